@@ -5,11 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from irlens_tui.model.node import Item
 from irlens_tui.readers.base import Reader, Scan, rank_node
+from irlens_tui.readers.torch.prefix import PREFIX
 from irlens_tui.storage.log_forms import recognised_form
 from irlens_tui.storage.source import Source
-
-PREFIX = rb"[VIWEC]\d{4} [\d:.]{8,18} +\d{1,20} [^\]\n]{1,999}\] "
-"""What precedes a record's JSON: level, date, time, process and the line that logged it."""
 
 _RECORD = rb"(?m)^" + PREFIX + rb'\{"\w+": '
 _RANKED_NAME = re.compile(r"dedicated_log_torch_trace_rank_(\d{1,9})(?:[_.]|$)")

@@ -11,7 +11,7 @@ from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.json_text import loads, loads_exactly, mapping, pretty, string
 from irlens_tui.readers.torch.graph_text import is_graph, lacks_return
-from irlens_tui.readers.torch.reader import PREFIX
+from irlens_tui.readers.torch.prefix import PREFIX
 from irlens_tui.storage.source import Source
 
 HEADER = re.compile(PREFIX + rb"\{")

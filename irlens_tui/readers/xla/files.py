@@ -8,7 +8,7 @@ from irlens_tui import dialects
 from irlens_tui.model.text import Text
 from irlens_tui.readers.bare_file import file_text
 from irlens_tui.readers.base import decode
-from irlens_tui.readers.xla.reader import MODULE_FILE
+from irlens_tui.readers.xla.names import MODULE_FILE
 from irlens_tui.storage.source import Source
 
 BEFORE, AFTER = "before_optimizations", "after_optimizations"

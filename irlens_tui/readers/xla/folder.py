@@ -8,7 +8,7 @@ from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem
 from irlens_tui.readers.xla.files import DumpFile, dump_file
 from irlens_tui.readers.xla.modules import Advice, modules_of
-from irlens_tui.readers.xla.reader import MODULE_FILE, SHARDY_FILE
+from irlens_tui.readers.xla.names import MODULE_FILE, SHARDY_FILE
 from irlens_tui.storage.source import Source
 
 _FILES_PER_BATCH = 500

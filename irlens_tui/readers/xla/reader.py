@@ -9,16 +9,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from irlens_tui.readers.base import OneShotScan, Reader, Scan
+from irlens_tui.readers.xla.names import MODULE_FILE, PREFIX, SHARDY_FILE
 from irlens_tui.storage.source import Source
 
 if TYPE_CHECKING:
     from irlens_tui.readers.xla.folder import Folders
-
-PREFIX = r"(?:(\d{1,20})\.)?module_(\d{4,9})\."
-"""The timestamp, if any, and the module's id."""
-MODULE_FILE = re.compile(PREFIX)
-SHARDY_FILE = re.compile(r"(\d{2,9})\.([^/]+)\.mlir")
-"""A stage of the sharding pass, in `shardy/<module>/`."""
 
 _KINDS = ("txt", "ll", "ptx", "o", "cubin", "pb", "pbtxt", "dot", "html", "debug_options")
 _SUFFIXES = tuple(f".{kind}{packed}" for packed in ("", ".gz", ".zst") for kind in _KINDS)

@@ -7,7 +7,7 @@ from functools import partial
 
 from irlens_tui.model.node import Node
 from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile
-from irlens_tui.readers.xla.reader import SHARDY_FILE
+from irlens_tui.readers.xla.names import SHARDY_FILE
 
 CODE_FILE = re.compile(r"(?:(.+)\.)?(ir-no-opt(?=\.ll)|ir-with-opt(?=\.ll)|ptx$)(?:\.ll)?")
 """The kernel, if there are several, and the stage."""

@@ -9,7 +9,7 @@ from irlens_tui.model.node import Item
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.xla.files import DumpFile, Section, dump_file
 from irlens_tui.readers.xla.modules import Advice, modules_of
-from irlens_tui.readers.xla.reader import PREFIX
+from irlens_tui.readers.xla.names import PREFIX
 from irlens_tui.storage.source import Block, Source
 
 # Not tied to the start of a line: the program's own output may lack its newline.
