@@ -1,5 +1,8 @@
 """Finds the entry that `--at` means."""
 
+import posixpath
+from collections.abc import Callable
+
 from irlens_tui.model.problem import TraceError
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
@@ -15,25 +18,62 @@ def find_exact(workspace: Workspace, wanted: str) -> Entry | None:
 
 
 def find(workspace: Workspace, wanted: str, release: bool = False) -> Entry:
-    """An exact id wins, then a unique suffix, then a unique substring, and last a unique label."""
+    """An exact id wins, then a unique suffix, then a unique substring, and last a unique label.
+
+    Each of these is tried on today's ids, and then on those of released versions.
+    """
     wanted = wanted.strip("/")
     if wanted and (entry := find_exact(workspace, wanted)):
         return entry
-    matches = [entry.id for entry in workspace.walk(release=release) if wanted in entry.id]
-    # All that is below a match matches too, which makes it no less unique.
-    outermost = [found for found in matches if wanted not in found.rpartition("/")[0]]
-    whole_suffixes = [found for found in matches if found.endswith(f"/{wanted}")]
-    candidates = whole_suffixes or [found for found in matches if found.endswith(wanted)] or outermost
-    candidates = candidates or [
+    candidates = _matching_ids(workspace, wanted, release) or [
         entry.id for entry in workspace.walk(release=release) if wanted in entry.label
     ]
     if len(candidates) == 1 and (entry := find_exact(workspace, candidates[0])):
         return entry
     if not candidates:
         raise NoSuchId(f"no id matches {wanted!r}; `irlens-tui ls` lists them")
-    more = len(candidates) - _CANDIDATES_LISTED
-    listed = [*candidates[:_CANDIDATES_LISTED], *[f"… and {more} more"] * (more > 0)]
+    listed = candidates[:_CANDIDATES_LISTED]
+    if len(candidates) > len(listed):
+        listed.append(f"… and {len(candidates) - len(listed)} more")
     raise AmbiguousId(f"{wanted!r} matches {len(candidates)} ids:", listed)
+
+
+def _matching_ids(workspace: Workspace, wanted: str, release: bool) -> list[str]:
+    """Today's ids of the entries that match best."""
+    current: list[str] = []
+    released: dict[str, str] = {}
+    for entry in workspace.walk(release=release):
+        if wanted in entry.id:
+            current.append(entry.id)
+        released.update((former, entry.id) for former in _released_ids(entry) if wanted in former)
+    rules: tuple[Callable[[str], bool], ...] = (
+        lambda found: found == wanted,
+        lambda found: found.endswith(f"/{wanted}"),
+        lambda found: found.endswith(wanted),
+        # All that is below a match matches too, which makes it no less unique.
+        lambda found: wanted not in found.rpartition("/")[0],
+    )
+    for matches in rules:
+        by_current = list(filter(matches, current))
+        by_released = list(dict.fromkeys(released[former] for former in released if matches(former)))
+        if len(by_current) != 1 and len(by_released) == 1:
+            return by_released
+        if by_current or by_released:
+            return by_current or by_released
+    return []
+
+
+def _released_ids(entry: Entry) -> list[str]:
+    parent = entry.parent
+    if parent is None:
+        return [""]
+    if not entry.node.former_ids:
+        slug = entry.id.rpartition("/")[2]
+        return [posixpath.join(above, slug) for above in _released_ids(parent)]
+    return [
+        posixpath.normpath(posixpath.join(parent.id, former)) if former.startswith(("./", "../")) else former
+        for former in entry.node.former_ids
+    ]
 
 
 class NoSuchId(TraceError):
