@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from pytest_textual_snapshot import SVGImageExtension
 
+from irlens_tui.model import failure
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -16,6 +18,17 @@ settings.load_profile("seeded")
 
 SVGImageExtension.file_extension = "svg"
 SVGImageExtension.dirname = classmethod(lambda cls, **_: str(Path(__file__).parent.parent / "snapshots"))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """The product survives a bug of its own, but the test that met one must not."""
+    try:
+        return (yield)
+    finally:
+        bugs = dict(failure.bugs)
+        failure.bugs.clear()
+        assert not bugs, "\n".join(f"{stack}{advice}" for stack, advice in bugs.items())
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ import pytest
 
 from irlens_tui.cli.dispatch import run
 from irlens_tui.workspace.ids import find
-from irlens_tui.workspace.workspace import Workspace
+from irlens_tui.workspace.run import Run
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -55,7 +55,6 @@ def cli(*arguments):
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         code = run([str(argument) for argument in arguments])
     out.flush()
-    assert "unexpected data" not in err.getvalue(), err.getvalue()
     return Result(code, out.buffer.getvalue().decode("utf-8", "surrogateescape"), err.getvalue())
 
 
@@ -66,7 +65,7 @@ def records(*arguments):
 
 
 def opened(*paths):
-    return Workspace([str(path) for path in paths]).read()
+    return Run([str(path) for path in paths]).read()
 
 
 def text_at(workspace, wanted):

@@ -4,13 +4,13 @@ import pytest
 
 from irlens_tui.model.node import Node
 from irlens_tui.workspace.ids import AmbiguousId, NoSuchId, find
-from irlens_tui.workspace.workspace import Workspace
+from irlens_tui.workspace.run import Run
 
 
 @pytest.fixture
 def workspace():
-    made = Workspace([])
-    made.merge(
+    made = Run([])
+    made.tree.merge(
         [
             Node("module", None, "module"),
             Node("add", "module", "add_1", former_ids=("module/2",)),

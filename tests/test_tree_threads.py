@@ -3,12 +3,12 @@
 import threading
 
 from irlens_tui.model.node import Node
-from irlens_tui.workspace.workspace import Workspace
+from irlens_tui.workspace.run import Run
 
 
 def test_a_child_that_arrives_during_a_sort_is_kept():
-    workspace = Workspace(())
-    scan = threading.Thread(target=workspace.merge, args=([Node("c", None, "c", order=3)],))
+    workspace = Run(())
+    scan = threading.Thread(target=workspace.tree.merge, args=([Node("c", None, "c", order=3)],))
 
     class Interrupting(int):
         def __lt__(self, other):
@@ -17,21 +17,21 @@ def test_a_child_that_arrives_during_a_sort_is_kept():
                 scan.join(0.05)
             return int(self) < other
 
-    workspace.merge([Node("b", None, "b", order=2), Node("a", None, "a", order=Interrupting(1))])
+    workspace.tree.merge([Node("b", None, "b", order=2), Node("a", None, "a", order=Interrupting(1))])
     assert workspace.tree.root.children
     scan.join()
     assert [entry.id for entry in workspace.tree.root.children] == ["a", "b", "c"]
 
 
 def test_a_slow_reader_does_not_undo_newer_children():
-    workspace = Workspace(())
+    workspace = Run(())
     first, second = Node("a", "top", "a"), Node("b", "top", "b")
 
     def overtaken():
-        workspace.merge([Node("top", None, "top", children=lambda: [first, second])])
-        workspace.children(top)
+        workspace.tree.merge([Node("top", None, "top", children=lambda: [first, second])])
+        workspace.tree.children(top)
         return [first]
 
-    (top,) = workspace.merge([Node("top", None, "top", children=overtaken)])
-    workspace.children(top)
-    assert [entry.id for entry in workspace.children(top)] == ["top/a", "top/b"]
+    (top,) = workspace.tree.merge([Node("top", None, "top", children=overtaken)])
+    workspace.tree.children(top)
+    assert [entry.id for entry in workspace.tree.children(top)] == ["top/a", "top/b"]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from irlens_tui.model.records import TuningLog
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -27,7 +28,7 @@ class TrialRow:
 
 def trial_rows(workspace: Workspace) -> list[TrialRow]:
     rows = []
-    tunings = (tuning for log in list(workspace.facts.tuning_logs) for tuning in log.read())
+    tunings = (tuning for log in workspace.facts.of(TuningLog) for tuning in log.read())
     for number, tuning in enumerate(tunings, 1):
         winner = workspace.tree.get(next((trial.kernel for trial in tuning.trials if trial.winner), None))
         for trial in tuning.trials:

@@ -51,7 +51,7 @@ def blame(workspace: Workspace, pattern: re.Pattern[str], steps: Iterable[Entry]
         try:
             old, new = old_text(), new_text()
         except TraceError as error:
-            workspace.merge([Problem("", str(error), damage=not isinstance(error, NotRecorded))])
+            workspace.tree.merge([Problem("", str(error), damage=not isinstance(error, NotRecorded))])
             continue
         if old.content != new.content and (found := _blame_step(entry, pattern, old, new)):
             entry.keep()
@@ -90,11 +90,11 @@ def _really_changed(diff: Diff, before: Lines, after: Lines) -> tuple[Lines, Lin
 
 def search(workspace: Workspace, pattern: re.Pattern[str]) -> Iterator[Hit]:
     """Every matching line of every text."""
-    for entry in workspace.walk(release=True):
+    for entry in workspace.tree.walk(release=True):
         try:
             found = _matches(pattern, entry.node.text()) if entry.node.text else {}
         except TraceError as error:
-            workspace.merge([Problem("", str(error), damage=not isinstance(error, NotRecorded))])
+            workspace.tree.merge([Problem("", str(error), damage=not isinstance(error, NotRecorded))])
             continue
         if found:
             entry.keep()

@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable
 
-from irlens_tui.analysis.navigation import shown_pair
 from irlens_tui.analysis.run_changes import worst
-from irlens_tui.analysis.runs import ComparedRuns
 from irlens_tui.diff.result import Counts
+from irlens_tui.model.failure import report_failure
 from irlens_tui.model.node import Node
+from irlens_tui.model.problem import Problem
+from irlens_tui.workspace.pairs import Basis
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -14,37 +15,29 @@ from irlens_tui.workspace.workspace import Workspace
 class ChangeCounts:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.pinned: Entry | None = None
         self._known: dict[Hashable, tuple[Node, Counts]] = {}
 
-    @property
-    def _between_runs(self) -> bool:
-        return (
-            isinstance(self._workspace, ComparedRuns)
-            and self._workspace.against_other_run
-            and not self.pinned
-        )
-
-    def _key(self, entry: Entry) -> Hashable:
-        return entry, self.pinned, self._between_runs
-
-    def applies_to(self, entry: Entry) -> bool:
+    def applies_to(self, entry: Entry, basis: Basis) -> bool:
         """Between two runs a container has a status too: the worst of its steps'."""
-        return entry.node.kind == "step" or (self._between_runs and entry.node.kind != "artifact")
+        between_runs = self._workspace.has_two_runs and basis.other_run and not basis.pinned
+        return entry.node.kind == "step" or (between_runs and entry.node.kind != "artifact")
 
-    def known(self, entry: Entry) -> Counts | None:
-        node, counts = self._known.get(self._key(entry), (None, None))
+    def known(self, entry: Entry, basis: Basis) -> Counts | None:
+        node, counts = self._known.get((entry, basis.pinned, basis.other_run), (None, None))
         return counts if node is entry.node else None
 
-    def work_out(self, entry: Entry) -> Counts:
+    def count(self, entry: Entry, basis: Basis) -> Counts:
         """Reads and diffs, so not for the UI thread."""
-        if counts := self.known(entry):
+        if counts := self.known(entry, basis):
             return counts
-        key, node = self._key(entry), entry.node
-        if node.kind == "step" or not node.children:
-            counts = shown_pair(self._workspace, entry, self.pinned).compare().counts
-        else:
-            counts = Counts(worst([self.work_out(step).status for step in self._workspace.steps(entry)]))
-        if key == self._key(entry):
-            self._known[key] = (node, counts)
+        node, tree = entry.node, self._workspace.tree
+        try:
+            if node.kind == "step" or not node.children:
+                counts = self._workspace.pair(entry, basis).compare().counts
+            else:
+                counts = Counts(worst([self.count(step, basis).status for step in tree.steps(entry)]))
+        except Exception as error:  # It is remembered like a result, so that it is not tried again.
+            tree.merge([Problem("", report_failure(error, entry.id))])
+            counts = Counts("unknown", damaged=True)
+        self._known[entry, basis.pinned, basis.other_run] = (node, counts)
         return counts

@@ -55,7 +55,7 @@ class KernelRow:
 def kernel_rows(workspace: Workspace) -> list[KernelRow]:
     """In order of appearance; with a profile, the most time first."""
     with workspace.tree.lock:
-        kernels, runs = list(workspace.facts.kernels.values()), list(workspace.facts.runs)
+        kernels, runs = list(workspace.facts.kernels.values()), workspace.facts.of(KernelRun)
     compiled = [(kernel, _compiled_row(workspace, kernel)) for kernel in kernels]
     rows = [row for _, row in compiled]
     if runs:
@@ -73,7 +73,7 @@ def _compiled_row(workspace: Workspace, kernel: Kernel) -> KernelRow:
     launches, benchmarks = workspace.facts.launch_counts.get(kernel.node, (None, None))
     return KernelRow(
         kernel.name,
-        workspace.locate(kernel.node, kernel.inside),
+        workspace.tree.locate(kernel.node, kernel.inside),
         kernel.hash,
         kernel.arch,
         launches,
@@ -173,4 +173,5 @@ def _add_occupancy(row: KernelRow) -> None:
     threads = math.prod(row.block) if row.block else (row.num_warps or 0) * _DEFAULT_WARP_SIZE
     if result := occupancy(row.arch, threads, row.registers, row.shared_bytes):
         row.occupancy_pct, row.occupancy_limiter = result.percent, result.limiter
-        row.estimated += ("occupancy_pct",) * ("registers" in row.estimated)
+        if "registers" in row.estimated:
+            row.estimated += ("occupancy_pct",)

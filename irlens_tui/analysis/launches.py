@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from irlens_tui.model.records import Launch
+from irlens_tui.model.records import Launch, LaunchLog
 from irlens_tui.model.stack import Frame, Stack
 from irlens_tui.model.text import LazyText
 from irlens_tui.workspace.tree import Entry
@@ -103,7 +103,7 @@ class LaunchSummary:
         ]
         parts_at = _first_difference([frames for frames, _ in found]) if len(found) > 1 else None
         return [
-            Stack("Launched from", frames, f"{count} launch{'es' * (count != 1)}", parts_at)
+            Stack("Launched from", frames, "1 launch" if count == 1 else f"{count} launches", parts_at)
             for frames, count in found
         ]
 
@@ -115,7 +115,7 @@ def _first_difference(stacks: Sequence[tuple[Frame, ...]]) -> int:
 
 def launches_of(workspace: Workspace, kernels: Sequence[Entry]) -> Iterator[Launch]:
     keys = {entry.node.key for entry in kernels}
-    return (launch for log in list(workspace.facts.launch_logs) for launch in log.read(keys))
+    return (launch for log in workspace.facts.of(LaunchLog) for launch in log.read(keys))
 
 
 def launched_kernels(workspace: Workspace, top: Entry | None = None) -> list[Entry]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from irlens_tui.analysis.kernels import summed_counters
 from irlens_tui.model.problem import Problem
-from irlens_tui.model.records import OpRun, Origin, Peaks
+from irlens_tui.model.records import OpLog, OpRun, Origin, Peaks
 from irlens_tui.workspace.workspace import Workspace
 
 _GIB = 1 << 30
@@ -35,10 +35,10 @@ class OpRow:
 def op_rows(workspace: Workspace) -> list[OpRow]:
     """The most time first. The same op in several profiles, such as those of a job's hosts, is one row."""
     runs: dict[Hashable, OpRun] = {}
-    for log in list(workspace.facts.op_logs):
+    for log in workspace.facts.of(OpLog):
         for run in log.read():
             if isinstance(run, Problem):
-                workspace.merge([run])
+                workspace.tree.merge([run])
                 continue
             key = (
                 run.name,

@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows
 from irlens_tui.analysis.ops import op_rows
-from irlens_tui.analysis.runs import ComparedRuns, Run
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Counts, Diff, Status
 from irlens_tui.diff.words import compact
@@ -16,6 +15,7 @@ from irlens_tui.model.node import RANK
 from irlens_tui.model.records import Dims
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import Side, TwoRuns
 
 _BY_SEVERITY: tuple[Status, ...] = ("same", "cosmetic", "unknown", "lowered", "added", "removed", "changed")
 DIFFERENT = ("changed", "added", "removed", "lowered")
@@ -50,7 +50,7 @@ class StepChange(NamedTuple):
     definitions: tuple[str, ...]
 
 
-class Parting(NamedTuple):
+class Difference(NamedTuple):
     """A kernel, compile or module, and those of its steps that differ. The first is where the runs part."""
 
     entry: Entry
@@ -58,12 +58,12 @@ class Parting(NamedTuple):
     steps: Sequence[StepChange]
 
 
-def partings(runs: ComparedRuns) -> Iterator[Parting]:
-    for subject, entries in groupby(runs.steps(), _subject):
+def differences(runs: TwoRuns) -> Iterator[Difference]:
+    for subject, entries in groupby(runs.tree.steps(), _subject):
         steps = [_step_change(runs, entry) for entry in entries]
         status = worst([step.counts.status for step in steps])
         in_both = all(runs.partners(subject))
-        yield Parting(
+        yield Difference(
             subject, status, [step for step in steps if in_both and step.counts.status in DIFFERENT]
         )
 
@@ -75,7 +75,7 @@ def _subject(entry: Entry) -> Entry:
     )
 
 
-def _step_change(runs: ComparedRuns, entry: Entry) -> StepChange:
+def _step_change(runs: TwoRuns, entry: Entry) -> StepChange:
     comparison = Pair(*runs.partners(entry), between_runs=True).compare()
     diff = comparison.diff if comparison.status == "changed" else None
     return StepChange(
@@ -109,7 +109,7 @@ class FigureChange:
         return None if old is None or new is None else new - old
 
 
-def kernel_changes(runs: ComparedRuns) -> list[FigureChange]:
+def kernel_changes(runs: TwoRuns) -> list[FigureChange]:
     old, new = _kernels_of(runs.old), _kernels_of(runs.new)
     changes = []
     by_entry = {row.entry: row for row in old if row.entry}
@@ -124,7 +124,7 @@ def kernel_changes(runs: ComparedRuns) -> list[FigureChange]:
     return _worst_first(changes, KERNEL_FIGURES)
 
 
-def op_changes(runs: ComparedRuns) -> list[FigureChange]:
+def op_changes(runs: TwoRuns) -> list[FigureChange]:
     """By framework op, since instruction numbers and program ids differ between runs."""
     totals: defaultdict[str, dict[bool, dict[str, float]]] = defaultdict(dict)
     for is_new, run in enumerate((runs.old, runs.new)):
@@ -141,7 +141,7 @@ def op_changes(runs: ComparedRuns) -> list[FigureChange]:
     return _worst_first(changes, OP_FIGURES)
 
 
-def _kernels_of(run: Run) -> list[KernelRow]:
+def _kernels_of(run: Side) -> list[KernelRow]:
     rows = kernel_rows(run.workspace)
     return [row for row in rows if row.entry and run.top in row.entry.lineage()] if run.top else rows
 
@@ -165,12 +165,14 @@ def _pair_rows(
 
 
 def _presence(in_old: bool, in_new: bool) -> str:
-    return "paired" if in_old and in_new else "added" if in_new else "removed"
+    if in_old and in_new:
+        return "paired"
+    return "added" if in_new else "removed"
 
 
 def _kernel_change(old: KernelRow | None, new: KernelRow | None, entry: Entry | None) -> FigureChange:
     figures = {name: (getattr(old, name, None), getattr(new, name, None)) for name in KERNEL_FIGURES}
-    name = new.name if new else old.name if old else ""
+    name = next(row.name for row in (new, old) if row)
     estimates = tuple({figure: None for row in (old, new) if row for figure in row.estimated})
     grids = tuple(dict.fromkeys(row.grid for row in (old, new) if row and row.grid))
     return FigureChange(name, entry, _presence(bool(old), bool(new)), figures, estimates, grids)

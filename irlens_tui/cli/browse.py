@@ -62,15 +62,14 @@ def command(
     if demo:
         opening = opening._replace(paths=[*opening.paths, _DEMO])
     workspace = opening.workspace(against, follow)
-    workspace.loader.pause(
-        _START_UP_SECONDS
-    )  # The first screen gets the interpreter; the app then lifts this.
+    # The first screen gets the interpreter; the app then lifts this.
+    workspace.pause(_START_UP_SECONDS)
     workspace.start()
     try:
         _wait_for_first_batch(workspace)
         claim_terminal()
         from irlens_tui.ui.launch import run_browser
-        from irlens_tui.ui.settings import Settings
+        from irlens_tui.ui.session.settings import Settings
 
         select = opening.select if opening.at or opening.replay else None
         return run_browser(
@@ -78,12 +77,12 @@ def command(
         )
     finally:
         workspace.close()
-        for problem in workspace.facts.problems if not workspace.is_empty else ():
+        for problem in workspace.health().problems if not workspace.is_empty() else ():
             warn(str(problem))
 
 
 def _wait_for_first_batch(workspace: Workspace) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    while workspace.is_empty and time.monotonic() < deadline:
+    while workspace.is_empty() and time.monotonic() < deadline:
         workspace.check_not_empty()
         time.sleep(0.002)

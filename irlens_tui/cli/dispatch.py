@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from irlens_tui.cli.options import ERROR
-from irlens_tui.model.problem import describe
+from irlens_tui.model.failure import report_failure
 from irlens_tui.report.output import warn
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.workspace.ids import AmbiguousId
@@ -34,7 +34,7 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         warn(f"the output could not be written: {error.strerror}")
     except Exception as error:  # Python's own exit code for this would be 1, which `diff` uses for "changed".
-        warn(describe(error))
+        warn(report_failure(error))
     else:
         return int(code or 0)
     return ERROR

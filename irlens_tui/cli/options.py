@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import click
 
-from irlens_tui.analysis.runs import ComparedRuns, Run
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.report.output import Output, warn
 from irlens_tui.storage.source import DEFAULT_MAX_RECORD_MB, ReadOptions
 from irlens_tui.workspace.ids import NoSuchId, find
+from irlens_tui.workspace.replay import replay
+from irlens_tui.workspace.run import Run
 from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import Side, TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 DIFFERENT, ERROR = 1, 2
@@ -36,49 +38,50 @@ class Opening(NamedTuple):
             raise click.UsageError("give a trace file or folder, or - for stdin (or try: irlens-tui --demo)")
         options = ReadOptions(follow, self.cache, self.max_record_mb << 20)
         if against is None:
-            return Workspace(self.paths, options)
+            return Run(self.paths, options)
         if follow:
             raise click.UsageError("--follow and --against cannot be used together")
         if against == "-" and "-" in self.paths:
             raise click.UsageError("only one side can be stdin")
-        old, new = (Run(Workspace(paths, options, any_text=True)) for paths in ([against], self.paths))
-        return ComparedRuns(old, new, self._replay_side if self.replay else None)
+        old, new = (Side(Run(paths, options, any_text=True)) for paths in ([against], self.paths))
+        return TwoRuns(old, new, self._replay_side if self.replay else None)
 
     def select(self, workspace: Workspace) -> Entry | None:
         """The entry that `--at` names, after any replay that it needs."""
-        if self.replay and not isinstance(workspace, ComparedRuns):
+        if self.replay and not workspace.has_two_runs:
             self._replay_side(workspace)
         if not self.at:
             return None
         try:
             return find(workspace, self.at, release=True)
         except NoSuchId:
-            if not isinstance(workspace, ComparedRuns):
+            if not isinstance(workspace, TwoRuns):
                 raise
             # The tree has the new run's ids, but the output shows the old run's too.
             return workspace.standing_for(find(workspace.old.workspace, self.at))
 
     def _replay_side(self, workspace: Workspace) -> None:
         top = _nearest(workspace, self.at) if self.at else None
-        around = [*(top.lineage() if top else ()), *workspace.walk(top)]
+        around = [*(top.lineage() if top else ()), *workspace.tree.walk(top)]
         kernels = [entry for entry in around if entry.node.replay]
         if not kernels:
             raise TraceError("--replay needs a Triton kernel with a recorded ttir, and none is selected")
         for kernel in kernels:
             try:
-                workspace.replay(kernel, self.python)
+                replay(workspace.tree, kernel, self.python)
             except TraceError as error:
                 if kernel is kernels[0]:
                     raise
-                workspace.merge([Problem(kernel.id, str(error))])
+                workspace.tree.merge([Problem(kernel.id, str(error))])
 
 
 def finish(out: Output, workspace: Workspace) -> int:
     """Ends a command: lists the problems, and gives the exit code."""
     out.flush()
-    for problem in workspace.facts.problems:
+    health = workspace.health()
+    for problem in health.problems:
         warn(str(problem))
-    return ERROR if workspace.inputs.refused else 0
+    return ERROR if health.refused else 0
 
 
 def _nearest(workspace: Workspace, wanted: str) -> Entry:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from irlens_tui.model.problem import Problem
-from irlens_tui.model.records import Record
 from irlens_tui.model.stack import Stack
 from irlens_tui.model.text import LazyText
 
@@ -70,5 +68,5 @@ class Node(NamedTuple):
     """
 
 
-Item = Node | Record | Problem
-"""What a reader yields."""
+Item = object
+"""What a reader yields: a Node, a Problem, or a record of any other type, which `Facts.of` gives back."""

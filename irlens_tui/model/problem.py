@@ -23,16 +23,3 @@ class Problem(NamedTuple):
     def __str__(self) -> str:
         place = self.path if self.line is None else f"{self.path}:{self.line}"
         return f"{place}: {self.message}" if place else self.message
-
-
-def describe(error: Exception, path: str = "") -> str:
-    """One line for the user, also for a failure that no reader foresaw."""
-    if isinstance(error, TraceError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        cause = "there is not enough memory to read this"
-    elif isinstance(error, RecursionError):
-        cause = "the data is nested too deeply"
-    else:
-        cause = f"unexpected data ({type(error).__name__}: {str(error)[:200]})"
-    return f"{path}: {cause}" if path else cause

@@ -147,6 +147,3 @@ class OpLog(NamedTuple):
     """Ops are worked out on request: that takes a profile's every event, not only its kernels."""
 
     read: Callable[[], Iterable[OpRun | Problem]]
-
-
-Record = Kernel | LaunchCount | LaunchLog | TuningLog | KernelRun | OpLog

@@ -1,6 +1,5 @@
 """A module or package for each producer. A new format is one reader and one line in `all_readers`."""
 
-from irlens_tui.readers.bare_file import BareFileReader
 from irlens_tui.readers.base import Reader
 from irlens_tui.readers.nvfuser.reader import NvfuserReader
 from irlens_tui.readers.pass_log.reader import PassLogReader
@@ -13,7 +12,7 @@ from irlens_tui.readers.xla.reader import XlaFolderReader, XlaStdoutReader
 
 
 def all_readers() -> list[Reader]:
-    """In the order in which they are asked."""
+    """In the order in which they are asked. A file that none of them claims may still be a bare file."""
     return [
         XlaFolderReader(),  # First, since its folders hold the most files.
         TritonTraceReader(),
@@ -25,5 +24,4 @@ def all_readers() -> list[Reader]:
         PassLogReader(),
         NvfuserReader(),
         ProfileReader(),
-        BareFileReader(),
     ]

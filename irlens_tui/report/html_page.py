@@ -11,7 +11,8 @@ from irlens_tui.diff.side_by_side import level_rows
 from irlens_tui.diff.summary import summarise
 from irlens_tui.diff.words import Shown, show
 from irlens_tui.report.steps import Outcome
-from irlens_tui.report.wording import plural, verdict
+from irlens_tui.report.verdict import verdict
+from irlens_tui.report.wording import plural
 from irlens_tui.terminal.safe_text import safe
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"

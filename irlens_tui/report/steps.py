@@ -4,21 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from irlens_tui.analysis.run_changes import changed_definitions
-from irlens_tui.analysis.runs import ComparedRuns
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.summary import summarise
 from irlens_tui.report.output import Output
 from irlens_tui.report.unified import coloured, plain, unified
-from irlens_tui.report.wording import verdict
+from irlens_tui.report.verdict import verdict
 from irlens_tui.workspace.pairs import Pair
-from irlens_tui.workspace.workspace import Workspace
-
-
-def pair_names(workspace: Workspace, pair: Pair) -> tuple[str | None, str | None]:
-    """Ids, or for two bare files, their paths."""
-    if isinstance(workspace, ComparedRuns) and workspace.bare and pair.between_runs:
-        return workspace.old.title, workspace.new.title
-    return (pair.old.id if pair.old else None), (pair.new.id if pair.new else None)
 
 
 class Outcome(NamedTuple):
@@ -28,8 +19,8 @@ class Outcome(NamedTuple):
     comparison: Comparison
 
     @classmethod
-    def of(cls, workspace: Workspace, pair: Pair, raw: bool) -> "Outcome":
-        return cls(*pair_names(workspace, pair), pair.entry.node.note, pair.compare(raw))
+    def of(cls, pair: Pair, raw: bool) -> "Outcome":
+        return cls(*pair.names, pair.entry.node.note, pair.compare(raw))
 
     @property
     def title(self) -> str:
@@ -65,7 +56,9 @@ def stat_lines(outcome: Outcome) -> Iterator[str]:
 
 def print_diff(out: Output, outcome: Outcome) -> None:
     diff = outcome.comparison.diff
-    title = f"{outcome.title}: {verdict(outcome.comparison)}" + f" ({outcome.note})" * bool(outcome.note)
+    title = f"{outcome.title}: {verdict(outcome.comparison)}"
+    if outcome.note:
+        title += f" ({outcome.note})"
     if diff is None or not diff.changes:
         out.line(f"# {title}")
         return

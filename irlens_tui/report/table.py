@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from irlens_tui.report.page import Target
 from irlens_tui.report.wording import value_text
 from irlens_tui.terminal.safe_text import safe
 
@@ -44,6 +45,8 @@ class Table:
     """Why there may be no rows."""
     record: Callable[[Any], Mapping[str, object]] = lambda row: {}
     notes: Sequence[str] = field(default_factory=list)
+    target: Callable[[Any], Target | None] = lambda row: None
+    """Where Enter leads. With none, it shows all that is known of the row."""
 
     def __post_init__(self) -> None:
         self.columns = [c for c in self.columns if any(c.value(row) is not None for row in self.rows)]

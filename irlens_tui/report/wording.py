@@ -1,42 +1,15 @@
-"""Numbers and verdicts in words, the same on the screen and in the commands."""
+"""Numbers and values in words, the same on the screen and in the commands."""
 
 import json
 from collections.abc import Iterator, Mapping
 
-from irlens_tui.diff.comparison import Comparison
-from irlens_tui.diff.result import Counts
-
 _MAX_DEPTH = 8
-_VERDICTS = {
-    "same": "no change",
-    "lowered": "lowered to another language",
-    "unknown": "not compared",
-    "added": "only in the new run",
-    "removed": "only in the old run",
-}
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith(("ch", "ss")) else "s")
-
-
-def brief(counts: Counts) -> str:
-    if counts.status != "changed" or counts.added is None:
-        return counts.status
-    lines = f"+{counts.added} -{counts.removed}" if counts.added or counts.removed else ""
-    return f"{lines} ↕{counts.moved}".strip() if counts.moved else lines
-
-
-def verdict(comparison: Comparison) -> str:
-    diff = comparison.diff
-    if diff is None or comparison.status in _VERDICTS:
-        return _VERDICTS[comparison.status]
-    counts = diff.counts
-    parts = ["no real change" if comparison.status == "cosmetic" else f"+{counts.added} -{counts.removed}"]
-    parts += [f"{counts.moved} moved"] * bool(counts.moved)
-    parts += [f"{diff.type_only} type only"] * bool(diff.type_only)
-    parts += [f"{diff.cosmetic} cosmetic hidden"] * bool(diff.cosmetic)
-    return ", ".join(parts)
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}es" if noun.endswith(("ch", "ss")) else f"{count:,} {noun}s"
 
 
 def duration(microseconds: float) -> str:

@@ -65,7 +65,7 @@ class _Place(NamedTuple):
 
 
 class _Decoder:
-    def __init__(self, raw: Raw, codec: _Gzip | _Zstd, report: Callable[[str], None]) -> None:
+    def __init__(self, raw: Raw, codec: _Gzip | _Zstd, report: Callable[..., None]) -> None:
         self._raw, self._codec, self._report = raw, codec, report
 
     def __call__(self, place: _Place) -> Iterator[tuple[bytes, _Place | None]]:
@@ -111,7 +111,7 @@ class _Decoder:
                 unmarked = 0
                 yield b"", _Place(offset, start, state)
         if offset > start and not resyncing:
-            self._report(f"the {codec.name} data is cut off")
+            self._report(f"the {codec.name} data is cut off", at_end=True)
 
     def _salvage(self, member: Any, data: bytes, given: int, whole: bool) -> bytes:
         """What decodes before the fault: a failing call returns none of its output."""
@@ -138,7 +138,7 @@ class _Decoder:
         return offset + len(data)
 
 
-def decompressed(raw: Raw, report: Callable[[str], None]) -> Stream:
+def decompressed(raw: Raw, report: Callable[..., None]) -> Stream:
     """Goes by magic bytes. A plain file is returned as it is."""
     opening = raw.read(0, 4)
     if opening.startswith(_Gzip.magic):

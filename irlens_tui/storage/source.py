@@ -160,9 +160,12 @@ class Source:
     def problem(self, message: str, offset: int | None = None, damage: bool = True) -> Problem:
         return Problem(self.path, message, None if offset is None else self.line_at(offset), damage)
 
-    def report(self, fault: str, damage: bool = True) -> None:
-        """Note what was met while decoding. The same bytes may be decoded many times."""
-        if not self.live or not fault.endswith("cut off"):
+    def report(self, fault: str, damage: bool = True, at_end: bool = False) -> None:
+        """Note what was met while decoding. The same bytes may be decoded many times.
+
+        A fault `at_end` is none while more may be written.
+        """
+        if not (self.live and at_end):
             self._faults.setdefault(Problem(self.path, fault, damage=damage), False)
 
     @property

@@ -22,13 +22,15 @@ class Delivery(NamedTuple):
     sequence: str = ""
     """To be written to the terminal."""
     needs_file: bool = False
+    confirmed: bool = False
+    """It is known to have arrived."""
 
 
 def deliver(data: bytes, route: str, environment: Mapping[str, str]) -> Delivery:
     """Runs programs, so not for the UI thread."""
     over_ssh = any(name in environment for name in ("SSH_TTY", "SSH_CONNECTION", "SSH_CLIENT"))
     if (route == "local" or (route == "auto" and not over_ssh)) and _copy_locally(data, environment):
-        return Delivery("Copied {}")
+        return Delivery("Copied {}", confirmed=True)
     if route == "auto":
         route = "tmux" if environment.get("TMUX") else "screen" if environment.get("STY") else "osc52"
     if route == "tmux":

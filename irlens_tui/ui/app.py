@@ -8,8 +8,8 @@ from textual.app import App
 
 from irlens_tui.model.problem import TraceError
 from irlens_tui.ui.browser import Browser
-from irlens_tui.ui.settings import Settings
-from irlens_tui.ui.theme import Theme
+from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.session.settings import Settings
 from irlens_tui.workspace.workspace import Workspace
 
 _SIGNALLED = 128
@@ -45,9 +45,9 @@ class IrlensApp(App[None], inherit_bindings=False):
         if isinstance(event, events.Key) and event.key == "ctrl+c":
             self.exit()
         elif isinstance(event, events.Key):
-            self.browser.press(event.key, event.character or "" if event.is_printable else "")
+            self.browser.press(event.key, (event.character or "") if event.is_printable else "")
         elif isinstance(event, events.Paste):
-            if self.browser.context.footer.prompt:
+            if self.browser.footer.prompt:
                 self.browser.press("paste", event.text.partition("\n")[0])
         else:
             await super().on_event(event)
@@ -63,7 +63,7 @@ class IrlensApp(App[None], inherit_bindings=False):
 
     def leave(self) -> None:
         if len(self.screen_stack) > 1:
-            self.browser.context.workspace.close()
+            self.browser.session.workspace.close()
             self.pop_screen()
         else:
             self.exit()

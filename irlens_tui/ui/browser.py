@@ -1,56 +1,34 @@
-"""The screen for one workspace: it builds the parts, and keeps them in step."""
+"""The screen for one workspace: it builds the parts, and redraws them when something has happened."""
 
+import asyncio
+import threading
 import time
 from collections.abc import Callable
-from typing import Protocol
 
 from textual.app import ComposeResult
 from textual.message import Message
 from textual.screen import Screen
 
-from irlens_tui.analysis.change_counts import ChangeCounts
-from irlens_tui.analysis.runs import ComparedRuns
-from irlens_tui.model.problem import TraceError
-from irlens_tui.ui.actions import Action
-from irlens_tui.ui.background import Background
-from irlens_tui.ui.bars import Footer, StatusBar
-from irlens_tui.ui.canvas import Canvas
-from irlens_tui.ui.context import Context
-from irlens_tui.ui.copying import Copier
-from irlens_tui.ui.help import Sections, show_help, show_palette
-from irlens_tui.ui.keyboard import Keyboard
-from irlens_tui.ui.navigator import Navigator
-from irlens_tui.ui.opening import Opener
-from irlens_tui.ui.panes import Panes
-from irlens_tui.ui.picker import Picker
-from irlens_tui.ui.questions import Questions
-from irlens_tui.ui.scrolling import Scrolling
-from irlens_tui.ui.settings import Settings
-from irlens_tui.ui.status import update_status
-from irlens_tui.ui.tables import Tables
-from irlens_tui.ui.theme import Theme
-from irlens_tui.ui.tree_pane import TreePane
-from irlens_tui.ui.viewer.keys import ViewerKeys
-from irlens_tui.ui.viewer.pane import Viewer
-from irlens_tui.workspace.labels import Labels
-from irlens_tui.workspace.tree import Entry
+from irlens_tui.ui.keys.groups import Host, Keys
+from irlens_tui.ui.kit.canvas import Canvas
+from irlens_tui.ui.kit.footer import Footer
+from irlens_tui.ui.kit.keyboard import Keyboard
+from irlens_tui.ui.kit.scrolling import Scrolling
+from irlens_tui.ui.kit.tasks import Tasks
+from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.panes.layout import Layout
+from irlens_tui.ui.panes.status import StatusBar
+from irlens_tui.ui.session.opening import Opener
+from irlens_tui.ui.session.session import Session
+from irlens_tui.ui.session.settings import Settings
+from irlens_tui.views.registry import VIEWS
 from irlens_tui.workspace.workspace import Workspace
 
-_TICK_SECONDS = 0.2
+_SCAN_REDRAW_SECONDS = 0.2
+"""A scan's news is drawn no more often than this, to leave it the interpreter."""
 _KEY_PRIORITY_SECONDS = 0.15
 """How long after a key the scan and the tree's counts stand aside."""
-_SLOW_SECONDS = 0.3
 _ONE_FRAME_SECONDS = 0.03
-
-
-class Host(Protocol):
-    """What a browser needs of its app."""
-
-    def write(self, sequence: str) -> None: ...
-    def browse(self, workspace: Workspace) -> None: ...
-    def leave(self) -> None: ...
-    def fail(self, error: TraceError) -> None: ...
-    def action_suspend_process(self) -> None: ...
 
 
 class Browser(Screen[None], inherit_bindings=False):
@@ -63,185 +41,151 @@ class Browser(Screen[None], inherit_bindings=False):
             super().__init__()
             self.call = call
 
+    class News(Message):
+        """The workspace has changed."""
+
     class Redraw(Message):
         pass
 
     def __init__(self, workspace: Workspace, settings: Settings, theme: Theme, host: Host) -> None:
         super().__init__()
-        self._host = host
-        footer, labels, counts = Footer(theme, "footer"), Labels(), ChangeCounts(workspace)
-        background = Background(lambda call: self.post_message(self.Deliver(call)), footer.say)
-        viewer, picker = Viewer(theme), Picker(theme, background)
-        self.context = context = Context(
-            workspace, settings, theme, background, labels, counts, viewer, picker, footer
-        )
-        tree = TreePane(theme, workspace, background, counts, labels)
-        tree.chosen = self._chosen_in_tree
-        self.navigator = navigator = Navigator(context, tree.reveal)
-        self._status = StatusBar(theme, "status")
-        self._copier = Copier(context, navigator, host.write)
-        self.panes = Panes(context, tree, Tables(context, navigator), self._copier)
-        self._viewer_keys = ViewerKeys(viewer, footer, background, navigator.remember)
-        self._questions = Questions(context, navigator, host.browse)
-        self._opener = Opener(context, navigator)
-        self.keyboard = Keyboard(footer, self._actions, self._loading)
-        self._last_key = self._idle_at = 0.0
+        self.footer = Footer(theme, "footer")
+        tasks = Tasks(lambda call: self.post_message(self.Deliver(call)), self.footer.say)
+        self.session = Session(workspace, settings, theme, tasks)
+        self.panes = Layout(theme, self.session)
+        self._status = StatusBar(theme, self.session)
+        self._opener = Opener(self.session, host.fail)
+        self.keys = Keys(self.session, self.panes, self.footer, host, lambda: self._opener.is_choosing)
+        self._keyboard = Keyboard(self.footer, self.keys.groups, self._holds_keys)
+        self._news = threading.Event()
+        self._alarm: asyncio.TimerHandle | None = None
+        self._last_key = self._last_redraw = 0.0
         self._redraw_due = self._greeted = False
 
     def compose(self) -> ComposeResult:
         yield self._status
         yield from self.panes.widgets()
-        yield self.context.footer
+        yield self.footer
 
     def on_mount(self) -> None:
-        self.set_interval(_TICK_SECONDS, self.request_redraw)
-        self._idle_at = time.monotonic()
-        self._catch_up()
+        self.session.workspace.subscribe(self._post_news)
+        self._prepare()
 
     def on_unmount(self) -> None:
-        self.context.background.cancel()
+        for task in self.session.tasks.running():
+            task.cancel()
 
-    def _loading(self) -> bool:
-        busy = self.context.background.busy("open", "search", "sort")
-        return busy or self.navigator.loading or self.panes.tree.awaits_first_match
+    @property
+    def is_at_rest(self) -> bool:
+        """Nothing more will happen until a key is pressed or the input grows."""
+        busy = self.session.tasks.running() or self.session.workspace.is_reading()
+        return not (busy or self._redraw_due or self._alarm or self._news.is_set())
 
-    def _general(self) -> Sections:
-        return {
-            "Steps": self.navigator.actions(),
-            "The diff": self._viewer_keys.anywhere(),
-            "Copying": self._copier.actions(),
-            "Questions": self._questions.actions(),
-            "Panes": [*self.panes.actions(), *self.panes.tables.actions()],
-            "General": [
-                Action("?", "this help", self._help, waits=False),
-                Action("ctrl+p", "the palette: every command by name", self._palette),
-                Action("ctrl+z", "suspend", self._host.action_suspend_process, waits=False),
-                Action("q", "quit", self._host.leave, waits=False),
-            ],
-        }
-
-    def _actions(self) -> list[Action]:
-        pane = self.panes.active
-        # Leaving a step that is still loading is what cancels it, so the tree's cursor never waits.
-        moves = [move._replace(waits=pane is not self.panes.tree) for move in pane.movement()]
-        own = (
-            self._viewer_keys.focused()
-            if pane is self.context.viewer
-            else [*pane.actions(), *self.panes.list_actions()]
-        )
-        return [
-            *own,
-            *moves,
-            *(action for actions in self._general().values() for action in actions),
-        ]
-
-    def _help(self) -> None:
-        panes = self.panes
-        own = {
-            "In the viewer": self._viewer_keys.focused(),
-            "In the tree": panes.tree.actions(),
-            "In a table": panes.tables.grid.actions(),
-        }
-        show_help(self.context, {**self._general(), **own, "Moving": panes.viewer.movement()})
-
-    def _palette(self) -> None:
-        show_palette(
-            self.context, [a for actions in self._general().values() for a in actions], self.keyboard.perform
-        )
+    def _holds_keys(self) -> bool:
+        running = self.session.tasks.running()
+        return any(task.holds_keys for task in running) or self.panes.tree.awaits_first_match
 
     def press(self, key: str, text: str) -> None:
         self._note_activity()
         if key != "W":
-            self._copier.just_copied = None
-        self.keyboard.press(key, text)
-        self.request_redraw()
+            self.keys.copying.forget()
+        self._keyboard.press(key, text)
+        self._request_redraw()
 
     def _note_activity(self) -> None:
-        self._last_key, self._opener.user_took_over = time.monotonic(), True
-        self.context.workspace.loader.pause(_KEY_PRIORITY_SECONDS)
-
-    def _chosen_in_tree(self, entry: Entry, entered: bool) -> None:
-        if entry is not self.navigator.entry:
-            self.navigator.show(entry, from_tree=True)
-        if entered:
-            self.panes.focus(self.context.viewer)
+        self._last_key = time.monotonic()
+        self._opener.give_way()
+        self.session.workspace.pause(_KEY_PRIORITY_SECONDS)
 
     def on_scrolling_touched(self, message: Scrolling.Touched) -> None:
         self._note_activity()
         if message.clicked:
             self.panes.focus(message.pane)
-        self.press("enter", "") if message.opened else self.request_redraw()
+        if message.opened:
+            self.press("enter", "")
+        self._request_redraw()
 
     def on_browser_deliver(self, message: Deliver) -> None:
-        self.keyboard.perform(message.call)
-        self.request_redraw()
+        self._keyboard.perform(message.call)
+        self._request_redraw()
 
-    def on_screen_resize(self) -> None:
-        self.request_redraw()
+    def on_canvas_resized(self) -> None:
+        self._request_redraw()
 
-    def request_redraw(self) -> None:
+    def on_screen_resume(self) -> None:
+        self._request_redraw()
+
+    def _post_news(self) -> None:
+        """Called on any thread. All that happens until the next redraw makes one message."""
+        if not self._news.is_set():
+            self._news.set()
+            self.post_message(self.News())
+
+    def on_browser_news(self) -> None:
+        workspace = self.session.workspace
+        is_streaming = workspace.is_reading() and (self._greeted or workspace.is_empty())
+        self._redraw_at(self._last_redraw + (_SCAN_REDRAW_SECONDS if is_streaming else _ONE_FRAME_SECONDS))
+
+    def _request_redraw(self) -> None:
         """Many keys and results in a row make one redraw."""
         if not self._redraw_due:
             self._redraw_due = self.post_message(self.Redraw())
 
+    def _redraw_at(self, moment: float) -> None:
+        """Once, and only if none is due before then."""
+        if self._alarm and self._alarm.when() <= moment:
+            return
+        self._clear_alarm()
+        self._alarm = asyncio.get_running_loop().call_at(moment, self._request_redraw)
+
+    def _clear_alarm(self) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+        self._alarm = None
+
     def on_browser_redraw(self) -> None:
+        now = self._last_redraw = time.monotonic()
         self._redraw_due = False
-        self.keyboard.release()
-        self._catch_up()
+        self._news.clear()
+        self._clear_alarm()
+        self._keyboard.release()
+        self._keyboard.perform(self._prepare)
+        quiet_at = self._last_key + _KEY_PRIORITY_SECONDS
+        if now >= quiet_at and self.session.slow_at is None:
+            self.panes.tree.count_changes()
+        for moment in (quiet_at, self.session.slow_at, self._keyboard.held_until):
+            if moment and moment > now:
+                self._redraw_at(moment)
         # A step that loads quickly is drawn once, together with the tree's new cursor.
-        if self.navigator.loading and time.monotonic() - self._last_key < _ONE_FRAME_SECONDS:
-            self.set_timer(_ONE_FRAME_SECONDS, self.request_redraw)
+        if self.session.is_loading and now < self._last_key + _ONE_FRAME_SECONDS:
+            self._redraw_at(self._last_key + _ONE_FRAME_SECONDS)
             return
         for canvas in self.walk_children(Canvas):
             canvas.repaint()
 
-    def _catch_up(self) -> None:
-        context, panes, navigator, now = self.context, self.panes, self.navigator, time.monotonic()
-        workspace, viewer = context.workspace, context.viewer
-        try:
-            workspace.check_not_empty()
-        except TraceError as error:
-            self._host.fail(error)
-        if self._opener.failure:
-            self._host.fail(self._opener.failure)
-        self._opener.catch_up()
-        navigator.catch_up()
+    def _prepare(self) -> None:
+        """Each part asks for the work that it now needs; `Task.want` ignores what was asked for before."""
+        self._opener.prepare()
         self._greet()
-        waiting = navigator.loading or context.background.busy("open", "search", "replay", "copy")
-        self._idle_at = self._idle_at if waiting else now
-        panes.tree.catch_up(idle=not waiting and now - self._last_key > _KEY_PRIORITY_SECONDS)
-        panes.arrange(self.size.width)
-        panes.tables.catch_up()
-        place = viewer.place
-        panes.stacks.follow(navigator.view.entry if navigator.view else None, viewer.sheet, place)
-        panes.graph.follow(viewer)
-        update_status(self._status, context, navigator, slow=now - self._idle_at > _SLOW_SECONDS)
-        context.footer.key_hints = (
-            self._viewer_keys.hints() if panes.active is viewer else panes.active.hints()
-        )
+        self.session.prepare()
+        self.keys.stepping.prepare()
+        self.panes.prepare(self.size.width)
+        self.footer.offer(self.keys.hints())
 
     def _greet(self) -> None:
-        context, workspace = self.context, self.context.workspace
-        if self.navigator.view is None:
-            context.viewer.notes = [
-                "Waiting for the job to write something…" if workspace.loader.live else "Reading…"
-            ]
-        if (
-            self._greeted
-            or workspace.is_empty
-            or (self.navigator.view is None and workspace.tree.root.children)
-        ):
+        """Once there is something to show."""
+        session, workspace = self.session, self.session.workspace
+        has_tree = bool(workspace.tree.root.children)
+        if self._greeted or workspace.is_empty() or (has_tree and session.step is None):
             return
-        if not workspace.tree.root.children and not workspace.facts.runs and workspace.loader.busy:
-            return  # A profile that has shown no kernel yet.
+        if not has_tree:
+            view = next((view for view in VIEWS if view.has_rows(workspace.facts)), VIEWS[0])
+            if view is not VIEWS[0] and workspace.is_reading():
+                return  # An earlier tab may yet get rows.
+            self.panes.open_tab(view)
+        elif workspace.has_two_trees and not session.settings.at:
+            self.keys.questions.overview()
         self._greeted = True
-        workspace.loader.pause(_KEY_PRIORITY_SECONDS)
-        if context.settings.demo:
-            context.footer.say(
-                "Real compiler output; the GPU was emulated, so timings are invented. ? for keys"
-            )
-        if not isinstance(workspace, ComparedRuns):
-            if not workspace.tree.root.children and not workspace.facts.runs:
-                self.panes.open_tab("ops")
-        elif workspace.tree.root.children and not workspace.bare and not context.settings.at:
-            self._questions.overview()
+        workspace.pause(_KEY_PRIORITY_SECONDS)
+        if session.settings.demo:
+            session.say("Real compiler output; the GPU was emulated, so timings are invented. ? for keys")

@@ -3,7 +3,7 @@
 import os
 
 from irlens_tui.terminal.colours import default_scheme
-from irlens_tui.ui.settings import Settings
+from irlens_tui.ui.session.settings import Settings
 from irlens_tui.workspace.workspace import Workspace
 
 

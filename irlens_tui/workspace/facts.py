@@ -1,9 +1,12 @@
 """The records and problems that the scans have yielded so far."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeVar
 
 from irlens_tui.model.problem import Problem
-from irlens_tui.model.records import Kernel, KernelRun, LaunchCount, LaunchLog, OpLog, Record, TuningLog
+from irlens_tui.model.records import Kernel, LaunchCount, LaunchLog, TuningLog
+
+Record = TypeVar("Record")
 
 MAX_PROBLEMS = 1000
 """More are only counted."""
@@ -14,24 +17,36 @@ class Facts:
         self.kernels: dict[Hashable, Kernel] = {}
         self.launch_counts: dict[Hashable, tuple[int, int]] = {}
         """For each kernel: all launches, and how many of them are benchmarks."""
-        self.launch_logs: list[LaunchLog] = []
-        self.tuning_logs: list[TuningLog] = []
-        self.runs: list[KernelRun] = []
-        self.op_logs: list[OpLog] = []
+        self._records: dict[type, list[Any]] = {}
         self._problems: dict[Problem, None] = {}
         self._unlisted = 0
         self.damaged = False
         self.version = 0
 
+    def of(self, kind: type[Record]) -> Sequence[Record]:
+        """The records of one type, in order of arrival."""
+        return list(self._records.get(kind, ()))
+
+    def has(self, kind: type) -> bool:
+        return kind in self._records
+
+    @property
+    def has_own_rows(self) -> bool:
+        """Whether there is something to show without a tree. These two logs only describe its kernels."""
+        return bool(set(self._records) - {LaunchLog, TuningLog})
+
     @property
     def problems(self) -> list[Problem]:
-        return [*self._problems, *[Problem("", f"and {self._unlisted} more problems")] * bool(self._unlisted)]
+        problems = list(self._problems)
+        if self._unlisted:
+            problems.append(Problem("", f"and {self._unlisted} more problems"))
+        return problems
 
     @property
     def problem_count(self) -> int:
         return len(self._problems) + self._unlisted
 
-    def add(self, item: Record | Problem) -> None:
+    def add(self, item: object) -> None:
         self.version += 1
         if isinstance(item, LaunchCount):
             launches, benchmarks = self.launch_counts.get(item.kernel, (0, 0))
@@ -39,20 +54,14 @@ class Facts:
         elif isinstance(item, Kernel):
             known = self.kernels.get(item.node)
             self.kernels[item.node] = item if known is None else _updated(known, item)
-        elif isinstance(item, KernelRun):
-            self.runs.append(item)
-        elif isinstance(item, LaunchLog):
-            self.launch_logs.append(item)
-        elif isinstance(item, TuningLog):
-            self.tuning_logs.append(item)
-        elif isinstance(item, OpLog):
-            self.op_logs.append(item)
-        else:
+        elif isinstance(item, Problem):
             self.damaged |= item.damage
             if len(self._problems) < MAX_PROBLEMS:
                 self._problems[item] = None
             else:
                 self._unlisted += 1
+        else:
+            self._records.setdefault(type(item), []).append(item)
 
 
 def _updated(known: Kernel, news: Kernel) -> Kernel:

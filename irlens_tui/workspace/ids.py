@@ -13,7 +13,7 @@ _CANDIDATES_LISTED = 20
 def find_exact(workspace: Workspace, wanted: str) -> Entry | None:
     entry: Entry | None = workspace.tree.root
     while entry is not None and entry.id != wanted:
-        entry = next((c for c in workspace.children(entry) if f"{wanted}/".startswith(f"{c.id}/")), None)
+        entry = next((c for c in workspace.tree.children(entry) if f"{wanted}/".startswith(f"{c.id}/")), None)
     return entry
 
 
@@ -26,7 +26,7 @@ def find(workspace: Workspace, wanted: str, release: bool = False) -> Entry:
     if wanted and (entry := find_exact(workspace, wanted)):
         return entry
     candidates = _matching_ids(workspace, wanted, release) or [
-        entry.id for entry in workspace.walk(release=release) if wanted in entry.label
+        entry.id for entry in workspace.tree.walk(release=release) if wanted in entry.label
     ]
     if len(candidates) == 1 and (entry := find_exact(workspace, candidates[0])):
         return entry
@@ -42,7 +42,7 @@ def _matching_ids(workspace: Workspace, wanted: str, release: bool) -> list[str]
     """Today's ids of the entries that match best."""
     current: list[str] = []
     released: dict[str, str] = {}
-    for entry in workspace.walk(release=release):
+    for entry in workspace.tree.walk(release=release):
         if wanted in entry.id:
             current.append(entry.id)
         released.update((former, entry.id) for former in _released_ids(entry) if wanted in former)

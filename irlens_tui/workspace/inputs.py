@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.readers import all_readers
+from irlens_tui.readers.bare_file import BareFileReader
 from irlens_tui.readers.base import Reader, Scan
 from irlens_tui.storage.raw import Spool
 from irlens_tui.storage.source import ReadOptions, Source
@@ -23,7 +24,8 @@ class Inputs:
         """Raises TraceError for a path that does not exist. With `any_text`, plain text is accepted."""
         self._options, self._any_text = options, any_text
         self._alone = len(paths) == 1
-        self._readers = all_readers()
+        self._bare_files = BareFileReader()
+        self._readers = [*all_readers(), self._bare_files]
         self._folders: list[str] = []
         self._waiting: dict[Source, int] = {}
         """Sources that no reader has claimed, with the size at which they were last looked at."""
@@ -85,10 +87,13 @@ class Inputs:
                     del self._waiting[source]
             except TraceError as error:
                 del self._waiting[source]
-                self.refused += [Problem("", str(error))] * source.explicit
+                if source.explicit:
+                    self.refused.append(Problem("", str(error)))
                 yield Problem("", str(error))
         if passed_over and not self._listed:
-            names = ", ".join(passed_over[:_NAMES_LISTED]) + ", …" * (len(passed_over) > _NAMES_LISTED)
+            names = ", ".join(passed_over[:_NAMES_LISTED])
+            if len(passed_over) > _NAMES_LISTED:
+                names += ", …"
             message = f"{len(passed_over)} file(s) not recognised and left out: {names}"
             yield Problem(", ".join(self._folders), message, damage=False)
         self._listed = True
@@ -104,9 +109,9 @@ class Inputs:
                 return None
         found = recognise(source, self._readers, self._alone, searched if live and source.is_open_pipe else 0)
         if found is None and self._any_text and source.explicit and not live and is_text(source):
-            return self._readers[-1], source
+            return self._bare_files, source
         # Program output that looks like IR may yet turn into a log.
-        return None if found and found[0] is self._readers[-1] and source.is_open_pipe else found
+        return None if found and found[0] is self._bare_files and source.is_open_pipe else found
 
     def _list(self, folder: str, real: str, above: set[str]) -> Iterator[Problem]:
         try:

@@ -34,6 +34,9 @@ class Labels:
     def path(self, entry: Entry) -> list[str]:
         return [self.of(above) for above in entry.lineage()]
 
+    def title(self, entry: Entry) -> str:
+        return " ▸ ".join(self.path(entry))
+
 
 def _spell(names: Sequence[str], traits: Mapping[str, str]) -> str:
     return " ".join(f"{name}={traits[name]}" for name in names if name in traits)

@@ -3,13 +3,15 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from irlens_tui.model.cancel import cancelled_by, checkpoint
+from irlens_tui.model.failure import report_failure
 from irlens_tui.model.node import Item
-from irlens_tui.model.problem import Problem, TraceError, describe
+from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.readers.base import Scan
 from irlens_tui.workspace.inputs import Inputs
+from irlens_tui.workspace.tree import Tree
 
 EAGER_ROOTS = 8
 """With more ranks than one node has GPUs, all but the first wait until they are opened."""
@@ -34,8 +36,8 @@ class _Job:
 
 
 class Loader:
-    def __init__(self, inputs: Inputs, merge: Callable[[Iterable[Item]], object]) -> None:
-        self._inputs, self._merge = inputs, merge
+    def __init__(self, inputs: Inputs, tree: Tree) -> None:
+        self._inputs, self._merge, self._notify = inputs, tree.merge, tree.notify
         self._queue: deque[_Job] = deque()
         self._deferred: dict[Hashable, list[_Job]] = {}
         self._watched: list[_Job] = []
@@ -123,6 +125,7 @@ class Loader:
                 batch = next(job.batches, None)
                 if batch is not None:
                     self._merge(batch)
+                    self._notify()  # Even an empty batch is progress.
                     return
                 if not job.passes:
                     self._unexplored.extend(
@@ -132,7 +135,7 @@ class Loader:
             except Exception as error:  # Whatever one file does to its reader, the others still open.
                 job.seen = []
                 self._merge(
-                    [Problem("", describe(error, job.scan.sources[0].path if job.scan.sources else ""))]
+                    [Problem("", report_failure(error, job.scan.sources[0].path if job.scan.sources else ""))]
                 )
             self._merge(fault for source in job.scan.sources for fault in source.new_faults())
             job.batches, job.finished = None, True
@@ -141,6 +144,7 @@ class Loader:
                 self._bytes_done += sum(size for size, _ in job.seen)
                 if any(live for _, live in job.seen):
                     self._watched.append(job)
+            self._notify()
 
     def poll(self, relist: bool = True) -> None:
         """Queue the scans whose files have changed."""
@@ -170,8 +174,11 @@ class Loader:
         self._paused_until = time.monotonic() + seconds
 
     def run(self, stop: threading.Event) -> None:
-        polls = 0
+        polls, announced = 0, None
         while not stop.is_set():
+            if announced != (self.busy, self.live):
+                announced = (self.busy, self.live)
+                self._notify()
             if time.monotonic() < self._paused_until:
                 stop.wait(0.01)
             elif self._queue:

@@ -1,19 +1,33 @@
 """Which two entries are compared, and the outcome."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from irlens_tui.diff.comparison import Comparison, compare_texts, one_sided
 from irlens_tui.model.text import LazyText
 from irlens_tui.workspace.tree import Entry
 
 
-@dataclass(frozen=True)
-class Pair:
+class Basis(NamedTuple):
+    """What the user wants steps compared with, and how."""
+
+    other_run: bool = True
+    """With two runs: the like step of the other, rather than the step before."""
+    pinned: Entry | None = None
+    raw: bool = False
+
+
+class Pair(NamedTuple):
     old: Entry | None
     new: Entry | None
     is_step: bool = False
     """`old` is the base of `new`, rather than any other text."""
     between_runs: bool = False
+    files: tuple[str, str] | None = None
+    """The paths of the sides, if each is a bare file."""
+
+    @property
+    def names(self) -> tuple[str | None, str | None]:
+        return self.files or (self.old.id if self.old else None, self.new.id if self.new else None)
 
     @property
     def entry(self) -> Entry:

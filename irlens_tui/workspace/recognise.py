@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from irlens_tui.model.cancel import checkpoint
+from irlens_tui.readers.bare_file import BareFileReader
 from irlens_tui.readers.base import Reader
 from irlens_tui.storage.log_forms import recognised_form
 from irlens_tui.storage.source import Source
@@ -26,7 +27,7 @@ _UNSUPPORTED = (
 def recognise(
     source: Source, readers: Sequence[Reader], alone: bool, searched: int
 ) -> tuple[Reader, Source] | None:
-    """The reader, and the source in the form that it reads. The last reader is that of bare files.
+    """The reader, and the source in the form that it reads.
 
     A file that is opened `alone` is a bare file rather than part of a dump folder, whatever its name.
     `searched` bytes are known to show nothing.
@@ -38,7 +39,7 @@ def recognise(
     if not window or _unsupported(window):
         return None
     found = _by_content(source, window, readers)
-    if by_name and (found is None or (found[0] is readers[-1] and not alone)):
+    if by_name and (found is None or (isinstance(found[0], BareFileReader) and not alone)):
         return by_name
     if found or b"\0" in window:
         return found

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
-from irlens_tui.model.node import Node
+from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.failure import report_failure
+from irlens_tui.model.node import RANK, Item, Node
+from irlens_tui.model.problem import Problem
+from irlens_tui.workspace.facts import Facts
 
 _UNFIT_FOR_ID = re.compile(r"[/\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 _ORDERING = threading.Lock()
@@ -44,7 +48,7 @@ class Entry:
 
     @property
     def children(self) -> list[Entry]:
-        """Those known so far. Use `Workspace.children` to have the lazy ones made."""
+        """Those known so far. Use `Tree.children` to have the lazy ones made."""
         if not self._sorted:
             with _ORDERING:
                 self._children = self._children and sorted(self._children, key=lambda child: child.node.order)
@@ -60,6 +64,7 @@ class Entry:
         return [*self.parent.lineage(), self] if self.parent else []
 
     def keep(self) -> None:
+        """Neither it nor its children will be released. Whatever is on screen must be kept."""
         for above in self.lineage():
             above.kept = True
 
@@ -99,16 +104,51 @@ class Entry:
         self.made, self.stale = (), self.node.children is not None
 
 
+def _is_step(entry: Entry) -> bool:
+    return entry.node.kind == "step"
+
+
 class Tree:
-    def __init__(self) -> None:
+    def __init__(
+        self,
+        read_if_waiting: Callable[[Hashable], None] = lambda key: None,
+        is_step: Callable[[Entry], bool] = _is_step,
+        releases: bool = True,
+    ) -> None:
+        """`read_if_waiting` is given the key of each node whose children are wanted, which may be a rank."""
+        self._read_if_waiting, self._is_step, self._releases = read_if_waiting, is_step, releases
         self.root = Entry(Node(None, None, ""), None, "")
+        self.facts = Facts()
         self.lock = threading.RLock()
+        self.version = 0
+        """Rises whenever anything is added."""
+        self.subscribers: list[Callable[[], None]] = []
         self._entries: dict[Hashable, Entry] = {None: self.root}
+
+    def notify(self) -> None:
+        for changed in list(self.subscribers):
+            changed()
+
+    def merge(self, items: Iterable[Item]) -> list[Entry]:
+        """Nodes join the tree, and all else the facts."""
+        batch = list(items)
+        if not batch:
+            return []
+        entries = []
+        with self.lock:
+            for item in batch:
+                if isinstance(item, Node):
+                    entries.append(self._add(item))
+                else:
+                    self.facts.add(item)
+            self.version += 1
+        self.notify()
+        return entries
 
     def get(self, key: Hashable | None) -> Entry | None:
         return None if key is None else self._entries.get(key)
 
-    def add(self, node: Node) -> Entry:
+    def _add(self, node: Node) -> Entry:
         entry = self._entries.get(node.key)
         if entry is None:
             entry = self._entries[node.key] = self._entries[node.parent].adopt(node)
@@ -116,11 +156,75 @@ class Tree:
             entry.replace_node(node)
         return entry
 
-    def remove(self, entry: Entry) -> None:
+    def _remove(self, entry: Entry) -> None:
         if self._entries.pop(entry.node.key, None) and entry.parent:
             entry.parent.disown(entry)
 
-    def release(self, entry: Entry) -> None:
+    def children(self, entry: Entry) -> list[Entry]:
+        """Reads the input if they are lazy, so not for the UI thread."""
+        if not entry.kept:
+            entry.keep()
+        return self._made_children(entry)
+
+    def _made_children(self, entry: Entry) -> list[Entry]:
+        self._read_if_waiting(entry.node.key)
+        node = entry.node
+        if entry.stale and node.children:
+            try:
+                items = list(node.children())
+            except Exception as error:  # Damage deep in a record shows only now.
+                items = [Problem("", report_failure(error, entry.id))]
+            with self.lock:
+                if entry.stale:  # Otherwise another thread was quicker, perhaps with a newer node.
+                    self._replace_children(entry, items, is_current=entry.node is node)
+        return entry.children
+
+    def _replace_children(self, entry: Entry, items: list[Item], is_current: bool) -> None:
+        made = tuple(self.merge(items))
+        others = set(entry.made).difference(made)
+        if is_current:
+            for gone in others:
+                self._remove(gone)
+            entry.made, entry.stale = made, False
+        else:
+            entry.made = (*made, *others)
+
+    def walk(self, top: Entry | None = None, release: bool = False) -> Iterator[Entry]:
+        """Everything below `top`, in tree order.
+
+        With `release`, lazy parts are dropped again afterwards: call `keep` on an entry to hold on to it.
+        """
+        top = top or self.root
+        with self.lock:
+            top.visitors += 1
+        try:
+            for child in list(self._made_children(top) if release else self.children(top)):
+                checkpoint()
+                yield child
+                if child.stale or child.children or child.node.family == RANK:
+                    yield from self.walk(child, release)
+        finally:
+            with self.lock:
+                top.visitors -= 1
+        if release and self._releases:
+            self._release(top)
+
+    def steps(self, top: Entry | None = None, release: bool = False) -> Iterator[Entry]:
+        """The steps at or below `top`."""
+        if top is not None and self._is_step(top):
+            yield top
+        yield from filter(self._is_step, self.walk(top, release))
+
+    def locate(self, key: Hashable, inside: Hashable | None = None) -> Entry | None:
+        """`inside` is the key of the node whose lazy children hold it, if any."""
+        container, entry = self.get(inside), self.get(key)
+        if container and entry is None:
+            return next((below for below in self.walk(container) if below.node.key == key), None)
+        if container and entry:
+            entry.keep()
+        return entry
+
+    def _release(self, entry: Entry) -> None:
         """Drop lazy children after a visit. Making them again gives the same ids."""
         with self.lock:
             if entry.kept or entry.visitors or not entry.made:

@@ -96,7 +96,7 @@ def seeking(inputs):
         whole, slowest = time.perf_counter() - started, 0
         for variant in workspace.tree.root.children[0].children[::-311]:
             started = time.perf_counter()
-            assert split_lines(workspace.children(variant)[2].node.text().content)
+            assert split_lines(workspace.tree.children(variant)[2].node.text().content)
             slowest = max(slowest, time.perf_counter() - started)
         yield Row(f"Slowest of 20 steps across 1 GB of {name}", slowest, "s", 0.05, whole, "reading it all")
 

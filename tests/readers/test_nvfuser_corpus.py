@@ -62,7 +62,7 @@ def test_logs(name):
     tops = workspace.tree.root.children
     early, lowerings, segments = [], [], []
     for top in tops:
-        children = workspace.children(top)
+        children = workspace.tree.children(top)
         names = [child.node.name for child in children]
         if "PreSegmenter" in names:
             passes = children[names.index("before PreSegmenter") + 1 : names.index("PreSegmenter") + 1]
@@ -76,7 +76,7 @@ def test_logs(name):
     assert lowerings == right.get("lowering_runs", [])
     assert segments == right.get("segment_groups", [])
 
-    texts = [(e, e.node.text()) for e in workspace.walk() if e.node.text and e.node.name != "stdout"]
+    texts = [(e, e.node.text()) for e in workspace.tree.walk() if e.node.text and e.node.name != "stdout"]
     assert not any(text.incomplete for _, text in texts)
     for key, closer in (("math_", "%kernel_math "), ("", "%kernel"), ("ir_", "%Kernel.")):
         found = sum(text.content.endswith(f"}} // {closer}\n") for _, text in texts)
@@ -102,7 +102,7 @@ def test_logs(name):
 @pytest.mark.parametrize("name", named(r"\.(cu|ptx)$"))
 def test_kernel_files(name):
     if name.endswith(".cu"):
-        kernel, step = opened(FOLDER / name).walk()
+        kernel, step = opened(FOLDER / name).tree.walk()
         text = step.node.text()
         assert kernel.node.name == EXPECTED[name]["kernel"]
         assert text.content.split("\n")[text.preamble].startswith(f"__global__ void {kernel.node.name}(")
@@ -111,6 +111,6 @@ def test_kernel_files(name):
 
 @pytest.mark.parametrize("name", named("^public"))
 def test_older_syntax(name):
-    (step,) = opened(FOLDER / name).steps()
+    (step,) = opened(FOLDER / name).tree.steps()
     defined = [own for statement in Document(step.node.text()).statements for own in statement.defs]
     assert [own for own in defined if own.startswith("T")] == EXPECTED[name]["tensors_defined"]

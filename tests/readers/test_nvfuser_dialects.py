@@ -25,7 +25,7 @@ def samples():
     """Each different text of the samples."""
     folder = DATA / "nvfuser"
     workspace = opened(DEMO / "nvfuser", folder / "segments.log.gz", *folder.glob("*.dot*"))
-    texts = [step.node.text() for step in workspace.steps()]
+    texts = [step.node.text() for step in workspace.tree.steps()]
     return sorted({(t.content, t.dialect) for t in texts if t.dialect.startswith("nvfuser")})
 
 
@@ -152,7 +152,7 @@ def test_a_drawing_says_which_extents_are_equal():
 
 def findings(name):
     workspace = opened(DEMO / "nvfuser")
-    step = next(step for step in workspace.steps() if step.node.name == name)
+    step = next(step for step in workspace.tree.steps() if step.node.name == name)
     return [finding.text for finding in summarise(workspace.pair(step).compare().diff)]
 
 

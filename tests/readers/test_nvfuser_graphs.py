@@ -46,7 +46,7 @@ def test_the_listing():
 
 
 def test_statements_hold_the_edges_and_nothing_more():
-    (step,) = opened(SEGMENTED).steps()
+    (step,) = opened(SEGMENTED).tree.steps()
     document = Document(step.node.text())
     assert document.dialect.draws_graph
     assert [(s.op, s.defs, s.uses) for s in document.statements[1:6:2]] == [
@@ -58,7 +58,7 @@ def test_statements_hold_the_edges_and_nothing_more():
 
 
 def test_the_big_graph_is_in_topological_order():
-    (step,) = opened(BIG).steps()
+    (step,) = opened(BIG).tree.steps()
     statements = Document(step.node.text()).statements
     assert len(statements) == 224
     assert all(value < s.first_value for s in statements for value in s.operands)

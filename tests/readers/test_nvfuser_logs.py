@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from irlens_tui.storage.source import ReadOptions
-from irlens_tui.workspace.workspace import Workspace
+from irlens_tui.workspace.run import Run
 from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, text_at, unpack
 
 SAMPLES = DATA / "nvfuser"
@@ -160,7 +160,7 @@ def test_a_folder_is_joined_by_kernel_id(folders):
 
     workspace = opened(folders / "v0.2.36_reshape")
     *_, kernel, graph = workspace.tree.root.children
-    names = [step.node.name for step in workspace.children(kernel)]
+    names = [step.node.name for step in workspace.tree.children(kernel)]
     assert names == ["kernel_ir", "cuda_kernel", "cuda_to_file", "ptx"]
     assert "overwrites" in graph.node.note
     assert text_at(workspace, "ptx").content.endswith("\0")
@@ -204,14 +204,14 @@ def test_files_as_people_have_them(form, log):
 
 def test_a_growing_log_keeps_its_ids_and_reports_nothing(log):
     path = log(SOFTMAX[:3000])
-    workspace, seen = Workspace([str(path)], ReadOptions(follow=True)).read(), set()
+    workspace, seen = Run([str(path)], ReadOptions(follow=True)).read(), set()
     for start in range(3000, len(SOFTMAX), 50_000):
         with path.open("a") as file:
             file.write(SOFTMAX[start : start + 50_000])
         workspace.loader.poll()
         workspace.loader.finish()
-        seen |= {entry.id for entry in workspace.walk()}
-    assert seen == {entry.id for entry in opened(path).walk()}
+        seen |= {entry.id for entry in workspace.tree.walk()}
+    assert seen == {entry.id for entry in opened(path).tree.walk()}
     assert not workspace.facts.problems
 
 
@@ -229,8 +229,8 @@ def test_damage_loses_only_what_it_touches(seed, log):
     damaged = content[:at] + (junk + content[at + 40 :] if junk else "")
     assert cli("ls", log(damaged), "--changes").code == 0
 
-    kept = {step.node.text().content for step in opened(log(damaged)).steps() if step.node.text}
-    for step in opened(log(content)).steps():
+    kept = {step.node.text().content for step in opened(log(damaged)).tree.steps() if step.node.text}
+    for step in opened(log(content)).tree.steps():
         text = step.node.text().content
         start = content.find(text)
         if 0 <= start < at - len(text) - 100 or (junk and start > at + 200):

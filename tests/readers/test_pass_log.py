@@ -11,7 +11,7 @@ from irlens_tui.analysis.navigation import family_of, opening_entry
 from irlens_tui.storage import index_cache, raw
 from irlens_tui.storage.source import ReadOptions
 from irlens_tui.workspace.ids import find
-from irlens_tui.workspace.workspace import Workspace
+from irlens_tui.workspace.run import Run
 from tests.benchmarks.mlir_inputs import mlir_log
 from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, text_at
 
@@ -51,14 +51,14 @@ def test_a_before_dump_is_the_input_of_its_pass(gram):
 
 
 def test_the_last_result_is_unknown(gram):
-    last = list(gram.steps())[-1]
+    last = list(gram.tree.steps())[-1]
     assert last.node.text is None
     assert "unknown" in last.node.note
     assert gram.pair(last).compare().status == "unknown"
 
 
 def test_nested_passes_stand_under_the_inliner(gram):
-    nested = gram.children(find(gram, "gram/inline"))
+    nested = gram.tree.children(find(gram, "gram/inline"))
     assert [entry.node.name for entry in nested] == ["canonicalize"] * 3
     assert all("inliner's own edits" in entry.node.note for entry in nested)
     assert find(gram, "canonicalize-llvm-ir").parent.id == "gram"
@@ -66,7 +66,7 @@ def test_nested_passes_stand_under_the_inliner(gram):
 
 def test_pipeliner_dumps_stay_out_of_the_chain(gram):
     pipeline = find(gram, "gram/tritongpu-pipeline")
-    assert [(e.node.name, e.node.kind) for e in gram.children(pipeline)] == [
+    assert [(e.node.name, e.node.kind) for e in gram.tree.children(pipeline)] == [
         ("LowerLoops", "artifact"),
         ("ExpandLoops", "artifact"),
     ]
@@ -79,7 +79,7 @@ def test_pipeliner_dumps_of_a_filtered_kernel_are_output():
 
 
 def test_history_names_the_creator_of_the_last_conversion(gram):
-    entry = [e for e in gram.steps() if e.node.text and "convert_layout" in e.node.text().content][-1]
+    entry = [e for e in gram.tree.steps() if e.node.text and "convert_layout" in e.node.text().content][-1]
     document = gram.pair(entry).compare().new
     (statement,) = (n for n, own in enumerate(document.statements) if own.op == "ttg.convert_layout")
     events = [(event.entry.node.name, event.what) for event in history(gram, entry, document, statement)]
@@ -109,7 +109,7 @@ def test_a_header_without_a_flag_gives_the_class(tmp_path, header):
 def test_compilations_are_kept_apart_and_namesakes_are_a_family():
     workspace = opened(SAMPLES / "three_kernels_gfx942.log.gz")
     assert [entry.id for entry in workspace.tree.root.children] == ["double", "softmax", "double~2", "output"]
-    for entry in workspace.steps():
+    for entry in workspace.tree.steps():
         assert workspace.pair(entry).old.lineage()[0] is entry.lineage()[0]
     assert [entry.id for entry in family_of(find(workspace, "double/cse"))[1]] == ["double", "double~2"]
 
@@ -279,7 +279,7 @@ def test_the_cached_index_gives_the_same_tree(tmp_path, monkeypatch, private_cac
 
 
 def test_the_first_diff_needs_only_the_first_block(tmp_path):
-    workspace = Workspace([str(mlir_log(tmp_path / "log", 4))])
+    workspace = Run([str(mlir_log(tmp_path / "log", 4))])
     workspace.loader.discover()
     workspace.loader.step()
     assert workspace.pair(opening_entry(workspace)).compare().status == "changed"
@@ -299,7 +299,7 @@ def test_a_growing_log_keeps_its_ids_and_waits_for_half_a_dump(tmp_path):
     data = read_bytes(GRAM)
     header = data.index(HEADER + b" Before TritonGPUF32DotTC")
     path = written(tmp_path, data[: header + 2000])
-    workspace = Workspace([str(path)], ReadOptions(follow=True)).read()
+    workspace = Run([str(path)], ReadOptions(follow=True)).read()
     assert find(workspace, "tritongpu-coalesce").node.text is None
     for end in (data.index(HEADER, header + 1), len(data)):
         with path.open("ab") as log:
@@ -307,18 +307,18 @@ def test_a_growing_log_keeps_its_ids_and_waits_for_half_a_dump(tmp_path):
         workspace.loader.poll()
         workspace.loader.finish()
         assert workspace.pair(find(workspace, "tritongpu-coalesce")).compare().status == "changed"
-    assert [entry.id for entry in workspace.walk()] == [entry.id for entry in opened(GRAM).walk()]
+    assert [entry.id for entry in workspace.tree.walk()] == [entry.id for entry in opened(GRAM).tree.walk()]
     assert not workspace.facts.problems
 
 
 def test_a_pipe_shows_its_passes_before_it_ends():
     reading, writing = os.pipe()
-    workspace = Workspace([f"/dev/fd/{reading}"])
+    workspace = Run([f"/dev/fd/{reading}"])
     os.write(writing, (SAMPLES / "plain_both.log").read_bytes())
     for _ in range(500):
         workspace.loader.poll()
         workspace.loader.finish()
-        if found := list(workspace.steps()):
+        if found := list(workspace.tree.steps()):
             break
         time.sleep(0.01)
     os.close(writing)
@@ -350,7 +350,7 @@ def test_the_generic_form_credits_a_function_pass():
 
 
 def test_a_pass_that_triton_runs_inside_another_stands_under_it(gram):
-    (nested,) = gram.children(find(gram, "gram/tritongpu-optimize-dot-operands"))
+    (nested,) = gram.tree.children(find(gram, "gram/tritongpu-optimize-dot-operands"))
     assert nested.node.name == "canonicalize"
     assert "tritongpu-optimize-dot-operands" in nested.node.note
 

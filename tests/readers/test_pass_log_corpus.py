@@ -29,7 +29,7 @@ def test_triton_logs(name):
     workspace = read(name)
     compilations = workspace.tree.root.children[:-1]
     for entry, right in zip(compilations, FILES[name]["compilations"], strict=True):
-        steps = list(workspace.steps(entry))
+        steps = list(workspace.tree.steps(entry))
         statuses = [comparison.status for comparison in compared(workspace, steps)]
         assert entry.node.name == right["kernel"]
         assert [step.node.details()["pass"] for step in steps] == right["passes"]
@@ -47,7 +47,7 @@ def test_triton_logs(name):
 @pytest.mark.parametrize("name", having("dumps"))
 def test_logs_of_other_tools(name):
     workspace = read(name)
-    steps = list(workspace.steps())
+    steps = list(workspace.tree.steps())
     results = [dump for dump in FILES[name]["dumps"] if dump["when"] == "after"]
     for step, comparison, right in zip(steps, compared(workspace, steps), results, strict=True):
         status = {None: "unknown", False: "same", True: "changed"}[
@@ -60,7 +60,7 @@ def test_logs_of_other_tools(name):
 @pytest.mark.parametrize("name", having("by_scope"))
 def test_llvm_logs(name):
     workspace = read(name)
-    steps = list(workspace.steps())
+    steps = list(workspace.tree.steps())
     statuses = [comparison.status for comparison in compared(workspace, steps)]
     assert [step.node.name for step in steps] == FILES[name]["passes"]
     assert (statuses[0], statuses.count("unknown"), statuses.count("lowered")) == ("unknown", 1, 1)

@@ -55,7 +55,7 @@ def test_a_long_run_of_one_token_is_read_in_linear_time(tmp_path, filler):
     for log in (LOGS[1], LOGS[3]):
         header = log.index(b"\n") + 1
         (tmp_path / "log").write_bytes(log + run + log[:header] + run + log)
-        assert all(entry.node.text() for entry in opened(tmp_path / "log").walk() if entry.node.text)
+        assert all(entry.node.text() for entry in opened(tmp_path / "log").tree.walk() if entry.node.text)
 
 
 @pytest.mark.parametrize(

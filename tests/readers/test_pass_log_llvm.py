@@ -53,7 +53,7 @@ def test_edits_between_optimiser_and_code_generator_are_pointed_out(gram):
 
 
 def test_chatter_is_in_no_text(gram):
-    assert not any("Running " in entry.node.text().content for entry in gram.walk() if entry.node.text)
+    assert not any("Running " in entry.node.text().content for entry in gram.tree.walk() if entry.node.text)
     assert text_at(gram, "output").content.splitlines()[-1].startswith("[app] done gram")
 
 
@@ -79,7 +79,7 @@ def test_a_function_that_vanishes_is_shown_with_a_caveat():
 
 def test_each_function_is_lowered_from_its_own_ir():
     workspace = opened(SAMPLES / "llc14.log.gz")
-    pairs = [workspace.pair(entry).compare() for entry in workspace.steps()]
+    pairs = [workspace.pair(entry).compare() for entry in workspace.tree.steps()]
     lowered = [(pair.old.text.content, pair.new.text.content) for pair in pairs if pair.status == "lowered"]
     for (old, new), name in zip(lowered, ("square", "sum"), strict=True):
         assert (old.count("define "), f"i32 @{name}(" in old, f"function {name}:" in new) == (1, True, True)
@@ -118,7 +118,7 @@ def test_a_crash_is_not_blamed_on_the_last_pass_that_finished(tmp_path):
 
 def test_a_templated_pass_is_named_by_its_class_and_not_by_an_argument():
     workspace = opened(SAMPLES / "opt14_O2_after.log.gz")
-    steps = [entry for entry in workspace.walk() if entry.node.name.endswith(">")]
+    steps = [entry for entry in workspace.tree.walk() if entry.node.name.endswith(">")]
     names = {re.sub(r"[@~].*", "", step.id.rpartition("/")[2]) for step in steps}
     assert names == {"InvalidateAnalysisPass", "RequireAnalysisPass"}
     assert {step.node.label.partition(" @")[0] for step in steps} == {"InvalidateAnalysis", "RequireAnalysis"}

@@ -9,6 +9,7 @@ from pytest import approx
 from irlens_tui.analysis.kernel_names import short_name
 from irlens_tui.analysis.kernels import kernel_rows
 from irlens_tui.analysis.ops import op_rows
+from irlens_tui.model.records import KernelRun
 from tests.helpers import CORPUS, cli, expected, needs_corpus, opened
 
 pytestmark = needs_corpus
@@ -149,7 +150,7 @@ def test_kernel_times_by_name(name):
     assert sum(own[1] for own in figures.values()) == facts["kernel_total_ns"]
     for wanted, *want in facts["by_name_top10"]["rows"]:
         assert tuple(want) in [figures[key] for key, own in by_name.items() if is_named(own[0], wanted)]
-    hashes = {run.name: run.source_key for run in profile(name).facts.runs if run.source_key}
+    hashes = {run.name: run.source_key for run in profile(name).facts.of(KernelRun) if run.source_key}
     assert hashes == facts.get("kernel_hash_by_name", {})
     assert not profile(name).facts.problems
 

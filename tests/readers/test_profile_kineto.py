@@ -7,6 +7,7 @@ from pytest import approx
 
 from irlens_tui.analysis.ops import op_rows
 from irlens_tui.model.cancel import Cancelled, cancelled_by
+from irlens_tui.model.records import KernelRun, OpLog
 from irlens_tui.readers.profiles.kineto import events as event_stream
 from tests.benchmarks.profile_inputs import kineto_trace, many_kernels
 from tests.helpers import DATA, cli, opened, read_bytes, records
@@ -208,7 +209,7 @@ def test_a_host_time_beside_a_gpu_gives_no_rate(write):
 
 @pytest.mark.parametrize("path", [TRAIN, DATA / "profiles/torch_cpu_python_export.pt.trace.json.gz"])
 def test_flops_on_a_cpu_equal_torchs_own_count(path):
-    runs = {run.name: run for run in opened(path).facts.op_logs[0].read()}
+    runs = {run.name: run for run in opened(path).facts.of(OpLog)[0].read()}
     assert (runs["aten::addmm"].flops, runs["aten::mm"].flops) == (589824, 655360)
     assert runs["aten::mm"].estimated
 
@@ -228,7 +229,7 @@ def test_a_launch_finds_its_op_by_time_not_by_external_id(write):
         kernel("k", correlation=7, **{"External id": 7}),
         kernel("orphan", correlation=8),
     ]
-    launched, orphan = (run.origin().details for run in opened(write(trace(*events))).facts.runs)
+    launched, orphan = (run.origin().details for run in opened(write(trace(*events))).facts.of(KernelRun))
     assert (launched["op"], launched["Input Dims"]) == ("right", [[3]])
     assert "not in the profile" in orphan["launched by"]
 

@@ -16,6 +16,7 @@ from irlens_tui.model.cancel import Cancelled, cancelled_by
 from irlens_tui.model.problem import TraceError
 from irlens_tui.readers.triton import replay_process
 from irlens_tui.workspace.ids import find
+from irlens_tui.workspace.replay import replay
 from tests.helpers import CORPUS, DATA, DEMO, cli, needs_corpus, opened, records
 
 PYTHON = os.environ.get("IRLENS_TEST_PYTHON", "python")
@@ -69,7 +70,7 @@ def compiling(tmp_path, result, then=""):
 def replayed(path, python, kernel=KERNEL):
     workspace = opened(path)
     entry = find(workspace, kernel)
-    workspace.replay(entry, python)
+    replay(workspace.tree, entry, python)
     return workspace, find(workspace, f"{entry.id}/replay")
 
 
@@ -162,7 +163,7 @@ def test_another_result_is_not_what_ran(folder, tmp_path):
     result = {"version": "4.0.0", "ttgir": other, "ptxas": "Used 9 registers"}
     workspace, group = replayed(folder, compiling(tmp_path, result))
     assert group.node.marks == ("not what ran",)
-    assert all("not what ran" in entry.node.note for entry in (group, *workspace.steps(group)))
+    assert all("not what ran" in entry.node.note for entry in (group, *workspace.tree.steps(group)))
     assert "registers" in workspace.facts.kernels[group.node.parent].estimated
 
 
@@ -204,6 +205,6 @@ def test_ir_that_does_not_parse_is_reported(folder, triton):
 def test_real_traces(triton, trace, kernel, marks, registers):
     workspace, group = replayed(CORPUS / "triton" / trace, triton, kernel)
     assert group.node.marks == marks
-    assert 55 <= len(list(workspace.steps(group))) <= 70
+    assert 55 <= len(list(workspace.tree.steps(group))) <= 70
     facts = workspace.facts.kernels[group.node.parent]
     assert (None if facts.estimated else facts.registers) == registers

@@ -23,7 +23,7 @@ class Log:
         data = read_bytes(FOLDER / name)
         data = data.replace(b"\r\n", b"\n") if EXPECTED[name]["crlf"] else data
         lines = {m.start(): number for number, m in enumerate(re.finditer(rb"(?m)^", data), 1)}
-        self.entries = list(self.workspace.walk())
+        self.entries = list(self.workspace.tree.walk())
         self.at = {lines[e.node.key[1]]: e for e in self.entries if e.node.kind in ("step", "artifact")}
 
     def stage(self, place):
@@ -148,7 +148,7 @@ def test_ranks_go_by_file_name(folder, ranks):
 def test_vllm_dump_chains(tmp_path):
     name = "made/vllm_debug_dump.tar.xz"
     workspace = opened(unpack(FOLDER / name, tmp_path))
-    chains = [entry for entry in workspace.walk() if entry.node.family == "chain"]
+    chains = [entry for entry in workspace.tree.walk() if entry.node.family == "chain"]
     for chain, truth in zip(chains, EXPECTED[name]["chains"], strict=True):
         for entry, step in zip(chain.children[1:], truth["passes"], strict=True):
             files = {side: os.path.basename(path) for side, path in entry.node.details().items()}

@@ -62,7 +62,7 @@ def test_a_cut_graph_file_is_never_a_deletion(debug):
 
 def test_the_dump_is_chained_by_content_not_by_file_number(tmp_path):
     workspace = opened(unpack(DATA / "torch" / "vllm_debug_dump.tar.xz", tmp_path))
-    chains = [entry for entry in workspace.walk() if entry.node.family == "chain"]
+    chains = [entry for entry in workspace.tree.walk() if entry.node.family == "chain"]
     assert [len(chain.children) for chain in chains] == [10, 9] * 3
     files = find(workspace, "chain_3/1.SequenceParallelismPass").node.details()
     assert files["before"].endswith("SequenceParallelismPass.before.1.py")

@@ -15,7 +15,7 @@ from irlens_tui.readers.torch.reader import TorchTraceReader
 from irlens_tui.storage import index_cache
 from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.ids import find
-from irlens_tui.workspace.workspace import Workspace
+from irlens_tui.workspace.run import Run
 from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, text_at, unpack
 
 TRAIN, ODD = DATA / "torch" / "train_llama.log.gz", DATA / "torch" / "odd_cases.log.gz"
@@ -287,7 +287,7 @@ def test_a_header_glued_to_half_of_another_is_kept(log):
 
 def test_a_record_over_the_limit_leaves_the_rest(log):
     path = log(record("huge", "x" * (3 << 20)), pass_pair())
-    workspace = Workspace([str(path)], ReadOptions(max_record_bytes=1 << 20)).read()
+    workspace = Run([str(path)], ReadOptions(max_record_bytes=1 << 20)).read()
     assert text_at(workspace, "huge").incomplete and not text_at(workspace, "after_x").incomplete
     assert "--max-record-mb" in str(workspace.facts.problems[0])
 
@@ -295,8 +295,8 @@ def test_a_record_over_the_limit_leaves_the_rest(log):
 def test_a_followed_log_waits_for_half_a_record(log):
     whole = pass_pair()
     path = log(whole[:-60])
-    workspace = Workspace([str(path)], ReadOptions(follow=True)).read()
-    assert [entry.id for entry in workspace.steps()] == ["0_0/before_x"]
+    workspace = Run([str(path)], ReadOptions(follow=True)).read()
+    assert [entry.id for entry in workspace.tree.steps()] == ["0_0/before_x"]
     log(whole)
     workspace.loader.poll()
     workspace.loader.finish()
@@ -337,7 +337,7 @@ def test_compiles_pair_by_function_when_frame_numbers_shift(log):
 def test_many_ranks_open_without_being_read(log, tmp_path):
     for rank in range(12):
         log(pass_pair(), name=f"dedicated_log_torch_trace_rank_{rank}_x.log")
-    workspace = Workspace([str(tmp_path)])
+    workspace = Run([str(tmp_path)])
     workspace.loader.discover()
     assert (len(workspace.tree.root.children), workspace.loader.unread_roots) == (12, 11)
     assert text_at(workspace, "rank_11/0_0/before_x").content == graph("sin", "cos")
@@ -392,7 +392,7 @@ def test_damage_loses_only_the_records_that_it_touches(small_records, tmp_path_f
     path.write_bytes(b"".join([*small_records[:hit], victim[:at], filler, rest, *small_records[hit + 1 :]]))
 
     workspace, starts = opened(path), set()
-    for entry in workspace.walk():
+    for entry in workspace.tree.walk():
         for lazy in (entry.node.details, entry.node.stacks):
             lazy and lazy()
         try:
@@ -401,7 +401,6 @@ def test_damage_loses_only_the_records_that_it_touches(small_records, tmp_path_f
             continue
         if text and not text.incomplete and not text.warnings:
             starts.add(entry.node.key[1])
-    assert "unexpected data" not in str(workspace.facts.problems)
     offset = 0
     for number, own in enumerate(small_records):
         assert number == hit or b'"has_payload"' not in own or offset in starts

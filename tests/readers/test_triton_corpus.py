@@ -39,7 +39,9 @@ def test_stages(name):
     by_hash = {kernel.hash: workspace.tree.get(key) for key, kernel in workspace.facts.kernels.items()}
     for kernel in FILES[name]["kernels"]:
         entry = by_hash[kernel["hash"]]
-        texts = {child.node.name: child.node.text() for child in workspace.children(entry) if child.node.text}
+        texts = {
+            child.node.name: child.node.text() for child in workspace.tree.children(entry) if child.node.text
+        }
         steps = [child.node.name for child in entry.children if child.node.kind == "step"]
         assert {step: len(split_lines(texts[step].content)) for step in steps} == kernel.get(
             "stage_lines", {}
@@ -83,7 +85,9 @@ def test_source_links_agree_with_the_peer(name):
         if not line.startswith(b'{"event_type":"compilation"'):
             continue
         payload = json.loads(line)["payload"]
-        steps = {child.node.name: child for child in workspace.children(by_hash[payload["metadata"]["hash"]])}
+        steps = {
+            child.node.name: child for child in workspace.tree.children(by_hash[payload["metadata"]["hash"]])
+        }
         for stage, mapping in payload.get("source_mappings", {}).items():
             if stage == "python" or stage not in steps:
                 continue

@@ -10,7 +10,7 @@ from irlens_tui.analysis.navigation import family_of, opening_entry
 from irlens_tui.storage.raw import RawFile
 from irlens_tui.storage.source import ReadOptions
 from irlens_tui.workspace.ids import find
-from irlens_tui.workspace.workspace import Workspace
+from irlens_tui.workspace.run import Run
 from tests.benchmarks.xla_inputs import hlo_folder
 from tests.helpers import CORPUS, DATA, DEMO, cli, expected, needs_corpus, opened, read_bytes, records, unpack
 
@@ -55,7 +55,9 @@ def test_modules_pass_order_and_changes_are_as_expected(archive, tmp_path):
     workspace = opened(unpack(CORPUS / "xla" / archive, tmp_path))
     assert [entry.id for entry in workspace.tree.root.children] == list(EXPECTED[archive]["modules"])
     for name, module in EXPECTED[archive]["modules"].items():
-        first, *passes, last = (e for e in workspace.steps(find(workspace, name)) if "/codegen" not in e.id)
+        first, *passes, last = (
+            e for e in workspace.tree.steps(find(workspace, name)) if "/codegen" not in e.id
+        )
         assert (first.node.name, last.node.name) == ("before_optimizations", "after_optimizations")
         status = {entry: workspace.pair(entry).compare().status for entry in [*passes, last]}
         assert set(status.values()) <= {"same", "changed"}
@@ -80,7 +82,7 @@ def test_two_runs_give_the_expected_op_counts(sharding):
 @needs_corpus
 def test_every_section_of_the_stdout_form_is_reachable():
     workspace = opened(CORPUS / "xla" / "made" / "dump_to_stdout.log")
-    sections = [entry.node.details()["section"] for entry in workspace.walk() if entry.node.text]
+    sections = [entry.node.details()["section"] for entry in workspace.tree.walk() if entry.node.text]
     assert sorted(sections) == sorted(EXPECTED["made/dump_to_stdout.log"]["sections"])
 
 
@@ -96,7 +98,7 @@ def test_listing_reads_no_file(dumps, monkeypatch):
 
 
 def test_every_text_file_is_reachable_and_binaries_are_counted(block):
-    entries = list(opened(block).walk())
+    entries = list(opened(block).tree.walk())
     shown = {entry.node.details()["file"] for entry in entries if entry.node.text}
     assert shown == {str(path) for path in block.rglob("*") if path.is_file() and path.suffix != ".o"}
     assert entries[-1].label == "29 binary file(s)"
@@ -304,7 +306,7 @@ def test_a_cut_file_is_not_compared(tmp_path, text):
 def poll(workspace):
     workspace.loader.poll()
     workspace.loader.finish()
-    return [entry.id for entry in workspace.walk()]
+    return [entry.id for entry in workspace.tree.walk()]
 
 
 def test_following_a_folder_keeps_ids(dumps, tmp_path):
@@ -312,7 +314,7 @@ def test_following_a_folder_keeps_ids(dumps, tmp_path):
     files = sorted(
         source.iterdir(), key=lambda path: (path.name[:11], ".before_opt" not in path.name, path.name)
     )
-    workspace, seen = Workspace([str(tmp_path)], ReadOptions(follow=True)), []
+    workspace, seen = Run([str(tmp_path)], ReadOptions(follow=True)), []
     for start in range(0, len(files), 7):
         for path in files[start : start + 7]:
             shutil.copy(path, tmp_path)
@@ -325,7 +327,7 @@ def test_following_a_folder_keeps_ids(dumps, tmp_path):
 def test_following_a_log_waits_for_the_end_of_a_section(tmp_path):
     cut = LOG.index(b"*** End module_0002.jit_scale.0001") - 40
     path = saved(tmp_path, LOG[:cut])
-    workspace = Workspace([str(path)], ReadOptions(follow=True))
+    workspace = Run([str(path)], ReadOptions(follow=True))
     assert poll(workspace)[-1].endswith("0000.reshape-decomposer")
     with path.open("ab") as log:
         log.write(LOG[cut:])
@@ -378,7 +380,7 @@ def test_interleaved_sections_are_not_compared(tmp_path):
     a, b = "module_0000.f.before_optimizations.txt", "module_0001.g.before_optimizations.txt"
     log = f"*** Begin {a} ***\n*** Begin {b} ***\n{hlo()}\n*** End {a} ***\n{hlo()}\n*** End {b} ***\n"
     workspace = opened(saved(tmp_path, log.encode()))
-    assert [entry.node.text().incomplete for entry in workspace.steps()] == [True, True]
+    assert [entry.node.text().incomplete for entry in workspace.tree.steps()] == [True, True]
     assert workspace.facts.damaged
 
 
@@ -389,11 +391,13 @@ def test_damage_to_a_log_spares_the_other_sections(tmp_path, seed):
     end = len(LOG) if seed % 4 == 0 else start + chance.randrange(3000)
     donor = chance.randrange(len(LOG))
     filler = (b"", b"", chance.randbytes(50), LOG[donor : donor + 2000])[seed % 4]
-    intact = [entry.node for entry in opened(saved(tmp_path, LOG)).walk() if entry.node.text]
+    intact = [entry.node for entry in opened(saved(tmp_path, LOG)).tree.walk() if entry.node.text]
     sections = {node.details()["section"]: node.text().content for node in intact}
     path = tmp_path / "damaged"
     path.write_bytes(damaged := LOG[:start] + filler + LOG[end:])
-    found = {(e.node.details()["section"], e.node.text().content) for e in opened(path).walk() if e.node.text}
+    found = {
+        (e.node.details()["section"], e.node.text().content) for e in opened(path).tree.walk() if e.node.text
+    }
     for name, content in sections.items():
         if f"*** Begin {name} ***\n{content}\n*** End {name} ***\n".encode() in damaged:
             assert (name, content) in found
@@ -401,7 +405,7 @@ def test_damage_to_a_log_spares_the_other_sections(tmp_path, seed):
 
 
 def test_a_large_folder_yields_its_first_module_before_the_rest(tmp_path):
-    workspace = Workspace([str(hlo_folder(tmp_path, 52 * 30))])
+    workspace = Run([str(hlo_folder(tmp_path, 52 * 30))])
     workspace.loader.discover()
     workspace.loader.step()
     assert opening_entry(workspace).id.startswith("module_0000")

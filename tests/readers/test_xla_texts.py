@@ -73,7 +73,9 @@ def stacks(text):
 def test_counts_and_stacks_of_every_snapshot(archive, tmp_path):
     workspace = opened(unpack(CORPUS / "xla" / archive, tmp_path))
     for name, module in EXPECTED[archive]["modules"].items():
-        first, *passes, last = (e for e in workspace.steps(find(workspace, name)) if "/codegen" not in e.id)
+        first, *passes, last = (
+            e for e in workspace.tree.steps(find(workspace, name)) if "/codegen" not in e.id
+        )
         for entry in (first, last):
             found = figures(entry.node.text())
             assert found == {key: module[entry.node.name][key] for key in found}

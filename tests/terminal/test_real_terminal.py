@@ -115,8 +115,10 @@ def test_colours(environment, present, absent):
         assert re.search(r"\d \+ #blocked", terminal.text)
 
 
-def test_the_demo_says_that_its_gpu_was_emulated():
-    installed = os.environ.get("IRLENS_TEST_INSTALLED")  # CI's wheel, which must hold the samples and styles
+@pytest.mark.parametrize("variable", ["IRLENS_TEST_INSTALLED", "IRLENS_TEST_LOWEST"])
+def test_the_demo_says_that_its_gpu_was_emulated(variable):
+    # CI's wheel, which must hold the samples and styles, on the newest dependencies and on the lowest.
+    installed = os.environ.get(variable)
     with Terminal([*([installed] if installed else PROGRAM), "--demo"], (80, 24)) as terminal:
         terminal.wait_for(READY)
         assert "emulated" in terminal.text

@@ -5,21 +5,21 @@ import base64
 import re
 from contextlib import asynccontextmanager
 
-from irlens_tui.analysis.runs import ComparedRuns, Run
 from irlens_tui.storage.source import ReadOptions
 from irlens_tui.ui.app import IrlensApp
-from irlens_tui.ui.canvas import Canvas
-from irlens_tui.ui.settings import Settings
+from irlens_tui.ui.kit.canvas import Canvas
+from irlens_tui.ui.session.settings import Settings
 from irlens_tui.workspace.ids import find
-from irlens_tui.workspace.workspace import Workspace
+from irlens_tui.workspace.run import Run
+from irlens_tui.workspace.two_runs import Side, TwoRuns
 
 NAMED = {"enter", "escape", "tab", "shift+tab", "space", "backspace"}
 
 
 def make_app(*paths, against=None, at=None, follow=False, **settings):
-    workspace = Workspace([str(path) for path in paths], ReadOptions(follow=follow), any_text=bool(against))
+    workspace = Run([str(path) for path in paths], ReadOptions(follow=follow), any_text=bool(against))
     if against:
-        workspace = ComparedRuns(Run(Workspace([str(against)], any_text=True)), Run(workspace))
+        workspace = TwoRuns(Side(Run([str(against)], any_text=True)), Side(workspace))
     workspace.start()
     select = (lambda opened: find(opened, at)) if at else None
     return IrlensApp(workspace, Settings(select, at, **{"clipboard": "osc52", **settings}))
@@ -30,21 +30,13 @@ class Driver:
         self.app, self.pilot, self.written = app, pilot, []
 
     async def settle(self):
-        """Until nothing is loading, and the screen has caught up."""
-        calm = 0
+        """Until the browser is at rest. It is never asked to redraw, so a missing redraw shows."""
         for _ in range(6000):
-            browser = self.app.browser
-            browser.request_redraw()
-            await asyncio.sleep(0.002)
-            context = browser.context
-            busy = context.background.busy() or context.workspace.loader.busy or browser.keyboard.holding
-            calm = 0 if busy else calm + 1
-            if calm == 3:
+            await asyncio.sleep(0.005)
+            if self.app.browser.is_at_rest:
                 await self.pilot.pause()
-                browser.on_browser_redraw()
-                if not context.background.busy():
+                if self.app.browser.is_at_rest:
                     return
-                calm = 0
         raise AssertionError(f"the browser never settled:\n{self.screen}")
 
     async def press(self, *keys):
@@ -87,15 +79,15 @@ class Driver:
 
     @property
     def message(self):
-        return self.app.browser.context.footer.message
+        return self.app.browser.footer.message
 
     @property
     def at(self):
-        return self.app.browser.navigator.view.entry.id
+        return self.app.browser.session.step.entry.id
 
     @property
     def cursor_line(self):
-        viewer = self.app.browser.context.viewer
+        viewer = self.app.browser.session.viewer
         return viewer.sheet.document(viewer.place.on_new).statements[viewer.place.statement].text
 
     @property
@@ -119,16 +111,13 @@ async def browsing(*paths, size=(200, 50), **options):
 
 
 def posed(*keys):
-    """Presses keys, then waits for the tree's counts, so that a picture is always the same."""
+    """Presses keys and lets the browser come to rest, so that a picture is always the same."""
 
     async def pose(pilot):
         ui = Driver(pilot.app, pilot)
         await ui.settle()
         for key in keys:
             await ui.press(key)
-        await asyncio.sleep(0.2)
-        await ui.settle()
-        await pilot.pause()
-        pilot.app.browser.context.workspace.close()
+        pilot.app.browser.session.workspace.close()
 
     return pose

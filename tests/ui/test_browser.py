@@ -358,7 +358,7 @@ async def test_a_profile_opens_on_its_table_and_the_names_stay_in_view():
         await ui.press("o")
         assert ui.screen.split("\n")[3].split()[0] != name
     async with browsing(next((DATA / "profiles").glob("*cpu_train*"))) as ui:
-        assert ui.app.browser.panes.tables.bar.tab == "ops"
+        assert ui.app.browser.panes.tabs.view.name == "ops"
 
 
 async def test_a_nested_pass_has_its_own_note_and_not_its_hosts():

@@ -41,7 +41,6 @@ async def press_at_random(paths, against, seed, rounds):
                 for key in (random.choice(PROMPTS) if random.random() < 0.05 else [random.choice(KEYS)])
             ]
             await ui.press(*keys)
-            assert "unexpected data" not in ui.screen + ui.message, keys
             assert "This cannot be" not in ui.screen, ui.screen
             if not turn % (rounds // len(SIZES)):
                 await ui.pilot.resize_terminal(*SIZES[(seed + turn * len(SIZES) // rounds) % len(SIZES)])

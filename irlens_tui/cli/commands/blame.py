@@ -22,7 +22,7 @@ def command(opening: Opening, pattern: str, as_json: bool) -> int:
     regex = compile_pattern(pattern)
     workspace, out = opening.workspace().read(), Output()
     found = None
-    for found in blame(workspace, regex, workspace.steps(opening.select(workspace), release=True)):
+    for found in blame(workspace, regex, workspace.tree.steps(opening.select(workspace), release=True)):
         if as_json:
             out.json(blame_record(found))
         else:

@@ -1,10 +1,9 @@
 """Steps against their bases, or one run against another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 import click
 
-from irlens_tui.analysis.runs import ComparedRuns, Run
 from irlens_tui.cli.options import (
     DIFFERENT,
     ERROR,
@@ -22,6 +21,7 @@ from irlens_tui.report.output import Output, warn
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import Side, TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 
@@ -60,8 +60,9 @@ def command(
     top = opening.select(workspace)
     page = HtmlPage(top.id if top else " → ".join(filter(None, (against, ", ".join(opening.paths)))))
     differs = damaged = compared = False
-    for pair in _pairs(workspace, top, base):
-        outcome = steps.Outcome.of(workspace, pair, raw)
+    workspace, pairs = _pairs(workspace, top, base)
+    for pair in pairs:
+        outcome = steps.Outcome.of(pair, raw)
         status = outcome.comparison.status
         # Two runs in different languages are not equal, and must not pass a golden check.
         differs |= status in ("changed", "added", "removed") or (status == "lowered" and against is not None)
@@ -79,6 +80,8 @@ def command(
             steps.print_diff(out, outcome)
         if out.closed and differs and not html:
             break
+    # A record that was lost could have been one of the steps, unless a single one was asked for.
+    damaged |= workspace.health().damaged and not (top and top.node.text and not against)
     if not compared and not damaged:  # A check that compared nothing must not pass.
         out.flush()
         raise TraceError(
@@ -87,18 +90,19 @@ def command(
         )
     if html:
         write_file(html, page.html(), opening.paths)
-    # A record that was lost could have been one of the steps, unless a single one was asked for.
-    damaged |= workspace.facts.damaged and not (top and top.node.text and not against)
     code = finish(out, workspace)
-    return DIFFERENT if differs else ERROR if damaged else code
+    if differs:
+        return DIFFERENT
+    return ERROR if damaged else code
 
 
-def _pairs(workspace: Workspace, top: Entry | None, base: str | None) -> Iterator[Pair]:
+def _pairs(workspace: Workspace, top: Entry | None, base: str | None) -> tuple[Workspace, Iterable[Pair]]:
+    """With them, the workspace that they belong to: two containers are compared like two runs."""
     if base and top:
         other = find(workspace, base)
         if top.node.text or other.node.text:
-            return iter([Pair(other, top)])
-        workspace, top = ComparedRuns(Run(workspace, other), Run(workspace, top)).read(), None
+            return workspace, [Pair(other, top)]
+        workspace, top = TwoRuns(Side(workspace, other), Side(workspace, top)).read(), None
     if top and top.node.kind == "artifact":
-        return iter([workspace.pair(top)])
-    return map(workspace.pair, workspace.steps(top, release=True))
+        return workspace, [workspace.pair(top)]
+    return workspace, map(workspace.pair, workspace.tree.steps(top, release=True))

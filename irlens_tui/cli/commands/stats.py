@@ -2,7 +2,6 @@
 
 import click
 
-from irlens_tui.analysis.runs import ComparedRuns
 from irlens_tui.cli.options import (
     Opening,
     against_option,
@@ -11,33 +10,33 @@ from irlens_tui.cli.options import (
     opening_options,
 )
 from irlens_tui.report.output import Output, warn
-from irlens_tui.report.run_tables import RUN_TABLES
 from irlens_tui.report.table import csv_text, plain_lines
-from irlens_tui.report.tables import TABLES, launch_table
+from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.view import Request
 from irlens_tui.workspace.tree import Entry
+
+_TABLES = {view.name: view for view in VIEWS if view.table}
 
 
 @click.command("stats")
 @opening_options
 @against_option
-@click.option("--table", "name", type=click.Choice(list(TABLES)), default="kernels", show_default=True)
+@click.option("--table", "name", type=click.Choice(list(_TABLES)), default="kernels", show_default=True)
 @click.option("--no-benchmarks", is_flag=True, help="Leave the autotuner's launches out of the launch table.")
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="CSV with a header row.")
 def command(
     opening: Opening, against: str | None, name: str, no_benchmarks: bool, as_json: bool, as_csv: bool
 ) -> int:
-    """Print a table of kernels, launches, autotuning or ops."""
+    """Print one of the browser's tables."""
     if as_json and as_csv:
         raise click.UsageError("choose one of --json and --csv")
-    if against and name not in RUN_TABLES:
-        raise click.UsageError(f"--against works with these tables: {', '.join(RUN_TABLES)}")
+    if against and not _TABLES[name].table_of_two_runs:
+        names = [view.name for view in _TABLES.values() if view.table_of_two_runs]
+        raise click.UsageError(f"--against works with these tables: {', '.join(names)}")
     workspace, out = opening.workspace(against).read(), Output()
     top = opening.select(workspace)
-    if isinstance(workspace, ComparedRuns):
-        table = RUN_TABLES[name](workspace)
-    else:
-        table = launch_table(workspace, not no_benchmarks) if name == "launches" else TABLES[name](workspace)
+    table = _TABLES[name].table_of(workspace, Request(benchmarks=not no_benchmarks))
     if top:
         table.rows = [row for row in table.rows if _related(getattr(row, "entry", None), top)]
     if as_json:

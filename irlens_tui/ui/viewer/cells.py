@@ -8,8 +8,8 @@ from rich.cells import cell_len, chop_cells
 
 from irlens_tui.dialects.base import Dialect
 from irlens_tui.diff.words import Shown, Span
+from irlens_tui.report.page import Parts
 from irlens_tui.terminal.safe_text import safe
-from irlens_tui.ui.canvas import Parts
 from irlens_tui.ui.viewer.colouring import syntax_spans
 
 Overlay = tuple[int, int, str]
@@ -33,7 +33,7 @@ def row_spans(text: str, window: Window) -> list[Span]:
     spans: list[Span] = []
     at = window.left
     while len(spans) < window.rows and (not spans or at < len(text)):
-        width = max(2, window.width - HANGING * bool(spans))
+        width = max(2, window.width - HANGING if spans else window.width)
         piece = text[at : at + width]
         if not piece.isascii() and cell_len(piece) > width:
             piece = chop_cells(piece, width)[0]
@@ -76,7 +76,7 @@ def paint_cell(
 
     rows: list[Parts] = []
     for first, last in spans:
-        parts, at = [(" " * HANGING * bool(rows), "")], first
+        parts, at = [(" " * HANGING if rows else "", "")], first
         for role, run in groupby(roles[first - start : last - start]):
             length = len(list(run))
             parts.append((safe(shown.text[at : at + length]), role))

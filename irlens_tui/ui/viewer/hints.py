@@ -3,10 +3,9 @@
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change
 from irlens_tui.diff.words import compact
-from irlens_tui.ui.canvas import Parts
-from irlens_tui.ui.items import frame_parts
-from irlens_tui.ui.viewer.linked_sheet import LinkedSheet
+from irlens_tui.report.page import Parts
 from irlens_tui.ui.viewer.sheet import Line, Place, Sheet
+from irlens_tui.views.stacks import frame_parts
 
 _SELF_EVIDENT = (Change.NONE, Change.ADDED, Change.REMOVED)
 
@@ -29,7 +28,7 @@ def paired_values(sheet: Sheet, place: Place | None, value: int | None) -> tuple
 def cursor_remark(sheet: Sheet, line: Line | None, place: Place | None, value: int | None) -> Parts:
     if line is None or place is None:
         return [("enter unfolds these lines; z unfolds all", "faint")]
-    if isinstance(sheet, LinkedSheet):
+    if sheet.links:
         frames = sheet.document(place.on_new).frames(place.statement)
         own = [frame for frame in frames if not frame.is_library] or frames
         return [(f"{sheet.links.description}  ", "faint"), *(frame_parts(own[-1], short=True) if own else ())]

@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 from irlens_tui.diff.matching import NONE
 from irlens_tui.model.cancel import checkpoint
-from irlens_tui.ui.actions import Action, CannotAct
-from irlens_tui.ui.background import Background
-from irlens_tui.ui.bars import Footer, Prompt
+from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
+from irlens_tui.ui.kit.footer import Footer, Prompt
+from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.viewer.cells import row_spans
-from irlens_tui.ui.viewer.linked_sheet import LinkedSheet
 from irlens_tui.ui.viewer.painter import WRAPS
 from irlens_tui.ui.viewer.pane import Viewer
 from irlens_tui.ui.viewer.sheet import Mode, Place, Sheet
@@ -20,19 +19,16 @@ _LINES_CHECKED = 500
 
 
 class ViewerKeys:
-    def __init__(
-        self, viewer: Viewer, footer: Footer, background: Background, before_jump: Callable[[], None]
-    ) -> None:
-        self._viewer, self._footer, self._background, self._before_jump = (
-            viewer,
-            footer,
-            background,
-            before_jump,
-        )
+    def __init__(self, viewer: Viewer, footer: Footer, tasks: Tasks, before_jump: Callable[[], None]) -> None:
+        self._viewer, self._footer, self._before_jump = viewer, footer, before_jump
+        self._searching = tasks.new(awaited=True, holds_keys=True)
 
     def anywhere(self) -> list[Action]:
+        hint = Hint(14, "n", "hunk") if self._viewer.sheet.hunks else None
+        if self._viewer.emphasis.search:
+            hint = Hint(4, "n N", "match")
         return [
-            Action("n", "next hunk, or next match while searching", lambda: self._next(1)),
+            Action("n", "next hunk, or next match while searching", lambda: self._next(1), hint),
             Action("N", "previous hunk or match", lambda: self._next(-1)),
             Action("u", "two columns, unified, or the new text alone", self._cycle_mode),
             Action("w", "wrap changed lines, all lines, or none", self._cycle_wrap),
@@ -41,72 +37,46 @@ class ViewerKeys:
         ]
 
     def focused(self) -> list[Action]:
+        escape = Hint(5, "esc", "end search") if self._viewer.emphasis.search else None
+        extend = None
+        if self._viewer.selection:
+            extend, escape = Hint(1, "j k", "extend"), Hint(3, "esc", "cancel")
+        across = Hint(16, "o", "other side") if self._viewer.sheet.links else None
+        prompt = Prompt("/", self._search)
         return [
-            Action("/", "search this step", lambda: self._footer.ask(Prompt("/", self._search))),
-            Action("escape", "end the search or the selection", self._escape),
-            Action("v", "select lines", self._select),
-            Action("o", "the other column", self._other_side),
+            Action("/", "search this step", lambda: self._footer.ask(prompt), Hint(17, "/", "search")),
+            Action("escape", "end the search or the selection", self._escape, escape),
+            Action("v", "select lines", self._select, extend),
+            Action("o", "the other column", self._other_side, across),
             Action(".", "next value on this line", lambda: self._next_word(1)),
             Action(",", "previous value on this line", lambda: self._next_word(-1)),
             Action("enter", "go to the value's definition (its producer), or unfold", self._enter),
             Action("c", "go to the value's next use (its consumer)", self._next_use),
         ]
 
-    def hints(self) -> list[tuple[str, str]]:
-        viewer = self._viewer
-        if viewer.selection_start is not None:
-            return [("j k", "extend"), ("y", "copy selection"), ("esc", "cancel")]
-        if viewer.emphasis.search:
-            return [
-                ("n N", "match"),
-                ("esc", "end search"),
-                ("] [", "pass"),
-                ("} {", "changed pass"),
-                ("y", "copy"),
-            ]
-        here = [("n", "hunk"), ("y", "copy")] if viewer.sheet.hunks else [("Y", "copy")]
-        here += [("o", "other side")] * isinstance(viewer.sheet, LinkedSheet)
-        more = [
-            ("r", "raw"),
-            ("s", "stacks"),
-            ("t", "tables"),
-            ("> <", "sibling"),
-            ("S", "summary"),
-            ("B", "blame"),
-        ]
-        return [
-            ("] [", "pass"),
-            ("} {", "changed pass"),
-            *here,
-            ("/", "search"),
-            ("tab", "tree"),
-            *more,
-            ("^p", "palette"),
-        ]
-
     def _cycle_mode(self) -> None:
         modes = list(_MODES)
         mode = modes[(modes.index(self._viewer.mode) + 1) % len(modes)]
-        self._viewer.restyle(self._viewer.style._replace(mode=mode))
+        self._viewer.restyle(self._viewer.looks._replace(mode=mode))
         self._footer.say(_MODES[mode] if self._viewer.sheet.comparison.old else "There is only one text here")
 
     def _cycle_wrap(self) -> None:
         viewer = self._viewer
-        viewer.style, viewer.left = (
-            viewer.style._replace(wrap=WRAPS[(WRAPS.index(viewer.style.wrap) + 1) % len(WRAPS)]),
+        viewer.looks, viewer.left = (
+            viewer.looks._replace(wrap=WRAPS[(WRAPS.index(viewer.looks.wrap) + 1) % len(WRAPS)]),
             0,
         )
-        self._footer.say(f"Wrapping {viewer.style.wrap}")
+        self._footer.say(f"Wrapping {viewer.looks.wrap}")
 
     def _toggle_fold(self) -> None:
-        self._viewer.restyle(self._viewer.style._replace(fold=not self._viewer.style.fold, fold_types=False))
-        self._footer.say("Unchanged lines are " + ("folded" if self._viewer.style.fold else "shown"))
+        self._viewer.restyle(self._viewer.looks._replace(fold=not self._viewer.looks.fold, fold_types=False))
+        self._footer.say("Unchanged lines are " + ("folded" if self._viewer.looks.fold else "shown"))
 
     def _toggle_types(self) -> None:
-        style = self._viewer.style
-        self._viewer.restyle(style._replace(fold=True, fold_types=not style.fold_types))
+        looks = self._viewer.looks
+        self._viewer.restyle(looks._replace(fold=True, fold_types=not looks.fold_types))
         self._footer.say(
-            "Changes of type or layout alone are " + ("shown" if style.fold_types else "folded; n skips them")
+            "Changes of type or layout alone are " + ("shown" if looks.fold_types else "folded; n skips them")
         )
 
     def _select(self) -> None:
@@ -115,7 +85,7 @@ class ViewerKeys:
         self._viewer.selection_start = self._viewer.cursor if self._viewer.selection_start is None else None
 
     def _escape(self) -> None:
-        self._background.cancel("search")
+        self._searching.cancel()
         self._viewer.selection_start, self._viewer.emphasis = (
             None,
             self._viewer.emphasis._replace(search=None),
@@ -165,7 +135,7 @@ class ViewerKeys:
 
     def _search(self, text: str) -> None:
         """Literal, since IR is full of brackets and dots; case matters once there is a capital."""
-        pattern = re.compile(re.escape(text), re.IGNORECASE * text.islower()) if text else None
+        pattern = re.compile(re.escape(text), re.IGNORECASE if text.islower() else 0) if text else None
         self._viewer.emphasis = self._viewer.emphasis._replace(search=pattern)
         if pattern:
             self._find(pattern, 1, skip=0)
@@ -174,7 +144,9 @@ class ViewerKeys:
         viewer, sheet = self._viewer, self._viewer.sheet
         line, on_new = viewer.line, viewer.on_new
         row = line.row(viewer.place.on_new) if line and viewer.place else None
-        start = sheet.row_number[row] if row else line.fold[0] if line and line.fold else 0
+        start = line.fold[0] if line and line.fold else 0
+        if row:
+            start = sheet.row_number[row]
 
         def arrive(found: tuple[Place, int, bool]) -> None:
             if viewer.sheet is sheet:
@@ -190,31 +162,24 @@ class ViewerKeys:
                     <= column
                 ):
                     viewer.scroll_to_column(column)
-                self._footer.say("The search went round to the other end" * wrapped)
+                if wrapped:
+                    self._footer.say("The search went round to the other end")
 
-        self._background.run(
-            "search", lambda: _next_match(sheet, pattern, start + skip * direction, direction, on_new), arrive
+        self._searching.run(
+            lambda: _next_match(sheet, pattern, start + skip * direction, direction, on_new), arrive
         )
 
     def _other_side(self) -> None:
-        viewer, sheet, place = self._viewer, self._viewer.sheet, self._viewer.place
-        if isinstance(sheet, LinkedSheet):
-            other = not viewer.on_new
-            level = viewer.line.row(other) if viewer.line else None
-            lit = sheet.lit_rows(other)
-            row = level if level in lit or not lit else lit[0]
-            viewer.selection_start = None
-            viewer.go_to(Place(other, 0 if row is None else row.new if other else row.old))
-        elif sheet.diff and place and viewer.line:
-            partner = (sheet.diff.new_partner if place.on_new else sheet.diff.old_partner)[place.statement]
-            if partner != NONE:
-                viewer.go_to(Place(not place.on_new, partner))
-            elif viewer.line.row(not place.on_new):
-                viewer.on_new = not place.on_new
-            else:
-                raise CannotAct("This line has no partner on the other side")
-        else:
-            raise CannotAct("There is no other side here")
+        viewer, sheet = self._viewer, self._viewer.sheet
+        place = sheet.across(viewer.line, viewer.on_new) if viewer.line else None
+        if place is None:
+            has_sides = sheet.diff and viewer.place
+            raise CannotAct(
+                "This line has no partner on the other side" if has_sides else "There is no other side here"
+            )
+        if sheet.links:
+            viewer.end_selection()
+        viewer.go_to(place)
 
     def _value(self) -> tuple[Place, int]:
         place, value = self._viewer.place, self._viewer.value

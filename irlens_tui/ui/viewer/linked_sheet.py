@@ -9,7 +9,7 @@ from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.links import Linked, LinkIndex
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Row
-from irlens_tui.ui.viewer.sheet import Line, Mode, Place, Sheet, visible_statements
+from irlens_tui.ui.viewer.sheet import Arrangement, Line, Place, Sheet, visible_statements
 
 
 class _Shifted(Sequence[Line]):
@@ -34,6 +34,8 @@ class _Shifted(Sequence[Line]):
 
 
 class LinkedSheet(Sheet):
+    links: LinkIndex
+
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
         self.links = LinkIndex(self.document(False), self.document(True))
@@ -48,8 +50,8 @@ class LinkedSheet(Sheet):
     def rows(self) -> list[Row]:
         return [*self._columns[0], *self._columns[1]]
 
-    def arrange(self, mode: Mode, fold: bool, fold_types: bool) -> None:
-        self.mode, self.arranged_as = mode, (mode, fold, fold_types)
+    def arrange(self, wanted: Arrangement) -> None:
+        self.mode, self.arranged_as = wanted.mode, wanted
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -61,7 +63,7 @@ class LinkedSheet(Sheet):
                 [rows if side == self.on_new else [] for side, rows in enumerate(self._columns)], (0, 0)
             )
 
-    def span(self) -> range:
+    def _span(self) -> range:
         """The lines that the cursor can be on."""
         start = self._padding[self.on_new]
         return range(start, start + max(1, len(self._columns[self.on_new])))
@@ -70,7 +72,7 @@ class LinkedSheet(Sheet):
         self.on_new = place.on_new
         self._lay_out()
         return min(
-            self.span().start + bisect_left(self._visible[place.on_new], place.statement), self.span()[-1]
+            self._span().start + bisect_left(self._visible[place.on_new], place.statement), self._span()[-1]
         )
 
     def starting_line(self) -> int:
@@ -78,6 +80,30 @@ class LinkedSheet(Sheet):
         document = self.document(True)
         linked = (at for at in self._visible[1] if self.links.has_partner(True, document.statements[at].line))
         return self.line_of(Place(True, next(linked, document.parsed.at_line(document.text.preamble))))
+
+    def settle(self, cursor: int, on_new: bool, follow: bool) -> tuple[int, bool, int]:
+        span = self._span()
+        cursor = max(span[0], min(cursor, span[-1]))
+        shift = self._follow(cursor) - cursor if follow else 0
+        return cursor + shift, self.on_new, shift
+
+    def partner(self, place: Place) -> Place | None:
+        lit = self._lit_positions(not place.on_new)
+        return Place(not place.on_new, self._visible[not place.on_new][lit[0]]) if lit else None
+
+    def across(self, line: Line, on_new: bool) -> Place:
+        other, lit = not on_new, self.lit_rows(not on_new)
+        row = lit[0] if lit and line.row(other) not in lit else line.row(other)
+        if row is None:
+            return Place(other, 0)
+        return Place(other, row.new if other else row.old)
+
+    def on_new_side(self, old: Place) -> Place:
+        lines = self.links.around(False, self.document(False).statements[old.statement].line).new
+        return Place(True, self.document(True).parsed.at_line(min(lines, default=0)))
+
+    def is_lit(self, on_new: bool, line: int) -> bool:
+        return line in (self.lit.new if on_new else self.lit.old)
 
     def lit_rows(self, on_new: bool) -> list[Row]:
         return [self._columns[on_new][at] for at in self._lit_positions(on_new)]
@@ -93,7 +119,7 @@ class LinkedSheet(Sheet):
             if (at := bisect_left(visible, index)) < len(visible) and visible[at] == index
         ]
 
-    def follow(self, cursor: int) -> int:
+    def _follow(self, cursor: int) -> int:
         """Lights what belongs to the cursor's line and brings it level. Returns that line's new number."""
         own, other = self.on_new, not self.on_new
         position = cursor - self._padding[own]

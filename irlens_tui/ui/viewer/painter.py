@@ -12,9 +12,8 @@ from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.words import Shown, value_spans
 from irlens_tui.report.wording import plural
-from irlens_tui.ui.canvas import Canvas
+from irlens_tui.ui.kit.canvas import Canvas
 from irlens_tui.ui.viewer.cells import Overlay, Window, hidden_mark, paint_cell, row_spans
-from irlens_tui.ui.viewer.linked_sheet import LinkedSheet
 from irlens_tui.ui.viewer.sheet import Line, Sheet
 
 WRAPS = ("changed lines", "all lines", "no lines")
@@ -101,12 +100,12 @@ class Painter:
         rows, diff = self.sheet.rows, self.sheet.diff
         retyped = sum(rows[at].change is Change.TYPE for at in fold) if diff and diff.type_only else 0
         beyond = diff is not None and rows[fold[-1]].change is Change.UNCOMPARED
-        what = "line" if retyped or beyond else "unchanged line" if diff and diff.changes else "preamble line"
-        text = (
-            plural(len(fold), what)
-            + f", {retyped} changed in type only" * bool(retyped)
-            + ", to past the cut" * beyond
-        )
+        what = "unchanged line" if diff and diff.changes else "preamble line"
+        text = plural(len(fold), "line" if retyped or beyond else what)
+        if retyped:
+            text += f", {retyped} changed in type only"
+        if beyond:
+            text += ", to past the cut"
         following = self.sheet.hunk_starting(fold.stop)
         unit = diff.unit_name(rows[following.start : following.stop]) if diff and following else ""
         role = "cursor" if cursor.on_new is not None or cursor.selected else "faint"
@@ -133,12 +132,10 @@ class Painter:
             overlays += [
                 (*match.span(), "match") for match in emphasis.search.finditer(shown.text, self.left, reach)
             ]
-        lit = isinstance(self.sheet, LinkedSheet) and statement.line in (
-            self.sheet.lit.new if on_new else self.sheet.lit.old
-        )
-        gutter = (
-            "cursor" if has_cursor or cursor.selected else "resting" if cursor.on_new is not None else "faint"
-        )
+        lit = self.sheet.is_lit(on_new, statement.line)
+        gutter = "faint" if cursor.on_new is None else "resting"
+        if has_cursor or cursor.selected:
+            gutter = "cursor"
         return self._cell(row, on_new, tuple(overlays), lit or cursor.selected, gutter)
 
     def _paint_cell(
@@ -161,18 +158,12 @@ class Painter:
         rows = paint_cell(shown, document.language, window, base, word, overlays)
         number = str(document.line_number(row.new if on_new else row.old)).rjust(self.digits)
         more = row_spans(shown.text, window)[-1][1] < len(shown.text)
-        edge = (
-            ("»", "match")
-            if hidden_mark(shown, window) is not None
-            else ("›", "faint")
-            if more
-            else (" ", base)
-        )
-        before = (
-            ("«", "match")
-            if shown.marks and shown.marks[0][0] < self.left
-            else ("‹" if self.left else " ", "faint")
-        )
+        edge = ("›", "faint") if more else (" ", base)
+        if hidden_mark(shown, window) is not None:
+            edge = ("»", "match")
+        before = ("‹" if self.left else " ", "faint")
+        if shown.marks and shown.marks[0][0] < self.left:
+            before = ("«", "match")
         strips = []
         for at, parts in enumerate(rows):
             head = (

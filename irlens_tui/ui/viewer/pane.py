@@ -7,15 +7,14 @@ from textual.strip import Strip
 
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.words import value_spans
-from irlens_tui.ui.canvas import Parts
-from irlens_tui.ui.items import wrapped
-from irlens_tui.ui.scrolling import Scrolling
-from irlens_tui.ui.theme import Theme
+from irlens_tui.report.page import Parts
+from irlens_tui.ui.kit.canvas import wrapped
+from irlens_tui.ui.kit.scrolling import Scrolling
+from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.viewer.cells import HANGING, row_spans
 from irlens_tui.ui.viewer.hints import cursor_remark, paired_values
-from irlens_tui.ui.viewer.linked_sheet import LinkedSheet
 from irlens_tui.ui.viewer.painter import WRAPS, Cursor, Emphasis, Painter
-from irlens_tui.ui.viewer.sheet import Line, Mode, Place, Sheet
+from irlens_tui.ui.viewer.sheet import Arrangement, Line, Mode, Place, Sheet
 
 TWO_COLUMNS_FROM = 120
 _MAX_NOTE_ROWS = 4
@@ -33,16 +32,14 @@ class Looks(NamedTuple):
 
 
 class Viewer(Scrolling):
-    title = "Viewer"
-
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme, "viewer")
         self.sheet = Sheet(Comparison("unknown", None, None))
         self.titles = ("", "")
         self.notes: Sequence[str] = ()
-        self.afterword = ""
+        self._afterword = ""
         """Found out once the step is on screen, so it stands below the text, which must not jump."""
-        self.style = Looks()
+        self.looks = Looks()
         self.emphasis = Emphasis()
         self.on_new = True
         self.word = 0
@@ -55,7 +52,11 @@ class Viewer(Scrolling):
 
     @property
     def mode(self) -> Mode:
-        return self.style.mode or ("columns" if self.app.size.width >= TWO_COLUMNS_FROM else "unified")
+        return self.looks.mode or ("columns" if self.app.size.width >= TWO_COLUMNS_FROM else "unified")
+
+    @property
+    def arrangement(self) -> Arrangement:
+        return Arrangement(self.mode, self.looks.fold, self.looks.fold_types)
 
     @property
     def row_count(self) -> int:
@@ -79,15 +80,15 @@ class Viewer(Scrolling):
 
     @property
     def painter(self) -> Painter:
-        settings = (self.sheet, self.size.width, max(1, self.page // 2), self.left, self.style.wrap)
+        settings = (self.sheet, self.size.width, max(1, self.page // 2), self.left, self.looks.wrap)
         if self._painter is None or self._painter[0] != (settings, self.sheet.mode):
             self._painter = ((settings, self.sheet.mode), Painter(self, *settings))
         return self._painter[1]
 
     def show(self, sheet: Sheet, titles: tuple[str, str], notes: Sequence[str], place: Place | None) -> None:
         """At `place`, at the cursor's present height; or else at the first change."""
-        height = self.cursor - self.top
-        self.sheet, self.titles, self.notes, self.afterword = sheet, titles, notes, ""
+        height, self.user_placed = self.cursor - self.top, place is not None
+        self.sheet, self.titles, self.notes, self._afterword = sheet, titles, notes, ""
         self.selection_start, self.on_new, self.cursor, self.top, self.left = None, True, 0, 0, 0
         if place:
             self.go(sheet.line_of(place), place.on_new, height)
@@ -97,12 +98,25 @@ class Viewer(Scrolling):
         else:
             self.go(sheet.starting_line(), True)
 
-    def restyle(self, style: Looks) -> None:
+    def place_in(self, sheet: Sheet) -> Place | None:
+        """The cursor's place in the next sheet, if the user chose it."""
+        return sheet.carried_from(self.sheet, self.place) if self.user_placed and self.place else None
+
+    def say(self, note: str) -> None:
+        self.notes = [note]
+
+    def add_afterword(self, text: str) -> None:
+        self._afterword = text
+
+    def end_selection(self) -> None:
+        self.selection_start = None
+
+    def restyle(self, looks: Looks) -> None:
         line, height = self.line, self.cursor - self.top
         row = self.sheet.rows[line.fold[0]] if line and line.fold else None
         place = Place(row.new >= 0, row.new if row.new >= 0 else row.old) if row else self.place
-        self.style, self.selection_start = style, None
-        self.sheet.arrange(self.mode, style.fold, style.fold_types)
+        self.looks, self.selection_start = looks, None
+        self.sheet.arrange(self.arrangement)
         self.go(self.sheet.line_of(place, reveal=False) if place else 0, self.on_new, height)
 
     def go(self, line: int, on_new: bool, height: int | None = None) -> None:
@@ -162,12 +176,9 @@ class Viewer(Scrolling):
         self._follow_links()
 
     def _follow_links(self) -> None:
-        if isinstance(self.sheet, LinkedSheet):
-            span = self.sheet.span()
-            self.on_new, self.cursor = self.sheet.on_new, max(span[0], min(self.cursor, span[-1]))
-            if self.selection_start is None:
-                shift = self.sheet.follow(self.cursor) - self.cursor
-                self.cursor, self.top = self.cursor + shift, self.top + shift
+        follow = self.selection_start is None
+        self.cursor, self.on_new, shift = self.sheet.settle(self.cursor, self.on_new, follow)
+        self.top += shift
 
     def words(self) -> list[tuple[int, int, int]]:
         """Start, end and value of each name on the cursor's line."""
@@ -195,16 +206,15 @@ class Viewer(Scrolling):
         for row, side, shown in painter.cells(self.line) if self.line else ():
             spans = row_spans(shown.text, painter.window(row, side))
             if side == self.on_new and sub_row < len(spans):
-                start = (painter.column_width(False) + 1) * (
-                    side and self.sheet.mode == "columns"
-                ) + painter.gutter
-                column = spans[sub_row][0] + x - start - HANGING * bool(sub_row)
+                column = spans[sub_row][0] + x - painter.gutter - (HANGING if sub_row else 0)
+                if side and self.sheet.mode == "columns":
+                    column -= painter.column_width(False) + 1
                 self.word = next((n for n, (a, b, _) in enumerate(self.words()) if a <= column < b), 0)
         return place is None
 
     def paint(self, width: int, height: int) -> Iterator[Strip]:
-        if self.sheet.arranged_as != (self.mode, self.style.fold, self.style.fold_types):
-            self.restyle(self.style)
+        if self.sheet.arranged_as != self.arrangement:
+            self.restyle(self.looks)
         notes = [line for note in self.notes for line in wrapped(note, width - 2)]
         if self.row_count and len(notes) > (most := min(_MAX_NOTE_ROWS, max(1, height // 4))):
             notes = [*notes[: most - 1], notes[most - 1][: width - 20] + " … (5: details)"]
@@ -223,7 +233,7 @@ class Viewer(Scrolling):
         lines, painter = self.sheet.lines, self.painter
         self.cursor = max(0, min(self.cursor, len(lines) - 1))
         # Padding above a linked column is what keeps the cursor still while the other column moves.
-        floor = -self.page if isinstance(self.sheet, LinkedSheet) and self.sheet.mode == "columns" else 0
+        floor = -self.page if self.sheet.links and self.sheet.mode == "columns" else 0
         highest, room = self.cursor, self.page - (painter.height(lines[self.cursor]) if lines else 0)
         while (
             highest > max(floor, self.top)
@@ -246,13 +256,11 @@ class Viewer(Scrolling):
 
     def _linked_rows(self, height: int) -> int:
         """With no room for two columns, the other language's lit lines stand below."""
-        stacked = (
-            isinstance(self.sheet, LinkedSheet) and self.sheet.mode == "unified" and self.sheet.links.linked
-        )
+        stacked = self.sheet.links and self.sheet.mode == "unified" and self.sheet.links.linked
         return height // _LINKED_ROWS_SHARE if stacked else 0
 
     def _other_side(self, width: int) -> Iterator[Strip]:
-        if isinstance(self.sheet, LinkedSheet) and self.footer_rows > 1:
+        if self.footer_rows > 1:
             other = not self.on_new
             rows, room = self.sheet.lit_rows(other), self.footer_rows - 2
             more = f"  {room} of {len(rows)} lines; o goes there" if len(rows) > room else ""
@@ -278,9 +286,9 @@ class Viewer(Scrolling):
 
     def _bottom(self, width: int) -> Strip:
         hunks = len(self.sheet.hunks)
-        position = f"hunk {max(0, self.sheet.hunk_at(self.cursor)) + 1}/{hunks}  " * bool(hunks)
+        position = f"hunk {max(0, self.sheet.hunk_at(self.cursor)) + 1}/{hunks}  " if hunks else ""
         position += f"{100 * (self.cursor + 1) // self.row_count}% "
         remark: Parts = [(" ", ""), *cursor_remark(self.sheet, self.line, self.place, self.value)]
-        remark = [(f" {self.afterword}", "warning")] if self.afterword else remark
+        remark = [(f" {self._afterword}", "warning")] if self._afterword else remark
         room = min(width, len(position) + 1)
         return Strip.join([self.strip(remark, width - room), self.strip([(f" {position}", "faint")], room)])

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.document import Document
+from irlens_tui.diff.links import LinkIndex
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.side_by_side import level_rows
@@ -17,6 +18,12 @@ Mode = Literal["columns", "unified", "single"]
 
 _AROUND_REVEALED = 2
 _UNFOLD_STEP = 200
+
+
+class Arrangement(NamedTuple):
+    mode: Mode = "single"
+    fold: bool = True
+    fold_types: bool = False
 
 
 class Place(NamedTuple):
@@ -56,11 +63,16 @@ def visible_statements(document: Document | None) -> list[int]:
 def _unified_lines(row: Row) -> list[Line]:
     """An edit's two lines stay together: on a small screen, a block of old lines would hide the new."""
     has_old = row.old != NONE and (row.new == NONE or row.change not in QUIET)
-    return [Line(row, None)] * has_old + [Line(None, row)] * (row.new != NONE)
+    lines = [Line(row, None)] if has_old else []
+    if row.new != NONE:
+        lines.append(Line(None, row))
+    return lines
 
 
 class Sheet:
     """A diff, or a text by itself."""
+
+    links: LinkIndex | None = None
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison, self.diff = comparison, comparison.diff
@@ -68,7 +80,7 @@ class Sheet:
         self.lines: Sequence[Line] = []
         self.hunks: list[range] = []
         self._opened: list[range] = []
-        self.arranged_as: tuple[Mode, bool, bool] = ("single", True, False)
+        self.arranged_as = Arrangement()
         self.cell = lru_cache(maxsize=512)(self._cell)
 
     @cached_property
@@ -88,12 +100,12 @@ class Sheet:
         assert document is not None
         return document
 
-    def arrange(self, mode: Mode, fold: bool, fold_types: bool) -> None:
-        self.mode = mode if self.diff else "single"
-        if self.arranged_as[1:] != (fold, fold_types):
+    def arrange(self, wanted: Arrangement) -> None:
+        self.mode = wanted.mode if self.diff else "single"
+        if wanted._replace(mode=self.arranged_as.mode) != self.arranged_as:
             self._opened = []
-        self.arranged_as = (mode, fold, fold_types)
-        self.hunks = self.diff.hunks(fold_types) if self.diff else []
+        self.arranged_as = wanted
+        self.hunks = self.diff.hunks(wanted.fold_types) if self.diff else []
         self._lay_out()
 
     def _unfolded(self) -> list[range]:
@@ -153,6 +165,52 @@ class Sheet:
         nearest = (n for n, line in enumerate(self.lines) if self.rows_of(line).stop > at)
         return next(exact, next(nearest, max(0, len(self.lines) - 1)))
 
+    def settle(self, cursor: int, on_new: bool, follow: bool) -> tuple[int, bool, int]:
+        """After a move: the cursor's line and side, and by how many lines the text has shifted under it."""
+        return cursor, on_new, 0
+
+    def is_lit(self, on_new: bool, line: int) -> bool:
+        return False
+
+    def lit_rows(self, on_new: bool) -> list[Row]:
+        return []
+
+    def partner(self, place: Place) -> Place | None:
+        """The same code on the other side."""
+        if self.diff is None:
+            return None
+        partner = (self.diff.new_partner if place.on_new else self.diff.old_partner)[place.statement]
+        return None if partner == NONE else Place(not place.on_new, partner)
+
+    def across(self, line: Line, on_new: bool) -> Place | None:
+        """Where the cursor goes when it changes sides: to its partner, or else to what is level with it."""
+        place, level = line.place(on_new), line.place(not on_new)
+        if place is None or level is None:
+            return None
+        return self.partner(place) or (level if level.on_new != place.on_new else None)
+
+    def on_new_side(self, old: Place) -> Place:
+        return self.partner(old) or old
+
+    def carried_from(self, before: "Sheet", place: Place) -> Place | None:
+        """The same place in the code as in another sheet."""
+        sides = [
+            (True, self.comparison.new),
+            (False, self.comparison.old if self.diff or self.links else None),
+        ]
+        for spot in filter(None, (place, before.partner(place))):
+            document = before.document(spot.on_new)
+            for on_new, own in sides:
+                if own and own.statements and own.text.content == document.text.content:
+                    index = spot.statement
+                    if own.dialect is not document.dialect:
+                        index = own.parsed.at_line(document.statements[index].line)
+                    return Place(True, index) if on_new else self.on_new_side(Place(False, index))
+        document, new = before.document(place.on_new), self.comparison.new
+        if new and new.statements and new.language is document.language:
+            return Place(True, new.parsed.at_line(document.statements[place.statement].line))
+        return None
+
     def rows_of(self, line: Line) -> range:
         if line.fold:
             return line.fold
@@ -176,7 +234,7 @@ class Sheet:
         return (
             row is not None
             and row.change not in QUIET
-            and not (self.arranged_as[2] and row.change is Change.TYPE)
+            and not (self.arranged_as.fold_types and row.change is Change.TYPE)
         )
 
     def first_change(self, hunk: int) -> int:

@@ -1,0 +1,34 @@
+"""What a view shows when it is no table: sections of styled text, without widths or callbacks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+Parts = Sequence[tuple[str, str]]
+"""Pieces of text, each with its role in the theme. Nothing in them is read as markup."""
+
+
+class Target:
+    """Where Enter leads. `views/targets.py` has the kinds."""
+
+
+@dataclass(slots=True)
+class Section:
+    parts: Parts
+    children: Sequence[Section] = ()
+    open: bool = False
+    target: Target | None = None
+    """With none, Enter opens and closes it."""
+    name: str = ""
+    """One with a name stays as the user left it when the page is made again."""
+    wraps: bool = False
+    """Its last part goes on over further rows, instead of past the edge."""
+
+
+def text_line(text: str, role: str = "") -> Section:
+    return Section([(text, role)])
+
+
+def paragraph(text: str, role: str = "") -> Section:
+    return Section([(text, role)], wraps=True)

@@ -1,0 +1,33 @@
+"""What a comparison found, in a few words."""
+
+from irlens_tui.diff.comparison import Comparison
+from irlens_tui.diff.result import Counts
+
+_VERDICTS = {
+    "same": "no change",
+    "lowered": "lowered to another language",
+    "unknown": "not compared",
+    "added": "only in the new run",
+    "removed": "only in the old run",
+}
+
+
+def brief(counts: Counts) -> str:
+    if counts.status != "changed" or counts.added is None:
+        return counts.status
+    lines = f"+{counts.added} -{counts.removed}" if counts.added or counts.removed else ""
+    return f"{lines} ↕{counts.moved}".strip() if counts.moved else lines
+
+
+def verdict_clauses(comparison: Comparison) -> list[str]:
+    diff = comparison.diff
+    if diff is None or comparison.status in _VERDICTS:
+        return [_VERDICTS[comparison.status]]
+    counts = diff.counts
+    lines = "no real change" if comparison.status == "cosmetic" else f"+{counts.added} -{counts.removed}"
+    others = {"moved": counts.moved, "type only": diff.type_only, "cosmetic hidden": diff.cosmetic}
+    return [lines, *(f"{count} {what}" for what, count in others.items() if count)]
+
+
+def verdict(comparison: Comparison) -> str:
+    return ", ".join(verdict_clauses(comparison))

@@ -1,0 +1,170 @@
+"""Copying to the user's clipboard, and the ways out when that does not work."""
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from irlens_tui.report.files import write_private
+from irlens_tui.report.output import encode
+from irlens_tui.report.page import text_line
+from irlens_tui.report.unified import markdown, plain, unified
+from irlens_tui.report.wording import plural
+from irlens_tui.terminal.clipboard import deliver
+from irlens_tui.terminal.safe_text import safe_lines
+from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
+from irlens_tui.ui.session.session import Session
+from irlens_tui.ui.session.step import Step
+
+_MOUSE = "\x1b[?1000{0}\x1b[?1003{0}\x1b[?1015{0}\x1b[?1006{0}"
+
+
+class Clip(NamedTuple):
+    name: str
+    suffix: str
+    text: Callable[[], str]
+    """Called off the UI thread."""
+
+
+class CopyKeys:
+    def __init__(self, session: Session, write: Callable[[str], None]) -> None:
+        self._session, self._viewer, self._write = session, session.viewer, write
+        self._copying = session.tasks.new(awaited=True)
+        self._just_copied: Clip | None = None
+
+    def forget(self) -> None:
+        """`W` writes what was copied only if it is the very next key."""
+        self._just_copied = None
+
+    def actions(self) -> list[Action]:
+        hunk = whole = None
+        if self._viewer.selection:
+            hunk = Hint(2, "y", "copy selection")
+        elif self._viewer.sheet.hunks:
+            hunk = Hint(15, "y", "copy")
+        else:
+            whole = Hint(15, "Y", "copy")
+        return [
+            Action("y", "copy the hunk or the selection", lambda: self.copy(self._hunk()), hunk),
+            Action("Y", "copy the whole diff, or the whole text", lambda: self.copy(self._whole()), whole),
+            Action("M", "copy the summary and diff as Markdown", lambda: self.copy(self._markdown())),
+            Action(
+                "W",
+                "write the selection, what was just copied, or the whole diff to a file",
+                self._write_file,
+            ),
+            Action("P", "show the hunk bare, with the mouse released, to select it by hand", self._show_bare),
+        ]
+
+    def copy(self, clip: Clip) -> None:
+        route = self._session.settings.clipboard
+
+        def work() -> tuple[str, str]:
+            text = clip.text()
+            what, delivery = plural(text.count("\n"), "line"), deliver(encode(text), route, os.environ)
+            said = delivery.message.format(what)
+            if delivery.needs_file:
+                path = write_private(clip.name, clip.suffix, text)
+                said = (
+                    f"{said}. That may be too much for it, so also in {path}"
+                    if said
+                    else f"Not sent to the clipboard; wrote {what} to {path}"
+                )
+            elif not delivery.confirmed:
+                said += ". Not there? W writes a file"
+            return delivery.sequence, said
+
+        def done(result: tuple[str, str]) -> None:
+            self._write(result[0])
+            self._session.say(result[1])
+
+        self._just_copied = clip
+        self._viewer.end_selection()
+        self._copying.run(work, done)
+
+    def _step(self) -> Step:
+        step = self._session.step
+        if step is None or not step.sheet.rows:
+            raise CannotAct("There is no text here")
+        return step
+
+    def _diff_clip(self, step: Step, hunks: list[range], which: str) -> Clip:
+        diff, (old, new) = step.sheet.diff, step.pair.names
+        assert diff is not None
+        place = " ▸ ".join(self._session.labels.path(step.entry)[:-1])
+        title = f"{' → '.join(step.titles)}, {which}"
+        if place:
+            title = f"{place}: {title}"
+        return Clip(
+            step.entry.id,
+            ".diff",
+            lambda: plain(unified(diff, old or "/dev/null", new or "/dev/null", hunks, title)),
+        )
+
+    def _hunk(self) -> Clip:
+        step, viewer = self._step(), self._viewer
+        sheet = step.sheet
+        if viewer.selection:
+            lines = [sheet.lines[at] for at in viewer.selection]
+            if sheet.hunks and sheet.mode != "single":
+                spans = [sheet.rows_of(line) for line in lines]
+                return self._diff_clip(
+                    step, [range(min(s.start for s in spans), max(s.stop for s in spans))], "selected lines"
+                )
+            on_new = viewer.place.on_new if viewer.place else True
+            rows = [
+                row
+                for line in lines
+                for row in ([sheet.rows[at] for at in line.fold] if line.fold else [line.row(on_new)])
+                if row
+            ]
+            return Clip(
+                step.entry.id,
+                ".txt",
+                lambda: "".join(f"{safe_lines(sheet.cell(row, on_new, False).text)}\n" for row in rows),
+            )
+        if not sheet.hunks:
+            raise CannotAct("There is no hunk here: v selects lines, and Y copies the whole text")
+        at = max(0, sheet.hunk_at(viewer.cursor))
+        return self._diff_clip(step, [sheet.hunks[at]], f"hunk {at + 1} of {len(sheet.hunks)}")
+
+    def _whole(self) -> Clip:
+        step, place = self._step(), self._viewer.place
+        if step.sheet.diff and step.sheet.diff.changes:
+            hunks = step.sheet.diff.hunks()
+            return self._diff_clip(step, hunks, f"all {plural(len(hunks), 'hunk')}")
+        document = step.sheet.document(place.on_new if place else True)
+        return Clip(step.entry.id, ".txt", lambda: safe_lines(document.text.content))
+
+    def _markdown(self) -> Clip:
+        step = self._step()
+        diff, (old, new) = step.sheet.diff, step.pair.names
+        if diff is None or not diff.changes:
+            raise CannotAct("There is no diff here to summarise")
+        said = ", ".join(step.verdict)
+        return Clip(step.entry.id, ".md", lambda: markdown(diff, old or "(absent)", new or "(absent)", said))
+
+    def _write_file(self) -> None:
+        clip = self._hunk() if self._viewer.selection else self._just_copied or self._whole()
+        self._viewer.end_selection()
+
+        def work() -> str:
+            text = clip.text()
+            lines = plural(text.count("\n"), "line")
+            return f"Wrote {lines} to {write_private(clip.name, clip.suffix, text)}"
+
+        self._copying.run(work, self._session.say)
+
+    def _show_bare(self) -> None:
+        viewer, picker = self._viewer, self._session.picker
+        clip = self._hunk() if viewer.selection or self._step().sheet.hunks else self._whole()
+        width = max(1, self._viewer.app.size.width)
+
+        def show(text: str) -> None:
+            rows = (
+                line[at : at + width] for line in text.split("\n") for at in range(0, len(line) or 1, width)
+            )
+            title = "Select with the mouse; esc returns"
+            picker.show(title, map(text_line, rows), True, lambda: self._write(_MOUSE.format("h")), bare=True)
+            self._write(_MOUSE.format("l"))
+
+        self._copying.run(clip.text, show)

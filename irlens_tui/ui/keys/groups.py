@@ -1,0 +1,79 @@
+"""Every action of the browser, in the order of the help."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol
+
+from irlens_tui.model.problem import TraceError
+from irlens_tui.ui.keys.copying import CopyKeys
+from irlens_tui.ui.keys.help import show_help, show_palette
+from irlens_tui.ui.keys.lists import list_groups
+from irlens_tui.ui.keys.questions import QuestionKeys
+from irlens_tui.ui.keys.stepping import StepKeys
+from irlens_tui.ui.kit.actions import Action, Group, Hint
+from irlens_tui.ui.kit.footer import ALWAYS, Footer
+from irlens_tui.ui.panes.layout import Layout
+from irlens_tui.ui.session.session import Session
+from irlens_tui.ui.viewer.keys import ViewerKeys
+from irlens_tui.workspace.workspace import Workspace
+
+
+class Host(Protocol):
+    """What a browser needs of its app."""
+
+    def write(self, sequence: str) -> None: ...
+    def browse(self, workspace: Workspace) -> None: ...
+    def leave(self) -> None: ...
+    def exit(self) -> None: ...
+    def fail(self, error: TraceError) -> None: ...
+    def action_suspend_process(self) -> None: ...
+
+
+class Keys:
+    def __init__(
+        self, session: Session, layout: Layout, footer: Footer, host: Host, is_opening: Callable[[], bool]
+    ) -> None:
+        self._layout, self._footer, self._host = layout, footer, host
+        self.stepping = StepKeys(session, is_opening)
+        self.copying = CopyKeys(session, host.write)
+        self.questions = QuestionKeys(session, footer, host.browse)
+        self._viewer = ViewerKeys(session.viewer, footer, session.tasks, session.remember)
+
+    def groups(self) -> list[Group]:
+        layout, host, pane = self._layout, self._host, self._layout.active
+        in_viewer, in_tree = pane is layout.viewer, pane is layout.tree
+        general = [
+            Action("?", "this help", self._help, Hint(ALWAYS, "?", "help"), waits=False),
+            Action("ctrl+p", "the palette: every command by name", self._palette, Hint(40, "^p", "palette")),
+            Action("ctrl+z", "suspend", host.action_suspend_process, waits=False),
+            Action("q", "quit", host.leave, Hint(ALWAYS, "q", "quit"), waits=False),
+            Action("ctrl+c", "quit, even from a prompt or list", host.exit, waits=False),
+        ]
+        return [
+            Group("Steps", self.stepping.actions(), hinted=in_viewer or in_tree),
+            Group("The diff", self._viewer.anywhere(), hinted=in_viewer),
+            Group("Copying", self.copying.actions(), hinted=in_viewer),
+            Group("Questions", self.questions.actions(), hinted=in_viewer),
+            Group("Panes", layout.actions(), hinted=pane is not layout.picker),
+            Group("General", general),
+            Group(
+                "In the viewer",
+                self._viewer.focused(),
+                in_viewer,
+                activate=partial(layout.focus, layout.viewer),
+            ),
+            *list_groups(layout, self._footer, self.copying),
+            # Leaving a step that is still loading is what cancels it, so the tree's cursor never waits.
+            Group("Moving", [move._replace(waits=not in_tree) for move in pane.movement()]),
+        ]
+
+    def hints(self) -> list[Hint]:
+        actions = (a for group in self.groups() if group.active and group.hinted for a in group.actions)
+        return [action.hint for action in actions if action.hint]
+
+    def _help(self) -> None:
+        show_help(self._layout.picker, self.groups())
+
+    def _palette(self) -> None:
+        self._layout.picker.close()  # Or the keys of a list would be those of the palette itself.
+        show_palette(self._layout.picker, self._footer, self.groups())

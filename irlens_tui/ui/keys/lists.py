@@ -1,0 +1,58 @@
+"""The keys of the tree, the tables and every list."""
+
+from functools import partial
+
+from irlens_tui.ui.keys.copying import Clip, CopyKeys
+from irlens_tui.ui.kit.actions import Action, Group, Hint
+from irlens_tui.ui.kit.footer import Footer, Prompt
+from irlens_tui.ui.kit.outline import Outline
+from irlens_tui.ui.kit.table import TablePane
+from irlens_tui.ui.panes.layout import Layout
+from irlens_tui.ui.panes.tree import TreePane
+
+
+def list_groups(layout: Layout, footer: Footer, copier: CopyKeys) -> list[Group]:
+    active, tree, tabs, picker = layout.active, layout.tree, layout.tabs, layout.picker
+    outline = active if isinstance(active, Outline) else tabs.outline
+
+    def filtering(pane: TreePane | TablePane | Outline) -> list[Action]:
+        def escape() -> None:
+            if pane.query_text:
+                pane.filter("")
+            else:
+                layout.focus(layout.viewer)
+
+        prompt = Prompt("filter: ", lambda text: pane.moved(), pane.filter, partial(pane.filter, ""))
+        return [
+            Action("/", "filter", partial(footer.ask, prompt), Hint(4, "/", "filter")),
+            Action("escape", "clear the filter, or return to the viewer", escape),
+        ]
+
+    def copying(pane: TablePane | Outline) -> Action:
+        return Action(
+            "y",
+            "copy as text",
+            partial(copier.copy, Clip("list", ".txt", pane.as_text)),
+            Hint(8, "y", "copy"),
+        )
+
+    opening = Hint(0, "enter", "go" if active is picker else "open")
+    in_tree = Action(
+        "enter", "open or close; on a step, go to the viewer (h and l fold)", tree.enter, opening
+    )
+    in_list = Action("enter", "open or close the section, or go to the row", outline.enter, opening)
+    closing = Action("escape q", "close the list", picker.escape, Hint(1, "esc", "close"), waits=False)
+    open_tabs = partial(layout.open_tab, tabs.view)
+    return [
+        Group(
+            "In the tree", [in_tree, *filtering(tree)], active is tree, activate=partial(layout.focus, tree)
+        ),
+        Group(
+            "In a table",
+            [*tabs.table_actions(), *filtering(tabs.table), copying(tabs.table)],
+            active is tabs.table,
+            activate=open_tabs,
+        ),
+        Group("In a list", [in_list, *filtering(outline), copying(outline)], active is outline),
+        Group("In results", [closing], active is picker),
+    ]

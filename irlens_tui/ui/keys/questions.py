@@ -1,0 +1,105 @@
+"""The keys that ask something about the trace, and answer with a list."""
+
+from collections.abc import Callable
+from functools import partial
+
+from irlens_tui.diff.matching import NONE
+from irlens_tui.model.node import RANK
+from irlens_tui.report.page import Section
+from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
+from irlens_tui.ui.kit.footer import Footer, Prompt
+from irlens_tui.ui.kit.outline import Call
+from irlens_tui.ui.session.session import Session
+from irlens_tui.views.blame import line_history, matching_lines, pattern_blame
+from irlens_tui.views.overview import overview
+from irlens_tui.views.summary import summary
+from irlens_tui.views.targets import GoTo, Listing
+from irlens_tui.workspace.replay import replay
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import Side, TwoRuns
+from irlens_tui.workspace.workspace import Workspace
+
+
+class QuestionKeys:
+    def __init__(self, session: Session, footer: Footer, browse: Callable[[Workspace], object]) -> None:
+        self._session, self._workspace, self._footer, self._browse = (
+            session,
+            session.workspace,
+            footer,
+            browse,
+        )
+        self._replaying = session.tasks.new(awaited=True)
+
+    def actions(self) -> list[Action]:
+        blame = partial(self._ask, "blame regex: ", pattern_blame)
+        history = "blame this line: the step that made it, and each that changed it"
+        actions = [
+            Action("S", "summary: op counts and repeated edits", self._summary, Hint(34, "S", "summary")),
+            Action("B", history, self._history, Hint(35, "B", "blame")),
+            Action("f", "blame a pattern: the steps that add or remove matching lines", blame),
+            Action("F", "search the whole trace", partial(self._ask, "search all, regex: ", matching_lines)),
+            Action("L", "the last list again", self._session.picker.reopen),
+        ]
+        if self._workspace.has_two_runs:
+            return [*actions, Action("O", "overview: where the runs part", self.overview)]
+        return [
+            *actions,
+            Action("R", "replay: recompile this Triton kernel, to see its passes", self._replay),
+            Action("", "compare this rank with another", self._compare_ranks),
+            Action("", "read all ranks", self._workspace.request_rank),
+        ]
+
+    def _ask(self, label: str, answer: Callable[[Workspace, str], Listing]) -> None:
+        self._footer.ask(Prompt(label, lambda text: self._session.go(answer(self._workspace, text))))
+
+    def overview(self) -> None:
+        self._session.go(overview(self._workspace))
+
+    def _summary(self) -> None:
+        diff = self._session.viewer.sheet.diff
+        if diff is None or not diff.changes:
+            raise CannotAct("There is no diff here to summarise")
+        self._session.go(summary(diff))
+
+    def _history(self) -> None:
+        step, place = self._session.step, self._session.viewer.place
+        if step is None or place is None:
+            raise CannotAct("Put the cursor on a line first")
+        owner = step.entry if place.on_new else step.pair.old
+        document, statement, diff = step.sheet.document(place.on_new), place.statement, step.sheet.diff
+        removed_by = None
+        if diff and not place.on_new and step.pair.is_step:
+            if diff.old_partner[statement] == NONE:
+                removed_by = step.entry
+            else:
+                owner, document, statement = step.entry, diff.new, diff.old_partner[statement]
+        if owner is None or (step.pair.between_runs and not place.on_new):
+            raise CannotAct("This side has no steps before it here; o goes to the other side")
+        self._session.go(line_history(self._workspace, owner, document, statement, removed_by))
+
+    def _replay(self) -> None:
+        session, python = self._session, self._session.settings.python
+        kernel = next((above for above in reversed(session.current().lineage()) if above.node.replay), None)
+        if kernel is None:
+            raise CannotAct("Only a Triton kernel with a recorded ttir can be replayed")
+
+        def done(added: list[Entry]) -> None:
+            session.say("Replayed: the passes are below the kernel, in the tree")
+            session.go(GoTo(added[0]))
+
+        session.say(f"Recompiling {kernel.node.name} with {python}…")
+        self._replaying.run(partial(replay, self._workspace.tree, kernel, python), done)
+
+    def _compare_ranks(self) -> None:
+        own = self._session.current().lineage()[0]
+        ranks = [entry for entry in self._workspace.tree.root.children if entry.node.family == RANK]
+        if own not in ranks or len(ranks) < 2:
+            raise CannotAct("That takes a step of one rank, in an input with several")
+
+        def compare(other: Entry) -> None:
+            runs = TwoRuns(Side(self._workspace, own), Side(self._workspace, other))
+            runs.start()
+            self._browse(runs)
+
+        rows = [Section([(r.label, "")], target=Call(partial(compare, r))) for r in ranks if r is not own]
+        self._session.picker.show(f"Compare {own.label} with", rows)

@@ -1,0 +1,151 @@
+"""The keys that choose which step is shown, and against what."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+
+from irlens_tui.analysis import navigation
+from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
+from irlens_tui.ui.session.session import Selection, Session
+from irlens_tui.views.targets import Compare, GoTo
+from irlens_tui.workspace.counterparts import counterpart
+from irlens_tui.workspace.tree import Entry
+
+_ELSEWHERE_STEPS = 2000
+_UNCHANGED = ("same", "cosmetic")
+
+
+class StepKeys:
+    def __init__(self, session: Session, is_opening: Callable[[], bool]) -> None:
+        self._session, self._workspace, self._is_opening = session, session.workspace, is_opening
+        self._looking_elsewhere = session.tasks.new()
+        self._owed: tuple[Selection | None, int] = (None, 0)
+        """From which selection `]` is moving on, and by how many steps."""
+
+    def actions(self) -> list[Action]:
+        # These need to know where they start from, but not to have it on screen.
+        finding = self._session.is_finding or self._is_opening()
+        stepping = finding and not self._steps_owed()
+        passes, changed = Hint(12, "] [", "pass"), Hint(13, "} {", "changed pass")
+        sibling = "this step in the next config, range, recompile or rank"
+        actions = [
+            Action("]", "next step", partial(self._step, 1), passes, stepping),
+            Action("[", "previous step", partial(self._step, -1), waits=stepping),
+            Action("}", "next step that really changed", partial(self._changed_step, 1), changed, finding),
+            Action("{", "previous step that really changed", partial(self._changed_step, -1), waits=finding),
+            Action(">", sibling, partial(self._sibling, 1), Hint(33, "> <", "sibling")),
+            Action("<", "this step in the previous one", partial(self._sibling, -1)),
+            Action("e", "go to where this pass did change something", self._go_elsewhere),
+            Action("m", "pin this step's pipeline as the base, or clear the pin", self._pin),
+            Action("", "diff against the previous recompile, config or range", self._against_previous),
+            Action("r", "the raw text and its plain diff", self._toggle_raw, Hint(30, "r", "raw")),
+            Action("ctrl+o", "go back", self._session.back),
+        ]
+        if self._workspace.has_two_trees:
+            actions.append(Action("a", "against the other run, or the step before", self._toggle_against))
+        return actions
+
+    def _steps_owed(self) -> int:
+        start, count = self._owed
+        return count if self._session.is_finding and start is self._session.selection else 0
+
+    def _step(self, direction: int) -> None:
+        """A held key adds up its presses, so the steps in between are never loaded."""
+        start, owed = self._session.current(), self._steps_owed() + direction
+
+        def find() -> Entry:
+            steps = list(islice(navigation.steps_from(self._workspace, start, owed), abs(owed)))
+            if owed and not steps:
+                raise CannotAct(self._at_the_end(owed, "step"))
+            return steps[-1] if steps else start
+
+        self._find(find, owed)
+
+    def _changed_step(self, direction: int) -> None:
+        start, counts, basis = self._session.current(), self._session.counts, self._session.selection.basis
+
+        def find() -> Entry:
+            for step in navigation.steps_from(self._workspace, start, direction):
+                found = counts.count(step, basis)
+                if found.status not in (*_UNCHANGED, "unknown") or found.damaged or step.node.culprit:
+                    return step
+            raise CannotAct(self._at_the_end(direction, "step that changed anything"))
+
+        self._find(find)
+
+    def _at_the_end(self, direction: int, what: str) -> str:
+        if direction < 0:
+            return f"There is no earlier {what}"
+        growing = self._workspace.is_reading() or self._workspace.is_live()
+        return f"There is no later {what} yet" if growing else f"There is no later {what}"
+
+    def _find(self, find: Callable[[], Entry], owed: int = 0) -> None:
+        self._owed = (self._session.selection, owed)
+        self._session.find(find, self._session.show)
+
+    def _family(self) -> tuple[Entry, list[Entry]]:
+        found = navigation.family_of(self._session.current())
+        if found is None:
+            raise CannotAct("This has no other config, range, recompile or rank")
+        return found
+
+    def _sibling(self, direction: int) -> None:
+        entry, (member, family) = self._session.current(), self._family()
+        at = family.index(member) + direction
+        if not 0 <= at < len(family):
+            raise CannotAct(f"This is the {'last' if direction > 0 else 'first'} of {len(family)}")
+        self._find(lambda: counterpart(self._workspace.tree, entry, member, family[at]) or family[at])
+
+    def _against_previous(self) -> None:
+        member, family = self._family()
+        if family[0] is member:
+            raise CannotAct("This is the first of its kind; > goes to the next")
+        self._session.go(Compare(member, family[family.index(member) - 1]))
+
+    def _pin(self) -> None:
+        session, entry, basis = self._session, self._session.current(), self._session.selection.basis
+        if basis.pinned:
+            session.compare_with(basis._replace(pinned=None))
+            session.say("The pin is cleared")
+        elif entry.node.text:
+            session.compare_with(basis._replace(pinned=entry))
+            session.say("Pinned: now > or the tree picks what to compare with it")
+        else:
+            raise CannotAct("There is no text here to pin")
+
+    def _toggle_raw(self) -> None:
+        basis = self._session.selection.basis
+        self._session.compare_with(basis._replace(raw=not basis.raw))
+
+    def _toggle_against(self) -> None:
+        basis = self._session.selection.basis
+        self._session.compare_with(basis._replace(other_run=not basis.other_run))
+        self._session.say("Against the step before" if basis.other_run else "Against the other run")
+
+    def prepare(self) -> None:
+        """If the step on screen changed nothing, looks for where its pass did."""
+        session, step = self._session, self._session.step
+
+        def found(other: Entry | None) -> None:
+            if other:
+                where = " ▸ ".join(session.labels.path(other)[-3:-1])
+                session.viewer.add_afterword(f"It changed nothing here; e goes to where it did: {where}")
+
+        if session.is_loading:
+            self._looking_elsewhere.cancel()
+        elif step and step.pair.is_step and step.sheet.comparison.status in _UNCHANGED:
+            self._looking_elsewhere.want(step.sheet, self._elsewhere(step.entry, _ELSEWHERE_STEPS), found)
+
+    def _elsewhere(self, entry: Entry, limit: int | None) -> Callable[[], Entry | None]:
+        basis = self._session.selection.basis
+        return partial(navigation.changed_elsewhere, self._workspace, entry, basis, limit)
+
+    def _go_elsewhere(self) -> None:
+        entry = self._session.current()
+
+        def found(other: Entry | None) -> None:
+            if other is None:
+                raise CannotAct(f"{entry.node.name} changed nothing anywhere else")
+            self._session.go(GoTo(other))
+
+        self._session.find(self._elsewhere(entry, None), found)

@@ -1,0 +1,115 @@
+"""The base of every pane: it paints only its visible rows, and sends only what changed in them."""
+
+import textwrap
+from collections.abc import Iterable
+from itertools import count
+from typing import ClassVar
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from irlens_tui.model.failure import report_failure
+from irlens_tui.report.page import Parts
+from irlens_tui.terminal.safe_text import safe
+from irlens_tui.ui.kit.theme import Theme
+
+_MAX_WRAPPED = 20_000
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    rows = []
+    for line in text.split("\n"):
+        if width < len(line) < _MAX_WRAPPED:
+            rows += textwrap.wrap(line, max(20, width), break_on_hyphens=False)
+        else:
+            rows.append(line)
+    return rows
+
+
+def width_of(parts: Parts) -> int:
+    return sum(cell_len(text) for text, _ in parts)
+
+
+def plain_text(parts: Parts) -> str:
+    return "".join(text for text, _ in parts)
+
+
+class Canvas(Widget):
+    ALLOW_SELECT: ClassVar[bool] = False
+
+    class Resized(Message):
+        """Other rows are in view, which may need other work."""
+
+    def __init__(self, theme: Theme, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.palette = theme
+        self.active = False
+        """It has the keyboard."""
+        self._strips: list[Strip] = []
+        self._painted_size: Size | None = None
+
+    def paint(self, width: int, height: int) -> Iterable[Strip]:
+        raise NotImplementedError
+
+    def on_resize(self) -> None:
+        self.post_message(self.Resized())
+
+    def strip(self, parts: Parts, width: int, base: str = "", skip: int = 0) -> Strip:
+        """Exactly `width` cells, from column `skip`. An ellipsis shows that there is more."""
+        style, limit = self.palette.style, 2 * (skip + width)
+        segments = [Segment(safe(text[:limit]), style(base, role)) for text, role in parts if text]
+        length = cell_len("".join([segment.text for segment in segments]))
+        if not skip and length <= width:
+            return Strip(
+                [*segments, Segment(" " * (width - length), style(base))] if length < width else segments,
+                width,
+            )
+        line = Strip(segments, length)
+        if length > skip + width > skip:
+            return Strip.join([line.crop(skip, skip + width - 1), Strip([Segment("…", style(base))])])
+        return line.crop(skip, skip + width).adjust_cell_length(max(0, width), style(base))
+
+    def rule(self, parts: Parts, width: int) -> Strip:
+        """A pane's top edge, with its title."""
+        edge = "accent" if self.active else "faint"
+        return self.strip([("─ ", edge), *parts, (" " + "─" * (width - width_of(parts) - 3), edge)], width)
+
+    def _paint_all(self) -> list[Strip]:
+        width, height = self._painted_size = self.size
+        try:
+            strips = list(self.paint(width, height))[:height] if width and height else []
+        except Exception as error:  # One odd text must not end the session.
+            lines = wrapped(f"This cannot be drawn: {report_failure(error)}", width - 1)[:height]
+            strips = [self.strip([(f" {line}", "warning")], width) for line in lines]
+        return strips + [self.strip([], width)] * (height - len(strips))
+
+    def repaint(self) -> None:
+        before, size_before = self._strips, self._painted_size
+        if not all(node.display for node in self.ancestors_with_self):
+            self._painted_size = None
+            return
+        self._strips = self._paint_all()
+        if size_before != self.size:
+            self.refresh()
+        elif regions := list(filter(None, map(_changed, count(), before, self._strips))):
+            self.refresh(*regions)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._painted_size != self.size:
+            self._strips = self._paint_all()
+        return [strip.crop(crop.x, crop.right) for strip in self._strips[crop.y : crop.bottom]]
+
+
+def _changed(y: int, before: Strip, after: Strip) -> Region | None:
+    old, new = list(before), list(after)
+    if old == new:
+        return None
+    edges = []
+    for left, right in ((old, new), (old[::-1], new[::-1])):
+        same = next((at for at, (a, b) in enumerate(zip(left, right, strict=False)) if a != b), 0)
+        edges.append(sum(segment.cell_length for segment in left[:same]))
+    return Region(edges[0], y, max(1, after.cell_length - sum(edges)), 1)

@@ -1,0 +1,127 @@
+"""A list of collapsible sections: stacks, launches, details, search results, the help."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from textual.strip import Strip
+
+from irlens_tui.report.page import Parts, Section, Target
+from irlens_tui.terminal.safe_text import safe
+from irlens_tui.ui.kit.actions import CannotAct
+from irlens_tui.ui.kit.canvas import plain_text, width_of, wrapped
+from irlens_tui.ui.kit.scrolling import Scrolling
+from irlens_tui.ui.kit.theme import Theme
+
+_MARGINS = 4
+_MAX_HANGING = 40
+
+
+class Call(Target):
+    """A target that only the screen knows: a command of the palette, say."""
+
+    def __init__(self, run: Callable[[], object]) -> None:
+        self.run = run
+
+
+class _Row(NamedTuple):
+    depth: int
+    section: Section
+    parts: Parts
+
+
+class Outline(Scrolling):
+    def __init__(self, theme: Theme, id: str, go: Callable[[Target], object]) -> None:
+        super().__init__(theme, id)
+        self._go = go
+        self.heading: Parts = ()
+        self.query_text = ""
+        self._bare = False
+        self._sections: list[Section] = []
+        self._rows: list[_Row] = []
+        self._opened: dict[str, bool] = {}
+        self._wrapped_at = 0
+
+    @property
+    def row_count(self) -> int:
+        return len(self._rows)
+
+    @property
+    def section(self) -> Section | None:
+        return self._rows[self.cursor].section if self.cursor < len(self._rows) else None
+
+    def fill(self, sections: Iterable[Section], keep_place: bool = False) -> None:
+        # A hidden pane has no width of its own yet, and none is wider than the screen.
+        self._sections, self._wrapped_at = list(sections), self.size.width or self.app.size.width
+        self._rows = list(self._flatten(self._sections, 0))
+        if not keep_place:
+            self.cursor = self.top = self.left = 0
+
+    def extend(self, sections: Sequence[Section]) -> None:
+        self._sections += sections
+        self._rows += self._flatten(sections, 0)
+
+    def filter(self, text: str) -> None:
+        self.query_text = text
+        self.fill(self._sections)
+
+    def _is_open(self, section: Section) -> bool:
+        return self._opened.get(section.name, section.open)
+
+    def _flatten(self, sections: Sequence[Section], depth: int, filtered: bool = True) -> Iterator[_Row]:
+        words = self.query_text.lower().split() if filtered else []
+        for section in sections:
+            if not words or all(word in plain_text(section.parts).lower() for word in words):
+                yield from self._rows_of(section, depth)
+                if section.children and self._is_open(section):
+                    yield from self._flatten(section.children, depth + 1, filtered=False)
+            elif below := list(self._flatten(section.children, depth + 1)):
+                yield from self._rows_of(section, depth)
+                yield from below
+
+    def _rows_of(self, section: Section, depth: int) -> Iterator[_Row]:
+        if not section.wraps:
+            yield _Row(depth, section, section.parts)
+            return
+        *label, (text, role) = section.parts
+        hanging = min(_MAX_HANGING, width_of(label))
+        for line in wrapped(text, self._wrapped_at - 2 * depth - hanging - _MARGINS):
+            yield _Row(depth, section, [*label, (line, role)])
+            label = [(" " * hanging, "")]
+
+    def enter(self) -> None:
+        section = self.section
+        if section and isinstance(section.target, Call):
+            section.target.run()
+        elif section and section.target:
+            self._go(section.target)
+        elif section and section.children:
+            section.open = not self._is_open(section)
+            if section.name:
+                self._opened[section.name] = section.open
+            self.fill(self._sections, keep_place=True)
+        else:
+            raise CannotAct("This row leads nowhere")
+
+    def as_text(self) -> str:
+        return "".join(f"{'  ' * row.depth}{safe(plain_text(row.parts))}\n" for row in self._rows)
+
+    def paint(self, width: int, height: int) -> Iterator[Strip]:
+        if width != self._wrapped_at:
+            self.fill(self._sections, keep_place=True)
+        if self.header_rows:
+            yield self.rule([*self.heading, *filter_parts(self.query_text)], width)
+        for at in self.visible_rows():
+            depth, section, parts = self._rows[at]
+            if self._bare:
+                yield self.strip(parts, width)
+                continue
+            marker = "  "
+            if section.children and not section.target and not (at and self._rows[at - 1].section is section):
+                marker = "▾ " if self._is_open(section) else "▸ "
+            role = self.row_role(at) if self.active else ""
+            parts = [(" " + "  " * depth + marker, "faint"), *parts]
+            yield self.strip([(text, "") for text, _ in parts] if role else parts, width, role, self.left)
+
+
+def filter_parts(text: str) -> Parts:
+    return [(f"  /{text}", "warning")] if text else []

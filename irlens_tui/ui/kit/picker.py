@@ -1,0 +1,102 @@
+"""A list that takes the keyboard until a row is chosen: results, the palette, the help."""
+
+from collections.abc import Callable, Iterable
+
+from irlens_tui.report.page import Parts, Section, Target, paragraph
+from irlens_tui.report.wording import plural
+from irlens_tui.ui.kit.actions import CannotAct
+from irlens_tui.ui.kit.outline import Outline
+from irlens_tui.ui.kit.tasks import Tasks
+from irlens_tui.ui.kit.theme import Theme
+
+MAX_RESULTS = 100_000
+
+
+class Picker(Outline):
+    def __init__(self, theme: Theme, tasks: Tasks, go: Callable[[Target], object]) -> None:
+        super().__init__(theme, "picker", go)
+        self._listing = tasks.new()
+        self._on_close: Callable[[], object] | None = None
+        self._results: tuple[Parts, list[Section], int, bool] | None = None
+        self._shows_results = False
+        self.display = False
+
+    def show(
+        self,
+        title: str,
+        sections: Iterable[Section],
+        tall: bool = False,
+        closed: Callable[[], object] | None = None,
+        bare: bool = False,
+    ) -> None:
+        """If `bare`, nothing but the text is drawn, so that it can be selected by hand."""
+        self.close()
+        self.heading, self.query_text, self._on_close = [(title, "title")], "", closed
+        self._bare, self._shows_results = bare, False
+        self.fill(sections)
+        self.set_class(tall, "tall")
+        self.display = True
+
+    def stream(
+        self, title: str, work: Callable[[], Iterable[Section]], nothing: str, tall: bool = False
+    ) -> None:
+        """Rows appear as `work` finds them, and closing the list stops it."""
+        count = 0
+
+        def say(state: str) -> None:
+            self.heading = [(title, "title"), (f"  {state}", "faint")]
+
+        def found(sections: list[Section]) -> None:
+            nonlocal count
+            count += len(sections)
+            self.extend(sections)
+            say(f"{plural(count, 'row')} so far; esc stops")
+            if count >= MAX_RESULTS:
+                self._listing.cancel()
+                say(f"stopped at {plural(count, 'row')}")
+
+        def ended(failure: str) -> None:
+            say(failure or (plural(count, "row") if count else ""))
+            if failure or not count:
+                self.extend([paragraph(failure or nothing, "faint")])
+
+        self.show(title, [], tall)
+        self._shows_results = True
+        say("working; esc stops")
+        self._listing.stream(work, found, ended)
+
+    def escape(self) -> None:
+        if self._listing.running and self.row_count:
+            self._stop()
+        else:
+            self.close()
+
+    def _stop(self) -> None:
+        if self._listing.running:
+            self._listing.cancel()
+            self.heading = [self.heading[0], ("  stopped before the end", "warning")]
+
+    def close(self) -> None:
+        self._stop()
+        if self._shows_results and self.display:
+            self._results = (
+                self.heading,
+                self._sections,
+                0 if self.query_text else self.cursor,
+                self.has_class("tall"),
+            )
+        self.display, closed, self._on_close = False, self._on_close, None
+        if closed:
+            closed()
+
+    def reopen(self) -> None:
+        if self._results is None:
+            raise CannotAct("No results have been listed yet")
+        heading, sections, cursor, tall = self._results
+        self.show("", sections, tall)
+        self.heading, self.cursor, self._shows_results = heading, cursor, True
+
+    def enter(self) -> None:
+        if self.section and self.section.target:
+            self.close()
+        super().enter()

@@ -1,0 +1,202 @@
+"""A sortable, filterable table that draws only its visible rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
+
+from textual.strip import Strip
+
+from irlens_tui.model.cancel import checkpoint
+from irlens_tui.report.table import Column, Table, plain_lines, shorten
+from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
+from irlens_tui.ui.kit.canvas import wrapped
+from irlens_tui.ui.kit.scrolling import Scrolling
+from irlens_tui.ui.kit.tasks import Tasks
+from irlens_tui.ui.kit.theme import Theme
+
+_MEASURED_ROWS = 100
+_GAP = 2
+_MIN_TEXT_COLUMNS = 18
+
+
+class TablePane(Scrolling):
+    def __init__(self, theme: Theme, tasks: Tasks) -> None:
+        super().__init__(theme, "table")
+        self._sorting = tasks.new(holds_keys=True)
+        self.query_text = ""
+        self._table = Table([], [], "")
+        self._rows: Sequence[Any] = []
+        self._widths: list[int] = []
+        self._sort: tuple[str, bool] | None = None
+        """A column's title, and whether the largest comes first."""
+
+    @property
+    def row_count(self) -> int:
+        return len(self._rows)
+
+    @property
+    def wanted_height(self) -> int:
+        notes = sum(len(wrapped(note, self.size.width - 2)) for note in self._table.notes)
+        return max(self.header_rows + len(self._table.rows) + notes, 3 * notes)
+
+    def show(self, table: Table, keep_place: bool = False) -> None:
+        self._table = table
+        self._widths = [len(column.title) + 1 for column in table.columns]
+        self._widen(table.rows[:_MEASURED_ROWS])
+        if not keep_place:
+            self._sort, self.query_text, self.cursor, self.left = None, "", 0, 0
+        self._rows = []
+        self._arrange(self.cursor)
+
+    def _widen(self, rows: Sequence[Any]) -> None:
+        """Measuring every row would stall a long table, so columns grow as wider cells scroll into view."""
+        for at, column in enumerate(self._table.columns):
+            self._widths[at] = max([self._widths[at], *(len(column.text(row)) for row in rows)])
+
+    def _arrange(self, cursor: int = 0) -> None:
+        def arranged(rows: Sequence[Any]) -> None:
+            self._rows, self.cursor = rows, cursor
+
+        table, sort, words = self._table, self._sort, self.query_text.lower().split()
+        self._sorting.cancel()
+        if sort or words:
+            self._sorting.run(lambda: _arranged(table, sort, words), arranged)
+        else:
+            arranged(table.rows)
+
+    def filter(self, text: str) -> None:
+        self.query_text = text
+        self._arrange()
+
+    def _sort_by(self, at: int) -> None:
+        column = self._table.columns[at]
+        again = self._sort is not None and self._sort[0] == column.title
+        self._sort = (column.title, not self._sort[1] if again and self._sort else column.numeric)
+        self.left = min(self.left, max(0, at - 1))
+        while self.left < at - 1 and at not in self._whole_columns():
+            self.left += 1
+        self._arrange()
+
+    def _reverse(self) -> None:
+        if self._sort:
+            self._sort_next(0)
+        else:
+            self._table = replace(self._table, rows=self._table.rows[::-1])
+            self._arrange()
+
+    def _shown_columns(self) -> list[int]:
+        """The first, which names the row, stays; `left` of the others have scrolled away."""
+        return [at for at in range(len(self._table.columns)) if not 0 < at <= self.left]
+
+    def _whole_columns(self) -> list[int]:
+        widths, shown = self._fitted(), self._shown_columns()
+        edges = accumulate(widths[at] + _GAP for at in shown)
+        return [at for at, edge in zip(shown, edges, strict=True) if edge <= self.size.width]
+
+    def shift(self, columns: int) -> None:
+        hidden = len(self._whole_columns()) < len(self._shown_columns()) and len(self._shown_columns()) > 2
+        self.left = max(0, self.left - 1) if columns < 0 else self.left + hidden
+
+    def _sort_next(self, direction: int) -> None:
+        titles = [column.title for column in self._table.columns]
+        if not titles:
+            raise CannotAct("There is nothing to sort")
+        at = (
+            titles.index(self._sort[0]) + direction
+            if self._sort and self._sort[0] in titles
+            else min(0, direction)
+        )
+        self._sort_by(at % len(titles))
+
+    def current(self) -> tuple[Table, Any]:
+        """The row under the cursor, with its table."""
+        if not self._rows:
+            raise CannotAct("There is no row here")
+        return self._table, self._rows[min(self.cursor, len(self._rows) - 1)]
+
+    def click_at(self, x: int, y: int) -> bool:
+        edge, widths = 1, self._fitted()
+        for at in self._shown_columns() if y == 0 else ():
+            if x < (edge := edge + widths[at] + _GAP):
+                self._sort_by(at)
+                break
+        return super().click_at(x, y)
+
+    def as_text(self) -> str:
+        return "".join(f"{line}\n" for line in plain_lines(replace(self._table, rows=self._rows)))
+
+    def actions(self) -> list[Action]:
+        return [
+            Action(".", "sort by the next column", lambda: self._sort_next(1), Hint(3, ", .", "sort")),
+            Action(",", "sort by the previous column", lambda: self._sort_next(-1)),
+            Action("o", "reverse the order", self._reverse, Hint(7, "o", "reverse")),
+        ]
+
+    def _fitted(self) -> list[int]:
+        """Text gives way, so that as many figures as possible are in view."""
+        columns = self._table.columns
+        widths = [
+            w if c.numeric or c is columns[-1] else min(w, c.max_width)
+            for w, c in zip(self._widths, columns, strict=True)
+        ]
+        most = max(_MIN_TEXT_COLUMNS, self.size.width // 4)
+        crowded = sum(widths[:-1]) + _GAP * len(widths) > self.size.width
+        return [
+            min(w, most) if crowded and not c.numeric and c is not columns[-1] else w
+            for w, c in zip(widths, columns, strict=True)
+        ]
+
+    def paint(self, width: int, height: int) -> Iterator[Strip]:
+        if not self._table.rows:
+            yield from (
+                self.strip([(f" {line}", "faint")], width) for line in wrapped(self._table.empty, width - 2)
+            )
+            return
+        notes = [line for note in self._table.notes for line in wrapped(note, width - 2)][: height // 3]
+        self.footer_rows = len(notes)
+        rows = self.visible_rows()
+        self._widen(self._rows[rows.start : rows.stop])
+        fitted, shown, whole = self._fitted(), self._shown_columns(), self._whole_columns()
+        # Half a figure would mislead, so it waits until it is scrolled to.
+        more = 0 < len(whole) < len(shown) and self._table.columns[shown[len(whole)]].numeric
+        columns = [self._table.columns[at] for at in (whole if more else shown)]
+        widths = [fitted[at] for at in (whole if more else shown)]
+
+        def line(cells: Sequence[str]) -> str:
+            padded = (
+                shorten(cell, w).rjust(w) if c.numeric else shorten(cell, w).ljust(w)
+                for cell, w, c in zip(cells, widths, columns, strict=True)
+            )
+            return (" " + (" " * _GAP).join(padded)).rstrip()
+
+        titles = [
+            c.title + ("▴▾"[self._sort[1]] if self._sort and self._sort[0] == c.title else "")
+            for c in columns
+        ]
+        yield self.strip([(line(titles).ljust(width - 1) + "›" if more else line(titles), "key")], width)
+        for row in rows:
+            yield self.strip(
+                [(line([c.text(self._rows[row]) for c in columns]), "")], width, self.row_role(row)
+            )
+        for row in range(len(rows), self.page):
+            nothing = not row and self.query_text and not self._sorting.running
+            yield self.strip([(" Nothing matches" if nothing else "", "faint")], width)
+        yield from (self.strip([(f" {note}", "faint")], width) for note in notes)
+
+
+def _arranged(table: Table, sort: tuple[str, bool] | None, words: Sequence[str]) -> Sequence[Any]:
+    rows = [row for row in table.rows if _matches(table.columns, row, words)] if words else table.rows
+    column = next((column for column in table.columns if sort and column.title == sort[0]), None)
+    if column is None or sort is None:
+        return rows
+    known = [row for row in rows if column.value(row) is not None]
+    return sorted(known, key=column.value, reverse=sort[1]) + [
+        row for row in rows if column.value(row) is None
+    ]
+
+
+def _matches(columns: Sequence[Column], row: Any, words: Sequence[str]) -> bool:
+    checkpoint()
+    said = " ".join(str(column.value(row) or "") for column in columns if not column.numeric).lower()
+    return all(word in said for word in words)

@@ -1,0 +1,68 @@
+"""The top line: where the step is, what it changed, and what else is going on."""
+
+import os
+from collections.abc import Iterator
+
+from textual.strip import Strip
+
+from irlens_tui.report.wording import plural
+from irlens_tui.ui.kit.canvas import Canvas, width_of
+from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.session.session import Session
+
+_MIN_PATH_COLUMNS = 24
+
+
+class StatusBar(Canvas):
+    """While a step loads, it goes on describing the one on screen."""
+
+    def __init__(self, theme: Theme, session: Session) -> None:
+        super().__init__(theme, "status")
+        self._session = session
+
+    def _path(self) -> list[str]:
+        session = self._session
+        paths = ("stdin" if path == "-" else path for path in session.workspace.paths)
+        name = ", ".join(os.path.basename(os.path.normpath(path)) for path in paths)
+        if session.settings.demo:
+            name = "demo (GPU emulated)"
+        path = session.labels.path(session.step.entry) if session.step else []
+        return path if path[:1] == [name] else [name, *path]
+
+    def _flags(self) -> Iterator[str]:
+        session = self._session
+        workspace, step, basis = session.workspace, session.step, session.selection.basis
+        if step:
+            yield from dict.fromkeys(mark for above in step.entry.lineage() for mark in above.node.marks)
+        if basis.pinned:
+            yield f"pinned: {' ▸ '.join(session.labels.path(basis.pinned)[-2:])}"
+        elif workspace.has_two_trees:
+            yield "vs other run" if step and step.pair.between_runs else "vs step before"
+        if basis.raw:
+            yield "raw"
+        if session.viewer.looks.fold_types:
+            yield "types folded"
+        if session.is_slow:
+            yield "working…"
+        if workspace.is_live():
+            yield "following"
+        elif workspace.is_reading():
+            yield f"reading {int(workspace.progress() * 100)}%"
+        if problems := workspace.health().total:
+            yield f"⚠ {plural(problems, 'problem')} (6)"
+
+    def paint(self, width: int, height: int) -> Iterator[Strip]:
+        flags = "".join(f"  {flag}" for flag in self._flags()) + " "
+        path = " ▸ ".join(self._path())
+        clauses = list(self._session.step.verdict) if self._session.step else []
+        room = width - len(flags) - min(len(path), _MIN_PATH_COLUMNS) - 3
+        while len(clauses) > 1 and len(", ".join(clauses)) > room:
+            # The last clause counts what was hidden, so it is the last to go.
+            del clauses[max(1, len(clauses) - 2)]
+        verdict = ", ".join(clauses)
+        room = max(8, width - len(verdict) - len(flags) - 3)
+        if len(path) > room:
+            path = "…" + path[1 - room :]
+        left = [(f" {path}", "title")]
+        gap = " " * max(2, width - width_of(left) - len(verdict) - len(flags))
+        yield self.strip([*left, (gap + verdict, ""), (flags, "warning")], width, "bar")

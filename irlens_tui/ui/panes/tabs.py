@@ -1,0 +1,122 @@
+"""The tabs at the bottom, one for each view."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from textual import events
+from textual.strip import Strip
+
+from irlens_tui.report.page import Section, paragraph
+from irlens_tui.report.table import Table
+from irlens_tui.report.wording import plural
+from irlens_tui.ui.kit.actions import Action, Hint
+from irlens_tui.ui.kit.canvas import Canvas
+from irlens_tui.ui.kit.outline import Outline, filter_parts
+from irlens_tui.ui.kit.table import TablePane
+from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.session.session import Session
+from irlens_tui.views.details import about_row
+from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.workspace import Workspace
+
+
+class Tabs(Canvas):
+    """The row of names. It owns the two panes below it, and shows the one that the view needs."""
+
+    def __init__(self, theme: Theme, session: Session, clicked: Callable[[View], object]) -> None:
+        super().__init__(theme, "tabs")
+        self._session, self._clicked = session, clicked
+        self.table = TablePane(theme, session.tasks)
+        self.outline = Outline(theme, "list", session.go)
+        self.outline.header_rows = 0
+        self.view = VIEWS[0]
+        self.is_open = False
+        self._benchmarks = False
+        self._filling = session.tasks.new()
+        self._filled: tuple[View, Request] | None = None
+
+    @property
+    def pane(self) -> TablePane | Outline:
+        return self.outline if self.view.sections else self.table
+
+    def open(self, view: View) -> None:
+        self.is_open, self.view = True, view
+
+    def close(self) -> None:
+        self.is_open = False
+
+    def toggle_benchmarks(self) -> None:
+        self._benchmarks = not self._benchmarks
+        self._session.say(f"Launches {'include' if self._benchmarks else 'leave out'} autotune benchmarks")
+
+    def table_actions(self) -> list[Action]:
+        go = "go to the kernel; on a config, diff it against the winner"
+        return [
+            Action("enter", go, self._enter, Hint(0, "enter", "go")),
+            Action("i", "everything about this row, with its stack", self._about, Hint(5, "i", "about")),
+            *self.table.actions(),
+        ]
+
+    def _enter(self) -> None:
+        table, row = self.table.current()
+        self._session.go(table.target(row) or about_row(table, row))
+
+    def _about(self) -> None:
+        self._session.go(about_row(*self.table.current()))
+
+    def prepare(self) -> None:
+        self.table.display, self.outline.display = (pane is self.pane for pane in (self.table, self.outline))
+        if not self.is_open:
+            return
+        view, workspace, entry = self.view, self._session.workspace, self._session.selection.entry
+        request = Request()
+        if view.subject:
+            request = Request(view.subject(workspace, entry) if entry else None, self._benchmarks)
+        is_refill = self._filled == (view, request)
+        if is_refill and (self._filling.running or (workspace.is_reading() and not view.follows_scan)):
+            return
+        if not is_refill:
+            self._filled = (view, request)
+            self._say("Working…", "faint")
+        key = (view, request, workspace.facts.version, workspace.health().total, workspace.is_empty())
+        if view.sections:
+            fill = partial(self.outline.fill, keep_place=is_refill)
+            self._filling.want(key, partial(_sections, view, workspace, request), fill, self._say)
+        else:
+            show = partial(self.table.show, keep_place=is_refill)
+            self._filling.want(key, partial(_table, view, workspace, request), show, self._say)
+
+    def _say(self, message: str, role: str = "warning") -> None:
+        self.table.show(Table([], [], message))
+        self.outline.filter("")
+        self.outline.fill([paragraph(message, role)])
+
+    def _names(self) -> list[str]:
+        return [f" {number} {view.name.title()} " for number, view in enumerate(VIEWS, 1)]
+
+    def paint(self, width: int, height: int) -> Iterator[Strip]:
+        roles = ("cursor" if view is self.view else "" for view in VIEWS)
+        yield self.rule([*zip(self._names(), roles, strict=True), *filter_parts(self.pane.query_text)], width)
+
+    def on_click(self, event: events.Click) -> None:
+        edge = 2
+        for view, name in zip(VIEWS, self._names(), strict=True):
+            edge += len(name)
+            if event.x < edge:
+                self._clicked(view)
+                self.post_message(self.pane.Touched(self.pane, clicked=False))
+                return
+
+
+def _sections(view: View, workspace: Workspace, request: Request) -> list[Section]:
+    assert view.sections is not None
+    return list(view.sections(workspace, request))
+
+
+def _table(view: View, workspace: Workspace, request: Request) -> Table:
+    table = view.table_of(workspace, request)
+    if unread := workspace.unread_ranks():
+        note = f"{plural(unread, 'rank')} not read yet: open them in the tree, or all from the palette."
+        table.notes = [note, *table.notes]
+    return table

@@ -1,0 +1,1 @@
+"""What is selected and shown, and how the user got there."""

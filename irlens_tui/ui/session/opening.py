@@ -1,0 +1,79 @@
+"""Chooses the first step to show, as soon as the scan has found one."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from irlens_tui.analysis.navigation import opening_entry
+from irlens_tui.model.problem import TraceError
+from irlens_tui.ui.session.session import Session
+from irlens_tui.workspace.ids import AmbiguousId, find_exact
+from irlens_tui.workspace.tree import Entry
+
+
+class _Choice(NamedTuple):
+    entry: Entry | None
+    final: bool
+    failure: TraceError | None = None
+    """Why `--at` or `--replay` could not be followed."""
+
+
+class Opener:
+    """Until the user takes over, a better place that the scan turns up replaces the first."""
+
+    def __init__(self, session: Session, fail: Callable[[TraceError], object]) -> None:
+        self._session, self._fail = session, fail
+        self._choosing = session.tasks.new(awaited=True, holds_keys=True)
+        self._settled = self._user_took_over = False
+
+    @property
+    def is_choosing(self) -> bool:
+        return self._choosing.running
+
+    def give_way(self) -> None:
+        self._user_took_over = True
+
+    def prepare(self) -> None:
+        session = self._session
+        workspace, step, reading = session.workspace, session.step, session.workspace.is_reading()
+        try:
+            workspace.check_not_empty()
+        except TraceError as error:
+            self._fail(error)
+        if step is None:
+            session.viewer.say(
+                "Waiting for the job to write something…" if workspace.is_live() else "Reading…"
+            )
+        if self._settled or self.is_choosing or session.is_loading or workspace.is_empty():
+            return
+        if step and (self._user_took_over or (reading and step.sheet.comparison.status == "changed")):
+            return
+        state = (workspace.tree.version, reading)
+        self._choosing.want(state, lambda: self._choose(finished=not reading), self._chosen, self._failed)
+
+    def _choose(self, finished: bool) -> _Choice:
+        workspace, settings = self._session.workspace, self._session.settings
+        if settings.select is None:
+            if entry := opening_entry(workspace):
+                return _Choice(entry, finished and not workspace.is_live())
+            return _Choice(next(iter(workspace.tree.root.children), None) if finished else None, False)
+        entry = find_exact(workspace, settings.at) if settings.at and not settings.replay else None
+        if entry is None and finished:
+            try:
+                entry = settings.select(workspace) or opening_entry(workspace)
+            except TraceError as error:
+                may_yet_come = workspace.is_live() and not isinstance(error, AmbiguousId)
+                return _Choice(None, False, None if may_yet_come else error)
+        return _Choice(entry, entry is not None)
+
+    def _chosen(self, choice: _Choice) -> None:
+        self._settled, selected = choice.final, self._session.selection.entry
+        if choice.failure:
+            self._fail(choice.failure)
+        elif choice.entry is None:
+            self._session.workspace.pause(0)
+        elif choice.entry is not selected and not (selected and self._user_took_over):
+            self._session.show(choice.entry)
+
+    def _failed(self, reason: str) -> None:
+        self._settled = True
+        self._session.say(reason)

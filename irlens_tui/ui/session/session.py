@@ -1,0 +1,189 @@
+"""The selection, the step that is shown for it, and the way back."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from irlens_tui.analysis.change_counts import ChangeCounts
+from irlens_tui.analysis.navigation import first_difference, opening_entry
+from irlens_tui.report.page import Target
+from irlens_tui.ui.kit.actions import CannotAct
+from irlens_tui.ui.kit.picker import Picker
+from irlens_tui.ui.kit.tasks import Tasks
+from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.session.settings import Settings
+from irlens_tui.ui.session.step import Step, load_step
+from irlens_tui.ui.viewer.pane import Viewer
+from irlens_tui.ui.viewer.sheet import Place, Sheet
+from irlens_tui.views.targets import Compare, GoTo, InStep, Listing, OpenText
+from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.pairs import Basis
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+Found = TypeVar("Found")
+Landing = Callable[[Sheet], Place | None]
+"""Says where the cursor goes once a step is loaded. None is its first change."""
+
+_REMEMBERED_PLACES = 100
+_SLOW_SECONDS = 0.3
+
+
+def _at_line(line: int | None, on_new: bool, sheet: Sheet) -> Place | None:
+    document = sheet.comparison.new if on_new else sheet.comparison.old
+    return Place(on_new, document.parsed.at_line(line)) if document and line is not None else None
+
+
+class Selection(NamedTuple):
+    entry: Entry | None = None
+    """What is shown, or on its way."""
+    basis: Basis = Basis()
+
+
+class Session:
+    def __init__(self, workspace: Workspace, settings: Settings, theme: Theme, tasks: Tasks) -> None:
+        self.workspace, self.settings, self.tasks, self.say = workspace, settings, tasks, tasks.complain
+        self.labels, self.counts = Labels(), ChangeCounts(workspace)
+        self.viewer, self.picker = Viewer(theme), Picker(theme, tasks, self.go)
+        self.selection = Selection()
+        self.step: Step | None = None
+        self.slow_at: float | None = None
+        """While the user waits for a task: the time from which the top line says so."""
+        self._finding = tasks.new(awaited=True, holds_keys=True)
+        self._loading = tasks.new(awaited=True, holds_keys=True)
+        self._refreshing = tasks.new()
+        self._subscribers: list[Callable[[Entry], object]] = []
+        self._trail: list[tuple[Entry, Landing | None]] = []
+
+    @property
+    def is_finding(self) -> bool:
+        return self._finding.running
+
+    @property
+    def is_loading(self) -> bool:
+        return self._finding.running or self._loading.running
+
+    @property
+    def is_slow(self) -> bool:
+        return self.slow_at is not None and time.monotonic() >= self.slow_at
+
+    def current(self) -> Entry:
+        if self.selection.entry is None:
+            raise CannotAct("No step is open")
+        return self.selection.entry
+
+    def subscribe(self, moved: Callable[[Entry], object]) -> None:
+        """`moved` is told of each entry that is to be revealed."""
+        self._subscribers.append(moved)
+
+    def _select(self, entry: Entry, reveal: bool) -> None:
+        entry.keep()
+        self.selection = self.selection._replace(entry=entry)
+        for moved in self._subscribers if reveal else ():
+            moved(entry)
+
+    def show(self, entry: Entry, landing: Landing | None = None, reveal: bool = True) -> None:
+        """With no `landing`, the viewer stays on the same place in the code, if the user chose one."""
+        self._finding.cancel()
+        self._select(entry, reveal)
+        workspace, basis, arrangement = self.workspace, self.selection.basis, self.viewer.arrangement
+
+        def load() -> Step:
+            is_container = not entry.node.text and entry.node.kind != "step"
+            inside = opening_entry(workspace, entry) if is_container else None
+            return load_step(workspace, inside or entry, basis, arrangement)
+
+        def loaded(step: Step) -> None:
+            place = landing(step.sheet) if landing else self.viewer.place_in(step.sheet)
+            self.step = step
+            self.viewer.show(step.sheet, step.titles, step.notes, place)
+            if step.entry is not entry:
+                self._select(step.entry, reveal)
+
+        def failed(reason: str) -> None:
+            self.selection = self.selection._replace(entry=self.step.entry if self.step else None)
+            self.say(reason)
+
+        self._loading.run(load, loaded, failed)
+
+    def find(self, work: Callable[[], Found], then: Callable[[Found], object]) -> None:
+        """Looks, off the UI thread, for where to go. Showing anything meanwhile cancels that."""
+        self._finding.run(work, then)
+
+    def compare_with(self, basis: Basis) -> None:
+        entry = self.current()
+        self.selection = Selection(entry, basis)
+        self.show(entry, reveal=False)
+
+    def go(self, target: Target) -> None:
+        """Like `show`, but ctrl+o comes back."""
+        pinned = self.selection.basis.pinned
+        if isinstance(target, GoTo):
+            # What led here is about the step itself, so a pin is cleared.
+            keeps_pin = target.keeps_pin and pinned and target.entry.parent in pinned.lineage()
+            self._jump(target, pinned if keeps_pin else None)
+        elif isinstance(target, OpenText):
+            self._jump(GoTo(self.workspace.tree.merge([target.node])[0]), pinned)
+        elif isinstance(target, Compare):
+            self.find(partial(first_difference, self.workspace, target.entry, target.base), self._pin_and_go)
+        elif isinstance(target, InStep):
+            self.remember()
+            self.viewer.go_to(Place(target.on_new, target.statement))
+            self.viewer.bring_change_into_view()
+        else:
+            assert isinstance(target, Listing)
+            self.picker.stream(target.title, target.sections, target.empty, target.tall)
+
+    def _pin_and_go(self, found: tuple[Entry | None, Entry]) -> None:
+        self._jump(GoTo(found[1]), found[0])
+        if found[0]:
+            self.say("The other side is pinned; m clears that")
+
+    def _jump(self, target: GoTo, pinned: Entry | None) -> None:
+        basis = self.selection.basis._replace(pinned=pinned)
+        if target.other_run is not None:
+            basis = basis._replace(other_run=target.other_run)
+        self.selection = self.selection._replace(basis=basis)
+        self.remember()
+        self.show(target.entry, partial(_at_line, target.line, target.on_new))
+
+    def remember(self) -> None:
+        if self.step is None:
+            return
+        landing = None
+        if place := self.viewer.place:
+            line = self.viewer.sheet.document(place.on_new).statements[place.statement].line
+            landing = partial(_at_line, line, place.on_new)
+        self._trail.append((self.step.entry, landing))
+        del self._trail[:-_REMEMBERED_PLACES]
+
+    def back(self) -> None:
+        if not self._trail:
+            raise CannotAct("There is nowhere to go back to")
+        entry, landing = self._trail.pop()
+        if landing and self.step and self.step.entry is entry and (place := landing(self.step.sheet)):
+            self.viewer.go_to(place)
+        else:
+            self.show(entry, landing)
+
+    def prepare(self) -> None:
+        if not any(task.awaited for task in self.tasks.running()):
+            self.slow_at = None
+        elif self.slow_at is None:
+            self.slow_at = time.monotonic() + _SLOW_SECONDS
+        # A growing trace can complete the step on screen.
+        step = self.step
+        if step and step.node is not step.entry.node and not (self.is_loading or self._refreshing.running):
+            load = partial(
+                load_step, self.workspace, step.entry, self.selection.basis, self.viewer.arrangement
+            )
+            self._refreshing.want((step.sheet, step.entry.node), load, partial(self._refreshed, step))
+
+    def _refreshed(self, stale: Step, fresh: Step) -> None:
+        if self.step is not stale or self.is_loading:
+            return
+        if fresh.looks_like(stale):
+            self.step = stale._replace(node=fresh.node)
+        else:
+            self.show(stale.entry, reveal=False)

@@ -1,0 +1,80 @@
+"""Prepares a step for the viewer, off the UI thread."""
+
+import re
+from typing import NamedTuple
+
+from irlens_tui.diff.comparison import Comparison
+from irlens_tui.model.node import Node
+from irlens_tui.report.verdict import verdict_clauses
+from irlens_tui.ui.viewer.colouring import lexer_for
+from irlens_tui.ui.viewer.linked_sheet import LinkedSheet
+from irlens_tui.ui.viewer.sheet import Arrangement, Sheet
+from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.pairs import Basis, Pair
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+
+class Step(NamedTuple):
+    entry: Entry
+    node: Node
+    """The entry's node when this was made; a growing trace can replace it."""
+    pair: Pair
+    sheet: Sheet
+    titles: tuple[str, str]
+    notes: tuple[str, ...]
+    verdict: list[str]
+
+    def looks_like(self, other: "Step") -> bool:
+        own, others = (
+            [side and side.text.content for side in (step.sheet.comparison.old, step.sheet.comparison.new)]
+            for step in (self, other)
+        )
+        return own == others and self.notes == other.notes
+
+
+def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arrangement) -> Step:
+    node, pair = entry.node, workspace.pair(entry, basis)
+    has_text = node.text or node.kind == "step"
+    comparison = pair.compare(basis.raw) if has_text else Comparison("unknown", None, None)
+    titles = _titles(pair)
+    if comparison.new is None and comparison.diff is None and comparison.old and pair.is_step:
+        titles = f"{titles[0]}, the input of {titles[1]}", titles[1]
+    sheet = LinkedSheet(comparison) if comparison.status == "lowered" else Sheet(comparison)
+    sheet.arrange(arrangement)
+    for document in filter(None, (comparison.old, comparison.new)):
+        lexer_for(document.language)
+    _ = sheet.row_number
+    verdict = verdict_clauses(comparison) if pair.old_text or pair.between_runs or comparison.damaged else []
+    return Step(entry, node, pair, sheet, titles, (*_notes(entry), *comparison.warnings), verdict)
+
+
+def _notes(entry: Entry) -> list[str]:
+    """A container's note, such as why passes are missing, holds for the steps in it."""
+    notes, said = [], set[str]()
+    for above in reversed(entry.lineage()):
+        if above is not entry and above.node.kind == entry.node.kind == "step":
+            continue  # That note is about the pass that ran this one.
+        sentences = [part for part in re.split(r"(?<=\.) ", above.node.note) if part and part not in said]
+        said.update(sentences)
+        if sentences:
+            notes.append(" ".join(sentences))
+    return notes
+
+
+def _titles(pair: Pair) -> tuple[str, str]:
+    if pair.files:
+        return pair.files
+    if pair.between_runs:
+        sides = (("old", pair.old), ("new", pair.new))
+        old, new = (f"{side}: {entry.label}" if entry else f"{side}: absent" for side, entry in sides)
+        return old, new
+    if pair.old is None or pair.new is None:
+        return "before" if pair.old_text else "", pair.entry.label
+    if pair.is_step:
+        return pair.old.label, pair.new.label
+    # Two variants' steps have one name, so each is called by the part of its path that differs.
+    left, right = Labels().path(pair.old), Labels().path(pair.new)
+    levels = enumerate(zip(pair.old.lineage(), pair.new.lineage(), strict=False))
+    common = next((at for at, (a, b) in levels if a is not b), -1)
+    return " ▸ ".join(left[common:]), " ▸ ".join(right[common:])

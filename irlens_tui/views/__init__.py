@@ -1,0 +1,1 @@
+"""A module for each thing that can be asked of a workspace. Each answers with a table or sections."""

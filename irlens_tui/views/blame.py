@@ -1,0 +1,67 @@
+"""Lines across the whole trace: the steps behind one line, the steps behind a pattern, and a search."""
+
+from collections.abc import Iterator
+
+from irlens_tui.analysis.blame import blame, compile_pattern, search
+from irlens_tui.analysis.history import history
+from irlens_tui.diff.document import Document
+from irlens_tui.report.page import Section
+from irlens_tui.views.targets import GoTo, Listing
+from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+_PREVIEW_COLUMNS = 300
+
+
+def _preview(line: str) -> str:
+    return line.strip()[:_PREVIEW_COLUMNS]
+
+
+def line_history(
+    workspace: Workspace, entry: Entry, document: Document, statement: int, removed_by: Entry | None
+) -> Listing:
+    def sections() -> Iterator[Section]:
+        for event in history(workspace, entry, document, statement):
+            parts = [
+                (event.entry.label, "title"),
+                (f"  {event.what}  ", "accent"),
+                (_preview(event.text), ""),
+            ]
+            yield Section(parts, target=GoTo(event.entry, event.line))
+        if removed_by:
+            line = GoTo(removed_by, document.statements[statement].line, on_new=False)
+            yield Section([(removed_by.label, "title"), ("  removed it", "accent")], target=line)
+
+    return Listing(
+        "History of this line, oldest first", sections, "This line is noise, which has no history."
+    )
+
+
+def pattern_blame(workspace: Workspace, text: str) -> Listing:
+    pattern, labels = compile_pattern(text), Labels()
+
+    def sections() -> Iterator[Section]:
+        for found in blame(workspace, pattern, workspace.tree.steps(release=True)):
+            line, example = next(iter((found.lost or found.gained).items()))
+            parts = [
+                (labels.title(found.entry), "title"),
+                (f"  +{len(found.gained)}", "plus"),
+                (f" -{len(found.lost)}", "minus"),
+                (f"  {found.before} → {found.after}  ", ""),
+                (_preview(example), "faint"),
+            ]
+            yield Section(parts, target=GoTo(found.entry, line, on_new=not found.lost, other_run=False))
+
+    return Listing(f"Steps that add or remove /{text}/", sections, "No step adds or removes such a line.")
+
+
+def matching_lines(workspace: Workspace, text: str) -> Listing:
+    pattern, labels = compile_pattern(text, ignore_case=text.islower()), Labels()
+
+    def sections() -> Iterator[Section]:
+        for hit in search(workspace, pattern):
+            place = [(labels.title(hit.entry), "accent"), (f":{hit.line + 1}  ", "faint")]
+            yield Section([*place, (_preview(hit.text), "")], target=GoTo(hit.entry, hit.line))
+
+    return Listing(f"Lines that match /{text}/", sections, "Nothing matches.")

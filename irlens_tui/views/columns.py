@@ -1,0 +1,64 @@
+"""Columns and cells that several tables share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from irlens_tui.analysis.kernels import KernelRow
+from irlens_tui.analysis.ops import OpRow
+from irlens_tui.model.node import RANK
+from irlens_tui.report.table import ESTIMATE, Column
+from irlens_tui.report.wording import number
+from irlens_tui.terminal.safe_text import safe
+from irlens_tui.views.targets import GoTo
+from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.tree import Entry
+
+ESTIMATE_NOTE = f"{ESTIMATE} marks an estimate."
+_BAR_CELLS = 8
+
+
+def entry_target(row: Any) -> GoTo | None:
+    return GoTo(row.entry, keeps_pin=True) if row.entry else None
+
+
+def dims(value: Sequence[int]) -> str:
+    return "×".join(map(str, value))
+
+
+def share(percent: float) -> str:
+    full, part = divmod(round(percent / 100 * _BAR_CELLS * 8), 8)
+    return f"{percent:4.1f}% " + ("█" * full + " ▏▎▍▌▋▊▉"[part]).ljust(_BAR_CELLS)[:_BAR_CELLS]
+
+
+def variant_label(labels: Labels, entry: Entry | None) -> str | None:
+    if entry is None:
+        return None
+    if entry.node.traits is None:
+        return (entry.parent.id or None) if entry.parent and entry.node.kind == "kernel" else None
+    ranks = [above.label for above in entry.lineage() if above.node.family == RANK]
+    return " ".join([*ranks, labels.of(entry), *entry.node.marks])
+
+
+def _shared_length(lists: Iterable[Sequence[str]]) -> int:
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))
+
+
+def counter_titles(rows: Sequence[KernelRow] | Sequence[OpRow]) -> dict[str, str]:
+    """Counters' names are long and mostly alike, so a title is the words that set one apart."""
+    names = {name: name.split("_") for row in rows if row.counters for name in row.counters}
+    head = _shared_length(names.values())
+    tail = _shared_length(words[head:][::-1] for words in names.values())
+    return {name: "_".join(words[head : len(words) - tail]) or name for name, words in names.items()}
+
+
+def counter_notes(titles: Mapping[str, str]) -> list[str]:
+    return [safe(f"{title} is the total of {name}.") for name, title in titles.items() if title != name]
+
+
+def counter_columns(titles: Mapping[str, str]) -> list[Column]:
+    def counter(name: str, row: KernelRow | OpRow) -> float | None:
+        return row.counters.get(name) if row.counters else None
+
+    return [Column(safe(title), partial(counter, name), number, True) for name, title in titles.items()]

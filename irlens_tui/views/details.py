@@ -1,0 +1,56 @@
+"""All that is recorded about the selected entry, or about a row of a table."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from irlens_tui.report.page import Section, paragraph
+from irlens_tui.report.table import Table
+from irlens_tui.report.wording import flattened
+from irlens_tui.views.stacks import stack_section
+from irlens_tui.views.targets import Listing
+from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.two_runs import TwoRuns
+from irlens_tui.workspace.workspace import Workspace
+
+_KEY_COLUMNS = 34
+
+
+def field_sections(fields: Mapping[str, object], old: Mapping[str, object] | None = None) -> list[Section]:
+    """With `old`, what differs comes first, as old → new."""
+    values = dict(flattened(fields))
+    before = values if old is None else dict(flattened(old))
+    changes = {
+        key: f"{before.get(key, '–')} → {values.get(key, '–')}"
+        for key in before | values
+        if before.get(key) != values.get(key)
+    }
+    width = min(_KEY_COLUMNS, max(map(len, values | changes), default=0))
+    rows = [(key, text, "warning") for key, text in changes.items()]
+    rows += [(key, text, "") for key, text in values.items() if key not in changes]
+    return [Section([(f"{key:{width}}  ", "accent"), (text, role)], wraps=True) for key, text, role in rows]
+
+
+def about_row(table: Table, row: Any) -> Listing:
+    def sections() -> Iterator[Section]:
+        origin = row.origin() if getattr(row, "origin", None) else None
+        yield from map(stack_section, origin.stacks if origin else ())
+        known = {name: value for name, value in table.record(row).items() if value not in (None, ())}
+        yield from field_sections({**(origin.details if origin else {}), **known})
+
+    return Listing("About this row", sections)
+
+
+def _sections(workspace: Workspace, request: Request) -> list[Section]:
+    sections = []
+    for entry in reversed(request.entry.lineage()) if request.entry else ():
+        old, new = workspace.partners(entry) if isinstance(workspace, TwoRuns) else (None, None)
+        before = old.node.details() if old and new and old.node.details else None
+        below = [paragraph(entry.node.note, "warning")] if entry.node.note else []
+        if entry.node.details:
+            below += field_sections(entry.node.details(), before)
+        if below:
+            sections.append(Section([(entry.id, "title")], below, open=True))
+    return sections or [paragraph("Nothing more is recorded about this.", "faint")]
+
+
+VIEW = View("details", sections=_sections, subject=lambda workspace, entry: entry)

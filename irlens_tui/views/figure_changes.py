@@ -1,0 +1,84 @@
+"""The tables of two runs: old, new and the difference."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from irlens_tui.analysis.kernel_names import short_name
+from irlens_tui.analysis.run_changes import (
+    KERNEL_FIGURES,
+    OP_FIGURES,
+    FigureChange,
+    kernel_changes,
+    op_changes,
+)
+from irlens_tui.report.table import Column, Table
+from irlens_tui.report.wording import duration, number, size
+from irlens_tui.views.columns import dims, entry_target, variant_label
+from irlens_tui.views.view import Request
+from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.two_runs import TwoRuns
+
+_FIGURES: Mapping[str, tuple[str, Callable[[float], str]]] = {
+    "total_us": ("total", duration),
+    "mean_us": ("mean", duration),
+    "device_us": ("on GPU", duration),
+    "self_us": ("self", duration),
+    "spill_bytes": ("spills", size),
+    "registers": ("regs", number),
+    "shared_bytes": ("shared", size),
+    "occupancy_pct": ("occ %", number),
+    "launches": ("launches", number),
+    "count": ("count", number),
+    "num_warps": ("warps", number),
+    "num_stages": ("stages", number),
+    "compile_us": ("compile", duration),
+}
+
+
+def _cell(figure: str, change: FigureChange) -> tuple[float, str] | None:
+    """Sorts by the difference."""
+    (old, new), difference, spell = change.figures[figure], change.difference(figure), _FIGURES[figure][1]
+    if old is None and new is None:
+        return None
+    sides = ["–" if value is None else spell(value) for value in (old, new)]
+    text = sides[0] if old == new else " → ".join(sides)
+    if difference and old is not None and new is not None:
+        text += f" ({'+' if difference > 0 else ''}{spell(difference)})"
+    return difference or 0, f"~{text}" if figure in change.estimates else text
+
+
+def _record(change: FigureChange) -> Mapping[str, object]:
+    record: dict[str, object] = {
+        "id": change.entry and change.entry.id,
+        "name": change.name,
+        "status": change.status,
+    }
+    for figure, (old, new) in change.figures.items():
+        record |= {f"old_{figure}": old, f"new_{figure}": new, f"delta_{figure}": change.difference(figure)}
+    return record | {"estimated": change.estimates}
+
+
+def _table(title: str, changes: Sequence[FigureChange], figures: Sequence[str]) -> Table:
+    labels = Labels()
+
+    def text(cell: Any) -> str:
+        return str(cell[1])
+
+    columns = [
+        Column(title, lambda change: change.name, short_name if title == "kernel" else str, max_width=48),
+        Column("variant", lambda change: variant_label(labels, change.entry), max_width=40),
+        Column("in", lambda change: {"added": "new only", "removed": "old only"}.get(change.status)),
+        *(Column(_FIGURES[figure][0], partial(_cell, figure), text, numeric=True) for figure in figures),
+        Column("grid", lambda change: " → ".join(map(dims, change.grids)) or None),
+    ]
+    notes = ["old → new, the worst regression first."]
+    return Table(columns, changes, f"Neither run has {title}s.", _record, notes, entry_target)
+
+
+def compared_kernels(runs: TwoRuns, request: Request) -> Table:
+    return _table("kernel", kernel_changes(runs), KERNEL_FIGURES)
+
+
+def compared_ops(runs: TwoRuns, request: Request) -> Table:
+    return _table("op", op_changes(runs), OP_FIGURES)

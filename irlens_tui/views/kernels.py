@@ -1,0 +1,85 @@
+"""The kernel table: compiled variants and measured launches."""
+
+from irlens_tui.analysis.kernel_names import short_name
+from irlens_tui.analysis.kernels import KernelRow, kernel_rows
+from irlens_tui.model.records import KernelRun, OpLog
+from irlens_tui.report.table import Column, Table, column, fields_of
+from irlens_tui.report.wording import duration, number, plural, size
+from irlens_tui.views import columns as shared
+from irlens_tui.views.figure_changes import compared_kernels
+from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.workspace import Workspace
+
+_KERNEL_FIELDS = (
+    *("id", "name", "hash", "launches", "benchmark_launches", "num_warps", "num_stages", "shared_bytes"),
+    *("registers", "spill_bytes", "occupancy_pct", "cache_hit", "compile_us", "grid", "block", "total_us"),
+    *("mean_us", "min_us", "max_us", "op", "estimated", "arch", "occupancy_limiter", "timed_launches"),
+    *("tensor_cores", "counters", "ambiguous_with"),
+)
+_WHY_ESTIMATED = {
+    "registers": "SASS only suggests a register count.",
+    "shared_bytes": "Shared memory is at least this.",
+}
+
+
+def _yes_no(value: bool) -> str:
+    return "yes" if value else "no"
+
+
+def _table(workspace: Workspace, request: Request) -> Table:
+    rows, labels = kernel_rows(workspace), Labels()
+    counters = shared.counter_titles(rows)
+    tuned = any(row.benchmark_launches for row in rows)
+    joined = any(row.entry and row.timed_launches for row in rows)
+
+    def variant(row: KernelRow) -> str | None:
+        return (
+            f"ambiguous: {len(row.ambiguous_with)} variants"
+            if row.ambiguous_with
+            else shared.variant_label(labels, row.entry)
+        )
+
+    columns = [
+        Column("kernel", lambda row: row.name, short_name, max_width=48),
+        Column("variant", variant, max_width=40),
+        Column("launches", lambda r: r.launches and r.launches - (r.benchmark_launches or 0), number, True),
+        Column("benchmarks", lambda row: row.benchmark_launches if tuned else None, number, True),
+        Column("timed", lambda row: row.timed_launches if joined else None, number, True),
+        column("total", "total_us", duration),
+        column("share", "share_pct", shared.share),
+        *(column(name, f"{name}_us", duration) for name in ("mean", "min", "max")),
+        column("warps", "num_warps"),
+        column("stages", "num_stages"),
+        column("regs", "registers"),
+        column("spills", "spill_bytes", size),
+        column("shared", "shared_bytes", size),
+        column("occ", "occupancy_pct", "{:.0f}%".format),
+        column("limiter", "occupancy_limiter", numeric=False),
+        column("grid", "grid", shared.dims),
+        column("block", "block", shared.dims),
+        column("tensor cores", "tensor_cores", _yes_no),
+        column("compile", "compile_us", duration),
+        column("cache hit", "cache_hit", _yes_no),
+        *shared.counter_columns(counters),
+        column("op", "op", numeric=False),
+    ]
+    empty = "No kernels: the input has no Triton, Inductor or nvFuser kernel, and no GPU kernel was profiled."
+    if workspace.facts.has(OpLog):
+        empty += " It has ops: see that table."
+    notes = _notes(rows) + shared.counter_notes(counters)
+    return Table(columns, rows, empty, fields_of(*_KERNEL_FIELDS), notes, shared.entry_target)
+
+
+def _notes(rows: list[KernelRow]) -> list[str]:
+    notes = []
+    if estimated := {name for row in rows for name in row.estimated}:
+        reasons = [reason for name, reason in _WHY_ESTIMATED.items() if name in estimated]
+        notes.append(" ".join([shared.ESTIMATE_NOTE, *reasons]))
+    if unsure := sum(bool(row.ambiguous_with) for row in rows):
+        kernels = plural(unsure, "timed kernel")
+        notes.append(f"{kernels} matched several variants by name and warps, so joined none.")
+    return notes
+
+
+VIEW = View("kernels", _table, compared_kernels, has_rows=lambda f: f.has(KernelRun), follows_scan=True)

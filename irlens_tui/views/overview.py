@@ -1,0 +1,48 @@
+"""Where two runs first differ, for each kernel, compile or module."""
+
+from collections.abc import Iterator
+
+from irlens_tui.analysis.run_changes import DIFFERENT, Difference, StepChange, differences
+from irlens_tui.report.page import Section, paragraph, text_line
+from irlens_tui.report.verdict import brief
+from irlens_tui.report.wording import plural
+from irlens_tui.views.targets import GoTo, Listing
+from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.two_runs import TwoRuns
+from irlens_tui.workspace.workspace import Workspace
+
+_OPS_LISTED = 12
+
+
+def overview(runs: Workspace) -> Listing:
+    assert isinstance(runs, TwoRuns)
+    return Listing(f"{runs.old.title} → {runs.new.title}", lambda: _sections(runs), tall=True)
+
+
+def _sections(runs: TwoRuns) -> Iterator[Section]:
+    labels, equal = Labels(), []
+    for found in differences(runs):
+        path = labels.title(found.entry)
+        if found.status in DIFFERENT:
+            yield _difference(path, found)
+        else:
+            parts = [(path, ""), (f"  {found.status}", "faint")]
+            equal.append(Section(parts, target=GoTo(found.entry, other_run=True)))
+    yield Section([(f"{len(equal)} with no difference found", "faint")], equal, open=len(equal) < 10)
+
+
+def _difference(path: str, found: Difference) -> Section:
+    steps = [_step(step) for step in found.steps]
+    first = found.steps[0].entry if steps else found.entry
+    said = f"parts at {first.label}; {plural(len(steps), 'step')} in all" if steps else found.status
+    return Section([(path, "title"), (f"  {said}", "warning")], steps, True, GoTo(first, other_run=True))
+
+
+def _step(step: StepChange) -> Section:
+    ops = [f"{op} {old} → {new}" for op, (old, new) in step.ops.items()]
+    if len(ops) > _OPS_LISTED:
+        ops[_OPS_LISTED:] = [f"{len(ops) - _OPS_LISTED} more"]
+    below = [paragraph(", ".join(ops))] if ops else []
+    below += [text_line(line, "plus" if line[0] == "+" else "minus") for line in step.definitions]
+    parts = [(step.entry.label, "accent"), (f"  {brief(step.counts)}", "")]
+    return Section(parts, below, True, GoTo(step.entry, other_run=True))

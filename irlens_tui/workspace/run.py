@@ -1,0 +1,90 @@
+"""The opened inputs of one run, read into one tree."""
+
+import time
+from collections.abc import Callable, Hashable, Sequence
+
+from irlens_tui.model.node import RANK
+from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.storage.source import ReadOptions
+from irlens_tui.workspace.inputs import Inputs
+from irlens_tui.workspace.loader import Loader
+from irlens_tui.workspace.pairs import Pair
+from irlens_tui.workspace.tree import Entry, Tree
+from irlens_tui.workspace.workspace import Health, Workspace
+
+
+class Run(Workspace):
+    def __init__(
+        self, paths: Sequence[str], options: ReadOptions | None = None, any_text: bool = False
+    ) -> None:
+        super().__init__(paths, Tree(self._read_if_waiting))
+        self._inputs = Inputs(paths, options or ReadOptions(), any_text)
+        self.loader = Loader(self._inputs, self.tree)
+
+    def _read_if_waiting(self, key: Hashable) -> None:
+        if self.loader.is_pending(key):
+            self.loader.finish(key)
+
+    def read(self) -> "Run":
+        while any(pipe.is_open_pipe for pipe in self._inputs.pipes):
+            time.sleep(0.01)
+        self.loader.discover()
+        self.loader.finish()
+        self.check_not_empty()
+        return self
+
+    def _read_in_background(self) -> None:
+        self.loader.discover()
+        while self.loader.busy and self.is_empty():
+            self.loader.step()
+        self.loader.run(self._stop)
+
+    def _give_up(self, reason: str) -> None:
+        self.tree.merge([Problem("", reason)])
+        self.loader.discovered = True
+        self.tree.notify()
+
+    def subscribe(self, changed: Callable[[], None]) -> None:
+        self.tree.subscribers.append(changed)
+
+    def pause(self, seconds: float) -> None:
+        self.loader.pause(seconds)
+
+    def request_rank(self, key: Hashable | None = None, wait: bool = False) -> None:
+        if wait:
+            self.loader.finish(key)
+        else:
+            self.loader.request(key)
+
+    def is_reading(self) -> bool:
+        return self.loader.busy
+
+    def is_live(self) -> bool:
+        return self.loader.live
+
+    def unread_ranks(self) -> int:
+        return self.loader.unread_roots
+
+    def progress(self) -> float:
+        return self.loader.progress
+
+    def health(self) -> Health:
+        facts = self.facts
+        return Health(facts.problems, facts.problem_count, facts.damaged, bool(self._inputs.refused))
+
+    def is_empty(self) -> bool:
+        has_nodes = any(e.children or e.node.family != RANK for e in self.tree.root.children[:64])
+        return not (has_nodes or self.facts.has_own_rows or self.loader.unread_roots)
+
+    def check_not_empty(self) -> None:
+        if not self.is_empty() or self.loader.busy or self.loader.live:
+            return
+        problems = self.facts.problems
+        cause = next((problem for problem in problems if problem.damage), None)
+        if cause in self._inputs.refused:  # It says what to do already.
+            raise TraceError(str(cause))
+        subject = f"{cause or problems[0]};" if problems else f"{', '.join(self.paths)}:"
+        raise TraceError(f"{subject} nothing here can be opened; `irlens-tui --help` lists what can")
+
+    def step_pair(self, entry: Entry) -> Pair:
+        return Pair(self.tree.get(entry.node.base), entry, is_step=True)

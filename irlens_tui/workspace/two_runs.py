@@ -1,0 +1,183 @@
+"""Two runs as one tree, in which each entry stands for a pair."""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from irlens_tui.model.node import RANK, Node
+from irlens_tui.model.problem import TraceError
+from irlens_tui.workspace.pairing import Partners, lone_rank, pair_children
+from irlens_tui.workspace.pairs import Pair
+from irlens_tui.workspace.tree import Entry, Tree
+from irlens_tui.workspace.workspace import Health, Workspace
+
+
+class Side(NamedTuple):
+    workspace: Workspace
+    top: Entry | None = None
+    """The part of it that is compared, such as one rank."""
+
+    @property
+    def title(self) -> str:
+        return self.top.id if self.top else ", ".join(self.workspace.paths)
+
+    def only_text(self) -> Entry | None:
+        """Its one text, if it has no more: a bare file."""
+        entry = self.top or self.workspace.tree.root
+        while len(children := self.workspace.tree.children(entry)) == 1 and not entry.node.text:
+            entry = children[0]
+        return entry if entry.node.text and not children else None
+
+
+class TwoRuns(Workspace):
+    has_two_runs = True
+    has_two_trees = True
+
+    def __init__(self, old: Side, new: Side, prepare: Callable[[Workspace], None] | None = None) -> None:
+        """`prepare` is called on each run once it is read, before they are paired."""
+        # Every level is lazy here, so releasing one could drop the step that its cousin follows.
+        super().__init__(new.workspace.paths, Tree(is_step=self._is_step, releases=False))
+        self._prepare = prepare
+        self.old, self.new = old, new
+        # Two ranks are parts of one run.
+        self._runs = list(dict.fromkeys((old.workspace, new.workspace)))
+        self._partners: dict[Hashable, Partners] = {}
+        self._keys: dict[Entry, Hashable] = {}
+        self._paired = False
+        self._failure: TraceError | None = None
+
+    def read(self) -> "TwoRuns":
+        for side in (self.old, self.new):
+            if side.top is None:
+                side.workspace.read()
+                if self._prepare:
+                    self._prepare(side.workspace)
+            elif side.top.node.family == RANK:
+                side.workspace.request_rank(side.top.node.key, wait=True)
+        texts = self.old.only_text(), self.new.only_text()
+        self.has_two_trees = not all(texts)
+        if self.has_two_trees:
+            self.tree.merge(self._children(None, self._tops()))
+        else:
+            self.tree.merge([self._node(None, texts, 0)._replace(kind="step")])
+        self._paired = True
+        self.tree.notify()
+        return self
+
+    def _read_in_background(self) -> None:
+        """Pairing needs the whole index of both runs, so the tree appears at once when they are read."""
+        self.read()
+
+    def _give_up(self, reason: str) -> None:
+        self._failure = TraceError(reason)
+        self.tree.notify()
+
+    def subscribe(self, changed: Callable[[], None]) -> None:
+        self.tree.subscribers.append(changed)
+        for run in self._runs:
+            run.subscribe(changed)
+
+    def pause(self, seconds: float) -> None:
+        for run in self._runs:
+            run.pause(seconds)
+
+    def request_rank(self, key: Hashable | None = None, wait: bool = False) -> None:
+        """Every rank that is compared has been read before the tree appears."""
+
+    def is_reading(self) -> bool:
+        return not self._paired and self._failure is None
+
+    def is_live(self) -> bool:
+        return False
+
+    def unread_ranks(self) -> int:
+        return 0
+
+    def progress(self) -> float:
+        return sum(run.progress() if run.is_reading() else 1 for run in self._runs) / len(self._runs)
+
+    def health(self) -> Health:
+        """The runs are asked each time, since damage can turn up long after their scans."""
+        own = Health(self.facts.problems, self.facts.problem_count, self.facts.damaged, refused=False)
+        parts = [*(run.health() for run in self._runs), own]
+        listed = [problem for part in parts for problem in part.problems]
+        distinct = list(dict.fromkeys(listed))
+        return Health(
+            distinct,
+            sum(part.total for part in parts) - (len(listed) - len(distinct)),
+            any(part.damaged for part in parts),
+            any(part.refused for part in parts),
+        )
+
+    def is_empty(self) -> bool:
+        return not self._paired
+
+    def check_not_empty(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def _tops(self) -> Partners:
+        old, new = (side.top or side.workspace.tree.root for side in (self.old, self.new))
+        old_rank, new_rank = lone_rank(old), lone_rank(new)
+        several = any(sum(child.node.family == RANK for child in top.children) > 1 for top in (old, new))
+        if several or (old_rank and new_rank and old_rank.id == new_rank.id):
+            return old, new
+        return old_rank or old, new_rank or new
+
+    def _children(self, parent: Hashable, partners: Partners) -> Iterator[Node]:
+        old, new = partners
+        left = self.old.workspace.tree.children(old) if old else []
+        right = self.new.workspace.tree.children(new) if new else []
+        nodes = [self._node(parent, pair, order) for order, pair in enumerate(pair_children(left, right))]
+        # The new run's entries come first, so that they keep their ids.
+        return iter(sorted(nodes, key=lambda node: self._partners[node.key][1] is None))
+
+    def _node(self, parent: Hashable, partners: Partners, order: int) -> Node:
+        entry = partners[1] or partners[0]
+        assert entry is not None
+        key = (partners[1] is None, entry.node.key)
+        self._keys.update((side, key) for side in partners if side)
+        self._partners[key] = partners
+        has_children = any(
+            side and (side.children or side.stale or side.node.family == RANK) for side in partners
+        )
+        marks = entry.node.marks
+        if not all(partners):
+            marks += ("added" if partners[1] else "removed",)
+        return entry.node._replace(
+            key=key,
+            parent=parent,
+            slug=entry.id.rpartition("/")[2],
+            order=order,
+            marks=marks,
+            culprit=False,
+            follows=None if entry.node.follows is None else (partners[1] is None, entry.node.follows),
+            children=partial(self._children, key, partners) if has_children else None,
+            replay=None,
+        )
+
+    def partners(self, entry: Entry) -> Partners:
+        return self._partners.get(entry.node.key, (None, None))
+
+    def standing_for(self, original: Entry) -> Entry | None:
+        """The entry of this tree for one of either run."""
+        for above in original.lineage():
+            if parent := self.tree.get(self._keys.get(above)):
+                self.tree.children(parent)
+        return self.tree.get(self._keys.get(original))
+
+    def _default_pair(self, entry: Entry) -> Pair:
+        are_files = not (self.has_two_trees or self.new.top)
+        files = (self.old.title, self.new.title) if are_files else None
+        return Pair(*self.partners(entry), between_runs=True, files=files)
+
+    def step_pair(self, entry: Entry) -> Pair:
+        old, new = self.partners(entry)
+        own = self.new.workspace.pair(new) if new else self.old.workspace.pair(old or entry)
+        return Pair(self.standing_for(own.old) if own.old else None, entry, is_step=True)
+
+    def _is_step(self, entry: Entry) -> bool:
+        """Also what only one run has and holds no step, which would otherwise pass unnoticed."""
+        if entry.node.kind in ("step", "artifact"):
+            return entry.node.kind == "step"
+        return not entry.node.children and not all(self.partners(entry))

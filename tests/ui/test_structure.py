@@ -1,0 +1,142 @@
+"""What lets the product grow: views plug in, every key is listed, and a bug is survived."""
+
+import os
+import re
+import stat
+import sys
+import tempfile
+from typing import NamedTuple
+
+import pytest
+
+from irlens_tui.model import failure
+from irlens_tui.model.node import Node
+from irlens_tui.readers.base import OneShotScan, Reader
+from irlens_tui.report.table import Table, column, fields_of
+from irlens_tui.views import kernels
+from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.view import View
+from irlens_tui.workspace import inputs
+from irlens_tui.workspace.pairs import Pair
+from tests.helpers import DEMO, cli, records
+from tests.ui.driver import browsing
+
+MATMUL = DEMO / "triton/matmul_fused.ndjson.gz"
+
+
+class Fan(NamedTuple):
+    name: str
+    rpm: int
+
+
+class FanReader(Reader):
+    def claims(self, source, window):
+        return window.startswith(b"fans")
+
+    def scans(self, sources):
+        yield OneShotScan(lambda: [[Node("rack", None, "rack"), Fan("front", 4200)]], sources)
+
+
+def fan_table(workspace, request):
+    columns = [column("fan", "name", numeric=False), column("rpm", "rpm")]
+    return Table(columns, workspace.facts.of(Fan), "No fans.", fields_of("name", "rpm"))
+
+
+@pytest.fixture
+def register(monkeypatch):
+    known = list(VIEWS)
+    # The command reads the registry when it is imported.
+    monkeypatch.delitem(sys.modules, "irlens_tui.cli.commands.stats", raising=False)
+    yield lambda view: VIEWS.insert(0, view)
+    VIEWS[:] = known
+    sys.modules.pop("irlens_tui.cli.commands.stats", None)
+
+
+@pytest.fixture
+def bugs(tmp_path, monkeypatch):
+    """For a test that plants one. Any other test fails if it meets a bug."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    return failure.bugs
+
+
+async def test_a_new_record_and_its_view_need_only_their_registry_lines(tmp_path, monkeypatch, register):
+    monkeypatch.setattr(inputs, "all_readers", lambda: [FanReader()])
+    register(View("fans", fan_table))
+    (tmp_path / "log").write_text("fans\n")
+    assert records("stats", tmp_path / "log", "--table", "fans") == [{"name": "front", "rpm": 4200}]
+    async with browsing(tmp_path / "log") as ui:
+        await ui.press("1")
+        assert re.search(r"1 Fans .*\n fan +rpm\n front +4200", ui.screen)
+
+
+async def test_a_failing_view_runs_once_and_names_its_traceback(register, bugs):
+    calls = []
+
+    def broken(workspace, request):
+        calls.append(request)
+        raise KeyError("planted")
+
+    register(View("broken", broken))
+    async with browsing(MATMUL) as ui:
+        await ui.press("1")
+        await ui.press("]", "j")
+        assert (len(calls), ui.at) == (1, "matmul_kernel/15b3be54/llir")
+        assert "this is a bug in irlens-tui" in ui.screen
+        path = re.search(r"\S+irlens-bug-\w+\.txt", ui.screen)[0]
+    with open(path) as file:
+        assert "in broken" in file.read()
+    assert stat.S_IMODE(os.stat(path).st_mode) == 0o600
+    bugs.clear()
+
+
+async def test_a_step_that_cannot_be_counted_is_tried_once(monkeypatch, bugs):
+    compare, calls = Pair.compare, []
+
+    def broken(pair, raw=False):
+        if pair.entry.id.endswith("15b3be54/ptx"):
+            calls.append(pair)
+            raise IndexError
+        return compare(pair, raw)
+
+    monkeypatch.setattr(Pair, "compare", broken)
+    async with browsing(MATMUL) as ui:
+        await ui.press("jj")
+        assert (len(calls), "⚠ 1 problem" in ui.status) == (1, True)
+    bugs.clear()
+
+
+def test_a_bug_in_a_command_exits_2(monkeypatch, bugs):
+    monkeypatch.setattr(kernels, "kernel_rows", lambda workspace: 1 / 0)
+    result = cli("stats", MATMUL)
+    assert (result.code, "this is a bug in irlens-tui (ZeroDivisionError" in result.err) == (2, True)
+    bugs.clear()
+
+
+@pytest.mark.parametrize("keys", ["?", "ctrl+p"])
+async def test_help_and_palette_list_every_action(keys):
+    async with browsing(MATMUL) as ui:
+        actions = [action for group in ui.app.browser.keys.groups() for action in group.actions]
+        await ui.press(keys)
+        listed = ui.app.browser.session.picker.as_text()
+    assert [action.keys for action in actions if action.help not in listed] == []
+    assert {"/", "i", "v", "escape q", "ctrl+c", "G end"} <= {action.keys for action in actions}
+
+
+async def test_the_palette_runs_a_key_of_another_pane():
+    async with browsing(MATMUL) as ui:
+        await ui.press("t", "ctrl+p", "select lines", "enter")
+        assert "y copy selection" in ui.footer
+
+
+async def test_entries_on_screen_outlive_a_search_of_the_whole_trace():
+    async with browsing(MATMUL) as ui:
+        session = ui.app.browser.session
+        tree = session.workspace.tree
+        search = tree.walk(release=True)
+        step = next(entry for entry in search if entry.id.startswith("fused") and entry.label == "ttgir")
+        session.show(step)
+        await ui.settle()
+        list(search)
+        assert tree.get(step.node.key) is step
+        await ui.press("]")
+        assert ui.at == step.id.replace("ttgir", "llir")
