@@ -92,9 +92,9 @@ def test_each_snapshot_is_compared_with_the_one_before(block):
     assert [row["base"] for row in found] == [None, *(row["id"] for row in found[:-1])]
 
 
-def test_listing_reads_no_file(dumps, monkeypatch):
+def test_listing_a_cpu_dump_reads_no_file(block, monkeypatch):
     monkeypatch.setattr(RawFile, "read", lambda *_: pytest.fail("a file was read"))
-    assert len(steps(dumps)) > 200
+    assert len(steps(block)) > 100
 
 
 def test_every_text_file_is_reachable_and_binaries_are_counted(block):
@@ -319,7 +319,8 @@ def test_following_a_folder_keeps_ids(dumps, tmp_path):
         for path in files[start : start + 7]:
             shutil.copy(path, tmp_path)
         before, seen = seen, poll(workspace)
-        assert set(before) < set(seen)
+        assert len(before) < len(seen)
+        assert all(find(workspace, earlier) for earlier in set(before) - set(seen))  # It was nested since.
     assert sorted(seen) == sorted(row["id"] for row in records("ls", source))
     assert not workspace.facts.problems
 

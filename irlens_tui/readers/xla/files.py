@@ -12,7 +12,7 @@ from irlens_tui.readers.xla.names import MODULE_FILE
 from irlens_tui.storage.source import Source
 
 BEFORE, AFTER = "before_optimizations", "after_optimizations"
-PIPELINE_START = "pipeline-start"
+PIPELINE_START, PIPELINE_END = "pipeline-start", "pipeline-end"
 
 # A module's name can hold dots and digits, or be dropped, so these work back from the end.
 _FORM = re.compile(r"\.(txt|hlo\.pb|dot|html)$")
@@ -78,9 +78,17 @@ class DumpFile:
             )
         start, end, whole = self.section
         # XLA adds a newline of its own before the closing marker.
-        content = decode(self.source.read(start, end)).removesuffix("\n" * whole)
+        content = decode(self.source.read(start, end)).removesuffix("\n" if whole else "")
         dialect = dialect or (dialects.by_content(content[:_OPENING]) or dialects.by_suffix(self.name)).name
         return Text(content, dialect, incomplete=not whole)
+
+    def size(self) -> int:
+        """Of its text, in bytes. Only a compressed file has to be read for that."""
+        if self.section:
+            return self.section.end - self.section.start
+        if self.name.endswith((".gz", ".zst")):
+            return len(self.source.read_all())
+        return self.source.raw.size()
 
     def details(self) -> dict[str, object]:
         return {"file": self.source.path} | ({"section": self.name} if self.section else {})

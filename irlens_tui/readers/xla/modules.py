@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.readers.xla.caveats import NO_PASSES, NO_TEXT
 from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile
-from irlens_tui.readers.xla.passes import NO_PASSES, NO_TEXT, pass_nodes
-from irlens_tui.readers.xla.side_files import CODE_FILE, side_nodes
+from irlens_tui.readers.xla.kernels import CODE_FILE
+from irlens_tui.readers.xla.passes import pass_nodes
+from irlens_tui.readers.xla.side_files import side_nodes
 
 _HEADER = re.compile(r"HloModule ([^\s,]+)")
 _UNFINISHED = (
@@ -54,8 +56,9 @@ class Module:
         if not any(file.is_hlo_text for file in self.files):
             return NO_TEXT
         if LAST not in snapshots:
-            following = max(snapshots).before
-            return _UNFINISHED + f" The last snapshot was taken before {following}." * bool(following)
+            if following := max(snapshots).before:
+                return f"{_UNFINISHED} The last snapshot was taken before {following}."
+            return _UNFINISHED
         return "" if any(snapshot.pipeline for snapshot in snapshots) else NO_PASSES
 
     def _children(self) -> Iterator[Item]:

@@ -1,121 +1,150 @@
-"""A module's snapshots as steps, grouped by pipeline, each with what its diff can be blamed on."""
+"""A module's snapshots as steps, in the pipelines and passes that they were taken in."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 from irlens_tui.model.node import Item, Node
-from irlens_tui.model.problem import Problem
+from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.readers.xla.caveats import NO_TEXT, Caveat, caveat, only_changes_dumped
 from irlens_tui.readers.xla.files import FIRST, LAST, PIPELINE_START, DumpFile, Snapshot
+from irlens_tui.readers.xla.nesting import Nesting, Pass, Pipeline
 
-NO_PASSES = "No passes were dumped; to see each one, add --xla_dump_hlo_pass_re=.* to XLA_FLAGS."
-NO_TEXT = "The HLO was dumped only as protos or drawings; add --xla_dump_hlo_as_text to XLA_FLAGS."
 _MIXED = (
     "Several runs wrote this module to one folder, so from step {} on its files are not compared; "
     "dump to an empty folder."
 )
-_SHARED = ("and earlier",)
-"""Marks a step whose diff may well be the work of other passes."""
 
-Caveat = tuple[str, tuple[str, ...]]
-"""A step's note and marks."""
-_NO_CAVEAT: Caveat = ("", ())
+
+class _Place(NamedTuple):
+    """Where in the tree the next nodes go."""
+
+    parent: Hashable
+    to_module: str = "./"
+    """The way from there up to the module, as in `Node.former_ids`."""
+    outer_pass: str = ""
+
+    def below(self, group: Node) -> "_Place":
+        return _Place(group.key, f"{self.to_module}../", self.outer_pass)
 
 
 def pass_nodes(module: Hashable, files: Sequence[DumpFile]) -> Iterator[Item]:
-    """Names do not show how pipelines nest, so each unbroken stretch of one is a group of its own."""
     by_snapshot: dict[Snapshot, DumpFile] = {}
     for file in files:
         if file.snapshot and (file.is_hlo_text or file.snapshot not in by_snapshot):
             by_snapshot[file.snapshot] = file
-    snapshots = sorted(by_snapshot)
-    mixed_from = next((a.number for a, b in pairwise(snapshots) if a.number == b.number), None)
-    if mixed_from is not None:
-        yield Problem(files[0].source.path, _MIXED.format(mixed_from))
-    only_changes = _only_changes_dumped(snapshots)
-    parent = module
-    previous: Snapshot | None = None
-    for snapshot in snapshots:
+    return _Steps(by_snapshot).nodes(_Place(module))
+
+
+class _Steps:
+    def __init__(self, files: dict[Snapshot, DumpFile]) -> None:
+        self._files = files
+        self._snapshots = sorted(files)
+        self._previous = {later: earlier for earlier, later in pairwise(self._snapshots)}
+        self._mixed_from = next(
+            (a.number for a, b in pairwise(self._snapshots) if a.number == b.number), None
+        )
+        self._only_changes = only_changes_dumped(self._snapshots)
+        self._stretches = _stretch_slugs(self._snapshots)
+        self._keys: dict[Snapshot, Hashable] = {}
+
+    def nodes(self, module: _Place) -> Iterator[Item]:
+        if self._mixed_from is not None:
+            yield Problem(self._files[self._snapshots[0]].source.path, _MIXED.format(self._mixed_from))
+        nesting = Nesting(self._only_changes, self._differs)
+        pipelines = nesting.pipelines([snapshot for snapshot in self._snapshots if snapshot.pipeline])
+        first = [FIRST] if FIRST in self._files else []
+        last = [LAST] if LAST in self._files else []
+        yield from self._parts([*first, *pipelines, *last], module)
+
+    def _differs(self, snapshot: Snapshot) -> bool:
+        own, previous = self._files[snapshot], self._files[self._previous[snapshot]]
+        try:
+            return own.is_hlo_text and previous.is_hlo_text and own.size() != previous.size()
+        except TraceError:
+            return False  # Opening that step reports why.
+
+    def _parts(self, parts: Sequence[Snapshot | Pipeline | Pass], place: _Place) -> Iterator[Node]:
+        totals = Counter(part.name for part in parts if isinstance(part, Pipeline))
+        seen: Counter[str] = Counter()
+        for part in parts:
+            if isinstance(part, Pipeline):
+                seen[part.name] += 1
+                count = f" ({seen[part.name]} of {totals[part.name]})" if totals[part.name] > 1 else ""
+                yield from self._pipeline(part, part.name + count, place)
+            elif isinstance(part, Pass):
+                yield from self._pass(part, place)
+            else:
+                yield self._step(part, place)
+
+    def _pipeline(self, pipeline: Pipeline, label: str, place: _Place) -> Iterator[Node]:
+        own = [part.end if isinstance(part, Pass) else part for part in pipeline.parts]
+        stretches = dict.fromkeys(self._stretches[part] for part in own if isinstance(part, Snapshot))
+        group = Node(
+            (place.parent, "pipeline", pipeline.first),
+            place.parent,
+            pipeline.name,
+            slug=self._stretches[pipeline.first],
+            label=label,
+            order=pipeline.first.number,
+            former_ids=tuple(place.to_module + stretch for stretch in stretches),
+        )
+        yield group
+        yield from self._parts(pipeline.parts, place.below(group))
+
+    def _pass(self, outer: Pass, place: _Place) -> Iterator[Node]:
+        name, first = outer.end.after, outer.pipelines[0].first.number
+        slug = f"{name}.{first:04}-{outer.end.number:04}"
+        group = Node((place.parent, "pass", outer.end), place.parent, name, slug=slug, order=first)
+        yield group
+        yield from self._parts([*outer.pipelines, outer.end], place.below(group)._replace(outer_pass=name))
+
+    def _step(self, snapshot: Snapshot, place: _Place) -> Node:
+        file, previous = self._files[snapshot], self._previous.get(snapshot)
+        found = caveat(previous, snapshot, place.outer_pass, self._only_changes) if previous else Caveat()
+        if self._mixed_from is not None and snapshot.number >= self._mixed_from:
+            previous, found = None, Caveat(_MIXED.format(self._mixed_from), ("mixed runs",))
+        # A node cannot move, so one that a later file shows to be nested must be a new node.
+        self._keys[snapshot] = (place.parent, snapshot)
+        step = Node(
+            self._keys[snapshot],
+            place.parent,
+            snapshot.after,
+            "step",
+            order=snapshot.number,
+            marks=found.marks,
+            note=found.note if file.is_hlo_text else NO_TEXT,
+            text=partial(file.text, "hlo") if file.is_hlo_text else None,
+            base=self._keys[previous] if previous else None,
+            details=file.details,
+        )
         if not snapshot.pipeline:
-            parent = module
-        elif not previous or previous.pipeline != snapshot.pipeline or snapshot.after == PIPELINE_START:
-            parent = (module, "pipeline", snapshot)
-            yield Node(parent, module, snapshot.pipeline, order=snapshot.number)
-        caveat = _caveat(previous, snapshot, only_changes) if previous else _NO_CAVEAT
-        if mixed_from is not None and snapshot.number >= mixed_from:
-            previous, caveat = None, (_MIXED.format(mixed_from), ("mixed runs",))
-        yield _step(module, parent, by_snapshot[snapshot], previous, caveat)
-        previous = snapshot
+            return step
+        name = shown = snapshot.after
+        if name == PIPELINE_START:
+            name, shown = place.outer_pass or name, place.outer_pass or "(start)"
+        return step._replace(
+            name=name,
+            slug=f"{snapshot.number:04}.{name}",
+            label=f"{snapshot.number} {shown}",
+            former_ids=(
+                f"{place.to_module}{self._stretches[snapshot]}/{snapshot.number:04}.{snapshot.after}",
+            ),
+        )
 
 
-def _step(module: Hashable, parent: Hashable, file: DumpFile, base: Snapshot | None, caveat: Caveat) -> Node:
-    snapshot, (note, marks) = file.snapshot, caveat
-    assert snapshot is not None
-    slug = label = snapshot.after
-    if snapshot.pipeline:
-        slug = f"{snapshot.number:04}.{snapshot.after}"
-        label = f"{snapshot.number} {'(start)' if snapshot.after == PIPELINE_START else snapshot.after}"
-    return Node(
-        (module, snapshot),
-        parent,
-        snapshot.after,
-        "step",
-        slug=slug,
-        label=label,
-        order=snapshot.number,
-        marks=marks,
-        note=note if file.is_hlo_text else NO_TEXT,
-        text=partial(file.text, "hlo") if file.is_hlo_text else None,
-        base=(module, base) if base else None,
-        details=file.details,
-    )
+def _stretch_slugs(snapshots: Sequence[Snapshot]) -> dict[Snapshot, str]:
+    """Numbers each unbroken stretch of a pipeline within the module: `fusion`, `fusion~2`.
 
-
-def _only_changes_dumped(snapshots: Sequence[Snapshot]) -> bool:
-    """Whether the names prove that the pattern was `.*`, which leaves out only passes that report no change.
-
-    Any other pattern dumps both sides of each pass that it matches, so each file has a neighbour's name.
+    A pipeline's id ends in that of its first stretch, and `--at` accepts any step under that of its own.
     """
-    steps = [snapshot for snapshot in snapshots if snapshot.pipeline]
-    if any(step.number != number for number, step in enumerate(steps)):
-        return False  # The neighbour may just be missing, as that of the last step may be.
-    ended, begun = {step.after for step in steps}, {step.before for step in steps}
-    return any(
-        step.after not in begun and step.before not in ended
-        for step in steps[:-1]
-        if step.after != PIPELINE_START and step.before not in ("", "pipeline-end")
-    )
-
-
-def _caveat(previous: Snapshot, own: Snapshot, only_changes: bool) -> Caveat:
-    """Says so wherever a diff is not certain to be the work of one whole pass."""
-    if own == LAST:
-        if previous == FIRST:
-            return NO_PASSES, ()
-        return "Not a pass: this shows whatever ran after the last dumped one.", ()
-    if own.number != max(previous.number, -1) + 1:
-        return "The files of the steps just before are missing, so their changes show here too.", _SHARED
-    if own.after == PIPELINE_START:
-        return f"Not a pass: any change here was made before the pipeline {own.pipeline} began.", ()
-    if not own.before:
-        inside = f"A snapshot from inside the pass {own.pipeline}."
-        if own.pipeline in (previous.pipeline, previous.before):
-            return inside, ()
-        note, marks = _not_dumped(previous, only_changes)
-        return f"{inside} {note}", marks
-    if previous.before == own.after:
-        return _NO_CAVEAT
-    if previous.pipeline == own.after:
-        return f"The end of {own.after}: only what it did after the step before shows here.", ()
-    return _not_dumped(previous, only_changes)
-
-
-def _not_dumped(previous: Snapshot, only_changes: bool) -> Caveat:
-    if only_changes:
-        return "Passes just before this one were not dumped, since they reported no change.", ()
-    since = f", from {previous.before} on," if previous.before not in ("", "pipeline-end") else ""
-    return (
-        f"Earlier passes{since} were not dumped, so their changes show here too; "
-        "--xla_dump_hlo_pass_re=.+ dumps them all.",
-        _SHARED,
-    )
+    slugs = {}
+    counts: Counter[str] = Counter()
+    for previous, snapshot in pairwise([FIRST, *snapshots]):
+        name = snapshot.pipeline
+        if previous.pipeline != name or snapshot.after == PIPELINE_START:
+            counts[name] += 1
+        slugs[snapshot] = f"{name}~{counts[name]}" if counts[name] > 1 else name
+    return slugs

@@ -1,18 +1,14 @@
 """What XLA writes beside the HLO: Shardy's stages, LLVM IR and PTX as steps, and the rest as texts."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 
 from irlens_tui.model.node import Node
 from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile
+from irlens_tui.readers.xla.kernels import CODE_FILE, kernel_nodes
 from irlens_tui.readers.xla.names import SHARDY_FILE
 
-CODE_FILE = re.compile(r"(?:(.+)\.)?(ir-no-opt(?=\.ll)|ir-with-opt(?=\.ll)|ptx$)(?:\.ll)?")
-"""The kernel, if there are several, and the stage."""
-
-_STAGE_DIALECTS = {"ir-no-opt": "llvm", "ir-with-opt": "llvm", "ptx": "ptx"}
 _SHARDY = "A stage inside the pass shardy-xla; its diff is the work of all of Shardy's passes since the last."
 _ORDER = LAST.number
 """Level with the last snapshot, which arrives first."""
@@ -34,9 +30,8 @@ def side_nodes(module: Hashable, files: Mapping[str, DumpFile]) -> Iterator[Node
         yield Node((module, "shardy"), module, "shardy", order=_ORDER)
         yield from _sharding_nodes((module, "shardy"), sharding)
     if kernels:
-        yield Node((module, "codegen"), module, "codegen", order=_ORDER)
-        for kernel, stages in kernels.items():
-            yield from _kernel_nodes((module, "codegen"), kernel, stages)
+        codegen = (module, "codegen")
+        yield Node(codegen, module, "codegen", order=_ORDER, children=partial(kernel_nodes, codegen, kernels))
     if others:
         yield Node((module, "files"), module, "files", label="reports and files", order=_ORDER)
         yield from _file_nodes((module, "files"), others)
@@ -48,19 +43,6 @@ def _sharding_nodes(parent: Hashable, stages: Mapping[tuple[int, str], DumpFile]
         key, text = (parent, number, name), partial(file.text, "mlir")
         yield Node(key, parent, name, "step", note=_SHARDY, text=text, base=base, details=file.details)
         base = key
-
-
-def _kernel_nodes(codegen: Hashable, kernel: str, stages: Mapping[str, DumpFile]) -> Iterator[Node]:
-    parent = (codegen, kernel) if kernel else codegen
-    if kernel:
-        label = kernel.removeprefix("__compute_module_").removesuffix("_kernel_module")
-        yield Node(parent, codegen, kernel, label=label)
-    base = None
-    for order, (stage, dialect) in enumerate(_STAGE_DIALECTS.items(), -len(_STAGE_DIALECTS)):
-        if file := stages.get(stage):
-            key, text = (codegen, kernel, stage), partial(file.text, dialect)
-            yield Node(key, parent, stage, "step", order=order, text=text, base=base, details=file.details)
-            base = key
 
 
 def _file_nodes(parent: Hashable, files: Mapping[str, DumpFile]) -> Iterator[Node]:

@@ -90,9 +90,10 @@ class StdoutScan(LogScan):
     def _grown_modules(self) -> Iterator[Item]:
         grown, self._grown = self._grown, {}
         for compilation in grown:
-            place, origin = (self.source.path, compilation.run), f"run {compilation.run}"
+            place = (self.source.path, compilation.run)
+            origin = f"run {compilation.run}" if compilation.run > 1 else ""
             modules = modules_of(place, compilation.number, list(compilation.files.values()))
-            yield from (self._advice.see(module.node(origin * (compilation.run > 1))) for module in modules)
+            yield from (self._advice.see(module.node(origin)) for module in modules)
             if not modules:
                 message = f"{next(iter(compilation.files))} belongs to no module of this log, and is left out"
                 yield self.source.problem(message, damage=False)

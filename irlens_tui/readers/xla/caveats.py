@@ -1,0 +1,76 @@
+"""Says so wherever a step's diff is not certain to be the work of one whole pass."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from irlens_tui.readers.xla.files import FIRST, LAST, PIPELINE_END, PIPELINE_START, Snapshot
+
+NO_PASSES = "No passes were dumped; to see each one, add --xla_dump_hlo_pass_re=.* to XLA_FLAGS."
+NO_TEXT = "The HLO was dumped only as protos or drawings; add --xla_dump_hlo_as_text to XLA_FLAGS."
+_SHARED = ("and earlier",)
+"""Marks a step whose diff may well be the work of other passes."""
+
+
+class Caveat(NamedTuple):
+    note: str = ""
+    marks: tuple[str, ...] = ()
+
+
+def only_changes_dumped(snapshots: Sequence[Snapshot]) -> bool:
+    """Whether the names prove that the pattern was `.*`, which leaves out only passes that report no change.
+
+    Any other pattern dumps both sides of each pass that it matches, so each file has a neighbour's name.
+    """
+    steps = [snapshot for snapshot in snapshots if snapshot.pipeline]
+    if any(step.number != number for number, step in enumerate(steps)):
+        return False  # The neighbour may just be missing, as that of the last step may be.
+    ended, begun = {step.after for step in steps}, {step.before for step in steps}
+    closed = {step.pipeline for step in steps if step.before == PIPELINE_END}
+    alone = [
+        step for step in steps[:-1] if step.before not in ended and step.before not in ("", PIPELINE_END)
+    ]
+    if any(step.after != PIPELINE_START and step.after not in begun for step in alone):
+        return True
+    # The pattern `pipeline` dumps starts without their first pass too, but then also each end.
+    # One start alone may be that of the pipeline that crashed.
+    return sum(step.after == PIPELINE_START and step.pipeline not in closed for step in alone) > 1
+
+
+def caveat(previous: Snapshot, own: Snapshot, outer_pass: str, only_changes: bool) -> Caveat:
+    """`outer_pass` is the pass that the snapshot was taken in or at the end of, if that ran pipelines."""
+    if own == LAST:
+        if previous == FIRST:
+            return Caveat(NO_PASSES)
+        return Caveat("Not a pass: this shows whatever ran after the last dumped one.")
+    if own.number != max(previous.number, -1) + 1:
+        return Caveat(
+            "The files of the steps just before are missing, so their changes show here too.", _SHARED
+        )
+    if own.after == PIPELINE_START:
+        if outer_pass:
+            return Caveat(f"Part of {outer_pass}: what it did before it ran its pipeline {own.pipeline}.")
+        return Caveat(f"Not a pass: any change here was made before the pipeline {own.pipeline} began.")
+    if not own.before:
+        inside = f"A snapshot from inside the pass {own.pipeline}."
+        if own.pipeline in (previous.pipeline, previous.before):
+            return Caveat(inside)
+        return _after(inside, _not_dumped(previous, only_changes))
+    if previous.before != own.after and own.after in (previous.pipeline, outer_pass):
+        return Caveat(f"The end of {own.after}: only what it did after the step before shows here.")
+    found = Caveat() if previous.before == own.after else _not_dumped(previous, only_changes)
+    return _after(f"Run by the pass {outer_pass}.", found) if outer_pass else found
+
+
+def _after(sentence: str, found: Caveat) -> Caveat:
+    return found._replace(note=f"{sentence} {found.note}".rstrip())
+
+
+def _not_dumped(previous: Snapshot, only_changes: bool) -> Caveat:
+    if only_changes:
+        return Caveat("Passes just before this one were not dumped, since they reported no change.")
+    since = f", from {previous.before} on," if previous.before not in ("", PIPELINE_END) else ""
+    return Caveat(
+        f"Earlier passes{since} were not dumped, so their changes show here too; "
+        "--xla_dump_hlo_pass_re=.+ dumps them all.",
+        _SHARED,
+    )
