@@ -1,0 +1,109 @@
+"""How the sites of one rewrite differ, so that showing only one of them hides nothing."""
+
+import re
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from irlens_tui.diff.document import Document
+from irlens_tui.diff.result import Diff
+from irlens_tui.diff.rewrites.wiring import Wiring
+
+ASPECTS = ("shapes", "constants", "attributes", "operands")
+MAX_ODD_SITES = 3
+_RARE = 10
+"""A variant is an odd one out if the commonest has this many times its sites."""
+
+_OPERANDS = re.compile(r"%(?:, %)+")
+_TOKEN = re.compile(r"\w+|\S")
+# A number that stands alone, as in `mul(%, 0.5)` or `add i32 %, 4`, but not in `dims={0}` or `axis = 1`.
+_LITERAL = re.compile(r"\{[^{}]*\}|\[[^\[\]]*\]|(?:=|align) ?[\w.+-]+|(?<![\w.#])(-?\d[\w.+-]*)")
+
+Details = tuple[Hashable, Hashable, Hashable]
+"""A statement's shapes, constants and attributes."""
+
+
+class Variation(NamedTuple):
+    varies: tuple[str, ...]
+    """Those of the aspects in which the sites differ."""
+    example: int
+    """The first site of the commonest kind."""
+    odd: dict[int, tuple[str, ...]]
+    """The sites that stand out, and in which aspects."""
+
+
+class Variations:
+    def __init__(self, diff: Diff) -> None:
+        self._old, self._new = _DetailReader(diff.old), _DetailReader(diff.new)
+
+    def among(self, wirings: Sequence[Wiring]) -> Variation:
+        """`wirings` are those of one rewrite's sites."""
+        if len(wirings) == 1:
+            return Variation((), 0, {})
+        kinds: dict[tuple[Hashable, ...], list[int]] = {}
+        for site, wiring in enumerate(wirings):
+            details = (*map(self._old.details, wiring.old), *map(self._new.details, wiring.new))
+            kinds.setdefault((*zip(*details, strict=True), wiring.operands), []).append(site)
+        example = max(kinds.values(), key=len)[0]
+        varies = []
+        odd: dict[int, tuple[str, ...]] = {}
+        for position, aspect in enumerate(ASPECTS):
+            variants: dict[Hashable, list[int]] = {}
+            for kind, sites in kinds.items():
+                variants.setdefault(kind[position], []).extend(sites)
+            if len(variants) > 1:
+                varies.append(aspect)
+            for site in _odd_ones(list(variants.values())):
+                odd[site] = (*odd.get(site, ()), aspect)
+        odd.pop(example, None)
+        # Shapes differ for many plain reasons, so the other aspects are the greater news.
+        shown = sorted(odd, key=lambda site: odd[site] == ("shapes",))[:MAX_ODD_SITES]
+        return Variation(tuple(varies), example, {site: odd[site] for site in sorted(shown)})
+
+
+def _odd_ones(variants: list[list[int]]) -> list[int]:
+    """The first site of each rare variant, the rarest first. There is none where rare ones are the rule."""
+    variants = sorted(variants, key=len)
+    rare = [sites for sites in variants if len(sites) * _RARE <= len(variants[-1])]
+    if not rare and len(variants) > 1 and len(variants[0]) == 1 < len(variants[1]):
+        rare = variants[:1]
+    return [sites[0] for sites in rare] if sum(map(len, rare)) < len(variants[-1]) else []
+
+
+class _DetailReader:
+    def __init__(self, document: Document) -> None:
+        self._statements, self._dialect = document.statements, document.dialect
+        self._known: dict[Hashable, Details] = {}
+
+    def details(self, index: int) -> Details:
+        statement, dialect = self._statements[index], self._dialect
+        layouts = [name for name in statement.uses if dialect.is_alias(name) and not dialect.is_block(name)]
+        written = (statement.key, statement.echo, *layouts)
+        if written not in self._known:
+            key = statement.key or ""
+            untyped = dialect.untyped(key)
+            body = untyped.partition(" = ")[2] or untyped
+            self._known[written] = (
+                (_left_out(key, untyped), *written[1:]),
+                *_constants_and_attributes(statement.op, body),
+            )
+        return self._known[written]
+
+
+def _left_out(whole: str, part: str) -> str:
+    """The words of a key that its untyped form lacks: its types."""
+    kept = _TOKEN.findall(part)[::-1]
+    missing = []
+    for token in _TOKEN.findall(whole):
+        if kept and token == kept[-1]:
+            kept.pop()
+        else:
+            missing.append(token)
+    return " ".join(missing)
+
+
+def _constants_and_attributes(op: str, body: str) -> tuple[Hashable, Hashable]:
+    body = _OPERANDS.sub("%", body)
+    if op.endswith("constant"):
+        return body, ""
+    rest = _LITERAL.sub(lambda match: "" if match[1] else match[0], body)
+    return tuple(filter(None, _LITERAL.findall(body))), rest

@@ -1,0 +1,136 @@
+"""What makes two sites the same rewrite: the same ops, wired alike.
+
+Names, shapes, attributes and the order of lines play no part. Nor does which old statement the diff paired
+with which new one, or who uses the result. `dot(transpose(a), b)` is wired like `dot(a, transpose(b))`, but
+an edit that makes two inputs trade places is never the same as one that does not.
+"""
+
+import re
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from irlens_tui.dialects.parsed import Statement
+from irlens_tui.diff.document import Document
+from irlens_tui.diff.matching import NONE
+from irlens_tui.diff.result import Change, Diff
+from irlens_tui.diff.rewrites.sites import Site
+
+_FIRST_WORD = re.compile(r"[A-Za-z_][\w.]*")
+
+
+Tree = tuple[Hashable, ...]
+
+
+class Wiring(NamedTuple):
+    signature: Hashable
+    old: list[int]
+    new: list[int]
+    """The site's statements, in an order that lines them up with those of any site of this signature."""
+    operands: Hashable
+    """How many operands each has, and which of them come from inside the site."""
+
+
+class _Shape(NamedTuple):
+    """A tree without the order of its operands."""
+
+    nodes: tuple[int, ...]
+    ranks: list[int]
+    """Where each of those nodes is in the tree."""
+
+
+class Wirings:
+    def __init__(self, diff: Diff) -> None:
+        self._diff = diff
+        self._shapes: dict[Tree, _Shape] = {}
+
+    def of(self, site: Site) -> Wiring:
+        diff = self._diff
+        old_tree, old, old_inputs = _walk(diff.old, site.old)
+        new_tree, new, new_inputs = _walk(diff.new, site.new)
+        old_shape, new_shape = self._shape(old_tree, diff.old, old), self._shape(new_tree, diff.new, new)
+        how = edit_in_place(site) or _reordering(diff, old_inputs, new_inputs)
+        return Wiring(
+            (old_shape.nodes, new_shape.nodes, how),
+            [old[rank] for rank in old_shape.ranks],
+            [new[rank] for rank in new_shape.ranks],
+            (old_tree, new_tree),
+        )
+
+    def _shape(self, tree: Tree, document: Document, members: list[int]) -> _Shape:
+        """Each node is a hash of a statement's op and of those behind its operands within the site."""
+        if tree not in self._shapes:
+            hashes: dict[int, int] = {}
+            for index in sorted(members):
+                statement = document.statements[index]
+                sources = (document.parsed.owner[value] for value in _data_operands(document, statement))
+                hashes[index] = hash((_kind(statement), *sorted(hashes[s] for s in sources if s in hashes)))
+            ranks = sorted(range(len(members)), key=lambda rank: hashes[members[rank]])
+            self._shapes[tree] = _Shape(tuple(sorted(hashes.values())), ranks)
+        return self._shapes[tree]
+
+
+def edit_in_place(site: Site) -> Change | None:
+    """How the site's statement was edited, if it is one statement that kept its op."""
+    if len(site.old) == 1 == len(site.new):
+        change = next(row.change for row in site.rows if row.new == site.new[0])
+        if change not in (Change.OP, Change.ADDED):
+            return change
+    return None
+
+
+def _walk(document: Document, members: list[int]) -> tuple[Tree, list[int], list[int]]:
+    """Depth first from the results: what it met, the statements in that order, and the values from outside.
+
+    `dot(transpose(a), b)` gives ("dot", 2), ("transpose", 1), None, None.
+    A statement that is met again gives its rank.
+    """
+    if not members:
+        return (), [], []
+    statements, owner = document.statements, document.parsed.owner
+    operands = {index: _data_operands(document, statements[index]) for index in members}
+    if len(members) == 1:  # Most sites.
+        inputs = operands[members[0]]
+        return ((_kind(statements[members[0]]), len(inputs)),), members, inputs
+    used = {owner[value] for values in operands.values() for value in values}
+    tree: list[Hashable] = []
+    ranks: dict[int, int] = {}
+    inputs = []
+    for start in sorted(members, key=lambda index: (index in used, _kind(statements[index]), index)):
+        todo = [] if start in ranks else [(start, NONE)]
+        while todo:
+            index, value = todo.pop()
+            if index in ranks:
+                tree.append(ranks[index])
+            elif index in operands:
+                ranks[index] = len(ranks)
+                tree.append((_kind(statements[index]), len(operands[index])))
+                todo += [(owner[operand], operand) for operand in reversed(operands[index])]
+            else:
+                tree.append(None)
+                inputs.append(value)
+    return tuple(tree), list(ranks), inputs
+
+
+def _data_operands(document: Document, statement: Statement) -> list[int]:
+    is_alias = document.dialect.is_alias
+    return [
+        value for name, value in zip(statement.uses, statement.operands, strict=True) if not is_alias(name)
+    ]
+
+
+def _kind(statement: Statement) -> str:
+    """Its op. A definition without one goes by its first word, and any other line by all of it."""
+    if statement.op:
+        return statement.op
+    word = _FIRST_WORD.search(statement.key or "") if statement.defs else None
+    return word[0] if word else statement.key or ""
+
+
+def _reordering(diff: Diff, old_inputs: list[int], new_inputs: list[int]) -> tuple[int, ...]:
+    """Where each input that both sides have went, unless they all kept their order."""
+    if min(len(old_inputs), len(new_inputs)) < 2:
+        return ()
+    places = {value: place for place, value in enumerate(dict.fromkeys(new_inputs))}
+    partners = dict.fromkeys(diff.value_partner[value] for value in old_inputs)
+    kept = [places[value] for value in partners if value in places]
+    return () if kept == sorted(kept) else tuple(kept)

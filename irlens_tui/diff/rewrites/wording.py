@@ -1,0 +1,123 @@
+"""The words for a rewrite: `×336  transpose + dot → dot   model.py:15   shapes vary`."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from irlens_tui.diff.document import Document
+from irlens_tui.diff.result import Change, Diff
+from irlens_tui.diff.rewrites.grouping import Rewrite, Rewrites
+from irlens_tui.diff.rewrites.sites import Site
+from irlens_tui.diff.rewrites.wiring import edit_in_place
+
+_MAX_OPS_NAMED = 6
+
+
+class Heading(NamedTuple):
+    times: str
+    title: str
+    origin: str
+    varying: str
+
+    def __str__(self) -> str:
+        return "   ".join(filter(None, (f"{self.times}  {self.title}", self.origin, self.varying)))
+
+
+def heading(diff: Diff, rewrite: Rewrite) -> Heading:
+    sites = rewrite.sites
+    return Heading(f"×{len(sites):,}", title(diff, rewrite), origin(diff, sites), varying(rewrite))
+
+
+def overall(rewrites: Rewrites) -> str:
+    """`1 rewrite at 336 sites`. Moves are none, and are counted with the diff's lines."""
+    return f"{counted(len(rewrites.found), 'rewrite')} at {counted(rewrites.site_count, 'site')}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def title(diff: Diff, rewrite: Rewrite) -> str:
+    site = rewrite.example
+    old, new = _side(diff.old, site.old), _side(diff.new, site.new)
+    if change := edit_in_place(site):
+        is_plain = change is Change.ATTRIBUTE and not rewrite.added_ops
+        return f"{new} edited" if is_plain else f"{new}: {change.value}"
+    if not site.new:
+        return f"{old} removed"
+    if not site.old:
+        return f"{new} added"
+    return f"{old} → {new}" if rewrite.removed_ops or rewrite.added_ops else f"{new} edited"
+
+
+def _side(document: Document, members: list[int]) -> str:
+    """The ops of a function that came or went stand in braces: `fusion {multiply + add}`."""
+    statements, held = document.statements, set(members)
+    outside: list[str] = []
+    inside: list[str] = []
+    for index in sorted(members):
+        op, unit = statements[index].op, document.parsed.unit_at(index)
+        if unit and unit.start in held and unit.end - 1 in held:
+            # Its header and parameters say nothing of what it does.
+            if op and op != "parameter" and index != unit.start:
+                inside.append(op)
+        elif op:
+            outside.append(op)
+    if inside:
+        return f"{_sum(outside) or 'function'} {{{_sum(inside)}}}"
+    return _sum(outside) or _without_ops(document, members)
+
+
+def _sum(ops: Sequence[str]) -> str:
+    counts = Counter(ops)
+    named = [op if count == 1 else f"{count} {op}" for op, count in counts.items()]
+    if len(named) > _MAX_OPS_NAMED:
+        # The last op makes the result, so it is always named.
+        left_out = sum(list(counts.values())[_MAX_OPS_NAMED - 2 : -1])
+        named[_MAX_OPS_NAMED - 2 : -1] = [f"{left_out} more"]
+    return " + ".join(named)
+
+
+def _without_ops(document: Document, members: list[int]) -> str:
+    if len(members) != 1:
+        return counted(len(members), "line")
+    statement, unit = document.statements[members[0]], document.parsed.unit_at(members[0])
+    if unit is None or unit.start != members[0]:
+        return "label" if statement.defs else "line"
+    if statement.defs and document.dialect.is_alias(statement.defs[0]):
+        return "alias"
+    return "declaration" if unit.end == unit.start + 1 else "signature"
+
+
+def varying(rewrite: Rewrite) -> str:
+    """`shapes and attributes vary`, or nothing."""
+    return f"{_listed(rewrite.variation.varies)} vary" if rewrite.variation.varies else ""
+
+
+def oddity(aspects: Sequence[str]) -> str:
+    return f"odd one out: other {_listed(aspects)}"
+
+
+def _listed(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else words[0]
+
+
+def origin(diff: Diff, sites: Sequence[Site]) -> str:
+    """The user's line behind most of the sites, and how many others there are: `model.py:15 and 2 more`."""
+    lines = Counter(filter(None, (_source_line(diff, site) for site in sites)))
+    if not lines:
+        return ""
+    commonest = lines.most_common(1)[0][0]
+    return f"{commonest} and {len(lines) - 1} more" if len(lines) > 1 else commonest
+
+
+def _source_line(diff: Diff, site: Site) -> str:
+    """That of the last statement that has one, since it makes the result."""
+    for document, members in ((diff.old, site.old), (diff.new, site.new)):
+        for index in reversed(members):
+            if frames := document.frames(index):
+                frame = next((frame for frame in reversed(frames) if not frame.is_library), frames[-1])
+                name = posixpath.basename(frame.file)
+                return f"{name}:{frame.line}" if frame.line else name
+    return ""
