@@ -245,3 +245,35 @@ def test_reading_ops_can_be_cancelled_and_asked_for_again(write):
 def test_there_is_no_row_cap(tmp_path):
     many_kernels(tmp_path / "many.json", 1500)
     assert len(records("stats", tmp_path / "many.json")) == 1500
+
+
+OLD_LAYOUT = b"""{"traceEvents": [
+  {
+    "ph": "X", "cat": "user_annotation", "name": "NAME", "pid": 1, "tid": "main",
+    "ts": 0, "dur": 5
+  },
+  {
+    "ph": "X", "cat": "kernel", "name": "real", "pid": 0, "tid": 7,
+    "ts": 1, "dur": 2, "args": {"device": 0}
+  }
+]}"""
+ANNOTATED = [event("user_annotation", "NAME"), kernel("real")]
+
+
+@pytest.mark.parametrize("data", [trace(*ANNOTATED), trace(*ANNOTATED, indent=2), OLD_LAYOUT])
+@pytest.mark.parametrize(
+    "name", ['block "a", "cat": "kernel', '"a", "pid": 0, "cat": "kernel", "x": "', 'a"b", "ph": "X']
+)
+def test_a_name_that_imitates_keys_stays_a_name(write, data, name):
+    path = write(data.replace(b"NAME", name.encode()))
+    assert names(cli("stats", path, "--table", "kernels", "--json")) == {"real"}
+    assert name in ops(path)
+
+
+@pytest.mark.parametrize("data", [trace(*ANNOTATED, indent=2), OLD_LAYOUT])
+@pytest.mark.parametrize(("before", "after"), [('say "hi"', "fake"), ("hi", 'a "fake"')])
+def test_a_name_that_imitates_a_whole_event_is_no_kernel(write, data, before, after):
+    name = before + '"}, {"ph": "X", "cat": "kernel", "name": "' + after
+    result = cli("stats", write(data.replace(b"NAME", name.encode())), "--table", "kernels", "--json")
+    assert names(result) == {"real"}
+    assert "1 damaged event(s)" in result.err

@@ -30,6 +30,8 @@ _START = re.compile(_EVENT_START)
 _END = re.compile(rb"\}(?=\s*(?:%b|,\s*(?:%b|%b)))" % (_LIST_END, _EVENT_START, _LIST_END))
 _CLOSING = re.compile(_LIST_END)
 _OPENING = re.compile(rb'"traceEvents"\s*:\s*\[|\{(?=\s*"ph"\s*:)')
+_THROUGH_NAME_LINE = re.compile(rb'\{[ \t\r]*\n[^{}]{0,200}?"name"\s*:\s*"[^\n]*[^}\s],(?=[ \t\r]*\n)')
+"""In torch's own layout an event spans several lines, and none starts or ends on the line of a name."""
 _BARE_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")
 _CONTENT = re.compile(rb"[^\s,]")
 _BRACKET = re.compile(rb"[\[\]{}]")
@@ -163,8 +165,10 @@ class EventStream:
         start = self.offset
         # Only a parser can tell where a valid event ends. In Latin-1 a character is a byte.
         value, size = _leading_value(self._data[:_PIECE], "latin-1")
-        if not isinstance(value, dict):
-            size = self._size_of_next()
+        named = _THROUGH_NAME_LINE.match(self._data, 0, _PIECE)
+        name_end = named.end() if named else 0
+        if not isinstance(value, dict) or size <= name_end:
+            size = self._size_of_next(name_end)
         if self.offset != start or size > self._limit:
             self._faults.add("too large", start)
             self._drop(size)
@@ -175,13 +179,12 @@ class EventStream:
             if _is_event(event):
                 self._faults.add("repaired", start)
         if not _is_event(event) and event != {}:
-            event, size = None, self._skip_damage(size)
+            event, size = None, self._skip_damage(size, name_end)
         self._drop(size)
         return [event] if event else []
 
-    def _size_of_next(self) -> int:
-        """Up to the next end of an event. Input over the limit is dropped on the way."""
-        searched = 0
+    def _size_of_next(self, searched: int) -> int:
+        """Up to the first end of an event after `searched`. Input over the limit is dropped on the way."""
         while True:
             end, size = _END.search(self._data, searched), len(self._data)
             if end and end.end() + _OVERLAP < size:
@@ -194,12 +197,14 @@ class EventStream:
                 end = _END.search(self._data, searched)
                 return end.end() if end else len(self._data)
 
-    def _skip_damage(self, size: int) -> int:
+    def _skip_damage(self, size: int, name_end: int) -> int:
         """How much to leave out. A whole event may be stuck to the end of a broken one."""
         if size < len(self._data):  # Else the list is not closed, which is told as a cut.
             lost: Fault = "lost or huge" if size > 16 * _LONGEST_REPAIRED else "lost"
             self._faults.add("too deep" if _too_deep(self._data[: min(size, _PIECE)]) else lost, self.offset)
-        starts = [start.start() for start in _START.finditer(self._data, max(1, size - _PIECE), size)]
+        starts = [
+            start.start() for start in _START.finditer(self._data, max(1, name_end, size - _PIECE), size)
+        ]
         return next((at for at in starts[-_RESCUES:] if _is_event(_parsed(self._data[at:size]))), size)
 
 
