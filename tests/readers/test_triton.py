@@ -221,3 +221,19 @@ def test_a_raw_log_and_its_parsed_copy_count_once(tmp_path):
     shutil.copy(TRITON / "norm_before.ndjson.gz", tmp_path / "log_.ndjson")
     shutil.copy(TRITON / "norm_before_parsed.ndjson.gz", tmp_path / "log__mapped.ndjson.gz")
     assert records("stats", tmp_path) == records("stats", TRITON / "norm_before.ndjson.gz")
+
+
+@pytest.mark.parametrize("parsed_name", ["log__mapped.ndjson.gz", "f0_fc0_a0_cai-.ndjson.gz"])
+def test_a_parsed_file_of_another_run_is_no_copy(tmp_path, parsed_name):
+    shutil.copy(TRITON / "norm_after.ndjson.gz", tmp_path / "log_.ndjson")
+    shutil.copy(TRITON / "norm_after.ndjson.gz", tmp_path / "log__mapped.ndjson.gz")
+    shutil.copy(TRITON / "norm_before_parsed.ndjson.gz", tmp_path / parsed_name)
+    both = records("stats", TRITON / "norm_after.ndjson.gz", TRITON / "norm_before.ndjson.gz")
+    assert records("stats", tmp_path) == both
+
+
+def test_a_parsed_file_is_no_copy_of_the_start_of_its_raw_log(tmp_path):
+    first_line = read_bytes(TRITON / "norm_before.ndjson.gz").split(b"\n")[0]
+    (tmp_path / "log_.ndjson").write_bytes(first_line + b"\n")
+    shutil.copy(TRITON / "norm_before_parsed.ndjson.gz", tmp_path / "log__mapped.ndjson.gz")
+    assert records("stats", tmp_path) == records("stats", TRITON / "norm_before.ndjson.gz")
