@@ -52,6 +52,13 @@ class Node(NamedTuple):
     """Settings. The tree labels the node by those that differ within its family."""
     identity: tuple[Hashable, ...] = ()
     """Pairs it with a node of another run, surest first. Name and order are the last resort."""
+    stem: str = ""
+    """Its name without a counter that shifts between runs. Such nodes are paired by their texts."""
+    unrecorded: Callable[[str], str] | None = None
+    """Given the name of a step, why it may have run below this node without being recorded; or else "".
+
+    If only the other of two runs has that step, it is `unknown` for this reason, not added or removed.
+    """
 
     details: Callable[[], Mapping[str, object]] | None = None
     stacks: Callable[[], Sequence[Stack]] | None = None

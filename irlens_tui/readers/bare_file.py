@@ -1,5 +1,6 @@
 """A file that holds one text and nothing else: a golden HLO file, a single .ttgir."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -12,6 +13,8 @@ from irlens_tui.storage.source import Source
 
 _OPENING = 1 << 16
 _BARE = "bare file"
+_JAX_DUMP = re.compile(r"jax_ir\d+_(.+)")
+"""JAX_DUMP_IR_TO numbers its files in compile order: `jax_ir0004_jit_f_compile.mlir`."""
 
 
 def file_text(source: Source, dialect: str | None = None) -> Text:
@@ -43,4 +46,6 @@ class BareFileReader(Reader):
 
 
 def _batches(source: Source) -> list[list[Node]]:
-    return [[Node((_BARE, source.path), None, source.name, "step", text=partial(file_text, source))]]
+    counted = _JAX_DUMP.fullmatch(source.name)
+    node = Node((_BARE, source.path), None, source.name, "step", text=partial(file_text, source))
+    return [[node._replace(stem=counted[1]) if counted else node]]

@@ -471,3 +471,63 @@ class TestVllm:
             "graph_3",
             "graph_4",
         ]
+
+
+def start(function, file_number, context=FRAME):
+    return header(
+        {"dynamo_start": {"stack": [{"line": 3, "name": function, "filename": file_number}]}, **context}
+    )
+
+
+def by_process(pid, *parts):
+    return "".join(parts).replace(" 42 torch", f" {pid} torch")
+
+
+def test_forked_children_keep_their_own_compiles_and_file_numbers(log):
+    path = log(
+        header({"str": ["parent.py", 0]}),
+        by_process(43, start("left", 0)),
+        by_process(44, header({"str": ["child.py", 1]}), start("right", 1)),
+        by_process(43, header({"str": ["other.py", 1]}), record("dynamo_output_graph", graph("relu"))),
+        by_process(44, record("dynamo_output_graph", graph("tanh"))),
+    )
+    run = opened(path)
+    assert [(entry.label, entry.node.marks) for entry in run.tree.root.children] == [
+        ("0/0 left parent.py:3", ("pid 43",)),
+        ("0/0 right child.py:3", ("pid 44",)),
+    ]
+    assert text_at(run, "0_0/dynamo_output_graph").content == graph("relu")
+    assert text_at(run, "0_0~2/dynamo_output_graph").content == graph("tanh")
+
+
+def test_the_threads_of_an_old_log_share_a_compile(log):
+    path = log(
+        by_process(139877824898048, record("before_x", graph("sin"))),
+        by_process(139877824000000, record("after_x", graph("cos"))),
+    )
+    assert bases(path)["0_0/after_x"] == "0_0/before_x"
+
+
+def test_a_compile_that_names_no_function_is_named_by_its_frame(log):
+    limit = header({"compilation_metrics": {"fail_type": "Unsupported"}, **FRAME, "frame_compile_id": 1})
+    run = opened(log(header({"str": ["m.py", 0]}), start("step", 0), limit))
+    assert [entry.label for entry in run.tree.root.children] == ["0/0 step m.py:3", "0/1 step m.py:3"]
+
+
+def test_a_kernel_has_the_stacks_that_inductor_recorded(log):
+    outer = '  File "m.py", line 20, in forward\n    return self.mlp(x)\n'
+    inner = '  File "m.py", line 14, in mlp\n    h = gelu(x)\n        ^^^^^^^\n'
+    recorded = {
+        "triton_poi_0:1": [outer + inner],
+        "triton_poi_0:2": [outer + inner, outer],
+        "other:3": [inner],
+    }
+    path = log(
+        record("inductor_output_code", TRITON_CODE),
+        record("inductor_provenance_tracking_kernel_stack_traces", json.dumps(recorded)),
+    )
+    stacks = find(opened(path), "kernels/triton_poi_0").node.stacks()
+    assert [[(frame.line, frame.code) for frame in stack.frames] for stack in stacks] == [
+        [(20, "return self.mlp(x)"), (14, "h = gelu(x)")],
+        [(20, "return self.mlp(x)")],
+    ]

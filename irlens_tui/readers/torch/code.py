@@ -4,16 +4,18 @@ import re
 import textwrap
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 
 from irlens_tui.model.node import Node
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.text import LazyText, Text, split_lines
+from irlens_tui.readers.torch.tracebacks import kernel_stacks
 
 _MARKERS = (b"# AOT ID: ", b"# kernel path: ", b"async_compile.")
 _MAX_MARKED_LINE = 1 << 14
 _AOT_ID = re.compile(r"\s*# AOT ID: \['(\w+)'")
 _DEFINITION = re.compile(r"\s*(?:(\w+) = )?async_compile\.(\w+)\((?:'(\w+)')?")
+_COUNTER = re.compile(r"_\d+$")
 _QUOTES = "'''"
 
 
@@ -87,16 +89,34 @@ def kernel_key(code: Hashable, name: str) -> Hashable:
     return code, "kernel", name
 
 
-def kernel_nodes(code: Hashable, parent: Hashable, names: Iterable[str], text: LazyText) -> Iterator[Node]:
-    """`code` is the key of the node whose `text` defines them."""
+def kernel_nodes(
+    code: Hashable, parent: Hashable, names: Iterable[str], text: LazyText, stack_traces: object = None
+) -> Iterator[Node]:
+    """`code` is the key of the node whose `text` defines them. `stack_traces` is the JSON that torch logs."""
+    stacks = kernel_stacks(stack_traces)
     for name in names:
-        yield Node(kernel_key(code, name), parent, name, "kernel", text=partial(_kernel_text, text, name))
+        yield Node(
+            kernel_key(code, name),
+            parent,
+            name,
+            "kernel",
+            text=partial(_kernel_text, text, name),
+            stem=_COUNTER.sub("", name),
+            stacks=stacks[name].copy if name in stacks else None,
+        )
+
+
+@lru_cache(maxsize=2)
+def _split_into_kernels(code: LazyText) -> tuple[Text, list[str], dict[str, Span]]:
+    """A module's kernels are read one after another, from each of two runs."""
+    text = code()
+    lines = split_lines(text.content)
+    return text, lines, kernel_spans(lines)
 
 
 def _kernel_text(code: LazyText, name: str) -> Text:
-    text = code()
-    lines = split_lines(text.content)
-    span = kernel_spans(lines).get(name)
+    text, lines, spans = _split_into_kernels(code)
+    span = spans.get(name)
     if span is None:
         raise TraceError(f"the code of {name} lies in a damaged part of the trace")
     body = textwrap.dedent("".join(f"{line}\n" for line in lines[span.opening + 1 : span.closing]))

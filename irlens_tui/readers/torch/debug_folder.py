@@ -50,7 +50,7 @@ def batches(folder: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
     )
     items += _steps(key, files)
     if _CODE in files:
-        items += kernel_items(files[_CODE], key)
+        items += kernel_items(files[_CODE], key, _json(files.get(f"{names.KERNEL_STACKS}.json")))
     if others := [file for name, file in files.items() if name not in _STEPS]:
         items.append(Node((key, "artifacts"), key, "artifacts", order=2))
         items += (artifact_node(file, (key, "artifacts"), file.name) for file in others)

@@ -8,6 +8,7 @@ from irlens_tui.model.stack import Frame, Stack
 from irlens_tui.readers.json_text import integer, mapping, string
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.records import Record
+from irlens_tui.readers.torch.tracebacks import frames_of
 
 _TIMES = (
     ("in all", "entire_frame_compile_time_s"),
@@ -27,7 +28,6 @@ _BREAK_PLACE = "Graph break in user code at "
 _BREAK_END = re.compile(
     r"^ *(?:Hint:|Developer debug context:|User code traceback:|Traceback )", re.MULTILINE
 )
-_TRACEBACK_FRAME = re.compile(r'(?m)^  File "(.*)", line (\d{1,9}), in (.*)(?:\n {4}(.*))?')
 _MAX_BREAKS = 20
 _RECORDS_TRIED_FOR_STACK = 8
 
@@ -116,7 +116,8 @@ def _caches(records: Sequence[Record]) -> Iterator[str]:
     for record in records:
         if match := _CACHE.fullmatch(record.name):
             reason = string(mapping(record.json()).get("cache_bypass_reason")) if match[2] == "bypass" else ""
-            yield f"{_CACHE_NAMES[match[1]]}: {match[2]}" + f" ({reason})" * bool(reason)
+            outcome = f"{_CACHE_NAMES[match[1]]}: {match[2]}"
+            yield f"{outcome} ({reason})" if reason else outcome
 
 
 def stacks(records: Sequence[Record], files: Mapping[int | None, str]) -> list[Stack]:
@@ -131,8 +132,7 @@ def stacks(records: Sequence[Record], files: Mapping[int | None, str]) -> list[S
         found += [Stack(f"{record.name} logged from", frames)] if record else []
     for text in _texts(records, names.GRAPH_BREAK)[:_MAX_BREAKS]:
         traceback = text.partition("User code traceback:\n")[2].partition("\n\n")[0]
-        listed = _TRACEBACK_FRAME.findall(traceback)
-        if frames := tuple(Frame(file, int(line), name, code.strip()) for file, line, name, code in listed):
+        if frames := frames_of(traceback):
             found.append(Stack("Graph break at", frames))
     return found
 

@@ -31,7 +31,7 @@ def artifact_node(source: Source, parent: Hashable, name: str) -> Node:
     return Node(file_key(source), parent, name, "artifact", text=lambda: sniffed(source.read_all()))
 
 
-def kernel_items(source: Source, parent: Hashable) -> Iterator[Item]:
+def kernel_items(source: Source, parent: Hashable, stack_traces: object = None) -> Iterator[Item]:
     """The kernels of a file of generated code, in a group below `parent`."""
     try:
         data = source.read_all()
@@ -41,5 +41,5 @@ def kernel_items(source: Source, parent: Hashable) -> Iterator[Item]:
     code, group = file_key(source), (parent, "kernels")
     if kernels := outline(outline_lines(data, 0, len(data))).kernels:
         yield Node(group, parent, "kernels", order=1)
-        yield from kernel_nodes(code, group, kernels, partial(file_text, source, "python"))
+        yield from kernel_nodes(code, group, kernels, partial(file_text, source, "python"), stack_traces)
         yield from (Kernel(kernel_key(code, name), name, source_key=stem) for name, stem in kernels.items())

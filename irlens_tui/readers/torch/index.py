@@ -3,8 +3,8 @@
 A record runs from its header to the next one, so an entry also ends the record before it.
 
 [BLOCK, start, end, outline]    first of each block; `outline` is for a payload that began in an earlier one
-[RECORD, start, name, context, fields]
-[FILE, start, number, path]
+[RECORD, start, pid, name, context, fields]
+[FILE, start, pid, number, path]
 [IGNORED, start]
 [STRAY, start, count, damage]   lines that are no record, which end nothing; `damage` if one may have been
 [BROKEN, start]                 a header that cannot be read
@@ -18,6 +18,7 @@ from typing import Any
 from irlens_tui.readers.json_text import integer, loads, mapping
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import outline_lines
+from irlens_tui.readers.torch.prefix import process_id
 from irlens_tui.readers.torch.records import HEADER, payload_of
 from irlens_tui.storage.source import Block
 
@@ -26,6 +27,8 @@ BLOCK, RECORD, FILE, IGNORED, STRAY, BROKEN = range(6)
 _FIRST_LINE = re.compile(rb"([^\t\n].*)")
 _LINE = re.compile(rb"\n([^\t\n].*)")
 _CUT_PREFIX = re.compile(rb"V\d{0,4}(?: [^\]]*\]? ?)?")
+_PID = slice(22, 29)
+"""Where the process id stands in `V1225 05:16:11.510000 4242 torch/...`."""
 _TIMING = b'chromium_event"'
 _BULK = tuple(f'{kind}"'.encode() for kind in names.BULK_KINDS)
 _NUMBERED_CONTEXT = ("rank", "compiled_autograd_id", "frame_id", "frame_compile_id")
@@ -42,11 +45,13 @@ def index(block: Block) -> list[Any]:
     ]
     covered: bytes | tuple[bytes, ...] = ()
     """Most records are of these kinds, and in a run of them only the first needs an entry."""
+    writer = b""
     for number, line in enumerate(lines, 1):
         parts = line[1].split(b'] {"')
         whole = len(parts) == 2 and parts[1][-1:] == b"}"  # It ends well, and hides no other header.
-        if whole and parts[1].startswith(covered):
+        if whole and parts[1].startswith(covered) and (covered is _TIMING or parts[0][_PID] == writer):
             continue
+        writer = parts[0][_PID]
         start, line_end = line.span(1)
         if whole and parts[1].startswith(_TIMING):
             entries.append([IGNORED, base + start])
@@ -56,7 +61,7 @@ def index(block: Block) -> list[Any]:
                 entries.append([BROKEN, base + start])
             end = lines[number].start() if number < len(lines) else len(data)
             entries += _header(data, base, header.start(), header.end() - 1, line_end, end)
-            covered = _BULK if entries[-1][0] == RECORD and entries[-1][2] == names.BULK else ()
+            covered = _BULK if entries[-1][0] == RECORD and entries[-1][3] == names.BULK else ()
         elif line[1].strip():
             if entries[-1][0] != STRAY:
                 entries.append([STRAY, base + start, 0, False])
@@ -76,9 +81,9 @@ def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, 
         if not envelope:
             return entries
     kind = next(filterfalse(_CONTEXT.__contains__, envelope), "stack")
-    value = envelope.get(kind)
+    value, pid = envelope.get(kind), process_id(data[start:line_end].split(maxsplit=3)[2])
     if kind == "str" and isinstance(value, list) and len(value) == 2:
-        return [*entries, [FILE, base + start, integer(value[1]), _clean(value[0], 4096)]]
+        return [*entries, [FILE, base + start, pid, integer(value[1]), _clean(value[0], 4096)]]
     if kind == "chromium_event":
         return [*entries, [IGNORED, base + start]]
     name = names.BULK if kind in names.BULK_KINDS else _clean(kind)
@@ -93,7 +98,7 @@ def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, 
         fields = payload_of(data[line_end:end]).decode(errors="replace")
     elif name in (names.START, names.METRICS):
         fields = _function(mapping(value))
-    return [*entries, [RECORD, base + start, name, context, fields]]
+    return [*entries, [RECORD, base + start, pid, name, context, fields]]
 
 
 def _parsed(text: bytes) -> Mapping[str, Any]:

@@ -12,6 +12,7 @@ BACKWARD_METRICS = "bwd_compilation_metrics"
 RUNTIME_METRICS = ("compilation_metrics_runtime", "bwd_compilation_metrics_runtime")
 KERNEL_INFO = "triton_kernel_info"
 NODE_MAPPINGS = "inductor_provenance_tracking_node_mappings"
+KERNEL_STACKS = "inductor_provenance_tracking_kernel_stack_traces"
 CACHE_HITS = ("fx_graph_cache_hit", "fx_graph_bundled_cache_hit", "aotautograd_cache_hit")
 DDP_SPLIT = "optimize_ddp_split_graph"
 
@@ -81,6 +82,9 @@ CODE = {
     "inductor_aot_kernel_code": "cpp",
 }
 """Generated code, with its dialect."""
+
+LOGGED_BY_CACHE_HIT = frozenset((DYNAMO_GRAPH, *CODE))
+"""The steps that a cache hit always logs. Which of the others it logs depends on the version of torch."""
 
 _BEFORE_OR_AFTER = re.compile(r"(before|after)_(.+)|(.+)_(before|after)", re.DOTALL)
 

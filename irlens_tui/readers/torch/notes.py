@@ -4,6 +4,9 @@ CACHE_HIT = (
     "This came from a cache, so no pass ran and the graphs from before them are missing. Record again with "
     "TORCHINDUCTOR_FORCE_DISABLE_CACHES=1, and under vLLM also VLLM_DISABLE_COMPILE_CACHE=1."
 )
+NOT_LOGGED_BY_CACHE_HIT = (
+    "a cache hit does not log this step; record with TORCHINDUCTOR_FORCE_DISABLE_CACHES=1"
+)
 RELEASED_VLLM = (
     "This step holds all of Inductor's and vLLM's post-grad passes: this vLLM does not log them one by one. "
     "To step through them, record with VLLM_DEBUG_DUMP_PATH=dir and open that folder."

@@ -1,9 +1,9 @@
 """The containers that a log's records are sorted into. Each is one node, with children made on demand."""
 
 import os
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from irlens_tui.model.node import Node
 from irlens_tui.model.records import Kernel
@@ -18,16 +18,26 @@ CompileId = tuple[int | None, int | None, int | None]
 """Compiled autograd's number, the frame, and which compile of that frame. All attempts share it."""
 
 NO_ID: CompileId = (None, None, None)
-Files = Mapping[int | None, str]
-"""One process's table of the file numbers in its stacks."""
+
+
+class Origin(NamedTuple):
+    """What all the sections of one process share."""
+
+    files: dict[int | None, str]
+    """Its table of the file numbers in its stacks."""
+    parent: Hashable | None = None
+    pid: int | None = None
+    """Given only where it tells the process from the first one of its log."""
+    unrecorded: Callable[[str], str] | None = None
+    """For an input that holds less than a trace does: see `Node.unrecorded`."""
 
 
 class Section:
     under_vllm = False
 
-    def __init__(self, first: Record, parent: Hashable | None, files: Files, tag: str = "section") -> None:
+    def __init__(self, first: Record, origin: Origin, tag: str = "section") -> None:
         self.key: Hashable = (tag, *first.key)
-        self.parent, self.files = parent, files
+        self.origin = origin
         self.records: list[Record] = []
         self.cached = False
         self.cut = False
@@ -74,38 +84,52 @@ class Section:
         """As it stands now. Later records need a new node."""
         return Node(
             self.key,
-            self.parent,
+            self.origin.parent,
             "no_compile_id",
             label="no compile id",
             order=1,
-            marks=("failed",) * self._failed + ("cache hit",) * self.cached + ("cut off",) * self.cut,
+            marks=tuple(mark for mark, applies in self._marks().items() if applies),
             note=notes.CACHE_HIT if self.cached else notes.NO_ID,
             culprit=self._failed,
             stacks=self._stacks,
             children=partial(self._children, len(self.records)),
+            unrecorded=self._unrecorded,
         )
+
+    def _marks(self) -> dict[str, bool]:
+        return {
+            f"pid {self.origin.pid}": self.origin.pid is not None,
+            "failed": self._failed,
+            "cache hit": self.cached,
+            "cut off": self.cut,
+        }
+
+    def _unrecorded(self, step: str) -> str:
+        if self.cached and step not in names.LOGGED_BY_CACHE_HIT:
+            return notes.NOT_LOGGED_BY_CACHE_HIT
+        return self.origin.unrecorded(step) if self.origin.unrecorded else ""
 
     def _children(self, count: int) -> list[Node]:
         return section_nodes(self.key, self.records[:count], self.under_vllm)
 
     def _stacks(self) -> Sequence[Stack]:
-        return diagnostics.stacks(self.records, self.files)
+        return diagnostics.stacks(self.records, self.origin.files)
 
 
 class Compile(Section):
-    def __init__(self, first: Record, parent: Hashable | None, files: Files, compile_id: CompileId) -> None:
-        super().__init__(first, parent, files)
+    def __init__(self, first: Record, origin: Origin, compile_id: CompileId) -> None:
+        super().__init__(first, origin)
         self.id = compile_id
         self.started = False
         self._path = first.source.path
-        self._function: Frame | None = None
+        self.function: Frame | None = None
         self._broke = False
 
     @property
     def name(self) -> str:
         autograd, *numbers = self.id
-        parts = [f"!{autograd}"] * (autograd is not None) + [str(n) for n in numbers if n is not None]
-        return "/".join(parts)
+        parts = [str(number) for number in numbers if number is not None]
+        return "/".join(parts if autograd is None else [f"!{autograd}", *parts])
 
     def add(self, record: Record) -> None:
         super().add(record)
@@ -115,17 +139,19 @@ class Compile(Section):
     def describe(self, function: str, file: str | int | None, line: int | None, failed: bool) -> None:
         """From the metrics; until they come, from the stack, which in old logs ends short of the function."""
         self._failed |= failed
-        frame = Frame(file if isinstance(file, str) else self.files.get(file, ""), line, function)
+        frame = Frame(file if isinstance(file, str) else self.origin.files.get(file, ""), line, function)
         if function and (isinstance(file, str) or not frame.is_library):
-            self._function = frame
+            self.function = frame
 
     def node(self) -> Node:
         autograd, frame, number = self.id
-        function, label = self._function, self.name
+        function, label = self.function, self.name
         identity: tuple[Hashable, ...] = ()
         if function:
             file = os.path.basename(function.file)
-            label += f" {function.function} {file}" + f":{function.line}" * (function.line is not None)
+            label += f" {function.function} {file}"
+            if function.line is not None:
+                label += f":{function.line}"
             # One more compiled frame shifts the numbers of all later frames.
             identity = ((function.function, self.id), (function.function, file, number))
         node = super().node()
@@ -134,12 +160,14 @@ class Compile(Section):
             slug=self.name.replace("!", "autograd"),  # A shell would expand the `!`.
             label=label,
             order=0,
-            marks=node.marks + ("recompile",) * bool(number) + ("graph break",) * self._broke,
-            note=notes.CACHE_HIT * self.cached,
-            family=f"frame {autograd} {frame} of {self._path}",
+            note=notes.CACHE_HIT if self.cached else "",
+            family=f"frame {autograd} {frame} of {self._path} {self.origin.pid}",
             identity=identity,
             details=self._details,
         )
 
+    def _marks(self) -> dict[str, bool]:
+        return super()._marks() | {"recompile": bool(self.id[2]), "graph break": self._broke}
+
     def _details(self) -> Mapping[str, object]:
-        return {"compile": self.name, **diagnostics.details(self._function, self.records), "log": self._path}
+        return {"compile": self.name, **diagnostics.details(self.function, self.records), "log": self._path}

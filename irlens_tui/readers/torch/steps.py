@@ -48,7 +48,7 @@ class _Layout:
         split = any(record.name == names.DDP_SPLIT for record in artifacts)
         for number, graph in enumerate(graphs, 1):
             # The first has no group, so that its ids stay as they are when a second one is logged.
-            note = notes.DETACHED * graph.detached
+            note = notes.DETACHED if graph.detached else ""
             self._add_graph(
                 key if number == 1 else self.group(key, f"graph_{number}", note=note), graph, split
             )
@@ -66,8 +66,10 @@ class _Layout:
                 halves[name] = record
                 self._add_step(home("forward" if name == names.FORWARD else "backward"), record, previous)
             elif name in names.TRACING:
-                is_piece = split and previous is not None and previous.name == names.DYNAMO_GRAPH
-                self._add_step(key, record, None if is_piece else previous, notes.DDP_PIECE * is_piece)
+                if split and previous is not None and previous.name == names.DYNAMO_GRAPH:
+                    self._add_step(key, record, None, notes.DDP_PIECE)
+                else:
+                    self._add_step(key, record, previous)
                 previous, pre_grad = record, record if name in names.BEFORE_PRE_GRAD else None
             elif match := names.VLLM_PASS.fullmatch(name):
                 self._add_pass(key, record, pre_grad, match[2], notes.PRE_GRAD_PASS)
@@ -121,7 +123,7 @@ class _Layout:
         base = self._befores.pop(subject, None)
         if side == "before":
             base, self._befores[subject] = None, record
-        note = notes.NO_BEFORE * (side == "after" and base is None)
+        note = notes.NO_BEFORE if side == "after" and base is None else ""
         self.nodes.append(
             Node(record.key, parent, record.name, "step", note=note, text=record.text, base=base and base.key)
         )
@@ -132,10 +134,13 @@ class _Layout:
             self._add_step(parent, record, base, notes.WITH_INDUCTOR if base else notes.NO_BEFORE)
             return
         number, before = int(match[1]), pass_number(base.name) if base else None
-        first = base is not None and before is None
-        skips = number > (-1 if before is None else before) + 1
-        note = " ".join([notes.WITH_INDUCTOR] * first + [notes.SKIPPED_PASSES] * skips)
-        self._add_pass(parent, record, base, match[2], note, f"{number} {'Inductor + ' * first}{match[2]}")
+        label, caveats = f"{number} {match[2]}", []
+        if base is not None and before is None:
+            label = f"{number} Inductor + {match[2]}"
+            caveats.append(notes.WITH_INDUCTOR)
+        if number > (-1 if before is None else before) + 1:
+            caveats.append(notes.SKIPPED_PASSES)
+        self._add_pass(parent, record, base, match[2], " ".join(caveats), label)
 
     def _add_pass(
         self, parent: Hashable, record: Record, base: Record | None, name: str, note: str, label: str = ""
@@ -168,7 +173,8 @@ class _Layout:
         )
         if record.kernels:
             group = self.group(parent, "kernels", _KERNELS)
-            self.nodes += kernel_nodes(record.key, group, record.kernels, code)
+            stack_traces = next((r.json() for r in lowering.records if r.name == names.KERNEL_STACKS), None)
+            self.nodes += kernel_nodes(record.key, group, record.kernels, code, stack_traces)
 
     def _add_artifacts(self, parent: Hashable, records: Sequence[Record]) -> None:
         bulk = [record for record in records if record.name == names.BULK]

@@ -1,13 +1,13 @@
 """vLLM inside a log: model, subgraph, compile range. Only its position ties a graph to them."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from irlens_tui.model.node import Node
 from irlens_tui.readers.json_text import integer, mapping, string
 from irlens_tui.readers.torch import names, notes
 from irlens_tui.readers.torch.records import Record
-from irlens_tui.readers.torch.sections import NO_ID, CompileId, Files, Section
+from irlens_tui.readers.torch.sections import NO_ID, CompileId, Origin, Section
 
 _OF_MODEL = ("vllm_patterns.", "vllm_piecewise_split_graph", names.VLLM_END)
 
@@ -15,8 +15,8 @@ _OF_MODEL = ("vllm_patterns.", "vllm_piecewise_split_graph", names.VLLM_END)
 class Part(Section):
     """A model, or one of its subgraphs."""
 
-    def __init__(self, first: Record, parent: Hashable | None, files: Files, name: str, family: str) -> None:
-        super().__init__(first, parent, files, family)
+    def __init__(self, first: Record, origin: Origin, name: str, family: str) -> None:
+        super().__init__(first, origin, family)
         self._name, self._family = name, family
 
     def node(self) -> Node:
@@ -29,22 +29,23 @@ class Range(Section):
     def __init__(
         self, first: Record, subgraph: Part, start: Mapping[str, Any], compile_id: CompileId
     ) -> None:
-        super().__init__(first, subgraph.key, subgraph.files)
+        super().__init__(first, subgraph.origin._replace(parent=subgraph.key, pid=None))
         self.subgraph, self.compile_id = subgraph, compile_id
         self.ended = False
         self._start = start
 
     def node(self) -> Node:
         low, high = (integer(self._start.get(f"compile_range_{end}")) for end in ("start", "end"))
-        label = "range" if low is None else f"size {low}" if low == high else f"range {low}-{high}"
-        reused = self.ended and len(self.records) == 1
-        node = super().node()
+        label = "range"
+        if low is not None:
+            label = f"size {low}" if low == high else f"range {low}-{high}"
+        node = super().node()._replace(note=notes.CACHE_HIT if self.cached else "")
+        if self.ended and len(self.records) == 1:
+            node = node._replace(marks=(*node.marks, "reused"), note=notes.REUSED)
         return node._replace(
             name=label,
             label="",
             order=0,
-            marks=node.marks + ("reused",) * reused,
-            note=notes.REUSED * reused or notes.CACHE_HIT * self.cached,
             family="range",
             details=lambda: self._start,
         )
@@ -65,7 +66,7 @@ class Models:
         self._model = self._range = None
 
     def section_for(
-        self, record: Record, compile_id: CompileId, value: object, parent: Hashable | None, files: Files
+        self, record: Record, compile_id: CompileId, value: object, origin: Origin
     ) -> Section | None:
         """`value` is the payload of a config or of a range's start."""
         name = record.name
@@ -75,7 +76,7 @@ class Models:
             self._range = None
         if name == names.VLLM_CONFIG or (name == names.VLLM_RANGE and self._model is None):
             prefix = string(mapping(value).get("prefix"))
-            self._model, self._subgraphs = Part(record, parent, files, prefix or "model", "model"), {}
+            self._model, self._subgraphs = Part(record, origin, prefix or "model", "model"), {}
             self._touched[self._model] = None
         if self._model is None:
             return None
@@ -92,7 +93,8 @@ class Models:
     def _subgraph(self, model: Part, record: Record, start: object) -> Part:
         name = string(mapping(start).get("submod_name")) or "subgraph"
         if name not in self._subgraphs:
-            self._subgraphs[name] = Part(record, model.key, model.files, name, "subgraph")
+            origin = model.origin._replace(parent=model.key, pid=None)
+            self._subgraphs[name] = Part(record, origin, name, "subgraph")
             self._touched[self._subgraphs[name]] = None
         return self._subgraphs[name]
 
