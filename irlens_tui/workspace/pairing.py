@@ -5,13 +5,14 @@ from collections.abc import Hashable, Sequence
 
 from irlens_tui.diff.sequences import Aligner
 from irlens_tui.model.node import RANK
+from irlens_tui.workspace.text_pairing import pair_by_text
 from irlens_tui.workspace.tree import Entry
 
 Partners = tuple[Entry | None, Entry | None]
 
 
 def pair_children(old: Sequence[Entry], new: Sequence[Entry]) -> list[Partners]:
-    """By each identity in turn, then by name and order. In the new order; what is gone stays in place."""
+    """By each identity, then text, then name and order. In the new order; what is gone stays in place."""
     partner: dict[Entry, Entry] = {}
 
     def free() -> tuple[list[Entry], list[Entry]]:
@@ -25,6 +26,8 @@ def pair_children(old: Sequence[Entry], new: Sequence[Entry]) -> list[Partners]:
             [(e, e.node.identity[tier]) for e in side if tier < len(e.node.identity)] for side in free()
         )
         partner |= _in_order(left, right)
+    old_left, new_left = free()
+    partner |= pair_by_text([e for e in old_left if e.node.stem], [e for e in new_left if e.node.stem])
     old_left, new_left = free()
     for x, y in Aligner().common([_name(entry) for entry in old_left], [_name(entry) for entry in new_left]):
         partner[new_left[y]] = old_left[x]

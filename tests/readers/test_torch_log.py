@@ -1,6 +1,5 @@
 """TORCH_TRACE logs, on the committed samples and on small logs written here."""
 
-import hashlib
 import json
 import re
 
@@ -17,10 +16,10 @@ from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.run import Run
 from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, text_at, unpack
+from tests.readers.torch_samples import FRAME, graph, header, record
 
 TRAIN, ODD = DATA / "torch" / "train_llama.log.gz", DATA / "torch" / "odd_cases.log.gz"
 VLLM = DEMO / "torch" / "vllm_passes.log.gz"
-FRAME = {"frame_id": 0, "frame_compile_id": 0, "attempt": 0}
 TRITON_CODE = """# AOT ID: ['0_inference']
 # kernel path: /tmp/ab/cabc.py
 # Topologically Sorted Source Nodes: [n0], Original ATen: [aten.cos]
@@ -33,21 +32,6 @@ def triton_(x):
 def call(args):
     triton_poi_0.run(buf0)
 """
-
-
-def header(envelope):
-    return f"V1225 05:16:11.511000 42 torch/x.py:1] {json.dumps(envelope)}\n"
-
-
-def record(name, payload, context=FRAME, **more):
-    digest = hashlib.md5(payload.encode()).hexdigest()
-    envelope = {"artifact": {"name": name, "encoding": "string"}, **context, **more, "has_payload": digest}
-    return header(envelope) + "\t" + payload.replace("\n", "\n\t") + "\n"
-
-
-def graph(*ops):
-    body = "".join(f'        n{at}: "f32[2]" = torch.ops.aten.{op}.default(x)\n' for at, op in enumerate(ops))
-    return f"class M(torch.nn.Module):\n    def forward(self, x):\n{body}        return (x,)\n"
 
 
 def lowering(aot_id, *ops):
