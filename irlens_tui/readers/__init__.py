@@ -4,8 +4,14 @@ from irlens_tui.readers.base import Reader
 from irlens_tui.readers.nvfuser.reader import NvfuserReader
 from irlens_tui.readers.pass_log.reader import PassLogReader
 from irlens_tui.readers.profiles.reader import ProfileReader
-from irlens_tui.readers.torch.folders import CompileDebugReader, VllmDumpReader
-from irlens_tui.readers.torch.reader import TorchTraceReader
+from irlens_tui.readers.torch.folders import (
+    CompileDebugReader,
+    GeneratedCodeReader,
+    PassGraphsReader,
+    TlparseReader,
+    VllmDumpReader,
+)
+from irlens_tui.readers.torch.reader import TorchLogsReader, TorchTraceReader
 from irlens_tui.readers.triton.folders import TritonFolderReader
 from irlens_tui.readers.triton.reader import TritonTraceReader
 from irlens_tui.readers.xla.reader import XlaFolderReader, XlaStdoutReader
@@ -20,8 +26,12 @@ def all_readers() -> list[Reader]:
         TorchTraceReader(),
         CompileDebugReader(),
         VllmDumpReader(),
+        PassGraphsReader(),
+        TlparseReader(),
         XlaStdoutReader(),
         PassLogReader(),
         NvfuserReader(),
+        TorchLogsReader(),
+        GeneratedCodeReader(),
         ProfileReader(),
     ]

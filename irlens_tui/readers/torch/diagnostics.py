@@ -24,7 +24,7 @@ _SIZES = (("ops in the graph", "graph_op_count"), ("guards", "guard_count"))
 _CACHE = re.compile(r"(fx_graph|aotautograd)_(?:bundled_)?cache_(hit|miss|bypass)")
 _CACHE_NAMES = {"fx_graph": "Inductor", "aotautograd": "AOTAutograd"}
 _GUARD = re.compile(r"([!\d/]+): (.*)", re.DOTALL)
-_BREAK_PLACE = "Graph break in user code at "
+_BREAK_PLACE = re.compile(r"\AGraph break (?:\(.*?\) )?in user code at ")
 _BREAK_END = re.compile(
     r"^ *(?:Hint:|Developer debug context:|User code traceback:|Traceback )", re.MULTILINE
 )
@@ -86,7 +86,7 @@ def _guard(reason: str) -> str:
 
 def _graph_break(text: str) -> str:
     """Its place and reason, without the hints and tracebacks."""
-    lines = _BREAK_END.split(text, maxsplit=1)[0].removeprefix(_BREAK_PLACE).split("\n")
+    lines = _BREAK_PLACE.sub("", _BREAK_END.split(text, maxsplit=1)[0]).split("\n")
     said = (line.strip().removeprefix("Graph Break Reason: ").rstrip(":.") for line in lines)
     return ": ".join(line for line in said if line)
 

@@ -1,5 +1,6 @@
-"""Recognises the folders of TORCH_COMPILE_DEBUG and of VLLM_DEBUG_DUMP_PATH, by their file names."""
+"""Recognises the folders that torch, vLLM and tlparse write, mostly by their file names."""
 
+import glob
 import os
 import re
 from collections import defaultdict
@@ -8,6 +9,7 @@ from functools import partial
 
 from irlens_tui.model.node import Item
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, rank_node
+from irlens_tui.readers.torch.names import PASS_GRAPH
 from irlens_tui.storage.source import Source
 
 _GRAPH_FILE = "fx_graph_readable.py"
@@ -15,6 +17,18 @@ _DEBUG_FILES = ("fx_graph_", "ir_pre_fusion", "ir_post_fusion", "output_code.", 
 _DEBUG_FOLDERS = ("torchinductor", "torchdynamo")
 _DUMP_FILES = ("__compiled_fn_", "__transformed_code_", "full_code_for_", "patterns.")
 _RANK_FOLDER = re.compile(r"rank_(\d{1,9})(?:_dp_(\d{1,9}))?")
+_COMPILE_FOLDER = re.compile(r"(?:(?:\d{1,9}|-)_){2,3}(?:\d{1,9}|-)")
+"""tlparse's folder for one compile: `-_0_1_0`, or in older versions `0_1_0`."""
+_TLPARSE_PAGES = frozenset(
+    (
+        "index.html",
+        "failures_and_restarts.html",
+        "compile_directory.json",
+        "chromium_events.json",
+        "raw.jsonl",
+    )
+)
+_PYTHON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:#|from |import |r?""")')
 
 
 def _folder_name(source: Source) -> str:
@@ -67,3 +81,69 @@ def _dump_batches(folder: str, files: dict[str, Source], rank: object, replica: 
     from irlens_tui.readers.torch.vllm_dump import batches
 
     return batches(folder, files, rank, replica)
+
+
+class PassGraphsReader(_FolderReader):
+    def claims_name(self, source: Source) -> bool:
+        return source.name.endswith("_graph.dot") and PASS_GRAPH.fullmatch(source.name) is not None
+
+    def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
+        from irlens_tui.readers.torch.pass_graphs import batches
+
+        return [OneShotScan(partial(batches, folder, files)) for folder, files in self._grown(sources)]
+
+
+class TlparseReader(Reader):
+    """Only for a folder that has lost its raw.log, which is the trace itself."""
+
+    def __init__(self) -> None:
+        self._lacks_log: dict[str, bool] = {}
+
+    def claims_name(self, source: Source) -> bool:
+        if source.explicit:
+            return False
+        if source.name in _TLPARSE_PAGES:
+            return self._is_output_without_log(source.folder)
+        output, name = os.path.split(source.folder)
+        return _COMPILE_FOLDER.fullmatch(name) is not None and self._is_output_without_log(output)
+
+    def _is_output_without_log(self, folder: str) -> bool:
+        if folder not in self._lacks_log:
+            names = [os.path.basename(path) for path in glob.glob(os.path.join(glob.escape(folder), "*"))]
+            self._lacks_log[folder] = (
+                not _TLPARSE_PAGES.isdisjoint(names)
+                and any(map(_COMPILE_FOLDER.fullmatch, names))
+                and not any(name.startswith("raw.log") for name in names)
+            )
+        return self._lacks_log[folder]
+
+    def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
+        from irlens_tui.readers.torch.tlparse import batches
+
+        outputs: defaultdict[str, list[Source]] = defaultdict(list)
+        for source in sources:
+            if source.name not in _TLPARSE_PAGES:
+                outputs[os.path.dirname(source.folder)].append(source)
+        for folder, files in outputs.items():
+            name = _RANK_FOLDER.fullmatch(os.path.basename(os.path.abspath(folder)))
+            rank = int(name[1]) if name else None
+            root = None if rank is None else rank_node(rank)
+            yield OneShotScan(partial(batches, folder, files, rank), root=root)
+
+
+class GeneratedCodeReader(Reader):
+    """Inductor's cache names its files by hashes, so these go by content."""
+
+    def claims(self, source: Source, window: bytes) -> bool:
+        if not (source.explicit or source.name.endswith(".py")) or b"\nfrom torch._inductor" not in window:
+            return False
+        is_module = b"\nasync_compile = AsyncCompile()" in window
+        # In a folder, a kernel's own file only repeats a part of its module.
+        is_kernel = source.explicit and b"\n@triton_heuristics." in window
+        return (is_module or is_kernel) and _PYTHON_START.match(source.peek(256)) is not None
+
+    def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
+        from irlens_tui.readers.torch.generated import batches
+
+        pipes = [source for source in sources if source.is_open_pipe]
+        return [OneShotScan(partial(batches, sources), pipes)]

@@ -10,6 +10,7 @@ ERROR = "dynamo_error"
 METRICS = "compilation_metrics"
 BACKWARD_METRICS = "bwd_compilation_metrics"
 RUNTIME_METRICS = ("compilation_metrics_runtime", "bwd_compilation_metrics_runtime")
+OUTPUT_CODE = "inductor_output_code"
 KERNEL_INFO = "triton_kernel_info"
 NODE_MAPPINGS = "inductor_provenance_tracking_node_mappings"
 KERNEL_STACKS = "inductor_provenance_tracking_kernel_stack_traces"
@@ -20,6 +21,12 @@ VLLM_CONFIG = "vllm_compilation_config"
 VLLM_RANGE = "vllm_piecewise_compile_start"
 VLLM_END = "vllm_execution_code"
 VLLM_PASS = re.compile(r"vllm_post_grad\.(?:(\d{1,9})\.)?(.+)", re.DOTALL)
+
+FUSION = ("before_fusion", "after_fusion")
+"""Our names for the scheduler's nodes, which only TORCH_LOGS prints."""
+
+PASS_GRAPH = re.compile(r"pass_(\d{1,9})_(.+)_(input|output)_graph\.dot")
+"""A file of INDUCTOR_LOG_URL_FOR_GRAPH_XFORM: `pass_6_remove_noop_ops_input_graph.dot`."""
 
 READ_BY_SCAN = (VLLM_CONFIG, VLLM_RANGE, KERNEL_INFO)
 """The tree or the kernel table needs their small JSON payloads."""
@@ -41,6 +48,7 @@ BULK_KINDS = frozenset(
 )
 
 JOINT, FORWARD, BACKWARD = "aot_joint_graph", "aot_forward_graph", "aot_backward_graph"
+INFERENCE = "aot_inference_graph"
 BEFORE_PRE_GRAD = ("before_pre_grad_graph", "before_recompile_pre_grad")
 TRACING = frozenset(
     (
@@ -52,7 +60,7 @@ TRACING = frozenset(
         *BEFORE_PRE_GRAD,
         "after_pre_grad_graph",
         "after_recompile_pre_grad",
-        "aot_inference_graph",
+        INFERENCE,
         "before_joint_graph",
         "after_joint_graph",
         JOINT,
@@ -70,14 +78,14 @@ LOWERING = {
     "after_post_grad_graph": POST_GRAD_OUT,
     "after_recompile_post_grad": POST_GRAD_OUT,
     "inductor_post_grad_graph": FINAL_GRAPH,
-    "inductor_output_code": WRAPPER,
+    OUTPUT_CODE: WRAPPER,
     "inductor_aot_wrapper_code": WRAPPER,
     "inductor_aot_kernel_code": KERNEL_CODE,
 }
 """Inductor's stages with their order. They come once for the forward, and again for the backward."""
 
 CODE = {
-    "inductor_output_code": "python",
+    OUTPUT_CODE: "python",
     "inductor_aot_wrapper_code": "cpp",
     "inductor_aot_kernel_code": "cpp",
 }

@@ -25,8 +25,9 @@ class Lowering:
         number, _, direction = next((r.aot_id for r in self.records if r.aot_id), "").partition("_")
         return number, direction
 
-    def has(self, wanted: Iterable[str]) -> bool:
-        return any(record.name in wanted for record in self.records)
+    @property
+    def cached(self) -> bool:
+        return any(record.shows_cache_hit for record in self.records)
 
 
 @dataclass
@@ -120,7 +121,7 @@ class _Matcher:
 
     def _add_forward(self, lowering: Lowering, graph: Graph | None) -> None:
         # Cached graphs are loaded on several threads, and their records interleave.
-        cached = lowering.has(names.CACHE_HITS)
+        cached = lowering.cached
         self._interleaved = cached and (self._interleaved or self._unlowered > 1)
         if graph is None or self._interleaved:
             self._graphs.append(graph := Graph(detached=bool(self._graphs)))

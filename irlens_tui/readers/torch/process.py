@@ -1,8 +1,10 @@
 """Sorts the records of one process into compiles. Traces, logs and folders all build their tree here."""
 
+from collections import defaultdict
 from collections.abc import Hashable
 
 from irlens_tui.model.node import Item
+from irlens_tui.model.stack import Frame
 from irlens_tui.readers.base import rank_node
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import Outline
@@ -32,7 +34,7 @@ class Process:
         self.rank: int | None = None
         self._news = news
         self._sections: dict[tuple[Hashable, CompileId], Section] = {}
-        self._latest_of_frame: dict[Hashable, Compile] = {}
+        self._frames: defaultdict[Hashable, list[Compile]] = defaultdict(list)
         self._models = Models(news.sections)
 
     def set_rank(self, rank: int) -> None:
@@ -44,7 +46,7 @@ class Process:
     def add(self, record: Record, compile_id: CompileId, value: object = None) -> Section:
         """`value` is the outline of generated code, or the payload of a record in `READ_BY_SCAN`."""
         section = self._models.section_for(record, compile_id, value, self.origin)
-        section = section or self.section(record, compile_id)
+        section = section or self._section(record, compile_id)
         section.add(record)
         self._news.sections[section] = None
         if isinstance(value, Outline):
@@ -53,7 +55,7 @@ class Process:
             self._news.facts += section.add_kernel_info(value)
         return section
 
-    def section(self, record: Record, compile_id: CompileId) -> Section:
+    def _section(self, record: Record, compile_id: CompileId) -> Section:
         """An id that starts again is a new compile."""
         section = self._sections.get((self.rank, compile_id))
         begins = record.name in (names.START, names.RECOMPILE_REASONS)
@@ -67,7 +69,16 @@ class Process:
         autograd, frame, number = compile_id
         compiled = Compile(first, self.origin, compile_id)
         # A compile that hits the recompile limit is not named by any record of its own.
-        if number and (earlier := self._latest_of_frame.get((self.rank, autograd, frame))):
-            compiled.function = earlier.function
-        self._latest_of_frame[self.rank, autograd, frame] = compiled
+        earlier = self._frames[self.rank, autograd, frame]
+        if number and earlier:
+            compiled.function = earlier[-1].function
+        earlier.append(compiled)
         return compiled
+
+    def name_frame(self, compiled: Compile, function: Frame) -> None:
+        """A log names the function only when it recompiles, which names the earlier compiles too."""
+        compiled.function = function
+        autograd, frame, _ = compiled.id
+        for sibling in self._frames[self.rank, autograd, frame]:
+            sibling.function = sibling.function or function
+            self._news.sections[sibling] = None

@@ -1,11 +1,11 @@
-"""Recognises TORCH_TRACE logs, and sorts them into ranks."""
+"""Recognises what TORCH_TRACE and TORCH_LOGS write."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from irlens_tui.model.node import Item
 from irlens_tui.readers.base import Reader, Scan, rank_node
-from irlens_tui.readers.torch.prefix import PREFIX
+from irlens_tui.readers.torch.prefix import ARTIFACT, ARTIFACT_PREFIX, PREFIX
 from irlens_tui.storage.log_forms import recognised_form
 from irlens_tui.storage.source import Source
 
@@ -52,3 +52,25 @@ class _LazyScan(Scan):
             return source
         found = recognised_form(source, source.peek(_OPENING), lambda view, seen: _holds_record(seen))
         return found[1] if found else source
+
+
+class TorchLogsReader(Reader):
+    def __init__(self) -> None:
+        self._read: set[str] = set()
+
+    def claims(self, source: Source, window: bytes) -> bool:
+        artifact = re.search(ARTIFACT, window) if b"] [__" in window else None
+        if artifact is None:
+            return False
+        prefixes = re.findall(ARTIFACT_PREFIX, window[window.rfind(b"\n", 0, artifact.start()) + 1 :])
+        # A message repeats its prefix on each line. One such line may be an example in any other file.
+        return len(set(prefixes)) < len(prefixes)
+
+    def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
+        from irlens_tui.readers.torch.logs.scan import TorchLogsScan
+
+        for source in sources:
+            if source.path not in self._read:
+                self._read.add(source.path)
+                # Each line names its own rank and process, so no launcher's prefix needs undoing.
+                yield TorchLogsScan(source.as_written)

@@ -1,7 +1,8 @@
-"""A record of a log: where it lies, and reading it when it is looked at."""
+"""A record of a compile: where it lies, and reading it when it is looked at."""
 
 import hashlib
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ from irlens_tui.model.problem import TraceError
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.json_text import loads, loads_exactly, mapping, pretty, string
+from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.graph_text import is_graph, lacks_return
 from irlens_tui.readers.torch.prefix import PREFIX
 from irlens_tui.storage.source import Source
@@ -32,11 +34,11 @@ class Content:
     matches: bool = True
     """The checksum holds, or there is none."""
     interrupted: bool = False
-    """The checksum fails, and something other than a header ended the payload."""
+    """Something other than the next record ended the payload, and nothing shows that it is whole."""
 
 
 @dataclass(slots=True, eq=False)
-class Record:
+class Record(ABC):
     source: Source
     name: str
     start: int
@@ -47,10 +49,37 @@ class Record:
     aot_id: str = ""
     """For generated code, as in `0_forward`."""
     kernels: Sequence[str] = ()
+    from_cache: bool = False
+    """It says itself that it was not compiled anew."""
+    former_id: str = ""
 
     @property
     def key(self) -> tuple[str, int]:
         return self.source.path, self.start
+
+    @property
+    def shows_cache_hit(self) -> bool:
+        return self.from_cache or self.name in names.CACHE_HITS
+
+    @abstractmethod
+    def content(self) -> Content: ...
+
+    @abstractmethod
+    def text(self, dialect: str | None = None) -> Text:
+        """With no dialect given, the content decides."""
+
+    def json(self) -> Any:
+        """The payload's value; None if that is no JSON."""
+        try:
+            return loads(self.content().payload)
+        except ValueError:
+            return None
+
+
+class TraceRecord(Record):
+    """In a TORCH_TRACE log: a line of JSON, then the payload's lines, each behind a tab."""
+
+    __slots__ = ()
 
     def content(self) -> Content:
         data = self.source.read(self.start, self.end)
@@ -77,15 +106,7 @@ class Record:
                 f"{self.source.path}: the file changed after it was opened; open it again"
             ) from error
 
-    def json(self) -> Any:
-        """The payload's value; None if that is no JSON."""
-        try:
-            return loads(self.content().payload)
-        except ValueError:
-            return None
-
     def text(self, dialect: str | None = None) -> Text:
-        """With no dialect given, the content decides."""
         content = self.content()
         if "has_payload" not in content.envelope and not content.payload:
             return _pretty(content.envelope) or Text(decode(self.source.read(self.start, self.end)))

@@ -11,7 +11,7 @@ from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.torch import index, names
 from irlens_tui.readers.torch.code import outline
 from irlens_tui.readers.torch.process import News, Process
-from irlens_tui.readers.torch.records import Record
+from irlens_tui.readers.torch.records import Record, TraceRecord
 from irlens_tui.readers.torch.sections import Compile, CompileId, Origin, Section
 from irlens_tui.storage.source import Block, Source
 
@@ -82,12 +82,13 @@ class TraceScan(LogScan):
             rank = self._first_ranks.get(pid)
         if rank is not None and rank != process.rank:
             self._note_rank(process, rank)
-        record = Record(self.source, intern(name), start, 0, subgraph)
+        record = TraceRecord(self.source, intern(name), start, 0, subgraph)
         self._open = _Open(record, process, (autograd, frame, number), fields)
 
     def _new_process(self, pid: int | None, files: dict[int | None, str]) -> Process:
         is_first = pid == next(iter(self._processes), pid)
-        process = self._processes[pid] = Process(self._news, Origin(files, pid=None if is_first else pid))
+        origin = Origin(self.source.path, files, pid=None if is_first else pid)
+        process = self._processes[pid] = Process(self._news, origin)
         if self._named_rank is not None:
             process.set_rank(self._named_rank)
         return process

@@ -23,6 +23,7 @@ NO_ID: CompileId = (None, None, None)
 class Origin(NamedTuple):
     """What all the sections of one process share."""
 
+    path: str
     files: dict[int | None, str]
     """Its table of the file numbers in its stacks."""
     parent: Hashable | None = None
@@ -41,14 +42,14 @@ class Section:
         self.records: list[Record] = []
         self.cached = False
         self.cut = False
-        self._failed = False
+        self.failed = False
         self._code: Record | None = None
         self._kernel_info: Mapping[str, Any] = {}
 
     def add(self, record: Record) -> None:
         self.records.append(record)
-        self._failed |= record.name == names.ERROR
-        self.cached |= record.name in names.CACHE_HITS
+        self.failed |= record.name == names.ERROR
+        self.cached |= record.shows_cache_hit
         if names.LOWERING.get(record.name, names.WRAPPER) < names.WRAPPER:
             self._code, self._kernel_info = None, {}
 
@@ -90,7 +91,7 @@ class Section:
             order=1,
             marks=tuple(mark for mark, applies in self._marks().items() if applies),
             note=notes.CACHE_HIT if self.cached else notes.NO_ID,
-            culprit=self._failed,
+            culprit=self.failed,
             stacks=self._stacks,
             children=partial(self._children, len(self.records)),
             unrecorded=self._unrecorded,
@@ -99,7 +100,7 @@ class Section:
     def _marks(self) -> dict[str, bool]:
         return {
             f"pid {self.origin.pid}": self.origin.pid is not None,
-            "failed": self._failed,
+            "failed": self.failed,
             "cache hit": self.cached,
             "cut off": self.cut,
         }
@@ -107,7 +108,9 @@ class Section:
     def _unrecorded(self, step: str) -> str:
         if self.cached and step not in names.LOGGED_BY_CACHE_HIT:
             return notes.NOT_LOGGED_BY_CACHE_HIT
-        return self.origin.unrecorded(step) if self.origin.unrecorded else ""
+        if self.origin.unrecorded:
+            return self.origin.unrecorded(step)
+        return notes.NOT_IN_TRACE if step in names.FUSION else ""
 
     def _children(self, count: int) -> list[Node]:
         return section_nodes(self.key, self.records[:count], self.under_vllm)
@@ -121,8 +124,9 @@ class Compile(Section):
         super().__init__(first, origin)
         self.id = compile_id
         self.started = False
-        self._path = first.source.path
         self.function: Frame | None = None
+        self.first_op: Frame | None = None
+        """The user's first line in Dynamo's graph, for an input that does not name the function."""
         self._broke = False
 
     @property
@@ -138,7 +142,7 @@ class Compile(Section):
 
     def describe(self, function: str, file: str | int | None, line: int | None, failed: bool) -> None:
         """From the metrics; until they come, from the stack, which in old logs ends short of the function."""
-        self._failed |= failed
+        self.failed |= failed
         frame = Frame(file if isinstance(file, str) else self.origin.files.get(file, ""), line, function)
         if function and (isinstance(file, str) or not frame.is_library):
             self.function = frame
@@ -154,6 +158,10 @@ class Compile(Section):
                 label += f":{function.line}"
             # One more compiled frame shifts the numbers of all later frames.
             identity = ((function.function, self.id), (function.function, file, number))
+        elif self.first_op:
+            file = os.path.basename(self.first_op.file)
+            label += f" from {file}:{self.first_op.line}"
+            identity = ((self.first_op.function, self.id), (self.first_op.function, file, number))
         node = super().node()
         return node._replace(
             name=self.name,
@@ -161,7 +169,7 @@ class Compile(Section):
             label=label,
             order=0,
             note=notes.CACHE_HIT if self.cached else "",
-            family=f"frame {autograd} {frame} of {self._path} {self.origin.pid}",
+            family=f"frame {autograd} {frame} of {self.origin.path} {self.origin.pid}",
             identity=identity,
             details=self._details,
         )
@@ -170,4 +178,8 @@ class Compile(Section):
         return super()._marks() | {"recompile": bool(self.id[2]), "graph break": self._broke}
 
     def _details(self) -> Mapping[str, object]:
-        return {"compile": self.name, **diagnostics.details(self.function, self.records), "log": self._path}
+        return {
+            "compile": self.name,
+            **diagnostics.details(self.function, self.records),
+            "log": self.origin.path,
+        }

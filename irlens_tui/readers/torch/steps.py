@@ -24,7 +24,12 @@ def section_nodes(key: Hashable, records: Sequence[Record], under_vllm: bool = F
     layout.add_section(key, by_subgraph.pop("", []))
     for name, own in by_subgraph.items():
         layout.add_section(layout.group(key, name, tag="subgraph"), own)
-    return layout.nodes
+    former: dict[Hashable, tuple[str]] = {
+        record.key: (record.former_id,) for record in records if record.former_id
+    }
+    return [
+        node._replace(former_ids=former[node.key]) if node.key in former else node for node in layout.nodes
+    ]
 
 
 class _Layout:
@@ -82,7 +87,7 @@ class _Layout:
             self._add_lowering(home("backward"), graph.backward, halves.get(names.BACKWARD))
 
     def _add_lowering(self, key: Hashable, lowering: Lowering, previous: Record | None) -> None:
-        cached = lowering.has(names.CACHE_HITS)
+        cached = lowering.cached
         graph: Record | None = None
         """The latest post-grad graph."""
         before_passes: Record | None = None

@@ -1,0 +1,67 @@
+"""Turns a block of a log into runs of lines that share a prefix, without reading the graphs.
+
+[start, end, prefix, first lines, marked lines]
+
+A message is one run, unless a block's end or another writer's lines divide it.
+"""
+
+import re
+from typing import Any
+
+from irlens_tui.model.stack import Frame
+from irlens_tui.readers.torch.code import outline_lines
+from irlens_tui.readers.torch.logs.lines import text_of
+from irlens_tui.readers.torch.prefix import ARTIFACT, ARTIFACT_PREFIX
+from irlens_tui.storage.source import Block
+
+FIRST_LINES = 2
+SOURCE_COMMENT = re.compile(r"# File: (.*?):(\d{1,9}) in ([^\s,]+)")
+"""`# File: /home/user/m.py:14 in forward, code: ...`"""
+
+_ARTIFACT = re.compile(ARTIFACT)
+_PREFIX = re.compile(ARTIFACT_PREFIX)
+_RUN = re.compile(rb"(%b).*(?:\n.*?(\1).*)*" % ARTIFACT_PREFIX)
+_LONGEST_PREFIX = 1200
+_LONGEST_HEADING = 4096
+_SEARCHED_FOR_SOURCE = 1 << 18
+
+
+def index(block: Block) -> list[Any]:
+    data, entries, at = block.data, [], 0
+    while artifact := _ARTIFACT.search(data, at):
+        line_start = data.rfind(b"\n", at, artifact.start()) + 1
+        prefix = _PREFIX.search(data, max(at, line_start, artifact.end() - _LONGEST_PREFIX), artifact.end())
+        run = prefix and _RUN.match(data, prefix.start())
+        if not run:
+            at = artifact.end()
+            continue
+        start, end = run.span()
+        first = data[start:end].split(b"\n", FIRST_LINES)[:FIRST_LINES]
+        marked = []
+        if artifact[1] == b"output_code":
+            marked = [line.encode() for line in outline_lines(data, start, end)]
+        elif artifact[1] == b"graph_code":
+            marked = _first_user_source(data[start : min(end, start + _SEARCHED_FOR_SOURCE)])
+        entries.append(
+            [
+                block.offset + start,
+                block.offset + end,
+                run[1].decode("latin-1"),
+                [_decoded(text_of(line, run[1])[:_LONGEST_HEADING]) for line in first],
+                [_decoded(text_of(line, run[1])) for line in marked],
+            ]
+        )
+        at = max(run.end(1), run.end(2))  # Another process may have begun to write within the last line.
+    return entries
+
+
+def _first_user_source(run: bytes) -> list[bytes]:
+    for line in run.split(b"\n"):
+        comment = b"# File: " in line and SOURCE_COMMENT.search(_decoded(line))
+        if comment and not Frame(comment[1]).is_library and not comment[1].startswith("<"):
+            return [line]
+    return []
+
+
+def _decoded(text: bytes) -> str:
+    return text.decode(errors="replace")

@@ -1,0 +1,20 @@
+"""The lines of a TORCH_LOGS message. torch repeats one prefix on each, which tells messages apart."""
+
+import re
+
+from irlens_tui.readers.torch.prefix import ARTIFACT_PREFIX
+
+_ANY_PREFIX = re.compile(ARTIFACT_PREFIX)
+_DECORATION = re.compile(rb"\x1b\[[0-9;]*[mK]|\r+$")
+"""Colours, which graphs have on a terminal, and the CR of a CRLF."""
+
+
+def text_of(line: bytes, prefix: bytes) -> bytes:
+    """What follows the prefix. Whatever a launcher put before it is dropped too."""
+    return _DECORATION.sub(b"", line.partition(prefix)[2].removeprefix(b" "))
+
+
+def message_lines(data: bytes, prefix: bytes) -> tuple[list[bytes], bool]:
+    """The text of the lines with this prefix, and whether another process wrote into the midst of one."""
+    lines = [text_of(line, prefix) for line in data.split(b"\n") if prefix in line]
+    return lines, any(b"] [__" in line and _ANY_PREFIX.search(line) for line in lines)

@@ -1,0 +1,103 @@
+"""The folder that tlparse makes of a trace: a folder for each compile, a numbered file for each record."""
+
+import html
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from irlens_tui.model.node import Item
+from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.model.stack import Frame
+from irlens_tui.model.text import Text
+from irlens_tui.readers.base import decode
+from irlens_tui.readers.torch import names
+from irlens_tui.readers.torch.code import outline, outline_lines
+from irlens_tui.readers.torch.graph_text import lacks_return
+from irlens_tui.readers.torch.process import News, Process
+from irlens_tui.readers.torch.records import Content, Record, sniffed
+from irlens_tui.readers.torch.sections import Compile, CompileId, Origin
+from irlens_tui.storage.source import Source
+
+_RECORD_FILE = re.compile(r"(.+?)(?:_c[a-z2-7]{51})?_(\d{1,9})\.\w+")
+"""`aot_joint_graph_6.txt`. Generated code has its hash before the number, which counts the records."""
+_TAG = re.compile(r"<[^<>]*>")
+_FUNCTION = re.compile(r"<li>([^<>]*):(\d{1,9}) in ([^<>]*)<")
+_METRICS = {
+    "entire_frame_compile_time_s": r"Entire Frame \[\?\]: ([\d.]+)",
+    "backend_compile_time_s": r"Backend \[\?\]: ([\d.]+)",
+    "inductor_compile_time_s": r"Inductor \[\?\]: ([\d.]+)",
+    "code_gen_time_s": r"Code Gen Time: ([\d.]+)",
+}
+_FAILURE = re.compile(r"Failure Exception: (.*)\s+Failure Reason: (.*)")
+
+
+@dataclass(slots=True, eq=False)
+class RecordFile(Record):
+    def content(self) -> Content:
+        data = self.source.read_all()
+        if not self.source.name.endswith(".html"):
+            return Content({}, data)
+        page = decode(data)
+        if self.name in names.CODE:
+            text = _without_markup(page.partition(">\n")[2].rpartition("</pre>")[0] or page)
+            return Content({}, text.encode(errors="surrogateescape"), interrupted="</pre>" not in page)
+        lines = _without_markup(page.rpartition("</head>")[2].replace("<br>", "\n")).split("\n")
+        text = "".join(f"{line.strip()}\n" for line in lines if line.strip())
+        return Content({self.name: _metrics(text)}, text.encode(errors="surrogateescape"))
+
+    def text(self, dialect: str | None = None) -> Text:
+        content = self.content()
+        text = Text(decode(content.payload), dialect) if dialect else sniffed(content.payload)
+        is_cut = content.interrupted or (text.dialect == "fx" and lacks_return(text.content))
+        return text._replace(incomplete=is_cut)
+
+
+def _without_markup(page: str) -> str:
+    return html.unescape(_TAG.sub("", page))
+
+
+def _metrics(text: str) -> Mapping[str, object]:
+    """The fields of the trace's record that its page shows."""
+    times = {name: re.search(pattern, text) for name, pattern in _METRICS.items()}
+    metrics: dict[str, object] = {name: float(time[1]) for name, time in times.items() if time}
+    if failure := _FAILURE.search(text):
+        metrics |= {"fail_type": failure[1], "fail_reason": failure[2]}
+    return metrics
+
+
+def batches(folder: str, files: Sequence[Source], rank: int | None) -> Iterator[list[Item]]:
+    news = News()
+    process = Process(news, Origin(folder, {}))
+    if rank is not None:
+        process.set_rank(rank)
+    # What has no number is tlparse's own page of a record that is here too.
+    named = [(name, file) for file in files if (name := _RECORD_FILE.fullmatch(file.name))]
+    for name, file in sorted(named, key=lambda pair: int(pair[0][2])):
+        try:
+            _add(process, RecordFile(file, name[1], 0, former_id=file.name))
+        except TraceError as error:
+            news.facts.append(Problem("", str(error)))
+        yield news.take()
+
+
+def _add(process: Process, record: RecordFile) -> None:
+    value: object = None
+    if record.name in names.CODE:
+        code = record.content().payload
+        value = outline(outline_lines(code, 0, len(code)))
+    elif record.name in names.READ_BY_SCAN:
+        value = record.json()
+    section = process.add(record, _compile_id(record.source), value)
+    if record.name == names.METRICS and isinstance(section, Compile):
+        page = decode(record.source.read_all())
+        section.failed |= "Failure Exception: " in page
+        if function := _FUNCTION.search(page):
+            frame = Frame(html.unescape(function[1]), int(function[2]), html.unescape(function[3]))
+            process.name_frame(section, frame)
+
+
+def _compile_id(source: Source) -> CompileId:
+    """Its folder is `-_0_1_0`: compiled autograd's number, the frame, its compile, and the attempt."""
+    parts = ["-", *source.folder.rpartition("/")[2].split("_")][-4:-1]
+    autograd, frame, number = (None if part == "-" else int(part) for part in parts)
+    return autograd, frame, number
