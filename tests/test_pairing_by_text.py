@@ -1,7 +1,7 @@
 """Kernels and dump files whose numbers shift between two runs."""
 
-from irlens_tui.analysis.pairing import pair_children
 from irlens_tui.workspace.ids import find
+from irlens_tui.workspace.pairing import pair_children
 from tests.helpers import opened, records
 from tests.readers.torch_samples import record
 

@@ -13,7 +13,6 @@ from irlens_tui.diff.result import Counts, Diff, Status
 from irlens_tui.diff.words import compact
 from irlens_tui.model.node import RANK
 from irlens_tui.model.records import Dims
-from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 
@@ -76,7 +75,7 @@ def _subject(entry: Entry) -> Entry:
 
 
 def _step_change(runs: TwoRuns, entry: Entry) -> StepChange:
-    comparison = Pair(*runs.partners(entry), between_runs=True).compare()
+    comparison = runs.run_pair(entry).compare()
     diff = comparison.diff if comparison.status == "changed" else None
     return StepChange(
         entry, comparison.counts, diff.ops if diff else {}, tuple(changed_definitions(diff)) if diff else ()

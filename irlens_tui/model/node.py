@@ -54,10 +54,10 @@ class Node(NamedTuple):
     """Pairs it with a node of another run, surest first. Name and order are the last resort."""
     stem: str = ""
     """Its name without a counter that shifts between runs. Such nodes are paired by their texts."""
-    unrecorded: Callable[[str], str] | None = None
-    """Given the name of a step, why it may have run below this node without being recorded; or else "".
+    unrecorded: Callable[[Node], str] | None = None
+    """Given a node that only the other run has, why this one may have left it unrecorded; or else "".
 
-    If only the other of two runs has that step, it is `unknown` for this reason, not added or removed.
+    Such a step is `unknown` for this reason, not added or removed.
     """
 
     details: Callable[[], Mapping[str, object]] | None = None

@@ -24,6 +24,8 @@ class Pair(NamedTuple):
     between_runs: bool = False
     files: tuple[str, str] | None = None
     """The paths of the sides, if each is a bare file."""
+    unrecorded: bool = False
+    """The run that lacks this step may have taken it without recording it."""
 
     @property
     def names(self) -> tuple[str | None, str | None]:
@@ -42,6 +44,6 @@ class Pair(NamedTuple):
         return self.old.node.text if self.old else None
 
     def compare(self, raw: bool = False) -> Comparison:
-        if self.between_runs and not (self.old and self.new):
+        if self.between_runs and not (self.old and self.new) and not self.unrecorded:
             return one_sided(self.entry.node.text, "added" if self.new else "removed", raw)
         return compare_texts(self.old_text, self.new.node.text if self.new else None, raw)

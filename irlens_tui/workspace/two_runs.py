@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from irlens_tui.model.node import RANK, Node
-from irlens_tui.model.problem import TraceError
+from irlens_tui.model.node import RANK, Item, Node
+from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.workspace.pairing import Partners, lone_rank, pair_children
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry, Tree
@@ -43,6 +43,8 @@ class TwoRuns(Workspace):
         self._runs = list(dict.fromkeys((old.workspace, new.workspace)))
         self._partners: dict[Hashable, Partners] = {}
         self._keys: dict[Entry, Hashable] = {}
+        self._unrecorded: dict[Hashable, str] = {}
+        """For entries that one run lacks but may merely not have recorded, the reason."""
         self._paired = False
         self._failure: TraceError | None = None
 
@@ -57,9 +59,9 @@ class TwoRuns(Workspace):
         texts = self.old.only_text(), self.new.only_text()
         self.has_two_trees = not all(texts)
         if self.has_two_trees:
-            self.tree.merge(self._children(None, self._tops()))
+            self.tree.merge(self._children(None, self._tops(), (None, None)))
         else:
-            self.tree.merge([self._node(None, texts, 0)._replace(kind="step")])
+            self.tree.merge([self._node(None, texts, 0, (None, None))._replace(kind="step")])
         self._paired = True
         self.tree.notify()
         return self
@@ -124,15 +126,21 @@ class TwoRuns(Workspace):
             return old, new
         return old_rank or old, new_rank or new
 
-    def _children(self, parent: Hashable, partners: Partners) -> Iterator[Node]:
+    def _children(self, parent: Hashable, partners: Partners, above: Partners) -> Iterator[Item]:
+        """`above` is the nearest container that each run has."""
         old, new = partners
         left = self.old.workspace.tree.children(old) if old else []
         right = self.new.workspace.tree.children(new) if new else []
-        nodes = [self._node(parent, pair, order) for order, pair in enumerate(pair_children(left, right))]
+        containers = (old or above[0], new or above[1])
+        pairs = pair_children(left, right)
+        nodes = [self._node(parent, pair, order, containers) for order, pair in enumerate(pairs)]
         # The new run's entries come first, so that they keep their ids.
-        return iter(sorted(nodes, key=lambda node: self._partners[node.key][1] is None))
+        yield from sorted(nodes, key=lambda node: self._partners[node.key][1] is None)
+        for node in nodes:
+            if node.kind == "step" and node.key in self._unrecorded:
+                yield Problem("", f"some steps were not compared: {self._unrecorded[node.key]}", damage=False)
 
-    def _node(self, parent: Hashable, partners: Partners, order: int) -> Node:
+    def _node(self, parent: Hashable, partners: Partners, order: int, containers: Partners) -> Node:
         entry = partners[1] or partners[0]
         assert entry is not None
         key = (partners[1] is None, entry.node.key)
@@ -141,18 +149,23 @@ class TwoRuns(Workspace):
         has_children = any(
             side and (side.children or side.stale or side.node.family == RANK) for side in partners
         )
-        marks = entry.node.marks
+        marks, note = entry.node.marks, entry.node.note
         if not all(partners):
-            marks += ("added" if partners[1] else "removed",)
+            if reason := _why_unrecorded(entry.node, containers[0] if partners[1] else containers[1]):
+                self._unrecorded[key] = reason
+                note = f"Only the {'new' if partners[1] else 'old'} run has this: {reason}."
+            else:
+                marks += ("added" if partners[1] else "removed",)
         return entry.node._replace(
             key=key,
             parent=parent,
             slug=entry.id.rpartition("/")[2],
             order=order,
             marks=marks,
+            note=note,
             culprit=False,
             follows=None if entry.node.follows is None else (partners[1] is None, entry.node.follows),
-            children=partial(self._children, key, partners) if has_children else None,
+            children=partial(self._children, key, partners, containers) if has_children else None,
             replay=None,
         )
 
@@ -169,7 +182,11 @@ class TwoRuns(Workspace):
     def _default_pair(self, entry: Entry) -> Pair:
         are_files = not (self.has_two_trees or self.new.top)
         files = (self.old.title, self.new.title) if are_files else None
-        return Pair(*self.partners(entry), between_runs=True, files=files)
+        return self.run_pair(entry)._replace(files=files)
+
+    def run_pair(self, entry: Entry) -> Pair:
+        """The entry of one run against that of the other."""
+        return Pair(*self.partners(entry), between_runs=True, unrecorded=entry.node.key in self._unrecorded)
 
     def step_pair(self, entry: Entry) -> Pair:
         old, new = self.partners(entry)
@@ -177,7 +194,18 @@ class TwoRuns(Workspace):
         return Pair(self.standing_for(own.old) if own.old else None, entry, is_step=True)
 
     def _is_step(self, entry: Entry) -> bool:
-        """Also what only one run has and holds no step, which would otherwise pass unnoticed."""
-        if entry.node.kind in ("step", "artifact"):
-            return entry.node.kind == "step"
-        return not entry.node.children and not all(self.partners(entry))
+        """Also a kernel that was paired by its text, and whatever only one run has and holds no step.
+
+        These would otherwise pass unnoticed.
+        """
+        node = entry.node
+        if node.kind in ("step", "artifact"):
+            return node.kind == "step"
+        return bool(node.stem) or (not node.children and not all(self.partners(entry)))
+
+
+def _why_unrecorded(node: Node, container: Entry | None) -> str:
+    """Why the run that holds `container` may lack a partner for `node` even if nothing differs."""
+    above = container.lineage() if container else []
+    asked = next((entry.node.unrecorded for entry in reversed(above) if entry.node.unrecorded), None)
+    return asked(node) if asked else ""

@@ -515,3 +515,22 @@ def test_a_kernel_has_the_stacks_that_inductor_recorded(log):
         [(20, "return self.mlp(x)"), (14, "h = gelu(x)")],
         [(20, "return self.mlp(x)")],
     ]
+
+
+@pytest.mark.parametrize("runs", [("cold", "warm"), ("warm", "cold")])
+def test_a_step_that_a_cache_hit_did_not_log_is_unknown(log, tmp_path, runs):
+    dynamo, code = record("dynamo_output_graph", graph("sin")), record("inductor_output_code", TRITON_CODE)
+    log(dynamo, record("before_post_grad_graph", graph("sin")), code, name="cold")
+    log(dynamo, code, record("fx_graph_cache_hit", "{}"), name="warm")
+    result = cli("diff", *(tmp_path / run for run in runs), "--json")
+    assert ([row["status"] for row in result.records], result.code) == (
+        ["same", "unknown", "same", "same"],
+        0,
+    )
+    assert result.err.count("a cache hit does not log this step") == 1
+
+
+def test_a_kernel_that_a_cache_hit_lacks_is_removed(log):
+    old = log(record("inductor_output_code", TRITON_CODE), name="old")
+    new = log(record("inductor_output_code", "# AOT ID: ['0_inference']"), record("fx_graph_cache_hit", "{}"))
+    assert [row["status"] for row in records("diff", old, new)] == ["changed", "removed"]

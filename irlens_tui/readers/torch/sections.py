@@ -105,7 +105,8 @@ class Section:
             "cut off": self.cut,
         }
 
-    def _unrecorded(self, step: str) -> str:
+    def _unrecorded(self, node: Node) -> str:
+        step = names.OUTPUT_CODE if node.kind == "kernel" else node.name
         if self.cached and step not in names.LOGGED_BY_CACHE_HIT:
             return notes.NOT_LOGGED_BY_CACHE_HIT
         if self.origin.unrecorded:
