@@ -76,5 +76,11 @@ def why_unreadable(source: Source) -> str:
         return f"{faults[0].message}, before anything could be recognised; copy or record it again"
     if not opening.strip():
         return "is empty; check that tracing was on and that the job compiled (a cache hit writes nothing)"
-    kind = "text" if is_text(source) else "a binary file"
-    return f"is {kind} that is no known trace, dump or profile; `irlens-tui --help` lists what can be opened"
+    listed = "`irlens-tui --help` lists what can be opened"
+    if not is_text(source):
+        return f"is a binary file that is no known trace, dump or profile; {listed}"
+    return (
+        "is text that is no known trace, dump or profile; if it is a job's output, add 2>&1, and turn off "
+        "the cache, since a cache hit prints no IR (TORCHINDUCTOR_FORCE_DISABLE_CACHES=1, "
+        f"TRITON_ALWAYS_COMPILE=1, JAX_ENABLE_COMPILATION_CACHE=false). {listed}"
+    )

@@ -22,11 +22,11 @@ class Side(NamedTuple):
         return self.top.id if self.top else ", ".join(self.workspace.paths)
 
     def only_text(self) -> Entry | None:
-        """Its one text, if it has no more: a bare file."""
+        """Its one text, if it has no more: a bare file, or a module whose kernels are parts of it."""
         entry = self.top or self.workspace.tree.root
         while len(children := self.workspace.tree.children(entry)) == 1 and not entry.node.text:
             entry = children[0]
-        return entry if entry.node.text and not children else None
+        return entry if entry.node.text and (entry.node.stem or not children) else None
 
 
 class TwoRuns(Workspace):
@@ -180,7 +180,7 @@ class TwoRuns(Workspace):
         return self.tree.get(self._keys.get(original))
 
     def _default_pair(self, entry: Entry) -> Pair:
-        are_files = not (self.has_two_trees or self.new.top)
+        are_files = not (self.has_two_trees or self.new.top) and entry.parent is self.tree.root
         files = (self.old.title, self.new.title) if are_files else None
         return self.run_pair(entry)._replace(files=files)
 
@@ -199,7 +199,7 @@ class TwoRuns(Workspace):
         These would otherwise pass unnoticed.
         """
         node = entry.node
-        if node.kind in ("step", "artifact"):
+        if node.kind in ("step", "artifact") or not self.has_two_trees:
             return node.kind == "step"
         return bool(node.stem) or (not node.children and not all(self.partners(entry)))
 

@@ -44,7 +44,7 @@ def saved(tmp_path):
 def texts(path):
     run = opened(path)
     assert not run.facts.problems
-    return {entry.id: entry.node.text() for entry in run.walk() if entry.node.text}
+    return {entry.id: entry.node.text() for entry in run.tree.walk() if entry.node.text}
 
 
 def statuses(*arguments):
@@ -199,7 +199,8 @@ def test_modules_pair_whatever_their_hashes(cache, tmp_path):
     module = edited / "xx" / f"c{'a' * 51}.py"
     module.write_text((cache / MODULE).read_text().replace("(2.0)", "(3.0)"))
     (edited / MODULE).unlink()
-    assert sorted(statuses(cache, edited).values()) == ["changed", "same", "same", "same"]
+    differing = [name for name, status in statuses(cache, edited).items() if status != "same"]
+    assert differing == [module.name, f"{module.name}/kernels/cpp_fused_mul_relu_0"]
     assert list(statuses(cache / MODULE, module).values()) == ["changed"]
 
 
@@ -222,3 +223,7 @@ def test_a_drawing_becomes_fx_text(drawn):
     )
     assert not fx_text(dot).incomplete
     assert fx_text(dot[: dot.index("clone -> add")]).incomplete
+
+
+def test_program_output_without_ir_names_the_cache(saved):
+    assert "TORCHINDUCTOR_FORCE_DISABLE_CACHES=1" in cli("ls", saved(b"step 0 loss 2.31\n")).err
