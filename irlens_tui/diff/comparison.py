@@ -7,7 +7,7 @@ from irlens_tui.diff.compare import compare
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.result import Counts, Diff, Status
 from irlens_tui.model.problem import NotRecorded, TraceError
-from irlens_tui.model.text import LazyText, Text
+from irlens_tui.model.text import LazyText, Text, has_hole
 
 
 class Comparison(NamedTuple):
@@ -67,6 +67,8 @@ def _load(text: LazyText | None, raw: bool, side: str, damage: list[str], gaps: 
         (gaps if isinstance(error, NotRecorded) else damage).append(str(error))
         return None
     damage += document.text.warnings
-    if document.damaged:
+    if has_hole(document.text.content):
+        damage.append(f"the {side} text has a run of NUL bytes where a part is lost, so it is not compared")
+    elif document.damaged:
         damage.append(f"the {side} text is incomplete (cut off), so it is not compared")
     return document

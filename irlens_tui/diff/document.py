@@ -6,7 +6,7 @@ from irlens_tui.dialects import PLAIN, named
 from irlens_tui.dialects.base import Locations
 from irlens_tui.dialects.parsed import Parsed
 from irlens_tui.model.stack import Frame
-from irlens_tui.model.text import Text, split_lines
+from irlens_tui.model.text import Text, has_hole, split_lines
 
 _MAX_REMEMBERED = 2 << 20
 _BOM = "\ufeff"
@@ -35,9 +35,9 @@ class Document:
         self.parsed = parse(text.content, self.dialect.name)
         self.statements = self.parsed.statements
 
-    @property
+    @cached_property
     def damaged(self) -> bool:
-        return self.text.incomplete or self.parsed.ending == "damaged"
+        return self.text.incomplete or has_hole(self.text.content) or self.parsed.ending == "damaged"
 
     @cached_property
     def locations(self) -> Locations:

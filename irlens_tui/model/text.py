@@ -37,6 +37,14 @@ LazyText = Callable[[], Text]
 """Raises TraceError for damage. A text that was never recorded is None instead, with a note on its node."""
 
 
+HOLE = "\0" * 4
+"""What a lost write leaves in a file, on NFS or after a crash. A single NUL may just end a C string."""
+
+
+def has_hole(content: str) -> bool:
+    return "\0" in content and HOLE in content  # One character is found much faster.
+
+
 def split_lines(content: str) -> list[str]:
     """Split on LF alone: `str.splitlines` also splits on characters that traces hold raw."""
     lines = content.split("\n")

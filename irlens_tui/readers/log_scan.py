@@ -5,9 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
 from irlens_tui.model.node import Item, Node
+from irlens_tui.model.text import HOLE
 from irlens_tui.readers.base import Scan
 from irlens_tui.storage.index_cache import IndexCache
 from irlens_tui.storage.source import Block, Source
+
+_HOLE = HOLE.encode()
+_LOST = "a run of NUL bytes stands here, so a part of the file is lost"
 
 
 class LogScan(Scan):
@@ -61,6 +65,9 @@ class LogScan(Scan):
                 cache = None  # The refusal must be met again next time.
                 yield [source.problem(source.too_large(), block.offset)]
             else:
+                if b"\0" in block.data and (hole := block.data.find(_HOLE)) >= 0:
+                    cache = None  # The damage must be met again next time.
+                    yield [source.problem(_LOST, block.offset + hole)]
                 entries = self.index(block)
                 if cache and not block.data.endswith(b"\n") and not source.has_faults:
                     cache.save(self._offset, complete=False)  # The last line may yet be finished.
