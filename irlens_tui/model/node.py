@@ -39,6 +39,11 @@ class Node(NamedTuple):
     """The node that this step is compared with: part of the same `children` call, or not lazy at all."""
     base_text: LazyText | None = None
     """What to compare with, if not the base's whole text: one function of a module, say."""
+    base_parts: tuple[tuple[str, Hashable], ...] = ()
+    """If its input is pieced together: the nodes that hold the pieces, latest first, each after the name of
+    the function that its piece lies in, or "" for any. A line's history goes on in the first that has it."""
+    own_edits: tuple[tuple[LazyText, LazyText], ...] = ()
+    """If its diff includes other steps that it ran: the old and new text of each stretch between those."""
     follows: Hashable | None = None
     """If the base is several steps back: the step just before, so that blame counts no change twice."""
     reproduces_base: bool = False

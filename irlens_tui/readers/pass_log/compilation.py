@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from irlens_tui.model.node import Node
 from irlens_tui.readers.pass_log.dump import Dump
-from irlens_tui.readers.pass_log.header import Header
+from irlens_tui.readers.pass_log.header import INVALIDATED, Header
 from irlens_tui.readers.pass_log.outline import Outline
 from irlens_tui.readers.pass_log.steps import step_nodes
-from irlens_tui.readers.pass_log.symbols import CONTAINER
+from irlens_tui.readers.pass_log.symbols import NAMELESS_MODULE, Scope, container_key, is_container, name_in
 from irlens_tui.storage.source import Source
 
 Form = tuple[Header, Outline]
@@ -22,7 +22,18 @@ def name_of(header: Header, outline: Outline) -> str:
     """From the first dump, since the id must not change. One function of an MLIR module does not name it."""
     if header.language == "mlir" and outline.unit != "module":
         return "module"
-    return outline.module or outline.entry or next(iter(outline.functions), "module")
+    named = (key.partition(" ")[2] if is_container(key) else key for key in outline.functions if name_in(key))
+    return outline.module or outline.entry or next(named, "module")
+
+
+def _in_nested_modules(scope: Scope) -> Iterator[str]:
+    """The keys that give away a nested module: its own, or if it has no name, those of its members."""
+    for member in scope.members:
+        if member.key == NAMELESS_MODULE:
+            yield from (inner.key for inner in member.members)
+        elif member.key == container_key("module", name_in(member.key)):
+            yield member.key
+        yield from _in_nested_modules(member)
 
 
 class Compilation:
@@ -37,6 +48,8 @@ class Compilation:
         self._forms: list[Form] = []
         self._module: Outline | None = None
         """The latest dump of the whole module."""
+        self._nested: set[str] = set()
+        """See `_in_nested_modules`."""
         self.failed = False
 
     @property
@@ -51,12 +64,23 @@ class Compilation:
     def placed(self, form: Form) -> Form:
         """A pass on a nested module prints it just as it would the outermost one."""
         header, outline = form
-        inside = outline.module and self._module and outline.module + CONTAINER in self._module.symbols
+        if outline.unit != "module" or not self._nested:
+            return form
+        outermost = self._module or Outline()
+        if outline.module:
+            own = container_key("module", outline.module)
+            inside = own in self._nested and outline.module != outermost.module
+        else:
+            members = set(outline.functions)
+            only_outermost = members.intersection(outermost.functions) - self._nested
+            inside = not only_outermost and not members.isdisjoint(self._nested)
         return (header, outline.as_member()) if inside else form
 
     def add(self, form: Form, start: int, body: int, end: int) -> None:
         header, outline = form
         self._offsets.extend((start, body, end))
+        if outline.scope and not (self._forms and self._forms[-1][1] is outline):
+            self._nested.update(_in_nested_modules(outline.scope))
         self._forms.append(form)
         if outline.unit == "module" and header.when != "internal" and not outline.cut:
             self._module = outline
@@ -80,7 +104,9 @@ class Compilation:
         if self._is_foreign(outline):
             return False
         if header.language == "mlir":
-            restarts = outline.triton and header.name in _TRITON_OPENERS and header.when == "before"
+            # XLA runs passes of its own before Triton's first.
+            repeats_opener = header.name in _TRITON_OPENERS and self._forms[0][0].name in _TRITON_OPENERS
+            restarts = outline.triton and repeats_opener and header.when == "before"
             return not restarts and not self._is_less_lowered(outline)
         repeats_opener = header.name.startswith(_LLVM_OPENERS) and header == self._forms[0][0]
         optimises_again = last.generates_code and not header.generates_code
@@ -90,13 +116,14 @@ class Compilation:
         known = self._module
         if known is None or outline.unit != "module" or outline.cut:
             return False
-        if known.module != outline.module:
+        # IREE's last lowering moves the module, name and all, into a new one.
+        if known.module != outline.module and not (known.module and known.module in outline.names):
             return True
         if known.triton and outline.triton and known.entry != outline.entry:
             return True
-        return bool(known.functions and outline.functions) and set(known.functions).isdisjoint(
-            outline.functions
-        )
+        if not set(known.functions).isdisjoint(outline.functions):
+            return False
+        return bool(known.names and outline.names) and known.names.isdisjoint(outline.names)
 
     def _is_less_lowered(self, outline: Outline) -> bool:
         known = self._module
@@ -109,14 +136,18 @@ class Compilation:
     def dumps(self) -> list[Dump]:
         dumps = []
         function: tuple[str, ...] = ()
+        defined: set[str] = set()
         for number, (header, outline) in enumerate(list(self._forms)):
+            defined.update(outline.functions)
+            # The code generator does not say which function a loop is in, and some versions name the loop.
+            target = (header.target,) if header.target in defined else ()
             # A region has no landmark, and a loop that was deleted has no IR at all.
-            unmarked = outline.unit == "other" and (header.generates_code or header.remark == "invalidated")
+            is_deleted_loop = header.remark == INVALIDATED and "Loop" in header.name
+            unmarked = outline.unit == "other" and (header.generates_code or is_deleted_loop)
             if outline.unit == "blocks" or unmarked:
-                # The code generator does not say which function they are in.
-                inside = (header.target,) if header.target else function
-                outline = replace(outline, unit="blocks", functions=inside)
-            function = (header.target,) if header.target else outline.functions[:1]
+                outline = replace(outline, unit="blocks", functions=target or function)
+            if target or outline.unit not in ("other", "module"):
+                function = target or outline.functions[:1]
             dumps.append(Dump(self._source, header, outline, *self._offsets[3 * number : 3 * number + 3]))
         return dumps
 

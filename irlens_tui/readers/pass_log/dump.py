@@ -3,16 +3,17 @@
 import re
 from dataclasses import dataclass
 
-from irlens_tui.model.text import Text
+from irlens_tui.model.text import Text, has_hole
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.pass_log import llvm_text, mlir_text
 from irlens_tui.readers.pass_log.header import Header
 from irlens_tui.readers.pass_log.outline import Outline
-from irlens_tui.readers.pass_log.symbols import CONTAINER
+from irlens_tui.readers.pass_log.symbols import name_in
 from irlens_tui.storage.source import Source
 
 _DIAGNOSTIC = re.compile(r"error: |LLVM ERROR|Assertion |UNREACHABLE|Fatal Python error|Segmentation fault")
 _ALSO_TELLING = re.compile(r"Running pass ['\"]|Error: ")
+_HOLE = "a run of NUL bytes stands in this dump or just after it, so a part of the log is lost"
 _DIAGNOSTICS_SHOWN = 2
 _LONGEST_DIAGNOSTIC = 400
 _SEARCHED_FOR_DIAGNOSTICS = 16 << 20
@@ -32,7 +33,16 @@ class Dump:
     def split(self) -> tuple[Text, str]:
         """The IR, and whatever else was printed before the next header."""
         content = decode(self.source.read(self.body, self.end))
-        return mlir_text.split(content) if self.header.language == "mlir" else llvm_text.split(content)
+        text, rest = mlir_text.split(content) if self.header.language == "mlir" else llvm_text.split(content)
+        if has_hole(content) and not has_hole(text.content):
+            text = text._replace(incomplete=True, warnings=(*text.warnings, _HOLE))
+        return text, rest
+
+    @property
+    def has_ir(self) -> bool:
+        if self.header.remark:
+            return self.outline.unit == "module"  # An older LLVM prints that once a loop is gone.
+        return self.header.language == "mlir" or self.outline.unit not in ("none", "other")
 
     def text(self) -> Text:
         return self.split()[0]
@@ -51,8 +61,13 @@ class Dump:
     @property
     def partial_functions(self) -> tuple[str, ...]:
         """The functions that it prints, if it is not the whole module."""
-        names = () if self.outline.unit == "module" else self.outline.functions
-        return tuple(name.removesuffix(CONTAINER) for name in names)
+        if self.outline.unit == "module":
+            return ()
+        if names := tuple(name for key in self.outline.functions if (name := name_in(key))):
+            return names
+        # An op without a name goes by the first one inside it.
+        inside = self.outline.scope.all_keys() if self.outline.scope else []
+        return tuple(name for key in inside if (name := name_in(key)))[:1]
 
 
 def diagnostic(source: Source, start: int, end: int) -> str:

@@ -7,9 +7,15 @@ from typing import Literal, NamedTuple
 When = Literal["before", "after", "failed", "internal", "start"]
 """`internal` is a stage inside one pass, and `start` the input of the first."""
 
+INVALIDATED = "invalidated"
+"""The remark on a pass that deleted the loop or function that it ran on."""
+NO_CHANGE = "omitted because no change"
+
 _INTERNAL = re.compile(r"// -----// \w+ internal IR Dump \w+: (\w+)")
 _MLIR = re.compile(r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.+) (?://----- //|\*\*\*)")
 _LLVM = re.compile(r"(?:[;#] )?\*\*\* IR Dump (Before|After|At Start) ?(.*?) ?\*\*\*:?")
+_LLVM_INVALIDATED = re.compile(r"\*\*\* IR Pass (.+) invalidated \*\*\*")
+_RUNS_OTHERS = re.compile(r"PassManager|PassAdaptor|RepeatedPass|WrapperPass")
 _SCOPE = re.compile(r" \('([\w.]+)' operation(?:: @(.*))?\)$")
 _FLAG = re.compile(r": ([\w\-]+)| \(([\w\-]+)\)")
 _LLVM_REMARK = re.compile(r" (?:\(invalidated\)|omitted because no change|filtered out|ignored)$")
@@ -28,6 +34,8 @@ class Header(NamedTuple):
     """Why no IR follows."""
     generates_code: bool = False
     """It is a pass of LLVM's code generator, which is a run of its own after the optimiser."""
+    is_notice: bool = False
+    """The line only says that the pass ran, and is no dump's header."""
 
 
 @lru_cache(maxsize=1024)
@@ -40,6 +48,8 @@ def parse_header(line: bytes) -> Header | None:
     if match := _LLVM.fullmatch(text):
         when: When = "before" if match[1] == "Before" else "after" if match[1] == "After" else "start"
         return _llvm_header(when, match[2])
+    if (match := _LLVM_INVALIDATED.fullmatch(text)) and not _RUNS_OTHERS.search(class_name(match[1])):
+        return Header("llvm", "after", match[1], match[1], remark=INVALIDATED, is_notice=True)
     return None
 
 
@@ -66,7 +76,8 @@ def _llvm_header(when: When, text: str) -> Header:
     text = text[: remark.start()] if remark else text
     # The code generator's titles end in a flag, and may hold "on" as a plain word.
     title, _, unit = (text, "", "") if re.search(r"(?<! on) \([\w\-]+\)$", text) else text.partition(" on ")
-    target = unit.rpartition(" in function ")[2]
+    # The unit is `f`, `(f)` for a call graph's node, or `loop %body in function f`.
+    target = unit.rpartition(" in function ")[2].removeprefix("(").removesuffix(")")
     target = target if re.fullmatch(r"[\w$.\-]+", target) else ""
     return Header(
         "llvm", when, title, title, target, remark[0].strip(" ()") if remark else "", bool(title) and not unit

@@ -9,6 +9,8 @@ from irlens_tui.readers.pass_log.outline import DEEP_LANDMARK, LANDMARK, holds_m
 from irlens_tui.storage.source import Block
 
 _MARKER = b" IR Dump "
+_INVALIDATED = b" invalidated ***"
+_PASS_OPENER = b"*** IR Pass "
 _OPENER = re.compile(rb"(?:// -----//(?: \w{1,64} internal)?|(?:// |[;#] )?\*\*\*)\Z")
 _LONGEST_OPENER = 100
 _LONGEST_HEADER = 8192
@@ -35,12 +37,13 @@ def index_block(block: Block) -> list[Any]:
                 deep.add(number)
         return number
 
-    headers = [(1, 1), *_headers(data)]
+    headers = [(1, 1), *sorted([*_headers(data), *_invalidations(data)])]
     ends = [*(start for start, _ in headers[1:]), len(data)]
     for (start, body), end in zip(headers, ends, strict=True):
-        line, found = data[start:body], LANDMARK.findall(data, body - 1, end)
-        number = number_of(line, found)
-        if number in deep:
+        line = data[start:body]
+        # The dump that runs on may have opened a nested module in the block before.
+        number = number_of(line, LANDMARK.findall(data, body - 1, end)) if line else None
+        if number is None or number in deep:
             number = number_of(line, DEEP_LANDMARK.findall(data, body - 1, end))
         rows += (start + shift, body + shift, number)
     return [forms, rows]
@@ -55,3 +58,13 @@ def _headers(data: bytes) -> Iterator[tuple[int, int]]:
         opener = _OPENER.search(data, max(0, found - _LONGEST_OPENER), found)
         if opener and at - found < _LONGEST_HEADER and parse_header(data[opener.start() : at]):
             yield opener.start(), at
+
+
+def _invalidations(data: bytes) -> Iterator[tuple[int, int]]:
+    """`*** IR Pass LoopFullUnrollPass invalidated ***` is all that `-print-changed` says of such a pass."""
+    at = 0 if b"*" in data else len(data)  # One byte is found much faster, and MLIR seldom has this one.
+    while (found := data.find(_INVALIDATED, at)) >= 0:
+        start = data.rfind(_PASS_OPENER, max(at, found - _LONGEST_HEADER), found)
+        at = data.find(b"\n", found) + 1 or len(data)
+        if start >= 0 and parse_header(data[start:at]):
+            yield start, at

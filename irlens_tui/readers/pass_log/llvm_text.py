@@ -11,6 +11,8 @@ _CHATTER = re.compile(
     r"|\*\*\* IR Pass)\b.*\n?",
     re.MULTILINE,
 )
+_UNIT = re.compile(r"\A\s*\((?:loop|function|scc): .*\n")
+"""` (loop: %body)` stands above a dump that is wider than what its pass ran on."""
 _TOP_LEVEL = (
     r"[ \t\r]*$|; |(?:define|declare) .*@|attributes #\d|source_filename = |target \w+ = "
     r'|module asm |Printing <null> Function|uselistorder|[@%$!](?:[\w$.\-\\]+|"[^"]*") = '
@@ -34,7 +36,7 @@ def without_chatter(content: str) -> str:
 
 def split(content: str) -> tuple[Text, str]:
     """A dump has no end mark, so it ends at the first line that cannot be IR."""
-    lines = without_chatter(content).split("\n")
+    lines = _UNIT.sub("", without_chatter(content)).split("\n")
     first = next((line for line in lines if line.strip()), "")
     is_machine = first.startswith(_MACHINE_START)
     is_loop = first.startswith(("; Preheader", "; Loop")) or bool(

@@ -1,11 +1,11 @@
 """Cuts an MLIR dump out of a log, and moves functions between dumps of different scope."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.text import Text
-from irlens_tui.readers.pass_log.symbols import SYMBOL_OP, symbol_of
+from irlens_tui.readers.pass_log.symbols import SYMBOL_OP, Path, symbol_of
 
 _ALIASES = re.compile(r"(?:[ \t\r]*\n|[#!][\w.$\-]+ = .*(?:\n|\Z))*")
 _TRAILING_ALIASES = re.compile(r"(?:\s*?^#(?:loc|di_)\w* = .*(?:\n|\Z))*", re.MULTILINE)
@@ -13,16 +13,24 @@ _RESOURCES = re.compile(r"\s*\{-#\s+dialect_resources:.*?\n#-\}\n?", re.DOTALL)
 _OP = re.compile(r'^(?:"?(?:\w+\.\w|module\b)[^\n]*\{|\w+\.[\w.]+ [\w ]*@[^\n]*)[ \t\r]*$', re.MULTILINE)
 _CLOSING = re.compile(r"\n\}(?![^\n]*\{[ \t\r]*\n)[^\n]*\n?")
 _FOREIGN = re.compile(r"\n[^\s}^][^\n]*")
+_LONG_ATTRIBUTE = re.compile(r"\[\n((?: {4}.*,\n)+)\]>")
+"""IREE's `#util.composite<8xi8, [`, a line for each part, then `]>`. It is not indented with its op."""
 _SYMBOL = re.compile(rf"^( {{0,200}}){SYMBOL_OP}.*\{{[ \t\r]*$", re.MULTILINE)
-_MODULE = re.compile(r'^"?(?:builtin\.)?module\b', re.MULTILINE)
 _DEFINITION = re.compile(r"^([#!](?!loc\d* )[\w$]+) = ((?:.*\S)?)[ \t\r]*\n", re.MULTILINE)
 _USE = re.compile(r"[#!][\w$]+(?![\w$.<])")
+_ATTRIBUTE = re.compile(r"\b(\w+\()([#!][\w.]+)?<")
+"""`target(#hal.executable.target<`. An op that fixes the kind prints just `target(<`, or else an alias."""
+_OP_NAME = re.compile(r"\b\w+\.[\w.]+")
+_BUILTIN = "builtin."
+"""A module is printed with this inside an op of another dialect, and without it on its own."""
 _LONGEST_EXPANSION = 1 << 16
 """Aliases can be defined by each other so that their length doubles with each line."""
 
 
 def split(content: str) -> tuple[Text, str]:
     """Goes by the IR's own structure, since a blank line is not certain to end it."""
+    if "\n]>" in content:
+        content = _LONG_ATTRIBUTE.sub(_on_one_line, content)
     op = _OP.search(content)
     if op is None:
         aliases = _matched(_ALIASES, content, 0)
@@ -45,6 +53,11 @@ def split(content: str) -> tuple[Text, str]:
     return Text(ended, "mlir", incomplete=cut, warnings=warnings), rest
 
 
+def _on_one_line(attribute: re.Match[str]) -> str:
+    parts = " ".join(line.strip() for line in attribute[1].split("\n"))
+    return f"[{parts.removesuffix(', ')}]>"
+
+
 def _matched(pattern: re.Pattern[str], content: str, start: int) -> int:
     match = pattern.match(content, start)
     return match.end() if match else start
@@ -56,21 +69,16 @@ def _end_of(opening: re.Match[str]) -> int:
     return closing.end() if closing else len(opening.string)
 
 
-def _spans(content: str) -> dict[str, tuple[int, int]]:
-    """A module's members, or the one op that was printed alone."""
-    spans, module = {}, _MODULE.search(content)
-    at, indent = (module.end(), "  ") if module else (0, "")
-    while match := _SYMBOL.search(content, at):
-        at = match.end()
-        if match[1] == indent and (symbol := symbol_of(match[0])):
-            at = _end_of(match)
-            spans[symbol.name] = (match.start(), at)
-    return spans
-
-
-def _opening(member: str, name: str) -> re.Match[str] | None:
-    found = _SYMBOL.finditer(member, member.find("\n"))
-    return next((match for match in found if (symbol := symbol_of(match[0])) and symbol.name == name), None)
+def _members(code: str) -> Iterator[tuple[tuple[str, int], re.Match[str], int]]:
+    """The ops just inside the first one: each one's step in a path, its first line, and its end."""
+    seen: dict[str, int] = {}
+    at = outer.end() if (outer := _OP.search(code)) else len(code)
+    while opening := _SYMBOL.search(code, at):
+        checkpoint()
+        at = _end_of(opening)
+        if symbol := symbol_of(opening[0]):
+            number = seen[symbol.key] = seen.get(symbol.key, -1) + 1
+            yield (symbol.key, number), opening, at
 
 
 def _indented(code: str, depth: int) -> str:
@@ -81,24 +89,56 @@ def _dedented(code: str, depth: int) -> str:
     return code[depth:].replace("\n" + " " * depth, "\n")
 
 
-def alone(text: Text) -> str:
-    """The dump of one op, without aliases."""
+def without_aliases(text: Text) -> str:
     return _spell_out(_DEFINITION.sub("", text.content), _definitions(text.content))
 
 
-def inner(member: str, name: str) -> str | None:
-    """A symbol at any depth inside a nested module, as a dump of it alone would print it."""
-    match = _opening(member, name)
-    return _dedented(member[match.start() : _end_of(match)], len(match[1])) if match else None
+def member(text: Text, path: Path) -> str | None:
+    """An op at any depth, as a dump of it alone would print it."""
+    if not path:
+        return without_aliases(text)
+    code = text.content
+    for wanted in path:
+        found = next(((opening, end) for step, opening, end in _members(code) if step == wanted), None)
+        if found is None:
+            return None
+        opening, end = found
+        code = _dedented(code[opening.start() : end], len(opening[1]))
+    return _spell_out(code.removeprefix(_BUILTIN), _definitions(text.content))
 
 
-def with_inner(member: str, newer: Mapping[str, str]) -> str:
-    """A nested module after passes on the symbols inside it, which are given in the order that they ran."""
-    for name, code in newer.items():
-        checkpoint()
-        if match := _opening(member, name):
-            member = member[: match.start()] + _indented(code, len(match[1])) + member[_end_of(match) :]
-    return member
+def abbreviated(code: str, like: Text) -> str:
+    """`code`, whose aliases are spelt out, without the attributes' names where `like` leaves them out."""
+
+    def place(attribute: re.Match[str]) -> tuple[str, str]:
+        line_start = attribute.string.rfind("\n", 0, attribute.start()) + 1
+        op = _OP_NAME.search(attribute.string, line_start, attribute.start())
+        return op[0] if op else "", attribute[1]
+
+    if "(<" not in like.content:
+        return code
+    short = {place(attribute) for attribute in _ATTRIBUTE.finditer(like.content) if not attribute[2]}
+    return _ATTRIBUTE.sub(lambda own: f"{own[1]}<" if place(own) in short else own[0], code)
+
+
+def with_members(code: str, newer: Mapping[Path, Text]) -> str:
+    """`code` after passes on the ops inside it. Where one holds another, the inner one's text is newer."""
+    inside: dict[tuple[str, int], dict[Path, Text]] = {}
+    for path, text in newer.items():
+        inside.setdefault(path[0], {})[path[1:]] = text
+    pieces: list[str] = []
+    at = 0
+    for step, opening, end in _members(code) if inside else ():
+        if (own := inside.get(step)) is None:
+            continue
+        depth, replacement = len(opening[1]), own.pop((), None)
+        old = _dedented(code[opening.start() : end], depth)
+        new = with_members(without_aliases(replacement) if replacement else old, own)
+        if old.startswith(_BUILTIN):
+            new = _BUILTIN + new.removeprefix(_BUILTIN)
+        pieces += (code[at : opening.start()], _indented(new, depth))
+        at = end
+    return "".join([*pieces, code[at:]])
 
 
 def _definitions(content: str) -> dict[str, str]:
@@ -114,28 +154,14 @@ def _spell_out(content: str, definitions: Mapping[str, str]) -> str:
     return _USE.sub(lambda use: definitions.get(use[0], use[0]), content) if definitions else content
 
 
-def functions(text: Text) -> dict[str, str]:
-    """Each function as a dump of it alone would print it."""
-    content, definitions = text.content, _definitions(text.content)
-    found = {name: content[start:end] for name, (start, end) in _spans(content).items()}
-    return {
-        name: _spell_out(_dedented(code, 2), definitions) if code[0] == " " else code
-        for name, code in found.items()
-    }
-
-
-def updated_module(module: Text, newer: Mapping[str, str], like: Text) -> Text:
-    """`module` with some functions replaced, and with the aliases of `like`, which it is compared with."""
-    content, at = module.content, 0
-    pieces: list[str] = []
-    for name, (start, end) in _spans(content).items():
-        if name in newer:
-            pieces += (content[at:start], _indented(newer[name], 2))
-            at = end
-    content = _DEFINITION.sub("", "".join([*pieces, content[at:]]))
-    content = _spell_out(content, _definitions(module.content))
+def with_aliases(content: str, like: Text) -> str:
+    """A module whose aliases are spelt out, in terms of those of `like`, which it is compared with."""
     if not (names := {value: name for name, value in _definitions(like.content).items()}):
-        return module._replace(content=content)
+        return content
+    for value, name in list(names.items()):
+        short = "(<" + value.partition("<")[2]
+        if "<" in value and short not in like.content:
+            names[short] = f"({name}"
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     content = re.sub(longest_first, lambda value: names[value[0]], content)
     used, lines = set(_USE.findall(content)), []
@@ -143,4 +169,4 @@ def updated_module(module: Text, newer: Mapping[str, str], like: Text) -> Text:
         if definition[1] in used:
             used.update(_USE.findall(definition[2]))
             lines.append(definition[0])
-    return module._replace(content="".join(reversed(lines)) + content)
+    return "".join(reversed(lines)) + content

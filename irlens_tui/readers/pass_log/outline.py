@@ -1,12 +1,21 @@
 """What the index keeps of the IR under a header: which ops it holds, and whether it ends."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Literal
 
-from irlens_tui.readers.pass_log.symbols import CONTAINER, NAME, SYMBOL_OP, symbol_of
+from irlens_tui.readers.pass_log.symbols import (
+    GLOBAL_STORE,
+    NAME,
+    SYMBOL_OP,
+    Scope,
+    container_key,
+    is_container,
+    name_in,
+    symbol_of,
+)
 
 Unit = Literal["module", "functions", "blocks", "machine", "none", "other"]
 """What a dump prints. `blocks` are a loop or region of one function."""
@@ -23,7 +32,8 @@ _LANDMARKS = (
     r"|[^\s#][^\n]*?Pipeline failed while executing \[`\w+|" + _CRASHES
 )
 LANDMARK = re.compile((r"\n(?!   |#l|[!\n]|  %)" + _LANDMARKS + ")").encode())
-DEEP_LANDMARK = re.compile((r"\n" + _LANDMARKS + r"| {4,200}" + SYMBOL_OP + _OPENS + ")").encode())
+_DEEP_LANDMARKS = rf"| {{4,200}}{SYMBOL_OP}{_OPENS}| {{2,200}}{GLOBAL_STORE}"
+DEEP_LANDMARK = re.compile((r"\n(?! +%|#l|[!\n])" + _LANDMARKS + _DEEP_LANDMARKS + ")").encode())
 """Also finds the symbols inside nested modules. It looks at every line, so only their dumps get it."""
 _PLAIN_LANDMARKS = {
     "; ModuleID": "s",
@@ -40,6 +50,7 @@ _UNITS: dict[str, Unit] = {
     "0": "none",
 }
 _MODULE = re.compile(r'"?(?:builtin\.)?module\b')
+_STORE = re.compile(rf" +{GLOBAL_STORE}")
 _DEFINE = re.compile(rf"define ([^@]*)@({NAME})")
 
 
@@ -55,9 +66,9 @@ class Level(IntEnum):
 class Outline:
     unit: Unit = "other"
     functions: tuple[str, ...] = ()
-    """Those with a body. A nested module counts as one."""
-    nested: tuple[tuple[str, str], ...] = ()
-    """Each symbol further down, after the one of `functions` that holds it."""
+    """The keys of those with a body. A nested module counts as one."""
+    scope: Scope | None = None
+    """The MLIR op that it prints."""
     module: str = ""
     entry: str = ""
     """The first function that is visible from outside."""
@@ -77,13 +88,14 @@ class Outline:
         return self.level is Level.LLVM
 
     @property
-    def symbols(self) -> tuple[str, ...]:
-        return (*self.functions, *(name for _, name in self.nested))
+    def names(self) -> set[str]:
+        """Of the functions and modules inside it, at any depth."""
+        keys = self.scope.all_keys()[1:] if self.scope else self.functions
+        return {name for key in keys if (name := name_in(key))}
 
     def as_member(self) -> "Outline":
         """A module's dump, once it is known to stand inside another."""
-        own = self.module + CONTAINER
-        return replace(self, unit="functions", functions=(own,), nested=tuple((own, n) for n in self.symbols))
+        return replace(self, unit="functions", functions=(container_key("module", self.module),))
 
 
 def landmarks(found: Iterable[bytes]) -> list[str]:
@@ -93,7 +105,8 @@ def landmarks(found: Iterable[bytes]) -> list[str]:
     g  one with layouts    f  one inside a module      o  a loop           !  a crash, and the pass named
     s  an LLVM module      n  one further down         0  nothing was printed
 
-    A function's name comes after its dialect (t Triton, l LLVM, f other) and its visibility (+ or -).
+    A function's letter is followed by its dialect (t Triton, l LLVM, f other), its visibility (+ or -), its
+    indentation, a space and its key: `ft+2 softmax`.
     """
     return [_landmark(line.decode(errors="replace")) for line in found]
 
@@ -109,34 +122,56 @@ def _landmark(line: str) -> str:
         return "!" + line.rpartition("`")[2]
     if defined := _DEFINE.fullmatch(line):
         hidden = not {"private", "internal"}.isdisjoint(defined[1].split())
-        return "Ff" + "+-"[hidden] + defined[2].strip('"')
+        return _symbol_mark("F", "f", hidden, 0, defined[2].strip('"'))
+    indent = len(line) - len(line.lstrip(" "))
+    if _STORE.fullmatch(line):
+        return _symbol_mark("n", "f", True, indent, container_key("store", line.partition("@")[2]))
     symbol = symbol_of(line)
     if _MODULE.match(line):
-        name = symbol.name.removesuffix(CONTAINER) if symbol else ""
-        return ("g" if '.num-warps"' in line else "m") + name
+        return ("g" if '.num-warps"' in line else "m") + (name_in(symbol.key) if symbol else "")
     if symbol:
-        place = "n" if line.startswith("   ") else "f" if line[0] == " " else "F"
+        letter = {0: "F", 2: "f"}.get(indent, "n")
         dialect = {"tt.func": "t", "llvm.func": "l"}.get(symbol.op, "f")
-        return place + dialect + "+-"[symbol.hidden] + symbol.name
+        return _symbol_mark(letter, dialect, symbol.hidden, indent, symbol.key)
     return "!"
 
 
+def _symbol_mark(letter: str, dialect: str, hidden: bool, indent: int, key: str) -> str:
+    return f"{letter}{dialect}{'-' if hidden else '+'}{indent} {key}"
+
+
+def _key(mark: str) -> str:
+    return mark.partition(" ")[2]
+
+
 def holds_modules(marks: Iterable[str]) -> bool:
-    return any(mark.endswith(CONTAINER) for mark in marks)
+    return any(is_container(mark) for mark in marks)
 
 
-def _nested(marks: Sequence[str], member: str) -> Iterator[tuple[str, str]]:
-    """`member` is the letter of the dump's own functions."""
-    holder = ""
-    for mark in marks:
-        if mark[0] == member:
-            holder = mark[3:]
-        elif mark[0] in "fn" and holder:
-            yield holder, mark[3:]
+def _scope(marks: Sequence[str]) -> Scope | None:
+    """The first op, with those that are indented under it."""
+    if not marks or marks[0][0] not in "mgF":
+        return None
+    own = _key(marks[0]) if marks[0][0] == "F" else container_key("module", marks[0][1:])
+    unfinished: list[tuple[int, str, list[Scope]]] = [(0, own, [])]
+
+    def close(indent: int) -> None:
+        while len(unfinished) > 1 and unfinished[-1][0] >= indent:
+            _, key, members = unfinished.pop()
+            unfinished[-1][2].append(Scope(key, tuple(members)))
+
+    for mark in marks[1:]:
+        if mark[0] not in "fn":
+            break
+        indent = int(mark[3:].partition(" ")[0])
+        close(indent)
+        unfinished.append((indent, _key(mark), []))
+    close(0)
+    return Scope(own, tuple(unfinished[0][2]))
 
 
-def _is_entry(function: str) -> bool:
-    return function[1] == "+" and not function.endswith(CONTAINER)
+def _is_entry(mark: str) -> bool:
+    return mark[2] == "+" and not is_container(mark)
 
 
 def outline(marks: Sequence[str]) -> Outline:
@@ -146,15 +181,15 @@ def outline(marks: Sequence[str]) -> Outline:
     first = kinds[:1]
     # What follows an MLIR module's closing brace is not part of the dump.
     own = marks[: marks.index("}")] if first in ("m", "g") and "}" in marks else marks
-    functions = [mark[1:] for mark in own if mark[0] in ("F" if first == "F" else "fF")]
-    ops = {function[0] for function in functions}
-    names = [mark[1:] for mark in marks if mark[0] == "x"] or [function[2:] for function in functions]
+    functions = [mark for mark in own if mark[0] in ("F" if first == "F" else "fF")]
+    ops = {function[1] for function in functions}
+    names = [mark[1:] for mark in marks if mark[0] == "x"] or [_key(mark) for mark in functions]
     return Outline(
         "machine" if "x" in kinds else _UNITS.get(first, "other"),
         tuple(dict.fromkeys(names)),
-        tuple(_nested(own, "F" if first == "F" else "f")),
+        _scope([mark for mark in own if mark[0] != "!"]),
         module=next((mark[1:] for mark in own if mark[0] in "mg"), ""),
-        entry=next((function[2:] for function in functions if _is_entry(function)), ""),
+        entry=next((_key(mark) for mark in functions if _is_entry(mark)), ""),
         level=Level.LLVM if ops == {"l"} else Level.GPU if first == "g" else Level.HIGH,
         triton="t" in ops,
         cut="}" not in kinds if first in ("m", "g") else kinds.rstrip("fn").endswith(("F", "x")),

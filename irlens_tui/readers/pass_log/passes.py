@@ -1,17 +1,24 @@
 """Which dumps belong to one run of a pass, which passes another one ran, and which one crashed."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 from irlens_tui.readers.pass_log.dump import Dump
 from irlens_tui.readers.pass_log.header import class_name
 
 _HOST = "This pass runs others, and its own edits after that point show in the nested passes below it."
+_INCLUDES_NESTED = "This pass runs others, which are listed next, and its diff includes their edits."
 _NESTED = "This pass was run by {0}, and the diff includes {0}'s own edits."
 _INLINER_LAST = "The inliner's own edits may show in the function passes just before it."
 _PERHAPS_NESTED = "If the inliner ran this pass, the diff includes the inliner's own edits."
 
+_ONLY_ADAPTS = (
+    "This pass only runs others. An edit here was made by a pass that runs it, and is listed later."
+)
+
+_IREE_ADAPTOR = "iree-op-pipeline-adaptor"
 _TRITON_HOSTS = {
     "tritongpu-optimize-dot-operands": "canonicalize",
     "nvws-lower-aref": "nvws-assign-stage-phase",
@@ -27,6 +34,8 @@ class Pass:
     host: "Pass | None" = None
     """The pass that ran this one."""
     caveat: str = ""
+    resumed_at: list[Dump] = field(default_factory=list)
+    """If it ran others and both its dumps are there: the dumps before which only its own code had run."""
 
     @property
     def first(self) -> Dump:
@@ -38,25 +47,58 @@ class Pass:
 def passes_of(dumps: Sequence[Dump]) -> dict[Dump, Pass]:
     """The pass that each dump belongs to."""
     passes: dict[Dump, Pass] = {}
-    running: dict[str, Pass] = {}
+    running: defaultdict[str, list[Pass]] = defaultdict(list)
     previous: Pass | None = None
     for dump in dumps:
         name = dump.header.name
         if dump.header.when == "before":
-            own = running[name] = Pass(dump, host=_host_of(dump, previous))
+            own = Pass(dump, host=_host_of(dump, previous))
+            running[name].append(own)
             if own.host:
                 host = own.host.first
                 who = "the inliner" if _is_inliner(host) else host.header.name
                 own.caveat, own.host.caveat = _NESTED.format(who), _HOST
         else:
-            own = running.pop(name, Pass())
+            own = running[name].pop() if running[name] else Pass()
             own.after, own.caveat = dump, ""
+            if own.before is None and name == _IREE_ADAPTOR:
+                own.caveat = _ONLY_ADAPTS
             if own.before is None and _is_inliner(dump):
                 # Its dump comes after those of its nested passes, and nothing shows where they began.
                 for nested in takewhile(_on_function, reversed(passes)):
                     passes[nested].caveat, own.caveat = _PERHAPS_NESTED, _INLINER_LAST
         previous = passes[dump] = own
+    _find_own_edits(dumps, passes)
     return passes
+
+
+def _find_own_edits(dumps: Sequence[Dump], passes: dict[Dump, Pass]) -> None:
+    """A pass's two dumps enclose those of the passes that it runs."""
+    hosts: list[Pass] = []
+    for dump in dumps:
+        own = passes[dump]
+        if not (own.before and own.after):
+            continue
+        if dump is own.before:
+            if hosts:
+                hosts[-1].resumed_at.append(dump)
+            hosts.append(own)
+        else:
+            hosts.remove(own)
+            if own.resumed_at:
+                own.resumed_at.append(dump)
+                own.caveat = _INCLUDES_NESTED
+
+
+def ran_inside_lowering(dumps: Sequence[Dump]) -> set[Dump]:
+    """IREE's lowering to LLVM ends by running an adaptor, whose dump is the first to show what it did."""
+    return {
+        dump
+        for previous, dump, following in zip(dumps, dumps[1:], dumps[2:], strict=False)
+        if (dump.header.name, dump.header.when) == (_IREE_ADAPTOR, "after")
+        and following.header.name.startswith("iree-convert-to-")
+        and previous.header.when == following.header.when == "after"
+    }
 
 
 def _is_inliner(dump: Dump) -> bool:

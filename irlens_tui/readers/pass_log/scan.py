@@ -22,6 +22,8 @@ from irlens_tui.storage.source import Block, Source
 _OUTPUT = "What the program and the compiler printed between the dumps, if anything."
 _SHARED = "if several processes wrote to this log, their passes may be mixed, so give each its own"
 _HEADLESS = "IR without a header comes before this dump; a pass may be missing"
+_IREE_CONSTANTS = "jit_eval"
+"""IREE compiles and runs a module of this name in the middle of a compilation, to fold its constants."""
 _MAX_LOCATED_PROBLEMS = 20
 """Finding a line's number means reading the log up to it."""
 
@@ -43,7 +45,7 @@ class _Open:
 
 
 class PassLogScan(LogScan):
-    layout = "pass log 2"
+    layout = "pass log 3"
 
     def __init__(self, source: Source, alone: bool = True) -> None:
         """Unless it is the only log, its compilations stand under a node for the file."""
@@ -51,6 +53,9 @@ class PassLogScan(LogScan):
         self._key = ("pass log", source.path)
         self._parent = None if alone else self._key
         self.compilations: list[Compilation] = []
+        self._current: Compilation | None = None
+        self._interrupted: Compilation | None = None
+        """The one that the current one runs inside."""
         self._repeats: Counter[str] = Counter()
         self._open: _Open | None = None
         self._headless = False
@@ -97,7 +102,7 @@ class PassLogScan(LogScan):
         if (dump := self._open) is None:
             return
         form = _form(dump.header, tuple(dump.marks))
-        current = self.compilations[-1] if self.compilations else None
+        current = self._current
         form = header, contents = current.placed(form) if current else form
         if current and dump.placed:
             current.extend_last(form, end)
@@ -105,7 +110,7 @@ class PassLogScan(LogScan):
             return  # The filter on kernel names lets these through. They count as output.
         else:
             if current is None or not (header.when == "internal" or current.goes_on_with(*form)):
-                current = self._begin(name_of(*form), dump.start)
+                current = self._current = self._resume(form) or self._begin(name_of(*form), dump.start)
             if self._headless and header.language == "mlir" and header.when != "failed":
                 self._problems.append((_HEADLESS, dump.start, False))
             if contents.cut:
@@ -114,8 +119,14 @@ class PassLogScan(LogScan):
         dump.placed, self._grown[current] = True, None
         self._headless = header.language == "mlir" and contents.second_op and not current.failed
 
+    def _resume(self, form: Form) -> Compilation | None:
+        outer, self._interrupted = self._interrupted, None
+        return outer if outer and outer.goes_on_with(*form) else None
+
     def _begin(self, name: str, offset: int) -> Compilation:
-        if self.compilations and (last := self.compilations[-1]).stops_early:
+        if name == _IREE_CONSTANTS:
+            self._interrupted = self._current
+        if (last := self._current) and last.stops_early:
             self._problems.append(
                 (f"the compilation of {last.name} stops short here; {_SHARED}", offset, False)
             )
@@ -146,14 +157,14 @@ class PassLogScan(LogScan):
 
     def _between_dumps(self) -> Iterator[str]:
         at = 0
-        for compilation in list(self.compilations):
-            for dump in compilation.dumps():
-                checkpoint()
-                if dump.start > at:
-                    yield without_chatter(decode(self.source.read(at, dump.start)))
-                if (rest := dump.split()[1]).strip():
-                    yield rest if rest.endswith("\n") else f"{rest}\n"
-                at = dump.end
+        dumps = [dump for compilation in list(self.compilations) for dump in compilation.dumps()]
+        for dump in sorted(dumps, key=lambda dump: dump.start):
+            checkpoint()
+            if dump.start > at:
+                yield without_chatter(decode(self.source.read(at, dump.start)))
+            if (rest := dump.split()[1]).strip():
+                yield rest if rest.endswith("\n") else f"{rest}\n"
+            at = dump.end
         waiting = (
             self._open.start if self._open and self.source.live and not self._open.placed else self._size
         )

@@ -4,20 +4,26 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 
 from irlens_tui.model.node import Node
+from irlens_tui.model.text import LazyText
 from irlens_tui.readers.pass_log.dump import Dump, diagnostic
-from irlens_tui.readers.pass_log.header import class_name
-from irlens_tui.readers.pass_log.neighbours import Neighbour, neighbours
-from irlens_tui.readers.pass_log.nesting import Nesting
-from irlens_tui.readers.pass_log.passes import Pass, crashed_in, passes_of
+from irlens_tui.readers.pass_log.header import INVALIDATED, NO_CHANGE, class_name
+from irlens_tui.readers.pass_log.llvm_neighbours import llvm_neighbours
+from irlens_tui.readers.pass_log.mlir_neighbours import mlir_neighbours
+from irlens_tui.readers.pass_log.mlir_places import repeated_keys
+from irlens_tui.readers.pass_log.neighbours import Neighbour, Neighbours
+from irlens_tui.readers.pass_log.passes import Pass, crashed_in, passes_of, ran_inside_lowering
 
-_NO_RESULT = "The log has this pass's input but not its result, so what it did is unknown."
+_NO_RESULT = "The log has this pass's input but not its result, so what it did is unknown; {} records that."
+_UNCHANGED = "The log says that this pass changed nothing. This is the IR as it was last printed."
 _NO_INPUT = "The log has this pass's result but not its input; add {} to record that."
+_PRINT_AFTER = {"mlir": "--mlir-print-ir-after-all, where the tool has it,", "llvm": "-print-after-all"}
 _PRINT_BEFORE = {"mlir": "--mlir-print-ir-before-all", "llvm": "-print-before-all"}
 _NAMESAKES = (
-    "Several functions have this name, and the log does not say which this is; "
+    "Several functions or modules have this name, and the log does not say which this is; "
     "add --mlir-print-ir-module-scope to compare it."
 )
-_NOT_PRINTED = "The log has no IR for this pass"
+_NOT_PRINTED = "The log has no IR for this pass ({}); -print-after-all -print-module-scope records it."
+_UNREADABLE = "The log has no IR for this pass. With -print-changed, leave out =diff to record it."
 _INTERNAL = "A stage inside the pass above. It is printed without locations or names, so it is not compared."
 _FAILED = "This pass failed, and left the IR like this."
 _UNFINISHED = "What the pass had changed by the time it failed."
@@ -42,11 +48,19 @@ class _Steps:
         self._numbers = {dump: number for number, dump in enumerate(dumps)}
         chain = [dump for dump in dumps if dump.header.when != "internal"]
         self._passes = passes_of([dump for dump in chain if dump.header.when != "start"])
-        self._nesting = Nesting(dump.outline for dump in chain)
-        self._earlier = dict(neighbours(chain, self._nesting))
+        self._repeated = repeated_keys(dump for dump in chain if dump.header.language == "mlir")
+        self._inside_lowering = ran_inside_lowering(chain)
+        chain = [dump for dump in chain if dump not in self._inside_lowering]
+        earlier = self._neighbours(chain)
+        self._earlier, self._parts = earlier.found, earlier.parts
         unpaired = any(own.after is None for own in self._passes.values())
-        self._later = dict(neighbours(reversed(chain), self._nesting)) if unpaired else {}
+        self._later = self._neighbours(chain[::-1]).found if unpaired else {}
         self._crashed = crashed_in(dumps) if dumps else None
+
+    def _neighbours(self, chain: Sequence[Dump]) -> Neighbours:
+        if chain and chain[0].header.language == "mlir":
+            return mlir_neighbours(chain, self._repeated)
+        return llvm_neighbours(chain)
 
     def nodes(self) -> Iterator[Node]:
         holder = self._parent
@@ -94,10 +108,12 @@ class _Steps:
             slug=_slug(dump) + self._suffix(dump.partial_functions, "@"),
             label=_BOILERPLATE.sub("", class_name(header.title)) + self._suffix(functions, " @"),
             order=self._numbers[dump],
-            note=" ".join(filter(None, _notes(own, given, result, self._nesting))),
+            note=" ".join(filter(None, _notes(own, given, result, self._repeated))),
             text=result.text if result else None,
             base=base if given else None,
             base_text=given.text if given else None,
+            base_parts=tuple((name, self._key(part)) for name, part in self._parts.get(dump, ())),
+            own_edits=self._own_edits(own),
             details=dump.details,
         )
         if own.after and own.after.header.when == "failed":
@@ -117,10 +133,31 @@ class _Steps:
         """The pass's input and its result."""
         if own.after is None:
             return _printed(own.first), self._later.get(own.first)
+        if own.after in self._inside_lowering:
+            return _printed(own.after), _printed(own.after)
+        if own.after.header.remark == NO_CHANGE:
+            unchanged = self._earlier.get(own.after)
+            return unchanged, unchanged
+        if own.before and not own.after.has_ir and (following := self._input_after(own.after)):
+            return self._earlier.get(following), _printed(following)
         # An older LLVM prints a loop before the pass that deletes it, and the whole module after.
         if own.before is None or own.after.outline.unit == "module" != own.before.outline.unit:
             return self._earlier.get(own.after), _printed(own.after)
         return _printed(own.before), _printed(own.after)
+
+    def _own_edits(self, own: Pass) -> tuple[tuple[LazyText, LazyText], ...]:
+        if not all(dump in self._earlier for dump in own.resumed_at):
+            return ()
+        return tuple((self._earlier[dump].text, dump.text) for dump in own.resumed_at)
+
+    def _input_after(self, dump: Dump) -> Dump | None:
+        """The next pass's input, if that shows what became of a loop that was deleted."""
+        number = self._numbers[dump] + 1
+        if dump.header.remark != INVALIDATED or number == len(self._dumps):
+            return None
+        following = self._dumps[number]
+        is_whole = following.outline.unit in ("functions", "module")
+        return following if is_whole and following.header.when == "before" else None
 
     def _has_no_result(self, dump: Dump) -> bool:
         own = self._passes.get(dump)
@@ -137,26 +174,27 @@ class _Steps:
 
 
 def _printed(dump: Dump) -> Neighbour | None:
-    unit = dump.outline.unit
-    empty = (dump.header.remark and unit == "blocks") or (
-        dump.header.language == "llvm" and unit in ("none", "other")
-    )
-    return None if empty else Neighbour(dump, dump.text)
+    return Neighbour(dump, dump.text) if dump.has_ir else None
 
 
 def _slug(dump: Dump) -> str:
     name = dump.header.name
+    if dump.header.is_notice:
+        return f"{class_name(name)}-{INVALIDATED}"  # so that the pass's other runs keep their numbers
     return name.rpartition(" (")[2][:-1] if name.endswith(")") and " (" in name else class_name(name)
 
 
-def _notes(own: Pass, given: Neighbour | None, result: Neighbour | None, nesting: Nesting) -> Iterator[str]:
-    if not (given and result) and not nesting.ambiguous.isdisjoint(own.first.outline.functions[:1]):
+def _notes(own: Pass, given: Neighbour | None, result: Neighbour | None, repeated: set[str]) -> Iterator[str]:
+    remark = own.after.header.remark if own.after else ""
+    is_part = own.first.outline.unit != "module"
+    if not (given and result) and is_part and not repeated.isdisjoint(own.first.outline.functions[:1]):
         yield _NAMESAKES
     elif result is None and own.after:
-        remark = own.after.header.remark
-        yield f"{_NOT_PRINTED}: {remark}." if remark else f"{_NOT_PRINTED}."
+        yield _NOT_PRINTED.format(remark) if remark else _UNREADABLE
+    elif remark == NO_CHANGE:
+        yield _UNCHANGED
     elif result is None:
-        yield _NO_RESULT
+        yield _NO_RESULT.format(_PRINT_AFTER[own.first.header.language])
     elif given is None:
         yield _NO_INPUT.format(_PRINT_BEFORE[own.first.header.language])
     else:

@@ -1,23 +1,62 @@
-"""The first line of an MLIR op that has a name and a body, in the custom form or the generic one."""
+"""The MLIR ops that a pass can run on, recognised by their first line in the custom or the generic form.
+
+Each has a key. A function's is its name. Any other op's also says which op it is, since IREE gives a
+function, its export and its configuration one name: `gpu.module k{}`, or `module {}` if it has no name.
+"""
 
 import re
 from typing import NamedTuple
 
 NAME = r'(?:"[^"\n]*"|[\w$.\-]+(?![\w$.\-]))'
+_NAMELESS_OP = r"(?:(?:\w+\.)?module|\w+\.initializer)"
 SYMBOL_OP = (
-    rf'(?:(?:\w+\.[\w.]+|module) [\w ]*@{NAME}|"\w+\.[\w.]+"\(\) <\{{(?=[^\n]*?sym_name = ")[^\n]*(?= \(\{{))'
+    rf"(?:(?:\w+\.[\w.]+|module) [\w ]*@{NAME}"  # func.func private @f
+    r'|"\w+\.[\w.]+"\(\) <\{(?=[^\n]*?sym_name = ")[^\n]*(?= \(\{)'  # "func.func"() <{sym_name = "f"}> ({
+    rf'|{_NAMELESS_OP}(?= [\w{{])|"{_NAMELESS_OP}"(?=\(\) \(\{{))'  # util.initializer {, spirv.module Logical
 )
-CONTAINER = "{}"
-"""Ends the name of a module or the like. An outlined GPU kernel and its module share one name."""
+GLOBAL_STORE = rf"\w+\.global\.store[\w.]* [^\n@]*@{NAME}"  # util.global.store %0, @weights
+"""Initializers have no names, and are told apart by what they initialize."""
+_CONTAINER = "{}"
 
 _CUSTOM = re.compile(rf" *([\w.]+) ([\w ]*)@({NAME})")
 _GENERIC = re.compile(r' *"([\w.]+)"\(\) <\{.*?sym_name = "([^"]*)"(?:, sym_visibility = "(\w+)")?')
+_NAMELESS = re.compile(rf' *"?({_NAMELESS_OP})\b')
 
 
 class Symbol(NamedTuple):
     op: str
-    name: str
+    key: str
     hidden: bool
+
+
+class Scope(NamedTuple):
+    """An op, with those inside it."""
+
+    key: str
+    members: tuple["Scope", ...] = ()
+
+    def all_keys(self) -> list[str]:
+        """Its own, and those at any depth below."""
+        return [self.key, *(key for member in self.members for key in member.all_keys())]
+
+
+Path = tuple[tuple[str, int], ...]
+"""The way down to an op: each member's key, and how many members before it have the same."""
+
+
+def container_key(op: str, name: str) -> str:
+    return f"{op.removeprefix('builtin.')} {name}{_CONTAINER}"
+
+
+NAMELESS_MODULE = container_key("module", "")
+
+
+def is_container(key: str) -> bool:
+    return key.endswith(_CONTAINER)
+
+
+def name_in(key: str) -> str:
+    return key.removesuffix(_CONTAINER).partition(" ")[2] if is_container(key) else key
 
 
 def symbol_of(line: str) -> Symbol | None:
@@ -25,7 +64,10 @@ def symbol_of(line: str) -> Symbol | None:
         op, visibility, name = match.groups()
     elif match := _GENERIC.match(line):
         op, name, visibility = match.groups("")
+    elif match := _NAMELESS.match(line):
+        op, name, visibility = match[1], "", ""
     else:
         return None
+    name = name.strip('"')
     hidden = not {"private", "internal"}.isdisjoint(visibility.split())
-    return Symbol(op, name.strip('"') + CONTAINER * (not op.endswith("func")), hidden)
+    return Symbol(op, name if op.endswith("func") else container_key(op, name), hidden)

@@ -62,7 +62,7 @@ def _steps(key: Hashable, files: Sequence[Source]) -> Iterator[Item]:
         for start, body, number, end in zip(rows[3::3], rows[4::3], rows[5::3], ends, strict=False):
             fields, marks = forms[number]
             contents = outline(marks)
-            if contents.unit == "module" and contents.module and len(_counters(file)) > 1:
+            if contents.unit == "module" and len(_counters(file)) > 1:
                 contents = contents.as_member()
             dumps.append(Dump(file, Header(*fields), contents, start, body, end))
     yield from step_nodes(key, dumps)
