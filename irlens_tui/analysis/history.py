@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from irlens_tui.diff.comparison import compare_texts
+from irlens_tui.analysis.relocation import function_name, like_statement, same_statement
+from irlens_tui.analysis.uncompared import Uncompared, begins_pipeline
+from irlens_tui.diff.comparison import Comparison, compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff
@@ -19,43 +21,135 @@ class Event(NamedTuple):
     text: str
 
 
-def history(workspace: Workspace, entry: Entry, document: Document, statement: int) -> list[Event]:
+class _Spot(NamedTuple):
+    """A statement, and a step whose text has it too."""
+
+    entry: Entry
+    document: Document
+    statement: int
+
+
+def history(
+    workspace: Workspace, entry: Entry, document: Document, statement: int, uncompared: Uncompared
+) -> list[Event]:
     """Oldest first: the step that created a statement of `entry`'s text, then each that changed it."""
     events: list[Event] = []
-    while True:
+    spot: _Spot | None = _Spot(entry, document, statement)
+    replayed_from: Entry | None = None
+    while spot:
         checkpoint()
+        if replayed_from is None and (in_replay := _in_replay(workspace, spot)):
+            replayed_from, spot = workspace.blame_pair(spot.entry).old, in_replay
+        entry = spot.entry
         pair = workspace.blame_pair(entry)
         comparison = pair.compare()
-        if comparison.new is None or (statement := _relocate(document, statement, comparison.new)) == NONE:
+        if (text := comparison.new) is None:
+            uncompared.add_if_unknown(entry, comparison)
             break
-        diff = comparison.diff
-        earlier = diff.new_partner[statement] if diff else NONE
-        if diff is None:
-            lowered = comparison.status == "lowered"
-            what = (
-                "first written by this lowering" if lowered else "already here; nothing earlier is recorded"
-            )
+        if (statement := like_statement(spot.document, spot.statement, text)) == NONE:
+            if events or spot.document is not document:
+                uncompared.add(entry, "the line could not be found again in its text")
+            break
+        if comparison.diff:
+            what, earlier = _step_back(comparison.diff, statement)
+            old = comparison.diff.old
+            spot = None if earlier == NONE else _before(workspace, entry, pair.old, old, earlier)
         else:
-            what = "created" if earlier == NONE else _change(diff, statement)
+            spot = _past_gap(workspace, _Spot(entry, text, statement), comparison, replayed_from)
+            what = "" if spot else _beginning(entry, comparison)
+            if entry.node.kind == "step" and not spot:
+                uncompared.add_if_unknown(entry, comparison)
         if what:
-            line = comparison.new.statements[statement].line
-            events.append(Event(entry, what, line, compact(comparison.new, statement).strip()))
-        if diff is None or earlier == NONE or pair.old is None:
-            break
-        entry, document, statement = pair.old, diff.old, earlier
+            line = text.statements[statement].line
+            events.append(Event(entry, what, line, compact(text, statement).strip()))
     return events[::-1]
 
 
-def _relocate(document: Document, statement: int, into: Document) -> int:
-    """A step's base can be a part of the earlier step's text, or that text can be shown raw."""
-    if document.text.content == into.text.content:
-        return (
-            statement
-            if document.dialect is into.dialect
-            else into.parsed.at_line(document.statements[statement].line)
-        )
-    diff = compare_texts(lambda: document.text, lambda: into.text).diff
-    return diff.old_partner[_relocate(document, statement, diff.old)] if diff else NONE
+def _beginning(entry: Entry, comparison: Comparison) -> str:
+    if comparison.status == "lowered":
+        return "first written by this lowering"
+    if entry.node.kind != "step" or begins_pipeline(entry):
+        return "already here; nothing earlier is recorded"
+    return "already here; this step could not be compared"
+
+
+def _step_back(diff: Diff, statement: int) -> tuple[str, int]:
+    """What a step did to a statement, and which one it was before."""
+    earlier = diff.new_partner[statement]
+    what = "created" if earlier == NONE else _change(diff, statement)
+    if not what:
+        return what, earlier
+    originals = diff.new.dialect.originals(diff.old.parsed, diff.new.parsed, statement)
+    unit = diff.new.unit_name(statement)
+    if not originals or (earlier in originals and diff.old.unit_name(earlier) == unit):
+        return what, earlier
+    gone = [original for original in originals if diff.old_partner[original] in (NONE, statement)]
+    original = (gone or originals)[0]
+    if diff.old.unit_name(original) == unit:
+        return what, earlier
+    return f"taken into {unit}", original
+
+
+def _text_of(entry: Entry | None) -> Document | None:
+    return compare_texts(None, entry.node.text).new if entry else None
+
+
+def _in_parts(workspace: Workspace, spot: _Spot) -> _Spot | None:
+    """A step's input can be pieced together from several steps. This is the latest to print the statement."""
+    function = function_name(spot.document, spot.statement)
+    for name, key in spot.entry.node.base_parts:
+        checkpoint()
+        part = workspace.tree.get(key) if not function or name in ("", function) else None
+        if part and part is not spot.entry and (text := _text_of(part)):
+            found = same_statement(spot.document, spot.statement, text)
+            if found != NONE:
+                return _Spot(part, text, found)
+    return None
+
+
+def _before(
+    workspace: Workspace, entry: Entry, base: Entry | None, old: Document, statement: int
+) -> _Spot | None:
+    if in_parts := _in_parts(workspace, _Spot(entry, old, statement)):
+        return in_parts
+    return _Spot(base, old, statement) if base else None
+
+
+def _past_gap(
+    workspace: Workspace, spot: _Spot, comparison: Comparison, replayed_from: Entry | None
+) -> _Spot | None:
+    """Where there is no diff, the statement may still stand unchanged in an earlier text."""
+    if comparison.status == "lowered":
+        return None
+    if in_parts := _in_parts(workspace, spot):
+        return in_parts
+    base = workspace.blame_pair(spot.entry).old
+    if base is None and replayed_from and replayed_from.parent is not spot.entry.parent:
+        return spot._replace(entry=replayed_from)  # This is the input of a replay.
+    if base and (text := _text_of(base)):
+        found = same_statement(spot.document, spot.statement, text)
+        return None if found == NONE else _Spot(base, text, found)
+    return None
+
+
+def _in_replay(workspace: Workspace, spot: _Spot) -> _Spot | None:
+    """The pass of a replay that arrives at this recorded text, if there is one."""
+    siblings = spot.entry.parent.children if spot.entry.parent and spot.entry.node.base else []
+    for replay in (sibling for sibling in siblings if sibling.node.kind == "group"):
+        if not any(
+            own.node.reproduces_base and own.node.base == spot.entry.node.key for own in replay.children
+        ):
+            continue
+        if (recorded := _text_of(spot.entry)) is None:
+            return None
+        ops = [own.op for own in recorded.statements if own.op]
+        for step in workspace.tree.steps(replay):
+            text = _text_of(step)
+            if text is None or [own.op for own in text.statements if own.op] != ops:
+                continue
+            if compare_texts(step.node.text, spot.entry.node.text).status in ("same", "cosmetic"):
+                return spot._replace(entry=step)
+    return None
 
 
 def _change(diff: Diff, statement: int) -> str:

@@ -55,6 +55,7 @@ class Difference(NamedTuple):
     entry: Entry
     status: Status
     steps: Sequence[StepChange]
+    uncompared: Sequence[Entry]
 
 
 def differences(runs: TwoRuns) -> Iterator[Difference]:
@@ -62,9 +63,9 @@ def differences(runs: TwoRuns) -> Iterator[Difference]:
         steps = [_step_change(runs, entry) for entry in entries]
         status = worst([step.counts.status for step in steps])
         in_both = all(runs.partners(subject))
-        yield Difference(
-            subject, status, [step for step in steps if in_both and step.counts.status in DIFFERENT]
-        )
+        differing = [step for step in steps if in_both and step.counts.status in DIFFERENT]
+        uncompared = [step.entry for step in steps if step.counts.status == "unknown"]
+        yield Difference(subject, status, differing, uncompared)
 
 
 def _subject(entry: Entry) -> Entry:

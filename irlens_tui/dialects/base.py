@@ -88,6 +88,10 @@ class Dialect:
         """What a statement's noise says that is worth showing beside its stack."""
         return {}
 
+    def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
+        """The old statements that a new one may be a copy of, if a pass took it to another function."""
+        return []
+
     def lexer(self) -> Lexer | None:
         """Given one line at a time. Made on first use: compiling its patterns takes a while."""
         return None

@@ -108,6 +108,11 @@ class Hlo(Dialect):
         name = op_name(split_metadata(text)[1])
         return {} if name is None else {"op_name": name}
 
+    def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
+        from irlens_tui.dialects.hlo_fusions import originals
+
+        return originals(old, new, statement)
+
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import HloLexer
 

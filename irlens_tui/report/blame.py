@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from irlens_tui.analysis.blame import Blamed
 
 
-def blame_record(found: Blamed) -> dict[str, object]:
-    return {
+def blame_record(found: Blamed, moves: bool) -> dict[str, object]:
+    record: dict[str, object] = {
         "id": found.entry.id,
         "name": found.entry.node.name,
         "note": found.entry.node.note or None,
@@ -15,11 +15,14 @@ def blame_record(found: Blamed) -> dict[str, object]:
         "gained": list(found.gained.values()),
         "lost": list(found.lost.values()),
     }
+    if moves:
+        record["moved"] = list(found.moved.values())
+    return record
 
 
 def blame_lines(found: Blamed) -> Iterator[str]:
     yield f"{found.entry.id}: {found.before} → {found.after} matching lines"
     if found.entry.node.note:
         yield f"  ({found.entry.node.note})"
-    for sign, lines in (("-", found.lost), ("+", found.gained)):
+    for sign, lines in (("-", found.lost), ("+", found.gained), ("~", found.moved)):
         yield from (f"  {sign} {line.strip()}" for line in lines.values())

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from irlens_tui.analysis.blame import blame, compile_pattern, search
 from irlens_tui.analysis.history import history
+from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.diff.document import Document
-from irlens_tui.report.page import Section
+from irlens_tui.report.page import Section, paragraph
 from irlens_tui.views.targets import GoTo, Listing
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
@@ -18,20 +19,28 @@ def _preview(line: str) -> str:
     return line.strip()[:_PREVIEW_COLUMNS]
 
 
+def _note(entry: Entry) -> list[Section]:
+    """It may name another pass that could have done the same."""
+    return [paragraph(entry.node.note, "faint")] if entry.node.note else []
+
+
 def line_history(
     workspace: Workspace, entry: Entry, document: Document, statement: int, removed_by: Entry | None
 ) -> Listing:
     def sections() -> Iterator[Section]:
-        for event in history(workspace, entry, document, statement):
+        uncompared = Uncompared()
+        for event in history(workspace, entry, document, statement, uncompared):
             parts = [
                 (event.entry.label, "title"),
                 (f"  {event.what}  ", "accent"),
                 (_preview(event.text), ""),
             ]
-            yield Section(parts, target=GoTo(event.entry, event.line))
+            yield Section(parts, _note(event.entry), True, GoTo(event.entry, event.line))
         if removed_by:
             line = GoTo(removed_by, document.statements[statement].line, on_new=False)
             yield Section([(removed_by.label, "title"), ("  removed it", "accent")], target=line)
+        if uncompared:
+            yield paragraph(uncompared.sentence(), "warning")
 
     return Listing(
         "History of this line, oldest first", sections, "This line is noise, which has no history."
@@ -42,7 +51,8 @@ def pattern_blame(workspace: Workspace, text: str) -> Listing:
     pattern, labels = compile_pattern(text), Labels()
 
     def sections() -> Iterator[Section]:
-        for found in blame(workspace, pattern, workspace.tree.steps(release=True)):
+        found, uncompared = None, Uncompared()
+        for found in blame(workspace, pattern, workspace.tree.steps(release=True), uncompared):
             line, example = next(iter((found.lost or found.gained).items()))
             parts = [
                 (labels.title(found.entry), "title"),
@@ -51,7 +61,12 @@ def pattern_blame(workspace: Workspace, text: str) -> Listing:
                 (f"  {found.before} → {found.after}  ", ""),
                 (_preview(example), "faint"),
             ]
-            yield Section(parts, target=GoTo(found.entry, line, on_new=not found.lost, other_run=False))
+            target = GoTo(found.entry, line, on_new=not found.lost, other_run=False)
+            yield Section(parts, _note(found.entry), True, target)
+        if uncompared:
+            if found is None:
+                yield paragraph("None of the steps that were compared adds or removes such a line.")
+            yield paragraph(uncompared.sentence(), "warning")
 
     return Listing(f"Steps that add or remove /{text}/", sections, "No step adds or removes such a line.")
 

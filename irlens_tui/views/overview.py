@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from irlens_tui.analysis.run_changes import DIFFERENT, Difference, StepChange, differences
+from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.report.page import Section, paragraph, text_line
 from irlens_tui.report.verdict import brief
 from irlens_tui.report.wording import plural
@@ -12,6 +13,7 @@ from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 _OPS_LISTED = 12
+_NOT_IN_BOTH = "Its text is missing or damaged in one of the runs."
 
 
 def overview(runs: Workspace) -> Listing:
@@ -21,7 +23,10 @@ def overview(runs: Workspace) -> Listing:
 
 def _sections(runs: TwoRuns) -> Iterator[Section]:
     labels, equal = Labels(), []
+    uncompared = Uncompared()
     for found in differences(runs):
+        for entry in found.uncompared:
+            uncompared.add(entry, entry.node.note or _NOT_IN_BOTH)
         path = labels.title(found.entry)
         if found.status in DIFFERENT:
             yield _difference(path, found)
@@ -29,6 +34,8 @@ def _sections(runs: TwoRuns) -> Iterator[Section]:
             parts = [(path, ""), (f"  {found.status}", "faint")]
             equal.append(Section(parts, target=GoTo(found.entry, other_run=True)))
     yield Section([(f"{len(equal)} with no difference found", "faint")], equal, open=len(equal) < 10)
+    if uncompared:
+        yield paragraph(uncompared.sentence(), "warning")
 
 
 def _difference(path: str, found: Difference) -> Section:

@@ -8,6 +8,7 @@ import pytest
 
 from irlens_tui.analysis.history import history
 from irlens_tui.analysis.navigation import family_of, opening_entry
+from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.storage import index_cache, raw
 from irlens_tui.storage.source import ReadOptions
 from irlens_tui.workspace.ids import find
@@ -82,7 +83,10 @@ def test_history_names_the_creator_of_the_last_conversion(gram):
     entry = [e for e in gram.tree.steps() if e.node.text and "convert_layout" in e.node.text().content][-1]
     document = gram.pair(entry).compare().new
     (statement,) = (n for n, own in enumerate(document.statements) if own.op == "ttg.convert_layout")
-    events = [(event.entry.node.name, event.what) for event in history(gram, entry, document, statement)]
+    events = [
+        (event.entry.node.name, event.what)
+        for event in history(gram, entry, document, statement, Uncompared())
+    ]
     assert events == [
         ("tritongpu-coalesce", "created"),
         ("tritongpu-remove-layout-conversions", "retyped"),

@@ -11,7 +11,9 @@ from functools import cache
 
 import pytest
 
+from irlens_tui.analysis.history import history
 from irlens_tui.analysis.navigation import opening_entry
+from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.model.cancel import Cancelled, cancelled_by
 from irlens_tui.model.problem import TraceError
 from irlens_tui.readers.triton import replay_process
@@ -208,3 +210,13 @@ def test_real_traces(triton, trace, kernel, marks, registers):
     assert 55 <= len(list(workspace.tree.steps(group))) <= 70
     facts = workspace.facts.kernels[group.node.parent]
     assert (None if facts.estimated else facts.registers) == registers
+
+
+def test_the_history_of_a_recorded_line_goes_through_the_replay(folder, triton):
+    workspace, replay = replayed(folder, triton)
+    entry = find(workspace, f"{KERNEL}/ttgir")
+    document = workspace.pair(entry).compare().new
+    load = next(n for n, own in enumerate(document.statements) if own.op == "tt.load")
+    events = history(workspace, entry, document, load, Uncompared())
+    assert events[0].entry.parent is entry.parent
+    assert "convert-triton-to-tritongpu" in [e.entry.node.name for e in events if e.entry.parent is replay]

@@ -366,3 +366,17 @@ async def test_a_nested_pass_has_its_own_note_and_not_its_hosts():
         assert ui.at == "gram/inline/canonicalize"
         assert "run by the inliner" in ui.screen
         assert "runs others" not in ui.screen
+
+
+async def test_questions_count_the_steps_that_they_could_not_compare():
+    async with browsing(DATA / "mlir/opt14_changed_diff.log.gz") as ui:
+        await ui.press("}")
+        assert "steps could not be compared" in ui.screen
+        await ui.press("falloca", "enter")
+        assert re.search(r"None of the steps that were compared.*leave\W+out\W+=diff", ui.screen, re.DOTALL)
+
+
+async def test_the_overview_counts_the_steps_that_it_could_not_compare():
+    log = DEMO / "mlir/gram_sm80.log.gz"
+    async with browsing(log, against=log) as ui:
+        assert "1 step could not be compared" in ui.screen

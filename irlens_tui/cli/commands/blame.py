@@ -3,6 +3,7 @@
 import click
 
 from irlens_tui.analysis.blame import blame, compile_pattern
+from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.cli.options import (
     Opening,
     finish,
@@ -16,19 +17,26 @@ from irlens_tui.report.output import Output, warn
 @click.command("blame")
 @opening_options
 @click.option("--find", "pattern", metavar="REGEX", required=True, help="What to look for in each line.")
+@click.option("--moves", is_flag=True, help="Also list the steps that move such a line, as a hoist does.")
 @json_option
-def command(opening: Opening, pattern: str, as_json: bool) -> int:
+def command(opening: Opening, pattern: str, moves: bool, as_json: bool) -> int:
     """List the steps that add or remove matching lines."""
     regex = compile_pattern(pattern)
     workspace, out = opening.workspace().read(), Output()
-    found = None
-    for found in blame(workspace, regex, workspace.tree.steps(opening.select(workspace), release=True)):
+    steps = workspace.tree.steps(opening.select(workspace), release=True)
+    found, uncompared = None, Uncompared()
+    for found in blame(workspace, regex, steps, uncompared, moves):
         if as_json:
-            out.json(blame_record(found))
+            out.json(blame_record(found, moves))
         else:
             out.lines(blame_lines(found))
         if out.closed:
             break
     if found is None:
-        warn(f"no step adds or removes a line that matches {pattern!r}")
+        which = "none of the steps that were compared" if uncompared else "no step"
+        does = "adds, removes or moves" if moves else "adds or removes"
+        warn(f"{which} {does} a line that matches {pattern!r}")
+    if uncompared:
+        out.flush()
+        warn(uncompared.sentence())
     return finish(out, workspace)

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice
 
 from irlens_tui.analysis import navigation
+from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.session.session import Selection, Session
 from irlens_tui.views.targets import Compare, GoTo
@@ -63,15 +64,26 @@ class StepKeys:
 
     def _changed_step(self, direction: int) -> None:
         start, counts, basis = self._session.current(), self._session.counts, self._session.selection.basis
+        skipped = Uncompared()
 
         def find() -> Entry:
             for step in navigation.steps_from(self._workspace, start, direction):
                 found = counts.count(step, basis)
                 if found.status not in (*_UNCHANGED, "unknown") or found.damaged or step.node.culprit:
                     return step
+                if found.status == "unknown":
+                    skipped.add_if_unknown(step, self._workspace.pair(step, basis).compare())
+            if skipped:
+                raise CannotAct(f"No other change was found, but {skipped.sentence()}")
             raise CannotAct(self._at_the_end(direction, "step that changed anything"))
 
-        self._find(find)
+        def show(step: Entry) -> None:
+            self._session.show(step)
+            if skipped:
+                self._session.say(f"On the way, {skipped.sentence()}")
+
+        self._owed = (self._session.selection, 0)
+        self._session.find(find, show)
 
     def _at_the_end(self, direction: int, what: str) -> str:
         if direction < 0:

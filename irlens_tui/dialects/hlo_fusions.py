@@ -1,0 +1,103 @@
+"""Finds an HLO instruction again after a pass has put it into a fusion or call, or taken it out of one."""
+
+import re
+from collections import Counter
+
+from irlens_tui.dialects.hlo_metadata import op_name, split_metadata
+from irlens_tui.dialects.parsed import Parsed, Statement
+from irlens_tui.model.cancel import checkpoint
+
+_CALLERS = ("fusion", "call")
+_NUMBER = re.compile(r" parameter\((\d+)\)|, index=(\d+)")
+
+
+class _Flattened:
+    """A module as if its fusions and calls were inlined. Fusing then changes no instruction's fingerprint."""
+
+    def __init__(self, parsed: Parsed) -> None:
+        self.parsed = parsed
+        calls = [
+            (parsed.owner[own.operands[-1]], index)
+            for index, own in enumerate(parsed.statements)
+            if own.op in _CALLERS and own.operands
+        ]
+        self._calls = Counter(header for header, _ in calls)
+        self._caller = dict(calls)
+        self._roots = {
+            self.header(index): index
+            for index, own in enumerate(parsed.statements)
+            if (own.key or "").startswith("ROOT ")
+        }
+        self._fingerprints: dict[int, int] = {}
+
+    def header(self, statement: int) -> int:
+        unit = self.parsed.unit_at(statement)
+        return unit.start if unit else -1
+
+    def is_called(self, statement: int) -> bool:
+        return self.header(statement) in self._caller
+
+    def _operands(self, statement: int) -> list[int]:
+        return [self.parsed.owner[value] for value in self.parsed.statements[statement].operands]
+
+    def _stands_for(self, statement: int) -> int | None:
+        """The instruction whose value this one only passes into or out of a fusion."""
+        own, operands = self.parsed.statements[statement], self._operands(statement)
+        if own.op in _CALLERS and operands:
+            return self._roots.get(operands[-1])
+        if own.op == "parameter" and self._calls[header := self.header(statement)] == 1:
+            return self._operand(self._caller[header], own)
+        if own.op == "get-tuple-element" and operands and self.parsed.statements[operands[0]].op in _CALLERS:
+            root = self._stands_for(operands[0])
+            if root is not None and self.parsed.statements[root].op == "tuple":
+                return self._operand(root, own)
+        return None
+
+    def _operand(self, statement: int, numbered: Statement) -> int | None:
+        operands, match = self._operands(statement), _NUMBER.search(numbered.key or "")
+        number = int(match[1] or match[2]) if match else len(operands)
+        return operands[number] if number < len(operands) else None
+
+    def fingerprint(self, wanted: int) -> int:
+        """A hash of all that goes into its value. A model's chains are too long for recursion."""
+        known, todo, begun = self._fingerprints, [wanted], set()
+        while todo:
+            checkpoint()
+            statement = todo[-1]
+            source = self._stands_for(statement)
+            inputs = self._operands(statement) if source is None else [source]
+            if statement not in begun:
+                begun.add(statement)
+                todo += (other for other in inputs if other not in known and other not in begun)
+                continue
+            hashes = tuple(known.get(other, 0) for other in inputs)
+            own = _plain_key(self.parsed.statements[statement])
+            known[todo.pop()] = hash((own, hashes)) if source is None else hashes[0]
+        return known[wanted]
+
+
+def _plain_key(statement: Statement) -> str:
+    return (statement.key or "").removeprefix("ROOT ")
+
+
+def _label(statement: Statement) -> tuple[str, str | None]:
+    return _plain_key(statement), op_name(split_metadata(statement.text)[1])
+
+
+def originals(old: Parsed, new: Parsed, statement: int) -> list[int]:
+    """See `Dialect.originals`."""
+    own = new.statements[statement]
+    if not own.op or own.op in (*_CALLERS, "parameter"):
+        return []
+    before, after, label = _Flattened(old), _Flattened(new), _label(own)
+    alike = [
+        index
+        for index, other in enumerate(old.statements)
+        if other.op == own.op
+        and (after.is_called(statement) or before.is_called(index))
+        and _label(other) == label
+    ]
+    if equal := [index for index in alike if before.fingerprint(index) == after.fingerprint(statement)]:
+        return equal
+    # The pass also changed what goes into it, so only the name that the framework gave it is left.
+    return alike if label[1] and len(alike) == 1 else []
