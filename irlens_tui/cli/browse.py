@@ -41,7 +41,8 @@ def command(
     """Browse ML-compiler traces: what did this pass do to my code?
 
     PATH is a file, a folder or - for stdin; plain, gzip or zstd. It can hold tritonparse traces,
-    Triton cache or dump folders, TORCH_TRACE logs, vLLM or TORCH_COMPILE_DEBUG folders, XLA dumps,
+    Triton cache or dump folders, TORCH_TRACE or TORCH_LOGS output, Inductor's cache, tlparse,
+    vLLM or TORCH_COMPILE_DEBUG folders, XLA dumps,
     MLIR or LLVM pass logs, nvFuser dumps, single IR files, or xplane, Kineto and Nsight profiles.
 
     \b

@@ -64,6 +64,8 @@ class Node(NamedTuple):
 
     Such a step is `unknown` for this reason, not added or removed.
     """
+    unplaced: str = ""
+    """Why what it holds would stand elsewhere in another run. Steps with no partner are then `unknown`."""
 
     details: Callable[[], Mapping[str, object]] | None = None
     stacks: Callable[[], Sequence[Stack]] | None = None

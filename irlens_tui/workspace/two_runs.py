@@ -9,6 +9,7 @@ from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.workspace.pairing import Partners, lone_rank, pair_children
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry, Tree
+from irlens_tui.workspace.unrecorded import Surroundings
 from irlens_tui.workspace.workspace import Health, Workspace
 
 
@@ -59,9 +60,9 @@ class TwoRuns(Workspace):
         texts = self.old.only_text(), self.new.only_text()
         self.has_two_trees = not all(texts)
         if self.has_two_trees:
-            self.tree.merge(self._children(None, self._tops(), (None, None)))
+            self.tree.merge(self._children(None, self._tops(), Surroundings()))
         else:
-            self.tree.merge([self._node(None, texts, 0, (None, None))._replace(kind="step")])
+            self.tree.merge([self._node(None, texts, 0, Surroundings())._replace(kind="step")])
         self._paired = True
         self.tree.notify()
         return self
@@ -126,21 +127,20 @@ class TwoRuns(Workspace):
             return old, new
         return old_rank or old, new_rank or new
 
-    def _children(self, parent: Hashable, partners: Partners, above: Partners) -> Iterator[Item]:
-        """`above` is the nearest container that each run has."""
+    def _children(self, parent: Hashable, partners: Partners, above: Surroundings) -> Iterator[Item]:
         old, new = partners
         left = self.old.workspace.tree.children(old) if old else []
         right = self.new.workspace.tree.children(new) if new else []
-        containers = (old or above[0], new or above[1])
+        around = above.inside(partners, left, right)
         pairs = pair_children(left, right)
-        nodes = [self._node(parent, pair, order, containers) for order, pair in enumerate(pairs)]
+        nodes = [self._node(parent, pair, order, around) for order, pair in enumerate(pairs)]
         # The new run's entries come first, so that they keep their ids.
         yield from sorted(nodes, key=lambda node: self._partners[node.key][1] is None)
         for node in nodes:
             if node.kind == "step" and node.key in self._unrecorded:
                 yield Problem("", f"some steps were not compared: {self._unrecorded[node.key]}", damage=False)
 
-    def _node(self, parent: Hashable, partners: Partners, order: int, containers: Partners) -> Node:
+    def _node(self, parent: Hashable, partners: Partners, order: int, around: Surroundings) -> Node:
         entry = partners[1] or partners[0]
         assert entry is not None
         key = (partners[1] is None, entry.node.key)
@@ -150,12 +150,11 @@ class TwoRuns(Workspace):
             side and (side.children or side.stale or side.node.family == RANK) for side in partners
         )
         marks, note = entry.node.marks, entry.node.note
-        if not all(partners):
-            if reason := _why_unrecorded(entry.node, containers[0] if partners[1] else containers[1]):
-                self._unrecorded[key] = reason
-                note = f"Only the {'new' if partners[1] else 'old'} run has this: {reason}."
-            else:
-                marks += ("added" if partners[1] else "removed",)
+        if reason := around.why_unrecorded(partners):
+            self._unrecorded[key] = reason
+            note = f"Only the {'new' if partners[1] else 'old'} run has this: {reason}."
+        elif not all(partners):
+            marks += ("added" if partners[1] else "removed",)
         return entry.node._replace(
             key=key,
             parent=parent,
@@ -165,7 +164,7 @@ class TwoRuns(Workspace):
             note=note,
             culprit=False,
             follows=None if entry.node.follows is None else (partners[1] is None, entry.node.follows),
-            children=partial(self._children, key, partners, containers) if has_children else None,
+            children=partial(self._children, key, partners, around) if has_children else None,
             replay=None,
         )
 
@@ -202,10 +201,3 @@ class TwoRuns(Workspace):
         if node.kind in ("step", "artifact") or not self.has_two_trees:
             return node.kind == "step"
         return bool(node.stem) or (not node.children and not all(self.partners(entry)))
-
-
-def _why_unrecorded(node: Node, container: Entry | None) -> str:
-    """Why the run that holds `container` may lack a partner for `node` even if nothing differs."""
-    above = container.lineage() if container else []
-    asked = next((entry.node.unrecorded for entry in reversed(above) if entry.node.unrecorded), None)
-    return asked(node) if asked else ""

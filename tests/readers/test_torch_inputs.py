@@ -6,8 +6,11 @@ from itertools import zip_longest
 import pytest
 
 from irlens_tui.readers.torch.dot_graph import fx_text
+from irlens_tui.readers.torch.logs.scan import TorchLogsScan
 from irlens_tui.storage import raw
+from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.ids import find
+from irlens_tui.workspace.run import Run
 from tests.helpers import DATA, ROOT, cli, opened, read_bytes, records, text_at, unpack
 
 TORCH = DATA / "torch"
@@ -227,3 +230,21 @@ def test_a_drawing_becomes_fx_text(drawn):
 
 def test_program_output_without_ir_names_the_cache(saved):
     assert "TORCHINDUCTOR_FORCE_DISABLE_CACHES=1" in cli("ls", saved(b"step 0 loss 2.31\n")).err
+
+
+def test_a_log_that_cannot_show_its_cache_hits_removes_nothing(saved):
+    hidden = rb"(?m)^.*(?:\[__output_code\]|\[1/0\] \[__post_grad_graphs\]).*\n"
+    assert statuses(MLP, saved(re.sub(hidden, b"", read_bytes(MLP))))[f"1_0/{STAGES[2]}"] == "unknown"
+
+
+def test_a_growing_log_ends_as_a_whole_one_does(saved):
+    data = read_bytes(MLP)
+    path = saved(b"")
+    scan = TorchLogsScan(Source(str(path), ReadOptions(follow=True)))
+    tree = Run([str(MLP)]).tree
+    for start in range(0, len(data), 1500):
+        with path.open("ab") as log:
+            log.write(data[start : start + 1500])
+        for batch in scan.read():
+            tree.merge(batch)
+    assert {entry.id: entry.node.text() for entry in tree.walk() if entry.node.text} == texts(MLP)

@@ -534,3 +534,14 @@ def test_a_kernel_that_a_cache_hit_lacks_is_removed(log):
     old = log(record("inductor_output_code", TRITON_CODE), name="old")
     new = log(record("inductor_output_code", "# AOT ID: ['0_inference']"), record("fx_graph_cache_hit", "{}"))
     assert [row["status"] for row in records("diff", old, new)] == ["changed", "removed"]
+
+
+def test_a_warm_start_of_vllm_adds_and_removes_nothing(log):
+    warm = log(
+        record("inductor_output_code", TRITON_CODE, {}),
+        record("fx_graph_cache_hit", "{}", {}),
+        record("vllm_execution_code", "pass", {}),
+    )
+    result = cli("diff", VLLM, warm, "--json")
+    assert {row["status"] for row in result.records} == {"unknown"}
+    assert (result.code, "VLLM_DISABLE_COMPILE_CACHE=1" in result.err) == (2, True)

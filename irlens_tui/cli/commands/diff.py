@@ -83,7 +83,7 @@ def command(
     # A record that was lost could have been one of the steps, unless a single one was asked for.
     damaged |= workspace.health().damaged and not (top and top.node.text and not against)
     if not compared and not damaged:  # A check that compared nothing must not pass.
-        out.flush()
+        finish(out, workspace)
         raise TraceError(
             "nothing could be compared. Give exactly two files as OLD and NEW, or a trace with steps; "
             "for profiles, see `irlens-tui stats NEW --against OLD`"

@@ -7,6 +7,10 @@ CACHE_HIT = (
 NOT_LOGGED_BY_CACHE_HIT = (
     "a cache hit does not log this step; record with TORCHINDUCTOR_FORCE_DISABLE_CACHES=1"
 )
+VLLM_WARM_START = (
+    "a cache hit of vLLM does not log which subgraph a graph belongs to; "
+    "record with VLLM_DISABLE_COMPILE_CACHE=1 TORCHINDUCTOR_FORCE_DISABLE_CACHES=1"
+)
 RELEASED_VLLM = (
     "This step holds all of Inductor's and vLLM's post-grad passes: this vLLM does not log them one by one. "
     "To step through them, record with VLLM_DEBUG_DUMP_PATH=dir and open that folder."

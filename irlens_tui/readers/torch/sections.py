@@ -42,6 +42,7 @@ class Section:
         self.records: list[Record] = []
         self.cached = False
         self.cut = False
+        self._is_vllm_warm_start = False
         self.failed = False
         self._code: Record | None = None
         self._kernel_info: Mapping[str, Any] = {}
@@ -50,6 +51,7 @@ class Section:
         self.records.append(record)
         self.failed |= record.name == names.ERROR
         self.cached |= record.shows_cache_hit
+        self._is_vllm_warm_start |= self.cached and record.name == names.VLLM_END
         if names.LOWERING.get(record.name, names.WRAPPER) < names.WRAPPER:
             self._code, self._kernel_info = None, {}
 
@@ -95,6 +97,7 @@ class Section:
             stacks=self._stacks,
             children=partial(self._children, len(self.records)),
             unrecorded=self._unrecorded,
+            unplaced=notes.VLLM_WARM_START if self._is_vllm_warm_start else "",
         )
 
     def _marks(self) -> dict[str, bool]:

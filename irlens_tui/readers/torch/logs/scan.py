@@ -9,7 +9,7 @@ from typing import Any
 from irlens_tui.model.node import Item
 from irlens_tui.model.stack import Frame
 from irlens_tui.readers.log_scan import LogScan
-from irlens_tui.readers.torch import names
+from irlens_tui.readers.torch import names, notes
 from irlens_tui.readers.torch.code import outline
 from irlens_tui.readers.torch.logs import index
 from irlens_tui.readers.torch.logs.messages import SETTINGS, Message, kind_of
@@ -160,6 +160,8 @@ def _compile_id(prefix: str) -> CompileId:
 def _unrecorded(settings: set[str], step: str) -> str:
     if step not in SETTINGS:
         return "TORCH_LOGS does not print this step; record with TORCH_TRACE=dir"
-    return (
-        "" if SETTINGS[step] in settings else f"the log lacks this step; add {SETTINGS[step]} to TORCH_LOGS"
-    )
+    if SETTINGS[step] not in settings:
+        return f"the log lacks this step; add {SETTINGS[step]} to TORCH_LOGS, or turn off the cache"
+    if "output_code" not in settings and step not in names.LOGGED_BY_CACHE_HIT:
+        return f"only output_code in TORCH_LOGS shows every cache hit, and {notes.NOT_LOGGED_BY_CACHE_HIT}"
+    return ""
