@@ -79,7 +79,7 @@ class Compilation:
     def add(self, form: Form, start: int, body: int, end: int) -> None:
         header, outline = form
         self._offsets.extend((start, body, end))
-        if outline.scope and not (self._forms and self._forms[-1][1] is outline):
+        if outline.scope and any(map(is_container, outline.functions)):
             self._nested.update(_in_nested_modules(outline.scope))
         self._forms.append(form)
         if outline.unit == "module" and header.when != "internal" and not outline.cut:

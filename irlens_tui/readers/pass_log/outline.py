@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import lru_cache
 from typing import Literal
 
 from irlens_tui.readers.pass_log.symbols import (
@@ -108,10 +109,12 @@ def landmarks(found: Iterable[bytes]) -> list[str]:
     A function's letter is followed by its dialect (t Triton, l LLVM, f other), its visibility (+ or -), its
     indentation, a space and its key: `ft+2 softmax`.
     """
-    return [_landmark(line.decode(errors="replace")) for line in found]
+    return [_landmark(line) for line in found]
 
 
-def _landmark(line: str) -> str:
+@lru_cache(maxsize=1024)
+def _landmark(found: bytes) -> str:
+    line = found.decode(errors="replace")
     if line.startswith(("}", "# End")):
         return "}"
     if line.startswith("# Machine"):
