@@ -27,6 +27,8 @@ class _Spot(NamedTuple):
     entry: Entry
     document: Document
     statement: int
+    with_inner_steps: bool = False
+    """The line could not be followed through the steps that this one ran, so they count as its own."""
 
 
 def history(
@@ -42,7 +44,8 @@ def history(
             replayed_from, spot = workspace.blame_pair(spot.entry).old, in_replay
         entry = spot.entry
         pair = workspace.blame_pair(entry)
-        comparison = pair.compare()
+        only_own = entry.node.own_edits and not spot.with_inner_steps
+        comparison = compare_texts(*entry.node.own_edits[-1]) if only_own else pair.compare()
         if (text := comparison.new) is None:
             uncompared.add_if_unknown(entry, comparison)
             break
@@ -52,8 +55,10 @@ def history(
             break
         if comparison.diff:
             what, earlier = _step_back(comparison.diff, statement)
-            old = comparison.diff.old
-            spot = None if earlier == NONE else _before(workspace, entry, pair.old, old, earlier)
+            before = _Spot(entry, comparison.diff.old, earlier, spot.with_inner_steps)
+            spot = None if earlier == NONE else _before(workspace, before, pair.old)
+            if spot and spot.entry is entry:
+                spot, what = _Spot(entry, text, statement, True), ""
         else:
             spot = _past_gap(workspace, _Spot(entry, text, statement), comparison, replayed_from)
             what = "" if spot else _beginning(entry, comparison)
@@ -107,12 +112,15 @@ def _in_parts(workspace: Workspace, spot: _Spot) -> _Spot | None:
     return None
 
 
-def _before(
-    workspace: Workspace, entry: Entry, base: Entry | None, old: Document, statement: int
-) -> _Spot | None:
-    if in_parts := _in_parts(workspace, _Spot(entry, old, statement)):
-        return in_parts
-    return _Spot(base, old, statement) if base else None
+def _before(workspace: Workspace, spot: _Spot, base: Entry | None) -> _Spot | None:
+    """From a statement in a step's input. It stays at a step whose inner steps do not have the statement."""
+    node = spot.entry.node
+    if not (node.own_edits and spot.with_inner_steps):
+        if in_parts := _in_parts(workspace, spot):
+            return in_parts
+        if node.own_edits:
+            return spot
+    return _Spot(base, spot.document, spot.statement, bool(node.base_parts)) if base else None
 
 
 def _past_gap(

@@ -43,7 +43,8 @@ class Node(NamedTuple):
     """If its input is pieced together: the nodes that hold the pieces, latest first, each after the name of
     the function that its piece lies in, or "" for any. A line's history goes on in the first that has it."""
     own_edits: tuple[tuple[LazyText, LazyText], ...] = ()
-    """If its diff includes other steps that it ran: the old and new text of each stretch between those."""
+    """If its diff includes other steps that it ran: the old and new text of each stretch between those.
+    Its `base_parts` then hold the old text of the last stretch."""
     follows: Hashable | None = None
     """If the base is several steps back: the step just before, so that blame counts no change twice."""
     reproduces_base: bool = False

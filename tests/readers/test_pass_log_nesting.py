@@ -4,7 +4,10 @@ import textwrap
 
 import pytest
 
-from tests.helpers import CORPUS, DEMO, cli, needs_corpus, read_bytes, records, unpack
+from irlens_tui.analysis.history import history
+from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.workspace.ids import find
+from tests.helpers import CORPUS, DEMO, cli, needs_corpus, opened, read_bytes, records, unpack
 
 
 def op(head, *body):
@@ -139,6 +142,12 @@ def test_a_pass_is_blamed_for_its_own_edits_and_not_for_those_of_passes_that_it_
     )
     blamed = [[row["name"] for row in records("blame", path, "--find", f"constant {n}")] for n in (2, 3)]
     assert blamed == [["Inner"], ["Host"]]
+    workspace = opened(path)
+    host = find(workspace, "Host")
+    document = workspace.pair(host).compare().new
+    constants = [n for n, own in enumerate(document.statements) if "constant" in own.text]
+    found = [history(workspace, host, document, n, Uncompared()) for n in constants]
+    assert [[event.entry.node.name for event in own] for own in found] == [["input", "Inner"], ["Host"]]
 
 
 def test_passes_before_tritons_inliner_belong_to_its_compilation(write):

@@ -112,7 +112,7 @@ class _Steps:
             text=result.text if result else None,
             base=base if given else None,
             base_text=given.text if given else None,
-            base_parts=tuple((name, self._key(part)) for name, part in self._parts.get(dump, ())),
+            base_parts=self._base_parts(own),
             own_edits=self._own_edits(own),
             details=dump.details,
         )
@@ -144,6 +144,28 @@ class _Steps:
         if own.before is None or own.after.outline.unit == "module" != own.before.outline.unit:
             return self._earlier.get(own.after), _printed(own.after)
         return _printed(own.before), _printed(own.after)
+
+    def _base_parts(self, own: Pass) -> tuple[tuple[str, Hashable], ...]:
+        if own.after and self._own_edits(own):
+            return tuple(self._results_before(own.after))
+        earlier = self._earlier.get(own.first)
+        if own.first in self._parts or (earlier and self._is_input_of_host(earlier.dump)):
+            return tuple(self._results_before(own.first))
+        return ()
+
+    def _is_input_of_host(self, dump: Dump) -> bool:
+        own = self._passes.get(dump)
+        return own is not None and dump is own.before and bool(own.resumed_at)
+
+    def _results_before(self, dump: Dump) -> Iterator[tuple[str, Hashable]]:
+        """The step of a pass that runs others holds what came after those, so it is looked through."""
+        earlier = self._earlier.get(dump)
+        for name, part in self._parts.get(dump) or ([("", earlier.dump)] if earlier else []):
+            if self._is_input_of_host(part):
+                yield from self._results_before(part)
+                yield "", (self._key(part), "input")
+            else:
+                yield name, self._key(part)
 
     def _own_edits(self, own: Pass) -> tuple[tuple[LazyText, LazyText], ...]:
         if not all(dump in self._earlier for dump in own.resumed_at):
