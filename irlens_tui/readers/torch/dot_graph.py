@@ -24,18 +24,19 @@ def fx_text(dot: str) -> Text:
     for used, user in _EDGE.findall(dot):
         inputs[user].append(used)
     parameters, body = [], []
-    for name, label in _NODE.findall(dot):
-        fields = _fields(label)
-        used = "{" + ", ".join(inputs[name]) + "}"
-        if fields["op_code"][0].startswith("placeholder"):
+    nodes = {name: _fields(label) for name, label in _NODE.findall(dot)}
+    ops = {name: _op(fields) for name, fields in nodes.items()}
+    for name, fields in nodes.items():
+        # Sorted by op, so that a node that only moved does not seem to swap its user's inputs.
+        used = "{" + ", ".join(sorted(inputs[name], key=lambda node: ops.get(node, ""))) + "}"
+        if ops[name] == "placeholder":
             parameters.append(f"        {name}{_annotation(fields)},")
-        elif fields["op_code"][0] == "output":
+        elif ops[name] == "output":
             body.append(f"        return {used}")
         else:
             arguments = [used] if inputs[name] else []
             arguments += [listed[1:-1].strip(", ") for listed in (*fields["args"], *fields["kwargs"])]
-            callee = (fields["target"] or fields["op_code"])[0]
-            body.append(f"        {name}{_annotation(fields)} = {callee}({', '.join(arguments)})")
+            body.append(f"        {name}{_annotation(fields)} = {ops[name]}({', '.join(arguments)})")
     lines = [
         "class GraphModule(torch.nn.Module):",
         "    def forward(",
@@ -55,6 +56,11 @@ def _fields(label: str) -> Fields:
         )
     fields.setdefault("op_code", [before])
     return fields
+
+
+def _op(fields: Fields) -> str:
+    kind = fields["op_code"][0]
+    return fields["target"][0] if kind.startswith("call_") and fields["target"] else kind
 
 
 def _annotation(fields: Fields) -> str:
