@@ -81,7 +81,7 @@ def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, 
         if not envelope:
             return entries
     kind = next(filterfalse(_CONTEXT.__contains__, envelope), "stack")
-    value, pid = envelope.get(kind), process_id(int(data[start:line_end].split(maxsplit=3)[2]))
+    value, pid = envelope.get(kind), process_id(int(data[start : data.find(b"]", start)].split()[2]))
     if kind == "str" and isinstance(value, list) and len(value) == 2:
         return [*entries, [FILE, base + start, pid, integer(value[1]), _clean(value[0], 4096)]]
     if kind == "chromium_event":
