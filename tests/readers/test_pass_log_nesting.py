@@ -71,6 +71,11 @@ def test_a_nested_module_is_found_in_a_dump_longer_than_a_block(write):
     assert [row["name"] for row in rows] == ["P1"]
 
 
+def test_a_function_that_no_earlier_dump_has_gets_its_own_input(write):
+    dumps = (("Before Outline", op("module", function("f", 1))), ("Before CSE", function("g", 1)))
+    assert "f/input@g" in [row["id"] for row in records("ls", write(log(*dumps)))]
+
+
 def test_initializers_are_told_apart_by_what_they_store(write):
     def whole(value):
         return op("module", initializer("x", 1), initializer("y", value))

@@ -20,6 +20,8 @@ class Place:
     """Its own dump, if that is nearer than any dump of an op around it."""
     in_doubt: bool = False
     """A dump that could not be placed may have been of this op."""
+    is_stray: bool = False
+    """No wider dump has it yet, so its parent is only assumed."""
 
     def below(self) -> Iterator["Place"]:
         """Each before its own members."""
@@ -29,7 +31,9 @@ class Place:
 
     def printed_by(self) -> "Place | None":
         """The op, this one or one around it, whose dump is the nearest to hold all of it."""
-        return self if self.dump else self.parent and self.parent.printed_by()
+        if self.dump:
+            return self
+        return self.parent.printed_by() if self.parent and not self.is_stray else None
 
 
 def repeated_keys(dumps: Iterable[Dump]) -> set[str]:
@@ -56,6 +60,7 @@ class Places:
             return next(iter(namesakes))
         if not namesakes and is_unique:
             stray = self._strays[scope.key] = self._add(self.top, scope.key, 0)
+            stray.is_stray = True
             return stray
         best = Counter(place for place in self._alike(scope) if place in namesakes).most_common(2)
         if len(best) == 1 or (best and best[0][1] > best[1][1]):
