@@ -45,9 +45,10 @@ def by_content(opening: str) -> Dialect | None:
     for line in opening.removeprefix("\ufeff").split("\n", _LINES_TRIED)[:_LINES_TRIED]:
         if not _PRELUDE.match(line):
             start = line[:_COLUMNS_TRIED]
-            return next(
-                (d for d in map(named, DIALECTS) if d.signature and re.match(d.signature, start)), None
-            )
+            for dialect in map(named, DIALECTS):
+                if dialect.signature and re.match(dialect.signature, start):
+                    return named(dialect.name_for(opening))
+            break
     return None
 
 

@@ -143,4 +143,4 @@ class Sass(_Assembly):
         return "" if text.startswith("Function:") else super()._op(text[control.end() :] if control else text)
 
     def locations(self, lines: Sequence[str]) -> Locations:
-        return sass_locations(lines)
+        return sass_locations(lines, {})

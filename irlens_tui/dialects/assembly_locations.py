@@ -12,18 +12,25 @@ _FILE = re.compile(rf'\s*\.file\s+{_N}\s+"([^"]*)"(?:\s+"([^"]*)")?')
 _LOC = re.compile(rf"\s*\.loc\s+{_N}\s+{_N}\s+{_N}(?:.*?inlined_at\s+{_N}\s+{_N}\s+{_N})?")
 _CALLER = re.compile(rf"@\[ (\S+?):{_N}(?::{_N})?")
 _END = re.compile(r"\s*(?:\.section\b|(?:\$L__|\.L)func_end)")
+_INLINE_ASM = re.compile(r"\s*// (begin|end) inline asm")
 _SASS = re.compile(rf'\s*//## File "([^"]*)", line {_N}')
 
 
 def directive_locations(lines: Sequence[str], comment: str) -> Locations:
-    """A `.loc` holds until the next one. The files that it refers to may be declared after it."""
+    """A `.loc` holds until the next one. The files that it refers to may be declared after it.
+
+    Those inside inline assembly are ignored: they count its lines, as if it were written out in the source.
+    """
     files = {m[1]: posixpath.join(m[2], m[3]) if m[3] else m[2] for line in lines if (m := _FILE.match(line))}
     by_name = {posixpath.basename(path): path for path in files.values()}
     latest: dict[Frame, tuple[Frame, ...]] = {}
     found: dict[int, tuple[Frame, ...]] = {}
     frames: tuple[Frame, ...] = ()
+    in_inline_asm = False
     for number, line in enumerate(lines):
-        if match := _LOC.match(line):
+        if edge := _INLINE_ASM.match(line):
+            in_inline_asm = edge[1] == "begin"
+        elif not in_inline_asm and (match := _LOC.match(line)):
             frame = Frame(files.get(match[1], ""), int(match[2]), column=int(match[3]))
             if match[4]:
                 site = Frame(files.get(match[4], ""), int(match[5]), column=int(match[6]))
@@ -41,17 +48,23 @@ def directive_locations(lines: Sequence[str], comment: str) -> Locations:
     return found
 
 
-def sass_locations(lines: Sequence[str]) -> Locations:
-    """A run of comments, innermost first, holds until the next run that names a source file."""
+def sass_locations(lines: Sequence[str], ptx: Locations) -> Locations:
+    """A run of comments, innermost first, holds until the next run that names a source file.
+
+    The comments repeat what is wrong in inline assembly, so the location of the PTX line is preferred.
+    """
     found: dict[int, tuple[Frame, ...]] = {}
     frames: tuple[Frame, ...] = ()
+    from_ptx: tuple[Frame, ...] = ()
     run: list[Frame] = []
     for number, line in enumerate(lines):
         if match := _SASS.match(line):
-            if ".nv_debug_ptx_txt" not in match[1]:
+            if ".nv_debug_ptx_txt" in match[1]:
+                from_ptx = ptx.get(int(match[2]) - 1, ())
+            else:
                 run.append(Frame(match[1], int(match[2])))
         elif "/*" in line:
             frames, run = tuple(reversed(run)) or frames, []
-            if frames:
-                found[number] = frames
+            if from_ptx or frames:
+                found[number] = from_ptx or frames
     return found

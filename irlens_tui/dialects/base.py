@@ -35,6 +35,8 @@ class Dialect:
     """Replacements that make a line compact. One is left out wherever it would hide a change."""
     input_op: ClassVar[str | None] = None
     """The op of inputs that only their position tells apart."""
+    elisions: ClassVar[Sequence[tuple[str, str]]] = ()
+    """What a printer writes in the place of data that it leaves out, and the warning for that."""
     shows_comments: ClassVar[bool] = False
     """People write it, so its comments and blank lines are shown wherever it is not being diffed."""
     draws_graph: ClassVar[bool] = False
@@ -47,6 +49,14 @@ class Dialect:
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         return Parsed([Statement(number, line, line) for number, line in enumerate(lines)])
+
+    def name_for(self, opening: str) -> str:
+        """The dialect of a text that matches `signature`, which another language may do too."""
+        return self.name
+
+    def reconciled(self, own: Parsed, other: Parsed) -> Parsed:
+        """`own` as it is compared with `other`, where what is noise depends on both. Changes neither."""
+        return own
 
     def is_cut(self, last_line: str) -> bool:
         """Whether a file that ends in this line, with no newline, stops in the middle of it."""

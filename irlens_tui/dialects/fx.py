@@ -8,7 +8,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.base import STRING, Dialect, Locations
+from irlens_tui.dialects.fx_inputs import input_path, with_shared_inputs_named
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
+from irlens_tui.dialects.size_symbols import IN_TYPE, SIZE_SYMBOL, blank_size_symbols
 from irlens_tui.model.stack import Frame
 
 if TYPE_CHECKING:
@@ -27,6 +29,10 @@ _STRIDES = re.compile(r'(?<=\])(?:\[[^\[\]]*\])?(?:[a-z]+(?::\d+)?)?(?="$)')
 _TYPE = re.compile(rf"(?<=%): {STRING}")
 _CALL = re.compile(r"([\w.%]+)\(")
 _SOURCE = re.compile(r"\s*# File: (.*?):(\d{1,9})(?: in (.*?))?(?:, code: (.*))?$")
+_HAND_WRITTEN = re.compile(
+    r"^[ \t]*(?:(?:for|while|if|try|with)\b.*:\s*$|def (?!forward\()|class \w+\(nn\.)", re.MULTILINE
+)
+"""What no printed graph has: control flow, a method besides `forward`, or `nn.Module` for short."""
 _OPERATORS = {"[": "getitem"} | {f" {sign} ": f"operator{sign}" for sign in ("+", "-", "*", "/", "//", "@")}
 
 
@@ -45,7 +51,7 @@ class Fx(Dialect):
     def parse(self, lines: Sequence[str]) -> Parsed:
         builder = Builder()
         indents: list[int] = []
-        number = 0
+        number = body_indent = 0
         while number < len(lines):
             line = lines[number]
             text = self.clean(line).strip()
@@ -62,6 +68,7 @@ class Fx(Dialect):
                 builder.add(Statement(number, line, key, defs=(f"self.{match[2]}",)), 1)
             elif text.startswith("def "):
                 span = self._add_signature(builder, lines, number)
+                body_indent = 0
             elif declared := list(_DECLARATION.finditer(text)) if _DECLARATION.match(text) else None:
                 for match in declared:
                     _add_input(builder, number, match[0])
@@ -70,10 +77,23 @@ class Fx(Dialect):
                     line, span = self._joined(lines, number)
                 parts = _parts(self.clean(line).strip())
                 indent = line[: len(line) - len(line.lstrip())]
+                body_indent = body_indent or len(indent)
                 for part in parts:
-                    builder.add(_statement(builder, number, indent + part if parts[1:] else line, part, span))
+                    shown = indent + part if parts[1:] else line
+                    statement = _statement(builder, number, shown, part, span)
+                    if len(indent) != body_indent:
+                        statement.key = f"{statement.key}\0indented {len(indent) - body_indent}"
+                    builder.add(statement)
             number += span
-        return builder.finish()
+        parsed = builder.finish()
+        blank_size_symbols(parsed)
+        return parsed
+
+    def name_for(self, opening: str) -> str:
+        return "python" if _HAND_WRITTEN.search(opening) else self.name
+
+    def reconciled(self, own: Parsed, other: Parsed) -> Parsed:
+        return with_shared_inputs_named(own, other)
 
     def _add_signature(self, builder: Builder, lines: Sequence[str], number: int) -> int:
         """Each input is a statement, so that one on each line equals all on one line."""
@@ -123,12 +143,18 @@ class Fx(Dialect):
             return
         target = _ASSIGNMENT.match(text, len(text) - len(text.lstrip()))
         for match in _NAMES.finditer(text):
+            if not match[1]:
+                for symbol in SIZE_SYMBOL.finditer(text, *match.span()):
+                    yield symbol.start(), symbol.end(), IN_TYPE + symbol[0]
             is_keyword = text.startswith((" = ", "="), match.end()) and not text.startswith("==", match.end())
             if match[1] and (not is_keyword or (target and match.start() < target.end())):
                 yield match.start(), match.end(), match[1]
 
     def spell(self, name: str, like: str) -> str:
-        return name if like.startswith("self.") else name.removeprefix("self.")
+        return name if like.startswith("self.") else name.removeprefix("self.").removeprefix(IN_TYPE)
+
+    def is_alias(self, name: str) -> bool:
+        return name.startswith(IN_TYPE)
 
     def untyped(self, key: str) -> str:
         return _TYPE.sub("", key)
@@ -173,9 +199,8 @@ def _add_input(builder: Builder, number: int, text: str, indent: int = 8) -> Non
     assert match is not None
     stars, name, annotation, default = match.groups("")
     typed, echo = _split_type(annotation)
-    builder.add(
-        Statement(number, " " * indent + text, f"{stars}%{typed}{default}", "placeholder", (name,), (), echo)
-    )
+    key = f"{stars}%{typed}{default}{input_path(name)}"
+    builder.add(Statement(number, " " * indent + text, key, "placeholder", (name,), (), echo))
 
 
 def _statement(builder: Builder, number: int, line: str, text: str, span: int) -> Statement:
@@ -201,7 +226,8 @@ def _statement(builder: Builder, number: int, line: str, text: str, span: int) -
         )
     defs = re.findall(r"\w+", target[1])
     typed, echo = _split_type(target[2])
-    key = f"{', '.join('%' * len(defs))}{typed} = {'self.' * body.startswith('self.')}{blanked}"
+    owner = "self." if body.startswith("self.") else ""
+    key = f"{', '.join('%' * len(defs))}{typed} = {owner}{blanked}"
     return Statement(number, line, key, _op(blanked, body), defs, uses, echo, span)
 
 

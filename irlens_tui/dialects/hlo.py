@@ -28,6 +28,8 @@ _STRING = re.compile(STRING)
 _NAME = re.compile(r"%?([\w.\-]+)")
 _TOKEN = re.compile(rf"{STRING}|(?<![\w.\-])%?([A-Za-z_][\w.\-]*)(?![\w.\-(\[=])")
 _SHAPE = re.compile(r"\b[a-z]\w*\[[^\[\]]*\](?:\{[^{}]*\})?")
+_ENTRY_SIGNATURE = re.compile(r"entry_computation_layout=\{(.*?\)->.*?)\}(?:, \w+=|\s*$)")
+_LAYOUT = re.compile(r"\{[^{}]*\}|/\*index=\d+\*/")
 _CONFIG = ", backend_config="
 _DECODER = json.JSONDecoder(parse_float=lambda digits: f"\0{digits}")
 _NO_ATTRIBUTES: tuple[str, list[str]] = ("", [])
@@ -39,6 +41,10 @@ class Hlo(Dialect):
     name = "hlo"
     suffixes = (".hlo",)
     signature = r"HloModule |(?:ENTRY )?%[\w.\-]+ \(.*\{\s*$|ENTRY [\w.\-]+ \{"
+    elisions = (
+        ("{...}", "constants printed as {...} are not compared; record with --xla_dump_large_constants"),
+        ("<mosaic_body>", "kernels whose body is written as <mosaic_body> are not compared"),
+    )
     boilerplate = (
         (re.compile(r", backend_config=\{.*"), ""),
         # Only the default order: any other layout, or a memory space, is worth seeing.
@@ -69,10 +75,17 @@ class Hlo(Dialect):
                 if line.startswith("}"):
                     builder.close_scope()
                     builder.end_unit()
-        parsed = builder.finish("partial" if builder.depth or not has_entry else "whole")
-        has_code = any(statement.op for statement in parsed.statements)
-        if parsed.ending == "partial" and (not has_code or _ends_in_mid_line(parsed.statements)):
+        is_open = builder.depth > 0
+        parsed = builder.finish()
+        if has_entry and not is_open:
+            return parsed
+        if not any(statement.op for statement in parsed.statements) or _ends_in_mid_line(parsed.statements):
             parsed.ending = "damaged"
+        elif is_open or not _ends_in_unmarked_entry(parsed):
+            parsed.ending = "partial"
+        else:
+            parsed.units[-1] = parsed.units[-1]._replace(is_entry=True)
+            parsed.statements[parsed.units[-1].start].key = "ENTRY % {"
         return parsed
 
     def is_cut(self, last_line: str) -> bool:
@@ -91,10 +104,11 @@ class Hlo(Dialect):
         for match in _TOKEN.finditer(text):
             if match[1]:
                 called = is_header or any(start <= match.start() < end for start, end in callees)
-                yield match.start(), match.end(), _COMPUTATION * called + match[1]
+                yield match.start(), match.end(), _COMPUTATION + match[1] if called else match[1]
 
     def spell(self, name: str, like: str) -> str:
-        return "%" * like.startswith("%") + name.removeprefix(_COMPUTATION)
+        sigil = "%" if like.startswith("%") else ""
+        return sigil + name.removeprefix(_COMPUTATION)
 
     def untyped(self, key: str) -> str:
         return _SHAPE.sub("", key)
@@ -217,6 +231,24 @@ def _annotated_operands(listed: str) -> tuple[list[str], str, str]:
     if "[" in listed:  # each operand's shape is written before it
         return names, ", ".join(re.findall(r"%[\d#]*", blanked)) + ")", blanked
     return names, f"{blanked})", ""
+
+
+def _ends_in_unmarked_entry(parsed: Parsed) -> bool:
+    """Without `ENTRY`, XLA takes the last computation. If the header promises another one, it is cut."""
+    if not parsed.units:
+        return False
+    promised = _ENTRY_SIGNATURE.search(next(s.text for s in parsed.statements if s.key is not None))
+    if promised is None:
+        return True
+    last = parsed.units[-1]
+    instructions = [m for s in parsed.statements[last.start : last.end] if (m := _INSTRUCTION.match(s.text))]
+    if not instructions:
+        return False
+    root = next((match for match in instructions if match[1]), instructions[-1])
+    parameters = [match for match in instructions if match[4] == "parameter"]
+    parameters.sort(key=lambda match: (match[5] or "").zfill(9))
+    signature = f"({', '.join(match[3] for match in parameters)})->{root[3]}"
+    return _LAYOUT.sub("", signature) == _LAYOUT.sub("", promised[1])
 
 
 def _ends_in_mid_line(statements: Sequence[Statement]) -> bool:

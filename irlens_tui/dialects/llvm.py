@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.base import MAX_INLINE_DEPTH, STRING, Dialect, Locations, strip_comment
+from irlens_tui.dialects.llvm_metadata import METADATA, without_debug_metadata
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 from irlens_tui.model.stack import Frame
 
@@ -16,14 +17,15 @@ if TYPE_CHECKING:
 
 _NAMES = re.compile(rf"([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+)|{STRING}")
 _DEBUG_ATTACHMENT = re.compile(r",? !dbg (!\d+)")
-_DEBUG_LINE = re.compile(r"\s*(?:#dbg_|(?:tail )?call void @llvm\.dbg\.|!llvm\.dbg\.cu )")
-_METADATA = re.compile(r"(!\d+) = (?:distinct )?(!DI)?")
-_METADATA_NAME = re.compile(r"!\d+")
+_SOURCE_ATTACHMENT = re.compile(r",? !(?:dbg|srcloc|DIAssignID) !\d+")
+_DEBUG_LINE = re.compile(
+    r"\s*(?:#dbg_|(?:(?:tail )?call|declare) void @llvm\.dbg\.|!llvm\.dbg\.cu |source_filename = )"
+)
 _LABEL = re.compile(rf"([\w$.\-]+|{STRING}):")
 _RESULT = re.compile(rf"(?:attributes )?([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+) = ")
 _OP = re.compile(r"(?:(?:must|no)?tail )?([a-z]\w*)")
 _SYMBOL = re.compile(rf"@[\w$.\-]+|@{STRING}")
-_LOCAL_LINKAGE = re.compile(r"\b(?:private|internal) ")
+_LOCAL_LINKAGE = re.compile(r"(?:private|internal) ")
 _PREDECESSOR = re.compile(r", (%[\w$.\-]+) \]")
 _ATTRIBUTES = "; Function Attrs: "
 _MACHINE_NOISE = re.compile(r"^\d*B?\t|,? debug-location !\d+|(?<= !)\d+\b")
@@ -41,10 +43,11 @@ class Llvm(Dialect):
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         texts = ["" if _DEBUG_LINE.match(line) else self.clean(line).strip() for line in lines]
-        debug = _debug_metadata(texts)
         # The dump of one function or loop uses attribute groups and metadata, but does not define them.
         excerpt = not any(text.startswith(("attributes #", "!")) for text in texts)
-        builder = Builder(defined_by_use=("#", "!") if excerpt else ())
+        builder = Builder(undeclared=("#", "!") if excerpt else ())
+        if not excerpt:
+            texts = without_debug_metadata(texts)
         for number, (line, text) in enumerate(zip(lines, texts, strict=True)):
             if line.startswith(_ATTRIBUTES):
                 if excerpt:
@@ -53,14 +56,13 @@ class Llvm(Dialect):
                     builder.noise(number, line)
                 continue
             result = _RESULT.match(text)
-            if not text or (result and result[1] in debug):
+            label = _LABEL.fullmatch(text)
+            # The header defines the entry block, whose label is only printed if it has a name.
+            if not text or (label and number and texts[number - 1].startswith("define ")):
                 builder.noise(number, line)
-                continue
-            if "!" in text:
-                text = _METADATA_NAME.sub(lambda name: "!debug" if name[0] in debug else name[0], text)
-            if text.startswith("define "):
+            elif text.startswith("define "):
                 _add_function(builder, number, line, text, _entry_label(texts, number))
-            elif label := _LABEL.fullmatch(text):
+            elif label:
                 builder.add(Statement(number, line, "%:", defs=(f"%{label[1]}",)))
             elif not line[0].isspace() and not builder.depth and (result or text.startswith("declare ")):
                 self._add_global(builder, Statement(number, line), text, result[1] if result else "")
@@ -78,7 +80,7 @@ class Llvm(Dialect):
     def _add_global(self, builder: Builder, statement: Statement, text: str, name: str) -> None:
         symbol = _SYMBOL.search(text)
         builder.begin_unit(name or (symbol[0] if symbol else ""))
-        if name and (name[0] != "@" or _LOCAL_LINKAGE.search(text)):
+        if name and (name[0] != "@" or _LOCAL_LINKAGE.match(text, len(f"{name} = "))):
             statement.defs = (name,)
         self._add_named(builder, statement, text)
         builder.end_unit()
@@ -86,7 +88,7 @@ class Llvm(Dialect):
     def clean(self, text: str) -> str:
         if text.startswith(_ATTRIBUTES):
             return text.rstrip()
-        return _DEBUG_ATTACHMENT.sub("", strip_comment(text, ";"))
+        return _SOURCE_ATTACHMENT.sub("", strip_comment(text, ";"))
 
     def value_spans(self, text: str) -> Iterator[tuple[int, int, str]]:
         if label := _LABEL.fullmatch(text):
@@ -100,7 +102,7 @@ class Llvm(Dialect):
         return _TYPE.sub("", key)
 
     def locations(self, lines: Sequence[str]) -> Locations:
-        nodes = {m[1]: dict(_FIELD.findall(line)) for line in lines if (m := _METADATA.match(line)) and m[2]}
+        nodes = {m[1]: dict(_FIELD.findall(line)) for line in lines if (m := METADATA.match(line)) and m[2]}
         stacks: dict[str, tuple[Frame, ...]] = {}
         found = {}
         for number, line in enumerate(lines):
@@ -136,27 +138,10 @@ class LlvmMachine(Dialect):
         return _MACHINE_NOISE.sub("", strip_comment(text, ";"))
 
 
-def _debug_metadata(texts: Sequence[str]) -> set[str]:
-    """The metadata that is debug information, or that only debug information leads to."""
-    plain: dict[str, str] = {}
-    debug: set[str] = set()
-    wanted: list[str] = []
-    for text in texts:
-        if match := _METADATA.match(text):
-            debug.add(match[1])
-            if not match[2]:
-                plain[match[1]] = text[match.end() :]
-        elif "!" in text:
-            wanted += _METADATA_NAME.findall(text)
-    while wanted:
-        if (name := wanted.pop()) in plain:
-            debug.discard(name)
-            wanted += _METADATA_NAME.findall(plain.pop(name))
-    return debug
-
-
 def _entry_label(texts: Sequence[str], header: int) -> str:
     """An unnamed entry block has no label line, yet a phi can name it."""
+    if header + 1 < len(texts) and (label := _LABEL.fullmatch(texts[header + 1])):
+        return f"%{label[1]}"
     labels, named = set(), []
     for number in range(header + 1, len(texts)):
         text = texts[number]
@@ -171,7 +156,7 @@ def _entry_label(texts: Sequence[str], header: int) -> str:
 
 def _add_function(builder: Builder, number: int, line: str, text: str, entry: str) -> None:
     symbol = _SYMBOL.search(text)
-    own = [symbol[0]] if symbol and _LOCAL_LINKAGE.search(text, 0, symbol.start()) else []
+    own = [symbol[0]] if symbol and _LOCAL_LINKAGE.match(text, len("define ")) else []
     arguments: list[str] = []
     uses: list[str] = []
 

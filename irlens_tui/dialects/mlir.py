@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.base import STRING, Dialect, Locations, strip_comment
 from irlens_tui.dialects.mlir_locations import locations, strip_locations
+from irlens_tui.dialects.mlir_symbols import Symbol, as_reference, symbol_at
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 
 if TYPE_CHECKING:
@@ -18,8 +19,8 @@ _DEBUG_ALIAS = re.compile(r"#\w+ = (?:loc\(|#llvm\.di_)")
 _ALIAS = re.compile(r"([#!]\w+) = ")
 _RESULTS = re.compile(r"(?:%[\w$.\-]+(?::\d+)?(?:, )?)+ = ")
 _OP = re.compile(r'"?([a-z_][\w.]*)')
-_FUNCTION = re.compile(rf"[\w.]*func (?:[\w\"]+ )*(@[\w$.]+|@{STRING})")
-_GENERIC_FUNCTION = re.compile(rf'"[\w.]*func"\(\) <\{{.*?sym_name = ({STRING})')
+_MNEMONIC = re.compile(r"(?<=\w\()#\w+\.[\w.]+(?=<)")
+"""Where an op knows its attribute's kind, `target(#hal.target<…>)` is also printed as `target(<…>)`."""
 _BINDS = re.compile(r": | = ")
 _INDUCTION_LIST = re.compile(r"\((?:%[\w$.\-]+(?:, )?)+\) (?:=|in) \(")
 _NOT_OPS = frozenset(("cond", "reducer", "default", "do", "else"))
@@ -27,6 +28,8 @@ _NESTING = re.compile(rf"{STRING}|[(\[{{]|[)\]}}]| : ")
 _ANGLED = re.compile(r"<[^<>]*>")
 _ARGUMENT_TYPE = re.compile(r"(?<=%: )[!\w.]+(?:<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>)?")
 _MAX_TYPE_DEPTH = 8
+_MAX_EXPANDED = 1 << 16
+"""Bounds a line whose aliases are written out, since each level of them can multiply its length."""
 _AROUND = "{around}"
 """What a function uses of its module, and a block of its op. Without it, they could trade places unseen."""
 
@@ -36,11 +39,18 @@ class Mlir(Dialect):
     suffixes = (".mlir", ".ttir", ".ttgir", ".source")
     signature = r'[#!]\w+ = (?:loc\(|#|affine_|!)|"?(?:builtin\.)?module\b.*\{\s*$|"?(?:func|tt|llvm)\.func\b'
     names = _NAMES
+    elisions = (
+        (
+            "__elided__",
+            "elided constants are not compared; record without --mlir-elide-elementsattrs-if-larger",
+        ),
+    )
     boilerplate = ((re.compile(r"\barith\."), ""),)
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         builder = Builder()
         unit_depth, has_root = 0, False
+        enclosing: Symbol | None = None
         for number, line in enumerate(lines):
             text = "" if _DEBUG_ALIAS.match(line) else self.clean(line).lstrip()
             if not text:
@@ -48,22 +58,42 @@ class Mlir(Dialect):
                 continue
             if text[0] == "}":
                 builder.close_scope()
-            statement, results = _statement(number, line, text)
+            symbol = None if builder.in_unit else symbol_at(lines, number, text)
+            if symbol:
+                enclosing = symbol
+            if enclosing and enclosing.is_private and number == enclosing.named_at:
+                text = as_reference(text)
+            statement, results = _statement(builder, Statement(number, line), text, symbol)
             opens = text[-1] == "{"
-            function = None if builder.in_unit else _FUNCTION.match(text) or _GENERIC_FUNCTION.match(text)
-            if (function or text[0] == "^") and builder.knows(_AROUND):
+            if (symbol or text[0] == "^") and builder.knows(_AROUND):
                 statement.uses = [*statement.uses, _AROUND]
-            elif opens and not function and (text.endswith("({") or not builder.in_unit):
+            elif opens and not symbol and (text.endswith("({") or not builder.in_unit):
                 # The outermost module is left out, so that a function is the same with and without it.
-                statement.defs = [*statement.defs, *[_AROUND] * (has_root or builder.in_unit)]
+                if has_root or builder.in_unit:
+                    statement.defs = [*statement.defs, _AROUND]
                 has_root = True
-            if function or (not builder.depth and _ALIAS.match(text)):
-                builder.begin_unit(function[1] if function else statement.defs[0])
+            if symbol or (not builder.depth and _ALIAS.match(text)):
+                builder.begin_unit(symbol.name if symbol else statement.defs[0])
                 unit_depth = builder.depth
             builder.add(statement, results if opens else None)
             if builder.in_unit and builder.depth <= unit_depth:
                 builder.end_unit()
         return builder.finish("damaged" if builder.depth else "whole")
+
+    def reconciled(self, own: Parsed, other: Parsed) -> Parsed:
+        """Beside a text that was printed without aliases, each alias stands for its definition."""
+        if _aliases(other) or not (definitions := _aliases(own)):
+            return own
+        written = "\n".join(statement.text for statement in other.statements)
+        expanded = {name: _expand(text, definitions) for name, text in definitions.items()}
+        if not any(text[max(0, text.find("<")) :] in written for text in expanded.values()):
+            return own
+        parsed = self.parse(
+            ["" if _ALIAS.match(s.text) else _expand(s.text, expanded) for s in own.statements]
+        )
+        for statement, original in zip(parsed.statements, own.statements, strict=True):
+            statement.text = original.text
+        return parsed
 
     def clean(self, text: str) -> str:
         text = strip_comment(strip_locations(text), "//")
@@ -94,6 +124,20 @@ class Mlir(Dialect):
         return MlirLexer()
 
 
+def _aliases(parsed: Parsed) -> dict[str, str]:
+    headers = (parsed.statements[unit.start].text for unit in parsed.units)
+    return {alias[1]: text[alias.end() :].strip() for text in headers if (alias := _ALIAS.match(text))}
+
+
+def _expand(text: str, definitions: Mapping[str, str]) -> str:
+    for _ in range(_MAX_TYPE_DEPTH):
+        longer = _NAMES.sub(lambda match: definitions.get(match[1], match[0]), text)
+        if longer == text or len(longer) > _MAX_EXPANDED:
+            break
+        text = longer
+    return text
+
+
 def _attributes_among_types(types: str) -> str:
     types = types.replace("->", "")
     for _ in range(_MAX_TYPE_DEPTH):
@@ -101,31 +145,34 @@ def _attributes_among_types(types: str) -> str:
     return types[types.find("{") :] if "{" in types else ""
 
 
-def _statement(number: int, line: str, text: str) -> tuple[Statement, int]:
+def _statement(
+    builder: Builder, statement: Statement, text: str, symbol: Symbol | None
+) -> tuple[Statement, int]:
     """Also says how many of its definitions are results; the rest are arguments of its region."""
     head = _RESULTS.match(text) or _ALIAS.match(text)
     body = head.end() if head else 0
-    function = _FUNCTION.match(text)
     inductions = [match.span() for match in _INDUCTION_LIST.finditer(text)] if text[-1] == "{" else []
-    binds = text[-1] == "{" or text[0] == "^" or ".while(" in text
-    results: list[str] = []
+    always_binds = text[0] == "^" or ".while(" in text or symbol is not None
+    binds = always_binds or text[-1] == "{"
+    results = [symbol.name] if symbol and symbol.is_private else []
     arguments: list[str] = []
     uses: list[str] = []
+
+    def is_argument(match: re.Match[str]) -> bool:
+        if _BINDS.match(text, match.end()):
+            # A value that is in sight cannot be defined again: `num_gangs(%n: i64) {` reads it.
+            return always_binds or not builder.sees(match[1])
+        return any(first < match.start() < last for first, last in inductions)
 
     def blank(match: re.Match[str]) -> str:
         name, start = match[1], match.start()
         if not name:
             return match[0]
-        if function and start == function.start(1):
-            if " private " not in text[:start] or text[-1] != "{":
-                return name  # What is public, or only declared, is known outside the text by its name.
+        if symbol and name == symbol.name:
+            return "@" if symbol.is_private else name
+        if start < body or (not start and name[0] == "^"):
             results.append(name)
-        elif start < body or (not start and name[0] == "^"):
-            results.append(name)
-        elif name[0] == "%" and (
-            (binds and _BINDS.match(text, match.end()))
-            or any(first < start < last for first, last in inductions)
-        ):
+        elif binds and name[0] == "%" and is_argument(match):
             arguments.append(name)
         else:
             uses.append(name)
@@ -134,6 +181,10 @@ def _statement(number: int, line: str, text: str) -> tuple[Statement, int]:
     key = _NAMES.sub(blank, text)
     if "%#0" in key and '"' not in key:
         key = key.replace("%#0", "%")  # An op that gains results does not change the users of its first.
+    if "(#" in key:
+        statement.echo = " ".join(_MNEMONIC.findall(key))
+        key = _MNEMONIC.sub("", key)
     word = None if text[0] in "#!" else _OP.match(text, body)
-    op = word[1] if word and word[1] not in _NOT_OPS else ""
-    return Statement(number, line, key, op, results + arguments, uses), len(results)
+    statement.op = word[1] if word and word[1] not in _NOT_OPS else ""
+    statement.key, statement.defs, statement.uses = key, results + arguments, uses
+    return statement, len(results)

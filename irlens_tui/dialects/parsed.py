@@ -1,7 +1,7 @@
 """A text as statements, with each use of a value tied to its definition."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from sys import intern
 from typing import Literal, NamedTuple
@@ -58,6 +58,11 @@ class Parsed:
     owner: list[int] = field(default_factory=list)
     """For each value, the statement that defines it."""
     ending: Ending = "whole"
+    undeclared: dict[int, str] = field(default_factory=dict)
+    """Values that no statement defines, such as `!5` in the dump of one function, with their names.
+
+    They are numbered after the others, in no statement's `defs`, and owned by the first that mentions them.
+    """
 
     def unit_at(self, statement: int) -> Unit | None:
         index = bisect_right(self.units, statement, key=lambda unit: unit.start) - 1
@@ -68,8 +73,23 @@ class Parsed:
         return max(0, bisect_right(self.statements, line, key=lambda statement: statement.line) - 1)
 
     def name_of(self, value: int) -> str:
+        if value in self.undeclared:
+            return self.undeclared[value]
         statement = self.statements[self.owner[value]]
         return statement.defs[value - statement.first_value]
+
+    def use_undeclared(self, mentions: Mapping[int, Sequence[str]]) -> None:
+        """Adds uses of undeclared names to statements, whose keys must have these names blanked."""
+        values: dict[str, int] = {}
+        for index, names in sorted(mentions.items()):
+            for name in names:
+                if name not in values:
+                    values[name] = len(self.owner)
+                    self.undeclared[len(self.owner)] = name
+                    self.owner.append(index)
+            statement = self.statements[index]
+            statement.uses = [*statement.uses, *names]
+            statement.operands = [*statement.operands, *(values[name] for name in names)]
 
 
 class Builder:
@@ -78,12 +98,13 @@ class Builder:
     A name that nothing defines goes back into the key: only a name whose meaning is known may be renamed.
     """
 
-    def __init__(self, defined_by_use: tuple[str, ...] = ()) -> None:
-        """A name that starts with one of `defined_by_use` counts as defined where it is first used."""
-        self._defined_by_use = defined_by_use
+    def __init__(self, undeclared: tuple[str, ...] = ()) -> None:
+        """A name that starts with one of `undeclared` may be renamed even though nothing defines it."""
+        self._undeclared = undeclared
         self._parsed = Parsed()
         self._scopes: list[dict[str, int]] = [{}]
-        self._waiting: list[list[tuple[Statement, list[int], int]]] = [[]]
+        self._waiting: list[list[tuple[int, list[int], int]]] = [[]]
+        """For each scope, the uses not yet resolved: a statement, its operands, and a place among them."""
         self._unit: Unit | None = None
 
     @property
@@ -98,6 +119,10 @@ class Builder:
         """Whether the innermost scope has defined it so far."""
         return name in self._scopes[-1]
 
+    def sees(self, name: str) -> bool:
+        """Whether any open scope has defined it so far."""
+        return any(name in scope for scope in self._scopes)
+
     def noise(self, line: int, text: str) -> None:
         self._parsed.statements.append(Statement(line, text))
 
@@ -109,22 +134,10 @@ class Builder:
             checkpoint()
         statements.append(statement)
         statement.key = intern(statement.key or "")
-        if self._defined_by_use:
-            fresh = (
-                n
-                for n in statement.uses
-                if n.startswith(self._defined_by_use) and not any(n in s for s in self._scopes)
-            )
-            # They belong to the scope of the use, not to one that the statement opens.
-            names, at = [*dict.fromkeys(fresh)], len(statement.defs) if opens_after is None else opens_after
-            statement.defs = [*statement.defs[:at], *names, *statement.defs[at:]]
-            opens_after = None if opens_after is None else at + len(names)
         if statement.uses:
             statement.operands = operands = [scope.get(name, -1) for name in statement.uses]
             if -1 in operands:
-                self._waiting[-1] += [
-                    (statement, operands, at) for at, value in enumerate(operands) if value < 0
-                ]
+                self._waiting[-1] += [(index, operands, at) for at, v in enumerate(operands) if v < 0]
         statement.first_value = len(owner)
         if opens_after is None and len(statement.defs) == 1:  # Nearly every statement.
             scope[statement.defs[0]] = len(owner)
@@ -149,8 +162,8 @@ class Builder:
         scope, waiting = self._scopes.pop(), self._waiting.pop()
         outer = self._scopes[-1]
         for entry in waiting:
-            statement, operands, at = entry
-            name = statement.uses[at]
+            index, operands, at = entry
+            name = self._parsed.statements[index].uses[at]
             operands[at] = scope.get(name, outer.get(name, -1))
             if operands[at] < 0:
                 self._waiting[-1].append(entry)
@@ -169,16 +182,27 @@ class Builder:
         self.end_unit()
         while self.depth:
             self.close_scope()
-        unresolved: dict[int, Statement] = {}
-        for statement, operands, at in self._waiting[0]:
-            operands[at] = self._scopes[0].get(statement.uses[at], -1)
+        statements = self._parsed.statements
+        unresolved: set[int] = set()
+        for index, operands, at in self._waiting[0]:
+            operands[at] = self._scopes[0].get(statements[index].uses[at], -1)
             if operands[at] < 0:
-                unresolved[id(statement)] = statement
-        for statement in unresolved.values():
-            pairs = list(zip(statement.uses, statement.operands, strict=True))
-            literal = " ".join(f"{at}={name}" for at, (name, value) in enumerate(pairs) if value < 0)
-            statement.key = f"{literal}\0{statement.key}"
-            statement.uses = [name for name, value in pairs if value >= 0]
-            statement.operands = [value for _, value in pairs if value >= 0]
+                unresolved.add(index)
+        self._parsed.use_undeclared({index: self._drop_unresolved(statements[index]) for index in unresolved})
         self._parsed.ending = ending
         return self._parsed
+
+    def _drop_unresolved(self, statement: Statement) -> list[str]:
+        """Moves the names that nothing defines to the key, and returns those that may be renamed instead."""
+        pairs = list(zip(statement.uses, statement.operands, strict=True))
+        literal, renamable = [], []
+        for at, (name, value) in enumerate(pairs):
+            if value < 0 and name.startswith(self._undeclared):
+                renamable.append(name)
+                literal.append(f"{at}={name[0]}")
+            elif value < 0:
+                literal.append(f"{at}={name}")
+        statement.key = f"{' '.join(literal)}\0{statement.key}"
+        statement.uses = [name for name, value in pairs if value >= 0]
+        statement.operands = [value for _, value in pairs if value >= 0]
+        return renamable

@@ -1,4 +1,4 @@
-"""Python, CUDA and C++, and JSON: colours, with comments and blank lines as noise. No name is renamed."""
+"""Python, CUDA and C++, and JSON. Comments, blank lines and the numbers in generated names are noise."""
 
 from __future__ import annotations
 
@@ -7,31 +7,42 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from irlens_tui.dialects.base import Dialect
+from irlens_tui.dialects.generated_code import GENERATED_NAME, with_generated_names
 from irlens_tui.dialects.parsed import Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-_QUOTED = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"|' + r"'[^'\\\n]*(?:\\.[^'\\\n]*)*'"
+_QUOTED = r'"[^"\\\n]*(?:\\(?s:.)[^"\\\n]*)*"|' + r"'[^'\\\n]*(?:\\(?s:.)[^'\\\n]*)*'"
+_TRIPLE_QUOTED = r"""(?P<quotes>\"\"\"|''')(?s:[^\\]|\\.)*?(?:(?P=quotes)|\\?\Z)"""
+_RAW_STRING = r'R"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
+"""`R"END(any text)END"`."""
+_GROUPED_DIGITS = r"\b\d\w*(?:'\w+)+"
+"""`1'000`, whose quote starts no character."""
 _KEPT = "\1"
-"""Guards the line ends inside a string, where blank lines and trailing spaces are data."""
+"""Guards the line ends inside a string, where blank lines and spaces are data."""
 
 
 class _SourceCode(Dialect):
     comments: ClassVar[re.Pattern[str]]
     """Matches strings too, so that a marker inside one is passed over. A comment is group 1."""
     indent_matters: ClassVar[bool] = False
+    names = GENERATED_NAME
     shows_comments = True
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         def blank(match: re.Match[str]) -> str:
-            return "\n" * match[0].count("\n") if match[1] else match[0].replace("\n", _KEPT + "\n")
+            if match[1]:
+                return "\n" * match[0].count("\n")
+            return match[0].replace("\n", f"{_KEPT}\n{_KEPT}")
 
-        code = self.comments.sub(blank, "\n".join(line.removesuffix("\r") for line in lines)).split("\n")
+        content = "\n".join(line.removesuffix("\r") for line in lines)
+        code = self.comments.sub(blank, content).split("\n")
         keys = (line.rstrip() if self.indent_matters else line.strip() for line in code)
-        return Parsed(
-            [Statement(n, line, key or None) for n, (line, key) in enumerate(zip(lines, keys, strict=False))]
-        )
+        statements = [
+            Statement(n, line, key or None) for n, (line, key) in enumerate(zip(lines, keys, strict=False))
+        ]
+        return with_generated_names(statements, content)
 
     def clean(self, text: str) -> str:
         return text.rstrip()
@@ -40,7 +51,7 @@ class _SourceCode(Dialect):
 class Python(_SourceCode):
     name = "python"
     suffixes = (".py",)
-    comments = re.compile(rf"""(#[^\n]*)|\"\"\"(?s:.*?)(?:\"\"\"|\Z)|'''(?s:.*?)(?:'''|\Z)|{_QUOTED}""")
+    comments = re.compile(rf"(#[^\n]*)|{_TRIPLE_QUOTED}|{_QUOTED}")
     indent_matters = True
 
     def lexer(self) -> Lexer:
@@ -52,7 +63,7 @@ class Python(_SourceCode):
 class Cpp(_SourceCode):
     name = "cpp"
     suffixes = (".cu", ".cuh", ".cpp", ".cc", ".c", ".h")
-    comments = re.compile(rf"(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))|{_QUOTED}")
+    comments = re.compile(rf"(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))|{_RAW_STRING}|{_GROUPED_DIGITS}|{_QUOTED}")
 
     def lexer(self) -> Lexer:
         from pygments.lexers import get_lexer_by_name

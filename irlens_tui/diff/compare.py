@@ -1,20 +1,24 @@
 """Chooses how two documents of one dialect are compared."""
 
+from collections import Counter
 from itertools import pairwise
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE, Matching, reads_alike
 from irlens_tui.diff.pair_units import pair_everything
-from irlens_tui.diff.result import Diff
+from irlens_tui.diff.result import Change, Diff
 from irlens_tui.diff.rows import build_rows
-from irlens_tui.diff.sequences import similar_pairs
+from irlens_tui.diff.sequences import Aligner, similar_pairs
 
 _MAX_EDITS_IN_PLACE = 64
+_TOLERATED_EXCESS = 1.1
+"""How many times the lines of a line diff may be marked, before a second pairing is tried."""
 
 
 def compare(old: Document, new: Document) -> Diff:
     if new.dialect.is_verbatim:
         return _finish(_line_by_line(old, new))
+    old, new = old.reconciled(new), new.reconciled(old)
     edits = _edits_in_place(old, new)
     if edits == 0:
         return _finish(_in_place(old, new))
@@ -22,13 +26,42 @@ def compare(old: Document, new: Document) -> Diff:
     pair_everything(matching)
     diff = _finish(matching)
     # Equal statements can tempt the structural pairing into a longer story than the plain one.
-    if edits is not None and edits < len(diff.changes):
-        return _finish(_in_place(old, new))
+    if edits is not None and edits < len(diff.changes) and 2 * edits <= _marked(diff):
+        diff = _finish(_in_place(old, new))
+    if _marks_unedited_lines(diff):
+        diff = min(diff, _finish(_led_by_equal_lines(old, new)), key=_marked)
     return diff
+
+
+def _marked(diff: Diff) -> int:
+    """How many statements are marked, on both sides together."""
+    return sum((row.old != NONE) + (row.new != NONE) for row in diff.changes)
+
+
+def _marks_unedited_lines(diff: Diff) -> bool:
+    """Whether a line diff might mark clearly less. It marks at least the lines that one side lacks."""
+    edited = _marked(diff) - sum(row.change is Change.MOVED for row in diff.changes)
+    if not edited:
+        return False
+    old, new = (
+        Counter(s.text for s in side.statements if s.key is not None) for side in (diff.old, diff.new)
+    )
+    return edited > _TOLERATED_EXCESS * ((old - new).total() + (new - old).total())
+
+
+def _led_by_equal_lines(old: Document, new: Document) -> Matching:
+    """Starts from what a line diff keeps, so a function with an unchanged header is its own partner."""
+    matching = Matching(old, new)
+    left, right = ([i for i, s in enumerate(side.statements) if s.key is not None] for side in (old, new))
+    common = Aligner().common([old.statements[i].text for i in left], [new.statements[j].text for j in right])
+    matching.suggested = {left[x]: right[y] for x, y in common}
+    pair_everything(matching)
+    return matching
 
 
 def _finish(matching: Matching) -> Diff:
     old, new = matching.old, matching.new
+    matching.pair_undeclared()
     rows = build_rows(matching)
     return Diff(
         old.document,

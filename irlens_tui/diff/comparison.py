@@ -3,11 +3,15 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from irlens_tui.diff.caveats import caveats
 from irlens_tui.diff.compare import compare
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.result import Counts, Diff, Status
 from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.text import LazyText, Text, has_hole
+
+_GOLDEN_LINES = 2000
+"""Where MaxText cuts its golden files."""
 
 
 class Comparison(NamedTuple):
@@ -35,15 +39,18 @@ def compare_texts(old: LazyText | None, new: LazyText | None, raw: bool = False)
     if before.language is not after.language:
         return Comparison("lowered", before, after, None, warnings, bool(damage))
     diff = compare(before, after)
-    if diff.partial:
-        cut = [name for name, side in (("old", before), ("new", after)) if side.parsed.ending == "partial"]
-        which = "both texts are" if len(cut) == 2 else f"the {cut[0]} text is"
-        warnings += (f"{which} cut off, so they are compared only as far as both go",)
-    if diff.coarse:
-        warnings += (
-            "the texts differ too much for an exact alignment, so some unchanged lines may be marked",
-        )
-    return Comparison(diff.status, before, after, diff, warnings, bool(damage))
+    if _stops_short(before, after):
+        warnings += ("the new text stops short of the old one, so the rest is not compared",)
+        return Comparison("changed" if diff.changes else "unknown", before, after, diff, warnings, True)
+    return Comparison(diff.status, before, after, diff, (*warnings, *caveats(diff)), bool(damage))
+
+
+def _stops_short(old: Document, new: Document) -> bool:
+    """A golden file may be cut, and a new text may be cut like it. Any shorter, and a job died."""
+    if new.parsed.ending != "partial":
+        return False
+    lines = new.text.content.count("\n")
+    return old.parsed.ending == "whole" or lines < min(old.text.content.count("\n"), _GOLDEN_LINES)
 
 
 def one_sided(text: LazyText | None, status: Status, raw: bool = False) -> Comparison:

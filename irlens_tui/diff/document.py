@@ -1,9 +1,13 @@
 """One side of a comparison: a text, its dialect, and what the dialect makes of it."""
 
+from copy import copy
 from functools import cached_property, lru_cache
 
 from irlens_tui.dialects import PLAIN, named
+from irlens_tui.dialects.assembly_locations import sass_locations
 from irlens_tui.dialects.base import Locations
+from irlens_tui.dialects.kernel_names import blank_kernel_counters
+from irlens_tui.dialects.mlir_bytecode import BYTECODE_START, digest_bytecode
 from irlens_tui.dialects.parsed import Parsed
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text, has_hole, split_lines
@@ -12,9 +16,17 @@ _MAX_REMEMBERED = 2 << 20
 _BOM = "\ufeff"
 
 
+def _drop_common_noise(parsed: Parsed, content: str) -> Parsed:
+    """The noise that a producer writes into texts of any language."""
+    blank_kernel_counters(parsed, content)
+    if BYTECODE_START in content:
+        digest_bytecode(parsed)
+    return parsed
+
+
 def _parse(content: str, dialect: str) -> Parsed:
     if not named(dialect).is_verbatim:
-        return named(dialect).parse(split_lines(content.removeprefix(_BOM)))
+        return _drop_common_noise(named(dialect).parse(split_lines(content.removeprefix(_BOM))), content)
     parsed = PLAIN.parse(split_lines(content))
     if parsed.statements and not content.endswith("\n"):
         parsed.statements[-1].key = parsed.statements[-1].text + "\n"  # `patch` needs this to differ
@@ -35,6 +47,16 @@ class Document:
         self.parsed = parse(text.content, self.dialect.name)
         self.statements = self.parsed.statements
 
+    def reconciled(self, other: "Document") -> "Document":
+        """This document as it is compared with another. It has the same statements at the same lines."""
+        parsed = self.dialect.reconciled(self.parsed, other.parsed)
+        if parsed is self.parsed:
+            return self
+        document = copy(self)
+        document.parsed = _drop_common_noise(parsed, self.text.content)
+        document.statements = parsed.statements
+        return document
+
     @cached_property
     def damaged(self) -> bool:
         return self.text.incomplete or has_hole(self.text.content) or self.parsed.ending == "damaged"
@@ -44,6 +66,8 @@ class Document:
         lines = split_lines(self.text.content)
         if self.text.path:
             return {n: (Frame(self.text.path, self.text.first_line + n),) for n in range(len(lines))}
+        if self.text.ptx:
+            return sass_locations(lines, named("ptx").locations(split_lines(self.text.ptx)))
         return self.language.locations(lines)
 
     def frames(self, statement: int) -> tuple[Frame, ...]:

@@ -1,5 +1,6 @@
 """Which statement and value of the old side is which of the new."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
@@ -17,6 +18,7 @@ class Side:
         self.document = document
         self.statements = statements = document.statements
         self.owner = document.parsed.owner
+        self.undeclared = document.parsed.undeclared
         self.partner = [NONE] * len(statements)
         self.unit_of = [0] * len(statements)
         for number, unit in enumerate(document.parsed.units, 1):
@@ -39,6 +41,12 @@ class Side:
             return False
         return not (self.statements[self.members[unit][-1]].key or "").startswith("}")
 
+    def declared_operands(self, statement: Statement) -> Sequence[int]:
+        """Those that lead to a definition."""
+        if not self.undeclared:
+            return statement.operands
+        return [value for value in statement.operands if value not in self.undeclared]
+
     def data_operands(self, statement: Statement) -> list[int]:
         is_alias = self.document.dialect.is_alias
         return [
@@ -57,6 +65,8 @@ class Matching:
         self.old, self.new = Side(old), Side(new)
         self.value_partner = [NONE] * len(old.parsed.owner)
         self.aligner = Aligner()
+        self.suggested: dict[int, int] = {}
+        """For old statements, the new ones to pair them with before any other evidence is weighed."""
 
     def pair(self, i: int, j: int) -> None:
         """Their values are paired too, even if the statement was edited: so its users stay quiet."""
@@ -73,6 +83,24 @@ class Matching:
             left, right = [value for value in left if self.value_partner[value] == NONE], list(named.values())
         for old_value, new_value in zip(left, right, strict=False):
             self.value_partner[old_value] = new_value
+
+    def pair_undeclared(self) -> None:
+        """No definition pairs these values, so their paired users vote. A tie goes to an equal name."""
+        old, new = self.old, self.new
+        if not old.undeclared or not new.undeclared:
+            return
+        votes: Counter[tuple[int, int]] = Counter()
+        for i, j in enumerate(old.partner):
+            if j != NONE and old.statements[i].key == new.statements[j].key:
+                pairs = zip(old.statements[i].operands, new.statements[j].operands, strict=False)
+                votes.update((a, b) for a, b in pairs if a in old.undeclared and b in new.undeclared)
+        by_name = {name: value for value, name in new.undeclared.items()}
+        namesakes = [(value, by_name[name]) for value, name in old.undeclared.items() if name in by_name]
+        taken: set[int] = set()
+        for a, b in sorted([*namesakes, *votes], key=lambda pair: -votes[pair]):
+            if self.value_partner[a] == NONE and b not in taken:
+                self.value_partner[a] = b
+                taken.add(b)
 
     def pair_units(self, old_unit: int, new_unit: int) -> None:
         self.old.unit_partner[old_unit], self.new.unit_partner[new_unit] = new_unit, old_unit

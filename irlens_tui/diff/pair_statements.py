@@ -56,9 +56,8 @@ class _Graph:
         self.users: defaultdict[int, list[int]] = defaultdict(list)
         owner, unit_of = side.owner, side.unit_of
         for index in self.members:
-            inputs = [
-                owner[value] for value in side.statements[index].operands if unit_of[owner[value]] == unit
-            ]
+            operands = side.declared_operands(side.statements[index])
+            inputs = [owner[value] for value in operands if unit_of[owner[value]] == unit]
             self.inputs[index] = inputs
             if len(inputs) <= _MAX_FAN_IN:
                 for source in set(inputs):
@@ -80,7 +79,7 @@ class _Graph:
             if statement.op == input_op:
                 inputs_seen[parts[0]] += 1
                 parts.append(inputs_seen[parts[0]])
-            for value in statement.operands:
+            for value in side.declared_operands(statement):
                 source = side.owner[value]
                 if side.unit_of[source] == self.unit:
                     parts += (hashes.get(source), value - statements[source].first_value)
@@ -98,6 +97,8 @@ class _Pairing:
     def run(self) -> None:
         if self._a.unit:
             self._pair_frame()
+        if self._matching.suggested:
+            self._pair_suggested()
         exact = self._a.hashes(_key, True), self._b.hashes(_key, True)
         self._pair_unique(*exact)
         self._spread(_key)
@@ -137,6 +138,12 @@ class _Pairing:
         closers = (self._old.statements[a[-1]].key or "", self._new.statements[b[-1]].key or "")
         if len(a) > 1 < len(b) and all(key.startswith("}") for key in closers):
             self._matching.pair(a[-1], b[-1])
+
+    def _pair_suggested(self) -> None:
+        free = set(self._b.free())
+        for i in self._a.free():
+            if (j := self._matching.suggested.get(i, NONE)) in free:
+                self._matching.pair(i, j)
 
     def _pairs(self) -> list[Pair]:
         partner = self._old.partner

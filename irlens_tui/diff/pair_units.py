@@ -1,9 +1,10 @@
-"""Pairs functions and computations: by content, then through their callers, then by likeness."""
+"""Pairs functions and computations: by content, then through their callers, then by name or likeness."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 
+from irlens_tui.dialects.kernel_names import without_counter
 from irlens_tui.diff.matching import NONE, Matching, Side
 from irlens_tui.diff.pair_statements import pair_statements
 from irlens_tui.diff.sequences import Pair, increasing, unedited, unique_pairs
@@ -20,16 +21,24 @@ def pair_everything(matching: Matching) -> None:
     old, new = matching.old, matching.new
     old_shallow, new_shallow = _hash_units(old), _hash_units(new)
     pairing = _UnitPairing(matching)
+    suggested = Counter((old.unit_of[i], new.unit_of[j]) for i, j in matching.suggested.items())
     pairing.adopt(
-        [(0, 0), *unique_pairs(old.unit_hash, new.unit_hash), *unique_pairs(old_shallow, new_shallow)]
+        [
+            (0, 0),
+            *(pair for pair, _ in suggested.most_common()),
+            *unique_pairs(old.unit_hash, new.unit_hash),
+            *unique_pairs(old_shallow, new_shallow),
+        ]
     )
     pairing.by_label(_public_headers(old), _public_headers(new))
     if "partial" in (old.document.parsed.ending, new.document.parsed.ending):
         pairing.by_place()
+    pairing.by_label(_edited_headers(old, new), _edited_headers(new, old))
     pairing.by_likeness(edited_only=True)
     pairing.by_label(old.unit_hash, new.unit_hash)
     pairing.by_label(old_shallow, new_shallow)
     pairing.by_likeness(edited_only=False)
+    pairing.by_label(_names(old), _names(new))
 
 
 def _hash_units(side: Side) -> list[int]:
@@ -44,7 +53,7 @@ def _hash_units(side: Side) -> list[int]:
         for index in members:
             statement = statements[index]
             parts.append(statement.key)
-            for value in statement.operands:
+            for value in side.declared_operands(statement):
                 home = unit_of[owner[value]]
                 if home == unit:
                     parts.append(value - base)
@@ -69,9 +78,30 @@ def _public_headers(side: Side) -> list[Hashable]:
     """What callers outside the text know a unit by: a name that cannot be renamed, or being the entry."""
     labels: list[Hashable] = [None]
     for unit, members in zip(side.document.parsed.units, side.members[1:], strict=True):
-        key = side.statements[members[0]].key or ""
-        labels.append(True if unit.is_entry else unit.name if unit.name in key else None)
+        if unit.is_entry:
+            labels.append(True)
+        elif any(name.endswith(unit.name) for name in side.statements[members[0]].defs):
+            labels.append(None)
+        else:
+            labels.append(without_counter(unit.name))
     return labels
+
+
+def _edited_headers(side: Side, other: Side) -> list[Hashable]:
+    """The name and signature of each function that has no equal on the other side."""
+    unedited_hashes = set(other.unit_hash)
+    labels: list[Hashable] = [None]
+    for number, unit in enumerate(side.document.parsed.units, 1):
+        header = side.statements[unit.start]
+        is_edited = side.unit_hash[number] not in unedited_hashes and len(side.members[number]) > 1
+        labels.append((unit.name, header.key, header.echo) if is_edited else None)
+    return labels
+
+
+def _names(side: Side) -> list[Hashable]:
+    """Of functions only: the name of an alias or of metadata is a number, which says nothing."""
+    units = zip(side.document.parsed.units, side.members[1:], strict=True)
+    return [None, *(unit.name if len(members) > 1 else None for unit, members in units)]
 
 
 class _UnitPairing:
@@ -104,10 +134,10 @@ class _UnitPairing:
         for i in filter(old.callers.__contains__, old.members[old_unit]):
             if old.partner[i] == NONE:
                 continue
-            operands, other = old.statements[i].operands, new.statements[old.partner[i]]
+            operands, other = old.declared_operands(old.statements[i]), new.statements[old.partner[i]]
             same_op = other.op == old.statements[i].op
             # Callees and aliases come last, so counting from the end survives an added operand.
-            for a, b in zip(reversed(operands), reversed(other.operands), strict=False):
+            for a, b in zip(reversed(operands), reversed(new.declared_operands(other)), strict=False):
                 callee, other_callee = old.unit_of[old.owner[a]], new.unit_of[new.owner[b]]
                 # Another op may call a wrapper around the old callee, rather than that callee.
                 if old.unit_partner[callee] == NONE and (
@@ -166,7 +196,7 @@ class _UnitPairing:
             home
             for unit in units
             for index in side.members[unit]
-            for value in side.statements[index].operands
+            for value in side.declared_operands(side.statements[index])
             if (home := side.unit_of[side.owner[value]]) != unit
         }
         return [unit for unit in units if unit not in called]

@@ -31,6 +31,8 @@ class Text(NamedTuple):
     """The recorded code at (file, line), for the locations in this text."""
     links: Links | None = None
     """Replaces linking by the dialect's source locations."""
+    ptx: str = ""
+    """For SASS, the PTX that it was assembled from, whose source locations are the more exact."""
 
 
 LazyText = Callable[[], Text]

@@ -1,9 +1,10 @@
 """A kernel's stages as steps, in pipeline order."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from functools import partial
 
 from irlens_tui.model.node import Node
-from irlens_tui.model.text import LazyText
+from irlens_tui.model.text import LazyText, Text
 
 STAGE_DIALECTS = {
     "source": "mlir",
@@ -25,6 +26,8 @@ def stage_nodes(kernel: Hashable, texts: Mapping[str, LazyText | str]) -> Iterat
     previous: Hashable | None = None
     for order, stage in enumerate([*known, *(stage for stage in texts if stage not in known)]):
         text, key = texts[stage], (kernel, stage)
+        if stage == "sass" and callable(text) and callable(ptx := texts.get("ptx")):
+            text = partial(_with_ptx, text, ptx)
         is_step = stage in STAGE_DIALECTS
         yield Node(
             key,
@@ -37,3 +40,7 @@ def stage_nodes(kernel: Hashable, texts: Mapping[str, LazyText | str]) -> Iterat
             base=previous if is_step else None,
         )
         previous = key
+
+
+def _with_ptx(sass: LazyText, ptx: LazyText) -> Text:
+    return sass()._replace(ptx=ptx().content)

@@ -1,0 +1,38 @@
+"""The inputs of a Dynamo graph. They are listed in order of first use, so only a name says which is which."""
+
+import re
+from dataclasses import replace
+
+from irlens_tui.dialects.parsed import Parsed
+
+_DYNAMO_INPUT = ("L_", "G_")
+_PATH = re.compile(r"^G_.*|^L_self_.*|_(?:modules|parameters|buffers)_.*|(?:_\d+)+_$")
+"""What is more than a local's name: a global, an attribute (`L_net_modules_fc1_…`), an index (`L_xs_0_`)."""
+
+
+def input_path(name: str) -> str:
+    """The part of an input's name that belongs in its key, as no renaming of a local changes it."""
+    path = _PATH.search(name) if name.startswith(_DYNAMO_INPUT) else None
+    return f" {path[0]}" if path else ""
+
+
+def dynamo_inputs(parsed: Parsed) -> dict[int, str]:
+    """Their names, by statement."""
+    return {
+        index: statement.defs[0]
+        for index, statement in enumerate(parsed.statements)
+        if statement.op == "placeholder" and statement.defs[0].startswith(_DYNAMO_INPUT)
+    }
+
+
+def with_shared_inputs_named(own: Parsed, other: Parsed) -> Parsed:
+    """An input that both graphs have can only be its own partner. One that the other lacks may be renamed."""
+    inputs = dynamo_inputs(own)
+    shared = set(inputs.values()).intersection(dynamo_inputs(other).values())
+    if not shared:
+        return own
+    statements = list(own.statements)
+    for index, name in inputs.items():
+        if name in shared:
+            statements[index] = replace(statements[index], key=f"{statements[index].key} {name}")
+    return replace(own, statements=statements)

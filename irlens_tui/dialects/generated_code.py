@@ -1,0 +1,63 @@
+"""The numbered locals of the code that Inductor and nvFuser write: `buf3`, `tmp7`, `T2`."""
+
+import re
+from collections.abc import Sequence
+
+from irlens_tui.dialects.parsed import Builder, Parsed, Statement
+from irlens_tui.dialects.size_symbols import SymbolOrder
+
+_INDUCTOR_NAME = r"(?:buf|tmp|primals_|tangents_|s|u)\d+|arg\d+_1"
+_NVFUSER_NAME = r"(?:[Tabdfi]|ptr)\d+"
+_BOUNDED = r"(?<![\w.%])({})(?![^\W_])"
+"""Takes `buf0` from `buf0_handle`, and nothing from `ld.b32`."""
+GENERATED_NAME = re.compile(_BOUNDED.format(f"{_INDUCTOR_NAME}|{_NVFUSER_NAME}"))
+
+_BY_INDUCTOR = re.compile(
+    r"^(?:from torch\._inductor\.(?:async_compile|codecache|runtime)\b"
+    r"|@triton_heuristics\.|#include .*(?:cpp_prefix\.h|torch/csrc/inductor/))",
+    re.MULTILINE,
+)
+_INDUCTOR_FUNCTION = re.compile(r'\W{0,5}(?:def |extern "C")')
+_NVFUSER_KERNEL = re.compile(r"__global__ void .*\bnvfuser_\w+\(")
+
+
+def with_generated_names(statements: list[Statement], content: str) -> Parsed:
+    """In code that a person wrote, every name is kept."""
+    if _BY_INDUCTOR.search(content):
+        return _bind(statements, re.compile(_BOUNDED.format(_INDUCTOR_NAME)), _INDUCTOR_FUNCTION)
+    if _NVFUSER_KERNEL.search(content):
+        return _bind(statements, re.compile(_BOUNDED.format(_NVFUSER_NAME)), _NVFUSER_KERNEL)
+    return Parsed(statements)
+
+
+def _bind(statements: Sequence[Statement], names: re.Pattern[str], function: re.Pattern[str]) -> Parsed:
+    """A local is defined where its function first names it. Assigning to it again counts as a use."""
+    builder, order = Builder(), SymbolOrder()
+    for statement in statements:
+        if statement.key is None:
+            builder.noise(statement.line, statement.text)
+            continue
+        if function.match(statement.key):
+            builder.close_scope()
+            builder.open_scope()
+        if builder.depth:
+            _blank(statement, order.sort(statement.key), names, builder)
+        builder.add(statement)
+    return builder.finish()
+
+
+def _blank(statement: Statement, code: str, names: re.Pattern[str], builder: Builder) -> None:
+    defs: dict[str, None] = {}
+    uses: list[str] = []
+
+    def blank(match: re.Match[str]) -> str:
+        name = match[1]
+        stem = re.sub(r"\d", "", name)
+        if name in defs or builder.knows(name):
+            uses.append(name)
+            return f"{stem}#"
+        defs[name] = None
+        return f"{stem}="
+
+    statement.key = names.sub(blank, code)
+    statement.defs, statement.uses = list(defs), uses

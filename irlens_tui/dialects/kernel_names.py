@@ -1,0 +1,30 @@
+"""The counter in a generated kernel's name. It says how many kernels came before, so it is noise."""
+
+import re
+
+from irlens_tui.dialects.parsed import Parsed
+
+_COUNTED = re.compile(
+    r"(nvfuser_[a-z_]+?)_f\d+_c\d+_r\d+_g\d+"  # nvfuser_pointwise_f3_c1_r0_g0
+    r"|(nvfuser)_\d+(?![^\W_])"  # nvfuser_12
+    r"|\b((?:triton_[a-z]{3}|cpp)_fused\w*?)_\d+(?=_param_\d|\b)"  # triton_poi_fused_add_7
+    r"|\b((?:loop|input)_(?:[a-z]+_)*fusion)(?:_\d+)?(?=_param_\d|\b)"  # loop_add_fusion_2
+)
+_HINTS = ("nvfuser_", "_fused", "_fusion")
+"""One is in each such name, and they are much quicker to look for."""
+
+
+def without_counter(text: str) -> str:
+    return _COUNTED.sub(lambda match: f"{match[match.lastindex or 0]}#", text)
+
+
+def blank_kernel_counters(parsed: Parsed, content: str) -> None:
+    """Turns the names into values, so that two kernels which differ only in their counters stay apart."""
+    mentions: dict[int, list[str]] = {}
+    for hint in filter(content.__contains__, _HINTS):
+        for index, statement in enumerate(parsed.statements):
+            key = statement.key
+            if key and hint in key and index not in mentions:
+                mentions[index] = [match[0] for match in _COUNTED.finditer(key)]
+                statement.key = without_counter(key)
+    parsed.use_undeclared(mentions)

@@ -1,0 +1,64 @@
+"""PyTorch's dynamic sizes, such as `s77`. The number is a hash of an argument's name, so it is noise."""
+
+import re
+
+from irlens_tui.dialects.base import STRING
+from irlens_tui.dialects.parsed import Parsed
+
+_SYMBOL = r"(?:s|u|zf|zuf)\d+"
+SIZE_SYMBOL = re.compile(rf"(?<![\w.]){_SYMBOL}(?![\w\[])")
+"""Not the type `u8[4]`."""
+IN_TYPE = "~"
+"""Before a symbol's name, since an input of the graph has the same one."""
+
+_FACTOR = rf"{_SYMBOL}(?:\*\*\d+)?"
+_TERM = rf"(?:\d+\*)?{_FACTOR}(?:\*{_FACTOR})*"
+_PRODUCT = re.compile(rf"(?<![\w./%])(?<!\*\*){_FACTOR}(?:\*{_FACTOR})+(?!\w|\*\*)")
+"""`s27*s77**2`."""
+_SUM = re.compile(rf"(?<![\w.*/%-])(?<![-*/%] ){_TERM}(?: \+ {_TERM})+(?![\w*/%]| [*/%])")
+"""`s27*s77 + 2*s27`, where no operator beside it binds more tightly."""
+_SIZED = re.compile(rf"(?<=%): {STRING}|\"Runtime assertion failed for expression [^\"]*\"")
+"""Where a key of a graph has sizes: in a type, and in the message of a check."""
+
+
+class SymbolOrder:
+    """SymPy sorts factors and terms by name. Sorting them by first appearance survives a renaming."""
+
+    def __init__(self) -> None:
+        self._ranks: dict[str, int] = {}
+
+    def rank(self, symbol: str) -> int:
+        return self._ranks.setdefault(symbol, len(self._ranks))
+
+    def sort(self, text: str) -> str:
+        if len([self.rank(symbol) for symbol in SIZE_SYMBOL.findall(text)]) < 2:
+            return text
+        text = _PRODUCT.sub(lambda m: "*".join(sorted(re.findall(_FACTOR, m[0]), key=self._ranked)), text)
+        return _SUM.sub(lambda m: " + ".join(sorted(m[0].split(" + "), key=self._ranked)), text)
+
+    def _ranked(self, term: str) -> str:
+        return SIZE_SYMBOL.sub(lambda symbol: f"#{self.rank(symbol[0]):06}", term)
+
+
+def blank_size_symbols(parsed: Parsed) -> None:
+    """Turns the symbols in a graph's types into values."""
+    order = SymbolOrder()
+    mentions: dict[int, list[str]] = {}
+    symbols: list[str] = []
+
+    def blank(match: re.Match[str]) -> str:
+        sizes = order.sort(match[0])
+        symbols.extend(SIZE_SYMBOL.findall(sizes))
+        return SIZE_SYMBOL.sub(lambda symbol: symbol[0].rstrip("0123456789") + "#", sizes)
+
+    def in_strides(symbol: re.Match[str]) -> str:
+        """Strides are not always printed, so they cannot add uses. They point into the shape instead."""
+        return f"#{symbols.index(symbol[0])}" if symbol[0] in symbols else f"##{order.rank(symbol[0])}"
+
+    for index, statement in enumerate(parsed.statements):
+        if statement.key and SIZE_SYMBOL.search(statement.key + statement.echo):
+            symbols.clear()
+            statement.key = _SIZED.sub(blank, statement.key)
+            statement.echo = SIZE_SYMBOL.sub(in_strides, order.sort(statement.echo))
+            mentions[index] = [IN_TYPE + symbol for symbol in symbols]
+    parsed.use_undeclared(mentions)
