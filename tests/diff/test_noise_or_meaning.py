@@ -1,0 +1,256 @@
+"""For each kind of name and marker: is a difference in it noise, or a change?"""
+
+import base64
+import re
+
+import pytest
+
+from tests.diff.samples import compare
+from tests.helpers import DATA, read_bytes
+
+
+def status(old, dialect, *edits):
+    """The verdict after replacing each odd argument by the next, all at once."""
+    table = dict(zip(edits[::2], edits[1::2], strict=True))
+    assert all(text in old for text in table)
+    new = re.sub("|".join(map(re.escape, table)), lambda match: table[match[0]], old)
+    return compare(old, new, dialect).status
+
+
+def dynamo(first, second):
+    return (
+        "class GraphModule(torch.nn.Module):\n"
+        f'    def forward(self, {first}: "f32[4][1]cpu", {second}: "f32[4][1]cpu"):\n'
+        f'        sub: "f32[4][1]cpu" = {first} - {second}\n'
+        "        return (sub,)\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "old,new,expected",
+    [
+        (("L_a_", "L_b_"), ("L_b_", "L_a_"), "changed"),
+        (("L_a_", "L_b_"), ("L_b_", "L_c_"), "changed"),
+        (("L_a_", "L_b_"), ("L_hidden_", "L_b_"), "cosmetic"),
+        (("L_a_", "L_xs_0_"), ("L_a_", "L_xs_1_"), "changed"),
+        (("L_a_", "G_scale_"), ("L_a_", "G_shift_"), "changed"),
+        (("L_a_", "L_self_modules_q_parameters_w_"), ("L_a_", "L_self_modules_k_parameters_w_"), "changed"),
+        (("L_a_", "L_net_parameters_w_"), ("L_a_", "L_model_parameters_w_"), "cosmetic"),
+        (("arg0_1", "arg1_1"), ("arg1_1", "arg0_1"), "cosmetic"),
+    ],
+)
+def test_dynamo_inputs(old, new, expected):
+    assert compare(dynamo(*old), dynamo(*new), "fx").status == expected
+
+
+def test_an_input_that_is_taken_as_renamed_is_named():
+    (warning,) = compare(dynamo("L_a_", "L_b_"), dynamo("L_a_", "L_c_"), "fx").warnings
+    assert "L_b_ → L_c_" in warning
+
+
+DYNAMIC = """class G(torch.nn.Module):
+    def forward(self, a: "Sym(s77)", b: "Sym(s27)", x: "u8[2, s77, s27][s27*s77, s27, 1]cpu"):
+        view: "u8[2*s27*s77 + s27][1]cpu" = torch.ops.aten.f.default(x, 's27')
+        return (view,)
+"""
+
+
+@pytest.mark.parametrize(
+    "edits,expected",
+    [
+        (
+            (
+                "'s27'",
+                "'s27'",
+                "2*s27*s77 + s27",
+                "s9 + 2*s1*s9",
+                "s27*s77",
+                "s1*s9",
+                "s77",
+                "s1",
+                "s27",
+                "s9",
+            ),
+            "cosmetic",
+        ),
+        (("[2, s77, s27]", "[2, s27, s77]"), "changed"),
+        (("s27, 1]", "s77, 1]"), "changed"),
+        (("+ s27", "+ s77"), "changed"),
+        (("2*s27*s77 + s27", "s27*s77 + 2*s27"), "changed"),
+        (("u8", "u16"), "changed"),
+        (("'s27'", "'s28'"), "changed"),
+    ],
+)
+def test_size_symbols(edits, expected):
+    assert status(DYNAMIC, "fx", *edits) == expected
+
+
+def test_indentation_counts_even_in_a_graph():
+    assert status(dynamo("a", "b"), "fx", "        return", "    return") == "changed"
+
+
+INDUCTOR = """from torch._inductor.async_compile import AsyncCompile
+cpp_fused_relu_0 = async_compile.cpp_pybinding(['float*'], r'''
+extern "C" void kernel(float* in_ptr0) {
+    auto tmp0 = in_ptr0[0];
+    auto tmp1 = 2;
+    in_ptr0[0] = tmp0 - tmp1;
+}
+''')
+cpp_fused_relu_1 = async_compile.cpp_pybinding(['float*'], '')
+def call(args):
+    arg0_1, arg1_1 = args
+    buf0 = empty(4)
+    buf1 = empty(4)
+    mm(arg0_1, buf0, out=buf1)
+    cpp_fused_relu_0(buf1)
+"""
+
+
+@pytest.mark.parametrize(
+    "edits,expected",
+    [
+        (("buf0", "buf1", "buf1", "buf7", "tmp0", "tmp5"), "cosmetic"),
+        (("relu_0", "relu_4", "relu_1", "relu_0"), "cosmetic"),
+        (("relu_0(", "relu_1("), "changed"),
+        (("relu_0", "tanh_0"), "changed"),
+        (("buf0, out=buf1", "buf1, out=buf0"), "changed"),
+        (("tmp0 - tmp1", "tmp1 - tmp0"), "changed"),
+        (("mm(arg0_1", "mm(arg1_1"), "changed"),
+    ],
+)
+def test_inductors_code(edits, expected):
+    assert status(INDUCTOR, "python", *edits) == expected
+
+
+def test_python_that_a_person_wrote_keeps_its_names():
+    assert status(INDUCTOR.partition("\n")[2], "python", "buf0", "buf9") == "changed"
+
+
+NVFUSER = "__global__ void nvfuser_pointwise_f0_c1_r0_g0(float* T0, float* T1) {\n  T1[0] = T0[0];\n}\n"
+RAW_STRING = 'auto k = R"PY(\n  x = y // 64\n\n)PY";  // note\n'
+
+
+@pytest.mark.parametrize(
+    "dialect,text,edits,expected",
+    [
+        ("cpp", NVFUSER, ("f0_c1_r0_g0", "f3_c2_r1_g4", "T1", "T8"), "cosmetic"),
+        ("cpp", NVFUSER, ("pointwise", "reduction"), "changed"),
+        ("cpp", NVFUSER, ("T1[0] = T0", "T0[0] = T1"), "changed"),
+        ("ptx", ".entry nvfuser_3(.param .u64 nvfuser_3_param_0)\n{\n}\n", ("r_3", "r_4"), "cosmetic"),
+        ("ptx", ".entry kernel_3()\n{\n}\n", ("_3", "_4"), "changed"),
+        ("mlir", "tt.func public @triton_poi_fused_add_3() {\n}\n", ("_3", "_4"), "cosmetic"),
+        ("cpp", RAW_STRING, ("64", "32"), "changed"),
+        ("cpp", RAW_STRING, ("  x", "x"), "changed"),
+        ("cpp", RAW_STRING, ("\n\n", "\n"), "changed"),
+        ("cpp", RAW_STRING, ("note", "remark"), "cosmetic"),
+        ("cpp", "f(1'000, \"'//a\");\n", ("//a", "//b"), "changed"),
+        ("python", "s = 'a\\\n#b'\n", ("#b", "#c"), "changed"),
+        ("python", 's = """a\\"""\n#b"""\n', ("#b", "#c"), "changed"),
+    ],
+)
+def test_kernel_names_and_strings(dialect, text, edits, expected):
+    assert status(text, dialect, *edits) == expected
+
+
+LLVM = """source_filename = "a.c"
+@text = constant [9 x i8] c"internal "
+@.str = private constant i8 0
+define void @f() #0 {
+  br label %1
+1:
+  %2 = phi i32 [ 0, %0 ], [ 1, %1 ]
+  br label %1
+}
+attributes #0 = { nounwind }
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !"xla_dylib_index", i64 1}
+"""
+_WITH_DEBUG = (
+    *("  br label %1\n}", "  br label %1, !dbg !2, !llvm.loop !3\n}", "!{!0}", "!{!1, !0}", "attributes"),
+    '!1 = !{i32 7, !"Dwarf Version", i32 5}\n!2 = !DILocation(line: 1)\n!3 = distinct !{!3, !2}\n'
+    "declare void @llvm.dbg.value(metadata) #1\nattributes #1 = { readnone }\nattributes",
+)
+
+
+@pytest.mark.parametrize(
+    "edits,expected",
+    [
+        (("@text", "@other"), "changed"),
+        (("@.str", "@.str.1"), "cosmetic"),
+        (("a.c", "b.c"), "cosmetic"),
+        (("#0 {", "#0 {\nentry:", "%0", "%entry"), "cosmetic"),
+        (("i64 1", "i64 2"), "cosmetic"),
+        (("i32 1,", "i32 2,"), "changed"),
+        (("nounwind", "cold"), "changed"),
+        (_WITH_DEBUG, "cosmetic"),
+        ((*_WITH_DEBUG[:-1], '!4 = !{!"unroll"}\n' + _WITH_DEBUG[-1].replace("!2}", "!2, !4}")), "changed"),
+    ],
+)
+def test_llvm(edits, expected):
+    assert status(LLVM, "llvm", *edits) == expected
+
+
+_PRIVATE = 'sym_name = "helper", sym_visibility = "private"'
+_BODY = '  ^bb0(%a: f32):\n    "func.return"(%a) : (f32) -> ()\n'
+_CALLER = (
+    '  "func.func"() <{sym_name = "main"}> ({\n'
+    '    "func.call"() <{callee = @helper}> : () -> ()\n  }) : () -> ()\n'
+)
+
+
+@pytest.mark.parametrize(
+    "function,expected",
+    [
+        (f'  "func.func"() <{{{_PRIVATE}}}> ({{\n{_BODY}  }}) : () -> ()\n', "cosmetic"),
+        (f'  "func.func"() ({{\n{_BODY}  }}) {{{_PRIVATE}}} : () -> ()\n', "cosmetic"),
+        (f'  "func.func"() ({{\n{_BODY}  }}) {{sym_name = "helper"}} : () -> ()\n', "changed"),
+        (f'  "func.func"() <{{{_PRIVATE}}}> ({{\n  }}) : () -> ()\n', "changed"),
+        (f'  "memref.global"() <{{{_PRIVATE}}}> : () -> ()\n', "cosmetic"),
+        ('  memref.global "private" constant @helper : memref<f32> = dense<1.0>\n', "cosmetic"),
+        ("  memref.global constant @helper : memref<f32> = dense<1.0>\n", "changed"),
+        ("  llvm.func internal @helper() {\n  }\n", "cosmetic"),
+    ],
+)
+def test_only_a_private_mlir_symbol_with_a_definition_may_be_renamed(function, expected):
+    module = f'"builtin.module"() ({{\n{function}{_CALLER}}}) : () -> ()\n'
+    assert status(module, "mlir", "helper", "square") == expected
+    assert status(module, "mlir", "= @helper", "= @other") == "changed"
+
+
+def test_an_operand_of_an_op_with_a_region_is_no_argument():
+    text = "func.func @f(%a: i64, %b: i64) {\n  acc.parallel num_gangs(%a: i64) {\n  }\n}\n"
+    assert status(text, "mlir", "gangs(%a", "gangs(%b") == "changed"
+
+
+@pytest.mark.parametrize(
+    "inline,expected",
+    [
+        ('#hal.target<"cpu">', "cosmetic"),
+        ('<"cpu">', "cosmetic"),
+        ('<"gpu">', "changed"),
+        ('#hal.device<"cpu">', "changed"),
+    ],
+)
+def test_an_alias_printed_inline(inline, expected):
+    text = '#t = #hal.target<"cpu">\nmodule {\n  hal.variant target(#t)\n}\n'
+    assert status(text, "mlir", '#t = #hal.target<"cpu">\n', "", "(#t)", f"({inline})") == expected
+
+
+def pallas(name):
+    return read_bytes(DATA / "ir" / f"pallas_{name}.hlo.gz").decode()
+
+
+def test_the_source_lines_in_a_pallas_body_are_noise():
+    assert compare(pallas("base"), pallas("shifted"), "hlo").status == "cosmetic"
+
+
+@pytest.mark.parametrize("edit", [lambda code: code.replace(b"mulf", b"addf"), lambda code: code[:-9]])
+def test_any_other_difference_in_a_pallas_body_is_a_change(edit):
+    old = pallas("base")
+    body = re.search(r'"body": "(.*?)"', old)[1]
+    comparison = compare(
+        old, old.replace(body, base64.b64encode(edit(base64.b64decode(body))).decode()), "hlo"
+    )
+    assert comparison.status == "changed"
+    assert "the only difference is in a kernel's bytecode" in comparison.warnings[0]

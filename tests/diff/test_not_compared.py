@@ -1,0 +1,68 @@
+"""What was not compared is never passed in silence."""
+
+import pytest
+
+from tests.diff.samples import compare, sample
+from tests.helpers import cli
+
+NEGATE = "\nmain {\n  a = f32[4] parameter(0)\n  ROOT n = f32[4] negate(a)\n}\n"
+ABS = "\nouter {\n  b = f32[4] parameter(0)\n  ROOT e = f32[4] abs(b)\n}\n"
+
+
+@pytest.fixture
+def diff(tmp_path):
+    def run(old, new, suffix=".txt"):
+        paths = [tmp_path / f"{name}{suffix}" for name in ("old", "new")]
+        for path, text in zip(paths, (old, new), strict=True):
+            path.write_text(text)
+        return cli("diff", *paths, "--json")
+
+    return run
+
+
+def first_lines(count):
+    return "".join(sample("ppermute.hlo").content.splitlines(keepends=True)[:count])
+
+
+@pytest.mark.parametrize("old,new,code", [(None, 192, 2), (None, 150, 2), (260, 150, 2), (150, None, 0)])
+def test_only_the_old_text_may_stop_short(diff, old, new, code):
+    result = diff(first_lines(old), first_lines(new))
+    assert (result.code, result.records[0]["status"]) == (code, "unknown" if code else "cosmetic")
+
+
+@pytest.mark.parametrize("header", ["", ", entry_computation_layout={(f32[4]{0})->f32[4]{0}}"])
+def test_without_entry_the_last_computation_is_the_entry(header):
+    module = f"HloModule m{header}\n"
+    assert compare(module + NEGATE, module + NEGATE + ABS, "hlo").status == "changed"
+    assert compare(module + ABS + NEGATE, module + NEGATE + ABS, "hlo").status == "changed"
+    assert compare(module + NEGATE, module + NEGATE.replace("main", "ENTRY main"), "hlo").status == "cosmetic"
+
+
+@pytest.mark.parametrize(
+    "text,flag",
+    [
+        ("HloModule m\nENTRY e {\n  ROOT c = f32[16] constant({...})\n}\n", "--xla_dump_large_constants"),
+        ("module {\n  %c = arith.constant dense_resource<__elided__> : tensor<16xf32>\n}\n", "--mlir-elide"),
+    ],
+)
+def test_elided_constants_give_a_warning_that_names_the_flag(diff, text, flag):
+    result = diff(text, text)
+    assert result.code == 0
+    assert flag in result.err
+
+
+def test_a_line_diff_says_so():
+    assert "line by line" in compare("a\n", "b\n", "text").warnings[0]
+
+
+def test_a_run_of_nul_bytes_is_damage(diff):
+    ptx = sample("ptx").content
+    assert diff(ptx, ptx + "\0").code == 0
+    result = diff(ptx, ptx + "\0" * 512)
+    assert result.code == 2
+    assert "NUL bytes" in result.err
+
+
+def test_a_module_that_a_person_wrote_is_python(diff):
+    old = "class Net(torch.nn.Module):\n    def forward(self, x):\n        while x:\n            x = f(x)\n"
+    assert diff(old, old.replace("Net", "Model"), ".py").records[0]["added_lines"] == [1]
