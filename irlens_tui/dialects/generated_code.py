@@ -19,6 +19,8 @@ _BY_INDUCTOR = re.compile(
 )
 _INDUCTOR_FUNCTION = re.compile(r'\W{0,5}(?:def |extern "C")')
 _NVFUSER_KERNEL = re.compile(r"__global__ void .*\bnvfuser_\w+\(")
+_MAX_DEPTH = 200
+"""A name is looked up in every open block, so a damaged text must not open them without end."""
 
 
 def with_generated_names(statements: list[Statement], content: str) -> Parsed:
@@ -31,19 +33,32 @@ def with_generated_names(statements: list[Statement], content: str) -> Parsed:
 
 
 def _bind(statements: Sequence[Statement], names: re.Pattern[str], function: re.Pattern[str]) -> Parsed:
-    """A local is defined where its function first names it. Assigning to it again counts as a use."""
+    """A local is defined where its function or block first names it. Assigning to it again counts as a use."""
     builder, order = Builder(), SymbolOrder()
     for statement in statements:
         if statement.key is None:
             builder.noise(statement.line, statement.text)
             continue
         if function.match(statement.key):
-            builder.close_scope()
+            while builder.depth:
+                builder.close_scope()
             builder.open_scope()
+        code = statement.key
         if builder.depth:
-            _blank(statement, order.sort(statement.key), names, builder)
+            _blank(statement, order.sort(code), names, builder)
         builder.add(statement)
+        if builder.depth:
+            _follow_braces(code, builder)
     return builder.finish()
+
+
+def _follow_braces(code: str, builder: Builder) -> None:
+    """Sibling blocks of C++ each have a `tmp0` of their own."""
+    opened = code.count("{") - code.count("}")
+    for _ in range(min(opened, _MAX_DEPTH - builder.depth)):
+        builder.open_scope()
+    for _ in range(min(-opened, builder.depth - 1)):
+        builder.close_scope()
 
 
 def _blank(statement: Statement, code: str, names: re.Pattern[str], builder: Builder) -> None:
@@ -53,7 +68,7 @@ def _blank(statement: Statement, code: str, names: re.Pattern[str], builder: Bui
     def blank(match: re.Match[str]) -> str:
         name = match[1]
         stem = re.sub(r"\d", "", name)
-        if name in defs or builder.knows(name):
+        if name in defs or builder.sees(name):
             uses.append(name)
             return f"{stem}#"
         defs[name] = None

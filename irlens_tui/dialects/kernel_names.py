@@ -9,8 +9,9 @@ _COUNTED = re.compile(
     r"|(nvfuser)_\d+(?![^\W_])"  # nvfuser_12
     r"|\b((?:triton_[a-z]{3}|cpp)_fused\w*?)_\d+(?=_param_\d|\b)"  # triton_poi_fused_add_7
     r"|\b((?:loop|input)_(?:[a-z]+_)*fusion)(?:_\d+)?(?=_param_\d|\b)"  # loop_add_fusion_2
+    r"|(?<=@)([\w\-]+_fusion|wrapped_[\w\-]+)(?:\.\d+)?(?=\()"  # @wrapped_tanh.1
 )
-_HINTS = ("nvfuser_", "_fused", "_fusion")
+_HINTS = ("nvfuser_", "_fused", "_fusion", "@wrapped_")
 """One is in each such name, and they are much quicker to look for."""
 
 

@@ -12,9 +12,10 @@ IN_TYPE = "~"
 """Before a symbol's name, since an input of the graph has the same one."""
 
 _FACTOR = rf"{_SYMBOL}(?:\*\*\d+)?"
-_TERM = rf"(?:\d+\*)?{_FACTOR}(?:\*{_FACTOR})*"
-_PRODUCT = re.compile(rf"(?<![\w./%])(?<!\*\*){_FACTOR}(?:\*{_FACTOR})+(?!\w|\*\*)")
-"""`s27*s77**2`."""
+_TIMES = r"(?:\*| \* )"
+_TERM = rf"(?:\d+{_TIMES})?{_FACTOR}(?:{_TIMES}{_FACTOR})*"
+_PRODUCT = re.compile(rf"(?<![\w./%])(?<!\*\*|[/%] )(?<!\*\* ){_FACTOR}(?:{_TIMES}{_FACTOR})+(?!\w| ?\*\*)")
+"""`s27*s77**2` or `s27 * s77`, unless it follows a division."""
 _SUM = re.compile(rf"(?<![\w.*/%-])(?<![-*/%] ){_TERM}(?: \+ {_TERM})+(?![\w*/%]| [*/%])")
 """`s27*s77 + 2*s27`, where no operator beside it binds more tightly."""
 _SIZED = re.compile(rf"(?<=%): {STRING}|\"Runtime assertion failed for expression [^\"]*\"")
@@ -31,10 +32,15 @@ class SymbolOrder:
         return self._ranks.setdefault(symbol, len(self._ranks))
 
     def sort(self, text: str) -> str:
-        if len([self.rank(symbol) for symbol in SIZE_SYMBOL.findall(text)]) < 2:
+        ranks = [self.rank(symbol) for symbol in SIZE_SYMBOL.findall(text)]
+        if len(ranks) < 2:
             return text
-        text = _PRODUCT.sub(lambda m: "*".join(sorted(re.findall(_FACTOR, m[0]), key=self._ranked)), text)
+        text = _PRODUCT.sub(self._sort_factors, text)
         return _SUM.sub(lambda m: " + ".join(sorted(m[0].split(" + "), key=self._ranked)), text)
+
+    def _sort_factors(self, product: re.Match[str]) -> str:
+        factors = iter(sorted(re.findall(_FACTOR, product[0]), key=self._ranked))
+        return re.sub(_FACTOR, lambda _: next(factors), product[0])
 
     def _ranked(self, term: str) -> str:
         return SIZE_SYMBOL.sub(lambda symbol: f"#{self.rank(symbol[0]):06}", term)

@@ -85,6 +85,15 @@ def test_size_symbols(edits, expected):
     assert status(DYNAMIC, "fx", *edits) == expected
 
 
+@pytest.mark.parametrize(
+    "size,expected",
+    [("{} * {}", "cosmetic"), ("{} + {}", "cosmetic"), ("8//{}*{}", "changed"), ("8 - {} + {}", "changed")],
+)
+def test_sizes_may_trade_places_only_where_the_result_is_equal(size, expected):
+    old, new = (DYNAMIC.replace("2*s27*s77 + s27", size.format(*p)) for p in (("s27", "s77"), ("s77", "s27")))
+    assert compare(old, new, "fx").status == expected
+
+
 def test_indentation_counts_even_in_a_graph():
     assert status(dynamo("a", "b"), "fx", "        return", "    return") == "changed"
 
@@ -123,6 +132,13 @@ def test_inductors_code(edits, expected):
     assert status(INDUCTOR, "python", *edits) == expected
 
 
+def test_each_block_of_a_kernel_has_its_own_locals():
+    kernel = (
+        '#include "cpp_prefix.h"\nextern "C" void kernel() {\n{\nauto tmp0 = a;\n}\n{\nauto tmp0 = b;\n}\n}\n'
+    )
+    assert status(kernel, "cpp", "tmp0 = b", "tmp1 = b") == "cosmetic"
+
+
 def test_python_that_a_person_wrote_keeps_its_names():
     assert status(INDUCTOR.partition("\n")[2], "python", "buf0", "buf9") == "changed"
 
@@ -140,6 +156,7 @@ RAW_STRING = 'auto k = R"PY(\n  x = y // 64\n\n)PY";  // note\n'
         ("ptx", ".entry nvfuser_3(.param .u64 nvfuser_3_param_0)\n{\n}\n", ("r_3", "r_4"), "cosmetic"),
         ("ptx", ".entry kernel_3()\n{\n}\n", ("_3", "_4"), "changed"),
         ("mlir", "tt.func public @triton_poi_fused_add_3() {\n}\n", ("_3", "_4"), "cosmetic"),
+        ("llvm", "define ptr @wrapped_tanh() {\n}\n", ("tanh", "tanh.2"), "cosmetic"),
         ("cpp", RAW_STRING, ("64", "32"), "changed"),
         ("cpp", RAW_STRING, ("  x", "x"), "changed"),
         ("cpp", RAW_STRING, ("\n\n", "\n"), "changed"),

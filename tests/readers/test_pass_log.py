@@ -262,9 +262,11 @@ def test_a_text_that_only_quotes_a_header_is_not_claimed(tmp_path):
 def test_other_forms_of_a_log_read_the_same(tmp_path, name, form):
     found = statuses(written(tmp_path, form(read_bytes(SAMPLES / name))))
     # A text that is pieced together has the usual blank lines, which a diff counts as noise.
-    assert {step: status.replace("cosmetic", "same") for step, status in found.items()} == statuses(
-        SAMPLES / name
+    found, usual = (
+        {step: status.replace("cosmetic", "same") for step, status in side.items()}
+        for side in (found, statuses(SAMPLES / name))
     )
+    assert found == usual
 
 
 def test_block_edges_change_nothing(tmp_path, monkeypatch):

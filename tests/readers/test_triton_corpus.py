@@ -77,6 +77,14 @@ def has_no_location(document, line):
     return next(directives, ["", "", ""])[2] == "0"
 
 
+def lines_named_in_inline_asm(payload):
+    """The peer believes these `.loc` directives, which count the lines of the assembly."""
+    ptx = "".join(text for file, text in payload["file_content"].items() if file.endswith(".ptx"))
+    files = dict(re.findall(r'\.file\s+(\d+) "(.*?)"', ptx))
+    blocks = "".join(re.findall(r"(?s)// begin inline asm.*?// end inline asm", ptx))
+    return {(files[file], int(line)) for file, line in re.findall(r"\.loc\s+(\d+) (\d+)", blocks)}
+
+
 @pytest.mark.parametrize("name", PARSED)
 def test_source_links_agree_with_the_peer(name):
     workspace, checked = opened(TRITON / name), 0
@@ -88,6 +96,7 @@ def test_source_links_agree_with_the_peer(name):
         steps = {
             child.node.name: child for child in workspace.tree.children(by_hash[payload["metadata"]["hash"]])
         }
+        miscounted = lines_named_in_inline_asm(payload)
         for stage, mapping in payload.get("source_mappings", {}).items():
             if stage == "python" or stage not in steps:
                 continue
@@ -97,6 +106,8 @@ def test_source_links_agree_with_the_peer(name):
                 if statement.key is None or statement.key.startswith(".") or not theirs["line"]:
                     continue  # Location definitions, comments and directives are noise here.
                 if has_no_location(document, int(number) - 1) or "@[" in theirs["file"]:  # its misreading
+                    continue
+                if stage in ("ptx", "sass") and (theirs["file"], theirs["line"]) in miscounted:
                     continue
                 ours = [(frame.file, frame.line) for frame in document.locations.get(int(number) - 1, ())]
                 assert (theirs["file"], theirs["line"]) in ours, (stage, number, statement.text)
