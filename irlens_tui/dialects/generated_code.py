@@ -33,7 +33,7 @@ def with_generated_names(statements: list[Statement], content: str) -> Parsed:
 
 
 def _bind(statements: Sequence[Statement], names: re.Pattern[str], function: re.Pattern[str]) -> Parsed:
-    """A local is defined where its function or block first names it. Assigning to it again counts as a use."""
+    """A local is defined where its block first names it. Assigning to it again counts as a use."""
     builder, order = Builder(), SymbolOrder()
     for statement in statements:
         if statement.key is None:

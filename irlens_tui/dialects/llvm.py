@@ -48,6 +48,7 @@ class Llvm(Dialect):
         builder = Builder(undeclared=("#", "!") if excerpt else ())
         if not excerpt:
             texts = without_debug_metadata(texts)
+        previous = ""
         for number, (line, text) in enumerate(zip(lines, texts, strict=True)):
             if line.startswith(_ATTRIBUTES):
                 if excerpt:
@@ -58,7 +59,7 @@ class Llvm(Dialect):
             result = _RESULT.match(text)
             label = _LABEL.fullmatch(text)
             # The header defines the entry block, whose label is only printed if it has a name.
-            if not text or (label and number and texts[number - 1].startswith("define ")):
+            if not text or (label and previous.startswith("define ")):
                 builder.noise(number, line)
             elif text.startswith("define "):
                 _add_function(builder, number, line, text, _entry_label(texts, number))
@@ -75,6 +76,7 @@ class Llvm(Dialect):
                 if text == "}":
                     builder.close_scope()
                     builder.end_unit()
+            previous = text or previous
         return builder.finish("damaged" if builder.depth else "whole")
 
     def _add_global(self, builder: Builder, statement: Statement, text: str, name: str) -> None:
@@ -140,7 +142,8 @@ class LlvmMachine(Dialect):
 
 def _entry_label(texts: Sequence[str], header: int) -> str:
     """An unnamed entry block has no label line, yet a phi can name it."""
-    if header + 1 < len(texts) and (label := _LABEL.fullmatch(texts[header + 1])):
+    first = next((texts[number] for number in range(header + 1, len(texts)) if texts[number]), "")
+    if label := _LABEL.fullmatch(first):
         return f"%{label[1]}"
     labels, named = set(), []
     for number in range(header + 1, len(texts)):
