@@ -12,6 +12,7 @@ DIALECTS = {
     "hlo": "hlo.Hlo",
     "mlir": "mlir.Mlir",
     "fx": "fx.Fx",
+    "fx-nodes": "fx_nodes.FxNodes",
     "nvfuser": "nvfuser.Nvfuser",
     "nvfuser-graph": "nvfuser_graph.NvfuserGraph",
     "llvm": "llvm.Llvm",
@@ -26,6 +27,8 @@ DIALECTS = {
 """Where each class is. They are imported on first use, since compiling their patterns slows the start."""
 
 _PRELUDE = re.compile(r"\s*(?:$|//|;|# |\.text\b|(?:from \S+ )?import )")
+_SUBMODULES = re.compile(r"\A\s*[\w<>]+\((?:[ \t\r]*\n(?:  .*\n)+)?\)\s+(?=def forward\(self\b)")
+"""What `print(gm)` puts above an FX graph: `Net(`, an indented line for each submodule, and `)`."""
 _LINES_TRIED = 200
 _BANNER_LINES = 10
 _COLUMNS_TRIED = 4096
@@ -42,7 +45,8 @@ def named(name: str) -> Dialect:
 
 def by_content(opening: str) -> Dialect | None:
     """The IR language that a file starts in, if any."""
-    for line in opening.removeprefix("\ufeff").split("\n", _LINES_TRIED)[:_LINES_TRIED]:
+    opening = _SUBMODULES.sub("", opening.removeprefix("\ufeff"))
+    for line in opening.split("\n", _LINES_TRIED)[:_LINES_TRIED]:
         if not _PRELUDE.match(line):
             start = line[:_COLUMNS_TRIED]
             for dialect in map(named, DIALECTS):

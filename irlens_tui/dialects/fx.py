@@ -38,7 +38,7 @@ _OPERATORS = {"[": "getitem"} | {f" {sign} ": f"operator{sign}" for sign in ("+"
 
 class Fx(Dialect):
     name = "fx"
-    signature = r"class \S+\((?:torch\.)?nn\.Module\):\s*$|def forward\(self\b"
+    signature = r"class \S+\((?:torch\.)?nn\.Module\):\s*$|def forward\(self\b|ExportedProgram:\s*$"
     input_op = "placeholder"
     boilerplate = (
         (re.compile(r"torch\.ops\.(?:aten\.)?"), ""),
@@ -52,12 +52,15 @@ class Fx(Dialect):
         builder = Builder()
         indents: list[int] = []
         number = body_indent = 0
+        listed = _listed_modules(lines)
         while number < len(lines):
             line = lines[number]
             text = self.clean(line).strip()
             span = 1
             if not text:
                 builder.noise(number, line)
+            elif number < listed:
+                builder.add(Statement(number, line, text))
             elif match := _CLASS.match(line):
                 while indents and indents[-1] >= len(match[1]):
                     indents.pop()
@@ -66,6 +69,13 @@ class Fx(Dialect):
                 builder.begin_unit(match[2], is_entry=len(indents) == 1)
                 key = text.replace(match[2], "%", 1)
                 builder.add(Statement(number, line, key, defs=(f"self.{match[2]}",)), 1)
+            elif text.startswith("Graph signature:"):  # Its lines name the nodes of the outermost graph.
+                builder.end_unit()
+                while len(indents) > 1:
+                    indents.pop()
+                    builder.close_scope()
+                builder.add(Statement(number, line, text))
+                body_indent = 0
             elif text.startswith("def "):
                 span = self._add_signature(builder, lines, number)
                 body_indent = 0
@@ -128,7 +138,8 @@ class Fx(Dialect):
         return opening + listed + closing, min(last + 1, len(lines)) - number
 
     def is_cut(self, last_line: str) -> bool:
-        return super().is_cut(last_line) or not last_line.startswith(("return", ")", "]", "#"))
+        endings = ("return", ")", "]", "#", "Range constraints: {")
+        return super().is_cut(last_line) or not last_line.startswith(endings)
 
     def clean(self, text: str) -> str:
         if "#" in text:
@@ -176,6 +187,13 @@ class Fx(Dialect):
         from irlens_tui.dialects.lexers import FxLexer
 
         return FxLexer()
+
+
+def _listed_modules(lines: Sequence[str]) -> int:
+    """How many lines `print(gm)` spent on the submodules, above the code."""
+    if not lines or not lines[0].rstrip().endswith("(") or " " in lines[0].strip():
+        return 0
+    return next((number for number, line in enumerate(lines) if line.startswith("def ")), 0)
 
 
 def _parts(text: str) -> list[str]:
@@ -235,10 +253,15 @@ def _op(blanked: str, body: str) -> str:
     if call := _CALL.match(blanked):
         if call[1] == "%":
             return "call_module"
-        parts = call[1].split(".")
-        if parts[:2] != ["torch", "ops"]:
-            return call[1].removeprefix("%")
-        return parts[3] if parts[2:3] == ["aten"] and len(parts) > 3 else ".".join(parts[2:4])
+        return target_op(call[1].removeprefix("%"))
     if body.startswith("self."):
         return "get_attr"
     return next((name for sign, name in _OPERATORS.items() if blanked.startswith(sign, 1)), "")
+
+
+def target_op(target: str) -> str:
+    """`add` for `torch.ops.aten.add.Tensor`, and `demo.quant` for `torch.ops.demo.quant.default`."""
+    parts = target.split(".")
+    if parts[:2] != ["torch", "ops"]:
+        return target
+    return parts[3] if parts[2:3] == ["aten"] and len(parts) > 3 else ".".join(parts[2:4])

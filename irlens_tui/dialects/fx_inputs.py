@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from irlens_tui.dialects.parsed import Parsed
 
-_DYNAMO_INPUT = ("L_", "G_")
+DYNAMO_INPUT = ("L_", "G_")
 _PATH = re.compile(r"^G_.*|^L_self_.*|_(?:modules|parameters|buffers)_.*|(?:_\d+)+_$")
 """What is more than a local's name: a global, an attribute (`L_net_modules_fc1_…`), an index (`L_xs_0_`)."""
 
 
 def input_path(name: str) -> str:
     """The part of an input's name that belongs in its key, as no renaming of a local changes it."""
-    path = _PATH.search(name) if name.startswith(_DYNAMO_INPUT) else None
+    path = _PATH.search(name) if name.startswith(DYNAMO_INPUT) else None
     return f" {path[0]}" if path else ""
 
 
@@ -21,7 +21,7 @@ def dynamo_inputs(parsed: Parsed) -> dict[int, str]:
     return {
         index: statement.defs[0]
         for index, statement in enumerate(parsed.statements)
-        if statement.op == "placeholder" and statement.defs[0].startswith(_DYNAMO_INPUT)
+        if statement.op == "placeholder" and statement.defs[0].startswith(DYNAMO_INPUT)
     }
 
 

@@ -63,6 +63,18 @@ class FxLexer(RegexLexer):
     }
 
 
+class FxNodesLexer(RegexLexer):
+    tokens: ClassVar[_Rules] = {
+        "root": [
+            (r"%\w+", Name.Variable),
+            (r"(?:graph|return)\b", Name.Function),
+            (r"[A-Za-z_][\w.]*(?=\]?\(|\[target=)", Keyword),
+            (r"(?:None|True|False)\b|torch\.[\w.]+", Name.Attribute),
+            *_COMMON,
+        ]
+    }
+
+
 class LlvmLexer(RegexLexer):
     """Pygments' own takes 50 ms to compile, and gives every keyword the colour of an op."""
 

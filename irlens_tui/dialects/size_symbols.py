@@ -18,8 +18,10 @@ _PRODUCT = re.compile(rf"(?<![\w./%])(?<!\*\*|[/%] )(?<!\*\* ){_FACTOR}(?:{_TIME
 """`s27*s77**2` or `s27 * s77`, unless it follows a division."""
 _SUM = re.compile(rf"(?<![\w.*/%-])(?<![-*/%] ){_TERM}(?: \+ {_TERM})+(?![\w*/%]| [*/%])")
 """`s27*s77 + 2*s27`, where no operator beside it binds more tightly."""
-_SIZED = re.compile(rf"(?<=%): {STRING}|\"Runtime assertion failed for expression [^\"]*\"")
-"""Where a key of a graph has sizes: in a type, and in the message of a check."""
+_SIZED = re.compile(
+    rf"(?<=%): {STRING}|\"Runtime assertion failed for expression [^\"]*\"|^Range constraints: .*"
+)
+"""Where a key of a graph has sizes: in a type, the message of a check, and an exported program's ranges."""
 
 
 class SymbolOrder:

@@ -56,7 +56,7 @@ _FAILED_GUARD = re.compile(r"^ {4}- (.*(?:\n(?! {4}(?:- |guard \d+ failures)).*)
 
 
 def kind_of(first_lines: Sequence[str]) -> Kind | None:
-    opening = "\n".join(first_lines)
+    opening = "\n".join(line.rstrip() for line in first_lines)
     return next((kind for kind in KINDS if re.match(kind.heading, opening)), None)
 
 
