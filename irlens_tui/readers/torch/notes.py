@@ -34,7 +34,7 @@ NO_AFTER = "No graph was written after this pass: it failed, or is still running
 ALL_PASSES = "This diff is the sum of the post-grad passes above."
 
 NOT_IN_TRACE = "a trace does not hold this step; record with TORCH_LOGS=ir_pre_fusion,ir_post_fusion"
-CODE_ALONE = "Generated code alone, with nothing to compare it with. TORCH_TRACE=dir records its graphs too."
+CODE_ALONE = "This is only the generated code. TORCH_TRACE=dir records its graphs too."
 DRAWN_GRAPH = (
     "These files lack the order of a node's inputs (shown as a set), constants and source lines, "
     "so a change to those cannot be seen."
