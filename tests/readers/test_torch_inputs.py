@@ -12,6 +12,7 @@ from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.run import Run
 from tests.helpers import DATA, ROOT, cli, opened, read_bytes, records, text_at, unpack
+from tests.readers.torch_samples import FRAME, graph, header, record
 
 TORCH = DATA / "torch"
 MLP, RANKS = TORCH / "logs_mlp.log.gz", TORCH / "logs_ranks.log.gz"
@@ -248,3 +249,15 @@ def test_a_growing_log_ends_as_a_whole_one_does(saved):
         for batch in scan.read():
             tree.merge(batch)
     assert {entry.id: entry.node.text() for entry in tree.walk() if entry.node.text} == texts(MLP)
+
+
+def test_an_unnamed_compile_is_not_paired_with_the_function_of_its_first_line(saved):
+    def compiled(function, frame):
+        context = FRAME | {"frame_id": frame}
+        metrics = header({"compilation_metrics": {"co_name": function, "co_filename": "train.py"}, **context})
+        return record("dynamo_output_graph", graph("sin"), context) + metrics
+
+    trace = saved((compiled("step", 0) + compiled("forward", 7)).encode())
+    assert {row["new"]: row["old"] for row in records("diff", trace, COLD)}[
+        f"0_0/{STAGES[0]}"
+    ] == f"0_0/{STAGES[0]}"

@@ -165,7 +165,9 @@ class Compile(Section):
         elif self.first_op:
             file = os.path.basename(self.first_op.file)
             label += f" from {file}:{self.first_op.line}"
-            identity = ((self.first_op.function, self.id), (self.first_op.function, file, number))
+            # That line may be in a callee, so it must not match another compile's own function.
+            place = ("first op", self.first_op.function, file)
+            identity = ((place, self.id), (place, autograd, number))
         node = super().node()
         return node._replace(
             name=self.name,
