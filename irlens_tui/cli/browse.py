@@ -73,9 +73,11 @@ def command(
         from irlens_tui.ui.session.settings import Settings
 
         select = opening.select if opening.at or opening.replay else None
-        return run_browser(
-            workspace, Settings(select, opening.at, opening.replay, opening.python, colors, clipboard, demo)
+        settings = Settings(
+            select, opening.at, opening.replay, opening.python, colors, clipboard, demo, follow
         )
+        code, workspace = run_browser(workspace, settings)
+        return code
     finally:
         workspace.close()
         for problem in workspace.health().problems if not workspace.is_empty() else ():

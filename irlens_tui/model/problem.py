@@ -11,6 +11,10 @@ class NotRecorded(TraceError):
     """A lazy text turns out not to be in the input, which is no damage."""
 
 
+class MissingInput(TraceError):
+    """A path that the user named does not exist."""
+
+
 class Problem(NamedTuple):
     """Something that was skipped or is suspect, while the rest of the input still opens."""
 

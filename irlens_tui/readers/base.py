@@ -10,7 +10,11 @@ from irlens_tui.storage.source import Source
 class Scan(ABC):
     """The reading of one file, or of several that only make sense together."""
 
+    reads_once = False
+
     def __init__(self, sources: Sequence[Source], root: Node | None = None) -> None:
+        for source in sources:
+            source.raw.read_once = self.reads_once
         self.sources = sources
         """The files whose size is this scan's progress, and whose growth calls `read` again."""
         self.root = root
@@ -26,6 +30,8 @@ class Scan(ABC):
 
 class OneShotScan(Scan):
     """For inputs that are read once, whole: a folder's listing, a profile."""
+
+    reads_once = True
 
     def __init__(
         self,

@@ -48,12 +48,10 @@ class LogScan(Scan):
         source, final = self.source, not self.source.live
         cache = None if self._started else IndexCache.of(source, self.layout)
         self._started = True
-        cached = cache.load() if cache else None
-        if cached:
-            for entries in cached.blocks:
-                yield self.build(entries)
-            self._offset = cached.offset
-        if not (cached and cached.complete):
+        for end, entries in cache.load() if cache else ():
+            yield self.build(entries)
+            self._offset = end
+        if not (cache and cache.complete):
             yield from self._scan(cache)
         self._finished = final
         yield self.reach_end(self._offset, final)
@@ -70,11 +68,11 @@ class LogScan(Scan):
                     yield [source.problem(_LOST, block.offset + hole)]
                 entries = self.index(block)
                 if cache and not block.data.endswith(b"\n") and not source.has_faults:
-                    cache.save(self._offset, complete=False)  # The last line may yet be finished.
+                    cache.save(complete=False)  # The last line may yet be finished.
                     cache = None
                 if cache:
-                    cache.add(entries)
+                    cache.add(block.end, entries)
                 yield self.build(entries)
             self._offset = block.end
         if cache and not source.has_faults:
-            cache.save(self._offset, complete=not source.live)
+            cache.save(complete=not source.live)

@@ -1,36 +1,28 @@
 """Keeps a scan's entries between runs. Any doubt about a cache file means scanning again.
 
 A cache file is lines of JSON: one per block of entries, then a seal that says which input they
-describe, how far, and their checksum.
+describe, with the checksums of its pieces, and the checksum of the cache file itself.
 """
 
 import hashlib
 import os
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from irlens_tui import __version__
-from irlens_tui.storage.raw import RawFile
+from irlens_tui.storage.raw_file import PIECE, RawFile, Stamp
 from irlens_tui.storage.source import Source
 
 MIN_INPUT_BYTES = 4 << 20
 """A smaller file is scanned in less time than anyone notices."""
 MAX_CACHE_BYTES = 512 << 20
-_SAMPLES = 16
-_SAMPLE_BYTES = 4096
-
-
-class Cached(NamedTuple):
-    blocks: Iterator[list[Any]]
-    offset: int
-    """Where scanning goes on."""
-    complete: bool
-    """The input is as it was, and nothing lies beyond `offset`."""
+_VERSION = 2
 
 
 def cache_folder() -> Path:
@@ -42,72 +34,79 @@ def cache_folder() -> Path:
 class IndexCache:
     """One input's entries, in the layout that `layout` names."""
 
-    def __init__(self, source: Source, layout: str) -> None:
-        self._source = source
-        limit = source.options.max_record_bytes
-        self._subject = ascii((__version__, layout, source.form, limit, os.path.realpath(source.path)))
+    def __init__(self, source: Source, file: RawFile, layout: str) -> None:
+        self._file, self._stamp = file, file.current_stamp()
+        limit, path = source.options.max_record_bytes, os.path.realpath(source.path)
+        self._subject = ascii((__version__, _VERSION, layout, source.form, limit, path))
         self._path = cache_folder() / hashlib.sha256(self._subject.encode()).hexdigest()[:32]
         self._body = bytearray()
-        self._saved_offset = 0
-        self._status = os.stat(source.path)
+        self._is_saved = False
+        self.complete = False
+        """After `load`: the input is as it was, and nothing lies beyond the last block."""
 
     @classmethod
     def of(cls, source: Source, layout: str) -> "IndexCache | None":
-        wanted = source.options.cache and isinstance(source.raw, RawFile)
-        return cls(source, layout) if wanted and source.raw.size() >= MIN_INPUT_BYTES else None
+        if source.options.cache and isinstance(source.raw, RawFile) and source.raw.size() >= MIN_INPUT_BYTES:
+            return cls(source, source.raw, layout)
+        return None
 
-    def load(self) -> Cached | None:
+    def load(self) -> Iterator[tuple[int, list[Any]]]:
+        """The end and the entries of each block, for as long as the input still has the same bytes."""
         try:
             with self._path.open("rb") as file:
                 if os.fstat(file.fileno()).st_uid != os.getuid():
-                    return None
+                    return
                 body, _, last = file.read(MAX_CACHE_BYTES).rpartition(b"\n")
             checksum, _, sealed = last.partition(b" ")
             if int(checksum) != zlib.crc32(sealed, zlib.crc32(body)):
-                return None
-            subject, inode, size, modified, fingerprint, offset, complete = orjson.loads(sealed)
+                return
+            subject, stamp, listed, complete = orjson.loads(sealed)
         except (OSError, ValueError):
-            return None  # Missing or damaged: it is disposable.
-        status = self._status
-        unchanged = (status.st_size, status.st_mtime_ns) == (size, modified)
-        same_file = (subject, inode) == (self._subject, status.st_ino) and (
-            unchanged or status.st_size > size
-        )
-        if not same_file or fingerprint != self._fingerprint(size):
-            return None
-        self._body, self._saved_offset = bytearray(body + b"\n"), offset
-        return Cached(map(orjson.loads, body.split(b"\n")), offset, unchanged and complete)
+            return  # Missing or damaged: it is disposable.
+        if subject != self._subject or not body:
+            return
+        pieces = {number: (length, checksum) for number, length, checksum in listed}
+        untouched = Stamp(*stamp) == self._stamp
+        if untouched:
+            self._file.adopt(pieces)
+        verified = 0
+        for line in body.split(b"\n"):
+            end, extent, entries = orjson.loads(line)
+            while not untouched and verified * PIECE < extent:
+                if verified in pieces and not self._file.has_piece(verified, *pieces[verified]):
+                    return
+                verified += 1
+            self._body += line + b"\n"
+            yield end, entries
+        self._is_saved, self.complete = untouched, untouched and complete
 
-    def add(self, entries: list[Any]) -> None:
+    def add(self, end: int, entries: list[Any]) -> None:
+        self._is_saved = False
         if len(self._body) <= MAX_CACHE_BYTES // 4:
-            self._body += orjson.dumps(entries, option=orjson.OPT_APPEND_NEWLINE)
+            self._body += orjson.dumps((end, self._file.extent, entries), option=orjson.OPT_APPEND_NEWLINE)
 
-    def save(self, offset: int, complete: bool) -> bool:
-        """False if it could not be written: a read-only or full disk only costs the cache."""
+    def save(self, complete: bool) -> None:
         body, self._body = self._body[:-1], bytearray()
-        if offset == self._saved_offset or len(body) >= MAX_CACHE_BYTES // 4:
-            return False
-        try:
-            status = os.stat(self._source.path)
-            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, self._fingerprint(status.st_size))
-            grew = status.st_size != self._status.st_size
-            sealed = orjson.dumps((self._subject, *stamp, offset, complete and not grew))
-            self._path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._path.parent.mkdir(mode=0o700, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._path.parent, delete=False) as file:
-                file.writelines((body, b"\n%d " % zlib.crc32(sealed, zlib.crc32(body)), sealed))
-            os.replace(file.name, self._path)
-            _evict_oldest(self._path.parent)
-        except OSError:
-            return False
-        return True
+        if self._is_saved or len(body) >= MAX_CACHE_BYTES // 4:
+            return
+        pieces = [(number, *piece) for number, piece in list(self._file.pieces.items())]
+        sealed = orjson.dumps((self._subject, tuple(self._stamp), pieces, complete))
+        with suppress(OSError):  # A read-only or full disk only costs the cache.
+            replace_privately(self._path, (body, b"\n%d " % zlib.crc32(sealed, zlib.crc32(body)), sealed))
 
-    def _fingerprint(self, size: int) -> str:
-        digest = hashlib.sha256()
-        for sample in range(_SAMPLES + 1):
-            start = max(0, size - _SAMPLE_BYTES) * sample // _SAMPLES
-            digest.update(self._source.raw.read(start, min(size, start + _SAMPLE_BYTES)))
-        return digest.hexdigest()
+
+def replace_privately(path: Path, parts: Iterable[bytes | bytearray]) -> None:
+    """Writes a file of the cache folder whole or not at all."""
+    path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent)
+    try:
+        with open(descriptor, "wb") as file:
+            file.writelines(parts)
+        os.replace(temporary, path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+    _evict_oldest(path.parent)
 
 
 def _evict_oldest(folder: Path) -> None:

@@ -6,12 +6,8 @@ import threading
 from collections.abc import Iterator
 from typing import Protocol
 
-from irlens_tui.model.problem import TraceError
-
 CHUNK = 1 << 20
 """Large enough that a scan spends its time in C, small enough that the screen stays live."""
-
-_OPENING = 1024
 
 
 class Stream(Protocol):
@@ -27,6 +23,8 @@ class Raw:
 
     position = 0
     """How far `chunks` has come, for progress."""
+    read_once = True
+    """False for a log, whose scan goes on when it grows."""
 
     def size(self) -> int:
         raise NotImplementedError
@@ -39,48 +37,6 @@ class Raw:
             start += len(chunk)
             self.position = max(self.position, start)
             yield chunk
-
-
-class RawFile(Raw):
-    """Opened for each read, since a folder can hold more files than a process may keep open."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self._modified: int | None = None
-        self._size = 0
-        self._opening = b""
-
-    def size(self) -> int:
-        try:
-            return os.stat(self.path).st_size
-        except OSError as error:
-            raise self._unreadable(error) from error
-
-    def read(self, start: int, end: int) -> bytes:
-        try:
-            descriptor = os.open(self.path, os.O_RDONLY)
-            try:
-                self._check_same_file(descriptor)
-                return os.pread(descriptor, max(0, min(end, self._size) - start), start)
-            finally:
-                os.close(descriptor)
-        except OSError as error:
-            raise self._unreadable(error) from error
-
-    def _check_same_file(self, descriptor: int) -> None:
-        """Offsets into a file that was rewritten would show another record's text."""
-        status = os.fstat(descriptor)
-        if (status.st_mtime_ns, status.st_size) == (self._modified, self._size):
-            return
-        opening = os.pread(descriptor, _OPENING, 0)
-        if status.st_size < self._size or not opening.startswith(self._opening):
-            raise TraceError(
-                f"{self.path}: the file shrank or was replaced after it was opened; open it again"
-            )
-        self._modified, self._size, self._opening = status.st_mtime_ns, status.st_size, opening
-
-    def _unreadable(self, error: OSError) -> TraceError:
-        return TraceError(f"{self.path}: cannot be read: {error.strerror}")
 
 
 class Spool(Raw):

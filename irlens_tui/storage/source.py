@@ -10,7 +10,8 @@ from typing import NamedTuple
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.storage.compression import decompressed
 from irlens_tui.storage.decoded import Decoded
-from irlens_tui.storage.raw import CHUNK, Raw, RawFile, Spool, Stream
+from irlens_tui.storage.raw import CHUNK, Raw, Spool, Stream
+from irlens_tui.storage.raw_file import RawFile
 
 DEFAULT_MAX_RECORD_MB = 256
 
@@ -113,6 +114,8 @@ class Source:
             size += len(chunk)
             if size > self.options.max_record_bytes:
                 raise TraceError(f"{self.path}: {self.too_large()}")
+        if isinstance(self.raw, RawFile) and not self.live:
+            self.raw.check_not_grown()
         return b"".join(pieces)
 
     def find_seek_points(self) -> Iterator[bytes]:

@@ -14,6 +14,8 @@ MAX_SEQUENCE_BYTES = 74_000
 """Past this some terminals print the payload instead of taking it."""
 _SCREEN_PIECE = 76
 _TIMEOUT_SECONDS = 3
+_MULTIPLEXERS = ("tmux", "screen")
+_OUTER_TMUX = "a tmux on your own machine passes it on only after `tmux set -s set-clipboard on`"
 
 
 class Delivery(NamedTuple):
@@ -31,44 +33,72 @@ def deliver(data: bytes, route: str, environment: Mapping[str, str]) -> Delivery
     over_ssh = any(name in environment for name in ("SSH_TTY", "SSH_CONNECTION", "SSH_CLIENT"))
     if (route == "local" or (route == "auto" and not over_ssh)) and _copy_locally(data, environment):
         return Delivery("Copied {}", confirmed=True)
-    if route == "auto":
-        route = "tmux" if environment.get("TMUX") else "screen" if environment.get("STY") else "osc52"
-    if route == "tmux":
+    if route == "tmux" or (route == "auto" and environment.get("TMUX")):
         return _through_tmux(data, environment)
-    if route not in ("screen", "osc52") or len(data) > MAX_SEQUENCE_BYTES:
+    if route in ("local", "file") or len(data) > MAX_SEQUENCE_BYTES:
         return Delivery("", needs_file=True)
-    sequence = _osc52(data)
-    if route == "screen":
-        pieces = (sequence[at : at + _SCREEN_PIECE] for at in range(0, len(sequence), _SCREEN_PIECE))
-        sequence = "".join(f"\x1bP{piece}\x1b\\" for piece in pieces)
-    return Delivery("Sent {} to your terminal's clipboard", sequence, len(data) > SAFE_BYTES)
+    if route == "screen" or (route == "auto" and environment.get("STY")):
+        return _sent(data, _for_screen(data))
+    term = environment.get("TERM", "")
+    if route == "auto" and term.startswith(_MULTIPLEXERS):
+        return _through_outer_multiplexer(data, term)
+    return _sent(data, _osc52(data))
+
+
+def _sent(data: bytes, sequence: str, also: str = "") -> Delivery:
+    message = f"Sent {{}} to your terminal's clipboard{also}"
+    if len(data) > SAFE_BYTES:
+        return Delivery(f"{message}, which may be too much for it", sequence, needs_file=True)
+    return Delivery(message, sequence)
 
 
 def _osc52(data: bytes) -> str:
     return f"\x1b]52;c;{base64.b64encode(data).decode()}\a"
 
 
+def _for_screen(data: bytes) -> str:
+    sequence = _osc52(data)
+    pieces = (sequence[at : at + _SCREEN_PIECE] for at in range(0, len(sequence), _SCREEN_PIECE))
+    return "".join(f"\x1bP{piece}\x1b\\" for piece in pieces)
+
+
+def _for_tmux_passthrough(data: bytes) -> str:
+    """Harmless where passthrough is off, and the only way out through mosh."""
+    return "\x1bPtmux;" + _osc52(data).replace("\x1b", "\x1b\x1b") + "\x1b\\"
+
+
+def _through_outer_multiplexer(data: bytes, term: str) -> Delivery:
+    """It runs before ssh, so it cannot be asked. Only GNU screen uses a TERM like `screen.xterm`."""
+    if term.startswith("screen."):
+        return _sent(data, _for_screen(data))
+    # Either may call itself `screen`. Each drops the form that is meant for the other.
+    wrapped = _for_tmux_passthrough(data) if term.startswith("tmux") else _for_screen(data)
+    return Delivery(f"Sent {{}}, but {_OUTER_TMUX}", wrapped + _osc52(data), needs_file=True)
+
+
 def _through_tmux(data: bytes, environment: Mapping[str, str]) -> Delivery:
     """With its default settings, tmux drops OSC 52 from a program, but sends its own."""
-    setting = _run(["tmux", "show-options", "-sv", "set-clipboard"], b"", environment, capture=True)
-    large = len(data) > SAFE_BYTES
-    if setting is not None and setting.strip() == b"off":
-        kept = _run(["tmux", "load-buffer", "-"], data, environment) is not None
-        message = "Put {} in the tmux buffer (prefix ]) only: set-clipboard is off"
-        return Delivery(message if kept else "", needs_file=not kept)
-    # Harmless where passthrough is off, and the only way out through mosh.
-    wrapped = (
-        "\x1bPtmux;" + _osc52(data).replace("\x1b", "\x1b\x1b") + "\x1b\\"
-        if len(data) <= MAX_SEQUENCE_BYTES
-        else ""
-    )
-    if _run(["tmux", "load-buffer", "-w", "-"], data, environment) is not None:
-        return Delivery(
-            "Sent {} to your terminal's clipboard; also in the tmux buffer (prefix ])", wrapped, large
+
+    def ask(*words: str) -> str:
+        return (
+            (_run(["tmux", *words], b"", environment, capture=True) or b"").decode(errors="replace").strip()
         )
-    if _run(["tmux", "load-buffer", "-"], data, environment) is not None:
-        return Delivery("Put {} in the tmux buffer (prefix ]); this tmux may not pass it on", wrapped, large)
-    return Delivery("", wrapped, needs_file=True)
+
+    def keep(why: str, sequence: str = "", needs_file: bool = False) -> Delivery:
+        if _run(["tmux", "load-buffer", "-"], data, environment) is None:
+            return Delivery("", sequence, needs_file=True)
+        return Delivery(f"Put {{}} in the tmux buffer (prefix ]){why}", sequence, needs_file)
+
+    if ask("show-options", "-sv", "set-clipboard") == "off":
+        return keep(" only: set-clipboard is off")
+    if len(data) > MAX_SEQUENCE_BYTES:
+        return keep(" only: that is too much for a terminal's clipboard", needs_file=True)
+    wrapped = _for_tmux_passthrough(data)
+    if _run(["tmux", "load-buffer", "-w", "-"], data, environment) is None:
+        return keep("; this tmux may not pass it on", wrapped, len(data) > SAFE_BYTES)
+    if ask("display-message", "-p", "#{client_termname}").startswith(_MULTIPLEXERS):
+        return Delivery(f"Put {{}} in the tmux buffer (prefix ]); {_OUTER_TMUX}", wrapped, needs_file=True)
+    return _sent(data, wrapped, " and the tmux buffer (prefix ])")
 
 
 def _copy_locally(data: bytes, environment: Mapping[str, str]) -> bool:

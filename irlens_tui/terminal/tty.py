@@ -1,9 +1,15 @@
-"""Makes sure that there is a terminal to draw on and to take keys from."""
+"""The terminal to draw on and to take keys from."""
 
 import os
+import select
+import signal
+import sys
+import time
+from collections.abc import Mapping
 
 from irlens_tui.model.problem import TraceError
 
+_SECONDS_TO_LEAVE = 2
 _ADVICE = "use `irlens-tui ls`, `show`, `diff`, `stats` or `blame` instead"
 
 
@@ -22,3 +28,30 @@ def claim_terminal() -> None:
             raise TraceError(f"the browser needs a terminal to take keys from; {_ADVICE}") from error
         os.dup2(keyboard, 0)
         os.close(keyboard)
+
+
+def stop_process_group() -> None:
+    """As the terminal's own ctrl+z does: the shell prompts only once every process of the job has stopped."""
+    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+    os.killpg(0, signal.SIGTSTP)
+    signal.signal(signal.SIGTSTP, handler)
+
+
+def end_with_terminal() -> None:
+    """Blocks until the terminal is gone, which sends no SIGHUP under `setsid`, and ends the process."""
+    poll = select.poll()
+    poll.register(0, select.POLLHUP)
+    if any(events & select.POLLHUP for _, events in poll.poll()):
+        os.kill(os.getpid(), signal.SIGHUP)
+        # Textual can block for good on a write to the dead terminal.
+        time.sleep(_SECONDS_TO_LEAVE)
+        os._exit(128 + signal.SIGHUP)
+
+
+def has_utf8_locale(environment: Mapping[str, str]) -> bool:
+    """By the variables alone, which is how tmux decides."""
+    names = ["LC_ALL", "LC_CTYPE", "LANG"]
+    if sys.flags.utf8_mode and environment.get("LC_CTYPE") == "C.UTF-8":
+        names.remove("LC_CTYPE")  # Python itself has set it, in place of the C locale.
+    locale = next(filter(None, map(environment.get, names)), "")
+    return "utf8" in locale.lower().replace("-", "")

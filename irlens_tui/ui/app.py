@@ -2,11 +2,13 @@
 
 import asyncio
 import signal
+import threading
 
 from textual import events
 from textual.app import App
 
 from irlens_tui.model.problem import TraceError
+from irlens_tui.terminal.tty import end_with_terminal, stop_process_group
 from irlens_tui.ui.browser import Browser
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.settings import Settings
@@ -24,12 +26,19 @@ class IrlensApp(App[None], inherit_bindings=False):
     def __init__(self, workspace: Workspace, settings: Settings) -> None:
         super().__init__()
         self.theme = "ansi-dark"  # The terminal's own foreground and background, light or dark.
-        self._settings, self._palette = settings, Theme(settings.colours or "dark")
+        self._settings, self._palette = settings, Theme(settings.colours or "dark", settings.ascii)
         self._workspace = workspace
+        self._first: Browser | None = None
         self.failure: TraceError | None = None
 
     def get_default_screen(self) -> Browser:
-        return Browser(self._workspace, self._settings, self._palette, self)
+        self._first = Browser(self._workspace, self._settings, self._palette, self)
+        return self._first
+
+    @property
+    def workspace(self) -> Workspace:
+        """The user's inputs, as last loaded."""
+        return self._first.session.workspace if self._first else self._workspace
 
     @property
     def browser(self) -> Browser:
@@ -37,9 +46,17 @@ class IrlensApp(App[None], inherit_bindings=False):
         return self.screen
 
     def on_mount(self) -> None:
+        if self.is_headless:
+            return
+        loop = asyncio.get_running_loop()
         # Left alone, these signals would leave the terminal on the alternate screen with the mouse on.
-        for number in () if self.is_headless else (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, self.exit, None, _SIGNALLED + number)
+        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, self.exit, None, _SIGNALLED + number)
+        threading.Thread(target=end_with_terminal, daemon=True).start()
+
+    def suspend_job(self) -> None:
+        with self.suspend():
+            stop_process_group()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and event.key == "ctrl+c":
@@ -58,7 +75,7 @@ class IrlensApp(App[None], inherit_bindings=False):
             self._driver.write(sequence)
 
     def browse(self, workspace: Workspace) -> None:
-        settings = self._settings._replace(select=None, at=None, demo=False)
+        settings = self._settings._replace(select=None, at=None, demo=False, follow=False)
         self.push_screen(Browser(workspace, settings, self._palette, self))
 
     def leave(self) -> None:

@@ -19,8 +19,9 @@ from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.panes.layout import Layout
 from irlens_tui.ui.panes.status import StatusBar
 from irlens_tui.ui.session.opening import Opener
+from irlens_tui.ui.session.reloading import Reloader
 from irlens_tui.ui.session.session import Session
-from irlens_tui.ui.session.settings import Settings
+from irlens_tui.ui.session.settings import Resume, Settings
 from irlens_tui.views.registry import VIEWS
 from irlens_tui.workspace.workspace import Workspace
 
@@ -44,23 +45,49 @@ class Browser(Screen[None], inherit_bindings=False):
     class News(Message):
         """The workspace has changed."""
 
+    class Reopened(Message):
+        def __init__(self, workspace: Workspace, resume: Resume | None) -> None:
+            super().__init__()
+            self.workspace, self.resume = workspace, resume
+
     class Redraw(Message):
         pass
 
     def __init__(self, workspace: Workspace, settings: Settings, theme: Theme, host: Host) -> None:
         super().__init__()
-        self.footer = Footer(theme, "footer")
-        tasks = Tasks(lambda call: self.post_message(self.Deliver(call)), self.footer.say)
-        self.session = Session(workspace, settings, theme, tasks)
-        self.panes = Layout(theme, self.session)
-        self._status = StatusBar(theme, self.session)
-        self._opener = Opener(self.session, host.fail)
-        self.keys = Keys(self.session, self.panes, self.footer, host, lambda: self._opener.is_choosing)
-        self._keyboard = Keyboard(self.footer, self.keys.groups, self._holds_keys)
+        self._theme, self._host = theme, host
         self._news = threading.Event()
         self._alarm: asyncio.TimerHandle | None = None
         self._last_key = self._last_redraw = 0.0
-        self._redraw_due = self._greeted = False
+        self._redraw_due = False
+        self._build(workspace, settings)
+
+    def _build(self, workspace: Workspace, settings: Settings) -> None:
+        self.footer = Footer(self._theme, "footer")
+        tasks = Tasks(lambda call: self.post_message(self.Deliver(call)), self.footer.say)
+        self.session = Session(workspace, settings, self._theme, tasks)
+        self.panes = Layout(self._theme, self.session)
+        self._status = StatusBar(self._theme, self.session)
+        self._opener = Opener(self.session, self._host.fail)
+        self._reloader = Reloader(self.session, lambda *new: self.post_message(self.Reopened(*new)))
+        self.keys = Keys(self.session, self.panes, self.footer, self._host, self._opener, self._reloader)
+        self._keyboard = Keyboard(self.footer, self.keys.groups, self._holds_keys)
+        self._greeted = False
+
+    async def on_browser_reopened(self, message: Reopened) -> None:
+        """Every part is made anew, so nothing of the old reading can stay on screen."""
+        old, tabs = self.session, self.panes.tabs
+        resume = self._opener.pending_resume or message.resume
+        self.on_unmount()
+        old.workspace.close()
+        self._build(message.workspace, old.settings._replace(select=None, at=None, resume=resume))
+        await self.recompose()
+        self.session.take_looks_of(old)
+        if tabs.is_open:
+            self.panes.tabs.open(tabs.view)
+        self.on_mount()
+        self.session.say("Reloaded")
+        self._request_redraw()
 
     def compose(self) -> ComposeResult:
         yield self._status
@@ -166,6 +193,7 @@ class Browser(Screen[None], inherit_bindings=False):
     def _prepare(self) -> None:
         """Each part asks for the work that it now needs; `Task.want` ignores what was asked for before."""
         self._opener.prepare()
+        self._reloader.prepare()
         self._greet()
         self.session.prepare()
         self.keys.stepping.prepare()
@@ -182,8 +210,8 @@ class Browser(Screen[None], inherit_bindings=False):
             view = next((view for view in VIEWS if view.has_rows(workspace.facts)), VIEWS[0])
             if view is not VIEWS[0] and workspace.is_reading():
                 return  # An earlier tab may yet get rows.
-            self.panes.open_tab(view)
-        elif workspace.has_two_trees and not session.settings.at:
+            self.panes.open_tab(view if self.panes.tabs.view is VIEWS[0] else self.panes.tabs.view)
+        elif workspace.has_two_trees and not (session.settings.at or session.settings.resume):
             self.keys.questions.overview()
         self._greeted = True
         workspace.pause(_KEY_PRIORITY_SECONDS)

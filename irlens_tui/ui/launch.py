@@ -3,11 +3,13 @@
 import os
 
 from irlens_tui.terminal.colours import default_scheme
+from irlens_tui.terminal.tty import has_utf8_locale
 from irlens_tui.ui.session.settings import Settings
 from irlens_tui.workspace.workspace import Workspace
 
 
-def run_browser(workspace: Workspace, settings: Settings) -> int:
+def run_browser(workspace: Workspace, settings: Settings) -> tuple[int, Workspace]:
+    """The exit code, and the inputs as last loaded."""
     scheme = settings.colours or default_scheme(os.environ)
     os.environ |= {"TEXTUAL_ANIMATIONS": "none", "TEXTUAL_THEME": "ansi-dark", "TEXTUAL_FPS": "240"}
     os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", "standard" if scheme in ("16", "none") else "256")
@@ -16,8 +18,8 @@ def run_browser(workspace: Workspace, settings: Settings) -> int:
 
     from irlens_tui.ui.app import IrlensApp
 
-    app = IrlensApp(workspace, settings._replace(colours=scheme))
+    app = IrlensApp(workspace, settings._replace(colours=scheme, ascii=not has_utf8_locale(os.environ)))
     app.run()
     if app.failure:
         raise app.failure
-    return app.return_code or 0
+    return app.return_code or 0, app.workspace

@@ -1,7 +1,7 @@
 """Finds the entry that `--at` means."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from irlens_tui.model.problem import TraceError
 from irlens_tui.workspace.tree import Entry
@@ -15,6 +15,23 @@ def find_exact(workspace: Workspace, wanted: str) -> Entry | None:
     while entry is not None and entry.id != wanted:
         entry = next((c for c in workspace.tree.children(entry) if f"{wanted}/".startswith(f"{c.id}/")), None)
     return entry
+
+
+def find_alike(workspace: Workspace, lineage: Sequence[Entry]) -> tuple[Entry | None, bool]:
+    """What stands where an entry of an earlier reading stood, and whether it has the very same id.
+
+    An edit changes a kernel's hash or a pass's number, so failing the id, the name decides.
+    """
+    found = None
+    for old in lineage:
+        children = list(workspace.tree.children(found or workspace.tree.root))
+        slug = old.id.rpartition("/")[2]
+        alike = [child for child in children if child.id.rpartition("/")[2] == slug]
+        alike += [child for child in children if child.node.name == old.node.name]
+        if not alike:
+            return found, False
+        found = alike[0]
+    return found, found is not None and found.id == lineage[-1].id
 
 
 def find(workspace: Workspace, wanted: str, release: bool = False) -> Entry:

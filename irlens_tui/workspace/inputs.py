@@ -6,13 +6,15 @@ import stat
 from collections.abc import Iterator, Sequence
 
 from irlens_tui.model.cancel import checkpoint
-from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.model.problem import MissingInput, Problem, TraceError
 from irlens_tui.readers import all_readers
 from irlens_tui.readers.bare_file import BareFileReader
 from irlens_tui.readers.base import Reader, Scan
 from irlens_tui.storage.raw import Spool
+from irlens_tui.storage.raw_file import RawFile, Stamp
 from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.recognise import is_text, recognise, why_unreadable
+from irlens_tui.workspace.watch import Watch
 
 STDIN = "-"
 _DIGITS = re.compile(r"[0-9][0-9]{0,17}")  # Twice as fast to find as \d{1,18}.
@@ -34,6 +36,9 @@ class Inputs:
         self.refused: list[Problem] = []
         """Why a named file could not be opened."""
         self.pipes: list[Source] = []
+        self.left_out: list[Source] = []
+        """The files in folders that no reader has claimed."""
+        self.watch = Watch()
         for path in dict.fromkeys(paths):
             self._open(path)
 
@@ -53,6 +58,8 @@ class Inputs:
                 self._waiting[self.pipes[-1]] = -1
             else:
                 raise TraceError(f"{path}: is a device or socket; give a trace file or folder")
+        except FileNotFoundError as error:
+            raise MissingInput(f"{path}: {error.strerror}; check the path") from error
         except OSError as error:
             raise TraceError(f"{path}: {error.strerror}; check the path") from error
 
@@ -78,8 +85,10 @@ class Inputs:
                 live = source.live
                 if found := self._recognise(source, live):
                     claimed[found[0]].append(found[1])
+                    if isinstance(source.raw, RawFile):
+                        self.watch.add(source.raw)
                 elif not source.explicit:
-                    passed_over.append(source.name)
+                    passed_over.append(source)
                 elif not live:
                     self.refused.append(Problem(source.path, why_unreadable(source)))
                     yield self.refused[-1]
@@ -87,11 +96,15 @@ class Inputs:
                     del self._waiting[source]
             except TraceError as error:
                 del self._waiting[source]
+                if self._options.follow and isinstance(source.raw, RawFile) and _was_replaced(source.raw):
+                    self._forget(source)
+                    continue
                 if source.explicit:
                     self.refused.append(Problem("", str(error)))
                 yield Problem("", str(error))
         if passed_over and not self._listed:
-            names = ", ".join(passed_over[:_NAMES_LISTED])
+            self.left_out = passed_over
+            names = ", ".join(source.name for source in passed_over[:_NAMES_LISTED])
             if len(passed_over) > _NAMES_LISTED:
                 names += ", …"
             message = f"{len(passed_over)} file(s) not recognised and left out: {names}"
@@ -99,6 +112,11 @@ class Inputs:
         self._listed = True
         for reader, sources in claimed.items():
             yield from reader.scans(sources) if sources else ()
+
+    def _forget(self, source: Source) -> None:
+        """Nothing of it was shown, so what is written there next is just a new file."""
+        self._seen.discard(os.path.realpath(source.path))
+        self.watch.outdated |= source.explicit
 
     def _recognise(self, source: Source, live: bool) -> tuple[Reader, Source] | None:
         checkpoint()
@@ -130,5 +148,18 @@ class Inputs:
                 continue
             if entry.is_dir():
                 yield from self._list(entry.path, target, above | {real})
-            elif entry.is_file() and self._first_sight(target):
-                self._waiting[Source(entry.path, self._options)] = -1
+            elif entry.is_file() and not self._is_unfinished(entry) and self._first_sight(target):
+                try:
+                    file = RawFile(entry.path, Stamp.of(entry.stat()))
+                except FileNotFoundError:  # The job has renamed it since the listing.
+                    self._seen.discard(target)
+                else:
+                    self._waiting[Source(entry.path, self._options, file)] = -1
+
+    def _is_unfinished(self, entry: os.DirEntry[str]) -> bool:
+        """torch.profiler writes `trace.json.tmp`, and then renames it."""
+        return self._options.follow and entry.name.endswith(".tmp")
+
+
+def _was_replaced(file: RawFile) -> bool:
+    return file.rewritten or not os.path.exists(file.path)

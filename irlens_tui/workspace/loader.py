@@ -17,7 +17,8 @@ EAGER_ROOTS = 8
 """With more ranks than one node has GPUs, all but the first wait until they are opened."""
 POLL_SECONDS = 0.25
 """Polling, because inotify sees nothing on NFS."""
-_POLLS_PER_LISTING = 4
+_LOOK_SECONDS = 1.0
+"""How often followed folders are listed again, and files are checked for having been rewritten."""
 
 
 class _Job:
@@ -174,19 +175,22 @@ class Loader:
         self._paused_until = time.monotonic() + seconds
 
     def run(self, stop: threading.Event) -> None:
-        polls, announced = 0, None
+        announced, looked_at = None, time.monotonic()
         while not stop.is_set():
-            if announced != (self.busy, self.live):
-                announced = (self.busy, self.live)
+            if announced != (state := (self.busy, self.live, self._inputs.watch.outdated)):
+                announced = state
                 self._notify()
             if time.monotonic() < self._paused_until:
                 stop.wait(0.01)
+            elif time.monotonic() >= looked_at + _LOOK_SECONDS:
+                self._inputs.watch.look()
+                self.poll()
+                looked_at = time.monotonic()
             elif self._queue:
                 self.step()
             elif self._unexplored:
                 self._explore()
             else:
-                self._wake.wait(POLL_SECONDS)
+                self._wake.wait(POLL_SECONDS if self.live else _LOOK_SECONDS)
                 self._wake.clear()
-                polls += 1
-                self.poll(relist=not polls % _POLLS_PER_LISTING)
+                self.poll(relist=False)

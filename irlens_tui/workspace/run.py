@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from irlens_tui.model.node import RANK
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.storage.source import ReadOptions
+from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.inputs import Inputs
 from irlens_tui.workspace.loader import Loader
 from irlens_tui.workspace.pairs import Pair
@@ -18,6 +18,7 @@ class Run(Workspace):
         self, paths: Sequence[str], options: ReadOptions | None = None, any_text: bool = False
     ) -> None:
         super().__init__(paths, Tree(self._read_if_waiting))
+        self._options, self._any_text = options, any_text
         self._inputs = Inputs(paths, options or ReadOptions(), any_text)
         self.loader = Loader(self._inputs, self.tree)
 
@@ -61,6 +62,17 @@ class Run(Workspace):
 
     def is_live(self) -> bool:
         return self.loader.live
+
+    def is_outdated(self) -> bool:
+        return self._inputs.watch.outdated
+
+    def reopened(self) -> "Run":
+        if self._inputs.pipes:
+            raise TraceError("A pipe cannot be read again")
+        return Run(self.paths, self._options, self._any_text)
+
+    def left_out(self) -> Sequence[Source]:
+        return self._inputs.left_out
 
     def unread_ranks(self) -> int:
         return self.loader.unread_roots

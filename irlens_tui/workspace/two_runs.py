@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from irlens_tui.model.node import RANK, Item, Node
 from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.workspace.left_out import differing_files
 from irlens_tui.workspace.pairing import Partners, lone_rank, pair_children
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry, Tree
@@ -57,6 +58,8 @@ class TwoRuns(Workspace):
                     self._prepare(side.workspace)
             elif side.top.node.family == RANK:
                 side.workspace.request_rank(side.top.node.key, wait=True)
+        if self.new.top is None:
+            self.tree.merge(differing_files(self.old.workspace, self.new.workspace))
         texts = self.old.only_text(), self.new.only_text()
         self.has_two_trees = not all(texts)
         if self.has_two_trees:
@@ -70,6 +73,15 @@ class TwoRuns(Workspace):
     def _read_in_background(self) -> None:
         """Pairing needs the whole index of both runs, so the tree appears at once when they are read."""
         self.read()
+        for side in (self.old, self.new):
+            if side.top is None:
+                side.workspace.start()  # All is read, so this only watches its files.
+
+    def close(self) -> None:
+        super().close()
+        for side in (self.old, self.new):
+            if side.top is None:
+                side.workspace.close()
 
     def _give_up(self, reason: str) -> None:
         self._failure = TraceError(reason)
@@ -92,6 +104,16 @@ class TwoRuns(Workspace):
 
     def is_live(self) -> bool:
         return False
+
+    def is_outdated(self) -> bool:
+        return any(run.is_outdated() for run in self._runs)
+
+    def reopened(self) -> "TwoRuns":
+        if self.new.top:
+            raise TraceError("Leave this comparison with q, and reload there")
+        return TwoRuns(
+            Side(self.old.workspace.reopened()), Side(self.new.workspace.reopened()), self._prepare
+        )
 
     def unread_ranks(self) -> int:
         return 0

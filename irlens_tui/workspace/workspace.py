@@ -8,6 +8,7 @@ from typing import NamedTuple
 from irlens_tui.model.cancel import Cancelled, cancelled_by
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.problem import Problem
+from irlens_tui.storage.source import Source
 from irlens_tui.workspace.counterparts import like_step
 from irlens_tui.workspace.pairs import Basis, Pair
 from irlens_tui.workspace.tree import Entry, Tree
@@ -76,6 +77,18 @@ class Workspace(ABC):
     @abstractmethod
     def is_live(self) -> bool:
         """Whether more may be written to it."""
+
+    @abstractmethod
+    def is_outdated(self) -> bool:
+        """Whether an input was rewritten on disk."""
+
+    @abstractmethod
+    def reopened(self) -> "Workspace":
+        """The same inputs as they are now, unread. Raises TraceError if they cannot be read twice."""
+
+    def left_out(self) -> Sequence[Source]:
+        """The files in its folders that were not recognised."""
+        return ()
 
     @abstractmethod
     def unread_ranks(self) -> int: ...

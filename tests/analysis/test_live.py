@@ -42,7 +42,7 @@ def test_new_files_in_a_folder_are_picked_up(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "mishap,said", [(lambda path: path.write_bytes(TRACE[:99]), "shrank"), (os.remove, "No such file")]
+    "mishap,said", [(lambda path: path.write_bytes(TRACE[:99]), "was rewritten"), (os.remove, "No such file")]
 )
 def test_a_file_that_shrinks_or_vanishes_gives_a_message(tmp_path, mishap, said):
     (tmp_path / "t").write_bytes(TRACE)

@@ -40,3 +40,16 @@ def test_the_runs_are_asked_each_time_and_a_shared_problem_counts_once():
     for run in (old, new):
         run.tree.merge([Problem("t", "found late")])
     assert runs.health() == ([Problem("t", "found late")], 1, True, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"), [("a", "a", 0), ("a", "b", 2), ("a", None, 2), ("\0a", "\0b", 0)]
+)
+def test_text_files_that_two_folders_leave_out_must_be_equal(tmp_path, old, new, code):
+    for side, content in (("old", old), ("new", new)):
+        (tmp_path / side / "sub").mkdir(parents=True)
+        (tmp_path / side / "golden.hlo").write_text(HLO)
+        if content:
+            (tmp_path / side / "sub/notes.py").write_text(f"{content} = 1\n")
+    result = cli("diff", tmp_path / "old", tmp_path / "new")
+    assert (result.code, "was not compared" in result.err) == (code, bool(code))

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from irlens_tui.analysis.navigation import family_of, opening_entry
-from irlens_tui.storage.raw import RawFile
+from irlens_tui.storage.raw_file import RawFile
 from irlens_tui.storage.source import ReadOptions
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.run import Run

@@ -116,3 +116,21 @@ def test_the_cache_is_bounded(tmp_path, trace, private_cache, monkeypatch):
         (tmp_path / f"t{number}").write_bytes(BEFORE)
         cli("stats", tmp_path / f"t{number}")
     assert 1 < len(cached_files(private_cache)) <= 5
+
+
+def test_an_edit_in_the_middle_just_before_an_append_is_noticed(tmp_path, scanned):
+    (trace := tmp_path / "t").write_bytes(BEFORE * 40)
+    cli("stats", trace)
+    scanned.clear()
+    edited = BEFORE.replace(b"copy_kernel", b"cozy_kernel", 1)
+    trace.write_bytes(BEFORE * 30 + edited + BEFORE * 9 + AFTER)
+    assert len(BEFORE * 10) < scanned_for_the_right_answer(trace, scanned) < len(BEFORE * 40)
+
+
+def test_a_failed_write_leaves_no_file(tmp_path, scanned, private_cache, monkeypatch):
+    def refuse(source, target):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", refuse)
+    (tmp_path / "t").write_bytes(BEFORE)
+    assert (cli("stats", tmp_path / "t").code, cached_files(private_cache)) == (0, [])

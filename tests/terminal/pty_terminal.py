@@ -28,12 +28,14 @@ _LOCAL = (
     "COLUMNS",
     "LINES",
     "COLORFGBG",
+    "LC_ALL",
+    "LC_CTYPE",
 )
 _ROOT = Path(__file__).parents[2]
 
 
 class Terminal:
-    def __init__(self, command, size=(200, 50), **environment):
+    def __init__(self, command, size=(200, 50), controlling=True, **environment):
         self.output = bytearray()
         self._screen = pyte.Screen(*size)
         self._stream, self._drawn = pyte.ByteStream(self._screen), 0
@@ -51,7 +53,7 @@ class Terminal:
             env=login,
             cwd=_ROOT,
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+            preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if controlling else None,
         )
         os.close(other_end)
 

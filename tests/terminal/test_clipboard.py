@@ -35,3 +35,19 @@ def test_set_clipboard_off_is_respected(tmp_path):
 
 def test_controls_become_pictures_of_the_same_length():
     assert safe("a\x1b[2J\x9b\t\u202e\udc80[b]") == "a␛[2J� ��[b]"
+
+
+def test_tmux_keeps_a_text_over_the_limit_to_itself(tmp_path):
+    tmux = program(tmp_path, "tmux", f'echo "$@" >> {tmp_path}/calls; cat > /dev/null')
+    delivery = deliver(b"x" * 80_000, "auto", tmux | SSH | {"TMUX": "x"})
+    assert (delivery.sequence, "-w" in (tmp_path / "calls").read_text(), delivery.needs_file) == (
+        "",
+        False,
+        True,
+    )
+
+
+def test_a_tmux_inside_another_names_the_setting(tmp_path):
+    tmux = program(tmp_path, "tmux", "cat > /dev/null; echo tmux-256color")
+    delivery = deliver(b"text", "auto", tmux | SSH | {"TMUX": "x"})
+    assert ("set-clipboard on" in delivery.message, delivery.needs_file) == (True, True)

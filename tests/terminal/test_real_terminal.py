@@ -80,6 +80,46 @@ def test_it_ends_when_its_terminal_goes_away_even_under_nohup():
         assert terminal.process.wait(30) is not None
 
 
+def test_it_ends_when_its_terminal_goes_away_without_a_signal():
+    with Terminal(BROWSE, controlling=False) as terminal:
+        terminal.wait_for(READY)
+        os.close(terminal.fd)
+        assert terminal.process.wait(30) == 129
+
+
+@pytest.mark.parametrize("wrapper", ["sh -c '{}; true'", "time {}", "sleep 60 | {}"])
+def test_ctrl_z_gives_the_prompt_and_fg_the_browser(wrapper):
+    with Terminal(["bash", "--norc", "-i"], PS1="READY> ", HISTFILE="/dev/null") as terminal:
+        terminal.send(wrapper.format(" ".join(BROWSE)) + "\r")
+        terminal.wait_for(READY)
+        job = os.tcgetpgrp(terminal.fd)
+        try:
+            terminal.send("\x1a")
+            terminal.wait_for("Stopped")
+            terminal.send("fg\r")
+            terminal.wait_until(lambda: terminal.output.count(b"\x1b[?1049h") == 2)
+            terminal.send("]")
+            terminal.wait_for("linked by source location")
+        finally:
+            os.killpg(job, signal.SIGKILL)
+
+
+def test_ctrl_z_with_no_shell_to_return_to_leaves_the_browser_up():
+    with Terminal(BROWSE) as terminal:
+        terminal.wait_for(READY)
+        terminal.send("\x1a")
+        terminal.wait_until(lambda: terminal.output.count(b"\x1b[?1049h") == 2)
+        terminal.send("]")
+        terminal.wait_for("linked by source location")
+
+
+@pytest.mark.parametrize("locale", [{"LANG": "C"}, {"LANG": ""}, {"LC_ALL": "POSIX"}])
+def test_without_a_utf8_locale_the_marks_are_ascii(locale):
+    with Terminal(BROWSE, **locale) as terminal:
+        terminal.wait_for(READY)
+        assert (terminal.output.isascii(), "- Tree -" in terminal.text) == (True, True)
+
+
 def test_a_pipe_is_browsed_while_it_is_open_and_keys_come_from_the_terminal():
     with Terminal(
         ["sh", "-c", f"(gzip -dc {shlex.quote(str(TRACE))}; sleep 60) | {shlex.join(PROGRAM)} -"]

@@ -22,7 +22,7 @@ def make_app(*paths, against=None, at=None, follow=False, **settings):
         workspace = TwoRuns(Side(Run([str(against)], any_text=True)), Side(workspace))
     workspace.start()
     select = (lambda opened: find(opened, at)) if at else None
-    return IrlensApp(workspace, Settings(select, at, **{"clipboard": "osc52", **settings}))
+    return IrlensApp(workspace, Settings(select, at, **{"clipboard": "osc52", "follow": follow, **settings}))
 
 
 class Driver:
@@ -107,7 +107,7 @@ async def browsing(*paths, size=(200, 50), **options):
             await driver.settle()
             yield driver
     finally:
-        app._workspace.close()
+        app.workspace.close()
 
 
 def posed(*keys):

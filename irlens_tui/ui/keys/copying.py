@@ -65,7 +65,7 @@ class CopyKeys:
             if delivery.needs_file:
                 path = write_private(clip.name, clip.suffix, text)
                 said = (
-                    f"{said}. That may be too much for it, so also in {path}"
+                    f"{said}. It is also in {path}"
                     if said
                     else f"Not sent to the clipboard; wrote {what} to {path}"
                 )

@@ -1,6 +1,5 @@
 """Every action of the browser, in the order of the help."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
@@ -13,6 +12,8 @@ from irlens_tui.ui.keys.stepping import StepKeys
 from irlens_tui.ui.kit.actions import Action, Group, Hint
 from irlens_tui.ui.kit.footer import ALWAYS, Footer
 from irlens_tui.ui.panes.layout import Layout
+from irlens_tui.ui.session.opening import Opener
+from irlens_tui.ui.session.reloading import Reloader
 from irlens_tui.ui.session.session import Session
 from irlens_tui.ui.viewer.keys import ViewerKeys
 from irlens_tui.workspace.workspace import Workspace
@@ -26,15 +27,18 @@ class Host(Protocol):
     def leave(self) -> None: ...
     def exit(self) -> None: ...
     def fail(self, error: TraceError) -> None: ...
-    def action_suspend_process(self) -> None: ...
+    def suspend_job(self) -> None: ...
 
 
 class Keys:
     def __init__(
-        self, session: Session, layout: Layout, footer: Footer, host: Host, is_opening: Callable[[], bool]
+        self, session: Session, layout: Layout, footer: Footer, host: Host, opener: Opener, reloader: Reloader
     ) -> None:
         self._layout, self._footer, self._host = layout, footer, host
-        self.stepping = StepKeys(session, is_opening)
+        self.stepping = StepKeys(session, lambda: opener.is_choosing)
+        self._reload = Action(
+            "ctrl+r", "read the input again, keeping the place", reloader.reload, waits=False
+        )
         self.copying = CopyKeys(session, host.write)
         self.questions = QuestionKeys(session, footer, host.browse)
         self._viewer = ViewerKeys(session.viewer, footer, session.tasks, session.remember)
@@ -45,7 +49,8 @@ class Keys:
         general = [
             Action("?", "this help", self._help, Hint(ALWAYS, "?", "help"), waits=False),
             Action("ctrl+p", "the palette: every command by name", self._palette, Hint(40, "^p", "palette")),
-            Action("ctrl+z", "suspend", host.action_suspend_process, waits=False),
+            self._reload,
+            Action("ctrl+z", "suspend", host.suspend_job, waits=False),
             Action("q", "quit", host.leave, Hint(ALWAYS, "q", "quit"), waits=False),
             Action("ctrl+c", "quit, even from a prompt or list", host.exit, waits=False),
         ]

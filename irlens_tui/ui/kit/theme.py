@@ -79,7 +79,8 @@ _SCHEMES: Mapping[str, Mapping[str, str]] = {
 
 
 class Theme:
-    def __init__(self, scheme: str) -> None:
+    def __init__(self, scheme: str, ascii: bool = False) -> None:
+        self.ascii = ascii
         self._styles = _SCHEMES[scheme]
         self.style = cache(self._style)
 

@@ -32,6 +32,8 @@ class StatusBar(Canvas):
     def _flags(self) -> Iterator[str]:
         session = self._session
         workspace, step, basis = session.workspace, session.step, session.selection.basis
+        if workspace.is_outdated():
+            yield "⚠ rewritten on disk" if session.settings.follow else "⚠ rewritten: ctrl+r reloads"
         if step:
             yield from dict.fromkeys(mark for above in step.entry.lineage() for mark in above.node.marks)
         if basis.pinned:

@@ -1,12 +1,14 @@
 """Chooses the first step to show, as soon as the scan has found one."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from irlens_tui.analysis.navigation import opening_entry
 from irlens_tui.model.problem import TraceError
-from irlens_tui.ui.session.session import Session
-from irlens_tui.workspace.ids import AmbiguousId, find_exact
+from irlens_tui.ui.session.session import Landing, Session, at_line
+from irlens_tui.ui.session.settings import Resume
+from irlens_tui.workspace.ids import AmbiguousId, find_alike, find_exact
 from irlens_tui.workspace.tree import Entry
 
 
@@ -15,6 +17,7 @@ class _Choice(NamedTuple):
     final: bool
     failure: TraceError | None = None
     """Why `--at` or `--replay` could not be followed."""
+    landing: Landing | None = None
 
 
 class Opener:
@@ -24,10 +27,16 @@ class Opener:
         self._session, self._fail = session, fail
         self._choosing = session.tasks.new(awaited=True, holds_keys=True)
         self._settled = self._user_took_over = False
+        self._shown: Entry | None = None
 
     @property
     def is_choosing(self) -> bool:
         return self._choosing.running
+
+    @property
+    def pending_resume(self) -> Resume | None:
+        """The place from before a reload, if the new run has not come that far yet."""
+        return None if self._settled or self._user_took_over else self._session.settings.resume
 
     def give_way(self) -> None:
         self._user_took_over = True
@@ -45,13 +54,22 @@ class Opener:
             )
         if self._settled or self.is_choosing or session.is_loading or workspace.is_empty():
             return
-        if step and (self._user_took_over or (reading and step.sheet.comparison.status == "changed")):
+        good_enough = (
+            step and reading and step.sheet.comparison.status == "changed" and not self.pending_resume
+        )
+        if good_enough or (step and self._user_took_over):
             return
         state = (workspace.tree.version, reading)
         self._choosing.want(state, lambda: self._choose(finished=not reading), self._chosen, self._failed)
 
     def _choose(self, finished: bool) -> _Choice:
         workspace, settings = self._session.workspace, self._session.settings
+        if settings.resume:
+            entry, is_same = find_alike(workspace, settings.resume.lineage)
+            if entry and is_same:
+                return _Choice(entry, True, landing=partial(at_line, *settings.resume[1:]))
+            if entry:
+                return _Choice(entry, finished and not workspace.is_live())
         if settings.select is None:
             if entry := opening_entry(workspace):
                 return _Choice(entry, finished and not workspace.is_live())
@@ -71,8 +89,9 @@ class Opener:
             self._fail(choice.failure)
         elif choice.entry is None:
             self._session.workspace.pause(0)
-        elif choice.entry is not selected and not (selected and self._user_took_over):
-            self._session.show(choice.entry)
+        elif choice.entry is not self._shown and not (selected and self._user_took_over):
+            self._shown = choice.entry
+            self._session.show(choice.entry, choice.landing)
 
     def _failed(self, reason: str) -> None:
         self._settled = True

@@ -12,7 +12,7 @@ from irlens_tui.ui.kit.actions import CannotAct
 from irlens_tui.ui.kit.picker import Picker
 from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.kit.theme import Theme
-from irlens_tui.ui.session.settings import Settings
+from irlens_tui.ui.session.settings import Resume, Settings
 from irlens_tui.ui.session.step import Step, load_step
 from irlens_tui.ui.viewer.pane import Viewer
 from irlens_tui.ui.viewer.sheet import Place, Sheet
@@ -30,7 +30,7 @@ _REMEMBERED_PLACES = 100
 _SLOW_SECONDS = 0.3
 
 
-def _at_line(line: int | None, on_new: bool, sheet: Sheet) -> Place | None:
+def at_line(line: int | None, on_new: bool, sheet: Sheet) -> Place | None:
     document = sheet.comparison.new if on_new else sheet.comparison.old
     return Place(on_new, document.parsed.at_line(line)) if document and line is not None else None
 
@@ -54,7 +54,7 @@ class Session:
         self._loading = tasks.new(awaited=True, holds_keys=True)
         self._refreshing = tasks.new()
         self._subscribers: list[Callable[[Entry], object]] = []
-        self._trail: list[tuple[Entry, Landing | None]] = []
+        self._trail: list[tuple[Entry, Landing]] = []
 
     @property
     def is_finding(self) -> bool:
@@ -146,23 +146,36 @@ class Session:
             basis = basis._replace(other_run=target.other_run)
         self.selection = self.selection._replace(basis=basis)
         self.remember()
-        self.show(target.entry, partial(_at_line, target.line, target.on_new))
+        self.show(target.entry, partial(at_line, target.line, target.on_new))
+
+    def _cursor_line(self) -> tuple[int | None, bool]:
+        place = self.viewer.place
+        if place is None:
+            return None, True
+        return self.viewer.sheet.document(place.on_new).statements[place.statement].line, place.on_new
+
+    def resume(self) -> Resume | None:
+        if self.step is None:
+            return None
+        line, on_new = self._cursor_line() if self.viewer.user_placed else (None, True)
+        return Resume(self.step.entry.lineage(), line, on_new)
+
+    def take_looks_of(self, earlier: "Session") -> None:
+        self.selection = Selection(None, earlier.selection.basis._replace(pinned=None))
+        self.viewer.restyle(earlier.viewer.looks)
 
     def remember(self) -> None:
         if self.step is None:
             return
-        landing = None
-        if place := self.viewer.place:
-            line = self.viewer.sheet.document(place.on_new).statements[place.statement].line
-            landing = partial(_at_line, line, place.on_new)
-        self._trail.append((self.step.entry, landing))
+        line, on_new = self._cursor_line()
+        self._trail.append((self.step.entry, partial(at_line, line, on_new)))
         del self._trail[:-_REMEMBERED_PLACES]
 
     def back(self) -> None:
         if not self._trail:
             raise CannotAct("There is nowhere to go back to")
         entry, landing = self._trail.pop()
-        if landing and self.step and self.step.entry is entry and (place := landing(self.step.sheet)):
+        if self.step and self.step.entry is entry and (place := landing(self.step.sheet)):
             self.viewer.go_to(place)
         else:
             self.show(entry, landing)

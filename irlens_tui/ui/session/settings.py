@@ -7,6 +7,14 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 
+class Resume(NamedTuple):
+    """The user's place before a reload."""
+
+    lineage: list[Entry]
+    line: int | None
+    on_new: bool
+
+
 class Settings(NamedTuple):
     select: Callable[[Workspace], Entry | None] | None = None
     """Finds where to open, once everything is read."""
@@ -16,3 +24,6 @@ class Settings(NamedTuple):
     colours: str | None = None
     clipboard: str = "auto"
     demo: bool = False
+    follow: bool = False
+    ascii: bool = False
+    resume: Resume | None = None

@@ -1,0 +1,55 @@
+"""A user's regular expression, which can be cancelled and has a time limit."""
+
+import re
+import time
+from collections.abc import Iterable
+
+from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.problem import TraceError
+
+SECONDS_PER_TEXT = 5
+_CHARACTERS_PER_EXTRA_SECOND = 1 << 20
+
+# A word, or words with `|`, such as `all-gather|all-reduce`.
+_PLAIN = re.compile(r"[^\\.*+?(){}\[\]^$]*")
+# The `.*` of `.*convert`, which changes no match but makes a long line take the square of its length.
+_LEADING_WILDCARD = re.compile(r"\A\.\*(?![?+])")
+# An escape, or a brace that is no repeat count. The `regex` library would read `T0{i}` as a fuzzy match.
+_ESCAPE_OR_BRACE = re.compile(r"\\N\{|\\.|(\{)(?!\d+\}|\d*,\d*\})", re.DOTALL)
+
+
+class SlowPattern(TraceError):
+    pass
+
+
+class Pattern:
+    """It has the syntax of `re`. But `re` holds the interpreter until it is done, so `regex` runs it."""
+
+    def __init__(self, text: str, ignore_case: bool = False) -> None:
+        self.text, self._flags = text, re.IGNORECASE if ignore_case else 0
+        try:
+            self._compiled = re.compile(text, self._flags)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise TraceError(f"{text!r} is not a valid regular expression: {error}") from error
+
+    def matching(self, lines: Iterable[str]) -> dict[int, str]:
+        """The lines of one text that match, by their number from 0."""
+        if _PLAIN.fullmatch(self.text):
+            return {number: line for number, line in enumerate(lines) if self._compiled.search(line)}
+        import regex
+
+        text = _ESCAPE_OR_BRACE.sub(lambda found: r"\{" if found[1] else found[0], self.text)
+        search = regex.compile(_LEADING_WILDCARD.sub("", text), int(self._flags)).search
+        deadline, found = time.process_time() + SECONDS_PER_TEXT, {}
+        try:
+            for number, line in enumerate(lines):
+                checkpoint()
+                deadline += len(line) / _CHARACTERS_PER_EXTRA_SECOND
+                if search(line, timeout=max(0.0, deadline - time.process_time()), concurrent=True):
+                    found[number] = line
+        except TimeoutError as error:
+            raise SlowPattern(
+                f"{self.text!r} passed the time limit of {SECONDS_PER_TEXT} s for one text, so the search "
+                "stopped there; avoid nested repeats such as (a+)+, and use [^ ]* in place of .*"
+            ) from error
+        return found
