@@ -1,9 +1,9 @@
 """Which step added, removed or moved the lines that match a pattern."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from irlens_tui.analysis.pattern import Pattern, SlowPattern
 from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.diff.comparison import compare_texts
 from irlens_tui.diff.document import Document
@@ -34,20 +34,13 @@ class Hit(NamedTuple):
     text: str
 
 
-def compile_pattern(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern, re.IGNORECASE if ignore_case else 0)
-    except (re.error, RecursionError, OverflowError) as error:
-        raise TraceError(f"{pattern!r} is not a valid regular expression: {error}") from error
-
-
-def _matches(pattern: re.Pattern[str], text: Text) -> Lines:
-    return {number: line for number, line in enumerate(split_lines(text.content)) if pattern.search(line)}
+def _matches(pattern: Pattern, text: Text) -> Lines:
+    return pattern.matching(split_lines(text.content))
 
 
 def blame(
     workspace: Workspace,
-    pattern: re.Pattern[str],
+    pattern: Pattern,
     steps: Iterable[Entry],
     uncompared: Uncompared,
     moves: bool = False,
@@ -65,6 +58,8 @@ def blame(
                 continue  # A step that it ran did this, and is blamed itself.
         except NotRecorded as error:
             uncompared.add(entry, str(error))
+        except SlowPattern:
+            raise
         except TraceError as error:
             uncompared.add(entry, str(error))
             workspace.tree.merge([Problem("", str(error))])
@@ -75,7 +70,7 @@ def blame(
 
 
 def _blame_step(
-    entry: Entry, pattern: re.Pattern[str], old_text: LazyText, new_text: LazyText, moves: bool
+    entry: Entry, pattern: Pattern, old_text: LazyText, new_text: LazyText, moves: bool
 ) -> Blamed | None:
     """Raises TraceError if the texts cannot be compared."""
     old, new = old_text(), new_text()
@@ -127,11 +122,13 @@ def _really_changed(diff: Diff, before: Lines, after: Lines) -> tuple[Lines, Lin
     return dict(sorted(gained.items())), dict(sorted(lost.items()))
 
 
-def search(workspace: Workspace, pattern: re.Pattern[str]) -> Iterator[Hit]:
+def search(workspace: Workspace, pattern: Pattern) -> Iterator[Hit]:
     """Every matching line of every text."""
     for entry in workspace.tree.walk(release=True):
         try:
             found = _matches(pattern, entry.node.text()) if entry.node.text else {}
+        except SlowPattern:
+            raise
         except TraceError as error:
             workspace.tree.merge([Problem("", str(error), damage=not isinstance(error, NotRecorded))])
             continue

@@ -19,7 +19,7 @@ _ESCAPE_OR_BRACE = re.compile(r"\\N\{|\\.|(\{)(?!\d+\}|\d*,\d*\})", re.DOTALL)
 
 
 class SlowPattern(TraceError):
-    pass
+    """No fault of the input: whoever catches damage must let this through."""
 
 
 class Pattern:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from irlens_tui.analysis.blame import blame, compile_pattern, search
+from irlens_tui.analysis.blame import blame, search
 from irlens_tui.analysis.history import history
+from irlens_tui.analysis.pattern import Pattern
 from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.diff.document import Document
 from irlens_tui.report.page import Section, paragraph
@@ -48,7 +49,7 @@ def line_history(
 
 
 def pattern_blame(workspace: Workspace, text: str) -> Listing:
-    pattern, labels = compile_pattern(text), Labels()
+    pattern, labels = Pattern(text), Labels()
 
     def sections() -> Iterator[Section]:
         found, uncompared = None, Uncompared()
@@ -72,7 +73,7 @@ def pattern_blame(workspace: Workspace, text: str) -> Listing:
 
 
 def matching_lines(workspace: Workspace, text: str) -> Listing:
-    pattern, labels = compile_pattern(text, ignore_case=text.islower()), Labels()
+    pattern, labels = Pattern(text, ignore_case=text.islower()), Labels()
 
     def sections() -> Iterator[Section]:
         for hit in search(workspace, pattern):

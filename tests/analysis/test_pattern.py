@@ -4,6 +4,7 @@ import pytest
 
 from irlens_tui.analysis import pattern
 from irlens_tui.analysis.pattern import Pattern, SlowPattern
+from tests.helpers import DEMO, cli
 
 LINES = ["T0[iS0{i0}] = f32[8]{1,0} convert(x)", "aaa {e} {i}", "", "%c = bf16[] Convert", "é\N{BULLET}"]
 
@@ -29,3 +30,9 @@ def test_a_pattern_past_its_limit_says_so(monkeypatch):
 
 def test_a_leading_wildcard_costs_nothing_on_a_long_constant():
     assert Pattern(".*convert.*bf16").matching(["1.0, " * 200_000 + "bf16 convert"]) == {}
+
+
+def test_blame_stops_at_the_limit_instead_of_calling_the_text_damaged(monkeypatch):
+    monkeypatch.setattr(pattern, "SECONDS_PER_TEXT", -1)
+    result = cli("blame", DEMO / "xla", "--find", r"(\w+\s*)+= (\w|\d)+\1never")
+    assert (result.code, result.err.count("\n"), "time limit" in result.err) == (2, 1, True)

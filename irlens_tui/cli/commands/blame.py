@@ -2,7 +2,8 @@
 
 import click
 
-from irlens_tui.analysis.blame import blame, compile_pattern
+from irlens_tui.analysis.blame import blame
+from irlens_tui.analysis.pattern import Pattern
 from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.cli.options import (
     Opening,
@@ -21,7 +22,7 @@ from irlens_tui.report.output import Output, warn
 @json_option
 def command(opening: Opening, pattern: str, moves: bool, as_json: bool) -> int:
     """List the steps that add or remove matching lines."""
-    regex = compile_pattern(pattern)
+    regex = Pattern(pattern)
     workspace, out = opening.workspace().read(), Output()
     steps = workspace.tree.steps(opening.select(workspace), release=True)
     found, uncompared = None, Uncompared()
