@@ -96,3 +96,11 @@ def test_other_files_that_mention_events_are_not_claimed(tmp_path, text):
 )
 def test_tensor_cores_are_claimed_only_where_the_name_shows_them(name, verdict):
     assert uses_tensor_cores(name) is verdict
+
+
+def test_a_report_is_passed_over_in_silence_only_beside_its_own_export(tmp_path):
+    nsight(tmp_path / "monday.sqlite")
+    for day in ("monday", "tuesday"):
+        (tmp_path / f"{day}.nsys-rep").write_bytes(b"\0" * 100)
+    warnings = cli("stats", tmp_path).err
+    assert "tuesday.nsys-rep" in warnings and "monday.nsys-rep" not in warnings

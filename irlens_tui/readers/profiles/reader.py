@@ -50,17 +50,24 @@ class ProfileReader(Reader):
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
         # What is done to tidy a log would corrupt a binary file, and JSON does not need it.
         kinds = {s.as_written: self._kinds.get(s.path) or _kind_by_name(s.name) for s in sources}
-        present = {(source.folder, kind) for source, kind in kinds.items()}
+        present = {(_recording(source, kind), kind) for source, kind in kinds.items()}
         for source, kind in kinds.items():
-            if kind not in _COMPANIONS or (source.folder, _COMPANIONS[kind][0]) not in present:
+            if kind not in _COMPANIONS or (_recording(source, kind), _COMPANIONS[kind][0]) not in present:
                 yield OneShotScan(partial(_batches, source, kind), [source])
+
+
+def _recording(source: Source, kind: _Kind | None) -> str:
+    """JAX makes a folder for each recording. Nsight's reports share one, and an export keeps the name."""
+    if kind in ("nsight", "nsight report"):
+        return source.path.removesuffix(".gz").removesuffix(".zst").rpartition(".")[0]
+    return source.folder
 
 
 def _kind_by_name(name: str) -> _Kind | None:
     name = name.removesuffix(".gz").removesuffix(".zst")
-    return (
-        "xplane" if name.endswith(".xplane.pb") else "nsight report" if name.endswith(".nsys-rep") else None
-    )
+    if name.endswith(".xplane.pb"):
+        return "xplane"
+    return "nsight report" if name.endswith(".nsys-rep") else None
 
 
 def _kind_by_content(source: Source, window: bytes) -> _Kind | None:
