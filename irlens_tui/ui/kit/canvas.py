@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
-from itertools import accumulate, count
+from itertools import count
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -19,8 +19,6 @@ from irlens_tui.ui.kit.ascii import to_ascii
 from irlens_tui.ui.kit.theme import Theme
 
 _MAX_WRAPPED = 20_000
-_CHEAP_GAP = 2
-"""Sending this many unchanged cells costs less than moving the terminal's cursor past them."""
 
 
 def wrapped(text: str, width: int) -> list[str]:
@@ -100,7 +98,7 @@ class Canvas(Widget):
         self._strips = self._paint_all()
         if size_before != self.size:
             self.refresh()
-        elif regions := [r for row in map(_changed, count(), before, self._strips) for r in row]:
+        elif regions := list(filter(None, map(_changed, count(), before, self._strips))):
             self.refresh(*regions)
 
     def render_lines(self, crop: Region) -> list[Strip]:
@@ -109,20 +107,12 @@ class Canvas(Widget):
         return [strip.crop(crop.x, crop.right) for strip in self._strips[crop.y : crop.bottom]]
 
 
-def _changed(y: int, before: Strip, after: Strip) -> list[Region]:
-    """The runs of a row that differ. In two columns, a cursor move changes little more than both gutters."""
+def _changed(y: int, before: Strip, after: Strip) -> Region | None:
     old, new = list(before), list(after)
     if old == new:
-        return []
-    unchanged = set(_placed(old))
-    runs: list[list[int]] = []
-    for x, segment in _placed(new):
-        if (x, segment) not in unchanged:
-            if not runs or x > runs[-1][1] + _CHEAP_GAP:
-                runs.append([x, x])
-            runs[-1][1] = x + segment.cell_length
-    return [Region(start, y, max(1, end - start), 1) for start, end in runs]
-
-
-def _placed(segments: list[Segment]) -> Iterable[tuple[int, Segment]]:
-    return zip(accumulate((segment.cell_length for segment in segments), initial=0), segments, strict=False)
+        return None
+    edges = []
+    for left, right in ((old, new), (old[::-1], new[::-1])):
+        same = next((at for at, (a, b) in enumerate(zip(left, right, strict=False)) if a != b), 0)
+        edges.append(sum(segment.cell_length for segment in left[:same]))
+    return Region(edges[0], y, max(1, after.cell_length - sum(edges)), 1)
