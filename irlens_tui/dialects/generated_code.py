@@ -18,7 +18,7 @@ _BY_INDUCTOR = re.compile(
     re.MULTILINE,
 )
 _INDUCTOR_FUNCTION = re.compile(r'\W{0,5}(?:def |extern "C")')
-_NVFUSER_KERNEL = re.compile(r"__global__ void .*\bnvfuser_\w+\(")
+_NVFUSER_KERNEL = re.compile(r"__global__ void .{0,200}\bnvfuser_\w+\(")
 _MAX_DEPTH = 200
 """A name is looked up in every open block, so a damaged text must not open them without end."""
 

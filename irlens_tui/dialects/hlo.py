@@ -28,7 +28,7 @@ _STRING = re.compile(STRING)
 _NAME = re.compile(r"%?([\w.\-]+)")
 _TOKEN = re.compile(rf"{STRING}|(?<![\w.\-])%?([A-Za-z_][\w.\-]*)(?![\w.\-(\[=])")
 _SHAPE = re.compile(r"\b[a-z]\w*\[[^\[\]]*\](?:\{[^{}]*\})?")
-_ENTRY_SIGNATURE = re.compile(r"entry_computation_layout=\{(.*?\)->.*?)\}(?:, \w+=|\s*$)")
+_ENTRY_SIGNATURE = re.compile(r"entry_computation_layout=\{([^>]*->.*?)\}(?:, \w+=|\s*$)")
 _LAYOUT = re.compile(r"\{[^{}]*\}|/\*index=\d+\*/")
 _CONFIG = ", backend_config="
 _DECODER = json.JSONDecoder(parse_float=lambda digits: f"\0{digits}")

@@ -22,6 +22,8 @@ _SIZED = re.compile(
     rf"(?<=%): {STRING}|\"Runtime assertion failed for expression [^\"]*\"|^Range constraints: .*"
 )
 """Where a key of a graph has sizes: in a type, the message of a check, and an exported program's ranges."""
+_MAX_SORTED = 256
+"""A text with more symbols is left in its order, since the patterns take quadratic time at worst."""
 
 
 class SymbolOrder:
@@ -35,7 +37,7 @@ class SymbolOrder:
 
     def sort(self, text: str) -> str:
         ranks = [self.rank(symbol) for symbol in SIZE_SYMBOL.findall(text)]
-        if len(ranks) < 2:
+        if not 2 <= len(ranks) <= _MAX_SORTED:
             return text
         text = _PRODUCT.sub(self._sort_factors, text)
         return _SUM.sub(lambda m: " + ".join(sorted(m[0].split(" + "), key=self._ranked)), text)

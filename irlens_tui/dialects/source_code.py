@@ -13,7 +13,8 @@ from irlens_tui.dialects.parsed import Parsed, Statement
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-_QUOTED = r'"[^"\\\n]*(?:\\(?s:.)[^"\\\n]*)*"|' + r"'[^'\\\n]*(?:\\(?s:.)[^'\\\n]*)*'"
+# An escaped quote starts no string, or one that is cut off would be scanned again from each of them.
+_QUOTED = "|".join(rf"{q}(?<!\\{q})[^{q}\\\n]*(?:\\(?s:.)[^{q}\\\n]*)*{q}" for q in "\"'")
 _TRIPLE_QUOTED = r"""(?P<quotes>\"\"\"|''')(?s:[^\\]|\\.)*?(?:(?P=quotes)|\\?\Z)"""
 _RAW_STRING = r'R"(?P<delimiter>[^\s()\\]{0,16})\((?s:.*?)(?:\)(?P=delimiter)"|\Z)'
 """`R"END(any text)END"`."""
