@@ -97,6 +97,8 @@ def _edits_in_place(old: Document, new: Document) -> int | None:
     for a, b in zip(left, right, strict=False):
         if not reads_alike(a, b) or list(a.operands) != list(b.operands):
             edits += 1
+            if a.op == old.dialect.input_op and a.defs != b.defs:
+                return None  # Another input in its place is no edit of this one.
         if a.first_value != b.first_value or edits > _MAX_EDITS_IN_PLACE:
             return None
     old_shape, new_shape = _shape(old), _shape(new)

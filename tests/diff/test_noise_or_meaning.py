@@ -43,6 +43,10 @@ def test_dynamo_inputs(old, new, expected):
     assert compare(dynamo(*old), dynamo(*new), "fx").status == expected
 
 
+def test_inputs_that_trade_places_mark_the_op_that_reads_them():
+    assert compare(dynamo("L_a_", "L_b_"), dynamo("L_b_", "L_a_"), "fx").diff.added_lines == [3]
+
+
 def test_an_input_that_is_taken_as_renamed_is_named():
     (warning,) = compare(dynamo("L_a_", "L_b_"), dynamo("L_a_", "L_c_"), "fx").warnings
     assert "L_b_ → L_c_" in warning
