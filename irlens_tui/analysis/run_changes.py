@@ -10,6 +10,8 @@ from irlens_tui.analysis.kernels import KernelRow, kernel_rows
 from irlens_tui.analysis.ops import op_rows
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Counts, Diff, Status
+from irlens_tui.diff.rewrites.grouping import find_rewrites
+from irlens_tui.diff.rewrites.wording import Heading, heading
 from irlens_tui.diff.words import compact
 from irlens_tui.model.node import RANK
 from irlens_tui.model.records import Dims
@@ -47,6 +49,8 @@ class StepChange(NamedTuple):
     counts: Counts
     ops: Mapping[str, tuple[int, int]]
     definitions: tuple[str, ...]
+    rewrites: tuple[Heading, ...]
+    """Only the step where the runs part has them, since later ones repeat its difference."""
 
 
 class Difference(NamedTuple):
@@ -60,7 +64,10 @@ class Difference(NamedTuple):
 
 def differences(runs: TwoRuns) -> Iterator[Difference]:
     for subject, entries in groupby(runs.tree.steps(), _subject):
-        steps = [_step_change(runs, entry) for entry in entries]
+        steps, parted = [], False
+        for entry in entries:
+            steps.append(_step_change(runs, entry, with_rewrites=not parted))
+            parted |= steps[-1].counts.status == "changed"
         status = worst([step.counts.status for step in steps])
         in_both = all(runs.partners(subject))
         differing = [step for step in steps if in_both and step.counts.status in DIFFERENT]
@@ -75,12 +82,14 @@ def _subject(entry: Entry) -> Entry:
     )
 
 
-def _step_change(runs: TwoRuns, entry: Entry) -> StepChange:
+def _step_change(runs: TwoRuns, entry: Entry, with_rewrites: bool) -> StepChange:
     comparison = runs.run_pair(entry).compare()
-    diff = comparison.diff if comparison.status == "changed" else None
-    return StepChange(
-        entry, comparison.counts, diff.ops if diff else {}, tuple(changed_definitions(diff)) if diff else ()
-    )
+    diff = comparison.diff
+    if diff is None or comparison.status != "changed":
+        return StepChange(entry, comparison.counts, {}, (), ())
+    rewrites = find_rewrites(diff).found if with_rewrites else ()
+    headings = tuple(heading(diff, rewrite) for rewrite in rewrites)
+    return StepChange(entry, comparison.counts, diff.ops, tuple(changed_definitions(diff)), headings)
 
 
 def changed_definitions(diff: Diff) -> Iterator[str]:

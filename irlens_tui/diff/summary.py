@@ -1,42 +1,30 @@
 """A diff in a few lines: the op counts that changed, and the edits, grouped."""
 
-from collections import defaultdict
-from typing import NamedTuple
+from collections import Counter
 
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import EDITS, Change, Diff, Row
 
 
-class Finding(NamedTuple):
-    text: str
-    rows: tuple[Row, ...]
-
-
-def summarise(diff: Diff) -> list[Finding]:
-    by_op: defaultdict[str, list[Row]] = defaultdict(list)
-    edits: defaultdict[str, list[Row]] = defaultdict(list)
-    for row in diff.changes:
-        i, j = diff.pair_of(row)
-        old_op = "" if i == NONE else diff.old.statements[i].op
-        new_op = "" if j == NONE else diff.new.statements[j].op
-        if row.change in (Change.ADDED, Change.REMOVED, Change.OP):
-            for op in {old_op, new_op}:
-                by_op[op].append(row)
-        if row.new != NONE and (row.change in EDITS or row.change is Change.MOVED):
-            edits[_describe(diff, row, old_op, new_op)].append(row)
+def op_counts(diff: Diff) -> list[str]:
     partial = " (in the part compared)" if diff.partial else ""
-    counts = [
-        Finding(f"{op} {old} → {new}{partial}", tuple(by_op[op])) for op, (old, new) in diff.ops.items()
-    ]
-    grouped = sorted(
-        edits.items(), key=lambda edit: (edit[1][0].change in (Change.TYPE, Change.MOVED), -len(edit[1]))
+    return [f"{op} {old} → {new}{partial}" for op, (old, new) in diff.ops.items()]
+
+
+def summarise(diff: Diff) -> list[str]:
+    edits = Counter(
+        (row.change in (Change.TYPE, Change.MOVED), _describe(diff, row))
+        for row in diff.changes
+        if row.new != NONE and (row.change in EDITS or row.change is Change.MOVED)
     )
-    return counts + [
-        Finding(text + f" ×{len(rows)}" * (len(rows) > 1), tuple(rows)) for text, rows in grouped
-    ]
+    # Retyped and moved lines come last, since they say the least.
+    ordered = sorted(edits.items(), key=lambda edit: (edit[0][0], -edit[1]))
+    return op_counts(diff) + [f"{text} ×{count}" if count > 1 else text for (_, text), count in ordered]
 
 
-def _describe(diff: Diff, row: Row, old_op: str, new_op: str) -> str:
+def _describe(diff: Diff, row: Row) -> str:
+    i, j = diff.pair_of(row)
+    old_op, new_op = diff.old.statements[i].op, diff.new.statements[j].op
     if row.change is Change.OP:
         return f"{old_op or 'a line'} became {new_op or 'another line'}"
     if row.change is Change.TYPE:

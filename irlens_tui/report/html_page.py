@@ -1,15 +1,19 @@
 """One self-contained page of side-by-side diffs. It has no script, and loads nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Diff, Row
+from irlens_tui.diff.rewrites.excerpts import folded
+from irlens_tui.diff.rewrites.grouping import Rewrites
+from irlens_tui.diff.rewrites.wording import heading, moves_heading
 from irlens_tui.diff.side_by_side import level_rows
-from irlens_tui.diff.summary import summarise
+from irlens_tui.diff.summary import op_counts
 from irlens_tui.diff.words import Shown, show
+from irlens_tui.report.rewrites import headings
 from irlens_tui.report.steps import Outcome
 from irlens_tui.report.verdict import verdict
 from irlens_tui.report.wording import plural
@@ -32,9 +36,10 @@ class HtmlPage:
 
     def add(self, outcome: Outcome) -> None:
         comparison, anchor = outcome.comparison, f"step-{len(self._index) + 1}"
-        diff, said = comparison.diff, _text(verdict(comparison))
+        rewrites = outcome.rewrites()
+        said = _text(verdict(comparison, rewrites if rewrites and rewrites.repeat else None))
         name = _text(outcome.new or outcome.old or "")
-        has_changes = diff is not None and bool(diff.changes)
+        has_changes = rewrites is not None
         notes = "".join(
             f'<p class="note">{_text(note)}</p>' for note in (outcome.note, *comparison.warnings) if note
         )
@@ -42,7 +47,7 @@ class HtmlPage:
         self._index.append(
             f'<tr class="{"" if has_changes else "quiet"}"><td>{link}</td><td>{said}</td></tr>'
         )
-        body = "".join(_diff(diff, outcome)) if diff and has_changes else ""
+        body = "".join(_step(rewrites, outcome)) if rewrites else ""
         section = f'<section id="{anchor}"><h2>{name} <small>{said}</small></h2>{notes}{body}</section>\n'
         self._sections.append(section if has_changes or notes or len(self._index) == 1 else "")
 
@@ -59,27 +64,72 @@ class HtmlPage:
         )
 
 
-def _diff(diff: Diff, outcome: Outcome) -> Iterator[str]:
-    findings = "".join(f"<li>{_text(finding.text)}</li>" for finding in summarise(diff))
-    yield f'<ul class="summary">{findings}</ul>'
-    yield '<table class="diff"><colgroup>' + '<col class="n"><col class="s"><col>' * 2 + "</colgroup><tr>"
-    yield (
-        "".join(f'<th colspan="3">{_text(name or "(absent)")}</th>' for name in (outcome.old, outcome.new))
-        + "</tr>\n"
-    )
+def _step(rewrites: Rewrites, outcome: Outcome) -> Iterator[str]:
+    """Rewrites that repeat come first, and the full diff is folded behind them."""
+    diff = rewrites.diff
+    if rewrites.repeat:
+        yield from _table(outcome, _rewrite_rows(rewrites), "diff folded")
+        yield _summary(op_counts(diff))
+        yield "<details><summary>The full diff</summary>"
+        yield from _table(outcome, _hunk_rows(diff))
+        yield "</details>"
+    else:
+        yield _summary(headings(rewrites), "rewrites")
+        yield _summary(op_counts(diff))
+        yield from _table(outcome, _hunk_rows(diff))
+
+
+def _summary(lines: Iterable[str], kind: str = "summary") -> str:
+    items = "".join(f"<li>{_text(line)}</li>" for line in lines)
+    return f'<ul class="{kind}">{items}</ul>' if items else ""
+
+
+def _table(outcome: Outcome, rows: Iterable[str], kind: str = "diff") -> Iterator[str]:
+    titles = (f'<th colspan="3">{_text(name or "(absent)")}</th>' for name in (outcome.old, outcome.new))
+    yield f'<table class="{kind}"><colgroup>' + '<col class="n"><col class="s"><col>' * 2 + "</colgroup>"
+    yield f"<tr>{''.join(titles)}</tr>\n"
+    yield from rows
+    yield "</table>"
+
+
+def _rewrite_rows(rewrites: Rewrites) -> Iterator[str]:
+    diff = rewrites.diff
+    for rewrite in rewrites.found:
+        times, title, origin, varying = map(_text, heading(diff, rewrite))
+        yield _across("rewrite", f"<strong>{times}  {title}</strong>   {origin}   <em>{varying}</em>")
+        excerpts, rest = folded(rewrite)
+        for excerpt in excerpts:
+            if excerpt.caption:
+                yield _across("gap", f"<em>{excerpt.caption}</em>")
+            yield from _code_rows(diff, excerpt.rows)
+        if rest:
+            yield _across("gap", f"⋯ {rest}")
+    if diff.moved_lines:
+        yield _across("rewrite", f"<strong>{moves_heading(diff)}</strong>")
+
+
+def _hunk_rows(diff: Diff) -> Iterator[str]:
     shown_until = 0
     for hunk in diff.hunks():
         rows = diff.shown[hunk.start : hunk.stop]
         yield _gap(hunk.start - shown_until, diff.unit_name(rows))
-        for left, right in level_rows(rows):
-            yield f"<tr>{_cells(diff, left, False)}{_cells(diff, right, True)}</tr>\n"
+        yield from _code_rows(diff, rows)
         shown_until = hunk.stop
-    yield _gap(len(diff.shown) - shown_until, "") + "</table>"
+    yield _gap(len(diff.shown) - shown_until, "")
+
+
+def _code_rows(diff: Diff, rows: Sequence[Row]) -> Iterator[str]:
+    for left, right in level_rows(rows):
+        yield f"<tr>{_cells(diff, left, False)}{_cells(diff, right, True)}</tr>\n"
+
+
+def _across(kind: str, html: str) -> str:
+    return f'<tr class="{kind}"><td colspan="6">{html}</td></tr>\n'
 
 
 def _gap(count: int, unit: str) -> str:
     text = "  ".join(filter(None, (f"⋯ {plural(count, 'line')}" if count else "", unit)))
-    return f'<tr class="gap"><td colspan="6">{_text(text)}</td></tr>\n' if text else ""
+    return _across("gap", _text(text)) if text else ""
 
 
 def _cells(diff: Diff, row: Row | None, on_new: bool) -> str:

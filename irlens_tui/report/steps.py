@@ -1,15 +1,20 @@
 """What `diff` prints for each pair of steps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from irlens_tui.analysis.run_changes import changed_definitions
 from irlens_tui.diff.comparison import Comparison
+from irlens_tui.diff.rewrites.grouping import Rewrites, find_rewrites
 from irlens_tui.diff.summary import summarise
 from irlens_tui.report.output import Output
-from irlens_tui.report.unified import coloured, plain, unified
+from irlens_tui.report.rewrites import headings, rewrite_lines, rewrite_records
+from irlens_tui.report.unified import Line, coloured, is_patch, plain, preamble, unified
 from irlens_tui.report.verdict import verdict
 from irlens_tui.workspace.pairs import Pair
+
+_LEADING_REWRITES = 10
 
 
 class Outcome(NamedTuple):
@@ -17,14 +22,23 @@ class Outcome(NamedTuple):
     new: str | None
     note: str
     comparison: Comparison
+    between_runs: bool
 
     @classmethod
     def of(cls, pair: Pair, raw: bool) -> "Outcome":
-        return cls(*pair.names, pair.entry.node.note, pair.compare(raw))
+        return cls(*pair.names, pair.entry.node.note, pair.compare(raw), pair.between_runs)
 
     @property
     def title(self) -> str:
         return " → ".join(dict.fromkeys(name for name in (self.old, self.new) if name))
+
+    @property
+    def file_names(self) -> tuple[str, str]:
+        return self.old or "/dev/null", self.new or "/dev/null"
+
+    def rewrites(self) -> Rewrites | None:
+        diff = self.comparison.diff
+        return find_rewrites(diff) if diff and diff.changes else None
 
 
 def diff_record(outcome: Outcome) -> dict[str, object]:
@@ -50,19 +64,51 @@ def stat_lines(outcome: Outcome) -> Iterator[str]:
     if outcome.note:
         yield f"    ({outcome.note})"
     if outcome.comparison.status == "changed" and (diff := outcome.comparison.diff):
-        yield from (f"    {finding.text}" for finding in summarise(diff))
+        yield from (f"    {finding}" for finding in summarise(diff))
         yield from (f"    {definition}" for definition in changed_definitions(diff))
 
 
-def print_diff(out: Output, outcome: Outcome) -> None:
-    diff = outcome.comparison.diff
-    title = f"{outcome.title}: {verdict(outcome.comparison)}"
-    if outcome.note:
-        title += f" ({outcome.note})"
-    if diff is None or not diff.changes:
-        out.line(f"# {title}")
+def rewrite_stat_lines(outcome: Outcome) -> Iterator[str]:
+    rewrites = outcome.rewrites()
+    yield _title(outcome, rewrites)
+    yield from (f"    {line}" for line in (headings(rewrites) if rewrites else ()))
+
+
+def rewrite_json(outcome: Outcome) -> Iterable[dict[str, object]]:
+    rewrites = outcome.rewrites()
+    return rewrite_records(rewrites, outcome.old, outcome.new) if rewrites else ()
+
+
+def print_rewrites(out: Output, outcome: Outcome) -> None:
+    rewrites = outcome.rewrites()
+    if rewrites is None or not rewrites.found:
+        out.line(f"# {_title(outcome)}")
         return
-    lines = unified(diff, outcome.old or "/dev/null", outcome.new or "/dev/null", diff.hunks(), title)
+    head = preamble(rewrites.diff, *outcome.file_names, _title(outcome, rewrites))
+    _print(out, chain(head, rewrite_lines(rewrites, rewrites.found)))
+
+
+def print_diff(out: Output, outcome: Outcome) -> None:
+    """Between two runs, rewrites that repeat are listed first."""
+    diff = outcome.comparison.diff
+    if diff is None or not diff.changes:
+        out.line(f"# {_title(outcome)}")
+        return
+    rewrites = outcome.rewrites() if outcome.between_runs and not is_patch(diff) else None
+    if rewrites and rewrites.repeat:
+        out.line(f"# {_title(outcome, rewrites)}")
+        out.lines(f"#   {line}" for line in headings(rewrites, _LEADING_REWRITES))
+        _print(out, unified(diff, *outcome.file_names, diff.hunks()))
+    else:
+        _print(out, unified(diff, *outcome.file_names, diff.hunks(), _title(outcome)))
+
+
+def _title(outcome: Outcome, rewrites: Rewrites | None = None) -> str:
+    title = f"{outcome.title}: {verdict(outcome.comparison, rewrites)}"
+    return f"{title} ({outcome.note})" if outcome.note else title
+
+
+def _print(out: Output, lines: Iterable[Line]) -> None:
     if out.colour:
         for line in lines:
             out.styled(coloured(line))

@@ -1,13 +1,11 @@
 """A diff as unified text: for the terminal, the clipboard and a pull request."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Diff, Row
-from irlens_tui.diff.summary import summarise
 from irlens_tui.diff.words import Respeller, Shown, Span, show
 from irlens_tui.terminal.safe_text import safe, safe_lines
 
@@ -43,21 +41,37 @@ def unified_order(rows: Sequence[Row]) -> Iterator[tuple[Row, bool]]:
     yield from ((pending, True) for pending in added)
 
 
-def unified(diff: Diff, old: str, new: str, hunks: Sequence[range], title: str = "") -> Iterator[Line]:
-    """`hunks` are ranges of `diff.shown`."""
+def preamble(diff: Diff, old: str, new: str, title: str = "") -> Iterator[Line]:
     if title:
         yield Line("#", f"# {safe(title)}")
     if not is_patch(diff):
         yield Line("#", _NOT_A_PATCH)
     yield Line("#", f"--- {safe(old)}")
     yield Line("#", f"+++ {safe(new)}")
-    respeller = None if is_patch(diff) else Respeller(diff)
+
+
+def unified(diff: Diff, old: str, new: str, hunks: Sequence[range], title: str = "") -> Iterator[Line]:
+    """`hunks` are ranges of `diff.shown`."""
+    yield from preamble(diff, old, new, title)
+    yield from hunk_lines(diff, hunks)
+
+
+def hunk_lines(diff: Diff, hunks: Sequence[range]) -> Iterator[Line]:
+    writer = RowWriter(diff)
     for hunk in hunks:
-        rows = diff.shown[hunk.start : hunk.stop]
         yield Line("@", _hunk_header(diff, hunk))
+        yield from writer.lines(diff.shown[hunk.start : hunk.stop])
+
+
+class RowWriter:
+    def __init__(self, diff: Diff) -> None:
+        self._diff = diff
+        self._respeller = None if is_patch(diff) else Respeller(diff)
+
+    def lines(self, rows: Sequence[Row]) -> Iterator[Line]:
         for row, on_new in unified_order(rows):
             if row.change is not Change.UNCOMPARED:
-                yield from _lines(diff, row, on_new, respeller)
+                yield from _lines(self._diff, row, on_new, self._respeller)
 
 
 def _hunk_header(diff: Diff, hunk: range) -> str:
@@ -93,26 +107,14 @@ def _lines(diff: Diff, row: Row, on_new: bool, respeller: Respeller | None) -> I
         yield Line(" ", "\\ No newline at end of file")
 
 
-def plain(lines: Iterator[Line]) -> str:
+def plain(lines: Iterable[Line]) -> str:
     return "".join(f"{line.text}\n" for line in lines)
 
 
 def coloured(line: Line) -> str:
     text = safe_lines(line.text)
     if line.sign == " ":
-        return text
+        return f"\x1b[2m{text}\x1b[0m" if line.dim else text
     for start, end in reversed(line.marks):
         text = f"{text[:start]}\x1b[7m{text[start:end]}\x1b[27m{text[end:]}"
-    return f"\x1b[{'2;' * line.dim}{_COLOURS[line.sign]}m{text}\x1b[0m"
-
-
-def markdown(diff: Diff, old: str, new: str, verdict: str) -> str:
-    """Trace text stands only inside code fences that it cannot close."""
-    findings = "".join(f"{safe(finding.text)}\n" for finding in summarise(diff))
-    head, body = (
-        f"{safe(old)} → {safe(new)}: {verdict}\n{findings}",
-        plain(unified(diff, old, new, diff.hunks())),
-    )
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", head + body)), default=0))
-    folded = f"<details><summary>Diff</summary>\n\n{fence}diff\n{body}{fence}\n\n</details>"
-    return f"{fence}\n{head}{fence}\n\n{folded}\n"
+    return f"\x1b[{'2;' if line.dim else ''}{_COLOURS[line.sign]}m{text}\x1b[0m"

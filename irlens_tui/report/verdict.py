@@ -2,6 +2,8 @@
 
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.result import Counts
+from irlens_tui.diff.rewrites.grouping import Rewrites
+from irlens_tui.diff.rewrites.wording import overall
 
 _VERDICTS = {
     "same": "no change",
@@ -19,15 +21,16 @@ def brief(counts: Counts) -> str:
     return f"{lines} ↕{counts.moved}".strip() if counts.moved else lines
 
 
-def verdict_clauses(comparison: Comparison) -> list[str]:
+def verdict_clauses(comparison: Comparison, rewrites: Rewrites | None = None) -> list[str]:
     diff = comparison.diff
     if diff is None or comparison.status in _VERDICTS:
         return [_VERDICTS[comparison.status]]
     counts = diff.counts
     lines = "no real change" if comparison.status == "cosmetic" else f"+{counts.added} -{counts.removed}"
     others = {"moved": counts.moved, "type only": diff.type_only, "cosmetic hidden": diff.cosmetic}
-    return [lines, *(f"{count} {what}" for what, count in others.items() if count)]
+    clauses = [lines, *(f"{count} {what}" for what, count in others.items() if count)]
+    return [overall(rewrites), *clauses] if rewrites and rewrites.found else clauses
 
 
-def verdict(comparison: Comparison) -> str:
-    return ", ".join(verdict_clauses(comparison))
+def verdict(comparison: Comparison, rewrites: Rewrites | None = None) -> str:
+    return ", ".join(verdict_clauses(comparison, rewrites))

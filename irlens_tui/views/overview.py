@@ -7,12 +7,14 @@ from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.report.page import Section, paragraph, text_line
 from irlens_tui.report.verdict import brief
 from irlens_tui.report.wording import plural
+from irlens_tui.views.rewrites import heading_parts
 from irlens_tui.views.targets import GoTo, Listing
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 _OPS_LISTED = 12
+_REWRITES_LISTED = 6
 _NOT_IN_BOTH = "Its text is missing or damaged in one of the runs."
 
 
@@ -49,7 +51,12 @@ def _step(step: StepChange) -> Section:
     ops = [f"{op} {old} → {new}" for op, (old, new) in step.ops.items()]
     if len(ops) > _OPS_LISTED:
         ops[_OPS_LISTED:] = [f"{len(ops) - _OPS_LISTED} more"]
-    below = [paragraph(", ".join(ops))] if ops else []
+    rewrites = [Section(heading_parts(heading, len(step.rewrites[0].times))) for heading in step.rewrites]
+    below, rarer = rewrites[:_REWRITES_LISTED], rewrites[_REWRITES_LISTED:]
+    if rarer:
+        below.append(Section([(plural(len(rarer), "more rewrite"), "faint")], rarer))
+    if ops:
+        below.append(paragraph(", ".join(ops)))
     below += [text_line(line, "plus" if line[0] == "+" else "minus") for line in step.definitions]
     parts = [(step.entry.label, "accent"), (f"  {brief(step.counts)}", "")]
     return Section(parts, below, True, GoTo(step.entry, other_run=True))

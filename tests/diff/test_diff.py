@@ -4,9 +4,11 @@ import pytest
 
 from irlens_tui.diff import sequences
 from irlens_tui.diff.result import Change
+from irlens_tui.diff.rewrites.grouping import find_rewrites
 from irlens_tui.diff.summary import summarise
 from irlens_tui.diff.words import compact, show
-from irlens_tui.report.unified import markdown, plain, unified
+from irlens_tui.report.rewrites import markdown
+from irlens_tui.report.unified import plain, unified
 from tests.diff.samples import compare, sample
 
 
@@ -177,12 +179,12 @@ def test_the_summary_groups_repeats():
         )
 
     diff = compare(module("%a, %b"), module("%b, %a"), "hlo").diff
-    assert [finding.text for finding in summarise(diff)] == ["tanh 1 → 0", "multiply: operands swapped ×3"]
+    assert summarise(diff) == ["tanh 1 → 0", "multiply: operands swapped ×3"]
 
 
 def test_trace_text_cannot_close_a_markdown_fence():
     diff = compare("a\n", "````\n", "text").diff
-    assert "`````diff\n" in markdown(diff, "old", "new", "changed")
+    assert "`````diff\n" in markdown(find_rewrites(diff), "old", "new", "changed")
 
 
 def test_past_the_budget_the_diff_is_coarser_and_says_so(monkeypatch):

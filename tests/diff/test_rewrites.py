@@ -198,3 +198,8 @@ def test_a_real_models_passes_come_to_few_rewrites(tmp_path):
         1,
         1,
     ]
+
+
+def test_a_dead_user_does_not_split_a_site():
+    found = rewrites(model(f"{TRANSPOSED}; d$ = f32[4] copy(t$)"), model(DOT))
+    assert sorted(headings(found)) == ["×4 copy removed", "×4 transpose + dot → dot"]

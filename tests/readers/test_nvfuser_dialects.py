@@ -153,7 +153,7 @@ def test_a_drawing_says_which_extents_are_equal():
 def findings(name):
     workspace = opened(DEMO / "nvfuser")
     step = next(step for step in workspace.tree.steps() if step.node.name == name)
-    return [finding.text for finding in summarise(workspace.pair(step).compare().diff)]
+    return summarise(workspace.pair(step).compare().diff)
 
 
 def test_one_cause_does_not_flood_the_diff():

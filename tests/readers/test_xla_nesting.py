@@ -77,9 +77,7 @@ def test_rounds_are_counted_inside_their_pipeline(tmp_path):
     rounds = (f"simplify {START} algsimp abs", "simplify algsimp dce sine", f"simplify {START} algsimp sine")
     dump(tmp_path, *UNCHANGED, *rounds, "two simplify c sine")
     groups = [row for row in records("ls", tmp_path) if row["parent"] == "module_0000.f/two"]
-    assert [row["label"] for row in groups] == [
-        *("1 (start)", "simplify (1 of 2)", "simplify (2 of 2)", "5 simplify")
-    ]
+    assert [row["label"] for row in groups] == [*("1 (start)", "1/2 simplify", "2/2 simplify", "5 simplify")]
 
 
 def test_a_narrow_pattern_does_not_prove_that_a_pipeline_went_on(tmp_path):

@@ -159,7 +159,7 @@ async def test_the_summary_leads_to_its_lines_and_copies_as_markdown():
     async with browsing(AFTER, against=BEFORE, at="rmsnorm_kernel/62a4025c/ttir") as ui:
         await ui.press("S")
         assert "math.rsqrt 0 → 1" in ui.screen
-        await ui.press("/mulf 1", "enter", "enter")
+        await ui.press("/divf → arith.mulf", "enter", "enter")
         assert "arith.mulf" in ui.cursor_line
         await ui.press("M")
         assert "math.sqrt 1 → 0\n" in ui.clipboard

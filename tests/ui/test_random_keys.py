@@ -9,7 +9,7 @@ from tests.helpers import DATA, DEMO
 from tests.ui.driver import browsing
 
 KEYS = [
-    *"]]]]}}}[{><nnNjjjjkkhlgGbuwzZvo.,cemrdstTxSBLaOiyYMWP123456?",
+    *"]]]]}}}[{><nnNjjjjkkhlgGbuwzZvo.,cemrdstTxSBLaOiyYMWPDDpp123456?",
     *["enter"] * 6,
     *["escape"] * 4,
     *["tab"] * 4,

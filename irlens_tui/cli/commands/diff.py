@@ -30,6 +30,7 @@ from irlens_tui.workspace.workspace import Workspace
 @against_option
 @click.option("--base", metavar="ID", help="Compare with this instead of the step before.")
 @click.option("--raw", is_flag=True, help="The plain line diff, which applies with patch.")
+@click.option("--rewrites", is_flag=True, help="Each repeated edit once, with how often it was made.")
 @click.option("--stat", is_flag=True, help="Only the counts, and the ops that changed.")
 @click.option("--html", metavar="FILE", help="Write a self-contained side-by-side page.")
 @json_option
@@ -38,6 +39,7 @@ def command(
     against: str | None,
     base: str | None,
     raw: bool,
+    rewrites: bool,
     stat: bool,
     html: str | None,
     as_json: bool,
@@ -46,6 +48,7 @@ def command(
 
     \b
       irlens-tui diff trace.ndjson --at 1a2c2cb9/ttgir    one step
+      irlens-tui diff dump/ --rewrites --stat             what each pass did, and how often
       irlens-tui diff golden.txt new.txt                  two files or two runs
 
     Exit 1 if anything really changed, else 2 if a side is damaged, else 0.
@@ -73,9 +76,12 @@ def command(
         if html:
             page.add(outcome)
         if as_json:
-            out.json(steps.diff_record(outcome))
+            for record in steps.rewrite_json(outcome) if rewrites else [steps.diff_record(outcome)]:
+                out.json(record)
         elif stat:
-            out.lines(steps.stat_lines(outcome))
+            out.lines(steps.rewrite_stat_lines(outcome) if rewrites else steps.stat_lines(outcome))
+        elif rewrites:
+            steps.print_rewrites(out, outcome)
         elif not html:
             steps.print_diff(out, outcome)
         if out.closed and differs and not html:

@@ -8,10 +8,10 @@ from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff, Row
 from irlens_tui.diff.rewrites.sites import Site, find_sites
 from irlens_tui.diff.rewrites.variation import Variation, Variations
-from irlens_tui.diff.rewrites.wiring import Wiring, Wirings
+from irlens_tui.diff.rewrites.wiring import Wiring, Wirings, edit_in_place
 from irlens_tui.model.cancel import checkpoint
 
-_WORTH_FOLDING = 0.25
+_WORTH_FOLDING = 0.5
 """The share of the changed rows that must be repeats. Below it, the diff in its own order reads better."""
 
 
@@ -41,6 +41,9 @@ class Rewrites(NamedTuple):
     @property
     def repeat(self) -> bool:
         """Whether they tell the change better than the full diff does."""
+        # Without values, equal ops do not make an equal edit; and a text that came or went is no edit.
+        if not (self.diff.old.parsed.owner and self.diff.new.parsed.owner):
+            return False
         repeated = sum(len(site.rows) for rewrite in self.found for site in rewrite.sites[1:])
         return repeated > 0 and repeated >= _WORTH_FOLDING * (len(self.diff.changes) - len(self.moves))
 
@@ -58,10 +61,10 @@ def find_rewrites(diff: Diff) -> Rewrites:
     found = []
     for sites, wirings in groups.values():
         checkpoint()
-        variation = variations.among(wirings)
+        variation = variations.among(sites, wirings)
         example = sites[variation.example]
         found.append(Rewrite(sites, _ops(diff.old, example.old), _ops(diff.new, example.new), variation))
-    found.sort(key=lambda rewrite: -len(rewrite.sites))
+    found.sort(key=lambda rewrite: (-len(rewrite.sites), edit_in_place(rewrite.example) is Change.TYPE))
     return Rewrites(diff, found, [row for row in diff.changes if row.change is Change.MOVED])
 
 

@@ -27,6 +27,19 @@ class Site(NamedTuple):
     new: list[int]
     """The statements of each side, apart from users that were only rewired."""
 
+    @property
+    def result(self) -> Row:
+        """The row that stands for it: the last that is not a user's."""
+        if self.new:
+            last = max(self.new)
+            return next(row for row in self.rows if row.new == last)
+        last = max(self.old)
+        return next(row for row in self.rows if row.old == last)
+
+    @property
+    def has_users(self) -> bool:
+        return sum(row.new != NONE for row in self.rows) > len(self.new)
+
 
 def find_sites(diff: Diff) -> list[Site]:
     """Every change but a move is in exactly one. They come in the diff's order."""
@@ -141,9 +154,11 @@ class _Splitter:
             for value in side.statements[index].operands:
                 if side.owner[value] in users:
                     users[side.owner[value]].append(edit)
+        unused = {side.edits[index] for index, own in users.items() if not own}
         for index in sorted(users, reverse=True):  # Users first.
             own = self._leader(side.edits[index])
             served = {self._leader(user) for user in users[index]} - {own}
+            served = served - unused or served  # Dead code that went with it does not count against that.
             if len(served) == 1 and (site := served.pop()) not in self._users:
                 self._leaders[own] = site
 

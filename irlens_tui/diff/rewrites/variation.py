@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.result import Diff
+from irlens_tui.diff.rewrites.sites import Site
 from irlens_tui.diff.rewrites.wiring import Wiring
 
 ASPECTS = ("shapes", "constants", "attributes", "operands")
@@ -26,7 +27,7 @@ class Variation(NamedTuple):
     varies: tuple[str, ...]
     """Those of the aspects in which the sites differ."""
     example: int
-    """The first site of the commonest kind."""
+    """A site of the commonest kind. One with a rewired user is preferred, since that shows the result."""
     odd: dict[int, tuple[str, ...]]
     """The sites that stand out, and in which aspects."""
 
@@ -35,38 +36,41 @@ class Variations:
     def __init__(self, diff: Diff) -> None:
         self._old, self._new = _DetailReader(diff.old), _DetailReader(diff.new)
 
-    def among(self, wirings: Sequence[Wiring]) -> Variation:
-        """`wirings` are those of one rewrite's sites."""
+    def among(self, sites: Sequence[Site], wirings: Sequence[Wiring]) -> Variation:
+        """The sites of one rewrite, and their wirings."""
         if len(wirings) == 1:
             return Variation((), 0, {})
         kinds: dict[tuple[Hashable, ...], list[int]] = {}
         for site, wiring in enumerate(wirings):
             details = (*map(self._old.details, wiring.old), *map(self._new.details, wiring.new))
             kinds.setdefault((*zip(*details, strict=True), wiring.operands), []).append(site)
-        example = max(kinds.values(), key=len)[0]
-        varies = []
+        varies, rare = [], set[int]()
         odd: dict[int, tuple[str, ...]] = {}
         for position, aspect in enumerate(ASPECTS):
             variants: dict[Hashable, list[int]] = {}
-            for kind, sites in kinds.items():
-                variants.setdefault(kind[position], []).extend(sites)
+            for kind, alike in kinds.items():
+                variants.setdefault(kind[position], []).extend(alike)
             if len(variants) > 1:
                 varies.append(aspect)
-            for site in _odd_ones(list(variants.values())):
-                odd[site] = (*odd.get(site, ()), aspect)
+            for alike in _rare_variants(list(variants.values())):
+                rare.update(alike)
+                odd[alike[0]] = (*odd.get(alike[0], ()), aspect)
+        usual = [alike for alike in sorted(kinds.values(), key=len, reverse=True) if rare.isdisjoint(alike)]
+        candidates = [site for alike in usual for site in alike] or [0]
+        example = next((site for site in candidates if sites[site].has_users), candidates[0])
         odd.pop(example, None)
         # Shapes differ for many plain reasons, so the other aspects are the greater news.
         shown = sorted(odd, key=lambda site: odd[site] == ("shapes",))[:MAX_ODD_SITES]
         return Variation(tuple(varies), example, {site: odd[site] for site in sorted(shown)})
 
 
-def _odd_ones(variants: list[list[int]]) -> list[int]:
-    """The first site of each rare variant, the rarest first. There is none where rare ones are the rule."""
+def _rare_variants(variants: list[list[int]]) -> list[list[int]]:
+    """Each variant is its sites. The rarest comes first. There is none where rare ones are the rule."""
     variants = sorted(variants, key=len)
     rare = [sites for sites in variants if len(sites) * _RARE <= len(variants[-1])]
     if not rare and len(variants) > 1 and len(variants[0]) == 1 < len(variants[1]):
         rare = variants[:1]
-    return [sites[0] for sites in rare] if sum(map(len, rare)) < len(variants[-1]) else []
+    return rare if sum(map(len, rare)) < len(variants[-1]) else []
 
 
 class _DetailReader:

@@ -12,6 +12,7 @@ from irlens_tui.diff.rewrites.sites import Site
 from irlens_tui.diff.rewrites.wiring import edit_in_place
 
 _MAX_OPS_NAMED = 6
+_MAX_LINES_NAMED = 4
 
 
 class Heading(NamedTuple):
@@ -27,6 +28,10 @@ class Heading(NamedTuple):
 def heading(diff: Diff, rewrite: Rewrite) -> Heading:
     sites = rewrite.sites
     return Heading(f"×{len(sites):,}", title(diff, rewrite), origin(diff, sites), varying(rewrite))
+
+
+def moves_heading(diff: Diff) -> Heading:
+    return Heading("↕", f"{counted(len(diff.moved_lines), 'line')} only moved", "", "")
 
 
 def overall(rewrites: Rewrites) -> str:
@@ -95,6 +100,17 @@ def varying(rewrite: Rewrite) -> str:
     return f"{_listed(rewrite.variation.varies)} vary" if rewrite.variation.varies else ""
 
 
+def site_caption(diff: Diff, rewrite: Rewrite, number: int) -> str:
+    """`site 2 of 336   main   model.py:15`."""
+    site, odd = rewrite.sites[number], rewrite.variation.odd.get(number)
+    parts = [
+        f"site {number + 1:,} of {len(rewrite.sites):,}",
+        diff.unit_name(site.rows),
+        origin(diff, [site]),
+    ]
+    return "   ".join(filter(None, [*parts, oddity(odd) if odd else ""]))
+
+
 def oddity(aspects: Sequence[str]) -> str:
     return f"odd one out: other {_listed(aspects)}"
 
@@ -104,20 +120,30 @@ def _listed(words: Sequence[str]) -> str:
 
 
 def origin(diff: Diff, sites: Sequence[Site]) -> str:
-    """The user's line behind most of the sites, and how many others there are: `model.py:15 and 2 more`."""
+    """The user's lines behind the sites: `model.py:15, 21`, or the commonest, as `model.py:15 and 9 more`."""
     lines = Counter(filter(None, (_source_line(diff, site) for site in sites)))
     if not lines:
         return ""
-    commonest = lines.most_common(1)[0][0]
-    return f"{commonest} and {len(lines) - 1} more" if len(lines) > 1 else commonest
+    files = {line.file for line in lines}
+    if len(files) == 1 and len(lines) <= _MAX_LINES_NAMED:
+        return f"{files.pop()}:{', '.join(str(line.number) for line in sorted(lines))}"
+    return f"{lines.most_common(1)[0][0]} and {len(lines) - 1} more"
 
 
-def _source_line(diff: Diff, site: Site) -> str:
+class _SourceLine(NamedTuple):
+    file: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.number}"
+
+
+def _source_line(diff: Diff, site: Site) -> _SourceLine | None:
     """That of the last statement that has one, since it makes the result."""
     for document, members in ((diff.old, site.old), (diff.new, site.new)):
         for index in reversed(members):
             if frames := document.frames(index):
                 frame = next((frame for frame in reversed(frames) if not frame.is_library), frames[-1])
-                name = posixpath.basename(frame.file)
-                return f"{name}:{frame.line}" if frame.line else name
-    return ""
+                if frame.line:
+                    return _SourceLine(posixpath.basename(frame.file), frame.line)
+    return None

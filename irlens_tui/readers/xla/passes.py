@@ -72,8 +72,9 @@ class _Steps:
         for part in parts:
             if isinstance(part, Pipeline):
                 seen[part.name] += 1
-                count = f" ({seen[part.name]} of {totals[part.name]})" if totals[part.name] > 1 else ""
-                yield from self._pipeline(part, part.name + count, place)
+                # In front, where a narrow tree does not cut it off.
+                count = f"{seen[part.name]}/{totals[part.name]} " if totals[part.name] > 1 else ""
+                yield from self._pipeline(part, count + part.name, place)
             elif isinstance(part, Pass):
                 yield from self._pass(part, place)
             else:

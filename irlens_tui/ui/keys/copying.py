@@ -1,19 +1,23 @@
 """Copying to the user's clipboard, and the ways out when that does not work."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from irlens_tui.report.files import write_private
 from irlens_tui.report.output import encode
 from irlens_tui.report.page import text_line
-from irlens_tui.report.unified import markdown, plain, unified
+from irlens_tui.report.rewrites import markdown, rewrite_lines
+from irlens_tui.report.unified import Line, RowWriter, hunk_lines, plain, preamble
 from irlens_tui.report.wording import plural
 from irlens_tui.terminal.clipboard import deliver
 from irlens_tui.terminal.safe_text import safe_lines
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.session.session import Session
 from irlens_tui.ui.session.step import Step
+from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 
 _MOUSE = "\x1b[?1000{0}\x1b[?1003{0}\x1b[?1015{0}\x1b[?1006{0}"
 
@@ -44,9 +48,9 @@ class CopyKeys:
         else:
             whole = Hint(15, "Y", "copy")
         return [
-            Action("y", "copy the hunk or the selection", lambda: self.copy(self._hunk()), hunk),
+            Action("y", "copy the hunk, the rewrite or the selection", lambda: self.copy(self._hunk()), hunk),
             Action("Y", "copy the whole diff, or the whole text", lambda: self.copy(self._whole()), whole),
-            Action("M", "copy the summary and diff as Markdown", lambda: self.copy(self._markdown())),
+            Action("M", "copy the rewrites and the diff as Markdown", lambda: self.copy(self._markdown())),
             Action(
                 "W",
                 "write the selection, what was just copied, or the whole diff to a file",
@@ -87,22 +91,37 @@ class CopyKeys:
             raise CannotAct("There is no text here")
         return step
 
-    def _diff_clip(self, step: Step, hunks: list[range], which: str) -> Clip:
+    def _clip(self, step: Step, lines: Callable[[], Iterable[Line]], which: str) -> Clip:
         diff, (old, new) = step.sheet.diff, step.pair.names
         assert diff is not None
         place = " ▸ ".join(self._session.labels.path(step.entry)[:-1])
         title = f"{' → '.join(step.titles)}, {which}"
         if place:
             title = f"{place}: {title}"
-        return Clip(
-            step.entry.id,
-            ".diff",
-            lambda: plain(unified(diff, old or "/dev/null", new or "/dev/null", hunks, title)),
-        )
+        head = list(preamble(diff, old or "/dev/null", new or "/dev/null", title))
+        return Clip(step.entry.id, ".diff", lambda: plain(chain(head, lines())))
+
+    def _diff_clip(self, step: Step, hunks: list[range], which: str) -> Clip:
+        assert step.sheet.diff is not None
+        return self._clip(step, partial(hunk_lines, step.sheet.diff, hunks), which)
+
+    def _rewrite(self, step: Step, sheet: RewriteSheet) -> Clip:
+        viewer, rewrites = self._viewer, sheet.rewrites
+        if viewer.selection:
+            lines = [sheet.lines[at] for at in viewer.selection]
+            rows = list(dict.fromkeys(row for line in lines for row in (line.old, line.new) if row))
+            return self._clip(step, lambda: RowWriter(rewrites.diff).lines(rows), "selected lines")
+        rewrite = sheet.rewrite_at(viewer.cursor)
+        if rewrite is None:
+            raise CannotAct("Moves are no rewrite: enter shows them in place, where y copies them")
+        which = f"rewrite {sheet.hunk_at(viewer.cursor) + 1} of {len(rewrites.found)}"
+        return self._clip(step, partial(rewrite_lines, rewrites, [rewrite]), which)
 
     def _hunk(self) -> Clip:
         step, viewer = self._step(), self._viewer
         sheet = step.sheet
+        if step.rewrites and viewer.by_rewrite:
+            return self._rewrite(step, step.rewrites)
         if viewer.selection:
             lines = [sheet.lines[at] for at in viewer.selection]
             if sheet.hunks and sheet.mode != "single":
@@ -137,11 +156,11 @@ class CopyKeys:
 
     def _markdown(self) -> Clip:
         step = self._step()
-        diff, (old, new) = step.sheet.diff, step.pair.names
-        if diff is None or not diff.changes:
+        if step.rewrites is None:
             raise CannotAct("There is no diff here to summarise")
-        said = ", ".join(step.verdict)
-        return Clip(step.entry.id, ".md", lambda: markdown(diff, old or "(absent)", new or "(absent)", said))
+        old, new = (name or "(absent)" for name in step.pair.names)
+        text = partial(markdown, step.rewrites.rewrites, old, new, ", ".join(step.verdict))
+        return Clip(step.entry.id, ".md", text)
 
     def _write_file(self) -> None:
         clip = self._hunk() if self._viewer.selection else self._just_copied or self._whole()

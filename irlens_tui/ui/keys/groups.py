@@ -16,6 +16,7 @@ from irlens_tui.ui.session.opening import Opener
 from irlens_tui.ui.session.reloading import Reloader
 from irlens_tui.ui.session.session import Session
 from irlens_tui.ui.viewer.keys import ViewerKeys
+from irlens_tui.ui.viewer.rewrite_keys import RewriteKeys
 from irlens_tui.workspace.workspace import Workspace
 
 
@@ -42,6 +43,7 @@ class Keys:
         self.copying = CopyKeys(session, host.write)
         self.questions = QuestionKeys(session, footer, host.browse)
         self._viewer = ViewerKeys(session.viewer, footer, session.tasks, session.remember)
+        self._rewrites = RewriteKeys(session.viewer, footer, session.remember)
 
     def groups(self) -> list[Group]:
         layout, host, pane = self._layout, self._host, self._layout.active
@@ -56,7 +58,7 @@ class Keys:
         ]
         return [
             Group("Steps", self.stepping.actions(), hinted=in_viewer or in_tree),
-            Group("The diff", self._viewer.anywhere(), hinted=in_viewer),
+            Group("The diff", [*self._viewer.anywhere(), *self._rewrites.actions()], hinted=in_viewer),
             Group("Copying", self.copying.actions(), hinted=in_viewer),
             Group("Questions", self.questions.actions(), hinted=in_viewer),
             Group("Panes", layout.actions(), hinted=pane is not layout.picker),

@@ -12,7 +12,7 @@ from irlens_tui.ui.kit.outline import Call
 from irlens_tui.ui.session.session import Session
 from irlens_tui.views.blame import line_history, matching_lines, pattern_blame
 from irlens_tui.views.overview import overview
-from irlens_tui.views.summary import summary
+from irlens_tui.views.rewrites import rewrite_list
 from irlens_tui.views.targets import GoTo, Listing
 from irlens_tui.workspace.replay import replay
 from irlens_tui.workspace.tree import Entry
@@ -34,7 +34,7 @@ class QuestionKeys:
         blame = partial(self._ask, "blame regex: ", pattern_blame)
         history = "blame this line: the step that made it, and each that changed it"
         actions = [
-            Action("S", "summary: op counts and repeated edits", self._summary, Hint(34, "S", "summary")),
+            Action("S", "summary: the list of rewrites", self._summary, Hint(34, "S", "summary")),
             Action("B", history, self._history, Hint(35, "B", "blame")),
             Action("f", "blame a pattern: the steps that add or remove matching lines", blame),
             Action("F", "search the whole trace", partial(self._ask, "search all, regex: ", matching_lines)),
@@ -56,10 +56,10 @@ class QuestionKeys:
         self._session.go(overview(self._workspace))
 
     def _summary(self) -> None:
-        diff = self._session.viewer.sheet.diff
-        if diff is None or not diff.changes:
+        sheet = self._session.viewer.rewrites
+        if sheet is None:
             raise CannotAct("There is no diff here to summarise")
-        self._session.go(summary(diff))
+        self._session.go(rewrite_list(sheet.rewrites))
 
     def _history(self) -> None:
         step, place = self._session.step, self._session.viewer.place

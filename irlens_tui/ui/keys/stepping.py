@@ -78,7 +78,7 @@ class StepKeys:
             raise CannotAct(self._at_the_end(direction, "step that changed anything"))
 
         def show(step: Entry) -> None:
-            self._session.show(step)
+            self._session.show(step, rewrites_first=True)
             if skipped:
                 self._session.say(f"On the way, {skipped.sentence()}")
 

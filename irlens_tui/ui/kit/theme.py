@@ -49,6 +49,7 @@ def _palette(light: bool, old: tuple[int, int, int], new: tuple[int, int, int]) 
     styles = _PLAIN | {
         "faint": "color(243)",
         "bar": f"color({ink}) on color({panel})",
+        "heading": f"color({ink}) on color({panel})",
         "cursor": f"color({ink}) on color({chosen})",
         "resting": f"color({ink}) on color({panel})",
         "lit": f"color({ink}) on color({230 if light else 238})",

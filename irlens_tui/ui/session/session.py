@@ -83,8 +83,13 @@ class Session:
         for moved in self._subscribers if reveal else ():
             moved(entry)
 
-    def show(self, entry: Entry, landing: Landing | None = None, reveal: bool = True) -> None:
-        """With no `landing`, the viewer stays on the same place in the code, if the user chose one."""
+    def show(
+        self, entry: Entry, landing: Landing | None = None, reveal: bool = True, rewrites_first: bool = False
+    ) -> None:
+        """With no `landing`, the viewer stays on the same place in the code, if the user chose one.
+
+        Rewrites that repeat come before that place with `rewrites_first`, or if the user is reading rewrites.
+        """
         self._finding.cancel()
         self._select(entry, reveal)
         workspace, basis, arrangement = self.workspace, self.selection.basis, self.viewer.arrangement
@@ -95,9 +100,14 @@ class Session:
             return load_step(workspace, inside or entry, basis, arrangement)
 
         def loaded(step: Step) -> None:
-            place = landing(step.sheet) if landing else self.viewer.place_in(step.sheet)
+            if landing:
+                place = landing(step.sheet)
+            elif (rewrites_first or self.viewer.by_rewrite) and self.viewer.opens_on(step.rewrites):
+                place = None
+            else:
+                place = self.viewer.place_in(step.sheet)
             self.step = step
-            self.viewer.show(step.sheet, step.titles, step.notes, place)
+            self.viewer.show(step.sheet, step.rewrites, step.titles, step.notes, place)
             if step.entry is not entry:
                 self._select(step.entry, reveal)
 
@@ -176,7 +186,7 @@ class Session:
             raise CannotAct("There is nowhere to go back to")
         entry, landing = self._trail.pop()
         if self.step and self.step.entry is entry and (place := landing(self.step.sheet)):
-            self.viewer.go_to(place)
+            self.viewer.return_to(place)
         else:
             self.show(entry, landing)
 

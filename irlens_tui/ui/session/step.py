@@ -4,10 +4,12 @@ import re
 from typing import NamedTuple
 
 from irlens_tui.diff.comparison import Comparison
+from irlens_tui.diff.rewrites.grouping import find_rewrites
 from irlens_tui.model.node import Node
 from irlens_tui.report.verdict import verdict_clauses
 from irlens_tui.ui.viewer.colouring import lexer_for
 from irlens_tui.ui.viewer.linked_sheet import LinkedSheet
+from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 from irlens_tui.ui.viewer.sheet import Arrangement, Sheet
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.pairs import Basis, Pair
@@ -21,6 +23,7 @@ class Step(NamedTuple):
     """The entry's node when this was made; a growing trace can replace it."""
     pair: Pair
     sheet: Sheet
+    rewrites: RewriteSheet | None
     titles: tuple[str, str]
     notes: tuple[str, ...]
     verdict: list[str]
@@ -45,8 +48,14 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     for document in filter(None, (comparison.old, comparison.new)):
         lexer_for(document.language)
     _ = sheet.row_number
-    verdict = verdict_clauses(comparison) if pair.old_text or pair.between_runs or comparison.damaged else []
-    return Step(entry, node, pair, sheet, titles, (*_notes(entry), *comparison.warnings), verdict)
+    rewrites = repeating = None
+    if comparison.diff and comparison.diff.changes:
+        found = find_rewrites(comparison.diff)
+        rewrites, repeating = RewriteSheet(sheet, found), found if found.repeat else None
+        rewrites.arrange(arrangement)
+    is_compared = pair.old_text or pair.between_runs or comparison.damaged
+    verdict = verdict_clauses(comparison, repeating) if is_compared else []
+    return Step(entry, node, pair, sheet, rewrites, titles, (*_notes(entry), *comparison.warnings), verdict)
 
 
 def _notes(entry: Entry) -> list[str]:

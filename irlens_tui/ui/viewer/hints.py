@@ -25,9 +25,10 @@ def paired_values(sheet: Sheet, place: Place | None, value: int | None) -> tuple
     ), value
 
 
-def cursor_remark(sheet: Sheet, line: Line | None, place: Place | None, value: int | None) -> Parts:
-    if line is None or place is None:
-        return [("enter unfolds these lines; z unfolds all", "faint")]
+def cursor_remark(sheet: Sheet, cursor: int, place: Place | None, value: int | None) -> Parts:
+    line = sheet.lines[cursor]
+    if place is None or line.caption:
+        return [(sheet.advice(cursor), "faint")]
     if sheet.links:
         frames = sheet.document(place.on_new).frames(place.statement)
         own = [frame for frame in frames if not frame.is_library] or frames

@@ -11,6 +11,7 @@ from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.viewer.cells import row_spans
 from irlens_tui.ui.viewer.painter import WRAPS
 from irlens_tui.ui.viewer.pane import Viewer
+from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 from irlens_tui.ui.viewer.sheet import Mode, Place, Sheet
 
 _MODES: dict[Mode, str] = {"columns": "Two columns", "unified": "Unified", "single": "The new text alone"}
@@ -24,12 +25,12 @@ class ViewerKeys:
         self._searching = tasks.new(awaited=True, holds_keys=True)
 
     def anywhere(self) -> list[Action]:
-        hint = Hint(14, "n", "hunk") if self._viewer.sheet.hunks else None
+        hint = Hint(14, "n", self._viewer.sheet.hunk_name) if self._viewer.sheet.hunks else None
         if self._viewer.emphasis.search:
             hint = Hint(4, "n N", "match")
         return [
-            Action("n", "next hunk, or next match while searching", lambda: self._next(1), hint),
-            Action("N", "previous hunk or match", lambda: self._next(-1)),
+            Action("n", "next hunk or rewrite, or next match while searching", lambda: self._next(1), hint),
+            Action("N", "previous hunk, rewrite or match", lambda: self._next(-1)),
             Action("u", "two columns, unified, or the new text alone", self._cycle_mode),
             Action("w", "wrap changed lines, all lines, or none", self._cycle_wrap),
             Action("z", "fold or unfold unchanged lines", self._toggle_fold),
@@ -110,9 +111,9 @@ class ViewerKeys:
             hunk += direction
         if not 0 <= hunk < len(sheet.hunks):
             raise CannotAct(
-                "That was the last hunk; } goes to the next changed step"
+                f"That was the last {sheet.hunk_name}; }} goes to the next changed step"
                 if direction > 0
-                else "This is the first hunk"
+                else f"This is the first {sheet.hunk_name}"
             )
         viewer.user_placed = True
         viewer.go(sheet.first_change(hunk), viewer.on_new)
@@ -199,6 +200,9 @@ class ViewerKeys:
         if viewer.line and viewer.line.fold:
             viewer.sheet.unfold(viewer.line.fold)
             return
+        if viewer.rewrites and viewer.line and viewer.line.caption:
+            self._toggle_sites(viewer.rewrites, viewer.line.caption.about)
+            return
         place, value = self._value()
         parsed = viewer.sheet.document(place.on_new).parsed
         # On a definition, the place to go is where its first operand comes from.
@@ -213,6 +217,17 @@ class ViewerKeys:
         if value == NONE:
             raise CannotAct("This is its definition, and it has no operands")
         self._jump(Place(place.on_new, parsed.owner[value]), value)
+
+    def _toggle_sites(self, sheet: RewriteSheet, about: Place) -> None:
+        viewer = self._viewer
+        if sheet.rewrite_at(viewer.cursor) is None:  # The moves make sense only in place.
+            self._before_jump()
+            viewer.go_in_place(about)
+            return
+        number = sheet.hunk_at(viewer.cursor)
+        sheet.toggle(number)
+        viewer.end_selection()
+        viewer.go(sheet.first_change(number), viewer.on_new)
 
     def _next_use(self) -> None:
         place, value = self._value()

@@ -13,8 +13,9 @@ from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.words import Shown, value_spans
 from irlens_tui.report.wording import plural
 from irlens_tui.ui.kit.canvas import Canvas
+from irlens_tui.ui.viewer.captions import caption_rows
 from irlens_tui.ui.viewer.cells import Overlay, Window, hidden_mark, paint_cell, row_spans
-from irlens_tui.ui.viewer.sheet import Line, Sheet
+from irlens_tui.ui.viewer.sheet import Caption, Line, Sheet
 
 WRAPS = ("changed lines", "all lines", "no lines")
 
@@ -73,6 +74,8 @@ class Painter:
                 yield row, on_new, self.sheet.shown(row, on_new)
 
     def height(self, line: Line) -> int:
+        if line.caption:
+            return len(self._caption(line.caption, Cursor()))
         return max(
             (len(row_spans(shown.text, self.window(row, on_new))) for row, on_new, shown in self.cells(line)),
             default=1,
@@ -84,6 +87,8 @@ class Painter:
         return min((column for column in found if column is not None), default=None)
 
     def line(self, line: Line, emphasis: Emphasis, cursor: Cursor) -> list[Strip]:
+        if line.caption:
+            return self._caption(line.caption, cursor)
         if line.fold:
             return [self._fold(line.fold, cursor)]
         if self.sheet.mode != "columns":
@@ -95,6 +100,13 @@ class Painter:
             for strips, on_new in ((old, False), (new, True))
         )
         return [Strip.join([left, divider, right]) for left, right in zip(old, new, strict=True)]
+
+    def _caption(self, caption: Caption, cursor: Cursor) -> list[Strip]:
+        rows = caption_rows(caption, self.gutter, self.width, cursor.on_new is not None or cursor.selected)
+        strips = [self.canvas.strip(row, self.width, "heading" if caption.heading else "") for row in rows]
+        if caption.heading and caption is not self.sheet.lines[0].caption:
+            return [self.canvas.strip([], self.width), *strips]
+        return strips
 
     def _fold(self, fold: range, cursor: Cursor) -> Strip:
         rows, diff = self.sheet.rows, self.sheet.diff

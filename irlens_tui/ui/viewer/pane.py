@@ -14,7 +14,8 @@ from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.viewer.cells import HANGING, row_spans
 from irlens_tui.ui.viewer.hints import cursor_remark, paired_values
 from irlens_tui.ui.viewer.painter import WRAPS, Cursor, Emphasis, Painter
-from irlens_tui.ui.viewer.sheet import Arrangement, Line, Mode, Place, Sheet
+from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
+from irlens_tui.ui.viewer.sheet import Arrangement, Line, Mode, Place, Sheet, place_of
 
 TWO_COLUMNS_FROM = 120
 _MAX_NOTE_ROWS = 4
@@ -29,12 +30,20 @@ class Looks(NamedTuple):
     wrap: str = WRAPS[0]
     fold: bool = True
     fold_types: bool = False
+    rewrites: bool = True
+    """A step whose edits repeat opens on its rewrites."""
+
+    @property
+    def needs_full_diff(self) -> bool:
+        return self.mode == "single" or not self.fold or self.fold_types
 
 
 class Viewer(Scrolling):
     def __init__(self, theme: Theme) -> None:
         super().__init__(theme, "viewer")
-        self.sheet = Sheet(Comparison("unknown", None, None))
+        self.sheet = self._full = Sheet(Comparison("unknown", None, None))
+        self.rewrites: RewriteSheet | None = None
+        """The step's other sheet. `sheet` is this one or the full one."""
         self.titles = ("", "")
         self.notes: Sequence[str] = ()
         self._afterword = ""
@@ -85,11 +94,33 @@ class Viewer(Scrolling):
             self._painter = ((settings, self.sheet.mode), Painter(self, *settings))
         return self._painter[1]
 
-    def show(self, sheet: Sheet, titles: tuple[str, str], notes: Sequence[str], place: Place | None) -> None:
+    @property
+    def by_rewrite(self) -> bool:
+        return self.sheet is self.rewrites
+
+    def opens_on(self, rewrites: RewriteSheet | None) -> bool:
+        wanted = self.looks.rewrites and not self.looks.needs_full_diff
+        return wanted and rewrites is not None and rewrites.rewrites.repeat
+
+    def show(
+        self,
+        full: Sheet,
+        rewrites: RewriteSheet | None,
+        titles: tuple[str, str],
+        notes: Sequence[str],
+        place: Place | None,
+    ) -> None:
         """At `place`, at the cursor's present height; or else at the first change."""
         height, self.user_placed = self.cursor - self.top, place is not None
-        self.sheet, self.titles, self.notes, self._afterword = sheet, titles, notes, ""
-        self.selection_start, self.on_new, self.cursor, self.top, self.left = None, True, 0, 0, 0
+        self._full, self.rewrites, self.titles, self.notes, self._afterword = (
+            full,
+            rewrites,
+            titles,
+            notes,
+            "",
+        )
+        self.on_new, self.cursor, self.top, self.left = True, 0, 0, 0
+        sheet = self._take(self._sheet_for(place))
         if place:
             self.go(sheet.line_of(place), place.on_new, height)
         elif sheet.hunks:
@@ -97,6 +128,39 @@ class Viewer(Scrolling):
             self.bring_change_into_view()
         else:
             self.go(sheet.starting_line(), True)
+
+    def _sheet_for(self, place: Place | None) -> Sheet:
+        rewrites = self.rewrites
+        if rewrites and self.opens_on(rewrites) and (place is None or rewrites.find(place) is not None):
+            return rewrites
+        return self._full
+
+    def _take(self, sheet: Sheet) -> Sheet:
+        self.sheet, self.selection_start = sheet, None
+        if sheet.arranged_as != self.arrangement:
+            sheet.arrange(self.arrangement)
+        return sheet
+
+    def prefer_rewrites(self, wanted: bool) -> None:
+        """Switches this step, and those that follow, between the rewrites and the full diff."""
+        self.looks = self.looks._replace(rewrites=wanted)
+        if wanted and self.looks.needs_full_diff:
+            mode = None if self.looks.mode == "single" else self.looks.mode
+            self.looks = self.looks._replace(mode=mode, fold=True, fold_types=False)
+        self._switch(self.rewrites if wanted and self.rewrites else self._full, self.place)
+
+    def go_in_place(self, place: Place) -> None:
+        self.user_placed = True
+        self._switch(self._full, place)
+
+    def return_to(self, place: Place) -> None:
+        self._switch(self._sheet_for(place), place)
+
+    def _switch(self, sheet: Sheet, place: Place | None) -> None:
+        if sheet is not self.sheet:
+            self._take(sheet)
+            self.top = self.left = 0
+        self.go(sheet.line_of(place) if place else 0, place.on_new if place else True)
 
     def place_in(self, sheet: Sheet) -> Place | None:
         """The cursor's place in the next sheet, if the user chose it."""
@@ -113,11 +177,14 @@ class Viewer(Scrolling):
 
     def restyle(self, looks: Looks) -> None:
         line, height = self.line, self.cursor - self.top
-        row = self.sheet.rows[line.fold[0]] if line and line.fold else None
-        place = Place(row.new >= 0, row.new if row.new >= 0 else row.old) if row else self.place
-        self.looks, self.selection_start = looks, None
-        self.sheet.arrange(self.arrangement)
-        self.go(self.sheet.line_of(place, reveal=False) if place else 0, self.on_new, height)
+        place = place_of(self.sheet.rows[line.fold[0]]) if line and line.fold else self.place
+        hunk = self.sheet.hunk_at(self.cursor)
+        self.looks = looks
+        sheet = self._take(self._full if looks.needs_full_diff else self.sheet)
+        if self.by_rewrite and line and line.caption:
+            self.go(sheet.first_change(hunk), self.on_new, height)
+        else:
+            self.go(sheet.line_of(place, reveal=False) if place else 0, self.on_new, height)
 
     def go(self, line: int, on_new: bool, height: int | None = None) -> None:
         """A line that is off the screen comes to `height`, by default a third of the way down."""
@@ -127,8 +194,10 @@ class Viewer(Scrolling):
         self._follow_links()
 
     def go_to(self, place: Place) -> None:
+        """Leaves the rewrites, if they do not show it."""
         self.user_placed = True
-        self.go(self.sheet.line_of(place), place.on_new)
+        stays = self.rewrites and self.by_rewrite and self.rewrites.find(place) is not None
+        self._switch(self.sheet if stays else self._full, place)
 
     def bring_change_into_view(self) -> None:
         self.left = 0
@@ -198,7 +267,7 @@ class Viewer(Scrolling):
             return False
         (line, sub_row), painter = self._screen_rows[y - self.header_rows], self.painter
         on_new = x > painter.column_width(False) if self.sheet.mode == "columns" else self.on_new
-        place = self.sheet.lines[line].place(on_new)
+        place = None if self.sheet.lines[line].caption else self.sheet.lines[line].place(on_new)
         self.user_placed = True
         self.go(
             self.sheet.line_of(place) if place else line, place.on_new if place else on_new, line - self.top
@@ -285,10 +354,10 @@ class Viewer(Scrolling):
         return self.rule([(old if place and not place.on_new else new, "title")], width)
 
     def _bottom(self, width: int) -> Strip:
-        hunks = len(self.sheet.hunks)
-        position = f"hunk {max(0, self.sheet.hunk_at(self.cursor)) + 1}/{hunks}  " if hunks else ""
-        position += f"{100 * (self.cursor + 1) // self.row_count}% "
-        remark: Parts = [(" ", ""), *cursor_remark(self.sheet, self.line, self.place, self.value)]
+        position = (
+            f"{self.sheet.position(self.cursor)}  {100 * (self.cursor + 1) // self.row_count}% ".lstrip()
+        )
+        remark: Parts = [(" ", ""), *cursor_remark(self.sheet, self.cursor, self.place, self.value)]
         remark = [(f" {self._afterword}", "warning")] if self._afterword else remark
         room = min(width, len(position) + 1)
         return Strip.join([self.strip(remark, width - room), self.strip([(f" {position}", "faint")], room)])

@@ -10,6 +10,7 @@ from irlens_tui.diff.document import Document
 from irlens_tui.diff.links import LinkIndex
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
+from irlens_tui.diff.rewrites.wording import Heading
 from irlens_tui.diff.side_by_side import level_rows
 from irlens_tui.diff.words import Respeller, Shown, compact, show
 from irlens_tui.report.unified import is_patch
@@ -31,12 +32,27 @@ class Place(NamedTuple):
     statement: int
 
 
+def place_of(row: Row) -> Place:
+    return Place(True, row.new) if row.new != NONE else Place(False, row.old)
+
+
+class Caption(NamedTuple):
+    """A line among a diff's rewrites that is not code: a heading, or else a text."""
+
+    about: Place
+    text: str
+    heading: Heading | None = None
+    starts_site: bool = False
+    is_odd: bool = False
+
+
 class Line(NamedTuple):
-    """The row in the old column and in the new one; or a fold, which stands for a range of rows."""
+    """The row in the old column and in the new one; or a fold, which stands for rows; or a caption."""
 
     old: Row | None
     new: Row | None
     fold: range | None = None
+    caption: Caption | None = None
 
     def row(self, on_new: bool) -> Row | None:
         return self.new if on_new else self.old
@@ -45,7 +61,7 @@ class Line(NamedTuple):
         for on_new in (prefer_new, not prefer_new):
             if row := self.row(on_new):
                 return Place(on_new, row.new if on_new else row.old)
-        return None
+        return self.caption.about if self.caption else None
 
 
 def visible_statements(document: Document | None) -> list[int]:
@@ -73,6 +89,7 @@ class Sheet:
     """A diff, or a text by itself."""
 
     links: LinkIndex | None = None
+    hunk_name = "hunk"
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison, self.diff = comparison, comparison.diff
@@ -222,6 +239,13 @@ class Sheet:
         if not self.hunks or line >= len(self.lines):
             return -1
         return bisect_right(self.hunks, self.rows_of(self.lines[line]).start, key=lambda hunk: hunk.start) - 1
+
+    def position(self, line: int) -> str:
+        return f"hunk {max(0, self.hunk_at(line)) + 1}/{len(self.hunks)}" if self.hunks else ""
+
+    def advice(self, line: int) -> str:
+        """What the keys do on a line that is not code."""
+        return "enter unfolds these lines; z unfolds all"
 
     def starting_line(self) -> int:
         return int(len(self.lines) > 1 and self.lines[0].fold is not None)

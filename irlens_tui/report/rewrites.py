@@ -1,0 +1,64 @@
+"""A diff's rewrites as text, JSON and Markdown."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from irlens_tui.diff.rewrites.excerpts import folded
+from irlens_tui.diff.rewrites.grouping import Rewrite, Rewrites, site_lines
+from irlens_tui.diff.rewrites.wording import heading
+from irlens_tui.diff.summary import op_counts
+from irlens_tui.report.unified import Line, RowWriter, plain, unified
+from irlens_tui.report.wording import plural
+from irlens_tui.terminal.safe_text import safe
+
+
+def rewrite_records(rewrites: Rewrites, old: str | None, new: str | None) -> Iterator[dict[str, object]]:
+    for rewrite in rewrites.found:
+        sites = (site_lines(rewrites.diff, site) for site in rewrite.sites)
+        yield {
+            "old": old,
+            "new": new,
+            "count": len(rewrite.sites),
+            "removed_ops": rewrite.removed_ops,
+            "added_ops": rewrite.added_ops,
+            "varies": rewrite.variation.varies,
+            "sites": [{"removed_lines": removed, "added_lines": added} for removed, added in sites],
+        }
+
+
+def headings(rewrites: Rewrites, limit: int | None = None) -> list[str]:
+    """One line for each rewrite. Past the limit, the last line counts the rest."""
+    lines = [str(heading(rewrites.diff, rewrite)) for rewrite in rewrites.found[:limit]]
+    if rest := rewrites.found[len(lines) :]:
+        sites = sum(len(rewrite.sites) for rewrite in rest)
+        lines.append(f"{plural(len(rest), 'more rewrite')} at {plural(sites, 'site')}")
+    return lines
+
+
+def rewrite_lines(rewrites: Rewrites, chosen: Sequence[Rewrite]) -> Iterator[Line]:
+    """Like the hunks of a unified diff: each rewrite once, under its heading."""
+    writer = RowWriter(rewrites.diff)
+    for rewrite in chosen:
+        yield Line("@", f"@@ {safe(str(heading(rewrites.diff, rewrite)))}")
+        excerpts, rest = folded(rewrite)
+        for excerpt in excerpts:
+            if excerpt.caption:
+                yield Line(" ", f"# {excerpt.caption}", dim=True)
+            yield from writer.lines(excerpt.rows)
+        if rest:
+            yield Line(" ", f"# and {rest}", dim=True)
+
+
+def markdown(rewrites: Rewrites, old: str, new: str, verdict: str) -> str:
+    """Trace text stands only inside code fences that it cannot close."""
+    diff = rewrites.diff
+    summary = [f"{old} → {new}: {verdict}", *headings(rewrites), *op_counts(diff)]
+    head = "".join(f"{safe(line)}\n" for line in summary)
+    examples = plain(rewrite_lines(rewrites, rewrites.found)) if rewrites.repeat else ""
+    body = plain(unified(diff, old, new, diff.hunks()))
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", head + examples + body)), default=0))
+    blocks = [f"{fence}\n{head}{fence}"]
+    if examples:
+        blocks.append(f"{fence}diff\n{examples}{fence}")
+    blocks.append(f"<details><summary>Diff</summary>\n\n{fence}diff\n{body}{fence}\n\n</details>")
+    return "\n\n".join(blocks) + "\n"
