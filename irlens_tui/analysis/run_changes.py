@@ -129,7 +129,7 @@ def kernel_changes(runs: TwoRuns) -> list[FigureChange]:
     changes += [_kernel_change(row, None, runs.standing_for(entry)) for entry, row in by_entry.items()]
     measured = ([row for row in rows if not row.entry] for rows in (old, new))
     tiers = (lambda r: (r.name, r.grid, r.block, r.op), lambda r: (r.name, r.grid, r.block), lambda r: r.name)
-    changes += [_kernel_change(a, b, None) for a, b in _pair_rows(next(measured), next(measured), tiers)]
+    changes += [_kernel_change(a, b, None) for a, b in pair_rows(next(measured), next(measured), tiers)]
     return _worst_first(changes, KERNEL_FIGURES)
 
 
@@ -155,7 +155,7 @@ def _kernels_of(run: Side) -> list[KernelRow]:
     return [row for row in rows if row.entry and run.top in row.entry.lineage()] if run.top else rows
 
 
-def _pair_rows(
+def pair_rows(
     old: list[Row], new: list[Row], tiers: Sequence[Callable[[Row], Hashable]]
 ) -> Iterator[tuple[Row | None, Row | None]]:
     for identity in tiers:

@@ -3,11 +3,15 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 import orjson
 
+from irlens_tui.model.progress import progress_to
 from irlens_tui.terminal.safe_text import safe, safe_lines
+
+_ERASE_REST_OF_LINE = "\x1b[K"
 
 
 class Output:
@@ -67,3 +71,22 @@ def encode(text: str) -> bytes:
 
 def warn(message: str) -> None:
     print(f"irlens-tui: {safe(message)}", file=sys.stderr)
+
+
+@contextmanager
+def progress_on_terminal() -> Iterator[None]:
+    """One line on stderr that is rewritten in place, and erased at the end. A log file gets none."""
+    is_shown = False
+
+    def show(progress: str) -> None:
+        nonlocal is_shown
+        if sys.stderr.isatty():
+            is_shown = True
+            print(f"\rirlens-tui: {progress}{_ERASE_REST_OF_LINE}", end="", file=sys.stderr, flush=True)
+
+    try:
+        with progress_to(show):
+            yield
+    finally:
+        if is_shown:
+            print(f"\r{_ERASE_REST_OF_LINE}", end="", file=sys.stderr, flush=True)

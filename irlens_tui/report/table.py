@@ -47,6 +47,8 @@ class Table:
     notes: Sequence[str] = field(default_factory=list)
     target: Callable[[Any], Target | None] = lambda row: None
     """Where Enter leads. With none, it shows all that is known of the row."""
+    caveats: Sequence[str] = ()
+    """What could not be checked. Commands print these as warnings, whatever the format."""
 
     def __post_init__(self) -> None:
         self.columns = [c for c in self.columns if any(c.value(row) is not None for row in self.rows)]

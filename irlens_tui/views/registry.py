@@ -1,6 +1,6 @@
 """The views, in the order of their tabs and number keys. A new one is a module and a line here."""
 
-from irlens_tui.views import autotune, details, kernels, launches, ops, problems
+from irlens_tui.views import autotune, details, findings, kernels, launches, ops, problems
 
 VIEWS = [
     kernels.VIEW,
@@ -9,4 +9,5 @@ VIEWS = [
     ops.VIEW,
     details.VIEW,
     problems.VIEW,
+    findings.VIEW,
 ]

@@ -45,6 +45,13 @@ class OpenText(Target):
 
 
 @dataclass(eq=False, repr=False)
+class Lookup(Target):
+    """A target that takes reading the input to find."""
+
+    find: Callable[[], Target]
+
+
+@dataclass(eq=False, repr=False)
 class Listing(Target):
     """A further page, whose sections appear as they are found."""
 

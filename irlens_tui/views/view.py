@@ -16,6 +16,8 @@ class Request(NamedTuple):
     """What the view's `subject` made of the selection."""
     benchmarks: bool = True
     """Whether the autotuner's launches count."""
+    within: Entry | None = None
+    """What `--at` named. Other rows are dropped afterwards, so a costly view need not make them."""
 
 
 class View(NamedTuple):

@@ -9,7 +9,7 @@ from irlens_tui.cli.options import (
     json_option,
     opening_options,
 )
-from irlens_tui.report.output import Output, warn
+from irlens_tui.report.output import Output, progress_on_terminal, warn
 from irlens_tui.report.table import csv_text, plain_lines
 from irlens_tui.views.registry import VIEWS
 from irlens_tui.views.view import Request
@@ -36,7 +36,8 @@ def command(
         raise click.UsageError(f"--against works with these tables: {', '.join(names)}")
     workspace, out = opening.workspace(against).read(), Output()
     top = opening.select(workspace)
-    table = _TABLES[name].table_of(workspace, Request(benchmarks=not no_benchmarks))
+    with progress_on_terminal():
+        table = _TABLES[name].table_of(workspace, Request(benchmarks=not no_benchmarks, within=top))
     if top:
         table.rows = [row for row in table.rows if _related(getattr(row, "entry", None), top)]
     if as_json:
@@ -48,6 +49,8 @@ def command(
         out.lines(plain_lines(table))
     if not table.rows and (as_json or as_csv):
         warn(table.empty)
+    for caveat in table.caveats:
+        warn(caveat)
     return finish(out, workspace)
 
 

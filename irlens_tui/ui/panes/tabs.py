@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TypeVar
 
 from textual import events
 from textual.strip import Strip
 
+from irlens_tui.model.progress import progress_to
 from irlens_tui.report.page import Section, paragraph
 from irlens_tui.report.table import Table
 from irlens_tui.report.wording import plural
@@ -19,6 +21,8 @@ from irlens_tui.views.details import about_row
 from irlens_tui.views.registry import VIEWS
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.workspace import Workspace
+
+Page = TypeVar("Page")
 
 
 class Tabs(Canvas):
@@ -82,10 +86,26 @@ class Tabs(Canvas):
         key = (view, request, workspace.facts.version, workspace.health().total, workspace.is_empty())
         if view.sections:
             fill = partial(self.outline.fill, keep_place=is_refill)
-            self._filling.want(key, partial(_sections, view, workspace, request), fill, self._say)
+            self._filling.want(key, self._reporting(_sections, request, is_refill), fill, self._say)
         else:
             show = partial(self.table.show, keep_place=is_refill)
-            self._filling.want(key, partial(_table, view, workspace, request), show, self._say)
+            self._filling.want(key, self._reporting(_table, request, is_refill), show, self._say)
+
+    def _reporting(
+        self, make: Callable[[View, Workspace, Request], Page], request: Request, is_refill: bool
+    ) -> Callable[[], Page]:
+        """The work of making a page. Its progress takes the place of "Working…", but never of rows."""
+        view, workspace = self.view, self._session.workspace
+
+        def say(progress: str) -> None:
+            if self._filled == (view, request) and self._filling.running and not is_refill:
+                self._say(f"Working… {progress}", "faint")
+
+        def work() -> Page:
+            with progress_to(lambda progress: self._session.tasks.post(partial(say, progress))):
+                return make(view, workspace, request)
+
+        return work
 
     def _say(self, message: str, role: str = "warning") -> None:
         self.table.show(Table([], [], message))

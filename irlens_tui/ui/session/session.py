@@ -16,7 +16,7 @@ from irlens_tui.ui.session.settings import Resume, Settings
 from irlens_tui.ui.session.step import Step, load_step
 from irlens_tui.ui.viewer.pane import Viewer
 from irlens_tui.ui.viewer.sheet import Place, Sheet
-from irlens_tui.views.targets import Compare, GoTo, InStep, Listing, OpenText
+from irlens_tui.views.targets import Compare, GoTo, InStep, Listing, Lookup, OpenText
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.pairs import Basis
 from irlens_tui.workspace.tree import Entry
@@ -137,6 +137,8 @@ class Session:
             self._jump(GoTo(self.workspace.tree.merge([target.node])[0]), pinned)
         elif isinstance(target, Compare):
             self.find(partial(first_difference, self.workspace, target.entry, target.base), self._pin_and_go)
+        elif isinstance(target, Lookup):
+            self.find(target.find, self.go)
         elif isinstance(target, InStep):
             self.remember()
             self.viewer.go_to(Place(target.on_new, target.statement))

@@ -1,0 +1,59 @@
+"""What a finding is, and what looks for them."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from irlens_tui.workspace.facts import Facts
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+EVERY_RULE = "every rule"
+"""The rule of an `Unknown`, when nothing could be checked."""
+
+
+class Evidence(NamedTuple):
+    """A place that shows a finding. It holds a key and no entry, so that lazy steps can be freed."""
+
+    node: Hashable
+    """The key of the finding's entry, or of a node below it."""
+    line: int | None = None
+    """From 0, in that node's text."""
+
+
+class Finding(NamedTuple):
+    entry: Entry | None
+    """The kernel or compile that it is about. None for the whole input."""
+    name: str
+    """Of that kernel, function or device."""
+    rule: str
+    message: str
+    """What, where, why and what to try."""
+    file: str | None = None
+    line: int | None = None
+    """In the user's source, from 1."""
+    cause: tuple[str, ...] = ()
+    estimated: bool = False
+    evidence: tuple[Evidence, ...] = ()
+    """Enter goes to the first. The viewer marks them all."""
+
+
+class Unknown(NamedTuple):
+    """A rule that could not be checked, which is not the same as finding nothing."""
+
+    entry: Entry | None
+    rule: str
+    reason: str
+    """What is missing, and how to record it."""
+
+
+def _whole_input(workspace: Workspace) -> Sequence[Entry]:
+    return [workspace.tree.root]
+
+
+class Finder(NamedTuple):
+    applies: Callable[[Facts], bool]
+    """Whether the input has anything for it to look at. Must be quick."""
+    examine: Callable[[Workspace, Entry], Iterable[Finding | Unknown]]
+    """Given one run and one of the subjects. It may read the input; its answers are remembered."""
+    subjects: Callable[[Workspace], Sequence[Entry]] = _whole_input
+    """The parts that can be examined apart. What is found in one is about it, or lies below it."""

@@ -1,0 +1,5 @@
+"""The finders. A rule about a whole program is a module and a line here."""
+
+from irlens_tui.analysis.findings.finding import Finder
+
+FINDERS: list[Finder] = []

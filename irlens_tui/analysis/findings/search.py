@@ -1,0 +1,85 @@
+"""The findings at or below an entry, worked out on demand and remembered."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from irlens_tui.analysis.findings.finding import EVERY_RULE, Evidence, Finder, Finding, Unknown
+from irlens_tui.analysis.findings.registry import FINDERS
+from irlens_tui.model.failure import report_failure
+from irlens_tui.model.progress import with_progress
+from irlens_tui.workspace.facts import Facts
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
+from irlens_tui.workspace.workspace import Workspace
+
+_Answers = tuple[Finding | Unknown, ...]
+_remembered: WeakKeyDictionary[Workspace, dict[tuple[Finder, Entry], tuple[object, _Answers]]] = (
+    WeakKeyDictionary()
+)
+
+
+class Found(NamedTuple):
+    findings: list[Finding]
+    unknown: list[Unknown]
+
+
+def can_have_findings(facts: Facts) -> bool:
+    return any(finder.applies(facts) for finder in FINDERS)
+
+
+def findings_in(workspace: Workspace, top: Entry | None = None) -> Found:
+    """At or below `top`; for two runs, those of the new one. Reads the input, so not for the UI thread."""
+    if isinstance(workspace, TwoRuns):
+        new = workspace.partners(top)[1] if top and top.parent else workspace.new.top
+        if top and top.parent and new is None:
+            return Found([], [])
+        return findings_in(workspace.new.workspace, new)
+    if top is workspace.tree.root:
+        top = None
+    found = Found([], [])
+    for finder in FINDERS:
+        subjects = finder.subjects(workspace) if finder.applies(workspace.facts) else ()
+        related = [subject for subject in subjects if _is_within(subject, top) or _is_within(top, subject)]
+        for subject in with_progress(related, "examined"):
+            for answer in _answers(workspace, finder, subject):
+                if not _is_within(answer.entry, top):
+                    continue
+                if isinstance(answer, Finding):
+                    found.findings.append(answer)
+                else:
+                    found.unknown.append(answer)
+    return found
+
+
+def entry_of(workspace: Workspace, finding: Finding, evidence: Evidence) -> Entry | None:
+    """Where that evidence is in this workspace's tree. It may read the input."""
+    if not isinstance(workspace, TwoRuns):
+        return workspace.tree.locate(evidence.node, finding.entry.node.key if finding.entry else None)
+    for side in (workspace.new, workspace.old):
+        is_own = finding.entry is None or side.workspace.tree.get(finding.entry.node.key) is finding.entry
+        if is_own and (entry := entry_of(side.workspace, finding, evidence)):
+            return workspace.standing_for(entry)
+    return None
+
+
+def _is_within(entry: Entry | None, top: Entry | None) -> bool:
+    if top is None:
+        return True
+    while entry is not None and entry is not top:
+        entry = entry.parent
+    return entry is top
+
+
+def _answers(workspace: Workspace, finder: Finder, subject: Entry) -> _Answers:
+    remembered = _remembered.setdefault(workspace, {})
+    # A part changes when its node is replaced; the whole input, with any new record.
+    version = subject.node if subject.parent else workspace.facts.version
+    known = remembered.get((finder, subject))
+    if known is None or known[0] != version:
+        try:
+            answers = tuple(finder.examine(workspace, subject))
+        except Exception as error:  # The other subjects still get their answers.
+            about = subject if subject.parent else None
+            answers = (Unknown(about, EVERY_RULE, report_failure(error, subject.id)),)
+        known = remembered[finder, subject] = (version, answers)
+    return known[1]

@@ -1,0 +1,34 @@
+"""How far a long loop has come, without a callback in every signature."""
+
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+from irlens_tui.model.cancel import checkpoint
+
+Thing = TypeVar("Thing")
+
+_SECONDS_BETWEEN_REPORTS = 0.5
+_listener: ContextVar[Callable[[str], object] | None] = ContextVar("listener", default=None)
+
+
+def with_progress(things: Collection[Thing], noun: str) -> Iterator[Thing]:
+    """Yields them, and now and then reports "120 of 10,000 kernels". It can be cancelled."""
+    listener, reported = _listener.get(), time.monotonic()
+    for done, thing in enumerate(things):
+        checkpoint()
+        if listener and time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:
+            listener(f"{done:,} of {len(things):,} {noun}")
+            reported = time.monotonic()
+        yield thing
+
+
+@contextmanager
+def progress_to(listener: Callable[[str], object]) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

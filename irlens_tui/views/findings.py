@@ -1,0 +1,135 @@
+"""What deserves attention: a row for each finding, and on screen the equal ones together."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from irlens_tui.analysis.findings.changes import changes_between
+from irlens_tui.analysis.findings.finding import Finding, Unknown
+from irlens_tui.analysis.findings.search import can_have_findings, entry_of, findings_in
+from irlens_tui.model.problem import NotRecorded
+from irlens_tui.report.page import Section, Target, paragraph
+from irlens_tui.report.table import Column, Table
+from irlens_tui.views.columns import variant_label
+from irlens_tui.views.targets import GoTo, Lookup
+from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
+from irlens_tui.workspace.workspace import Workspace
+
+_NOTHING_TO_EXAMINE = "No rule applies to this input. docs/findings.md says what each needs."
+_STATUSES = {
+    "added": ("new", "minus"),
+    "removed": ("vanished", "plus"),
+    "unknown": ("not compared", "warning"),
+    "paired": ("in both", "faint"),
+}
+"""The word and the colour of each. A new finding is bad news."""
+
+
+class Row(NamedTuple):
+    finding: Finding
+    entry: Entry | None
+    """In the tree that is shown, which for two runs is not the finding's own."""
+    status: str | None = None
+
+
+def evidence_target(workspace: Workspace, finding: Finding) -> Target | None:
+    def look_up() -> Target:
+        evidence = finding.evidence[0]
+        entry = entry_of(workspace, finding, evidence)
+        if entry is None:
+            raise NotRecorded("The step that showed this is gone")
+        if isinstance(workspace, TwoRuns):
+            new = workspace.partners(entry)[1]
+            is_new = finding.entry is None or (new is not None and finding.entry in new.lineage())
+            return GoTo(entry, evidence.line, on_new=is_new, other_run=True)
+        return GoTo(entry, evidence.line)
+
+    return Lookup(look_up) if finding.evidence else None
+
+
+def finding_sections(workspace: Workspace, rows: Iterable[Row]) -> Iterator[Section]:
+    """A section for each distinct finding, with the variants that have it inside."""
+    groups: defaultdict[Hashable, list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[row.status, row.finding.name, row.finding.rule, row.finding.message].append(row)
+    labels = Labels()
+    for key, group in groups.items():
+        finding, status = group[0].finding, group[0].status
+        target = evidence_target(workspace, finding)
+        variants = [
+            Section(
+                [(variant_label(labels, row.entry) or (row.entry.id if row.entry else ""), "")],
+                target=evidence_target(workspace, row.finding),
+            )
+            for row in group
+        ]
+        parts = [(finding.rule, "warning"), (f"  {finding.name}", "title")]
+        if status:
+            word, role = _STATUSES[status]
+            parts.insert(0, (f"{word}  ", role))
+        below = [Section([(finding.message, "")], target=target, wraps=True)]
+        if len(group) > 1:
+            below.append(Section([(f"in {len(group):,} places", "faint")], variants, name=str(key)))
+        else:
+            parts.append((f"  {variant_label(labels, group[0].entry) or ''}", "faint"))
+        yield Section(parts, below, open=True, target=target)
+
+
+def unknown_notes(unknown: Iterable[Unknown]) -> list[str]:
+    """As in "spills: unknown in 3 places. No SASS was recorded…"."""
+    rules: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
+    for (rule, reason), count in Counter((each.rule, each.reason) for each in unknown).items():
+        rules[reason, count].append(rule)
+    notes = []
+    for (reason, count), names in rules.items():
+        places = f" in {count:,} places" if count > 1 else ""
+        notes.append(f"{', '.join(names)}: unknown{places}. {reason}")
+    return notes
+
+
+def _rows(workspace: Workspace, top: Entry | None) -> tuple[list[Row], Sequence[Unknown]]:
+    if not isinstance(workspace, TwoRuns):
+        found = findings_in(workspace, top)
+        return [Row(finding, finding.entry) for finding in found.findings], found.unknown
+    changes, unknown = changes_between(workspace)
+    changes.sort(key=lambda change: list(_STATUSES).index(change.status))
+    rows = [Row(found, found.entry and workspace.standing_for(found.entry), how) for found, how in changes]
+    return rows, unknown
+
+
+def _why_empty(workspace: Workspace) -> str:
+    runs = (
+        (workspace.old.workspace, workspace.new.workspace) if isinstance(workspace, TwoRuns) else [workspace]
+    )
+    return "No findings." if any(can_have_findings(run.facts) for run in runs) else _NOTHING_TO_EXAMINE
+
+
+def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
+    rows, unknown = _rows(workspace, None)
+    yield from finding_sections(workspace, rows)
+    if not rows:
+        yield paragraph(_why_empty(workspace), "faint")
+    yield from (paragraph(note, "faint") for note in unknown_notes(unknown))
+
+
+def _record(row: Row) -> Mapping[str, object]:
+    fields = ("name", "rule", "file", "line", "cause", "message", "estimated")
+    record = {"id": row.entry and row.entry.id} | {name: getattr(row.finding, name) for name in fields}
+    return record | {"status": row.status} if row.status else record
+
+
+def _table(workspace: Workspace, request: Request) -> Table:
+    rows, unknown = _rows(workspace, request.within)
+    columns = [
+        Column("status", lambda row: row.status and _STATUSES[row.status][0]),
+        Column("id", lambda row: row.entry and row.entry.id),
+        Column("rule", lambda row: row.finding.rule),
+        Column("message", lambda row: row.finding.message),
+    ]
+    return Table(columns, rows, _why_empty(workspace), _record, caveats=unknown_notes(unknown))
+
+
+VIEW = View("findings", _table, _table, _sections, has_rows=can_have_findings)
