@@ -203,3 +203,9 @@ def test_a_real_models_passes_come_to_few_rewrites(tmp_path):
 def test_a_dead_user_does_not_split_a_site():
     found = rewrites(model(f"{TRANSPOSED}; d$ = f32[4] copy(t$)"), model(DOT))
     assert sorted(headings(found)) == ["×4 copy removed", "×4 transpose + dot → dot"]
+
+
+def test_a_user_that_reads_another_value_than_the_removed_ops_input_is_odd():
+    old = model("c$ = f32[4] copy(x$); y$ = f32[4] clamp(c$, x$, w)")
+    (rewrite,) = rewrites(old, model(lambda n: f"y$ = f32[4] clamp({'k' if n == 2 else 'x$'}, x$, w)")).found
+    assert rewrite.variation.odd == {2: ("operands",)}

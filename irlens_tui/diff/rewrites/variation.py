@@ -1,6 +1,7 @@
 """How the sites of one rewrite differ, so that showing only one of them hides nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -40,10 +41,13 @@ class Variations:
         """The sites of one rewrite, and their wirings."""
         if len(wirings) == 1:
             return Variation((), 0, {})
+        bypasses = Counter(wiring.bypass for wiring in wirings if wiring.bypass is not None)
+        usual_bypass = max(bypasses, key=bypasses.__getitem__, default=None)
         kinds: dict[tuple[Hashable, ...], list[int]] = {}
         for site, wiring in enumerate(wirings):
             details = (*map(self._old.details, wiring.old), *map(self._new.details, wiring.new))
-            kinds.setdefault((*zip(*details, strict=True), wiring.operands), []).append(site)
+            operands = (wiring.operands, usual_bypass if wiring.bypass is None else wiring.bypass)
+            kinds.setdefault((*zip(*details, strict=True), operands), []).append(site)
         varies, rare = [], set[int]()
         odd: dict[int, tuple[str, ...]] = {}
         for position, aspect in enumerate(ASPECTS):

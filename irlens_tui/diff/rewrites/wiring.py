@@ -28,6 +28,11 @@ class Wiring(NamedTuple):
     """The site's statements, in an order that lines them up with those of any site of this signature."""
     operands: Hashable
     """How many operands each has, and which of them come from inside the site."""
+    bypass: int | None
+    """Where ops were only removed: which of their inputs the users read instead, or NONE for another value.
+
+    None where the site does not show it.
+    """
 
 
 class _Shape(NamedTuple):
@@ -54,6 +59,7 @@ class Wirings:
             [old[rank] for rank in old_shape.ranks],
             [new[rank] for rank in new_shape.ranks],
             (old_tree, new_tree),
+            None if site.new else _bypass(diff, site, old_inputs),
         )
 
     def _shape(self, tree: Tree, document: Document, members: list[int]) -> _Shape:
@@ -134,3 +140,19 @@ def _reordering(diff: Diff, old_inputs: list[int], new_inputs: list[int]) -> tup
     partners = dict.fromkeys(diff.value_partner[value] for value in old_inputs)
     kept = [places[value] for value in partners if value in places]
     return () if kept == sorted(kept) else tuple(kept)
+
+
+def _bypass(diff: Diff, site: Site, old_inputs: list[int]) -> int | None:
+    if len(site.rows) == len(site.old):  # It has no users.
+        return None
+    removed, owner = set(site.old), diff.old.parsed.owner
+    inputs = [diff.value_partner[value] for value in old_inputs]
+    read_instead: set[int] = set()
+    for row in site.rows:
+        if row.old != NONE and row.old not in removed:
+            before, after = diff.old.statements[row.old], diff.new.statements[diff.old_partner[row.old]]
+            operands = zip(before.operands, after.operands, strict=True)
+            read_instead.update(now for was, now in operands if owner[was] in removed)
+    if not read_instead or NONE in inputs:  # An input that went too may have become anything.
+        return None
+    return min(inputs.index(value) if value in inputs else NONE for value in read_instead)
