@@ -1,7 +1,7 @@
 """Where the keys that move between steps lead. These may read the input, so not for the UI thread."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.workspace.counterparts import counterpart
@@ -10,6 +10,8 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 _TRIED_FOR_OPENING = 200
+_DULL_STEPS_PASSED = 3
+"""How many steps that only edit attributes or types are passed over for one that adds or removes ops."""
 
 
 def steps_from(workspace: Workspace, start: Entry, direction: int) -> Iterator[Entry]:
@@ -53,23 +55,42 @@ def family_of(entry: Entry) -> tuple[Entry, list[Entry]] | None:
     return None
 
 
+def owner_of(entry: Entry) -> Entry | None:
+    """The nearest kernel, compile or module above an entry."""
+    above = reversed(entry.lineage()[:-1])
+    return next((e for e in above if not e.node.text and (e.node.kind == "kernel" or e.node.what)), None)
+
+
 def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | None:
-    """The pass at fault, else the first step that has a diff, else the first text."""
+    """The pass at fault, else an early step that changes ops, else any that has a diff, else a text."""
+    top = top if top and top.parent else None
     if culprit := _culprit(workspace, top or workspace.tree.root):
         return culprit
+    changed: list[Entry] = []
     with_text: Entry | None = None
     with_base: Entry | None = None
-    entries = (entry for entry in chain([top] if top else [], workspace.tree.walk(top)) if entry.node.text)
+    entries = (entry for entry in _heaviest_first(workspace, top) if entry.node.text)
     for entry in islice(entries, _TRIED_FOR_OPENING):
+        if changed and (len(changed) == _DULL_STEPS_PASSED or owner_of(entry) is not owner_of(changed[0])):
+            break
         if entry.node.kind == "step":
-            status = workspace.pair(entry).compare().status
-            if status == "changed":
-                return entry
-            if with_base is None and status != "unknown":
+            comparison = workspace.pair(entry).compare()
+            if comparison.status == "changed":
+                if comparison.diff is None or comparison.diff.ops or not comparison.diff.new.parsed.owner:
+                    return entry
+                changed.append(entry)
+            if with_base is None and comparison.status != "unknown":
                 with_base = entry
         if with_text is None or (entry.node.kind == "step" and with_text.node.kind != "step"):
             with_text = entry
-    return with_base or with_text
+    return changed[0] if changed else with_base or with_text
+
+
+def _heaviest_first(workspace: Workspace, top: Entry | None) -> Iterator[Entry]:
+    tree = workspace.tree
+    for entry in [top] if top else sorted(tree.children(tree.root), key=lambda entry: -entry.node.weight):
+        yield entry
+        yield from tree.walk(entry)
 
 
 def first_difference(workspace: Workspace, entry: Entry, base: Entry | None) -> tuple[Entry | None, Entry]:

@@ -60,19 +60,39 @@ class Difference(NamedTuple):
     status: Status
     steps: Sequence[StepChange]
     uncompared: Sequence[Entry]
+    end: StepChange | None
+    """Its result, once that has been compared."""
+    is_update: bool
+    """It takes the place of the one yielded before it."""
 
 
-def differences(runs: TwoRuns) -> Iterator[Difference]:
-    for subject, entries in groupby(runs.tree.steps(), _subject):
-        steps, parted = [], False
+def differences(runs: TwoRuns, top: Entry | None = None) -> Iterator[Difference]:
+    """Each as soon as it is seen to differ, then with its result, and last with all the steps between."""
+    for subject, group in groupby(runs.tree.steps(top), _subject):
+        entries = list(group)
+        last = next((entry for entry in reversed(entries) if entry.parent is subject), entries[-1])
+        known: dict[Entry, StepChange] = {}
+        parted = False
         for entry in entries:
-            steps.append(_step_change(runs, entry, with_rewrites=not parted))
-            parted |= steps[-1].counts.status == "changed"
-        status = worst([step.counts.status for step in steps])
-        in_both = all(runs.partners(subject))
-        differing = [step for step in steps if in_both and step.counts.status in DIFFERENT]
-        uncompared = [step.entry for step in steps if step.counts.status == "unknown"]
-        yield Difference(subject, status, differing, uncompared)
+            if entry not in known:
+                known[entry] = _step_change(runs, entry, with_rewrites=not parted)
+            if not parted and known[entry].counts.status == "changed":
+                parted = True
+                yield _difference(runs, subject, list(known.values()), known.get(last), False)
+                if last not in known:
+                    known[last] = _step_change(runs, last, with_rewrites=False)
+                    yield _difference(runs, subject, list(known.values()), known[last], True)
+        yield _difference(runs, subject, [known[entry] for entry in entries], known[last], parted)
+
+
+def _difference(
+    runs: TwoRuns, subject: Entry, steps: list[StepChange], end: StepChange | None, is_update: bool
+) -> Difference:
+    in_both = all(runs.partners(subject))
+    status = worst([step.counts.status for step in steps])
+    differing = [step for step in steps if in_both and step.counts.status in DIFFERENT]
+    uncompared = [step.entry for step in steps if step.counts.status == "unknown"]
+    return Difference(subject, status, differing, uncompared, end, is_update)
 
 
 def _subject(entry: Entry) -> Entry:

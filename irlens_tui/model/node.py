@@ -12,6 +12,8 @@ Kind = Literal["group", "kernel", "step", "artifact"]
 
 RANK = "rank"
 """The family of rank groups. A lone rank is hidden in the browser, and looked through between runs."""
+VARIANT = "variant"
+"""The family of a kernel's compiled configs."""
 
 
 class Node(NamedTuple):
@@ -33,6 +35,8 @@ class Node(NamedTuple):
     """A word or two each, shown after the label: "failed", "cache hit"."""
     note: str = ""
     """A sentence shown above the text, or in its place: a caveat, or why something is missing."""
+    what: str = ""
+    """For a container, what it is in the producer's words: "compile", "XLA module"."""
 
     text: LazyText | None = None
     base: Hashable | None = None
@@ -51,6 +55,8 @@ class Node(NamedTuple):
     """Part of a replay, whose text must equal its base's if that replay is what really ran."""
     culprit: bool = False
     """The browser opens here: the pass that failed. Set it on the lazy container above that pass too."""
+    weight: float = 0
+    """Otherwise it opens in the heaviest top-level node, as the likeliest to be the user's own program."""
 
     family: str = ""
     """Siblings of one family are alternatives (configs, ranges, recompiles, ranks) that `>` steps through."""
@@ -69,6 +75,8 @@ class Node(NamedTuple):
     """Why what it holds would stand elsewhere in another run. Steps with no partner are then `unknown`."""
 
     details: Callable[[], Mapping[str, object]] | None = None
+    highlights: tuple[str, ...] = ()
+    """The keys of the details that its overview shows."""
     stacks: Callable[[], Sequence[Stack]] | None = None
     children: Callable[[], Iterable[Item]] | None = None
     """Descendants made on demand, which keeps a big index small. Replacing the node reloads them."""

@@ -11,6 +11,7 @@ class Scan(ABC):
     """The reading of one file, or of several that only make sense together."""
 
     reads_once = False
+    producer = ""
 
     def __init__(self, sources: Sequence[Source], root: Node | None = None) -> None:
         for source in sources:
@@ -52,6 +53,9 @@ class OneShotScan(Scan):
 
 class Reader(ABC):
     """One is made for each workspace, so it may remember what it has seen."""
+
+    producer = ""
+    """Who writes its files, as their user calls it."""
 
     def claims_name(self, source: Source) -> bool:
         """Whether the path alone shows that the file is this producer's. Must not read it."""

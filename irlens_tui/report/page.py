@@ -32,3 +32,10 @@ def text_line(text: str, role: str = "") -> Section:
 
 def paragraph(text: str, role: str = "") -> Section:
     return Section([(text, role)], wraps=True)
+
+
+def titled(title: str, rows: Sequence[Section], note: str = "") -> list[Section]:
+    """A block of a page, after an empty line. With no rows there is none."""
+    if not rows:
+        return []
+    return [text_line(""), Section([(title, "title"), (f"  {note}", "faint")], rows, open=True, name=title)]

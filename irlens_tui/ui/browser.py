@@ -63,11 +63,11 @@ class Browser(Screen[None], inherit_bindings=False):
         self._build(workspace, settings)
 
     def _build(self, workspace: Workspace, settings: Settings) -> None:
-        self.footer = Footer(self._theme, "footer")
+        self.footer = Footer(self._theme)
         tasks = Tasks(lambda call: self.post_message(self.Deliver(call)), self.footer.say)
         self.session = Session(workspace, settings, self._theme, tasks)
         self.panes = Layout(self._theme, self.session)
-        self._status = StatusBar(self._theme, self.session)
+        self._status = StatusBar(self._theme, self.session, self.panes.findings)
         self._opener = Opener(self.session, self._host.fail)
         self._reloader = Reloader(self.session, lambda *new: self.post_message(self.Reopened(*new)))
         self.keys = Keys(self.session, self.panes, self.footer, self._host, self._opener, self._reloader)
@@ -93,10 +93,11 @@ class Browser(Screen[None], inherit_bindings=False):
         yield self._status
         yield from self.panes.widgets()
         yield self.footer
+        yield self.footer.notice
 
     def on_mount(self) -> None:
         self.session.workspace.subscribe(self._post_news)
-        self._prepare()
+        self._keyboard.perform(self._prepare)
 
     def on_unmount(self) -> None:
         for task in self.session.tasks.running():
@@ -179,7 +180,7 @@ class Browser(Screen[None], inherit_bindings=False):
         self._keyboard.perform(self._prepare)
         quiet_at = self._last_key + _KEY_PRIORITY_SECONDS
         if now >= quiet_at and self.session.slow_at is None:
-            self.panes.tree.count_changes()
+            self.panes.use_idle_time()
         for moment in (quiet_at, self.session.slow_at, self._keyboard.held_until):
             if moment and moment > now:
                 self._redraw_at(moment)
@@ -207,13 +208,9 @@ class Browser(Screen[None], inherit_bindings=False):
         if self._greeted or workspace.is_empty() or (has_tree and session.step is None):
             return
         if not has_tree:
-            view = next((view for view in VIEWS if view.has_rows(workspace.facts)), VIEWS[0])
+            view = self.panes.tabs.first_with_rows()
             if view is not VIEWS[0] and workspace.is_reading():
                 return  # An earlier tab may yet get rows.
-            self.panes.open_tab(view if self.panes.tabs.view is VIEWS[0] else self.panes.tabs.view)
-        elif workspace.has_two_trees and not (session.settings.at or session.settings.resume):
-            self.keys.questions.overview()
+            self.panes.open_tab(self.panes.tabs.view if self.panes.tabs.view is not VIEWS[0] else view)
         self._greeted = True
         workspace.pause(_KEY_PRIORITY_SECONDS)
-        if session.settings.demo:
-            session.say("Real compiler output; the GPU was emulated, so timings are invented. ? for keys")

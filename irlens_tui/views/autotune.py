@@ -2,10 +2,12 @@
 
 from irlens_tui.analysis.autotune import TrialRow, trial_rows
 from irlens_tui.model.problem import NotRecorded
+from irlens_tui.model.records import TuningLog
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.report.wording import duration
 from irlens_tui.views.targets import Compare
 from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.workspace import Workspace
 
 _FIELDS = ("name", "key", "config", "hash", "median_ms", "winner", "failed", "id", "tuning")
@@ -40,4 +42,12 @@ def _table(workspace: Workspace, request: Request) -> Table:
     return Table(columns, rows, _EMPTY, fields_of(*_FIELDS), notes, _against_winner)
 
 
-VIEW = View("autotune", _table)
+def _has_rows(facts: Facts) -> bool:
+    """Only a second variant of a kernel's name makes it worth reading the tunings."""
+    if not facts.has(TuningLog):
+        return False
+    kernels = list(facts.kernels.values())
+    return len({kernel.name for kernel in kernels}) < len(kernels)
+
+
+VIEW = View("autotune", _table, has_rows=_has_rows)

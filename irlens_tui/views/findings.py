@@ -11,6 +11,7 @@ from irlens_tui.model.problem import NotRecorded
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views.columns import variant_label
+from irlens_tui.views.headline import HEADLINE_ROWS, rows_within
 from irlens_tui.views.targets import GoTo, Lookup
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.labels import Labels
@@ -115,6 +116,14 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     yield from (paragraph(note, "faint") for note in unknown_notes(unknown))
 
 
+def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
+    rows = [row for row in rows_within(_rows(workspace, entry)[0], entry) if row.status != "paired"]
+    sections = list(finding_sections(workspace, rows))
+    yield from sections[:HEADLINE_ROWS]
+    if len(sections) > HEADLINE_ROWS:
+        yield paragraph(f"and {len(sections) - HEADLINE_ROWS:,} more; 7 lists them all", "faint")
+
+
 def _record(row: Row) -> Mapping[str, object]:
     fields = ("name", "rule", "file", "line", "cause", "message", "estimated")
     record = {"id": row.entry and row.entry.id} | {name: getattr(row.finding, name) for name in fields}
@@ -132,4 +141,4 @@ def _table(workspace: Workspace, request: Request) -> Table:
     return Table(columns, rows, _why_empty(workspace), _record, caveats=unknown_notes(unknown))
 
 
-VIEW = View("findings", _table, _table, _sections, has_rows=can_have_findings)
+VIEW = View("findings", _table, _table, _sections, has_rows=can_have_findings, headline=_headline)

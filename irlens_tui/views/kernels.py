@@ -1,14 +1,20 @@
 """The kernel table: compiled variants and measured launches."""
 
+from collections.abc import Iterable
+
 from irlens_tui.analysis.kernel_names import short_name
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows
 from irlens_tui.model.records import KernelRun, OpLog
+from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.report.wording import duration, number, plural, size
 from irlens_tui.views import columns as shared
 from irlens_tui.views.figure_changes import compared_kernels
+from irlens_tui.views.headline import first_rows, rows_within
 from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 _KERNEL_FIELDS = (
@@ -17,6 +23,8 @@ _KERNEL_FIELDS = (
     *("mean_us", "min_us", "max_us", "op", "estimated", "arch", "occupancy_limiter", "timed_launches"),
     *("tensor_cores", "counters", "ambiguous_with"),
 )
+_HEADLINE_COLUMNS = ("launches", "total", "share", "regs", "spills", "shared", "occ", "occ %")
+_COMPARED = ("total_us", "registers", "spill_bytes", "shared_bytes", "launches")
 _WHY_ESTIMATED = {
     "registers": "SASS only suggests a register count.",
     "shared_bytes": "Shared memory is at least this.",
@@ -82,4 +90,17 @@ def _notes(rows: list[KernelRow]) -> list[str]:
     return notes
 
 
-VIEW = View("kernels", _table, compared_kernels, has_rows=lambda f: f.has(KernelRun), follows_scan=True)
+def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
+    table = VIEW.table_of(workspace, Request())
+    rows = rows_within(table.rows, entry)
+    if workspace.has_two_runs:
+        rows = [row for row in rows if row.status != "paired" or any(map(row.difference, _COMPARED))]
+    names = () if entry.node.kind == "kernel" else ("kernel", "variant", "in")
+    return first_rows(table, rows, (*names, *_HEADLINE_COLUMNS))
+
+
+def _has_rows(facts: Facts) -> bool:
+    return bool(facts.kernels) or facts.has(KernelRun)
+
+
+VIEW = View("kernels", _table, compared_kernels, has_rows=_has_rows, headline=_headline, follows_scan=True)

@@ -128,4 +128,10 @@ def _each_launch(
             yield Section(parts, target=_launch(summary.entry, number, launch.text))
 
 
-VIEW = View("launches", launch_table, sections=_sections, subject=_kernel_of)
+VIEW = View(
+    "launches",
+    launch_table,
+    sections=_sections,
+    subject=_kernel_of,
+    has_rows=lambda facts: bool(facts.launch_counts),
+)

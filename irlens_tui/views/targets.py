@@ -19,6 +19,8 @@ class GoTo(Target):
     """With two runs, what to compare it with. None leaves that as it is."""
     keeps_pin: bool = False
     """A pin in one of the entry's siblings stays, so that two rows of a table can be compared."""
+    overview: bool = False
+    """A container shows its overview, rather than the first diff inside."""
 
 
 @dataclass(eq=False, repr=False)

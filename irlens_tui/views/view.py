@@ -31,7 +31,9 @@ class View(NamedTuple):
     subject: Callable[[Workspace, Entry], Entry | None] | None = None
     """If the tab follows the selection: the entry that it is then about. Must be quick."""
     has_rows: Callable[[Facts], bool] = lambda facts: False
-    """An input with no tree opens on the first view that has."""
+    """Must be quick. A tab without rows is left out, and an input with no tree opens on the first with."""
+    headline: Callable[[Workspace, Entry], Iterable[Section]] | None = None
+    """A few rows for the overview of an entry, which is the tree's root for the whole input."""
     follows_scan: bool = False
     """It reads no input, so it is made again for each batch of a scan, and not only at the end."""
 

@@ -111,7 +111,9 @@ class Inputs:
             yield Problem(", ".join(self._folders), message, damage=False)
         self._listed = True
         for reader, sources in claimed.items():
-            yield from reader.scans(sources) if sources else ()
+            for scan in reader.scans(sources) if sources else ():
+                scan.producer = reader.producer
+                yield scan
 
     def _forget(self, source: Source) -> None:
         """Nothing of it was shown, so what is written there next is just a new file."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from irlens_tui.workspace.provenance import are_several_runs
 from irlens_tui.workspace.tree import Entry
 
 _TRAITS_SHOWN = 3
@@ -15,6 +16,7 @@ _SAMPLE = 128
 class Labels:
     def __init__(self) -> None:
         self._known: dict[Entry, tuple[int, list[str], Counter[str]]] = {}
+        self._several_runs: dict[Entry, tuple[int, bool]] = {}
 
     def of(self, entry: Entry) -> str:
         if entry.node.traits is None or entry.parent is None:
@@ -30,6 +32,19 @@ class Labels:
         return (
             label if label and repeats[label] == 1 and count <= _SAMPLE else f"{entry.label} {label}".strip()
         )
+
+    def run_of(self, entry: Entry) -> str:
+        """Where several runs lie side by side: when and to which file this one was written."""
+        parent, own = entry.parent, entry.provenance
+        if parent is None or own is None or own.source is None:
+            return ""
+        count = min(len(parent.children), _SAMPLE)
+        if parent not in self._several_runs or self._several_runs[parent][0] != count:
+            siblings = [(e.node.name, e.provenance) for e in parent.children[:count] if e.provenance]
+            self._several_runs[parent] = (count, are_several_runs(siblings))
+        if not self._several_runs[parent][1]:
+            return ""
+        return own.written() if own.source.name == entry.label else f"{own.written()} {own.source.name}"
 
     def path(self, entry: Entry) -> list[str]:
         return [self.of(above) for above in entry.lineage()]

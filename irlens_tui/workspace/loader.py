@@ -11,6 +11,7 @@ from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.readers.base import Scan
 from irlens_tui.workspace.inputs import Inputs
+from irlens_tui.workspace.provenance import Provenance
 from irlens_tui.workspace.tree import Tree
 
 EAGER_ROOTS = 8
@@ -25,6 +26,7 @@ class _Job:
     def __init__(self, scan: Scan) -> None:
         self.scan = scan
         self.root = scan.root.key if scan.root else None
+        self.provenance = Provenance(scan.producer, scan.sources[0] if len(scan.sources) == 1 else None)
         self.lock = threading.Lock()
         self.batches: Iterator[Iterable[Item]] | None = None
         self.finished = False
@@ -125,7 +127,7 @@ class Loader:
                     job.seen, job.batches = job.state(), job.scan.read()
                 batch = next(job.batches, None)
                 if batch is not None:
-                    self._merge(batch)
+                    self._merge(batch, job.provenance)
                     self._notify()  # Even an empty batch is progress.
                     return
                 if not job.passes:

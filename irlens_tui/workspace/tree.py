@@ -11,6 +11,7 @@ from irlens_tui.model.failure import report_failure
 from irlens_tui.model.node import RANK, Item, Node
 from irlens_tui.model.problem import Problem
 from irlens_tui.workspace.facts import Facts
+from irlens_tui.workspace.provenance import Provenance
 
 _UNFIT_FOR_ID = re.compile(r"[/\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 _ORDERING = threading.Lock()
@@ -29,6 +30,7 @@ class Entry:
         "made",
         "node",
         "parent",
+        "provenance",
         "stale",
         "visitors",
     )
@@ -42,6 +44,7 @@ class Entry:
         self.kept = False
         """Someone holds on to its children, so they are never released."""
         self.visitors = 0
+        self.provenance: Provenance | None = parent.provenance if parent else None
         self._children: list[Entry] | None = None
         self._slugs: dict[str, int] | None = None
         self._sorted = True
@@ -129,7 +132,7 @@ class Tree:
         for changed in list(self.subscribers):
             changed()
 
-    def merge(self, items: Iterable[Item]) -> list[Entry]:
+    def merge(self, items: Iterable[Item], provenance: Provenance | None = None) -> list[Entry]:
         """Nodes join the tree, and all else the facts."""
         batch = list(items)
         if not batch:
@@ -138,7 +141,7 @@ class Tree:
         with self.lock:
             for item in batch:
                 if isinstance(item, Node):
-                    entries.append(self._add(item))
+                    entries.append(self._add(item, provenance))
                 else:
                     self.facts.add(item)
             self.version += 1
@@ -148,10 +151,12 @@ class Tree:
     def get(self, key: Hashable | None) -> Entry | None:
         return None if key is None else self._entries.get(key)
 
-    def _add(self, node: Node) -> Entry:
+    def _add(self, node: Node, provenance: Provenance | None) -> Entry:
         entry = self._entries.get(node.key)
         if entry is None:
             entry = self._entries[node.key] = self._entries[node.parent].adopt(node)
+            if provenance and node.family != RANK:
+                entry.provenance = provenance
         else:
             entry.replace_node(node)
         return entry

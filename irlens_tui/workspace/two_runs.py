@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from irlens_tui.model.node import RANK, Item, Node
 from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.left_out import differing_files
 from irlens_tui.workspace.pairing import Partners, lone_rank, pair_children
 from irlens_tui.workspace.pairs import Pair
@@ -114,6 +115,9 @@ class TwoRuns(Workspace):
         return TwoRuns(
             Side(self.old.workspace.reopened()), Side(self.new.workspace.reopened()), self._prepare
         )
+
+    def has_rows(self, test: Callable[[Facts], bool]) -> bool:
+        return any(test(run.facts) for run in (*self._runs, self))
 
     def unread_ranks(self) -> int:
         return 0

@@ -10,6 +10,7 @@ from irlens_tui.model.failure import report_failure
 from irlens_tui.model.problem import Problem
 from irlens_tui.storage.source import Source
 from irlens_tui.workspace.counterparts import like_step
+from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.pairs import Basis, Pair
 from irlens_tui.workspace.tree import Entry, Tree
 
@@ -85,6 +86,10 @@ class Workspace(ABC):
     @abstractmethod
     def reopened(self) -> "Workspace":
         """The same inputs as they are now, unread. Raises TraceError if they cannot be read twice."""
+
+    def has_rows(self, test: Callable[[Facts], bool]) -> bool:
+        """Whether the facts of any of its runs pass the test."""
+        return test(self.facts)
 
     def left_out(self) -> Sequence[Source]:
         """The files in its folders that were not recognised."""

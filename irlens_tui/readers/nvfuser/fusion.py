@@ -80,6 +80,7 @@ class Fusion:
             label=f"fusion {self.number} {runtime or ''}".strip(),
             marks=("interleaved",) * interleaved,
             note=f"Here {INTERLEAVED}." * interleaved,
+            what="nvFuser",
             family="nvfuser fusion",
             identity=(runtime,),
             children=self._children,

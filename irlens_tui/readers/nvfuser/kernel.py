@@ -54,6 +54,7 @@ class KernelParts:
             name,
             "kernel",
             label=self.kernel_id or name,
+            what="nvFuser kernel",
             marks=("interleaved",) * self.interleaved,
             note=_UNNAMED if not self.kernel_id else "" if has_text else _NO_TEXT,
             family=f"nvfuser {parts.fusion} {parts.segment}" if parts else "",

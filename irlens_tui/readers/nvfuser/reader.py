@@ -36,6 +36,8 @@ _LOG_SIGNS = (
 
 
 class NvfuserReader(Reader):
+    producer = "nvFuser"
+
     def __init__(self) -> None:
         self._folders: dict[str, Run] = {}
         self._folders_with_log: set[str] = set()

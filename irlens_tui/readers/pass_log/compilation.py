@@ -159,6 +159,7 @@ class Compilation:
             "kernel" if self._forms[0][1].triton else "group",
             label=f"{self.name} #{self._repeat}" if self._repeat > 1 else "",
             marks=("failed",) * self.failed,
+            what="compilation",
             culprit=self.failed,
             family=f"compilation of {self.name}",
             children=self._steps,

@@ -19,6 +19,8 @@ _DOCUMENTS = (".md", ".rst", ".py")
 
 
 class PassLogReader(Reader):
+    producer = "MLIR or LLVM"
+
     def __init__(self) -> None:
         self._trees: defaultdict[str, list[Source]] = defaultdict(list)
 

@@ -138,7 +138,7 @@ class PassLogScan(LogScan):
     def _news(self) -> Iterator[Item]:
         if self._parent:
             name = self.source.name
-            yield Node(self._key, None, name, identity=(("pass log", name), "pass log"))
+            yield Node(self._key, None, name, what="pass log", identity=(("pass log", name), "pass log"))
         yield from (compilation.node() for compilation in self._grown)
         for message, offset, damage in self._problems:
             self._located += 1

@@ -36,6 +36,8 @@ _NSIGHT_TABLES = (b"StringIds", b"CUPTI_ACTIVITY_KIND", b"TARGET_INFO_")
 
 
 class ProfileReader(Reader):
+    producer = "Profiler"
+
     def __init__(self) -> None:
         self._kinds: dict[str, _Kind] = {}
 

@@ -36,6 +36,8 @@ def _folder_name(source: Source) -> str:
 
 
 class _FolderReader(Reader):
+    producer = "PyTorch"
+
     def __init__(self) -> None:
         self._folders: defaultdict[str, dict[str, Source]] = defaultdict(dict)
 
@@ -96,6 +98,8 @@ class PassGraphsReader(_FolderReader):
 class TlparseReader(Reader):
     """Only for a folder that has lost its raw.log, which is the trace itself."""
 
+    producer = "PyTorch"
+
     def __init__(self) -> None:
         self._lacks_log: dict[str, bool] = {}
 
@@ -133,6 +137,8 @@ class TlparseReader(Reader):
 
 class GeneratedCodeReader(Reader):
     """Inductor's cache names its files by hashes, so these go by content."""
+
+    producer = "PyTorch"
 
     def claims(self, source: Source, window: bytes) -> bool:
         if not (source.explicit or source.name.endswith(".py")) or b"\nfrom torch._inductor" not in window:

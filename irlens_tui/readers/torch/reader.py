@@ -21,6 +21,8 @@ def _holds_record(window: bytes) -> bool:
 
 
 class TorchTraceReader(Reader):
+    producer = "PyTorch"
+
     def claims_name(self, source: Source) -> bool:
         return _RANKED_NAME.match(source.name) is not None
 
@@ -55,6 +57,8 @@ class _LazyScan(Scan):
 
 
 class TorchLogsReader(Reader):
+    producer = "PyTorch"
+
     def __init__(self) -> None:
         self._read: set[str] = set()
 

@@ -90,6 +90,7 @@ class Section:
             self.origin.parent,
             "no_compile_id",
             label="no compile id",
+            what="other records",
             order=1,
             marks=tuple(mark for mark, applies in self._marks().items() if applies),
             note=notes.CACHE_HIT if self.cached else notes.NO_ID,
@@ -173,11 +174,13 @@ class Compile(Section):
             name=self.name,
             slug=self.name.replace("!", "autograd"),  # A shell would expand the `!`.
             label=label,
+            what="torch.compile",
             order=0,
             note=notes.CACHE_HIT if self.cached else "",
             family=f"frame {autograd} {frame} of {self.origin.path} {self.origin.pid}",
             identity=identity,
             details=self._details,
+            highlights=("why it failed", "why it recompiled", "graph breaks"),
         )
 
     def _marks(self) -> dict[str, bool]:

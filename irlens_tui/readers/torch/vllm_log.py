@@ -20,7 +20,8 @@ class Part(Section):
         self._name, self._family = name, family
 
     def node(self) -> Node:
-        return super().node()._replace(name=self._name, label="", order=0, note="", family=self._family)
+        node = super().node()._replace(name=self._name, label="", what=f"vLLM {self._family}")
+        return node._replace(order=0, note="", family=self._family)
 
 
 class Range(Section):
@@ -45,6 +46,7 @@ class Range(Section):
         return node._replace(
             name=label,
             label="",
+            what="batch sizes",
             order=0,
             family="range",
             details=lambda: self._start,

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from irlens_tui.model.node import Item, Node
+from irlens_tui.model.node import VARIANT, Item, Node
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import LazyText
 from irlens_tui.readers.bare_file import file_text
@@ -25,6 +25,8 @@ _OTHER_TARGET = "This folder was written for two targets, and the earlier stages
 
 
 class TritonFolderReader(Reader):
+    producer = "Triton"
+
     def __init__(self) -> None:
         self._kernels: defaultdict[tuple[str, str], dict[str, Source]] = defaultdict(dict)
 
@@ -77,14 +79,14 @@ def _batches(folder: str, name: str, files: Mapping[str, Source]) -> Iterator[li
         "kernel",
         slug=slug,
         label=slug,
-        family="variant",
+        family=VARIANT,
         traits=lambda: traits,
         identity=(digest or key, (name, tuple(traits.items()))),
         details=lambda: {"name": name, **metadata, "folder": folder},
         children=partial(_stages, key, files, metadata),
         replay=partial(_replay, key, name, files, metadata) if "ttir" in files and metadata else None,
     )
-    yield [*items, Node(group, None, name), kernel, Kernel(key, name, digest, **facts)]
+    yield [*items, Node(group, None, name, what="Triton kernel"), kernel, Kernel(key, name, digest, **facts)]
 
 
 def _replay(

@@ -19,6 +19,8 @@ _FILE_LIST = "log_file_list.json"
 
 
 class TritonTraceReader(Reader):
+    producer = "Triton"
+
     @cached_property
     def _ranks(self) -> "Ranks":
         from irlens_tui.readers.triton.ranks import Ranks

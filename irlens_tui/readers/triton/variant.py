@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
-from irlens_tui.model.node import Item, Node
+from irlens_tui.model.node import VARIANT, Item, Node
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.stack import Stack
 from irlens_tui.model.text import LazyText, Text, split_lines
@@ -55,7 +55,7 @@ class Variant:
             label=self.hash[:8],
             marks=(WINNER,) * self.won + ("no IR",) * (not self.has_ir),
             note="" if self.has_ir else _NO_IR,
-            family="variant",
+            family=VARIANT,
             traits=self._traits,
             identity=(self.hash, (self.name, self.traits)),
             details=self._details if self.compilation else None,

@@ -51,7 +51,7 @@ class Variants:
     def _create(self, name: str, digest: str | None, items: list[Item]) -> Variant:
         if name not in self._groups:
             self._groups[name] = ("triton", self._root, name)
-            items.append(Node(self._groups[name], self._root, name or "unnamed"))
+            items.append(Node(self._groups[name], self._root, name or "unnamed", what="Triton kernel"))
         identity = digest or f"\0{name}"
         variant = self._by_identity[identity] = Variant(
             (self._root, identity), self._groups[name], name, digest

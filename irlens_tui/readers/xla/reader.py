@@ -22,6 +22,8 @@ _BEGIN = re.compile(rf"\*\*\* Begin {PREFIX}[^\n*]{{1,1000}} \*\*\*[ \t\r]*$".en
 
 
 class XlaFolderReader(Reader):
+    producer = "XLA"
+
     def __init__(self) -> None:
         self._folders: Folders | None = None
 
@@ -40,6 +42,8 @@ class XlaFolderReader(Reader):
 
 
 class XlaStdoutReader(Reader):
+    producer = "XLA"
+
     def claims(self, source: Source, window: bytes) -> bool:
         return b"*** Begin " in window and _BEGIN.search(window) is not None
 

@@ -36,6 +36,7 @@ class Keys:
         self, session: Session, layout: Layout, footer: Footer, host: Host, opener: Opener, reloader: Reloader
     ) -> None:
         self._layout, self._footer, self._host = layout, footer, host
+        self._session = session
         self.stepping = StepKeys(session, lambda: opener.is_choosing)
         self._reload = Action(
             "ctrl+r", "read the input again, keeping the place", reloader.reload, waits=False
@@ -57,7 +58,7 @@ class Keys:
             Action("ctrl+c", "quit, even from a prompt or list", host.exit, waits=False),
         ]
         return [
-            Group("Steps", self.stepping.actions(), hinted=in_viewer or in_tree),
+            Group("Steps", self.stepping.actions(), hinted=pane is layout.main or in_tree),
             Group("The diff", [*self._viewer.anywhere(), *self._rewrites.actions()], hinted=in_viewer),
             Group("Copying", self.copying.actions(), hinted=in_viewer),
             Group("Questions", self.questions.actions(), hinted=in_viewer),
@@ -69,7 +70,7 @@ class Keys:
                 in_viewer,
                 activate=partial(layout.focus, layout.viewer),
             ),
-            *list_groups(layout, self._footer, self.copying),
+            *list_groups(layout, self._footer, self.copying, self._session),
             # Leaving a step that is still loading is what cancels it, so the tree's cursor never waits.
             Group("Moving", [move._replace(waits=not in_tree) for move in pane.movement()]),
         ]

@@ -9,16 +9,25 @@ from irlens_tui.ui.kit.outline import Outline
 from irlens_tui.ui.kit.table import TablePane
 from irlens_tui.ui.panes.layout import Layout
 from irlens_tui.ui.panes.tree import TreePane
+from irlens_tui.ui.session.session import Session
 
 
-def list_groups(layout: Layout, footer: Footer, copier: CopyKeys) -> list[Group]:
+def list_groups(layout: Layout, footer: Footer, copier: CopyKeys, session: Session) -> list[Group]:
     active, tree, tabs, picker = layout.active, layout.tree, layout.tabs, layout.picker
     outline = active if isinstance(active, Outline) else tabs.outline
+
+    def leave_overview() -> None:
+        if session.can_go_back:
+            session.back()
+        else:
+            session.show(session.current())
 
     def filtering(pane: TreePane | TablePane | Outline) -> list[Action]:
         def escape() -> None:
             if pane.query_text:
                 pane.filter("")
+            elif pane is layout.overview:
+                leave_overview()
             else:
                 layout.focus(layout.viewer)
 
@@ -36,12 +45,15 @@ def list_groups(layout: Layout, footer: Footer, copier: CopyKeys) -> list[Group]
             Hint(8, "y", "copy"),
         )
 
-    opening = Hint(0, "enter", "go" if active is picker else "open")
+    opening = Hint(0, "enter", "go" if active in (picker, layout.overview) else "open")
     in_tree = Action(
         "enter", "open or close; on a step, go to the viewer (h and l fold)", tree.enter, opening
     )
     in_list = Action("enter", "open or close the section, or go to the row", outline.enter, opening)
-    closing = Action("escape q", "close the list", picker.escape, Hint(1, "esc", "close"), waits=False)
+    # Two runs open on their overview, which closes as a list does.
+    is_first_list = active is layout.overview and session.workspace.has_two_runs and not outline.query_text
+    close = leave_overview if is_first_list else picker.escape
+    closing = Action("escape q", "close the list", close, Hint(1, "esc", "close"), waits=False)
     open_tabs = partial(layout.open_tab, tabs.view)
     return [
         Group(
@@ -54,5 +66,5 @@ def list_groups(layout: Layout, footer: Footer, copier: CopyKeys) -> list[Group]
             activate=open_tabs,
         ),
         Group("In a list", [in_list, *filtering(outline), copying(outline)], active is outline),
-        Group("In results", [closing], active is picker),
+        Group("In results", [closing], active is picker or is_first_list),
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from irlens_tui.analysis.navigation import owner_of
 from irlens_tui.diff.matching import NONE
 from irlens_tui.model.node import RANK
 from irlens_tui.report.page import Section
@@ -11,7 +12,6 @@ from irlens_tui.ui.kit.footer import Footer, Prompt
 from irlens_tui.ui.kit.outline import Call
 from irlens_tui.ui.session.session import Session
 from irlens_tui.views.blame import line_history, matching_lines, pattern_blame
-from irlens_tui.views.overview import overview
 from irlens_tui.views.rewrites import rewrite_list
 from irlens_tui.views.targets import GoTo, Listing
 from irlens_tui.workspace.replay import replay
@@ -34,6 +34,12 @@ class QuestionKeys:
         blame = partial(self._ask, "blame regex: ", pattern_blame)
         history = "blame this line: the step that made it, and each that changed it"
         actions = [
+            Action(
+                "O",
+                "overview of this kernel, module or run; again goes up",
+                self._overview,
+                Hint(19, "O", "overview"),
+            ),
             Action("S", "summary: the list of rewrites", self._summary, Hint(34, "S", "summary")),
             Action("B", history, self._history, Hint(35, "B", "blame")),
             Action("f", "blame a pattern: the steps that add or remove matching lines", blame),
@@ -41,7 +47,7 @@ class QuestionKeys:
             Action("L", "the last list again", self._session.picker.reopen),
         ]
         if self._workspace.has_two_runs:
-            return [*actions, Action("O", "overview: where the runs part", self.overview)]
+            return actions
         return [
             *actions,
             Action("R", "replay: recompile this Triton kernel, to see its passes", self._replay),
@@ -52,8 +58,12 @@ class QuestionKeys:
     def _ask(self, label: str, answer: Callable[[Workspace, str], Listing]) -> None:
         self._footer.ask(Prompt(label, lambda text: self._session.go(answer(self._workspace, text))))
 
-    def overview(self) -> None:
-        self._session.go(overview(self._workspace))
+    def _overview(self) -> None:
+        entry, root = self._session.current(), self._workspace.tree.root
+        if entry is root:
+            raise CannotAct("This is the overview of the whole input")
+        above = None if self._workspace.has_two_runs else owner_of(entry)
+        self._session.go(GoTo(above or root, other_run=True, overview=True))
 
     def _summary(self) -> None:
         sheet = self._session.viewer.rewrites
@@ -91,9 +101,9 @@ class QuestionKeys:
         self._replaying.run(partial(replay, self._workspace.tree, kernel, python), done)
 
     def _compare_ranks(self) -> None:
-        own = self._session.current().lineage()[0]
+        own = next(iter(self._session.current().lineage()), None)
         ranks = [entry for entry in self._workspace.tree.root.children if entry.node.family == RANK]
-        if own not in ranks or len(ranks) < 2:
+        if own is None or own not in ranks or len(ranks) < 2:
             raise CannotAct("That takes a step of one rank, in an input with several")
 
         def compare(other: Entry) -> None:

@@ -1,15 +1,19 @@
-"""The bottom line, with its hints, messages and prompts."""
+"""The bottom line, with its hints and prompts, and the messages above it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from rich.cells import cell_len
 from textual.strip import Strip
 
 from irlens_tui.report.page import Parts
 from irlens_tui.ui.kit.actions import Hint
 from irlens_tui.ui.kit.canvas import Canvas, width_of, wrapped
+from irlens_tui.ui.kit.theme import Theme
 
 _MAX_MESSAGE_ROWS = 4
+_MAX_HINTS = 7
+"""More would not be read."""
 ALWAYS = 100
 """A hint of this rank stands last, and stays however narrow the terminal is."""
 
@@ -23,20 +27,39 @@ class Prompt:
     text: str = ""
 
 
+class Notice(Canvas):
+    """A message. It lies over the panes' last rows, so that neither they move nor the footer is hidden."""
+
+    _lines: Sequence[str] = ()
+
+    def show(self, message: str, room: int) -> None:
+        self._lines = wrapped(message, room - 2)[:_MAX_MESSAGE_ROWS]
+        self.display = bool(message)
+        if message:
+            self.styles.height = len(self._lines)
+            self.styles.width = min(room, max(map(cell_len, self._lines)) + 2)
+
+    def paint(self, width: int, height: int) -> Iterator[Strip]:
+        return (self.strip([(f" {line}", "")], width, "notice") for line in self._lines)
+
+
 class Footer(Canvas):
-    _hints: Sequence[Hint] = ()
-    message = ""
-    prompt: Prompt | None = None
+    def __init__(self, theme: Theme) -> None:
+        super().__init__(theme, "footer")
+        self.notice = Notice(theme, "notice")
+        self.notice.display = False
+        self.message = ""
+        self.prompt: Prompt | None = None
+        self._hints: Sequence[Hint] = ()
 
     def offer(self, hints: Sequence[Hint]) -> None:
         self._hints = sorted(hints)
 
     def say(self, message: str) -> None:
         """It stays until the next key."""
-        self.message = message
-        rows = min(_MAX_MESSAGE_ROWS, len(wrapped(message, self.size.width - 2)))
-        if rows != self.size.height:
-            self.styles.height = rows
+        if message != self.message:
+            self.message = message
+            self.notice.show(message, self.app.size.width)
 
     def ask(self, prompt: Prompt) -> None:
         self.prompt = prompt
@@ -70,13 +93,9 @@ class Footer(Canvas):
             yield self.strip(
                 [(f" {self.prompt.label}", "key"), (self.prompt.text[-room:], ""), (" ", "cursor")], width
             )
-        elif self.message:
-            yield from (
-                self.strip([(f" {line}", "warning")], width) for line in wrapped(self.message, width - 2)
-            )
         else:
-            hints = [hint for hint in self._hints if hint.rank < ALWAYS]
-            always = self._hints[len(hints) :]
+            hints = [hint for hint in self._hints if hint.rank < ALWAYS][:_MAX_HINTS]
+            always = [hint for hint in self._hints if hint.rank >= ALWAYS]
             while hints and width_of(_hint_parts([*hints, *always])) > width:
                 hints.pop()
             yield self.strip(_hint_parts([*hints, *always]), width)

@@ -8,15 +8,21 @@ from textual.widget import Widget
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.panes.findings_count import FindingsCount
 from irlens_tui.ui.panes.graph import GraphPane
+from irlens_tui.ui.panes.overview import OverviewPane
 from irlens_tui.ui.panes.stacks import StackPane
 from irlens_tui.ui.panes.tabs import Tabs
 from irlens_tui.ui.panes.tree import TreePane
 from irlens_tui.ui.session.session import Session
+from irlens_tui.views import findings
 from irlens_tui.views.registry import VIEWS
 from irlens_tui.views.view import View
 
-_MIN_LIST_ROWS = 6
+_MIN_LIST_ROWS = 2
+_MIN_TREE_COLUMNS = 24
+_MAX_TREE_COLUMNS = 60
+_TREE_SHARE = 0.3
 _TREE_FROM = 70
 """In a narrower terminal the tree shows only while it has the keyboard."""
 
@@ -37,13 +43,16 @@ class Layout:
         self.tree = TreePane(theme, session, lambda: self.focus(self.viewer))
         self.tabs = Tabs(theme, session, self.open_tab)
         self.stacks, self.graph = StackPane(theme, session), GraphPane(theme, self.viewer)
-        self._upper = SideBySide(
-            self.tree, Stacked(SideBySide(self.viewer, self.graph), self.stacks), id="upper"
-        )
+        self.overview, self.findings = OverviewPane(theme, session), FindingsCount(session)
+        self._session = session
+        main = SideBySide(self.viewer, self.overview, self.graph)
+        self._upper = SideBySide(self.tree, Stacked(main, self.stacks), id="upper")
+        self._tree_columns = self._stack_rows = 0
+        """Both only grow, so that the diff does not jump with each move."""
         self._lower = Stacked(self.tabs, self.tabs.table, self.tabs.outline, id="lower")
         self._lower.display = self.graph.display = False
         self._focus = "viewer"
-        self._heights: dict[Widget, int | None] = {}
+        self._sizes: dict[Widget, int | None] = {}
         self._tree_wanted: bool | None = None
         self._graph_wanted: bool | None = None
 
@@ -55,10 +64,14 @@ class Layout:
         """A profile has no tree."""
         return not self._workspace.is_empty() and not self._workspace.tree.root.children
 
+    @property
+    def main(self) -> Scrolling:
+        return self.overview if self.overview.is_wanted else self.viewer
+
     def _focusable(self) -> dict[str, Scrolling]:
         if self._only_tables:
             return {"tabs": self.tabs.pane}
-        panes: dict[str, Scrolling] = {"viewer": self.viewer, "tree": self.tree}
+        panes: dict[str, Scrolling] = {"viewer": self.main, "tree": self.tree}
         if self.stacks.display:
             panes["stacks"] = self.stacks
         if self.tabs.is_open:
@@ -73,6 +86,7 @@ class Layout:
     def focus(self, pane: Scrolling) -> None:
         if pane is not self.picker:
             self.picker.close()
+            pane = self.main if pane is self.viewer else pane
             self._focus = next(
                 (name for name, other in self._focusable().items() if other is pane), self._focus
             )
@@ -83,21 +97,36 @@ class Layout:
         self.tree.prepare()
         self.stacks.prepare()
         self.tabs.prepare()
+        self.overview.prepare()
         self._arrange(width)
+
+    def use_idle_time(self) -> None:
+        self.tree.count_changes()
+        if self._session.step or self._only_tables:
+            self.findings.prepare(asked=self.tabs.is_open and self.tabs.view is findings.VIEW)
 
     def _arrange(self, width: int) -> None:
         active, new = self.active, self.viewer.sheet.comparison.new
         is_graph = new is not None and new.language.draws_graph
         covered = self.picker.display and self.picker.has_class("tall")
         self.tree.display = active is self.tree or self._shows_tree(width)
-        self.graph.display = is_graph if self._graph_wanted is None else self._graph_wanted
+        self.viewer.display, self.overview.display = self.main is self.viewer, self.main is self.overview
+        wants_graph = is_graph if self._graph_wanted is None else self._graph_wanted
+        self.graph.display = wants_graph and self.viewer.display
+        self._tree_columns = max(self._tree_columns, self.tree.wanted_width)
+        columns = max(_MIN_TREE_COLUMNS, min(self._tree_columns, _MAX_TREE_COLUMNS, int(width * _TREE_SHARE)))
+        if self._sizes.get(self.tree) != columns:
+            self._sizes[self.tree] = self.tree.styles.width = columns
+        self._stack_rows = max(self._stack_rows, self.stacks.wanted_height) if self.stacks.display else 0
+        self._fit(self.stacks, self._stack_rows)
         self._upper.display = not covered and not self._only_tables
         self._lower.display = self.tabs.is_open and not (
             covered or (self.picker.display and not self._only_tables)
         )
         self._fit(self._lower, None if self._only_tables else self.tabs.pane.wanted_height + 1)
         self._fit(self.picker, None if covered else self.picker.wanted_height)
-        for pane in (self.tree, self.viewer, self.stacks, self.tabs.table, self.tabs.outline, self.picker):
+        lists = (self.overview, self.stacks, self.tabs.table, self.tabs.outline, self.picker)
+        for pane in (self.tree, self.viewer, *lists):
             pane.active = pane is active
         self.tabs.active = self.tabs.pane.active
 
@@ -111,34 +140,37 @@ class Layout:
     def _fit(self, widget: Widget, rows: int | None) -> None:
         """A short list leaves the room to the diff."""
         most = None if rows is None else max(_MIN_LIST_ROWS, rows)
-        if self._heights.get(widget) != most:
-            self._heights[widget] = widget.styles.max_height = most
+        if self._sizes.get(widget) != most:
+            self._sizes[widget] = widget.styles.max_height = most
 
     def actions(self) -> list[Action]:
-        in_viewer, in_table = self.active is self.viewer, self.active is self.tabs.table
+        in_viewer, in_table = self.active is self.viewer, self.active is self.tabs.pane
         stacks = tables = numbers = None
+        numbered = self.tabs.numbered()
+        hiding = Hint(14, "H", "changes only") if self.active is self.tree else None
         if in_viewer:
             stacks, tables = Hint(31, "s", "stacks"), Hint(32, "t", "tables")
         elif in_table:
-            tables, numbers = Hint(6, "t", "close"), Hint(2, f"1-{len(VIEWS)}", "table")
+            tables, numbers = Hint(6, "t", "close"), Hint(2, "( )", "other tabs")
         return [
             Action(
                 "tab",
                 "next pane",
                 partial(self._cycle, 1),
-                Hint(18, "tab", "tree" if in_viewer else "next pane"),
+                Hint(18, "tab", "tree" if self.active is self.main else "next pane"),
             ),
             Action("shift+tab", "previous pane", partial(self._cycle, -1)),
             Action("s", "show or hide the stacks", self._toggle_stacks, stacks),
             Action("t", "show or hide the tables", self._toggle_tables, tables),
             Action("T", "show or hide the tree", self._toggle_tree),
             Action("d", "draw this line's producers and consumers", self._toggle_graph),
+            Action("H", "hide or show the steps that changed nothing", self.tree.toggle_unchanged, hiding),
             *(
-                Action(
-                    str(n), f"the {view.name} tab", partial(self.open_tab, view), numbers if n == 1 else None
-                )
-                for n, view in enumerate(VIEWS, 1)
+                Action(numbered.get(view, ""), f"the {view.name} tab", partial(self.open_tab, view))
+                for view in VIEWS
             ),
+            Action(")", "the next tab", partial(self._turn_tab, 1), numbers),
+            Action("(", "the previous tab", partial(self._turn_tab, -1)),
             Action("x", "show or hide autotune benchmarks among the launches", self.tabs.toggle_benchmarks),
         ]
 
@@ -169,8 +201,14 @@ class Layout:
         self._need_text()
         if self.tabs.is_open:
             self.tabs.close()
-        else:
+        elif self.tabs.view in self.tabs.with_rows():
             self.open_tab(self.tabs.view)
+        else:
+            self.open_tab(self.tabs.first_with_rows())
+
+    def _turn_tab(self, direction: int) -> None:
+        views = self.tabs.shown()
+        self.open_tab(views[(views.index(self.tabs.view) + direction) % len(views)])
 
     def open_tab(self, view: View) -> None:
         self.tabs.open(view)

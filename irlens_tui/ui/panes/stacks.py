@@ -36,12 +36,10 @@ def _line_sections(sheet: Sheet, place: Place | None) -> Iterator[Section]:
         return
     document = sheet.document(place.on_new)
     frames = [_with_code(document, frame) for frame in document.frames(place.statement)]
-    own = [frame for frame in frames if not frame.is_library] or frames
-    where = [("  ", ""), *frame_parts(own[-1], short=True)] if own else [("  none is recorded", "faint")]
-    below = [
-        *_remarks(sheet, place),
-        *(frame_sections(frames) if len(frames) > 1 else [Section(frame_parts(f)) for f in frames]),
-    ]
+    where = [("  ", ""), *frame_parts(frames[0])] if len(frames) == 1 else []
+    if not frames:
+        where = [("  none is recorded", "faint")]
+    below = [*_remarks(sheet, place), *(frame_sections(frames) if len(frames) > 1 else ())]
     yield Section([("Source of this line", "title"), *where], below, open=True, name="source")
 
 

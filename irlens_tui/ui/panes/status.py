@@ -8,6 +8,7 @@ from textual.strip import Strip
 from irlens_tui.report.wording import plural
 from irlens_tui.ui.kit.canvas import Canvas, width_of
 from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.panes.findings_count import FindingsCount
 from irlens_tui.ui.session.session import Session
 
 _MIN_PATH_COLUMNS = 24
@@ -16,9 +17,9 @@ _MIN_PATH_COLUMNS = 24
 class StatusBar(Canvas):
     """While a step loads, it goes on describing the one on screen."""
 
-    def __init__(self, theme: Theme, session: Session) -> None:
+    def __init__(self, theme: Theme, session: Session, findings: FindingsCount) -> None:
         super().__init__(theme, "status")
-        self._session = session
+        self._session, self._findings = session, findings
 
     def _path(self) -> list[str]:
         session = self._session
@@ -38,7 +39,7 @@ class StatusBar(Canvas):
             yield from dict.fromkeys(mark for above in step.entry.lineage() for mark in above.node.marks)
         if basis.pinned:
             yield f"pinned: {' ▸ '.join(session.labels.path(basis.pinned)[-2:])}"
-        elif workspace.has_two_trees:
+        elif workspace.has_two_trees and not (step and step.is_overview):
             yield "vs other run" if step and step.pair.between_runs else "vs step before"
         if basis.raw:
             yield "raw"
@@ -50,6 +51,8 @@ class StatusBar(Canvas):
             yield "following"
         elif workspace.is_reading():
             yield f"reading {int(workspace.progress() * 100)}%"
+        if self._findings.count:
+            yield f"{plural(self._findings.count, 'finding')} (7)"
         if problems := workspace.health().total:
             yield f"⚠ {plural(problems, 'problem')} (6)"
 

@@ -24,6 +24,10 @@ from irlens_tui.workspace.workspace import Workspace
 
 Page = TypeVar("Page")
 
+_NUMBER_KEYS = "1234567890"
+_FIXED_NUMBERS = 7
+"""The first views keep their keys whatever the input. The keys that are left go to those that have rows."""
+
 
 class Tabs(Canvas):
     """The row of names. It owns the two panes below it, and shows the one that the view needs."""
@@ -46,6 +50,21 @@ class Tabs(Canvas):
 
     def open(self, view: View) -> None:
         self.is_open, self.view = True, view
+
+    def with_rows(self) -> list[View]:
+        return [view for view in VIEWS if self._session.workspace.has_rows(view.has_rows)]
+
+    def first_with_rows(self) -> View:
+        """The details and the problems are about the others, so they come last."""
+        return min(self.with_rows(), key=lambda view: view.table is None)
+
+    def numbered(self) -> dict[View, str]:
+        later = [view for view in self.with_rows() if view not in VIEWS[:_FIXED_NUMBERS]]
+        return dict(zip([*VIEWS[:_FIXED_NUMBERS], *later], _NUMBER_KEYS, strict=False))
+
+    def shown(self) -> list[View]:
+        with_rows = self.with_rows()
+        return [view for view in VIEWS if view in with_rows or view is self.view]
 
     def close(self) -> None:
         self.is_open = False
@@ -112,16 +131,23 @@ class Tabs(Canvas):
         self.outline.filter("")
         self.outline.fill([paragraph(message, role)])
 
-    def _names(self) -> list[str]:
-        return [f" {number} {view.name.title()} " for number, view in enumerate(VIEWS, 1)]
+    def _names(self) -> dict[View, str]:
+        numbers = self.numbered()
+        names = {
+            view: f" {numbers.get(view, '')} {view.name.title()} ".replace("  ", " ") for view in self.shown()
+        }
+        # The open tab stays in view, however many there are.
+        while next(iter(names)) is not self.view and sum(map(len, names.values())) > self.size.width - 4:
+            del names[next(iter(names))]
+        return names
 
     def paint(self, width: int, height: int) -> Iterator[Strip]:
-        roles = ("cursor" if view is self.view else "" for view in VIEWS)
-        yield self.rule([*zip(self._names(), roles, strict=True), *filter_parts(self.pane.query_text)], width)
+        names = [(name, "cursor" if view is self.view else "") for view, name in self._names().items()]
+        yield self.rule([*names, *filter_parts(self.pane.query_text)], width)
 
     def on_click(self, event: events.Click) -> None:
         edge = 2
-        for view, name in zip(VIEWS, self._names(), strict=True):
+        for view, name in self._names().items():
             edge += len(name)
             if event.x < edge:
                 self._clicked(view)

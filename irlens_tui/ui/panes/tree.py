@@ -1,34 +1,29 @@
 """The tree of kernels, compiles, modules and their steps."""
 
+import time
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
 
 from textual.strip import Strip
 
-from irlens_tui.diff.result import Counts
+from irlens_tui.analysis.group_counts import GroupCounts
 from irlens_tui.model.node import RANK
 from irlens_tui.report.page import Parts
-from irlens_tui.report.table import shorten
-from irlens_tui.ui.kit.canvas import width_of
 from irlens_tui.ui.kit.outline import filter_parts
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.panes.tree_row import RowText, group_counts, step_counts
 from irlens_tui.ui.session.session import Session
 from irlens_tui.workspace.pairing import lone_rank
 from irlens_tui.workspace.tree import Entry
 
 MAX_MATCHES = 2000
 _REMEMBERED_ROWS = 512
-_SIGNS = {
-    "same": ("·", "faint"),
-    "cosmetic": ("≈", "faint"),
-    "lowered": ("↓", "faint"),
-    "unknown": ("?", "warning"),
-    "changed": ("≠", "warning"),
-    "added": ("+", "plus"),
-    "removed": ("-", "minus"),
-}
+_COUNT_COLUMNS = 11
+_NOTE_COLUMNS = 30
+_GROUP_SECONDS = 5
+"""How long the closed groups of one screenful are counted for. A huge trace must not keep a core busy."""
 
 
 class TreePane(Scrolling):
@@ -46,6 +41,11 @@ class TreePane(Scrolling):
         self._matches: set[Entry] = set()
         self._above_matches: set[Entry] = set()
         self._version = -1
+        self._hides_unchanged = False
+        self._groups = GroupCounts(self._workspace.tree, session.counts)
+        self._counted: object = None
+        self._lone_steps: set[Entry] = set()
+        """Each stands in the row of its group, which holds nothing else."""
         # Few rows change between redraws, and drawing them all was a fifth of the time of a key.
         self._drawn = lru_cache(_REMEMBERED_ROWS)(self._draw)
 
@@ -70,7 +70,8 @@ class TreePane(Scrolling):
         """The cursor stays on its entry, and at its height on the screen."""
         wanted, height = cursor_on or self.entry, self.cursor - self.top
         self._version, self._rows = self._workspace.tree.version, []
-        self._add_rows(self._root, bool(self.query_text))
+        self._lone_steps = set()
+        self._add_rows(self._root, bool(self.query_text), wanted)
         if wanted in self._rows:
             self.cursor = self._rows.index(wanted)
             if cursor_on is None:
@@ -78,18 +79,41 @@ class TreePane(Scrolling):
             elif not self.top <= self.cursor < self.top + self.page - 2:
                 self.top = self.cursor - self.page // 3
 
-    def _add_rows(self, parent: Entry, filtered: bool) -> None:
+    def _add_rows(self, parent: Entry, filtered: bool, wanted: Entry | None) -> None:
         if not parent.kept:
             parent.keep()
         for child in parent.children:
             if filtered and child not in self._matches:
                 if child in self._above_matches:
                     self._rows.append(child)
-                    self._add_rows(child, True)
-            else:
-                self._rows.append(child)
-                if child in self._expanded:
-                    self._add_rows(child, False)
+                    self._add_rows(child, True, wanted)
+                continue
+            if len(child.children) == 1 and child is not wanted and _is_lone_step(child.children[0]):
+                child = child.children[0]
+                child.keep()
+                self._lone_steps.add(child)
+            if self._hides_unchanged and self._is_quiet(child) and not (wanted and child in wanted.lineage()):
+                continue
+            self._rows.append(child)
+            if child in self._expanded:
+                self._add_rows(child, False, wanted)
+
+    def _is_quiet(self, entry: Entry) -> bool:
+        """Whether it is known to have changed nothing."""
+        if counts := self._session.counts.known(entry, self._session.selection.basis):
+            return counts.status in ("same", "cosmetic") and not counts.damaged
+        inside = self._groups.known(entry) if self._counts_groups else None
+        return inside is not None and inside.is_quiet
+
+    @property
+    def _counts_groups(self) -> bool:
+        basis = self._session.selection.basis
+        return not basis.pinned and not (self._workspace.has_two_runs and basis.other_run)
+
+    def toggle_unchanged(self) -> None:
+        self._hides_unchanged = not self._hides_unchanged
+        self.rebuild()
+        self._session.say(f"Steps that changed nothing are {'hidden' if self._hides_unchanged else 'shown'}")
 
     def reveal(self, entry: Entry) -> None:
         """What was opened only to show an earlier step closes again."""
@@ -111,14 +135,35 @@ class TreePane(Scrolling):
 
     def count_changes(self) -> None:
         """Of the visible rows. It is left for a moment when the user waits for nothing else."""
+        if self._counting.running or not self.display:
+            return
         counts, basis = self._session.counts, self._session.selection.basis
-        visible = (self._rows[row] for row in self.visible_rows())
-        wanted = [e for e in visible if counts.applies_to(e, basis) and not counts.known(e, basis)]
-        if wanted and self.display and not self._counting.running:
-            wanted.sort(key=lambda entry: entry.node.kind != "step")
-            self._counting.stream(
-                lambda: (counts.count(e, basis) for e in wanted), lambda _: None, self._ended
-            )
+        visible = [self._rows[row] for row in self.visible_rows()]
+        steps = [e for e in visible if counts.applies_to(e, basis) and not counts.known(e, basis)]
+        steps.sort(key=lambda entry: entry.node.kind != "step")
+        groups, screenful = [], (visible, self._version)
+        if self._counts_groups and not self._workspace.is_reading() and self._counted != screenful:
+            groups = [e for e in visible if self._groups.applies_to(e) and e not in self._expanded]
+
+        def count() -> Iterator[object]:
+            yield from (counts.count(entry, basis) for entry in steps)
+            deadline = time.monotonic() + _GROUP_SECONDS
+            for entry in groups:
+                if time.monotonic() < deadline:
+                    self._groups.count(entry, deadline)
+                    yield entry
+
+        def found(counted: list[object]) -> None:
+            if self._hides_unchanged:
+                self.rebuild()
+
+        def ended(failure: str) -> None:
+            if groups:
+                self._counted = screenful
+            self._ended(failure)
+
+        if steps or groups:
+            self._counting.stream(count, found, ended)
 
     def _ended(self, failure: str) -> None:
         if failure:
@@ -167,7 +212,7 @@ class TreePane(Scrolling):
 
     def moved(self) -> None:
         if self.entry and self.entry is not self._session.selection.entry:
-            self._session.show(self.entry, reveal=False)
+            self._session.choose(self.entry)
 
     def shift(self, columns: int) -> None:
         entry = self.entry
@@ -175,8 +220,8 @@ class TreePane(Scrolling):
             self._expand(entry, columns > 0)
         elif entry and columns > 0:
             self.move(1)
-        elif entry and entry.parent in self._rows:
-            self.move(self._rows.index(entry.parent) - self.cursor)
+        elif entry and (above := [e for e in entry.lineage()[:-1] if e in self._rows]):
+            self.move(self._rows.index(above[-1]) - self.cursor)
 
     def enter(self) -> None:
         if (entry := self.entry) and self._has_children(entry) and not entry.node.text:
@@ -191,45 +236,49 @@ class TreePane(Scrolling):
             searching = "…"
         elif len(self._matches) >= MAX_MATCHES:
             searching = f" (first {MAX_MATCHES})"
-        yield Strip.join(
-            [self.rule([("Tree", "title"), *filter_parts(self.query_text + searching)], width - 1), edge]
-        )
+        title = [("Tree", "title"), ("  changes only" if self._hides_unchanged else "", "warning")]
+        yield Strip.join([self.rule([*title, *filter_parts(self.query_text + searching)], width - 1), edge])
         rows = self.visible_rows()
-        yield from (self._row(self._rows[row], self.row_role(row), width - 1) for row in rows)
+        yield from (self._drawn(self._text(row), self.row_role(row), width - 1) for row in rows)
         for row in range(len(rows), height - 1):
             nothing = not row and self.query_text and not searching
             yield Strip.join(
                 [self.strip([(" nothing matches" if nothing else "", "faint")], width - 1), edge]
             )
 
-    def _row(self, entry: Entry, role: str, width: int) -> Strip:
+    @property
+    def wanted_width(self) -> int:
+        """For the visible rows, with the counts that they may yet get."""
+        texts = [self._text(row)._replace(counts=()) for row in self.visible_rows()]
+        extras = [max(_COUNT_COLUMNS, min(len(text.note) + 2, _NOTE_COLUMNS)) for text in texts]
+        return max((text.width + extra + 1 for text, extra in zip(texts, extras, strict=True)), default=0)
+
+    def _text(self, row: int) -> RowText:
+        entry = self._rows[row]
         depth = len(entry.lineage()) - len(self._root.lineage()) - 1
         is_open = entry in self._expanded or (entry in self._above_matches and entry not in self._matches)
-        marker = "  "
-        if self._has_children(entry):
+        note, marks, marker = self._labels.run_of(entry) or entry.node.what, entry.node.marks, "  "
+        if entry in self._lone_steps and entry.parent:
+            depth, note, marks = depth - 1, entry.parent.label, (*entry.parent.node.marks, *marks)
+        elif self._has_children(entry):
             marker = "▾ " if is_open else "▸ "
-        counts = self._session.counts.known(entry, self._session.selection.basis)
-        quiet = entry.node.kind == "artifact" or (
-            counts is not None and counts.status in ("same", "cosmetic")
-        )
-        marks = shorten(" ".join(entry.node.marks), width // 2)
-        right = [(f" {marks}" if marks else "", "warning"), *(_count_parts(entry, counts) if counts else ())]
-        left = [(" " * depth + marker, "faint"), (self._labels.of(entry), "faint" if quiet else "")]
-        return self._drawn(tuple(left), tuple(right), role, width)
+        counts: tuple[Parts, Parts] = ((), ())
+        if own := self._session.counts.known(entry, self._session.selection.basis):
+            counts = step_counts(entry, own)
+        elif self._counts_groups and not is_open and (inside := self._groups.known(entry)):
+            counts = group_counts(inside)
+        role = "faint" if entry.node.kind == "artifact" or self._is_quiet(entry) else ""
+        near = (e for e in self._rows[max(0, row - 2) : row + 3] if e.parent is entry.parent)
+        neighbours = tuple(map(self._labels.of, near))
+        label = self._labels.of(entry)
+        return RowText(" " * depth + marker, label, role, neighbours, note, " ".join(marks), *counts)
 
-    def _draw(self, left: Parts, right: Parts, role: str, width: int) -> Strip:
-        if role:
-            left, right = [(text, "") for text, _ in left], [(text, "") for text, _ in right]
-        room, edge = min(width, width_of(right)), self.strip([("│", "faint")], 1)
-        return Strip.join([self.strip(left, width - room, role), self.strip(right, room, role), edge])
+    def _draw(self, text: RowText, role: str, width: int) -> Strip:
+        parts = [(words, "" if role else own) for words, own in text.fitted(width)]
+        return Strip.join([self.strip(parts, width, role), self.strip([("│", "faint")], 1)])
 
 
-def _count_parts(entry: Entry, counts: Counts) -> Parts:
-    if counts.status == "unknown" and entry.node.text and entry.node.base is None and not counts.damaged:
-        return []  # The start of a pipeline.
-    if counts.status != "changed" or counts.added is None:
-        sign, role = _SIGNS[counts.status]
-        return [(f" {sign}", role)]
-    if not counts.added and not counts.removed:
-        return [(f" ↕{counts.moved}", "arrow")]
-    return [(f" +{counts.added}", "plus"), (f" -{counts.removed}", "minus")]
+def _is_lone_step(entry: Entry) -> bool:
+    group = entry.parent
+    is_plain_group = group is not None and group.node.kind == "group" and not group.node.what
+    return is_plain_group and entry.node.kind == "step" and not (entry.children or entry.stale)

@@ -18,6 +18,7 @@ class _Choice(NamedTuple):
     failure: TraceError | None = None
     """Why `--at` or `--replay` could not be followed."""
     landing: Landing | None = None
+    overview: bool = False
 
 
 class Opener:
@@ -67,9 +68,11 @@ class Opener:
         if settings.resume:
             entry, is_same = find_alike(workspace, settings.resume.lineage)
             if entry and is_same:
-                return _Choice(entry, True, landing=partial(at_line, *settings.resume[1:]))
+                return _Choice(entry, True, landing=partial(at_line, *settings.resume[1:]), overview=True)
             if entry:
                 return _Choice(entry, finished and not workspace.is_live())
+        if not settings.at and (settings.demo or workspace.has_two_trees):
+            return _Choice(workspace.tree.root, True, overview=True)
         if settings.select is None:
             if entry := opening_entry(workspace):
                 return _Choice(entry, finished and not workspace.is_live())
@@ -91,7 +94,7 @@ class Opener:
             self._session.workspace.pause(0)
         elif choice.entry is not self._shown and not (selected and self._user_took_over):
             self._shown = choice.entry
-            self._session.show(choice.entry, choice.landing)
+            self._session.show(choice.entry, choice.landing, overview=choice.overview)
 
     def _failed(self, reason: str) -> None:
         self._settled = True

@@ -13,7 +13,7 @@ from irlens_tui.ui.kit.picker import Picker
 from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.settings import Resume, Settings
-from irlens_tui.ui.session.step import Step, load_step
+from irlens_tui.ui.session.step import Step, is_container, load_step
 from irlens_tui.ui.viewer.pane import Viewer
 from irlens_tui.ui.viewer.sheet import Place, Sheet
 from irlens_tui.views.targets import Compare, GoTo, InStep, Listing, Lookup, OpenText
@@ -84,19 +84,24 @@ class Session:
             moved(entry)
 
     def show(
-        self, entry: Entry, landing: Landing | None = None, reveal: bool = True, rewrites_first: bool = False
+        self,
+        entry: Entry,
+        landing: Landing | None = None,
+        reveal: bool = True,
+        rewrites_first: bool = False,
+        overview: bool = False,
     ) -> None:
         """With no `landing`, the viewer stays on the same place in the code, if the user chose one.
 
         Rewrites that repeat come before that place with `rewrites_first`, or if the user is reading rewrites.
+        A container shows its first diff, or with `overview`, that.
         """
         self._finding.cancel()
         self._select(entry, reveal)
         workspace, basis, arrangement = self.workspace, self.selection.basis, self.viewer.arrangement
 
         def load() -> Step:
-            is_container = not entry.node.text and entry.node.kind != "step"
-            inside = opening_entry(workspace, entry) if is_container else None
+            inside = opening_entry(workspace, entry) if is_container(entry) and not overview else None
             return load_step(workspace, inside or entry, basis, arrangement)
 
         def loaded(step: Step) -> None:
@@ -117,6 +122,10 @@ class Session:
 
         self._loading.run(load, loaded, failed)
 
+    def choose(self, entry: Entry) -> None:
+        """The user has put the tree's cursor on it."""
+        self.show(entry, reveal=False, overview=True)
+
     def find(self, work: Callable[[], Found], then: Callable[[Found], object]) -> None:
         """Looks, off the UI thread, for where to go. Showing anything meanwhile cancels that."""
         self._finding.run(work, then)
@@ -124,7 +133,7 @@ class Session:
     def compare_with(self, basis: Basis) -> None:
         entry = self.current()
         self.selection = Selection(entry, basis)
-        self.show(entry, reveal=False)
+        self.choose(entry)
 
     def go(self, target: Target) -> None:
         """Like `show`, but ctrl+o comes back."""
@@ -158,7 +167,7 @@ class Session:
             basis = basis._replace(other_run=target.other_run)
         self.selection = self.selection._replace(basis=basis)
         self.remember()
-        self.show(target.entry, partial(at_line, target.line, target.on_new))
+        self.show(target.entry, partial(at_line, target.line, target.on_new), overview=target.overview)
 
     def _cursor_line(self) -> tuple[int | None, bool]:
         place = self.viewer.place
@@ -167,7 +176,7 @@ class Session:
         return self.viewer.sheet.document(place.on_new).statements[place.statement].line, place.on_new
 
     def resume(self) -> Resume | None:
-        if self.step is None:
+        if self.step is None or self.step.entry.parent is None:
             return None
         line, on_new = self._cursor_line() if self.viewer.user_placed else (None, True)
         return Resume(self.step.entry.lineage(), line, on_new)
@@ -183,6 +192,10 @@ class Session:
         self._trail.append((self.step.entry, partial(at_line, line, on_new)))
         del self._trail[:-_REMEMBERED_PLACES]
 
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self._trail)
+
     def back(self) -> None:
         if not self._trail:
             raise CannotAct("There is nowhere to go back to")
@@ -190,7 +203,7 @@ class Session:
         if self.step and self.step.entry is entry and (place := landing(self.step.sheet)):
             self.viewer.return_to(place)
         else:
-            self.show(entry, landing)
+            self.show(entry, landing, overview=True)
 
     def prepare(self) -> None:
         if not any(task.awaited for task in self.tasks.running()):
@@ -211,4 +224,4 @@ class Session:
         if fresh.looks_like(stale):
             self.step = stale._replace(node=fresh.node)
         else:
-            self.show(stale.entry, reveal=False)
+            self.choose(stale.entry)

@@ -28,12 +28,20 @@ class Step(NamedTuple):
     notes: tuple[str, ...]
     verdict: list[str]
 
+    @property
+    def is_overview(self) -> bool:
+        return is_container(self.entry)
+
     def looks_like(self, other: "Step") -> bool:
         own, others = (
             [side and side.text.content for side in (step.sheet.comparison.old, step.sheet.comparison.new)]
             for step in (self, other)
         )
         return own == others and self.notes == other.notes
+
+
+def is_container(entry: Entry) -> bool:
+    return not entry.node.text and entry.node.kind in ("group", "kernel")
 
 
 def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arrangement) -> Step:

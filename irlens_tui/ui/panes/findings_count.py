@@ -1,0 +1,28 @@
+"""How many findings the input has, for the top line."""
+
+from irlens_tui.analysis.findings.search import can_have_findings, findings_in
+from irlens_tui.ui.session.session import Session
+
+_KERNELS_EXAMINED_UNASKED = 200
+
+
+class FindingsCount:
+    def __init__(self, session: Session) -> None:
+        self._workspace, self._counting = session.workspace, session.tasks.new()
+        self.count: int | None = None
+
+    def prepare(self, asked: bool) -> None:
+        """A large trace is examined only once the user has `asked`, by opening the tab."""
+        workspace = self._workspace
+        if workspace.has_two_runs or workspace.is_reading() or workspace.unread_ranks():
+            return
+        is_small = len(workspace.facts.kernels) <= _KERNELS_EXAMINED_UNASKED
+        if (asked or is_small) and can_have_findings(workspace.facts) and not self._counting.running:
+            self._counting.want(workspace.facts.version, self._count, self._counted)
+
+    def _count(self) -> int:
+        """As the tab lists them: one that many configs share counts once."""
+        return len({(f.name, f.rule, f.message) for f in findings_in(self._workspace).findings})
+
+    def _counted(self, count: int) -> None:
+        self.count = count

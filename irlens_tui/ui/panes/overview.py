@@ -1,0 +1,57 @@
+"""Takes the viewer's place while a container is selected."""
+
+from functools import partial
+
+from irlens_tui.report.page import Section, paragraph
+from irlens_tui.ui.kit.outline import Outline
+from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.session.session import Session
+from irlens_tui.views.overview.page import overview_pages
+from irlens_tui.workspace.tree import Entry
+
+
+class OverviewPane(Outline):
+    def __init__(self, theme: Theme, session: Session) -> None:
+        super().__init__(theme, "overview", session.go)
+        self._session, self._filling = session, session.tasks.new()
+        self._entry: Entry | None = None
+        self._complete_for: object = None
+        self._user_moved = False
+        self.display = False
+
+    @property
+    def is_wanted(self) -> bool:
+        return self._session.step is not None and self._session.step.is_overview
+
+    def moved(self) -> None:
+        self._user_moved = True
+
+    def prepare(self) -> None:
+        session, step, workspace = self._session, self._session.step, self._session.workspace
+        if step is None or not step.is_overview or session.is_loading:
+            self._filling.cancel()
+            return
+        # A scan is not followed batch by batch, but a live job is once it pauses.
+        state = (step.entry, None if workspace.is_reading() else workspace.tree.version)
+        is_new = step.entry is not self._entry
+        if is_new:
+            self._entry, self._user_moved, self.query_text = step.entry, False, ""
+            self.fill([])
+        if is_new or not (self._filling.running or self._complete_for == state):
+            pages = partial(overview_pages, workspace, session.counts, step.entry, session.settings.demo)
+            self._filling.stream(pages, self._show, partial(self._ended, state))
+        self.heading = [("Overview", "title"), ("  working…" if self._filling.running else "", "faint")]
+
+    def _show(self, pages: list[list[Section]]) -> None:
+        """Rows arrive above the cursor too, so it goes by what its row says."""
+        chosen = self.section.parts[:1] if self.section and self._user_moved else None
+        self.fill(pages[-1], keep_place=True)
+        sections = [row.section for row in self._rows]
+        same = (at for at, section in enumerate(sections) if section.parts[:1] == chosen)
+        leading = (at for at, section in enumerate(sections) if section.target)
+        self.cursor = next(same, self.cursor) if chosen else next(leading, 0)
+
+    def _ended(self, state: object, failure: str) -> None:
+        self._complete_for = state
+        if failure:
+            self.extend([paragraph(failure, "warning")])

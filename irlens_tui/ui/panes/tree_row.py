@@ -1,0 +1,93 @@
+"""One row of the tree: what it says, and what gives way when it is narrow."""
+
+from typing import NamedTuple
+
+from rapidfuzz.distance import Prefix
+
+from irlens_tui.analysis.group_counts import Inside
+from irlens_tui.diff.result import Counts
+from irlens_tui.report.page import Parts
+from irlens_tui.report.table import shorten
+from irlens_tui.ui.kit.canvas import width_of
+from irlens_tui.workspace.tree import Entry
+
+_SIGNS = {
+    "same": ("·", "faint"),
+    "cosmetic": ("≈", "faint"),
+    "lowered": ("↓", "faint"),
+    "unknown": ("?", "warning"),
+    "changed": ("≠", "warning"),
+    "added": ("+", "plus"),
+    "removed": ("-", "minus"),
+}
+_LONG_PREFIX = 8
+_ROOM_FOR_MARKS = 16
+"""A mark is cut before it would leave the name less than this."""
+
+
+class RowText(NamedTuple):
+    indent: str
+    label: str
+    role: str
+    neighbours: tuple[str, ...]
+    """The labels of the siblings before and after it."""
+    note: str
+    """What it is, or when it was written. It is shown only where there is room."""
+    marks: str
+    counts: Parts
+    short_counts: Parts
+
+    @property
+    def width(self) -> int:
+        marks = len(self.marks) + 1 if self.marks else 0
+        return len(self.indent) + len(self.label) + marks + width_of(self.counts)
+
+    def fitted(self, width: int) -> Parts:
+        counts = self.counts if self.width <= width else self.short_counts
+        room = width - len(self.indent) - width_of(counts)
+        most = max(2, room - min(len(self.label), _ROOM_FOR_MARKS))
+        marks = shorten(f" {self.marks}", most) if self.marks else ""
+        label = _telling_part(self.label, self.neighbours, max(1, room - len(marks)))
+        room -= len(marks) + len(label)
+        # Half a time or file name still tells two runs apart, but a few letters only puzzle.
+        note = shorten(f"  {self.note}", room) if self.note and room >= min(len(self.note) + 2, 11) else ""
+        left = [(self.indent, "faint"), (label, self.role), (note.ljust(room), "faint")]
+        return [*left, (marks, "warning"), *counts]
+
+
+def _telling_part(label: str, neighbours: tuple[str, ...], width: int) -> str:
+    """`HLO_passes_after_scheduling` beside `HLO_passes_after_layout` becomes `…scheduling`."""
+    if len(label) <= width:
+        return label
+    shared = max((Prefix.similarity(label, other) for other in neighbours if other != label), default=0)
+    if shared < _LONG_PREFIX:
+        return shorten(label, width)
+    word_start = max(label.rfind(mark, 0, shared) for mark in "_- .") + 1
+    return shorten("…" + label[min(word_start or shared, len(label) - width + 1) :], width)
+
+
+def _rounded(count: int | None) -> str:
+    return f"{count / 1000:.0f}k" if count and count >= 1000 else str(count)
+
+
+def step_counts(entry: Entry, counts: Counts) -> tuple[Parts, Parts]:
+    """In full, and for a narrow row."""
+    if counts.status == "unknown" and entry.node.text and entry.node.base is None and not counts.damaged:
+        return (), ()  # The start of a pipeline.
+    if counts.status != "changed" or counts.added is None:
+        sign, role = _SIGNS[counts.status]
+        return ((f" {sign}", role),), ((f" {sign}", role),)
+    if not counts.added and not counts.removed:
+        return ((f" ↕{counts.moved}", "arrow"),), ((f" ↕{counts.moved}", "arrow"),)
+    full = ((f" +{counts.added}", "plus"), (f" -{counts.removed}", "minus"))
+    return full, ((f" +{_rounded(counts.added)}", "plus"), (f"-{_rounded(counts.removed)}", "minus"))
+
+
+def group_counts(inside: Inside) -> tuple[Parts, Parts]:
+    if inside.changed:
+        count = f" {inside.changed}" if inside.complete else f" {inside.changed}+"
+        return ((f"{count} changed", "accent"),), ((f"{count}≠", "accent"),)
+    if not inside.complete or not (inside.unknown or inside.unchanged):
+        return (), ()
+    sign, role = _SIGNS["unknown" if inside.unknown else "same"]
+    return ((f" {sign}", role),), ((f" {sign}", role),)

@@ -1,0 +1,1 @@
+"""Where to look in a container, or in the whole input."""

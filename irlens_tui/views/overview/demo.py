@@ -1,0 +1,49 @@
+"""The demo's first screen: each bundled sample under its producer's name, with one thing to try."""
+
+from functools import partial
+from typing import NamedTuple
+
+from irlens_tui.report.page import Section, paragraph, titled
+from irlens_tui.views.targets import GoTo, Lookup
+from irlens_tui.workspace.ids import find
+from irlens_tui.workspace.workspace import Workspace
+
+
+class _Sample(NamedTuple):
+    producer: str
+    about: str
+    step: str
+    """What `--at` takes."""
+    to_try: str
+
+
+SAMPLES = (
+    _Sample(
+        "JAX and XLA", "a training step", "0026.transpose-folding", "see 7 edits as 1 rewrite; } goes on"
+    ),
+    _Sample("Triton", "four kernels", "49b85173/ttgir", "press 7: why does softmax load so slowly?"),
+    _Sample(
+        "PyTorch and vLLM",
+        "a Llama's passes",
+        "submod_2/size_8/1.SequenceParallelismPass",
+        "see an all-reduce split; y copies it",
+    ),
+    _Sample(
+        "MLIR", "Triton's own pass log", "gram/tritongpu-pipeline", "press B: which pass made this line?"
+    ),
+    _Sample("nvFuser", "a softmax", "fusion_1/RemoveBcastSqueeze", "press d to draw a tensor's neighbours"),
+)
+_CAVEAT = "Real compiler output. The GPU was emulated, so timings are invented."
+
+
+def demo_samples(workspace: Workspace) -> list[Section]:
+    def open_step(wanted: str) -> GoTo:
+        workspace.request_rank(wait=True)  # The sample may not have been read yet.
+        return GoTo(find(workspace, wanted))
+
+    sections = [Section([("What did this pass do to my code, and what is costing me?", "title")])]
+    sections.append(paragraph(_CAVEAT, "faint"))
+    for sample in SAMPLES:
+        row = Section([("→ ", "key"), (sample.to_try, "")], target=Lookup(partial(open_step, sample.step)))
+        sections += titled(sample.producer, [row], sample.about)
+    return sections

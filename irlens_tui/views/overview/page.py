@@ -1,0 +1,85 @@
+"""Puts an overview together from its blocks, the quickest first."""
+
+import os
+import time
+from collections.abc import Iterator
+
+from irlens_tui.analysis.change_counts import ChangeCounts
+from irlens_tui.model.node import RANK, VARIANT
+from irlens_tui.report.page import Section, paragraph, titled
+from irlens_tui.report.wording import flattened
+from irlens_tui.views import findings
+from irlens_tui.views.overview.contents import contents
+from irlens_tui.views.overview.demo import demo_samples
+from irlens_tui.views.overview.passes import passes
+from irlens_tui.views.overview.two_runs import end_results_and_partings
+from irlens_tui.views.registry import VIEWS
+from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
+from irlens_tui.workspace.workspace import Workspace
+
+Page = list[Section]
+
+_SECONDS_BETWEEN_VERSIONS = 0.1
+_FIELD_COLUMNS = 200
+
+
+def overview_pages(workspace: Workspace, counts: ChangeCounts, entry: Entry, demo: bool) -> Iterator[Page]:
+    """The page again and again, as more of it is known."""
+    if demo and entry.parent is None:
+        yield demo_samples(workspace)
+        return
+    about = list(_about(workspace, entry))
+    headlines: Page = []
+    before: Page = []
+    after: Page = []
+    yield about
+    shown_at = time.monotonic()
+    for before, after in _body(workspace, counts, entry):
+        if time.monotonic() - shown_at > _SECONDS_BETWEEN_VERSIONS:
+            yield [*about, *before, *after]
+            shown_at = time.monotonic()
+    yield [*about, *before, *after]
+    for view in sorted(VIEWS, key=lambda view: view is not findings.VIEW):
+        if view.headline and workspace.has_rows(view.has_rows):
+            headlines += titled(view.name.title(), list(view.headline(workspace, entry)))
+            yield [*about, *before, *headlines, *after]
+
+
+def _body(workspace: Workspace, counts: ChangeCounts, entry: Entry) -> Iterator[tuple[Page, Page]]:
+    """What stands before the views' headlines, and what after."""
+    if isinstance(workspace, TwoRuns):
+        yield from end_results_and_partings(workspace, entry)
+        return
+    children = workspace.tree.children(entry)
+    while entry.parent is None or entry.node.family == RANK:
+        if len(children) != 1 or children[0].node.text:
+            break
+        entry, children = children[0], workspace.tree.children(children[0])
+    has_own_steps = any(child.node.kind == "step" for child in children)
+    if has_own_steps or (entry.parent and not any(c.node.family in (RANK, VARIANT) for c in children)):
+        listed = [] if has_own_steps else contents(entry)
+        yield from (([], [*page, *listed]) for page in passes(workspace, counts, entry))
+    else:
+        yield [], contents(entry)
+
+
+def _about(workspace: Workspace, entry: Entry) -> Iterator[Section]:
+    if isinstance(workspace, TwoRuns):
+        yield Section([(workspace.old.title, "minus"), (" → ", "faint"), (workspace.new.title, "plus")])
+        return
+    own = entry.provenance
+    name = Labels().of(entry) if entry.parent else ", ".join(workspace.paths)
+    marks = " ".join(entry.node.marks)
+    yield Section([(name, "title"), (f"  {entry.node.what}", "accent"), (f"  {marks}", "warning")])
+    fields = dict(flattened(entry.node.details())) if entry.node.details else {}
+    if own and own.producer:
+        version = next((text for key, text in fields.items() if key.endswith("_version")), "")
+        maker = f"{own.producer} {version}".strip()
+        place = f" to {os.path.basename(own.source.path)}" if own.source else ""
+        yield paragraph(f"Written by {maker}{place}  {own.written()}", "faint")
+    if entry.node.note:
+        yield paragraph(entry.node.note, "warning")
+    for key in [key for key in entry.node.highlights if key in fields]:
+        yield Section([(f"{key}  ", "accent"), (fields[key][:_FIELD_COLUMNS], "")], wraps=True)

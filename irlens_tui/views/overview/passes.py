@@ -1,0 +1,111 @@
+"""The passes of a container: those that changed the most, and the size of the code over all of them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from irlens_tui.analysis.change_counts import ChangeCounts
+from irlens_tui.analysis.group_counts import passes_in
+from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.diff.result import Counts
+from irlens_tui.diff.rewrites.grouping import find_rewrites
+from irlens_tui.diff.rewrites.wording import Heading, heading
+from irlens_tui.model.problem import TraceError
+from irlens_tui.report.page import Section, paragraph, titled
+from irlens_tui.report.table import shorten
+from irlens_tui.report.wording import plural
+from irlens_tui.views.targets import GoTo
+from irlens_tui.workspace.pairs import Basis
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+_LISTED = 8
+_LABEL_COLUMNS = 30
+_STRIP_CELLS = 48
+_HEIGHTS = "▁▂▃▄▅▆▇█"
+
+
+class _Pass(NamedTuple):
+    entry: Entry
+    counts: Counts
+    lines: int | None
+    dialect: str
+
+    @property
+    def changed_lines(self) -> int:
+        return (self.counts.added or 0) + (self.counts.removed or 0) + (self.counts.moved or 0)
+
+
+def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[list[Section]]:
+    """Again after each step that is counted, and each top rewrite that is found."""
+    steps, done, uncompared = list(passes_in(workspace.tree, top)), [], Uncompared()
+    rewrites: dict[Entry, Heading] = {}
+    for step in steps:
+        done.append(_measured(step, counts.count(step, Basis())))
+        if done[-1].counts.status == "unknown":
+            uncompared.add(step)
+        yield _sections(done, rewrites, f"counted {len(done):,} of {len(steps):,}…")
+    changed = sum(each.counts.status == "changed" for each in done)
+    state = f"{changed:,} of {plural(len(done), 'step')} changed something"
+    caveat = [paragraph(uncompared.sentence(), "warning")] if uncompared else []
+    yield [*_sections(done, rewrites, state), *caveat]
+    for each in _largest(done):
+        diff = workspace.pair(each.entry).compare().diff
+        if diff and (found := find_rewrites(diff).found):
+            rewrites[each.entry] = heading(diff, found[0])
+            yield [*_sections(done, rewrites, state), *caveat]
+
+
+def _measured(step: Entry, counts: Counts) -> _Pass:
+    try:
+        text = step.node.text() if step.node.text else None
+    except TraceError:  # Its count is "unknown" for the same reason, which the page says.
+        text = None
+    return _Pass(step, counts, text.content.count("\n") if text else None, text.dialect if text else "")
+
+
+def _largest(done: Sequence[_Pass]) -> list[_Pass]:
+    changed = [each for each in done if each.counts.status == "changed"]
+    return sorted(changed, key=lambda each: -each.changed_lines)[:_LISTED]
+
+
+def _sections(done: Sequence[_Pass], rewrites: dict[Entry, Heading], state: str) -> list[Section]:
+    if len(done) <= _LISTED:
+        return titled("Steps", _rows(done, rewrites), state)
+    largest = _rows(_largest(done), rewrites) or [paragraph("None so far.", "faint")]
+    return [*titled("Changed the most", largest, state), *_size(done)]
+
+
+def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Section]:
+    width = min(_LABEL_COLUMNS, max((len(each.entry.label) for each in chosen), default=0))
+    digits = 1 + len(str(max((each.changed_lines for each in chosen), default=0)))
+    rows = []
+    for each in chosen:
+        parts = [(shorten(each.entry.label, width).ljust(width), "")]
+        if each.counts.status == "changed":
+            added, removed = f"+{each.counts.added}", f"-{each.counts.removed}"
+            parts += [(f"  {added:>{digits}}", "plus"), (f" {removed:>{digits}}", "minus")]
+        elif each.lines is not None:
+            quiet = "  no change" if each.counts.status in ("same", "cosmetic") else ""
+            parts.append((f"  {plural(each.lines, 'line')}{quiet}", "faint"))
+        if top := rewrites.get(each.entry):
+            parts += [(f"  {top.times:>6}", "key"), (f" {top.title}", ""), (f"  {top.origin}", "accent")]
+        rows.append(Section(parts, target=GoTo(each.entry)))
+    return rows
+
+
+def _size(done: Sequence[_Pass]) -> list[Section]:
+    """Of the commonest language only: lines of two languages do not compare."""
+    dialects = [each.dialect for each in done if each.lines]
+    commonest = max(dict.fromkeys(dialects), key=dialects.count, default="")
+    sized = [(each.lines, each.entry) for each in done if each.lines and each.dialect == commonest]
+    if len(sized) < 2:
+        return []
+    peak, entry = max(sized, key=lambda size: size[0])
+    cells = min(_STRIP_CELLS, len(sized))
+    groups = (sized[at * len(sized) // cells : (at + 1) * len(sized) // cells] for at in range(cells))
+    strip = "".join(
+        _HEIGHTS[max(lines for lines, _ in group) * (len(_HEIGHTS) - 1) // peak] for group in groups
+    )
+    row = [(f"{sized[0][0]:,} ", "faint"), (strip, "accent"), (f" {sized[-1][0]:,} lines", "faint")]
+    note = f"largest after {entry.label}: {peak:,}"
+    return titled("Size over the passes", [Section(row, target=GoTo(entry))], note)

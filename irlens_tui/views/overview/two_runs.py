@@ -1,0 +1,123 @@
+"""Two runs: how each kernel, compile or module ends, and where it first differs."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+
+from irlens_tui.analysis.run_changes import DIFFERENT, Difference, StepChange, differences
+from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.report.page import Section, paragraph, text_line, titled
+from irlens_tui.report.verdict import brief
+from irlens_tui.report.wording import plural
+from irlens_tui.views.rewrites import heading_parts
+from irlens_tui.views.targets import GoTo
+from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
+
+_OPS_LISTED = 12
+_REWRITES_LISTED = 6
+_RESULTS_LISTED = 8
+_SECONDS_BETWEEN_VERSIONS = 0.2
+_NOT_IN_BOTH = "Its text is missing or damaged in one of the runs."
+
+
+def end_results_and_partings(runs: TwoRuns, top: Entry) -> Iterator[tuple[list[Section], list[Section]]]:
+    labels, made_at = Labels(), 0.0
+    found: list[Difference] = []
+    for difference in differences(runs, top if top.parent else None):
+        if difference.is_update:
+            found.pop()
+        found.append(difference)
+        is_first_news = len(found) <= _RESULTS_LISTED and difference.status in DIFFERENT
+        if is_first_news or time.monotonic() - made_at > _SECONDS_BETWEEN_VERSIONS:
+            yield _blocks(labels, found, " so far")
+            made_at = time.monotonic()
+    yield _blocks(labels, found, "")
+
+
+def _blocks(labels: Labels, found: Sequence[Difference], so_far: str) -> tuple[list[Section], list[Section]]:
+    differing = [each for each in found if each.status in DIFFERENT]
+    uncompared = Uncompared()
+    for entry in (entry for each in found for entry in each.uncompared):
+        uncompared.add(entry, entry.node.note or _NOT_IN_BOTH)
+    results = [_result(labels.title(each.entry), each) for each in differing]
+    if len(results) > _RESULTS_LISTED:
+        more = results[_RESULTS_LISTED:]
+        results[_RESULTS_LISTED:] = [Section([(f"{len(more):,} more", "faint")], more, name="more results")]
+    equal = [
+        Section(
+            [(labels.title(e.entry), ""), (f"  {e.status}", "faint")], target=GoTo(e.entry, other_run=True)
+        )
+        for e in found
+        if e.status not in DIFFERENT
+    ]
+    results.append(
+        Section([(f"{len(equal):,} with no difference found{so_far}", "faint")], equal, name="equal")
+    )
+    if uncompared:
+        results.append(paragraph(uncompared.sentence(), "warning"))
+    partings = [_parting(labels.title(each.entry), each) for each in differing if each.steps]
+    return titled("End result", results), titled("Where they part", partings)
+
+
+def _result(path: str, found: Difference) -> Section:
+    """Its own row leads to the first difference, which is the cause of the rest."""
+    target, end = GoTo(found.steps[0].entry if found.steps else found.entry, other_run=True), found.end
+    if not found.steps:
+        return Section([(path, "title"), (f"  {found.status}", "warning")], target=target)
+    if end is None:
+        return Section([(path, "title"), ("  comparing its result…", "faint")], target=target)
+    verdicts = {
+        "same": "ends the same",
+        "cosmetic": "ends the same",
+        "unknown": "its result was not compared",
+    }
+    said = verdicts.get(end.counts.status) or f"{end.entry.label} {brief(end.counts)}"
+    ops = (
+        [Section([(_ops(end.ops), "")], target=GoTo(end.entry, other_run=True), wraps=True)]
+        if end.ops
+        else []
+    )
+    return Section([(path, "title"), (f"  {said}", "warning")], ops, True, target)
+
+
+def _parting(path: str, found: Difference) -> Section:
+    first, *later = found.steps
+    rows, carried, before = [_step(first, first.ops)], [], _gaps(first)
+    for step in later:
+        gaps = _gaps(step)
+        news = {op: step.ops[op] for op in gaps if gaps[op] != before.get(op)}
+        if news or step.counts.status != "changed":
+            rows.append(_step(step._replace(definitions=()), news))
+        else:
+            carried.append(_step(step._replace(definitions=()), {}))
+        before = gaps
+    if carried:
+        said = f"{plural(len(carried), 'later step')} with no new difference in ops"
+        rows.append(Section([(said, "faint")], carried, name=f"carried {path}"))
+    said = f"parts at {first.entry.label}"
+    return Section([(path, "title"), (f"  {said}", "warning")], rows, True, GoTo(first.entry, other_run=True))
+
+
+def _gaps(step: StepChange) -> dict[str, int]:
+    return {op: new - old for op, (old, new) in step.ops.items()}
+
+
+def _ops(ops: Mapping[str, tuple[int, int]]) -> str:
+    listed = [f"{op} {old} → {new}" for op, (old, new) in ops.items()]
+    if len(listed) > _OPS_LISTED:
+        listed[_OPS_LISTED:] = [f"{len(listed) - _OPS_LISTED} more"]
+    return ", ".join(listed)
+
+
+def _step(step: StepChange, ops: Mapping[str, tuple[int, int]]) -> Section:
+    target = GoTo(step.entry, other_run=True)
+    width = len(step.rewrites[0].times) if step.rewrites else 0
+    rewrites = [Section(heading_parts(heading, width), target=target) for heading in step.rewrites]
+    below, rarer = rewrites[:_REWRITES_LISTED], rewrites[_REWRITES_LISTED:]
+    if rarer:
+        below.append(Section([(plural(len(rarer), "more rewrite"), "faint")], rarer))
+    if ops:
+        below.append(Section([(_ops(ops), "")], target=target, wraps=True))
+    below += [text_line(line, "plus" if line[0] == "+" else "minus") for line in step.definitions]
+    return Section([(step.entry.label, "accent"), (f"  {brief(step.counts)}", "")], below, True, target)
