@@ -11,7 +11,7 @@ from irlens_tui.model.problem import NotRecorded
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views.columns import variant_label
-from irlens_tui.views.headline import HEADLINE_ROWS, rows_within
+from irlens_tui.views.headline import HEADLINE_ROWS, more_in_tab, rows_within
 from irlens_tui.views.targets import GoTo, Lookup
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.labels import Labels
@@ -120,8 +120,7 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     rows = [row for row in rows_within(_rows(workspace, entry)[0], entry) if row.status != "paired"]
     sections = list(finding_sections(workspace, rows))
     yield from sections[:HEADLINE_ROWS]
-    if len(sections) > HEADLINE_ROWS:
-        yield paragraph(f"and {len(sections) - HEADLINE_ROWS:,} more; 7 lists them all", "faint")
+    yield from more_in_tab("findings", len(sections))
 
 
 def _record(row: Row) -> Mapping[str, object]:

@@ -7,6 +7,7 @@ from typing import Any
 from irlens_tui.report.page import Section, text_line
 from irlens_tui.report.table import Table, plain_lines
 from irlens_tui.views.details import about_row
+from irlens_tui.views.targets import OpenTab
 from irlens_tui.workspace.tree import Entry
 
 HEADLINE_ROWS = 5
@@ -17,7 +18,7 @@ def rows_within(rows: Sequence[Any], top: Entry) -> list[Any]:
     return [row for row in rows if top.parent is None or (row.entry and top in row.entry.lineage())]
 
 
-def first_rows(table: Table, rows: Sequence[Any], titles: Sequence[str]) -> Iterator[Section]:
+def first_rows(view: str, table: Table, rows: Sequence[Any], titles: Sequence[str]) -> Iterator[Section]:
     """Under the columns of those titles, each leading where it does in the table."""
     if not rows:
         return
@@ -27,5 +28,9 @@ def first_rows(table: Table, rows: Sequence[Any], titles: Sequence[str]) -> Iter
     yield text_line(header, "faint")
     for row, line in zip(short.rows, lines, strict=False):
         yield Section([(line, "")], target=table.target(row) or about_row(table, row))
-    if len(rows) > HEADLINE_ROWS:
-        yield text_line(f"and {len(rows) - HEADLINE_ROWS:,} more; t opens the tables", "faint")
+    yield from more_in_tab(view, len(rows))
+
+
+def more_in_tab(view: str, count: int) -> Iterator[Section]:
+    if count > HEADLINE_ROWS:
+        yield Section([(f"and {count - HEADLINE_ROWS:,} more", "faint")], target=OpenTab(view))

@@ -96,7 +96,7 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
     if workspace.has_two_runs:
         rows = [row for row in rows if row.status != "paired" or any(map(row.difference, _COMPARED))]
     names = () if entry.node.kind == "kernel" else ("kernel", "variant", "in")
-    return first_rows(table, rows, (*names, *_HEADLINE_COLUMNS))
+    return first_rows("kernels", table, rows, (*names, *_HEADLINE_COLUMNS))
 
 
 def _has_rows(facts: Facts) -> bool:

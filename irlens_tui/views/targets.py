@@ -61,3 +61,8 @@ class Listing(Target):
     sections: Callable[[], Iterable[Section]]
     empty: str = ""
     tall: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class OpenTab(Target):
+    view: str

@@ -29,6 +29,7 @@ class StepKeys:
         stepping = finding and not self._steps_owed()
         passes, changed = Hint(12, "] [", "pass"), Hint(13, "} {", "changed pass")
         sibling = "this step in the next config, range, recompile or rank"
+        raw = Hint(30, "r", "raw") if self._session.viewer.row_count else None
         actions = [
             Action("]", "next step", partial(self._step, 1), passes, stepping),
             Action("[", "previous step", partial(self._step, -1), waits=stepping),
@@ -39,7 +40,7 @@ class StepKeys:
             Action("e", "go to where this pass did change something", self._go_elsewhere),
             Action("m", "pin this step's pipeline as the base, or clear the pin", self._pin),
             Action("", "diff against the previous recompile, config or range", self._against_previous),
-            Action("r", "the raw text and its plain diff", self._toggle_raw, Hint(30, "r", "raw")),
+            Action("r", "the raw text and its plain diff", self._toggle_raw, raw),
             Action("ctrl+o", "go back", self._session.back),
         ]
         if self._workspace.has_two_trees:

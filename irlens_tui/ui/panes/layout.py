@@ -45,6 +45,7 @@ class Layout:
         self.stacks, self.graph = StackPane(theme, session), GraphPane(theme, self.viewer)
         self.overview, self.findings = OverviewPane(theme, session), FindingsCount(session)
         self._session = session
+        session.subscribe_to_tabs(lambda name: self.open_tab(next(v for v in VIEWS if v.name == name)))
         main = SideBySide(self.viewer, self.overview, self.graph)
         self._upper = SideBySide(self.tree, Stacked(main, self.stacks), id="upper")
         self._tree_columns = self._stack_rows = 0

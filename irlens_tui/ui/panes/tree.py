@@ -117,7 +117,11 @@ class TreePane(Scrolling):
 
     def reveal(self, entry: Entry) -> None:
         """What was opened only to show an earlier step closes again."""
+        if entry.parent is None:
+            return
         above = set(entry.lineage()[:-1])
+        if entry in self._expanded:
+            above.add(entry)
         self._expanded -= self._opened_in_passing - above
         self._opened_in_passing = (self._opened_in_passing & above) | (above - self._expanded)
         self._expanded |= above
@@ -141,7 +145,7 @@ class TreePane(Scrolling):
         visible = [self._rows[row] for row in self.visible_rows()]
         steps = [e for e in visible if counts.applies_to(e, basis) and not counts.known(e, basis)]
         steps.sort(key=lambda entry: entry.node.kind != "step")
-        groups, screenful = [], (visible, self._version)
+        groups, screenful = [], (visible, self._version, self._session.selection)
         if self._counts_groups and not self._workspace.is_reading() and self._counted != screenful:
             groups = [e for e in visible if self._groups.applies_to(e) and e not in self._expanded]
 
@@ -250,7 +254,7 @@ class TreePane(Scrolling):
     def wanted_width(self) -> int:
         """For the visible rows, with the counts that they may yet get."""
         texts = [self._text(row)._replace(counts=()) for row in self.visible_rows()]
-        extras = [max(_COUNT_COLUMNS, min(len(text.note) + 2, _NOTE_COLUMNS)) for text in texts]
+        extras = [_COUNT_COLUMNS + min(len(text.note) + 2, _NOTE_COLUMNS) for text in texts]
         return max((text.width + extra + 1 for text, extra in zip(texts, extras, strict=True)), default=0)
 
     def _text(self, row: int) -> RowText:

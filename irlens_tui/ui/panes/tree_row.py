@@ -43,7 +43,8 @@ class RowText(NamedTuple):
         return len(self.indent) + len(self.label) + marks + width_of(self.counts)
 
     def fitted(self, width: int) -> Parts:
-        counts = self.counts if self.width <= width else self.short_counts
+        note_width = len(self.note) + 2 if self.note else 0
+        counts = self.counts if self.width + note_width <= width else self.short_counts
         room = width - len(self.indent) - width_of(counts)
         most = max(2, room - min(len(self.label), _ROOM_FOR_MARKS))
         marks = shorten(f" {self.marks}", most) if self.marks else ""

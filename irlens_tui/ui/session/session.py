@@ -16,7 +16,7 @@ from irlens_tui.ui.session.settings import Resume, Settings
 from irlens_tui.ui.session.step import Step, is_container, load_step
 from irlens_tui.ui.viewer.pane import Viewer
 from irlens_tui.ui.viewer.sheet import Place, Sheet
-from irlens_tui.views.targets import Compare, GoTo, InStep, Listing, Lookup, OpenText
+from irlens_tui.views.targets import Compare, GoTo, InStep, Listing, Lookup, OpenTab, OpenText
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.pairs import Basis
 from irlens_tui.workspace.tree import Entry
@@ -54,6 +54,7 @@ class Session:
         self._loading = tasks.new(awaited=True, holds_keys=True)
         self._refreshing = tasks.new()
         self._subscribers: list[Callable[[Entry], object]] = []
+        self._tab_subscribers: list[Callable[[str], object]] = []
         self._trail: list[tuple[Entry, Landing]] = []
 
     @property
@@ -76,6 +77,9 @@ class Session:
     def subscribe(self, moved: Callable[[Entry], object]) -> None:
         """`moved` is told of each entry that is to be revealed."""
         self._subscribers.append(moved)
+
+    def subscribe_to_tabs(self, open_tab: Callable[[str], object]) -> None:
+        self._tab_subscribers.append(open_tab)
 
     def _select(self, entry: Entry, reveal: bool) -> None:
         entry.keep()
@@ -146,6 +150,9 @@ class Session:
             self._jump(GoTo(self.workspace.tree.merge([target.node])[0]), pinned)
         elif isinstance(target, Compare):
             self.find(partial(first_difference, self.workspace, target.entry, target.base), self._pin_and_go)
+        elif isinstance(target, OpenTab):
+            for open_tab in self._tab_subscribers:
+                open_tab(target.view)
         elif isinstance(target, Lookup):
             self.find(target.find, self.go)
         elif isinstance(target, InStep):

@@ -4,7 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from irlens_tui.report.page import Section, paragraph, titled
-from irlens_tui.views.targets import GoTo, Lookup
+from irlens_tui.views.targets import GoTo, Lookup, OpenTab
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.workspace import Workspace
 
@@ -18,22 +18,23 @@ class _Sample(NamedTuple):
 
 
 SAMPLES = (
-    _Sample(
-        "JAX and XLA", "a training step", "0026.transpose-folding", "see 7 edits as 1 rewrite; } goes on"
-    ),
-    _Sample("Triton", "four kernels", "49b85173/ttgir", "press 7: why does softmax load so slowly?"),
+    _Sample("JAX and XLA", "a training step", "0026.transpose-folding", "See a pass's 7 edits as 1 rewrite"),
+    _Sample("Triton", "four kernels", "49b85173/ttgir", "Press 7 there: what is wrong with softmax?"),
     _Sample(
         "PyTorch and vLLM",
-        "a Llama's passes",
+        "a model's passes",
         "submod_2/size_8/1.SequenceParallelismPass",
-        "see an all-reduce split; y copies it",
+        "See an all-reduce being split; y copies it",
     ),
     _Sample(
-        "MLIR", "Triton's own pass log", "gram/tritongpu-pipeline", "press B: which pass made this line?"
+        "MLIR", "Triton's pass log", "gram/tritongpu-pipeline", "Press B there: which pass made this line?"
     ),
-    _Sample("nvFuser", "a softmax", "fusion_1/RemoveBcastSqueeze", "press d to draw a tensor's neighbours"),
+    _Sample(
+        "nvFuser", "a softmax", "fusion_1/ConsecutiveCastPass", "Press d there to draw a tensor's neighbours"
+    ),
 )
-_CAVEAT = "Real compiler output. The GPU was emulated, so timings are invented."
+_PROFILE = Section([("→ ", "key"), ("See which ops take the time", "")], target=OpenTab("ops"))
+_CAVEAT = "Real compiler output, but the GPU was emulated, so timings are invented. O twice comes back here."
 
 
 def demo_samples(workspace: Workspace) -> list[Section]:
@@ -41,9 +42,9 @@ def demo_samples(workspace: Workspace) -> list[Section]:
         workspace.request_rank(wait=True)  # The sample may not have been read yet.
         return GoTo(find(workspace, wanted))
 
-    sections = [Section([("What did this pass do to my code, and what is costing me?", "title")])]
+    sections = [Section([("What did this pass do? What is costing me?", "title")])]
     sections.append(paragraph(_CAVEAT, "faint"))
     for sample in SAMPLES:
         row = Section([("→ ", "key"), (sample.to_try, "")], target=Lookup(partial(open_step, sample.step)))
         sections += titled(sample.producer, [row], sample.about)
-    return sections
+    return [*sections, *titled("JAX profiler", [_PROFILE], "a training step")]

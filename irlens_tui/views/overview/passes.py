@@ -13,14 +13,16 @@ from irlens_tui.model.problem import TraceError
 from irlens_tui.report.page import Section, paragraph, titled
 from irlens_tui.report.table import shorten
 from irlens_tui.report.wording import plural
+from irlens_tui.views.rewrites import heading_parts
 from irlens_tui.views.targets import GoTo
 from irlens_tui.workspace.pairs import Basis
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
-_LISTED = 8
+_LISTED = 7
 _LABEL_COLUMNS = 30
-_STRIP_CELLS = 48
+_COUNT_COLUMNS = 6
+_STRIP_CELLS = 32
 _HEIGHTS = "▁▂▃▄▅▆▇█"
 
 
@@ -71,8 +73,8 @@ def _largest(done: Sequence[_Pass]) -> list[_Pass]:
 def _sections(done: Sequence[_Pass], rewrites: dict[Entry, Heading], state: str) -> list[Section]:
     if len(done) <= _LISTED:
         return titled("Steps", _rows(done, rewrites), state)
-    largest = _rows(_largest(done), rewrites) or [paragraph("None so far.", "faint")]
-    return [*titled("Changed the most", largest, state), *_size(done)]
+    largest = _rows(_largest(done), rewrites) or [paragraph("None.", "faint")]
+    return [*_size(done), *titled("Changed the most", largest, state)]
 
 
 def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Section]:
@@ -87,9 +89,10 @@ def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Secti
         elif each.lines is not None:
             quiet = "  no change" if each.counts.status in ("same", "cosmetic") else ""
             parts.append((f"  {plural(each.lines, 'line')}{quiet}", "faint"))
+        target, below = GoTo(each.entry), []
         if top := rewrites.get(each.entry):
-            parts += [(f"  {top.times:>6}", "key"), (f" {top.title}", ""), (f"  {top.origin}", "accent")]
-        rows.append(Section(parts, target=GoTo(each.entry)))
+            below.append(Section(heading_parts(top._replace(varying=""), _COUNT_COLUMNS), target=target))
+        rows.append(Section(parts, below, True, target))
     return rows
 
 
