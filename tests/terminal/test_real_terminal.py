@@ -160,5 +160,7 @@ def test_the_demo_says_that_its_gpu_was_emulated(variable):
     # CI's wheel, which must hold the samples and styles, on the newest dependencies and on the lowest.
     installed = os.environ.get(variable)
     with Terminal([*([installed] if installed else PROGRAM), "--demo"], (80, 24)) as terminal:
-        terminal.wait_for(READY)
-        assert "emulated" in terminal.text
+        terminal.wait_for("timings are invented")
+        terminal.send("\r")
+        terminal.wait_for("1 rewrite at 7 sites")
+        assert "transpose + dot → dot" in terminal.text

@@ -171,7 +171,7 @@ async def test_the_tree_filters_and_counts():
         await ui.until("+74 -59│")
         await ui.press("tab", "/relu", "enter")
         assert "stages=2" not in ui.screen
-        assert ui.at == "fused_op_kernel/9bca494f/ttgir"
+        assert (ui.at, "─ Overview" in ui.screen) == ("fused_op_kernel/9bca494f", True)
         await ui.press("escape")
         assert "matmul_kernel" in ui.screen
 
@@ -315,7 +315,7 @@ async def test_help_lists_the_keys_and_a_key_that_cannot_act_says_why():
         await ui.press(">")
         assert "no other config" in ui.message
         await ui.press("?")
-        assert re.search(r"y +copy the hunk", ui.screen)
+        assert re.search(r"y +copy hunk", ui.screen)
 
 
 @pytest.mark.parametrize("start,key", [("g", "space"), ("G", "b")])

@@ -112,14 +112,23 @@ def test_a_bug_in_a_command_exits_2(monkeypatch, bugs):
     bugs.clear()
 
 
-@pytest.mark.parametrize("keys", ["?", "ctrl+p"])
-async def test_help_and_palette_list_every_action(keys):
+async def test_the_palette_lists_every_action():
     async with browsing(MATMUL) as ui:
         actions = [action for group in ui.app.browser.keys.groups() for action in group.actions]
-        await ui.press(keys)
+        await ui.press("ctrl+p")
         listed = ui.app.browser.session.picker.as_text()
     assert [action.keys for action in actions if action.help not in listed] == []
     assert {"/", "i", "v", "escape q", "ctrl+c", "G end"} <= {action.keys for action in actions}
+
+
+@pytest.mark.parametrize("against", [None, MATMUL])
+async def test_the_help_has_every_key_on_one_screen(against):
+    async with browsing(MATMUL, against=against, size=(120, 35)) as ui:
+        actions = [action for group in ui.app.browser.keys.groups() for action in group.actions]
+        await ui.press("?")
+        assert [a.keys for a in actions if a.keys and (a.brief or a.help) not in ui.screen] == []
+        assert max(len(action.brief or action.help) for action in actions if action.keys) <= 27
+        assert "a change beyond the edge" in ui.screen
 
 
 async def test_the_palette_runs_a_key_of_another_pane():

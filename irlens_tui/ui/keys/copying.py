@@ -48,15 +48,38 @@ class CopyKeys:
         else:
             whole = Hint(15, "Y", "copy")
         return [
-            Action("y", "copy the hunk, the rewrite or the selection", lambda: self.copy(self._hunk()), hunk),
-            Action("Y", "copy the whole diff, or the whole text", lambda: self.copy(self._whole()), whole),
-            Action("M", "copy the rewrites and the diff as Markdown", lambda: self.copy(self._markdown())),
+            Action(
+                "y",
+                "copy the hunk, the rewrite or the selection",
+                lambda: self.copy(self._hunk()),
+                hunk,
+                brief="copy hunk or selection",
+            ),
+            Action(
+                "Y",
+                "copy the whole diff, or the whole text",
+                lambda: self.copy(self._whole()),
+                whole,
+                brief="copy it all",
+            ),
+            Action(
+                "M",
+                "copy the rewrites and the diff as Markdown",
+                lambda: self.copy(self._markdown()),
+                brief="copy as Markdown",
+            ),
             Action(
                 "W",
                 "write the selection, what was just copied, or the whole diff to a file",
                 self._write_file,
+                brief="write to a file",
             ),
-            Action("P", "show the hunk bare, with the mouse released, to select it by hand", self._show_bare),
+            Action(
+                "P",
+                "show the hunk bare, with the mouse released, to select it by hand",
+                self._show_bare,
+                brief="show bare, for the mouse",
+            ),
         ]
 
     def copy(self, clip: Clip) -> None:

@@ -5,8 +5,9 @@ from typing import Protocol
 
 from irlens_tui.model.problem import TraceError
 from irlens_tui.ui.keys.copying import CopyKeys
-from irlens_tui.ui.keys.help import show_help, show_palette
+from irlens_tui.ui.keys.help import show_help
 from irlens_tui.ui.keys.lists import list_groups
+from irlens_tui.ui.keys.palette import show_palette
 from irlens_tui.ui.keys.questions import QuestionKeys
 from irlens_tui.ui.keys.stepping import StepKeys
 from irlens_tui.ui.kit.actions import Action, Group, Hint
@@ -39,7 +40,11 @@ class Keys:
         self._session = session
         self.stepping = StepKeys(session, lambda: opener.is_choosing)
         self._reload = Action(
-            "ctrl+r", "read the input again, keeping the place", reloader.reload, waits=False
+            "ctrl+r",
+            "read the input again, keeping the place",
+            reloader.reload,
+            waits=False,
+            brief="reload the input",
         )
         self.copying = CopyKeys(session, host.write)
         self.questions = QuestionKeys(session, footer, host.browse)
@@ -51,11 +56,17 @@ class Keys:
         in_viewer, in_tree = pane is layout.viewer, pane is layout.tree
         general = [
             Action("?", "this help", self._help, Hint(ALWAYS, "?", "help"), waits=False),
-            Action("ctrl+p", "the palette: every command by name", self._palette, Hint(40, "^p", "palette")),
+            Action(
+                "ctrl+p",
+                "the palette: every command by name",
+                self._palette,
+                Hint(40, "^p", "palette"),
+                brief="every command by name",
+            ),
             self._reload,
             Action("ctrl+z", "suspend", host.suspend_job, waits=False),
             Action("q", "quit", host.leave, Hint(ALWAYS, "q", "quit"), waits=False),
-            Action("ctrl+c", "quit, even from a prompt or list", host.exit, waits=False),
+            Action("ctrl+c", "quit, even from a prompt or list", host.exit, waits=False, brief="quit"),
         ]
         return [
             Group("Steps", self.stepping.actions(), hinted=pane is layout.main or in_tree),
@@ -80,7 +91,7 @@ class Keys:
         return [action.hint for action in actions if action.hint]
 
     def _help(self) -> None:
-        show_help(self._layout.picker, self.groups())
+        show_help(self._layout.picker, self.groups(), self._footer.size.width)
 
     def _palette(self) -> None:
         self._layout.picker.close()  # Or the keys of a list would be those of the palette itself.

@@ -1,44 +1,84 @@
-"""The help and the palette, both made from the actions themselves."""
+"""The help: every key on one screen, in as many columns as fit."""
 
+import math
 from collections.abc import Sequence
-from functools import partial
+from itertools import dropwhile, zip_longest
 
-from irlens_tui.report.page import Section, text_line
-from irlens_tui.ui.kit.actions import Action, Group
-from irlens_tui.ui.kit.footer import Footer, Prompt
-from irlens_tui.ui.kit.outline import Call
+from irlens_tui.report.page import Parts, Section
+from irlens_tui.ui.kit.actions import Group
+from irlens_tui.ui.kit.canvas import width_of
 from irlens_tui.ui.kit.picker import Picker
 
+Block = list[Parts]
+
+_FIRST_KEYS = ("]", "}", "n", "D", "y", "O", "B", "/", "t", "tab")
 _KEY_COLUMNS = 10
-_LEGEND = (
-    "In the tree:  +n -m changed   ↕ moved   · same   ≈ cosmetic   ↓ lowered   ? unknown   ★ autotune winner",
-    "In the viewer:  - + edited   < > moved   dim: type or layout only   » a change beyond the edge",
-)
+_COLUMN = 38
+_SPELLED = {
+    "down": "↓",
+    "up": "↑",
+    "left": "←",
+    "right": "→",
+    "escape": "esc",
+    "pagedown": "PgDn",
+    "pageup": "PgUp",
+    "shift+tab": "S-tab",
+}
+_SIGNS = {
+    "+n -m ↕n": "added, removed, moved",
+    "n≠": "steps inside that changed",
+    "· ≈": "the same; cosmetic",
+    "↓ ?": "lowered; not compared",
+    "★": "won the autotuning",
+    "< >": "moved from here, to here",
+    "dim": "only a type or layout",
+    "»": "a change beyond the edge",
+}
 
 
-def show_help(picker: Picker, groups: Sequence[Group]) -> None:
-    def row(action: Action) -> Section:
-        return Section([(f"{action.keys or 'palette'}  ".ljust(_KEY_COLUMNS), "key"), (action.help, "")])
-
-    sections = [Section([(group.title, "title")], list(map(row, group.actions)), True) for group in groups]
-    signs = Section([("Signs", "title")], list(map(text_line, _LEGEND)), True)
-    picker.show("Keys", [*sections, signs], tall=True)
+def show_help(picker: Picker, groups: Sequence[Group], width: int) -> None:
+    columns = _columns(_blocks(groups), max(1, (width - 3) // _COLUMN))
+    rows = [Section([part for cell in cells for part in _padded(cell)]) for cells in zip_longest(*columns)]
+    picker.show("Keys", rows, tall=True)
 
 
-def show_palette(picker: Picker, footer: Footer, groups: Sequence[Group]) -> None:
-    def run(group: Group, action: Action) -> None:
-        group.activate()
-        action.run()
+def _blocks(groups: Sequence[Group]) -> list[Block]:
+    titles: dict[str, str] = {}
+    keys: dict[str, list[str]] = {}
+    for group in groups:
+        for action in group.actions:
+            if action.keys:
+                words = action.brief or action.help
+                titles.setdefault(words, group.title)
+                keys.setdefault(words, []).extend(action.keys.split())
+    first = [next(words for words in keys if key in keys[words]) for key in _FIRST_KEYS]
+    blocks: dict[str, Block] = {"Start here": [_row(keys[words], words) for words in first]}
+    for words, title in titles.items():
+        if words not in first:
+            blocks.setdefault(title, []).append(_row(keys[words], words))
+    blocks["Signs"] = [_row([sign], meaning) for sign, meaning in _SIGNS.items()]
+    return [[[(title, "title")], *rows] for title, rows in blocks.items()]
 
-    def row(group: Group, action: Action) -> Section:
-        parts = [(action.help, ""), (f"  {action.keys}", "key"), (f"  {group.title.lower()}", "faint")]
-        return Section(parts, target=Call(partial(run, group, action)))
 
-    def accept(text: str) -> None:
-        if picker.section:
-            picker.enter()
-        else:
-            picker.close()
+def _row(keys: Sequence[str], words: str) -> Parts:
+    spelled = [_SPELLED.get(key, key) for key in dict.fromkeys(keys)]
+    said = f"{spelled[0]}…{spelled[-1]}" if all(map(str.isdigit, spelled)) else " ".join(spelled)
+    return [(f"{said} ".ljust(_KEY_COLUMNS), "key"), (words, "")]
 
-    picker.show("Commands", [row(group, action) for group in groups for action in group.actions])
-    footer.ask(Prompt("command: ", accept, picker.filter, picker.close))
+
+def _columns(blocks: Sequence[Block], count: int) -> list[Block]:
+    """Of about equal height. A block may go on in the next column, but its title never stands alone."""
+    rest = [row for block in blocks for row in ([], *block)][1:]
+    columns = []
+    for remaining in range(count, 0, -1):
+        height = math.ceil(len(rest) / remaining)
+        # A gap near the end is the better place to break.
+        gaps = [at for at in range(height - 2, height + 2) if 0 < at < len(rest) and not rest[at]]
+        height = gaps[-1] if gaps and remaining > 1 else height
+        columns.append(rest[:height])
+        rest = list(dropwhile(lambda row: not row, rest[height:]))
+    return columns
+
+
+def _padded(cell: Parts | None) -> Parts:
+    return [*(cell or ()), (" " * (_COLUMN - width_of(cell or ())), "")]

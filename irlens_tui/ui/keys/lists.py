@@ -11,6 +11,8 @@ from irlens_tui.ui.panes.layout import Layout
 from irlens_tui.ui.panes.tree import TreePane
 from irlens_tui.ui.session.session import Session
 
+_TITLE = "Tree, tables and lists"
+
 
 def list_groups(layout: Layout, footer: Footer, copier: CopyKeys, session: Session) -> list[Group]:
     active, tree, tabs, picker = layout.active, layout.tree, layout.tabs, layout.picker
@@ -34,7 +36,7 @@ def list_groups(layout: Layout, footer: Footer, copier: CopyKeys, session: Sessi
         prompt = Prompt("filter: ", lambda text: pane.moved(), pane.filter, partial(pane.filter, ""))
         return [
             Action("/", "filter", partial(footer.ask, prompt), Hint(4, "/", "filter")),
-            Action("escape", "clear the filter, or return to the viewer", escape),
+            Action("escape", "clear the filter, or return to the viewer", escape, brief="clear, or go back"),
         ]
 
     def copying(pane: TablePane | Outline) -> Action:
@@ -47,24 +49,35 @@ def list_groups(layout: Layout, footer: Footer, copier: CopyKeys, session: Sessi
 
     opening = Hint(0, "enter", "go" if active in (picker, layout.overview) else "open")
     in_tree = Action(
-        "enter", "open or close; on a step, go to the viewer (h and l fold)", tree.enter, opening
+        "enter",
+        "open or close; on a step, go to the viewer (h and l fold)",
+        tree.enter,
+        opening,
+        brief="open, or go to the row",
     )
-    in_list = Action("enter", "open or close the section, or go to the row", outline.enter, opening)
+    in_list = Action(
+        "enter",
+        "open or close the section, or go to the row",
+        outline.enter,
+        opening,
+        brief="open, or go to the row",
+    )
     # Two runs open on their overview, which closes as a list does.
-    is_first_list = active is layout.overview and session.workspace.has_two_runs and not outline.query_text
+    is_first_list = active is layout.overview and session.workspace.has_two_runs
+    is_first_list = is_first_list and not (outline.query_text or session.is_loading)
     close = leave_overview if is_first_list else picker.escape
-    closing = Action("escape q", "close the list", close, Hint(1, "esc", "close"), waits=False)
+    closing = Action(
+        "escape q", "close the list", close, Hint(1, "esc", "close"), waits=False, brief="close a list"
+    )
     open_tabs = partial(layout.open_tab, tabs.view)
     return [
+        Group(_TITLE, [in_tree, *filtering(tree)], active is tree, activate=partial(layout.focus, tree)),
         Group(
-            "In the tree", [in_tree, *filtering(tree)], active is tree, activate=partial(layout.focus, tree)
-        ),
-        Group(
-            "In a table",
+            _TITLE,
             [*tabs.table_actions(), *filtering(tabs.table), copying(tabs.table)],
             active is tabs.table,
             activate=open_tabs,
         ),
-        Group("In a list", [in_list, *filtering(outline), copying(outline)], active is outline),
-        Group("In results", [closing], active is picker or is_first_list),
+        Group(_TITLE, [in_list, *filtering(outline), copying(outline)], active is outline),
+        Group(_TITLE, [closing], active is picker or is_first_list),
     ]

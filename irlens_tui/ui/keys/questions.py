@@ -39,10 +39,22 @@ class QuestionKeys:
                 "overview of this kernel, module or run; again goes up",
                 self._overview,
                 Hint(19, "O", "overview"),
+                brief="overview; again goes up",
             ),
-            Action("S", "summary: the list of rewrites", self._summary, Hint(34, "S", "summary")),
-            Action("B", history, self._history, Hint(35, "B", "blame")),
-            Action("f", "blame a pattern: the steps that add or remove matching lines", blame),
+            Action(
+                "S",
+                "summary: the list of rewrites",
+                self._summary,
+                Hint(34, "S", "summary"),
+                brief="list of rewrites",
+            ),
+            Action("B", history, self._history, Hint(35, "B", "blame"), brief="which pass made this line"),
+            Action(
+                "f",
+                "blame a pattern: the steps that add or remove matching lines",
+                blame,
+                brief="which pass made a pattern",
+            ),
             Action("F", "search the whole trace", partial(self._ask, "search all, regex: ", matching_lines)),
             Action("L", "the last list again", self._session.picker.reopen),
         ]
@@ -50,7 +62,12 @@ class QuestionKeys:
             return actions
         return [
             *actions,
-            Action("R", "replay: recompile this Triton kernel, to see its passes", self._replay),
+            Action(
+                "R",
+                "replay: recompile this Triton kernel, to see its passes",
+                self._replay,
+                brief="replay a Triton kernel",
+            ),
             Action("", "compare this rank with another", self._compare_ranks),
             Action("", "read all ranks", self._workspace.request_rank),
         ]

@@ -31,20 +31,65 @@ class StepKeys:
         sibling = "this step in the next config, range, recompile or rank"
         raw = Hint(30, "r", "raw") if self._session.viewer.row_count else None
         actions = [
-            Action("]", "next step", partial(self._step, 1), passes, stepping),
-            Action("[", "previous step", partial(self._step, -1), waits=stepping),
-            Action("}", "next step that really changed", partial(self._changed_step, 1), changed, finding),
-            Action("{", "previous step that really changed", partial(self._changed_step, -1), waits=finding),
-            Action(">", sibling, partial(self._sibling, 1), Hint(33, "> <", "sibling")),
-            Action("<", "this step in the previous one", partial(self._sibling, -1)),
-            Action("e", "go to where this pass did change something", self._go_elsewhere),
-            Action("m", "pin this step's pipeline as the base, or clear the pin", self._pin),
+            Action("]", "next step", partial(self._step, 1), passes, stepping, brief="next, previous step"),
+            Action(
+                "[", "previous step", partial(self._step, -1), waits=stepping, brief="next, previous step"
+            ),
+            Action(
+                "}",
+                "next step that really changed",
+                partial(self._changed_step, 1),
+                changed,
+                finding,
+                brief="next, previous change",
+            ),
+            Action(
+                "{",
+                "previous step that really changed",
+                partial(self._changed_step, -1),
+                waits=finding,
+                brief="next, previous change",
+            ),
+            Action(
+                ">",
+                sibling,
+                partial(self._sibling, 1),
+                Hint(33, "> <", "sibling"),
+                brief="other config, range or rank",
+            ),
+            Action(
+                "<",
+                "this step in the previous one",
+                partial(self._sibling, -1),
+                brief="other config, range or rank",
+            ),
+            Action(
+                "e",
+                "go to where this pass did change something",
+                self._go_elsewhere,
+                brief="where this pass did act",
+            ),
+            Action(
+                "m",
+                "pin this step's pipeline as the base, or clear the pin",
+                self._pin,
+                brief="pin as the base",
+            ),
             Action("", "diff against the previous recompile, config or range", self._against_previous),
-            Action("r", "the raw text and its plain diff", self._toggle_raw, raw),
+            Action(
+                "r", "the raw text and its plain diff", self._toggle_raw, raw, brief="raw text and plain diff"
+            ),
             Action("ctrl+o", "go back", self._session.back),
         ]
         if self._workspace.has_two_trees:
-            actions.append(Action("a", "against the other run, or the step before", self._toggle_against))
+            actions.append(
+                Action(
+                    "a",
+                    "against the other run, or the step before",
+                    self._toggle_against,
+                    brief="vs other run or step before",
+                )
+            )
         return actions
 
     def _steps_owed(self) -> int:

@@ -17,10 +17,13 @@ class Action(NamedTuple):
     keys: str
     """Separated by spaces. Empty if only the palette offers it."""
     help: str
+    """What the palette says, and searches."""
     run: Callable[[], object]
     hint: Hint | None = None
     waits: bool = True
     """If a step is loading, the key is held back until it is shown, so that typing ahead works."""
+    brief: str = ""
+    """For the help, if `help` is over 27 characters. Actions with the same words share a row there."""
 
 
 class Group(NamedTuple):

@@ -64,16 +64,20 @@ class Scrolling(Canvas):
 
     def movement(self) -> list[Action]:
         return [
-            Action("j down", "down", lambda: self.move(1)),
-            Action("k up", "up", lambda: self.move(-1)),
-            Action("h left", "left", lambda: self.shift(-_SIDEWAYS_COLUMNS)),
-            Action("l right", "right", lambda: self.shift(_SIDEWAYS_COLUMNS)),
-            Action("space pagedown ctrl+f", "a page down", lambda: self.scroll(self.page)),
-            Action("b pageup ctrl+b", "a page up", lambda: self.scroll(-self.page)),
-            Action("ctrl+d", "half a page down", lambda: self.scroll(max(1, self.page // 2))),
-            Action("ctrl+u", "half a page up", lambda: self.scroll(-max(1, self.page // 2))),
-            Action("g home", "the top", lambda: self.move(-_END)),
-            Action("G end", "the bottom", lambda: self.move(_END)),
+            Action("j down", "down", lambda: self.move(1), brief="down, up"),
+            Action("k up", "up", lambda: self.move(-1), brief="down, up"),
+            Action("h left", "left", lambda: self.shift(-_SIDEWAYS_COLUMNS), brief="left, right; fold"),
+            Action("l right", "right", lambda: self.shift(_SIDEWAYS_COLUMNS), brief="left, right; fold"),
+            Action("space pagedown ctrl+f", "a page down", lambda: self.scroll(self.page), brief="page down"),
+            Action("b pageup ctrl+b", "a page up", lambda: self.scroll(-self.page), brief="page up"),
+            Action(
+                "ctrl+d", "half a page down", lambda: self.scroll(max(1, self.page // 2)), brief="half a page"
+            ),
+            Action(
+                "ctrl+u", "half a page up", lambda: self.scroll(-max(1, self.page // 2)), brief="half a page"
+            ),
+            Action("g home", "the top", lambda: self.move(-_END), brief="top, bottom"),
+            Action("G end", "the bottom", lambda: self.move(_END), brief="top, bottom"),
         ]
 
     def click_at(self, x: int, y: int) -> bool:

@@ -128,8 +128,19 @@ class TablePane(Scrolling):
 
     def actions(self) -> list[Action]:
         return [
-            Action(".", "sort by the next column", lambda: self._sort_next(1), Hint(3, ", .", "sort")),
-            Action(",", "sort by the previous column", lambda: self._sort_next(-1)),
+            Action(
+                ".",
+                "sort by the next column",
+                lambda: self._sort_next(1),
+                Hint(3, ", .", "sort"),
+                brief="sort by next, previous",
+            ),
+            Action(
+                ",",
+                "sort by the previous column",
+                lambda: self._sort_next(-1),
+                brief="sort by next, previous",
+            ),
             Action("o", "reverse the order", self._reverse, Hint(7, "o", "reverse")),
         ]
 

@@ -159,20 +159,42 @@ class Layout:
                 "next pane",
                 partial(self._cycle, 1),
                 Hint(18, "tab", "tree" if self.active is self.main else "next pane"),
+                brief="next, previous pane",
             ),
-            Action("shift+tab", "previous pane", partial(self._cycle, -1)),
-            Action("s", "show or hide the stacks", self._toggle_stacks, stacks),
-            Action("t", "show or hide the tables", self._toggle_tables, tables),
-            Action("T", "show or hide the tree", self._toggle_tree),
-            Action("d", "draw this line's producers and consumers", self._toggle_graph),
-            Action("H", "hide or show the steps that changed nothing", self.tree.toggle_unchanged, hiding),
+            Action("shift+tab", "previous pane", partial(self._cycle, -1), brief="next, previous pane"),
+            Action("s", "show or hide the stacks", self._toggle_stacks, stacks, brief="stacks"),
+            Action("t", "show or hide the tables", self._toggle_tables, tables, brief="tables"),
+            Action("T", "show or hide the tree", self._toggle_tree, brief="tree"),
+            Action(
+                "d",
+                "draw this line's producers and consumers",
+                self._toggle_graph,
+                brief="producers and consumers",
+            ),
+            Action(
+                "H",
+                "hide or show the steps that changed nothing",
+                self.tree.toggle_unchanged,
+                hiding,
+                brief="only steps that changed",
+            ),
             *(
-                Action(numbered.get(view, ""), f"the {view.name} tab", partial(self.open_tab, view))
+                Action(
+                    numbered.get(view, ""),
+                    f"the {view.name} tab",
+                    partial(self.open_tab, view),
+                    brief="a tab by its number",
+                )
                 for view in VIEWS
             ),
-            Action(")", "the next tab", partial(self._turn_tab, 1), numbers),
-            Action("(", "the previous tab", partial(self._turn_tab, -1)),
-            Action("x", "show or hide autotune benchmarks among the launches", self.tabs.toggle_benchmarks),
+            Action(")", "the next tab", partial(self._turn_tab, 1), numbers, brief="next, previous tab"),
+            Action("(", "the previous tab", partial(self._turn_tab, -1), brief="next, previous tab"),
+            Action(
+                "x",
+                "show or hide autotune benchmarks among the launches",
+                self.tabs.toggle_benchmarks,
+                brief="benchmarks in launches",
+            ),
         ]
 
     def _cycle(self, direction: int) -> None:

@@ -76,8 +76,14 @@ class Tabs(Canvas):
     def table_actions(self) -> list[Action]:
         go = "go to the kernel; on a config, diff it against the winner"
         return [
-            Action("enter", go, self._enter, Hint(0, "enter", "go")),
-            Action("i", "everything about this row, with its stack", self._about, Hint(5, "i", "about")),
+            Action("enter", go, self._enter, Hint(0, "enter", "go"), brief="open, or go to the row"),
+            Action(
+                "i",
+                "everything about this row, with its stack",
+                self._about,
+                Hint(5, "i", "about"),
+                brief="all about this row",
+            ),
             *self.table.actions(),
         ]
 

@@ -29,12 +29,30 @@ class ViewerKeys:
         if self._viewer.emphasis.search:
             hint = Hint(4, "n N", "match")
         return [
-            Action("n", "next hunk or rewrite, or next match while searching", lambda: self._next(1), hint),
-            Action("N", "previous hunk, rewrite or match", lambda: self._next(-1)),
-            Action("u", "two columns, unified, or the new text alone", self._cycle_mode),
-            Action("w", "wrap changed lines, all lines, or none", self._cycle_wrap),
-            Action("z", "fold or unfold unchanged lines", self._toggle_fold),
-            Action("Z", "fold or unfold changes of type or layout alone", self._toggle_types),
+            Action(
+                "n",
+                "next hunk or rewrite, or next match while searching",
+                lambda: self._next(1),
+                hint,
+                brief="next, previous hunk",
+            ),
+            Action(
+                "N", "previous hunk, rewrite or match", lambda: self._next(-1), brief="next, previous hunk"
+            ),
+            Action(
+                "u",
+                "two columns, unified, or the new text alone",
+                self._cycle_mode,
+                brief="columns, unified, new alone",
+            ),
+            Action("w", "wrap changed lines, all lines, or none", self._cycle_wrap, brief="wrap lines"),
+            Action("z", "fold or unfold unchanged lines", self._toggle_fold, brief="fold unchanged lines"),
+            Action(
+                "Z",
+                "fold or unfold changes of type or layout alone",
+                self._toggle_types,
+                brief="fold type-only changes",
+            ),
         ]
 
     def focused(self) -> list[Action]:
@@ -46,13 +64,22 @@ class ViewerKeys:
         prompt = Prompt("/", self._search)
         return [
             Action("/", "search this step", lambda: self._footer.ask(prompt), Hint(17, "/", "search")),
-            Action("escape", "end the search or the selection", self._escape, escape),
+            Action(
+                "escape", "end the search or the selection", self._escape, escape, brief="clear, or go back"
+            ),
             Action("v", "select lines", self._select, extend),
-            Action("o", "the other column", self._other_side, across),
-            Action(".", "next value on this line", lambda: self._next_word(1)),
-            Action(",", "previous value on this line", lambda: self._next_word(-1)),
-            Action("enter", "go to the value's definition (its producer), or unfold", self._enter),
-            Action("c", "go to the value's next use (its consumer)", self._next_use),
+            Action("o", "the other column", self._other_side, across, brief="other column"),
+            Action(".", "next value on this line", lambda: self._next_word(1), brief="next, previous value"),
+            Action(
+                ",", "previous value on this line", lambda: self._next_word(-1), brief="next, previous value"
+            ),
+            Action(
+                "enter",
+                "go to the value's definition (its producer), or unfold",
+                self._enter,
+                brief="definition, or unfold",
+            ),
+            Action("c", "go to the value's next use (its consumer)", self._next_use, brief="next use"),
         ]
 
     def _cycle_mode(self) -> None:

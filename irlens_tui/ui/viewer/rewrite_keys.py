@@ -22,9 +22,19 @@ class RewriteKeys:
         elif viewer.rewrites and viewer.rewrites.rewrites.repeat:
             switch, in_place = Hint(11, "D", "rewrites"), Hint(16, "p", "next site")
         return [
-            Action("D", "the full diff, or each rewrite once", self._switch, switch),
             Action(
-                "p", "show this site in place; there, go to the rewrite's next site", self._site, in_place
+                "D",
+                "the full diff, or each rewrite once",
+                self._switch,
+                switch,
+                brief="full diff or rewrites",
+            ),
+            Action(
+                "p",
+                "show this site in place; there, go to the rewrite's next site",
+                self._site,
+                in_place,
+                brief="site in place, next site",
             ),
         ]
 

@@ -34,7 +34,7 @@ SAMPLES = (
     ),
 )
 _PROFILE = Section([("→ ", "key"), ("See which ops take the time", "")], target=OpenTab("ops"))
-_CAVEAT = "Real compiler output, but the GPU was emulated, so timings are invented. O twice comes back here."
+_CAVEAT = "Real compiler output, but the GPU was emulated, so timings are invented. O leads back up to here."
 
 
 def demo_samples(workspace: Workspace) -> list[Section]:

@@ -1,0 +1,109 @@
+"""The overview, and what the tree and the tabs say of where to look."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+from irlens_tui.ui.panes.tree_row import RowText
+from irlens_tui.views.overview.demo import SAMPLES
+from tests.helpers import DATA, DEMO
+from tests.ui.driver import browsing
+
+XLA, MATMUL = DEMO / "xla", DEMO / "triton/matmul_fused.ndjson.gz"
+
+
+async def test_a_module_has_its_size_and_its_largest_passes_and_each_row_leads_there():
+    async with browsing(XLA, size=(120, 35)) as ui:
+        step = ui.at
+        await ui.press("O")
+        assert re.search(r"0 jit_train_step +XLA module.*Written by XLA to block_train", ui.screen, re.DOTALL)
+        assert re.search(r"\d+ [▁-█]{32} \d+ lines", ui.screen)
+        assert re.search(r"dot_decomposer +\+\d+ +-\d+\n.*×\d+ +dot → ", ui.screen)
+        await ui.press("/dot_decomposer", "enter", "G", "enter")
+        assert ui.at.endswith("dot_decomposer")
+        await ui.press("ctrl+o")
+        assert "─ Overview" in ui.screen
+        await ui.press("escape", "escape")
+        assert ui.at == step
+
+
+async def test_the_tree_shows_a_containers_overview_and_steps_go_on_from_there():
+    async with browsing(MATMUL) as ui:
+        await ui.press("tab", "g")
+        assert re.search(r"Inside\s.*stages=1 BM=32.*Kernels\s.*launches", ui.screen, re.DOTALL)
+        await ui.press("y")
+        assert ui.written == []
+        await ui.press("]")
+        assert (ui.at.startswith("matmul_kernel/15b3be54/"), "Overview" in ui.screen) == (True, False)
+
+
+@pytest.mark.parametrize("number", range(len(SAMPLES)))
+async def test_each_sample_of_the_demo_opens_on_a_diff(number):
+    async with browsing(DEMO, demo=True, size=(80, 24)) as ui:
+        assert all(sample.producer in ui.screen for sample in SAMPLES)
+        await ui.press("jjj" * number, "enter")
+        assert ui.app.browser.session.step.sheet.comparison.status == "changed"
+        await ui.press("OOOO")
+        assert "timings are invented" in ui.screen
+
+
+async def test_two_runs_start_with_the_end_result_and_do_not_repeat_a_difference(tmp_path):
+    def dump(name, op):
+        (tmp_path / name).mkdir()
+        text = f"HloModule m\n\nENTRY e {{\n  p = f32[] parameter(0)\n  ROOT r = f32[] {op}(p)\n}}\n"
+        steps = ["before_optimizations", "0000.p.after_a.before_b", "0001.p.after_b.before_c"]
+        for step in [*steps, "cpu_after_optimizations"]:
+            (tmp_path / name / f"module_0000.m.{step}.txt").write_text(text)
+        return tmp_path / name
+
+    async with browsing(dump("new", "sine"), against=dump("old", "tanh")) as ui:
+        assert re.search(
+            r"End result\s.*after_optimizations \+1 -1.*parts at before_opt", ui.screen, re.DOTALL
+        )
+        assert (ui.screen.count("sine 0 → 1"), "3 later steps with no new difference" in ui.screen) == (
+            2,
+            True,
+        )
+        await ui.press("q")
+        assert ui.at.endswith("before_optimizations")
+
+
+async def test_closed_groups_count_their_changes_and_one_key_hides_the_quiet():
+    async with browsing(XLA) as ui:
+        assert re.search(r"▸ HLO_passes_after_layout_assignment +\d+ changed│", ui.screen)
+        assert re.search(r"async-collective.* ·│", ui.screen)
+        await ui.press("H")
+        assert ("·│" in ui.screen, "HLO_passes_after_layout_assignment" in ui.screen) == (False, True)
+
+
+async def test_several_runs_in_one_folder_show_their_time_and_file(tmp_path):
+    for name, seconds in (("first.log.gz", 1e9), ("second.log.gz", 1.1e9)):
+        os.utime(shutil.copy(DEMO / "torch/vllm_passes.log.gz", tmp_path / name), (seconds, seconds))
+    async with browsing(tmp_path) as ui:
+        assert re.search(r"0/0  Sep 0\d \d\d:\d\d first.log.gz", ui.screen)
+        assert re.search(r"0/0  Nov 0\d \d\d:\d\d second.log.gz", ui.screen)
+
+
+def test_a_narrow_row_keeps_what_tells_it_from_its_neighbours():
+    names = ("HLO_passes_after_layout_assignment", "HLO_passes_after_scheduling")
+    rows = [RowText("▸ ", name, "", names, "", "", (), ()).fitted(22) for name in names]
+    assert [row[1][0] for row in rows] == ["…r_layout_assignment", "…es_after_scheduling"]
+
+
+async def test_tabs_without_rows_are_left_out_but_keep_their_keys():
+    async with browsing(XLA) as ui:
+        await ui.press("5")
+        assert "Launches" not in ui.screen
+        await ui.press("2")
+        assert re.search(r"2 Launches .*5 Details.*No launches were recorded", ui.screen, re.DOTALL)
+        await ui.press(")")
+        assert "Launches" not in ui.screen
+
+
+async def test_a_message_leaves_the_footer_in_view():
+    async with browsing(DATA / "triton/norm_before.ndjson.gz", size=(80, 24)) as ui:
+        await ui.press(">")
+        assert "no other config" in ui.screen.split("\n")[-2]
+        assert ui.footer.endswith("? help  q quit")
