@@ -11,6 +11,7 @@ from irlens_tui.report.output import warn
 from irlens_tui.terminal.clipboard import ROUTES
 from irlens_tui.terminal.colours import COLOUR_SCHEMES
 from irlens_tui.terminal.tty import claim_terminal
+from irlens_tui.workspace.recognise import is_one_text
 from irlens_tui.workspace.workspace import Workspace
 
 _DEMO = os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo")
@@ -40,15 +41,16 @@ def command(
 ) -> int:
     """Browse ML-compiler traces: what did this pass do to my code?
 
-    PATH is a file, a folder or - for stdin; plain, gzip or zstd. It can hold tritonparse traces,
-    Triton cache or dump folders, TORCH_TRACE or TORCH_LOGS output, Inductor's cache, tlparse,
-    vLLM or TORCH_COMPILE_DEBUG folders, XLA dumps,
-    MLIR or LLVM pass logs, nvFuser dumps, single IR files, or xplane, Kineto and Nsight profiles.
+    PATH is a file, a folder, a tar or zip archive, or - for stdin; plain or compressed. It can hold
+    tritonparse traces, Triton cache or dump folders, TORCH_TRACE or TORCH_LOGS output, Inductor's cache,
+    tlparse, vLLM or TORCH_COMPILE_DEBUG folders, XLA dumps, MLIR or LLVM pass logs, nvFuser dumps,
+    single or numbered IR files, jaxprs, or xplane, Kineto and Nsight profiles.
 
     \b
     Examples:
       irlens-tui --demo
       irlens-tui trace.ndjson profile.json        browse; ? lists the keys
+      irlens-tui old.hlo new.hlo                  the diff of two IR files
       irlens-tui today/ --against yesterday/      compare two runs
       MLIR_ENABLE_DUMP=1 python x.py 2>&1 | irlens-tui -
 
@@ -59,9 +61,13 @@ def command(
       irlens-tui diff  golden.txt new.txt         exit 0 if nothing really changed
       irlens-tui stats trace.ndjson               kernels, launches, autotune, ops
       irlens-tui blame dump/ --find all-gather    which pass added or removed it
+      irlens-tui git-diff ...                     git's diff driver
     """
     if demo:
         opening = opening._replace(paths=[*opening.paths, _DEMO])
+    may_be_sides = len(opening.paths) == 2 and not (against or follow or opening.at)
+    if may_be_sides and all(map(is_one_text, opening.paths)):
+        against, opening = opening.paths[0], opening._replace(paths=opening.paths[1:])
     workspace = opening.workspace(against, follow)
     # The first screen gets the interpreter; the app then lifts this.
     workspace.pause(_START_UP_SECONDS)

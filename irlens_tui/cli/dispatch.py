@@ -13,12 +13,13 @@ from irlens_tui.terminal.safe_text import safe
 from irlens_tui.workspace.ids import AmbiguousId
 
 _INTERRUPTED = 130
-_COMMAND_NAMES = ("ls", "show", "diff", "stats", "blame")
+_COMMAND_NAMES = ("ls", "show", "diff", "stats", "blame", "git-diff")
 
 
 def run(arguments: Sequence[str]) -> int:
     if arguments and arguments[0] in _COMMAND_NAMES:
-        module, name, arguments = f"commands.{arguments[0]}", f"irlens-tui {arguments[0]}", arguments[1:]
+        module, name = f"commands.{arguments[0].replace('-', '_')}", f"irlens-tui {arguments[0]}"
+        arguments = arguments[1:]
     else:
         module, name = "browse", "irlens-tui"
     command: click.Command = import_module(f"irlens_tui.cli.{module}").command

@@ -5,11 +5,13 @@ from functools import cache
 from importlib import import_module
 
 from irlens_tui.dialects.base import Dialect
+from irlens_tui.model.file_names import uncompressed_name
 
 PLAIN = Dialect()
 
 DIALECTS = {
     "hlo": "hlo.Hlo",
+    "jaxpr": "jaxpr.Jaxpr",
     "mlir": "mlir.Mlir",
     "fx": "fx.Fx",
     "fx-nodes": "fx_nodes.FxNodes",
@@ -57,7 +59,7 @@ def by_content(opening: str) -> Dialect | None:
 
 
 def by_suffix(file_name: str) -> Dialect:
-    name = file_name.removesuffix(".gz").removesuffix(".zst")
+    name = uncompressed_name(file_name)
     return next((dialect for dialect in map(named, DIALECTS) if name.endswith(dialect.suffixes)), PLAIN)
 
 

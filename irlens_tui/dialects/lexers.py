@@ -75,6 +75,20 @@ class FxNodesLexer(RegexLexer):
     }
 
 
+class JaxprLexer(RegexLexer):
+    tokens: ClassVar[_Rules] = {
+        "root": [
+            (r"(?<=  )# .*", Comment),
+            (r"(?:lambda|let|in)\b(?!:)", Name.Function),
+            (r":\w+(?:<\w+>)?\[[^\]]*\]", Keyword.Type),
+            (r"(?<= = )[\w\-]+", Keyword),
+            (r"\w+(?==)", Name.Attribute),
+            (r"[a-z]+\b", Name.Variable),
+            *_COMMON,
+        ]
+    }
+
+
 class LlvmLexer(RegexLexer):
     """Pygments' own takes 50 ms to compile, and gives every keyword the colour of an op."""
 

@@ -36,7 +36,7 @@ _AROUND = "{around}"
 
 class Mlir(Dialect):
     name = "mlir"
-    suffixes = (".mlir", ".ttir", ".ttgir", ".source")
+    suffixes = (".mlir", ".ttir", ".glir", ".ttgir", ".source")
     signature = r'[#!]\w+ = (?:loc\(|#|affine_|!)|"?(?:builtin\.)?module\b.*\{\s*$|"?(?:func|tt|llvm)\.func\b'
     names = _NAMES
     elisions = (

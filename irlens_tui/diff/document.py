@@ -1,6 +1,7 @@
 """One side of a comparison: a text, its dialect, and what the dialect makes of it."""
 
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from irlens_tui.dialects import PLAIN, named
@@ -44,7 +45,10 @@ class Document:
         self.dialect = PLAIN if raw else self.language
         """What it is read as: in raw mode the language only gives colours and locations."""
         parse = _parse_remembered if len(text.content) < _MAX_REMEMBERED else _parse
-        self.parsed = parse(text.content, self.dialect.name)
+        excerpt = None if raw else text.excerpt
+        self.parsed = parse((excerpt or text).content, self.dialect.name)
+        if excerpt and excerpt.is_fragment:
+            self.parsed = replace(self.parsed, ending="whole")
         self.statements = self.parsed.statements
 
     def reconciled(self, other: "Document") -> "Document":
@@ -63,7 +67,7 @@ class Document:
 
     @cached_property
     def locations(self) -> Locations:
-        lines = split_lines(self.text.content)
+        lines = split_lines((self.text.excerpt or self.text).content)
         if self.text.path:
             return {n: (Frame(self.text.path, self.text.first_line + n),) for n in range(len(lines))}
         if self.text.ptx:

@@ -13,6 +13,15 @@ class Links(NamedTuple):
     """Completes "linked by …". With no keys at all, it says instead why there are none."""
 
 
+class Excerpt(NamedTuple):
+    """The IR in a text that was saved or pasted with more."""
+
+    content: str
+    """Each line at its own number, without the indentation that all share. Other output is blanked."""
+    is_fragment: bool = False
+    """A few ops without their function, so nothing is missing at its end."""
+
+
 class Text(NamedTuple):
     content: str
     dialect: str = "text"
@@ -33,6 +42,8 @@ class Text(NamedTuple):
     """Replaces linking by the dialect's source locations."""
     ptx: str = ""
     """For SASS, the PTX that it was assembled from, whose source locations are the more exact."""
+    excerpt: Excerpt | None = None
+    """What is parsed, if not all of `content`. The raw diff takes no notice of it."""
 
 
 LazyText = Callable[[], Text]

@@ -1,18 +1,26 @@
-"""A file that holds one text and nothing else: a golden HLO file, a single .ttgir."""
+"""A file that holds one text, such as a golden HLO file. Numbered ones in a folder are a pipeline."""
 
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 
 from irlens_tui import dialects
+from irlens_tui.dialects.base import Dialect
+from irlens_tui.model.file_names import is_source_or_prose
 from irlens_tui.model.node import Node
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, decode
+from irlens_tui.readers.numbered_files import Numbered, Series, numbered_series
+from irlens_tui.storage.line_prefix import Marker
 from irlens_tui.storage.log_forms import BOM
 from irlens_tui.storage.source import Source
 
 _OPENING = 1 << 16
 _BARE = "bare file"
+_BEFORE = "This file holds a pass's input, so its diff is the work of what ran before that pass."
+_MAY_SPAN = "this diff may hold the work of other passes too."
 _JAX_DUMP = re.compile(r"jax_ir\d+_(.+)")
 """JAX_DUMP_IR_TO numbers its files in compile order: `jax_ir0004_jit_f_compile.mlir`."""
 
@@ -34,18 +42,93 @@ def file_text(source: Source, dialect: str | None = None) -> Text:
     )
 
 
+def _saved_text(source: Source) -> Text:
+    """For a file that a person saved, in which the IR need not be all."""
+    from irlens_tui.dialects.excerpt import find_ir
+
+    text = file_text(source)
+    found = None if is_source_or_prose(source.name) else find_ir(text.content)
+    name, excerpt = found or (text.dialect, None)
+    if excerpt is None:
+        return text
+    language = dialects.named(name)
+    unended = excerpt.content.rpartition("\n")[2].strip()
+    is_cut = Dialect.is_cut(language, unended) if excerpt.is_fragment else language.is_cut(unended)
+    return Text(text.content, name, source.damaged or bool(unended and is_cut), excerpt=excerpt)
+
+
 class BareFileReader(Reader):
+    markers = (
+        Marker(b"HloModule ", rb"HloModule "),
+        Marker(b"module", rb'"?(?:builtin\.)?module\b.*\{'),
+        Marker(b".func", rb'"?\w+\.func\b'),
+        Marker(b"; ModuleID", rb"; ModuleID"),
+        Marker(b"define ", rb"define .*@"),
+        Marker(b"{ lambda ", rb"(?:let \S+ = )?\{ lambda "),
+        Marker(b"nn.Module):", rb"class \S+\(torch\.nn\.Module\):"),
+        Marker(b"def forward(self", rb"def forward\(self"),
+        Marker(b"graph():", rb"graph\(\):"),
+        Marker(b".version ", rb"\.version \d"),
+    )
+
+    def __init__(self) -> None:
+        self._files: list[Source] = []
+        self._groups: dict[Series, Hashable] = {}
+
     def claims(self, source: Source, window: bytes) -> bool:
         return dialects.by_content(decode(window[:_OPENING])) is not None and source.peek(64) == window[:64]
 
+    def claims_loosely(self, source: Source, window: bytes) -> bool:
+        """Asked last, of a file that the user named or whose suffix says that it holds IR."""
+        from irlens_tui.dialects.excerpt import find_ir
+
+        return find_ir(decode(window)) is not None
+
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
-        return [
-            OneShotScan(partial(_batches, source), [source] if source.is_open_pipe else ())
-            for source in sources
-        ]
+        pipes = [source for source in sources if source.is_open_pipe]
+        return [OneShotScan(partial(self._batches, sources), pipes)]
+
+    def _batches(self, sources: Sequence[Source]) -> Iterator[list[Node]]:
+        self._files += sources
+        # JAX numbers programs, not the steps of one.
+        pipelines = numbered_series(file for file in self._files if not _JAX_DUMP.fullmatch(file.name))
+        nodes = {source: _node(source) for source in sources}
+        for series, files in pipelines.items():
+            parent = self._groups.setdefault(
+                series, ("numbered files", series) if len(pipelines) > 1 else None
+            )
+            if parent:
+                identity = ((os.path.basename(series.folder), series.stem), series.stem)
+                yield [Node(parent, None, series.name, identity=identity)]
+            for file in files:
+                nodes.pop(file.source, None)
+            yield list(_steps(parent, files))
+        yield list(nodes.values())
 
 
-def _batches(source: Source) -> list[list[Node]]:
-    counted = _JAX_DUMP.fullmatch(source.name)
-    node = Node((_BARE, source.path), None, source.name, "step", text=partial(file_text, source))
-    return [[node._replace(stem=counted[1]) if counted else node]]
+def _node(source: Source) -> Node:
+    name = source.as_written.name
+    counted = _JAX_DUMP.fullmatch(name)
+    node = Node((_BARE, source.path), None, name, "step", text=partial(_saved_text, source))
+    return node._replace(stem=counted[1]) if counted else node
+
+
+def _steps(parent: Hashable, files: Sequence[Numbered]) -> Iterator[Node]:
+    """Each file is compared with the one before. Between runs they pair by title, since numbers shift."""
+    has_all_numbers = any(b.number == a.number + 1 for a, b in pairwise(files))
+    for previous, file in zip([None, *files], files, strict=False):
+        node, note = _node(file.source), ""
+        if previous and file.is_before:
+            note = _BEFORE
+        elif previous and has_all_numbers and file.number > previous.number + 1:
+            note = f"No file has a number between {previous.number} and {file.number}; {_MAY_SPAN}"
+        yield node._replace(
+            parent=parent,
+            name=file.title or node.name,
+            slug=node.name,
+            label=f"{file.number} {file.title}" if file.title else "",
+            note=note,
+            base=(_BARE, previous.source.path) if previous else None,
+            details=partial(dict, file=file.source.path),
+            former_ids=(node.name,) if parent else (),
+        )

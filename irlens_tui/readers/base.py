@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from irlens_tui.model.node import RANK, Item, Node
+from irlens_tui.storage.line_prefix import Marker
 from irlens_tui.storage.source import Source
 
 
@@ -56,6 +57,8 @@ class Reader(ABC):
 
     producer = ""
     """Who writes its files, as their user calls it."""
+    markers: Sequence[Marker] = ()
+    """How its logs' telling lines begin. What stands before one may be a prefix that is on every line."""
 
     def claims_name(self, source: Source) -> bool:
         """Whether the path alone shows that the file is this producer's. Must not read it."""

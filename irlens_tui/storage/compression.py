@@ -1,4 +1,4 @@
-"""Decoders for gzip and zstd, of one member or of one per record, that go on after damage."""
+"""Decoders for gzip, zstd, xz and bzip2, of one member or of one per record, that go on after damage."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from irlens_tui.storage.decoded import Decoded
 from irlens_tui.storage.raw import CHUNK, Raw, Stream
 
+MAGIC_BYTES = 4
+_ZSTD, _XZ, _BZIP2 = b"\x28\xb5\x2f\xfd", b"\xfd7zX", b"BZh"
 _INPUT = 1 << 16
 _SALVAGE_INPUT = 64
 _CHECKPOINT_SPACING = 16 << 20
@@ -35,21 +37,14 @@ class _Gzip:
                 return
 
 
-class _Zstd:
-    name = "zstd"
-    magic = b"\x28\xb5\x2f\xfd"
+class _Standard:
+    """The decompressors of the standard library, which share one interface."""
 
-    def __init__(self) -> None:
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-
-        self.error: type[Exception] = zstd.ZstdError
-        self.start: Callable[[], Any] = zstd.ZstdDecompressor
+    def __init__(self, name: str, magic: bytes, start: Callable[[], Any], error: type[Exception]) -> None:
+        self.name, self.magic, self.start, self.error = name, magic, start, error
 
     def copy(self, member: Any) -> Any:
-        """The library cannot copy its state, so only a frame's start is a checkpoint."""
+        """They cannot copy their state, so only a frame's start is a checkpoint."""
         return None
 
     def inflate(self, member: Any, data: bytes) -> Iterator[bytes]:
@@ -65,7 +60,7 @@ class _Place(NamedTuple):
 
 
 class _Decoder:
-    def __init__(self, raw: Raw, codec: _Gzip | _Zstd, report: Callable[..., None]) -> None:
+    def __init__(self, raw: Raw, codec: _Gzip | _Standard, report: Callable[..., None]) -> None:
         self._raw, self._codec, self._report = raw, codec, report
 
     def __call__(self, place: _Place) -> Iterator[tuple[bytes, _Place | None]]:
@@ -140,9 +135,29 @@ class _Decoder:
 
 def decompressed(raw: Raw, report: Callable[..., None]) -> Stream:
     """Goes by magic bytes. A plain file is returned as it is."""
-    opening = raw.read(0, 4)
+    codec = _codec(raw.read(0, MAGIC_BYTES))
+    return Decoded(_Decoder(raw, codec, report), _Place(0, 0)) if codec else raw
+
+
+def _codec(opening: bytes) -> _Gzip | _Standard | None:
     if opening.startswith(_Gzip.magic):
-        return Decoded(_Decoder(raw, _Gzip(), report), _Place(0, 0))
-    if opening == _Zstd.magic or opening[1:] == b"\x2a\x4d\x18":  # pzstd starts with a skippable frame
-        return Decoded(_Decoder(raw, _Zstd(), report), _Place(0, 0))
-    return raw
+        return _Gzip()
+    if opening == _ZSTD or opening[1:] == b"\x2a\x4d\x18":  # pzstd starts with a skippable frame
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+
+        # `zstd --long` needs more than the default. Only as much of a window as is filled takes memory.
+        window = zstd.DecompressionParameter.window_log_max
+        options: dict[int, int] = {window: window.bounds()[1]}
+        return _Standard("zstd", _ZSTD, lambda: zstd.ZstdDecompressor(options=options), zstd.ZstdError)
+    if opening == _XZ:
+        import lzma
+
+        return _Standard("xz", _XZ, lzma.LZMADecompressor, lzma.LZMAError)
+    if opening.startswith(_BZIP2) and opening[3:].isdigit():
+        import bz2
+
+        return _Standard("bzip2", _BZIP2, bz2.BZ2Decompressor, OSError)
+    return None

@@ -1,91 +1,100 @@
 """Undoes what Windows, terminals and job launchers do to a log, so that readers see it as written."""
 
 import re
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+from irlens_tui.storage.line_prefix import Marker, Shape, Writer, marked_lines, shapes_in
 from irlens_tui.storage.source import Source
 
 Claim = TypeVar("Claim")
 
 BOM = b"\xef\xbb\xbf"
 _COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
-_NAME = rb"(?:\[(?:rank|default)\d+\]:|\[\d+,\d+\]<std(?:out|err)>:|\([\w.\-]+ pid=\d+(?:, ip=[\d.]+)?\))"
-_NUMBER = rb" *\d+:(?![^ \n])"
-_NAMED = rb"%b(?: ?%b)*" % (_NAME, _NAME)
-_NUMBERED = rb"%b(?: ?%b)*" % (_NUMBER, _NAME)
-_MOST_WRITERS = 8
-_SAMPLE = 8192
-_FEWEST_NUMBERED = 3
+_WRITERS_TRIED = 8
+
+
+class Form(NamedTuple):
+    """A way of reading a log."""
+
+    coloured: bool = False
+    crlf: bool = False
+    shape: Shape | None = None
+    writer: Writer | None = None
+    """With a shape, whose lines are read. None stands for those that have no prefix."""
+    keeps_unprefixed: bool = False
+    """Such lines are the launcher's own, and harmless while there is one writer."""
+
+    def tidy(self, data: bytes) -> bytes:
+        data = data.removeprefix(BOM)
+        data = _COLOUR.sub(b"", data) if self.coloured else data
+        return data.replace(b"\r\n", b"\n") if self.crlf else data
+
+    def apply(self, data: bytes) -> bytes:
+        """`data` starts at the start of a line."""
+        if self.shape is None:
+            return self.tidy(data)
+        # A pattern that starts with a newline is found several times as fast as one with `^`.
+        data, anyone = b"\n" + self.tidy(data), self.shape.pattern()
+        if self.writer is None:
+            return re.sub(rb"\n(?=.)%b.*" % anyone, b"", data)[1:]
+        own = self.shape.pattern(self.writer)
+        if self.writer or not self.keeps_unprefixed:
+            others = anyone if self.keeps_unprefixed else b""
+            data = re.sub(rb"\n(?!%b)(?=.)%b.*" % (own, others), b"", data)
+        return re.sub(rb"\n" + own, b"\n", data)[1:]
+
+    def of(self, source: Source) -> Source:
+        def rewrite(data: bytes, last: bool) -> tuple[bytes, int]:
+            used = len(data) if last else data.rfind(b"\n") + 1
+            return self.apply(data[:used]), used
+
+        return source.rewritten(repr(self), rewrite, by_lines=True)
+
+    def marked_writers(self, data: bytes, markers: Sequence[Marker]) -> Iterator[Writer | None]:
+        """For each marker in tidy lines, who wrote it."""
+        assert self.shape is not None
+        anyone = re.compile(self.shape.pattern())
+        for line, marker in sorted(marked_lines(data, markers)):
+            if line == marker:
+                yield None
+            elif prefix := anyone.match(data, line, marker):
+                yield prefix.groups()
 
 
 def recognised_form(
-    source: Source, window: bytes, claim: Callable[[Source, bytes], Claim | None]
-) -> tuple[Claim, Source] | None:
-    """The first way of reading a log in which `claim` knows `window`, with the source read that way."""
-    if b"\0" in window[:4096]:
-        return (found, source) if (found := claim(source, window)) else None
-    coloured, crlf = _COLOUR.search(window) is not None, 2 * window.count(b"\r\n") > window.count(b"\n")
-    tidy = _Form(coloured, crlf)
-    plain = tidy.apply(window)
-    prefixes = _NUMBERED if _is_numbered(plain[:_SAMPLE]) or _is_numbered(plain[-_SAMPLE:]) else _NAMED
-    writers = Counter(re.findall(rb"(?m)^" + prefixes, plain))
-    for prefix, _ in writers.most_common(_MOST_WRITERS):
-        spaced = re.search(rb"(?m)^%b[^ \n]" % re.escape(prefix), plain) is None
-        alone = _Form(coloured, crlf, prefixes, prefix, spaced, drops_unprefixed=True)
-        if found := claim(alone.of(source), alone.apply(window)):
-            # Lines with no prefix are the launcher's own, unless they make a trace of their own.
-            rival = claim(source, re.sub(rb"(?m)^%b.*\n?" % prefixes, b"", plain))
-            return found, alone._replace(drops_unprefixed=bool(rival)).of(source)
-    view = tidy.of(source) if coloured or crlf or source.peek(3) == BOM else source
+    source: Source,
+    window: bytes,
+    markers: Sequence[Marker],
+    claim: Callable[[Source, bytes], Claim | None],
+    claim_prefixed: Callable[[Source, bytes], Claim | None] | None = None,
+) -> tuple[Claim, Source, Form] | None:
+    """The first way of reading a log in which `claim` knows `window`, with the source read that way.
+
+    `claim_prefixed`, if given, is asked instead once a prefix is taken off.
+    """
+    if is_binary(window[:4096]):
+        return (found, source, Form()) if (found := claim(source, window)) else None
+    tidy = Form(_COLOUR.search(window) is not None, 2 * window.count(b"\r\n") > window.count(b"\n"))
+    plain = tidy.tidy(window)
+    for shape in shapes_in(plain, markers):
+        prefixed = tidy._replace(shape=shape, keeps_unprefixed=True)
+        writers = dict.fromkeys(prefixed.marked_writers(plain, markers))
+        if None in writers and not shape.pieces:
+            continue  # It is one indented line of a text that is not.
+        for writer in [writer for writer in writers if writer is not None][:_WRITERS_TRIED]:
+            form = prefixed._replace(writer=writer)
+            view = form.of(source)
+            if found := (claim_prefixed or claim)(view, form.apply(window)):
+                return found, view, form
+    view = tidy.of(source) if tidy.coloured or tidy.crlf or source.peek(3) == BOM else source
     found = claim(view, plain)
-    if found and sum(b"rank" in prefix for prefix in writers) > 1:
-        source.report("several ranks wrote to this log, so their dumps may be interleaved", damage=False)
-    return (found, view) if found else None
+    return (found, view, tidy) if found else None
 
 
-def _is_numbered(sample: bytes) -> bool:
-    """A bare number is also an LLVM label. It is srun's if nearly every line from the first on has one."""
-    starts = [match.start() for match in re.finditer(rb"(?m)^" + _NUMBER, sample)]
-    return (
-        len(starts) >= min(_FEWEST_NUMBERED, sample.count(b"\n"))
-        and bool(starts)
-        and (10 * len(starts) > 9 * len(re.findall(rb"(?m)^.", sample[starts[0] :])))
-    )
-
-
-class _Form(NamedTuple):
-    coloured: bool
-    crlf: bool
-    prefixes: bytes = b""
-    """A pattern for any writer's prefix."""
-    prefix: bytes = b""
-    spaced: bool = False
-    drops_unprefixed: bool = False
-
-    def apply(self, data: bytes, dropped: Callable[[], None] = lambda: None) -> bytes:
-        data = data.removeprefix(BOM)
-        data = _COLOUR.sub(b"", data) if self.coloured else data
-        data = data.replace(b"\r\n", b"\n") if self.crlf else data
-        if not self.prefix:
-            return data
-        own, others = re.escape(self.prefix), rb"." if self.drops_unprefixed else self.prefixes
-        data, count = re.subn(rb"(?m)^(?!%b(?! ?%b))%b.*\n?" % (own, _NAME, others), b"", data)
-        if count:
-            dropped()
-        return re.sub(rb"(?m)^%b%b" % (own, b" ?" * self.spaced), b"", data)
-
-    def of(self, source: Source) -> Source:
-        def dropped() -> None:
-            source.report(
-                "several ranks or processes are interleaved in this log, and only the lines of "
-                f"{self.prefix.decode().strip()!r} were read; write a log for each, or split it with grep",
-                damage=False,
-            )
-
-        def rewrite(data: bytes, last: bool) -> tuple[bytes, int]:
-            used = len(data) if last else data.rfind(b"\n") + 1
-            return self.apply(data[:used], dropped), used
-
-        return source.rewritten(repr(self), rewrite, by_lines=True)
+def is_binary(opening: bytes) -> bool:
+    """A text in which a lost write left a run of NUL bytes is not."""
+    if b"\0" not in opening:
+        return False
+    rest = re.sub(rb"\0{4,}", b"", opening)
+    return not rest or re.search(rb"[\0-\x08\x0e-\x1a]", rest) is not None

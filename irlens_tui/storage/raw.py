@@ -1,5 +1,6 @@
 """The bytes of a file or pipe, as they are stored."""
 
+import glob
 import os
 import tempfile
 import threading
@@ -31,6 +32,13 @@ class Raw:
 
     def read(self, start: int, end: int) -> bytes:
         raise NotImplementedError
+
+    def exists(self, path: str) -> bool:
+        """Where this file lies: on disk, or in an archive."""
+        return os.path.exists(path)
+
+    def names_in(self, folder: str) -> list[str]:
+        return [os.path.basename(path) for path in glob.glob(os.path.join(glob.escape(folder), "*"))]
 
     def chunks(self, start: int) -> Iterator[bytes]:
         while chunk := self.read(start, start + CHUNK):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.storage.compression import decompressed
+from irlens_tui.storage.compression import MAGIC_BYTES, decompressed
 from irlens_tui.storage.decoded import Decoded
 from irlens_tui.storage.raw import CHUNK, Raw, Spool, Stream
 from irlens_tui.storage.raw_file import RawFile
@@ -52,6 +52,8 @@ class Source:
         """The user named this very file, not a folder that holds it."""
         self.form = ""
         """Names the rewrites applied, since they change the offsets."""
+        self.group: Hashable = None
+        """If it is one writer's lines of a shared log, the key of that writer's node."""
         self._original: Source | None = None
         self._opened: Stream | None = None
         self._faults: dict[Problem, bool] = {}
@@ -87,7 +89,7 @@ class Source:
     @property
     def _stream(self) -> Stream:
         if self._opened is None:
-            if self.raw.size() < 4:  # too early to tell whether it is compressed
+            if self.raw.size() < MAGIC_BYTES:  # too early to tell whether it is compressed
                 return self.raw
             self._opened = decompressed(self.raw, self.report)
         return self._opened

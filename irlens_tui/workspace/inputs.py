@@ -1,23 +1,27 @@
 """Finds the files behind the user's paths, and hands each to its reader."""
 
 import os
-import re
 import stat
 from collections.abc import Iterator, Sequence
 
 from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.file_names import in_number_order
 from irlens_tui.model.problem import MissingInput, Problem, TraceError
 from irlens_tui.readers import all_readers
 from irlens_tui.readers.bare_file import BareFileReader
 from irlens_tui.readers.base import Reader, Scan
+from irlens_tui.storage.archive import Archive, is_archive
 from irlens_tui.storage.raw import Spool
 from irlens_tui.storage.raw_file import RawFile, Stamp
 from irlens_tui.storage.source import ReadOptions, Source
-from irlens_tui.workspace.recognise import is_text, recognise, why_unreadable
+from irlens_tui.workspace.nothing_found import why_unreadable
+from irlens_tui.workspace.recognise import FIRST_WINDOW, Found, is_text, recognise
 from irlens_tui.workspace.watch import Watch
+from irlens_tui.workspace.writers import Writers
 
 STDIN = "-"
-_DIGITS = re.compile(r"[0-9][0-9]{0,17}")  # Twice as fast to find as \d{1,18}.
+_HIDDEN_BUT_READ = (".triton",)
+"""Other hidden folders are environments, snapshots and caches of any size, so they are only named."""
 _NAMES_LISTED = 3
 
 
@@ -33,13 +37,18 @@ class Inputs:
         """Sources that no reader has claimed, with the size at which they were last looked at."""
         self._seen: set[str] = set()
         self._listed = False
+        self._archives: list[str] = []
+        self._hidden: list[str] = []
+        self.is_blank = any_text and list(paths) == [os.devnull]
+        """It is the side of a comparison that git gives for a file that was added or deleted."""
+        self.has_files = False
         self.refused: list[Problem] = []
         """Why a named file could not be opened."""
         self.pipes: list[Source] = []
         self.left_out: list[Source] = []
         """The files in folders that no reader has claimed."""
         self.watch = Watch()
-        for path in dict.fromkeys(paths):
+        for path in () if self.is_blank else dict.fromkeys(paths):
             self._open(path)
 
     def _open(self, path: str) -> None:
@@ -78,13 +87,20 @@ class Inputs:
         if self._options.follow or not self._listed:
             for folder in self._folders:
                 yield from self._list(folder, os.path.realpath(folder), set())
+        yield from self._unpack_archives()
+        self.has_files |= bool(self._waiting or self._hidden)
+        shared_logs: list[Writers] = []
         claimed: dict[Reader, list[Source]] = {reader: [] for reader in self._readers}
         passed_over = []
         for source in list(self._waiting):
             try:
                 live = source.live
                 if found := self._recognise(source, live):
-                    claimed[found[0]].append(found[1])
+                    writers = Writers(found.source, found.form, found.reader) if found.form.shape else None
+                    if writers:
+                        shared_logs.append(writers)
+                    if not (writers and writers.are_several):
+                        claimed[found.reader].append(found.source)
                     if isinstance(source.raw, RawFile):
                         self.watch.add(source.raw)
                 elif not source.explicit:
@@ -104,23 +120,49 @@ class Inputs:
                 yield Problem("", str(error))
         if passed_over and not self._listed:
             self.left_out = passed_over
-            names = ", ".join(source.name for source in passed_over[:_NAMES_LISTED])
-            if len(passed_over) > _NAMES_LISTED:
-                names += ", …"
+            names = _listed([source.name for source in passed_over])
             message = f"{len(passed_over)} file(s) not recognised and left out: {names}"
+            yield Problem(", ".join([*self._folders, *self._archives]), message, damage=False)
+        if self._hidden and not self._listed:
+            message = (
+                f"{len(self._hidden)} hidden folder(s) skipped; name one to open it: {_listed(self._hidden)}"
+            )
             yield Problem(", ".join(self._folders), message, damage=False)
         self._listed = True
         for reader, sources in claimed.items():
             for scan in reader.scans(sources) if sources else ():
                 scan.producer = reader.producer
                 yield scan
+        for writers in shared_logs:
+            yield from (*writers.new_scans(), writers)
+
+    def _unpack_archives(self) -> Iterator[Problem]:
+        """Those that the user named. Their members wait in their place, like the files of a folder."""
+        for source in [source for source in self._waiting if source.explicit and not source.is_open_pipe]:
+            try:
+                if not is_archive(source.peek(FIRST_WINDOW)):
+                    continue
+                archive = Archive(source)
+            except TraceError as error:
+                del self._waiting[source]
+                self.refused.append(Problem("", str(error)))
+                yield self.refused[-1]
+                continue
+            del self._waiting[source]
+            self._archives.append(source.path)
+            if isinstance(source.raw, RawFile):
+                self.watch.add(source.raw)
+            for member in archive.members():
+                if not member.name.startswith(".") and "/.git/" not in member.path[len(source.path) :]:
+                    self._waiting[member] = -1
+            yield from archive.problems
 
     def _forget(self, source: Source) -> None:
         """Nothing of it was shown, so what is written there next is just a new file."""
         self._seen.discard(os.path.realpath(source.path))
         self.watch.outdated |= source.explicit
 
-    def _recognise(self, source: Source, live: bool) -> tuple[Reader, Source] | None:
+    def _recognise(self, source: Source, live: bool) -> Found | None:
         checkpoint()
         searched = self._waiting[source]
         if live:
@@ -129,24 +171,24 @@ class Inputs:
                 return None
         found = recognise(source, self._readers, self._alone, searched if live and source.is_open_pipe else 0)
         if found is None and self._any_text and source.explicit and not live and is_text(source):
-            return self._bare_files, source
+            return Found(self._bare_files, source)
         # Program output that looks like IR may yet turn into a log.
-        return None if found and found[0] is self._bare_files and source.is_open_pipe else found
+        return None if found and found.reader is self._bare_files and source.is_open_pipe else found
 
     def _list(self, folder: str, real: str, above: set[str]) -> Iterator[Problem]:
         try:
             with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: _DIGITS.sub(lambda n: n[0].zfill(18), entry.name))
+                entries = sorted(listing, key=lambda entry: in_number_order(entry.name))
         except OSError as error:
             yield Problem(folder, f"cannot be listed: {error.strerror}")
             return
         for entry in entries:
             target = os.path.realpath(entry.path) if entry.is_symlink() else f"{real}{os.sep}{entry.name}"
-            if (
-                entry.name.startswith(".")
-                or target in above
-                or (entry.is_symlink() and not os.path.exists(target))
-            ):
+            if entry.name.startswith(".") and entry.name not in _HIDDEN_BUT_READ:
+                if entry.is_dir() and entry.name != ".git" and not self._listed:
+                    self._hidden.append(entry.path)
+                continue
+            if target in above or (entry.is_symlink() and not os.path.exists(target)):
                 continue
             if entry.is_dir():
                 yield from self._list(entry.path, target, above | {real})
@@ -161,6 +203,10 @@ class Inputs:
     def _is_unfinished(self, entry: os.DirEntry[str]) -> bool:
         """torch.profiler writes `trace.json.tmp`, and then renames it."""
         return self._options.follow and entry.name.endswith(".tmp")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join([*names[:_NAMES_LISTED], "…"] if len(names) > _NAMES_LISTED else names)
 
 
 def _was_replaced(file: RawFile) -> bool:

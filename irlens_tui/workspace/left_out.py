@@ -1,8 +1,8 @@
 """The text files of two folders that no reader claims. A comparison must not pass over a change in them."""
 
-import filecmp
 import os
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from irlens_tui.model.problem import Problem
 from irlens_tui.storage.source import Source
@@ -20,14 +20,14 @@ def differing_files(old: Workspace, new: Workspace) -> Iterator[Problem]:
             yield Problem(
                 sides[0].path, "was not compared: it is no known trace, and the other side lacks it"
             )
-        elif not filecmp.cmp(sides[0].path, sides[1].path, shallow=False):
+        elif any(a != b for a, b in zip_longest(*(side.raw.chunks(0) for side in sides))):
             advice = "it is no known trace; give the two files themselves to compare them"
             yield Problem(sides[1].path, f"differs from {sides[0].path} but was not compared: {advice}")
 
 
 def _by_place(run: Workspace) -> dict[str, Source]:
     """By the path inside its folder."""
-    folders = [os.path.join(os.path.normpath(path), "") for path in run.paths]
+    folders = [os.path.join(form, "") for path in run.paths for form in (path, os.path.normpath(path))]
     return {
         min((source.path.removeprefix(folder) for folder in folders), key=len): source
         for source in run.left_out()

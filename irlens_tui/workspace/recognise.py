@@ -1,86 +1,121 @@
-"""Which reader a file belongs to, and what to tell the user if none."""
+"""Which reader a file belongs to."""
 
+import os
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.file_names import is_source_or_prose, uncompressed_name
+from irlens_tui.model.problem import TraceError
+from irlens_tui.readers import all_readers
 from irlens_tui.readers.bare_file import BareFileReader
 from irlens_tui.readers.base import Reader
-from irlens_tui.storage.log_forms import recognised_form
-from irlens_tui.storage.source import Source
+from irlens_tui.readers.torch.folders import GeneratedCodeReader
+from irlens_tui.storage.archive import is_archive
+from irlens_tui.storage.log_forms import Form, is_binary, recognised_form
+from irlens_tui.storage.source import ReadOptions, Source
 
-_FIRST_WINDOW = 1 << 16
+FIRST_WINDOW = 1 << 16
 _LATER_WINDOW = 1 << 20
 _SEARCHED_IN_FOLDERS = 8 << 20
 """How far into an unrelated text file in a folder a log is looked for. A named file is searched whole."""
+_SEARCHED_FOR_IR = 8 << 20
+"""How much of a program's output may come before IR that it printed."""
 _OVERLAP = 4096
+_IR_SUFFIXES = (".mlir", ".hlo", ".ll", ".jaxpr", ".ir")
 
 _UNSUPPORTED = (
-    (0, b"\xfd\x2f\xc5\x30", "is a CLP archive; record with TRITON_TRACE_COMPRESSION=gzip or zstd instead"),
-    (257, b"ustar", "is a tar archive; unpack it (tar xf) and open the folder"),
-    (0, b"PK\x03\x04", "is a zip archive; unpack it (unzip) and open the folder"),
-    (0, b"\xfd7zXZ\0", "is compressed with xz; unpack it (tar xf, or xz -d) and open the result"),
-    (0, b"BZh9", "is compressed with bzip2; unpack it (bzip2 -d) and open the result"),
-    (0, b"\xff\xfe", "is UTF-16 text; convert it (iconv -f utf-16 -t utf-8) and open the result"),
+    (b"\xfd\x2f\xc5\x30", "is a CLP archive; record with TRITON_TRACE_COMPRESSION=gzip or zstd instead"),
+    (b"\xff\xfe", "is UTF-16 text; convert it (iconv -f utf-16 -t utf-8) and open the result"),
 )
 
 
+class Found(NamedTuple):
+    reader: Reader
+    source: Source
+    """In the form that the reader reads."""
+    form: Form = Form()
+
+
 def recognise(
-    source: Source, readers: Sequence[Reader], alone: bool, searched: int
-) -> tuple[Reader, Source] | None:
-    """The reader, and the source in the form that it reads.
+    source: Source, readers: Sequence[Reader], alone: bool, searched: int, whole: bool = True
+) -> Found | None:
+    """The last reader must be that of bare files.
 
     A file that is opened `alone` is a bare file rather than part of a dump folder, whatever its name.
-    `searched` bytes are known to show nothing.
+    `searched` bytes are known to show nothing. Unless `whole`, a named file is searched like any other.
     """
-    by_name = next(((reader, source) for reader in readers if reader.claims_name(source)), None)
+    by_name = next((Found(reader, source) for reader in readers if reader.claims_name(source)), None)
     if by_name and not source.explicit:
         return by_name
-    window = source.peek(_FIRST_WINDOW)
-    if not window or _unsupported(window):
+    window = opening = source.peek(FIRST_WINDOW)
+    if not window or unsupported(window) or is_archive(window):
         return None
     found = _by_content(source, window, readers)
-    if by_name and (found is None or (isinstance(found[0], BareFileReader) and not alone)):
+    if by_name and (found is None or (isinstance(found.reader, BareFileReader) and not alone)):
         return by_name
-    if found or b"\0" in window:
+    if found or is_binary(window):
         return found
     at = max(len(window), searched)
-    while len(window) > _OVERLAP and (source.explicit or at < _SEARCHED_IN_FOLDERS):
+    while len(window) > _OVERLAP and ((source.explicit and whole) or at < _SEARCHED_IN_FOLDERS):
         checkpoint()
         window = source.peek(_LATER_WINDOW, at - _OVERLAP)
         at += len(window) - _OVERLAP
         if found := _by_content(source, window.partition(b"\n")[2] or window, readers):
             return found
-    return None
+    bare_files = readers[-1]
+    assert isinstance(bare_files, BareFileReader)
+    return None if source.is_open_pipe else _as_saved_ir(source, opening, bare_files)
 
 
-def _by_content(source: Source, window: bytes, readers: Sequence[Reader]) -> tuple[Reader, Source] | None:
-    return recognised_form(
-        source, window, lambda view, seen: next((r for r in readers if r.claims(view, seen)), None)
-    )
+def _by_content(source: Source, window: bytes, readers: Sequence[Reader]) -> Found | None:
+    logs = [] if is_source_or_prose(source.name) else [reader for reader in readers[:-1] if reader.markers]
+    markers = [marker for reader in logs for marker in reader.markers]
+    found = recognised_form(source, window, markers, partial(_claimant, readers), partial(_claimant, logs))
+    return Found(*found) if found else None
 
 
-def _unsupported(opening: bytes) -> str | None:
-    return next((advice for at, magic, advice in _UNSUPPORTED if opening.startswith(magic, at)), None)
+def _claimant(readers: Sequence[Reader], source: Source, window: bytes) -> Reader | None:
+    return next((reader for reader in readers if reader.claims(source, window)), None)
+
+
+def _as_saved_ir(source: Source, opening: bytes, reader: BareFileReader) -> Found | None:
+    """IR behind a prefix, after other output, indented, or without its function."""
+    if is_source_or_prose(source.name):
+        return None
+    is_named_ir = uncompressed_name(source.name).endswith(_IR_SUFFIXES)
+    if source.explicit or is_named_ir:
+        opening, claims = source.peek(_SEARCHED_FOR_IR), reader.claims_loosely
+    else:
+        claims = reader.claims
+    found = recognised_form(source, opening, reader.markers, claims)
+    if found and found[2].shape and not found[2].shape.pieces:  # Indentation stays, so that a patch applies.
+        found = recognised_form(source, opening, (), claims)
+    if found:
+        return Found(reader, found[1], found[2])
+    # An in-house compiler's own language gets the line diff.
+    is_own_language = is_named_ir and not source.explicit and is_text(source)
+    return Found(reader, source) if is_own_language else None
+
+
+def is_one_text(path: str) -> bool:
+    """Whether it is a file with a single text, or the empty side that git gives for none."""
+    if not os.path.isfile(path):
+        return path == os.devnull
+    source = Source(path, ReadOptions(), explicit=True)
+    try:
+        found = recognise(source, [*all_readers(), BareFileReader()], alone=True, searched=0, whole=False)
+    except TraceError:
+        return False  # Opening it reports why.
+    return found is not None and isinstance(found.reader, BareFileReader | GeneratedCodeReader)
+
+
+def unsupported(opening: bytes) -> str | None:
+    """What to do about a format that is known but not read."""
+    return next((advice for magic, advice in _UNSUPPORTED if opening.startswith(magic)), None)
 
 
 def is_text(source: Source) -> bool:
-    opening = source.peek(_FIRST_WINDOW)
-    return bool(opening.strip()) and not _unsupported(opening) and b"\0" not in opening.rstrip(b"\0")
-
-
-def why_unreadable(source: Source) -> str:
-    opening = source.peek(_FIRST_WINDOW)
-    if advice := _unsupported(opening):
-        return advice
-    if faults := source.new_faults():
-        return f"{faults[0].message}, before anything could be recognised; copy or record it again"
-    if not opening.strip():
-        return "is empty; check that tracing was on and that the job compiled (a cache hit writes nothing)"
-    listed = "`irlens-tui --help` lists what can be opened"
-    if not is_text(source):
-        return f"is a binary file that is no known trace, dump or profile; {listed}"
-    return (
-        "is text that is no known trace, dump or profile; if it is a job's output, add 2>&1, and turn off "
-        "the cache, since a cache hit prints no IR (TORCHINDUCTOR_FORCE_DISABLE_CACHES=1, "
-        f"TRITON_ALWAYS_COMPILE=1, JAX_ENABLE_COMPILATION_CACHE=false). {listed}"
-    )
+    opening = source.peek(FIRST_WINDOW)
+    return bool(opening.strip()) and not unsupported(opening) and not is_binary(opening.rstrip(b"\0"))

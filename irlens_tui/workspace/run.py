@@ -8,6 +8,7 @@ from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.inputs import Inputs
 from irlens_tui.workspace.loader import Loader
+from irlens_tui.workspace.nothing_found import EMPTY_FOLDER
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry, Tree
 from irlens_tui.workspace.workspace import Health, Workspace
@@ -89,13 +90,17 @@ class Run(Workspace):
         return not (has_nodes or self.facts.has_own_rows or self.loader.unread_roots)
 
     def check_not_empty(self) -> None:
-        if not self.is_empty() or self.loader.busy or self.loader.live:
+        if self._inputs.is_blank or not self.is_empty() or self.loader.busy or self.loader.live:
             return
         problems = self.facts.problems
         cause = next((problem for problem in problems if problem.damage), None)
         if cause in self._inputs.refused:  # It says what to do already.
             raise TraceError(str(cause))
-        subject = f"{cause or problems[0]};" if problems else f"{', '.join(self.paths)}:"
+        if not (problems or self._inputs.has_files):
+            raise TraceError(f"{', '.join(self.paths)}: {EMPTY_FOLDER}")
+        subject = (
+            f"{cause or '; '.join(map(str, problems[:2]))};" if problems else f"{', '.join(self.paths)}:"
+        )
         raise TraceError(f"{subject} nothing here can be opened; `irlens-tui --help` lists what can")
 
     def step_pair(self, entry: Entry) -> Pair:

@@ -1,5 +1,6 @@
 """Two runs as one tree, in which each entry stands for a pair."""
 
+import os
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -23,6 +24,10 @@ class Side(NamedTuple):
     @property
     def title(self) -> str:
         return self.top.id if self.top else ", ".join(self.workspace.paths)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.title == os.devnull
 
     def only_text(self) -> Entry | None:
         """Its one text, if it has no more: a bare file, or a module whose kernels are parts of it."""
@@ -62,7 +67,8 @@ class TwoRuns(Workspace):
         if self.new.top is None:
             self.tree.merge(differing_files(self.old.workspace, self.new.workspace))
         texts = self.old.only_text(), self.new.only_text()
-        self.has_two_trees = not all(texts)
+        sides = zip(texts, (self.old, self.new), strict=True)
+        self.has_two_trees = not any(texts) or not all(text or side.is_blank for text, side in sides)
         if self.has_two_trees:
             self.tree.merge(self._children(None, self._tops(), Surroundings()))
         else:

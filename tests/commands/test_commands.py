@@ -3,7 +3,6 @@ import gzip
 import io
 import subprocess
 import sys
-import tarfile
 
 import pytest
 
@@ -22,13 +21,6 @@ def write(folder, name, content):
     return folder / name
 
 
-def archive():
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as tar:
-        tar.add(BEFORE, "trace")
-    return buffer.getvalue()
-
-
 def test_version_and_help():
     assert cli("--version").out == f"irlens-tui {__version__}\n"
     assert "irlens-tui diff  golden.txt new.txt" in cli("--help").out
@@ -41,7 +33,9 @@ def test_version_and_help():
         (b"", "is empty"),
         (b"\x7fELF\0\0\1" * 50, "binary"),
         (b"\xfd\x2f\xc5\x30" + b"\0" * 99, "CLP"),
-        (archive(), "tar archive"),
+        (b"PK\3\4 and no more", "zip archive is cut off"),
+        (b"BC\xc0\xde\0\0", "llvm-dis"),
+        (b"*** IR Dump After GVNPass on f ***\n-  %a = add\n", "without =diff"),
         (b"dear diary\n", "no known trace"),
         (gzip.compress(b"x" * 999)[:12], "cut off"),
     ],

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import sys
 from random import Random
 
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 
 from irlens_tui.model.problem import TraceError
 from irlens_tui.storage import compression
+from irlens_tui.storage.line_prefix import Marker
 from irlens_tui.storage.log_forms import recognised_form
 from irlens_tui.storage.source import ReadOptions, Source
 
@@ -23,8 +26,16 @@ PACKINGS = {
     "gzip": lambda: gzip.compress(DATA, 1),
     "gzip members": lambda: b"".join(gzip.compress(line, 1) for line in LINES),
     "zstd": lambda: zstd.compress(DATA),
+    "zstd with a long window": lambda: long_window(DATA),
+    "xz": lambda: lzma.compress(DATA, preset=0),
+    "bzip2": lambda: bz2.compress(DATA, 1),
     "zstd frames": lambda: b"".join(map(zstd.compress, LINES)),
 }
+
+
+def long_window(data):
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 30})
+    return packer.compress(data) + packer.flush()
 
 
 def source_of(tmp_path, data, **options):
@@ -97,7 +108,10 @@ LOG = b"first\n\n  indented\n\tpayload\n86:   ; a label\n"
 
 
 def as_read(source):
-    return recognised_form(source, source.read_all(), lambda view, seen: b"first" in seen.split(b"\n"))[1]
+    markers = [Marker(b"first", b"first")]
+    return recognised_form(source, source.read_all(), markers, lambda _, seen: b"first" in seen.split(b"\n"))[
+        1
+    ]
 
 
 @pytest.mark.parametrize(
@@ -128,10 +142,3 @@ def test_a_launchers_own_lines_may_come_first(tmp_path):
     banner = b"srun: waiting\n" * 40
     data = banner + b"".join(b"0: " + line for line in LOG.splitlines(keepends=True))
     assert as_read(source_of(tmp_path, data)).read_all() == banner + LOG
-
-
-@pytest.mark.parametrize("other", [b"[rank1]:", b""])
-def test_interleaved_ranks_are_named_as_the_cause(tmp_path, other):
-    view = as_read(source_of(tmp_path, b"[rank0]:first\n" + other + b"first\n[rank0]:b\n"))
-    assert view.read_all() == b"first\nb\n"
-    assert "several ranks or processes are interleaved" in view.new_faults()[0].message

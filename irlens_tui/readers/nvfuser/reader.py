@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from irlens_tui.readers.base import OneShotScan, Reader, Scan
 from irlens_tui.readers.nvfuser.names import GRAPH, kernel_file
+from irlens_tui.storage.line_prefix import Marker
 from irlens_tui.storage.source import Source
 
 if TYPE_CHECKING:
@@ -37,6 +38,16 @@ _LOG_SIGNS = (
 
 class NvfuserReader(Reader):
     producer = "nvFuser"
+    markers = (
+        Marker(b"%kernel", rb"%kernel(?:_math)? \{"),
+        Marker(b"Inputs:", rb"Inputs:\s*$"),
+        Marker(b"%Kernel", rb"%Kernel \{"),
+        Marker(b"After ", rb"After [\w ]{1,80}:\s*$"),
+        Marker(b"Codegen output", rb"======= Codegen output"),
+        Marker(b"Segmented_Fusion", rb"Segmented_Fusion"),
+        Marker(b"ptxas info", rb"ptxas info +: Compiling"),
+        Marker(b"PRINTING: ", rb"PRINTING: __tmp_"),
+    )
 
     def __init__(self) -> None:
         self._folders: dict[str, Run] = {}
@@ -61,7 +72,9 @@ class NvfuserReader(Reader):
         files: defaultdict[str, list[Source]] = defaultdict(list)
         for source in sources:
             is_file = self.claims_name(source) or _is_graph(source.peek(_GRAPH_OPENING_SIZE))
-            (files if is_file else logs)[os.path.abspath(source.folder)].append(source)
+            (files if is_file else logs)[
+                os.path.abspath(source.path if source.group else source.folder)
+            ].append(source)
         folders = dict.fromkeys([*logs, *files])
         several = len({*folders, *self._folders}) > 1 or any(len(own) > 1 for own in logs.values())
         scans: list[Scan] = []

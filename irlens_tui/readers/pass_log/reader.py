@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from irlens_tui.readers.base import Reader, Scan
+from irlens_tui.storage.line_prefix import Marker
 from irlens_tui.storage.source import Source
 
 # A README may quote a header, but IR must follow it for the file to be a log.
@@ -20,6 +21,7 @@ _DOCUMENTS = (".md", ".rst", ".py")
 
 class PassLogReader(Reader):
     producer = "MLIR or LLVM"
+    markers = (Marker(b" IR Dump ", rb"(?:// -----//|(?:// |[;#] )?\*\*\*) IR Dump "),)
 
     def __init__(self) -> None:
         self._trees: defaultdict[str, list[Source]] = defaultdict(list)
@@ -30,7 +32,9 @@ class PassLogReader(Reader):
         return re.search(_DUMP, window) is not None
 
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
+        from irlens_tui.readers.numbered_files import numbered_series
         from irlens_tui.readers.pass_log.scan import PassLogScan
+        from irlens_tui.readers.pass_log.split_log import joined
         from irlens_tui.readers.pass_log.tree_folder import tree_root, tree_scan
 
         logs, grown = [], {}
@@ -41,4 +45,12 @@ class PassLogReader(Reader):
             else:
                 logs.append(source)
         yield from (tree_scan(root, list(files)) for root, files in grown.items())
-        yield from (PassLogScan(log, alone=log.explicit and len(logs) == 1) for log in logs)
+        split: dict[Source, list[Source]] = {}
+        for series, files in numbered_series(log for log in logs if not log.live).items():
+            parts = [file.source for file in files]
+            if whole := joined(series, parts):
+                split[whole] = parts
+        taken = {part for parts in split.values() for part in parts}
+        logs = [*split, *(log for log in logs if log not in taken)]
+        for log in logs:
+            yield PassLogScan(log, alone=len(logs) == 1 and (log.explicit or log in split))

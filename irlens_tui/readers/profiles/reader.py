@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal
 
+from irlens_tui.model.file_names import uncompressed_name
 from irlens_tui.model.node import Item
 from irlens_tui.readers.base import OneShotScan, Reader, Scan
 from irlens_tui.storage.log_forms import BOM
@@ -66,7 +67,7 @@ def _recording(source: Source, kind: _Kind | None) -> str:
 
 
 def _kind_by_name(name: str) -> _Kind | None:
-    name = name.removesuffix(".gz").removesuffix(".zst")
+    name = uncompressed_name(name)
     if name.endswith(".xplane.pb"):
         return "xplane"
     return "nsight report" if name.endswith(".nsys-rep") else None

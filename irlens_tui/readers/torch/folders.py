@@ -1,6 +1,5 @@
 """Recognises the folders that torch, vLLM and tlparse write, mostly by their file names."""
 
-import glob
 import os
 import re
 from collections import defaultdict
@@ -54,7 +53,7 @@ class CompileDebugReader(_FolderReader):
             return False
         if source.name.endswith("debug.log"):
             return _folder_name(source) in _DEBUG_FOLDERS
-        return source.name.startswith(_DEBUG_FILES) and os.path.exists(
+        return source.name.startswith(_DEBUG_FILES) and source.raw.exists(
             os.path.join(source.folder, _GRAPH_FILE)
         )
 
@@ -107,13 +106,13 @@ class TlparseReader(Reader):
         if source.explicit:
             return False
         if source.name in _TLPARSE_PAGES:
-            return self._is_output_without_log(source.folder)
+            return self._is_output_without_log(source, source.folder)
         output, name = os.path.split(source.folder)
-        return _COMPILE_FOLDER.fullmatch(name) is not None and self._is_output_without_log(output)
+        return _COMPILE_FOLDER.fullmatch(name) is not None and self._is_output_without_log(source, output)
 
-    def _is_output_without_log(self, folder: str) -> bool:
+    def _is_output_without_log(self, source: Source, folder: str) -> bool:
         if folder not in self._lacks_log:
-            names = [os.path.basename(path) for path in glob.glob(os.path.join(glob.escape(folder), "*"))]
+            names = source.raw.names_in(folder)
             self._lacks_log[folder] = (
                 not _TLPARSE_PAGES.isdisjoint(names)
                 and any(map(_COMPILE_FOLDER.fullmatch, names))

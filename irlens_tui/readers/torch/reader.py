@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from irlens_tui.model.node import Item
 from irlens_tui.readers.base import Reader, Scan, rank_node
 from irlens_tui.readers.torch.prefix import ARTIFACT, ARTIFACT_PREFIX, PREFIX
+from irlens_tui.storage.line_prefix import Marker
 from irlens_tui.storage.log_forms import recognised_form
 from irlens_tui.storage.source import Source
 
 _RECORD = rb"(?m)^" + PREFIX + rb'\{"\w+": '
 _RANKED_NAME = re.compile(r"dedicated_log_torch_trace_rank_(\d{1,9})(?:[_.]|$)")
+_MARKERS = (Marker(b'] {"', PREFIX + rb'\{"\w+": '),)
 _OPENING = 1 << 16
 
 
@@ -22,6 +24,7 @@ def _holds_record(window: bytes) -> bool:
 
 class TorchTraceReader(Reader):
     producer = "PyTorch"
+    markers = _MARKERS
 
     def claims_name(self, source: Source) -> bool:
         return _RANKED_NAME.match(source.name) is not None
@@ -52,7 +55,9 @@ class _LazyScan(Scan):
         source = self.sources[0]
         if source.form or self._rank is None:  # It was recognised by content, in the right form.
             return source
-        found = recognised_form(source, source.peek(_OPENING), lambda view, seen: _holds_record(seen))
+        found = recognised_form(
+            source, source.peek(_OPENING), _MARKERS, lambda view, seen: _holds_record(seen)
+        )
         return found[1] if found else source
 
 

@@ -36,8 +36,10 @@ class TritonFolderReader(Reader):
             return False
         if _KEY.fullmatch(os.path.basename(source.folder)):
             return True
-        beside = (os.path.join(source.folder, f"{stem}.{stage}") for stage in ("ttir", "ttgir", "llir"))
-        return sum(map(os.path.exists, beside)) > 1
+        beside = (
+            os.path.join(source.folder, f"{stem}.{stage}") for stage in ("ttir", "glir", "ttgir", "llir")
+        )
+        return sum(map(source.raw.exists, beside)) > 1
 
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
         touched: dict[tuple[str, str], None] = {}

@@ -35,7 +35,7 @@ class Ranks:
             rank = self._rank(source)
             root = None if rank is None else rank_node(rank)
             if rank not in self._ranks:
-                variants = Variants(root.key if root else None)
+                variants = Variants(root.key if root else source.group)
                 self._ranks[rank] = (variants, Tunings(variants))
             yield _LazyScan(source, root, *self._ranks[rank], parsed_folders.get(source))
 

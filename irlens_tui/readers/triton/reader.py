@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from irlens_tui.readers.base import Reader, Scan
+from irlens_tui.storage.line_prefix import Marker
 from irlens_tui.storage.source import Source
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ _FILE_LIST = "log_file_list.json"
 
 class TritonTraceReader(Reader):
     producer = "Triton"
+    markers = (Marker(b'"event_type"', rb'\{\s*"'),)
 
     @cached_property
     def _ranks(self) -> "Ranks":

@@ -9,6 +9,7 @@ from irlens_tui.model.text import LazyText, Text
 STAGE_DIALECTS = {
     "source": "mlir",
     "ttir": "mlir",
+    "glir": "mlir",
     "ttgir": "mlir",
     "ttadapter": "mlir",
     "bcmlir": "mlir",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from irlens_tui import dialects
+from irlens_tui.model.file_names import COMPRESSED, uncompressed_name
 from irlens_tui.model.text import Text
 from irlens_tui.readers.bare_file import file_text
 from irlens_tui.readers.base import decode
@@ -86,7 +87,7 @@ class DumpFile:
         """Of its text, in bytes. Only a compressed file has to be read for that."""
         if self.section:
             return self.section.end - self.section.start
-        if self.name.endswith((".gz", ".zst")):
+        if self.name.endswith(COMPRESSED):
             return len(self.source.read_all())
         return self.source.raw.size()
 
@@ -98,7 +99,7 @@ def dump_file(name: str, source: Source, section: Section | None = None) -> Dump
     """`name` is relative to the dump's folder."""
     prefix = MODULE_FILE.match(name)
     assert prefix is not None
-    tail = name[prefix.end() :].removesuffix(".gz").removesuffix(".zst")
+    tail = uncompressed_name(name[prefix.end() :])
     if section:  # Spelled as in a folder, so that the two forms of one run pair up.
         tail = _UNFIT_FOR_FILE.sub("_", tail)
     return DumpFile(source, section, name, int(prefix[1]) if prefix[1] else None, tail, *_identify(tail))

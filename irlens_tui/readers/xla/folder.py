@@ -2,13 +2,15 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from irlens_tui.model.file_names import uncompressed_name
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem
+from irlens_tui.readers.xla.emitters import EMITTER_FILE, kernel_name
 from irlens_tui.readers.xla.files import DumpFile, dump_file
 from irlens_tui.readers.xla.modules import Advice, modules_of
-from irlens_tui.readers.xla.names import MODULE_FILE, SHARDY_FILE
+from irlens_tui.readers.xla.names import MODULE_FILE, SHARDY_FILE, UNNUMBERED_LOGS
 from irlens_tui.storage.source import Source
 
 _FILES_PER_BATCH = 500
@@ -20,12 +22,29 @@ class Folders:
         """By module id, then by folder."""
         self._advice = Advice()
 
-    def add(self, sources: Sequence[Source]) -> Iterator[list[Item]]:
+    def name_logs(self, sources: Sequence[Source]) -> tuple[dict[Source, str], list[Source]]:
+        """For the logs that lack their module's id, the name with it; and those that fit no one module."""
+        logs = [source for source in sources if uncompressed_name(source.name).endswith(UNNUMBERED_LOGS)]
+        prefixes: defaultdict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
+        for source in sources if logs else ():
+            name = uncompressed_name(source.name)
+            if (prefix := MODULE_FILE.match(name)) and (file := EMITTER_FILE.fullmatch(name, prefix.end())):
+                prefixes[source.folder, kernel_name(file[1])].add((prefix[0], file[1]))
+        names, unplaced = {}, []
+        for log in logs:
+            file = EMITTER_FILE.fullmatch(uncompressed_name(log.name))
+            if file and len(found := prefixes[log.folder, kernel_name(file[1])]) == 1:
+                names[log] = "".join((*min(found), file[2]))
+            elif not MODULE_FILE.match(log.name):
+                unplaced.append(log)
+        return names, unplaced
+
+    def add(self, sources: Sequence[Source], names: Mapping[Source, str]) -> Iterator[list[Item]]:
         """Yields each module that gains a file, the lowest id first."""
         batch: list[Item] = []
         strays: list[Source] = []
         batched = 0
-        for number, arrivals in sorted(_by_module_id(sources).items()):
+        for number, arrivals in sorted(_by_module_id(sources, names).items()):
             for folder, name, source in arrivals:
                 self._files[number].setdefault(folder, []).append(dump_file(name, source))
             batch += self._modules(number, strays)
@@ -49,11 +68,14 @@ class Folders:
                 strays += (file.source for file in files)
 
 
-def _by_module_id(sources: Sequence[Source]) -> dict[int, list[tuple[str, str, Source]]]:
+def _by_module_id(
+    sources: Sequence[Source], names: Mapping[Source, str]
+) -> dict[int, list[tuple[str, str, Source]]]:
     """Each source with its dump's folder, and its name in there."""
     found = defaultdict(list)
     for source in sources:
         folder, _, name = source.path.rpartition(os.sep)
+        name = names.get(source, name)
         while not (prefix := MODULE_FILE.match(name)):  # It lies in the module's own sub-folder.
             folder, _, own = folder.rpartition(os.sep)
             name = f"{own}/{name}"

@@ -12,6 +12,7 @@ from functools import partial
 
 from irlens_tui.model.node import Node
 from irlens_tui.model.problem import TraceError
+from irlens_tui.readers.xla.emitters import emitter_nodes, kernel_name
 from irlens_tui.readers.xla.files import DumpFile
 
 CODE_FILE = re.compile(r"(?:(.+)\.)?(ir-no-opt(?=\.ll)|ir-with-opt(?=\.ll)|ptx$)(?:\.ll)?")
@@ -32,21 +33,27 @@ class _Kernel:
     """Each file, after the name or number that it goes by."""
 
 
-def kernel_nodes(codegen: Hashable, files: Mapping[str, Stages]) -> Iterator[Node]:
-    """`files` is keyed by the name or number in their file names."""
-    for order, kernel in enumerate(_kernels(files)):
+def kernel_nodes(
+    codegen: Hashable, files: Mapping[str, Stages], emitted: Mapping[str, Stages]
+) -> Iterator[Node]:
+    """`files` is keyed by the name or number in their file names, and `emitted` by the kernel's name."""
+    kernels, emitted = _kernels(files), dict(emitted)
+    lowered = {kernel_name(kernel.name) for kernel in kernels}
+    kernels += [_Kernel(name) for name in emitted if name not in lowered]
+    for order, kernel in enumerate(kernels):
         parent = codegen
         tags = list(dict.fromkeys(tag for tag, _ in kernel.stages.values()))
         if kernel.name:
-            parent = (codegen, kernel.name, tags[0])
+            parent = (codegen, kernel.name, *tags[:1])
             label = kernel.name.removeprefix("__compute_module_").removesuffix("_kernel_module")
             former_ids = tuple(f"./{tag}" for tag in tags)
             yield Node(parent, codegen, kernel.name, label=label, order=order, former_ids=former_ids)
-        yield from _stage_nodes(parent, kernel)
+        early = list(emitter_nodes(parent, emitted.pop(kernel_name(kernel.name), {}), -len(_STAGE_DIALECTS)))
+        yield from early
+        yield from _stage_nodes(parent, kernel, next((node.key for node in early[::-1] if node.text), None))
 
 
-def _stage_nodes(parent: Hashable, kernel: _Kernel) -> Iterator[Node]:
-    base = None
+def _stage_nodes(parent: Hashable, kernel: _Kernel, base: Hashable) -> Iterator[Node]:
     for order, (stage, dialect) in enumerate(_STAGE_DIALECTS.items(), -len(_STAGE_DIALECTS)):
         if stage in kernel.stages:
             tag, file = kernel.stages[stage]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.readers.xla.caveats import NO_PASSES, NO_TEXT
+from irlens_tui.readers.xla.emitters import EMITTER_FILE
 from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile
 from irlens_tui.readers.xla.kernels import CODE_FILE
 from irlens_tui.readers.xla.passes import pass_nodes
@@ -96,6 +97,8 @@ def _unnamed(files: Sequence[DumpFile]) -> list[tuple[str, int | None]]:
     code = next(filter(None, (CODE_FILE.fullmatch(file.tail) for file in files)), None)
     if code:
         return [(name or (code[1] or "").partition(".")[0], None)]
+    if fusion := next((file for file in files if EMITTER_FILE.fullmatch(file.tail)), None):
+        return [(name or re.split(r"\.(?!\d+\.)", fusion.tail)[0], None)]  # `wrapped.1` in `wrapped.1.f.hlo`
     return [(name, None)] if any(file.module is not None for file in files) else []
 
 

@@ -7,3 +7,5 @@ PREFIX = r"(?:(\d{1,20})\.)?module_(\d{4,9})\."
 MODULE_FILE = re.compile(PREFIX)
 SHARDY_FILE = re.compile(r"(\d{2,9})\.([^/]+)\.mlir")
 """A stage of the sharding pass, in `shardy/<module>/`: `00.input_module.mlir`."""
+UNNUMBERED_LOGS = (".canonicalize-cse.txt", ".xtile-to-triton.txt", ".triton-to-llvm.txt")
+"""A Triton fusion's pass logs lack the module's id: `jit_f.fusion_4.triton-to-llvm.txt`."""

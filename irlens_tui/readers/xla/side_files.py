@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 
 from irlens_tui.model.node import Node
+from irlens_tui.readers.xla.emitters import EMITTER_FILE, kernel_name
 from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile
 from irlens_tui.readers.xla.kernels import CODE_FILE, kernel_nodes
 from irlens_tui.readers.xla.names import SHARDY_FILE
@@ -17,6 +18,7 @@ _ORDER = LAST.number
 def side_nodes(module: Hashable, files: Mapping[str, DumpFile]) -> Iterator[Node]:
     """`files` is keyed by what follows the module's name."""
     kernels: defaultdict[str, dict[str, DumpFile]] = defaultdict(dict)
+    emitted: defaultdict[str, dict[str, DumpFile]] = defaultdict(dict)
     sharding: dict[tuple[int, str], DumpFile] = {}
     others: dict[str, DumpFile] = {}
     for name, file in files.items():
@@ -24,14 +26,22 @@ def side_nodes(module: Hashable, files: Mapping[str, DumpFile]) -> Iterator[Node
             kernels[code[1] or ""][code[2]] = file
         elif stage := SHARDY_FILE.fullmatch(name.rpartition("/")[2]):
             sharding[int(stage[1]), stage[2]] = file
+        elif part := EMITTER_FILE.fullmatch(name):
+            emitted[kernel_name(part[1])][name] = file
         else:
             others[name.rpartition("/")[2]] = file
     if sharding:
         yield Node((module, "shardy"), module, "shardy", order=_ORDER)
         yield from _sharding_nodes((module, "shardy"), sharding)
-    if kernels:
+    if kernels or emitted:
         codegen = (module, "codegen")
-        yield Node(codegen, module, "codegen", order=_ORDER, children=partial(kernel_nodes, codegen, kernels))
+        yield Node(
+            codegen,
+            module,
+            "codegen",
+            order=_ORDER,
+            children=partial(kernel_nodes, codegen, kernels, emitted),
+        )
     if others:
         yield Node((module, "files"), module, "files", label="reports and files", order=_ORDER)
         yield from _file_nodes((module, "files"), others)

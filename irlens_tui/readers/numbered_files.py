@@ -1,0 +1,84 @@
+"""Finds the files of a folder that a number in their names puts in order: `003_cse.mlir`, `m.6.flow.mlir`."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from irlens_tui.model.file_names import uncompressed_name
+from irlens_tui.storage.source import Source
+
+_NUMBER = re.compile(r"(?<!\d)\d{1,18}(?![^\W_])")
+_MODULE_HASH = re.compile(r"\d+-([0-9a-f]{8,16})-(?:module|function|scc|loop|machine-function)-")
+"""LLVM's -ir-dump-directory numbers the passes of each module from the start."""
+_BEFORE = re.compile(r"(?i)(?<![a-z])before(?![a-z])")
+_SEPARATORS = "._- "
+_FEWEST_NAMED = 3
+"""Two files that the user names are two sides, not two steps."""
+
+
+class Numbered(NamedTuple):
+    source: Source
+    digits: str
+    title: str
+    """What follows the number, without the suffix."""
+
+    @property
+    def number(self) -> int:
+        return int(self.digits)
+
+    @property
+    def is_before(self) -> bool:
+        """Its name says that it holds the input of a pass."""
+        return _BEFORE.search(self.title) is not None and "after" not in self.title.lower()
+
+
+class Series(NamedTuple):
+    folder: str
+    stem: str
+    """What stands before the number."""
+
+    @property
+    def name(self) -> str:
+        return self.stem.strip(_SEPARATORS) or os.path.basename(os.path.abspath(self.folder))
+
+
+def numbered_series(sources: Iterable[Source]) -> dict[Series, list[Numbered]]:
+    """Each in order. Of several numbers in a name, the one that tells the most files apart counts."""
+    readings = [dict(_readings(source)) for source in sources]
+    numbers: defaultdict[Series, set[int]] = defaultdict(set)
+    for reading in readings:
+        for series, file in reading.items():
+            numbers[series].add(file.number)
+    found: defaultdict[Series, list[Numbered]] = defaultdict(list)
+    for reading in filter(None, readings):
+        series = max(reading, key=lambda series: len(numbers[series]))
+        found[series].append(reading[series])
+    return {
+        series: sorted(files, key=lambda file: (file.number, not file.is_before))
+        for series, files in found.items()
+        if _is_counted(series, files)
+    }
+
+
+def _readings(source: Source) -> Iterable[tuple[Series, Numbered]]:
+    name = re.sub(r"\.[A-Za-z]\w*$", "", uncompressed_name(source.name))
+    module = _MODULE_HASH.match(name)
+    for number in _NUMBER.finditer(name):
+        series = Series(source.folder, module[1] if module else name[: number.start()])
+        yield series, Numbered(source, number[0], name[number.end() :].strip(_SEPARATORS))
+        if module:
+            return
+
+
+def _is_counted(series: Series, files: list[Numbered]) -> bool:
+    """The numbers of `matmul_f16` and `matmul_f32` count nothing."""
+    if len(files) < (_FEWEST_NAMED if any(file.source.explicit for file in files) else 2):
+        return False
+    numbers = sorted({file.number for file in files})
+    if len(numbers) == 1:
+        return sum(file.is_before for file in files) == 1 and len(files) == 2
+    is_padded = files[0].digits.startswith("0")
+    return not series.stem or is_padded or any(b == a + 1 for a, b in pairwise(numbers))

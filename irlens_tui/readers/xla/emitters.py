@@ -1,0 +1,54 @@
+"""What --xla_dump_emitter_re adds for each kernel: its stages before LLVM, and the logs of their passes."""
+
+import re
+from collections.abc import Hashable, Iterator, Mapping
+from functools import partial
+
+from irlens_tui.model.node import Item, Node
+from irlens_tui.readers.xla.files import DumpFile
+from irlens_tui.storage.source import Source
+
+_PARTS = {
+    ".hlo": "hlo",
+    ".canonicalize-cse.txt": None,
+    ".xtile-to-triton.txt": None,
+    ".before_validation.ttir.txt": "mlir",
+    ".ttir.txt": "mlir",
+    ".triton-to-llvm.txt": None,
+    "-pre-optimization.mlir": "mlir",
+    ".mlir-passes.log": None,
+    "-post-optimization.mlir": "mlir",
+    "-post-lowering.mlir": "mlir",
+}
+"""How each file's name ends, in the order of compilation, and its dialect. A pass log has none."""
+EMITTER_FILE = re.compile(rf"(.+?)({'|'.join(map(re.escape, _PARTS))})")
+
+
+def kernel_name(fusion: str) -> str:
+    """The kernel of `gemm_fusion_dot.17` is `gemm_fusion_dot_17`."""
+    return re.sub(r"[.\-]", "_", fusion)
+
+
+def emitter_nodes(kernel: Hashable, files: Mapping[str, DumpFile], first_order: int) -> Iterator[Node]:
+    """`files` is keyed by what follows the module's name."""
+    by_ending = {part[2]: part[0] for part in map(EMITTER_FILE.fullmatch, files) if part}
+    base = None
+    for order, (ending, dialect) in enumerate(_PARTS.items(), first_order - len(_PARTS)):
+        if ending not in by_ending:
+            continue
+        file, name = files[by_ending[ending]], re.sub(r"\.(?:txt|mlir|log)$", "", ending[1:])
+        former_ids = (file.source.name, f"../../files/{by_ending[ending].removesuffix('.txt')}")
+        node = Node((kernel, name), kernel, name, order=order, details=file.details, former_ids=former_ids)
+        if dialect is None:
+            yield node._replace(children=partial(_passes, node.key, file.source))
+        else:
+            yield node._replace(kind="step", text=partial(file.text, dialect), base=base)
+            base = node.key
+
+
+def _passes(parent: Hashable, log: Source) -> Iterator[Item]:
+    from irlens_tui.readers.pass_log.scan import PassLogScan
+
+    for batch in PassLogScan(log).read():
+        for item in batch:
+            yield item._replace(parent=parent) if isinstance(item, Node) and item.parent is None else item
