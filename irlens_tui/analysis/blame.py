@@ -1,16 +1,20 @@
 """Which step added, removed or moved the lines that match a pattern."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from irlens_tui.analysis.pattern import Pattern, SlowPattern
 from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.dialects.outline import Outline
+from irlens_tui.diff.by_name import pair_by_name
 from irlens_tui.diff.comparison import compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff
 from irlens_tui.model.problem import NotRecorded, Problem, TraceError
-from irlens_tui.model.text import LazyText, Text, has_hole, split_lines
+from irlens_tui.model.text import LazyText, Text, has_hole
+from irlens_tui.workspace.parallel import in_parallel
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -34,8 +38,14 @@ class Hit(NamedTuple):
     text: str
 
 
-def _matches(pattern: Pattern, text: Text) -> Lines:
-    return pattern.matching(split_lines(text.content))
+class _Found(NamedTuple):
+    """A `Blamed` without its entry, so that it can come from another process."""
+
+    before: int
+    after: int
+    gained: Lines
+    lost: Lines
+    moved: Lines
 
 
 def blame(
@@ -46,53 +56,76 @@ def blame(
     moves: bool = False,
 ) -> Iterator[Blamed]:
     """A line that was only renamed, moved or retyped is neither gained nor lost."""
-    for entry in steps:
-        old, new = workspace.blame_pair(entry).old_text, entry.node.text
-        if old is None or new is None:
-            uncompared.add(entry)
-            continue
+
+    def look_into(step: tuple[Entry, LazyText | None]) -> _Found | TraceError | None:
+        node, old = step[0].node, step[1]
+        if old is None or node.text is None:
+            return NotRecorded()
         try:
-            found = _blame_step(entry, pattern, old, new, moves)
-            own_edits = (_blame_step(entry, pattern, *edit, moves) for edit in entry.node.own_edits)
-            if found and entry.node.own_edits and not any(own_edits):
-                continue  # A step that it ran did this, and is blamed itself.
-        except NotRecorded as error:
-            uncompared.add(entry, str(error))
-        except SlowPattern:
-            raise
+            found = _blame_step(pattern, old, node.text, moves)
+            own_edits = (_blame_step(pattern, *edit, moves) for edit in node.own_edits)
+            if found and node.own_edits and not any(own_edits):
+                return None  # A step that it ran did this, and is blamed itself.
         except TraceError as error:
-            uncompared.add(entry, str(error))
-            workspace.tree.merge([Problem("", str(error))])
-        else:
-            if found:
-                entry.keep()
-                yield found
+            return error
+        return found
+
+    with_bases = ((entry, workspace.blame_pair(entry).old_text) for entry in steps)
+    for (entry, _), outcome in in_parallel(look_into, with_bases):
+        if isinstance(outcome, SlowPattern):
+            raise outcome
+        if isinstance(outcome, TraceError):
+            uncompared.add(entry, str(outcome))
+            if not isinstance(outcome, NotRecorded):
+                workspace.tree.merge([Problem("", str(outcome))])
+        elif outcome:
+            entry.keep()
+            yield Blamed(entry, *outcome)
 
 
-def _blame_step(
-    entry: Entry, pattern: Pattern, old_text: LazyText, new_text: LazyText, moves: bool
-) -> Blamed | None:
+def _blame_step(pattern: Pattern, old_text: LazyText, new_text: LazyText, moves: bool) -> _Found | None:
     """Raises TraceError if the texts cannot be compared."""
     old, new = old_text(), new_text()
     is_whole = not any(text.incomplete or has_hole(text.content) for text in (old, new))
     if is_whole and old.content == new.content:
         return None
-    before, after = _matches(pattern, old), _matches(pattern, new)
+    before, after = pattern.matching_in(old.content), pattern.matching_in(new.content)
     if is_whole and not before and not after:
         return None
-    comparison = compare_texts(lambda: old, lambda: new)
-    moved: Lines = {}
-    if comparison.diff:
-        gained, lost = _really_changed(comparison.diff, before, after)
-        if moves:
-            moved = _moved(comparison.diff, before, after)
-    elif comparison.status == "unknown":
-        raise NotRecorded("; ".join(comparison.warnings))
-    elif len(before) != len(after):
-        gained, lost = after, before
-    else:
+    by_name = _changed_by_name(old, new, before, after) if is_whole and not moves else None
+    gained, lost, moved = by_name or _changed(old, new, before, after, moves)
+    return _Found(len(before), len(after), gained, lost, moved) if gained or lost or moved else None
+
+
+def _changed_by_name(old: Text, new: Text, before: Lines, after: Lines) -> tuple[Lines, Lines, Lines] | None:
+    """What `_changed` gives, without parsing what the pass left alone. None if that cannot be done."""
+    left, right = Document(old), Document(new)
+    if left.language is not right.language or not (left.outline and right.outline):
         return None
-    return Blamed(entry, len(before), len(after), gained, lost, moved) if gained or lost or moved else None
+    if _with_units(left.outline, before) == _with_units(right.outline, after):
+        return {}, {}, {}
+    pairing = pair_by_name(left, right)
+    if pairing is None:
+        return None
+    lines = sorted(pairing.changed_lines(), key=lambda pair: pair[1])
+    gained = {j: after[j] for i, j in lines if j in after and i not in before}
+    lost = {i: before[i] for i, j in lines if i in before and j not in after}
+    return gained, dict(sorted(lost.items())), {}
+
+
+def _with_units(outline: Outline, matches: Lines) -> Counter[tuple[str | None, str]]:
+    return Counter((outline.label_at(line), text) for line, text in matches.items())
+
+
+def _changed(old: Text, new: Text, before: Lines, after: Lines, moves: bool) -> tuple[Lines, Lines, Lines]:
+    """The matches that were gained, lost and moved."""
+    comparison = compare_texts(lambda: old, lambda: new)
+    if comparison.diff:
+        moved = _moved(comparison.diff, before, after) if moves else {}
+        return *_really_changed(comparison.diff, before, after), moved
+    if comparison.status == "unknown":
+        raise NotRecorded("; ".join(comparison.warnings))
+    return (after, before, {}) if len(before) != len(after) else ({}, {}, {})
 
 
 def _among(document: Document, statement: int, matches: Lines) -> Lines:
@@ -126,7 +159,7 @@ def search(workspace: Workspace, pattern: Pattern) -> Iterator[Hit]:
     """Every matching line of every text."""
     for entry in workspace.tree.walk(release=True):
         try:
-            found = _matches(pattern, entry.node.text()) if entry.node.text else {}
+            found = pattern.matching_in(entry.node.text().content) if entry.node.text else {}
         except SlowPattern:
             raise
         except TraceError as error:

@@ -33,7 +33,7 @@ class ChangeCounts:
         node, tree = entry.node, self._workspace.tree
         try:
             if node.kind == "step" or not node.children:
-                counts = self._workspace.pair(entry, basis).compare().counts
+                counts = self._workspace.counts(entry, basis)
             else:
                 counts = Counts(worst([self.count(step, basis).status for step in tree.steps(entry)]))
         except Exception as error:  # It is remembered like a result, so that it is not tried again.

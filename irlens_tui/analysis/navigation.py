@@ -74,12 +74,13 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
         if changed and (len(changed) == _DULL_STEPS_PASSED or owner_of(entry) is not owner_of(changed[0])):
             break
         if entry.node.kind == "step":
-            comparison = workspace.pair(entry).compare()
-            if comparison.status == "changed":
-                if comparison.diff is None or comparison.diff.ops or not comparison.diff.new.parsed.owner:
+            status = workspace.counts(entry).status
+            if status == "changed":
+                diff = workspace.pair(entry).compare().diff
+                if diff is None or diff.ops or not diff.new.parsed.owner:
                     return entry
                 changed.append(entry)
-            if with_base is None and comparison.status != "unknown":
+            if with_base is None and status != "unknown":
                 with_base = entry
         if with_text is None or (entry.node.kind == "step" and with_text.node.kind != "step"):
             with_text = entry
@@ -99,7 +100,7 @@ def first_difference(workspace: Workspace, entry: Entry, base: Entry | None) -> 
         return None, entry
     for step in workspace.tree.steps(entry):
         other = counterpart(workspace.tree, step, entry, base)
-        if other and Pair(other, step).compare().status == "changed":
+        if other and workspace.count_cache.count(Pair(other, step)).status == "changed":
             return other, step
     return opening_entry(workspace, base), entry
 
@@ -117,9 +118,6 @@ def changed_elsewhere(workspace: Workspace, entry: Entry, basis: Basis, limit: i
     for direction in (1, -1):
         for other in islice(steps_from(workspace, entry, direction), limit):
             is_namesake = other.node.name == entry.node.name
-            if (
-                is_namesake
-                and workspace.pair(other, basis._replace(pinned=None)).compare().status == "changed"
-            ):
+            if is_namesake and workspace.counts(other, basis._replace(pinned=None)).status == "changed":
                 return other
     return None

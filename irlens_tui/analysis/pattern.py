@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import TraceError
+from irlens_tui.model.text import split_lines
 
 SECONDS_PER_TEXT = 5
 _CHARACTERS_PER_EXTRA_SECOND = 1 << 20
@@ -31,6 +32,21 @@ class Pattern:
             self._compiled = re.compile(text, self._flags)
         except (re.error, RecursionError, OverflowError) as error:
             raise TraceError(f"{text!r} is not a valid regular expression: {error}") from error
+
+    def matching_in(self, content: str) -> dict[int, str]:
+        """The same as `matching`. A plain word is looked for in the whole text, which is much quicker."""
+        if not _PLAIN.fullmatch(self.text) or "\n" in self.text:
+            return self.matching(split_lines(content))
+        found: dict[int, str] = {}
+        number = at = 0
+        while at < len(content) and (match := self._compiled.search(content, at)):
+            number += content.count("\n", at, match.start())
+            start, end = content.rfind("\n", 0, match.start()) + 1, content.find("\n", match.end())
+            if end < 0:
+                end = len(content)
+            found[number] = content[start:end]
+            number, at = number + 1, end + 1
+        return found
 
     def matching(self, lines: Iterable[str]) -> dict[int, str]:
         """The lines of one text that match, by their number from 0."""

@@ -12,6 +12,8 @@ from irlens_tui.model.stack import Frame
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
+    from irlens_tui.dialects.outline import Outline
+
 # An escaped quote starts none, or a string that is cut off would be scanned again from each of them.
 STRING = r'"(?<!\\")[^"\\]*(?:\\.[^"\\]*)*"'
 
@@ -49,6 +51,14 @@ class Dialect:
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         return Parsed([Statement(number, line, line) for number, line in enumerate(lines)])
+
+    def outline(self, content: str) -> Outline | None:
+        """Lets a comparison skip what is equal. See `dialects/outline.py` for which texts have one."""
+        return None
+
+    def is_surely_intact(self, content: str) -> bool:
+        """Whether a quick look shows that `parse` would not find the text damaged."""
+        return self.is_verbatim
 
     def name_for(self, opening: str) -> str:
         """The dialect of a text that matches `signature`, which another language may do too."""

@@ -5,10 +5,14 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from sys import intern
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.base import STRING, Dialect, Locations, closing_parenthesis, strip_comment
 from irlens_tui.dialects.hlo_metadata import FrameTables, op_name, split_metadata
+from irlens_tui.dialects.hlo_outline import Outliner
+from irlens_tui.dialects.memo import Memo
+from irlens_tui.dialects.outline import Outline
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 
 if TYPE_CHECKING:
@@ -30,9 +34,9 @@ _TOKEN = re.compile(rf"{STRING}|(?<![\w.\-])%?([A-Za-z_][\w.\-]*)(?![\w.\-(\[=])
 _SHAPE = re.compile(r"\b[a-z]\w*\[[^\[\]]*\](?:\{[^{}]*\})?")
 _ENTRY_SIGNATURE = re.compile(r"entry_computation_layout=\{([^>]*->.*?)\}(?:, \w+=|\s*$)")
 _LAYOUT = re.compile(r"\{[^{}]*\}|/\*index=\d+\*/")
+_ENDING_COLUMNS = 16
 _CONFIG = ", backend_config="
 _DECODER = json.JSONDecoder(parse_float=lambda digits: f"\0{digits}")
-_NO_ATTRIBUTES: tuple[str, list[str]] = ("", [])
 _COMPUTATION = "@"
 """Starts a computation's name, since an instruction may have the same one."""
 
@@ -51,27 +55,59 @@ class Hlo(Dialect):
         (re.compile(r"(?<=\])\{(?:(?:(?:(?:(?:4,)?3,)?2,)?1,)?0)?(?::T[\d(),]*)?\}"), ""),
     )
 
+    def __init__(self) -> None:
+        self._attributes = _Attributes()
+        self._lines = Memo(self._read_line)
+        self._outliner = Outliner(self._lines.__getitem__)
+
+    def _begin_text(self, characters: int) -> None:
+        self._lines.begin_text(characters)
+        self._attributes = _Attributes()
+
+    def _read_line(self, line: str) -> Statement:
+        """All that a line says by itself. The result is shared, so it is copied before it is placed."""
+        if match := _INSTRUCTION.match(line):
+            return _instruction(line, match, self._attributes)
+        if not line.strip() or _TABLE.match(line) or line.lstrip().startswith("//"):
+            return Statement(0, line)
+        if match := _HEADER.match(line):
+            entry, name, signature = match.groups("")
+            echo = _PARAMETER_NAME.sub("", _INDEX_COMMENT.sub("", signature))
+            return Statement(0, line, f"{entry}% {{", defs=(_COMPUTATION + name,), echo=echo)
+        return Statement(0, line, _MODULE_NUMBER.sub(r"\1", self.clean(line).strip()))
+
+    def outline(self, content: str) -> Outline | None:
+        self._begin_text(len(content))
+        return self._outliner.outline(content)
+
+    def is_surely_intact(self, content: str) -> bool:
+        ending = content[-_ENDING_COLUMNS:].rstrip("\n")
+        if not ending.endswith("\n}"):
+            return False
+        end = content.rfind("\n}")
+        last = content[content.rfind("\n", 0, end) + 1 : end]
+        return _INSTRUCTION.match(last) is not None and not last.endswith(("{", "{\r"))
+
     def parse(self, lines: Sequence[str]) -> Parsed:
-        builder, attributes = Builder(), _Attributes()
+        self._begin_text(sum(map(len, lines)))
+        builder, known = Builder(), self._lines
         has_entry = False
         for number, line, span in _joined(lines):
-            if not span:
+            read = known[line]
+            if not span or read.key is None:
                 builder.noise(number, line)
-            elif match := _INSTRUCTION.match(line):
-                builder.add(_instruction(number, line, span, match, attributes))
-            elif not line.strip() or _TABLE.match(line) or line.lstrip().startswith("//"):
-                builder.noise(number, line)
-            elif match := _HEADER.match(line):
-                entry, name, signature = match.groups("")
-                has_entry |= bool(entry)
+                continue
+            statement = Statement(number, read.text, read.key, read.op, read.defs, read.uses, read.echo, span)
+            if read.op:
+                builder.add(statement)
+            elif read.defs:
+                is_entry = read.key.startswith("ENTRY ")
+                has_entry |= is_entry
                 builder.close_scope()
-                builder.begin_unit(name, bool(entry))
-                echo = _PARAMETER_NAME.sub("", _INDEX_COMMENT.sub("", signature))
-                builder.add(
-                    Statement(number, line, f"{entry}% {{", defs=(_COMPUTATION + name,), echo=echo), 1
-                )
+                builder.begin_unit(read.defs[0].removeprefix(_COMPUTATION), is_entry)
+                builder.add(statement, 1)
             else:
-                builder.add(Statement(number, line, _MODULE_NUMBER.sub(r"\1", self.clean(line).strip())))
+                builder.add(statement)
                 if line.startswith("}"):
                     builder.close_scope()
                     builder.end_unit()
@@ -138,12 +174,16 @@ class _Attributes:
 
     def __init__(self) -> None:
         self._seen: dict[str, tuple[str, list[str]]] = {}
+        self._as_written: dict[str, tuple[str, list[str]]] = {}
         self._configs: dict[str, str] = {}
 
     def read(self, written: str) -> tuple[str, list[str]]:
-        if not written:
-            return _NO_ATTRIBUTES
-        text = split_metadata(written)[0].rstrip()
+        known = self._as_written.get(written)
+        if known is None:
+            known = self._as_written[written] = self._read_bare(split_metadata(written)[0].rstrip())
+        return known
+
+    def _read_bare(self, text: str) -> tuple[str, list[str]]:
         known = self._seen.get(text)
         if known is None:
             head, marker, config = text.partition(_CONFIG)
@@ -201,9 +241,7 @@ def _open_braces(line: str) -> int:
     return bare.count("{") - bare.count("}")
 
 
-def _instruction(
-    number: int, line: str, span: int, match: re.Match[str], attributes: _Attributes
-) -> Statement:
+def _instruction(line: str, match: re.Match[str], attributes: _Attributes) -> Statement:
     root, name, shape, op, plain = match.groups()
     if "/*" in shape:
         shape = _INDEX_COMMENT.sub("", shape)
@@ -220,8 +258,8 @@ def _instruction(
     else:
         operands = ""
     rest, references = attributes.read(line[end:])
-    key = f"{root or ''}% = {shape} {op}({operands}{rest}"
-    return Statement(number, line, key, op, (name,), uses + references if references else uses, echo, span)
+    key = intern(f"{root or ''}% = {shape} {op}({operands}{rest}")
+    return Statement(0, line, key, intern(op), (name,), (*uses, *references), echo)
 
 
 def _annotated_operands(listed: str) -> tuple[list[str], str, str]:

@@ -15,6 +15,10 @@ _HINTS = ("nvfuser_", "_fused", "_fusion", "@wrapped_")
 """One is in each such name, and they are much quicker to look for."""
 
 
+def has_counter(text: str) -> bool:
+    return any(map(text.__contains__, _HINTS)) and _COUNTED.search(text) is not None
+
+
 def without_counter(text: str) -> str:
     return _COUNTED.sub(lambda match: f"{match[match.lastindex or 0]}#", text)
 

@@ -79,6 +79,10 @@ class Llvm(Dialect):
             previous = text or previous
         return builder.finish("damaged" if builder.depth else "whole")
 
+    def is_surely_intact(self, content: str) -> bool:
+        last = content.rfind("define ")
+        return last < 0 or content.find("\n}\n", last) >= 0
+
     def _add_global(self, builder: Builder, statement: Statement, text: str, name: str) -> None:
         symbol = _SYMBOL.search(text)
         builder.begin_unit(name or (symbol[0] if symbol else ""))

@@ -80,6 +80,14 @@ class Mlir(Dialect):
                 builder.end_unit()
         return builder.finish("damaged" if builder.depth else "whole")
 
+    def is_surely_intact(self, content: str) -> bool:
+        depth = 0
+        for line in content.removeprefix("\ufeff").split("\n"):
+            if ("{" in line or "}" in line) and not _DEBUG_ALIAS.match(line):
+                text = self.clean(line).lstrip()
+                depth = max(0, depth - text.startswith("}")) + text.endswith("{")
+        return not depth
+
     def reconciled(self, own: Parsed, other: Parsed) -> Parsed:
         """Beside a text that was printed without aliases, each alias stands for its definition."""
         if _aliases(other) or not (definitions := _aliases(own)):

@@ -3,10 +3,11 @@
 from collections import Counter
 from itertools import pairwise
 
+from irlens_tui.diff.by_name import pair_by_name
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE, Matching, reads_alike
 from irlens_tui.diff.pair_units import pair_everything
-from irlens_tui.diff.result import Change, Diff
+from irlens_tui.diff.result import Change, Diff, Row
 from irlens_tui.diff.rows import build_rows
 from irlens_tui.diff.sequences import Aligner, similar_pairs
 
@@ -16,6 +17,15 @@ _TOLERATED_EXCESS = 1.1
 
 
 def compare(old: Document, new: Document) -> Diff:
+    if old.statements is new.statements:
+        return _identity(old, new)
+    if by_name := pair_by_name(old, new):
+        return _finish(by_name.matching(old, new))
+    return compare_by_structure(old, new)
+
+
+def compare_by_structure(old: Document, new: Document) -> Diff:
+    """Takes no name on trust, so it looks at every line."""
     if new.dialect.is_verbatim:
         return _finish(_line_by_line(old, new))
     old, new = old.reconciled(new), new.reconciled(old)
@@ -31,6 +41,13 @@ def compare(old: Document, new: Document) -> Diff:
     if _marks_unedited_lines(diff):
         diff = min(diff, _finish(_led_by_equal_lines(old, new)), key=_marked)
     return diff
+
+
+def _identity(old: Document, new: Document) -> Diff:
+    statements = new.statements
+    rows = [Row(at, at, Change.NOISE if s.key is None else Change.NONE) for at, s in enumerate(statements)]
+    partners = [NONE if s.key is None else at for at, s in enumerate(statements)]
+    return Diff(old, new, rows, partners, partners, range(len(new.parsed.owner)))
 
 
 def _marked(diff: Diff) -> int:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from irlens_tui.diff.by_name import pair_by_name
 from irlens_tui.diff.caveats import caveats
 from irlens_tui.diff.compare import compare
 from irlens_tui.diff.document import Document
@@ -43,6 +44,18 @@ def compare_texts(old: LazyText | None, new: LazyText | None, raw: bool = False)
         warnings += ("the new text stops short of the old one, so the rest is not compared",)
         return Comparison("changed" if diff.changes else "unknown", before, after, diff, warnings, True)
     return Comparison(diff.status, before, after, diff, (*warnings, *caveats(diff)), bool(damage))
+
+
+def count_texts(old: Text, new: Text) -> Counts:
+    """The counts of `compare_texts`. Equal texts are not parsed, nor is what a pass left alone."""
+    before, after = Document(old), Document(new)
+    is_sound = not (old.warnings or new.warnings or before.damaged or after.damaged)
+    if is_sound and before.language is after.language:
+        if old.content == new.content and old.excerpt == new.excerpt:
+            return Counts("same", 0, 0, 0)
+        if by_name := pair_by_name(before, after):
+            return by_name.counts
+    return compare_texts(lambda: old, lambda: new).counts
 
 
 def _stops_short(old: Document, new: Document) -> bool:

@@ -1,19 +1,24 @@
 """One side of a comparison: a text, its dialect, and what the dialect makes of it."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
+from typing import Generic, TypeVar
 
 from irlens_tui.dialects import PLAIN, named
 from irlens_tui.dialects.assembly_locations import sass_locations
 from irlens_tui.dialects.base import Locations
 from irlens_tui.dialects.kernel_names import blank_kernel_counters
 from irlens_tui.dialects.mlir_bytecode import BYTECODE_START, digest_bytecode
-from irlens_tui.dialects.parsed import Parsed
+from irlens_tui.dialects.outline import Outline
+from irlens_tui.dialects.parsed import Parsed, Statement
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text, has_hole, split_lines
 
-_MAX_REMEMBERED = 2 << 20
+Made = TypeVar("Made")
+
+_LARGE = 1 << 19
 _BOM = "\ufeff"
 
 
@@ -34,8 +39,24 @@ def _parse(content: str, dialect: str) -> Parsed:
     return parsed
 
 
-# Each step is parsed once as itself and once as the next one's base.
-_parse_remembered = lru_cache(maxsize=4)(_parse)
+class _Recent(Generic[Made]):
+    """What was made of the last few texts. Each is needed as a step, and again as the next one's base."""
+
+    def __init__(self, make: Callable[[str, str], Made]) -> None:
+        self._make = make
+        self._latest: list[tuple[str, str, Made]] = []
+
+    def get(self, content: str, dialect: str) -> Made:
+        # Texts that differ nearly always differ in length, so comparing is quicker than hashing.
+        found = next((item for item in self._latest if item[1] == dialect and item[0] == content), None)
+        found = found or (content, dialect, self._make(content, dialect))
+        kept = 2 if len(content) > _LARGE else 4
+        self._latest = [found, *(item for item in self._latest if item is not found)][:kept]
+        return found[2]
+
+
+_parses = _Recent(_parse)
+_outlines = _Recent(lambda content, dialect: named(dialect).outline(content))
 
 
 class Document:
@@ -44,26 +65,42 @@ class Document:
         self.language = named(text.dialect)
         self.dialect = PLAIN if raw else self.language
         """What it is read as: in raw mode the language only gives colours and locations."""
-        parse = _parse_remembered if len(text.content) < _MAX_REMEMBERED else _parse
-        excerpt = None if raw else text.excerpt
-        self.parsed = parse((excerpt or text).content, self.dialect.name)
-        if excerpt and excerpt.is_fragment:
-            self.parsed = replace(self.parsed, ending="whole")
-        self.statements = self.parsed.statements
+        self._excerpt = None if raw else text.excerpt
+
+    @cached_property
+    def parsed(self) -> Parsed:
+        excerpt = self._excerpt
+        parsed = _parses.get((excerpt or self.text).content, self.dialect.name)
+        return replace(parsed, ending="whole") if excerpt and excerpt.is_fragment else parsed
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return self.parsed.statements
+
+    @cached_property
+    def outline(self) -> Outline | None:
+        return None if self._excerpt else _outlines.get(self.text.content, self.dialect.name)
+
+    def read_as(self, parsed: Parsed) -> "Document":
+        document = copy(self)
+        document.parsed, document.statements = parsed, parsed.statements
+        return document
 
     def reconciled(self, other: "Document") -> "Document":
         """This document as it is compared with another. It has the same statements at the same lines."""
         parsed = self.dialect.reconciled(self.parsed, other.parsed)
         if parsed is self.parsed:
             return self
-        document = copy(self)
-        document.parsed = _drop_common_noise(parsed, self.text.content)
-        document.statements = parsed.statements
-        return document
+        return self.read_as(_drop_common_noise(parsed, self.text.content))
 
     @cached_property
     def damaged(self) -> bool:
-        return self.text.incomplete or has_hole(self.text.content) or self.parsed.ending == "damaged"
+        content = self.text.content
+        if self.text.incomplete or has_hole(content):
+            return True
+        if not self._excerpt and self.dialect.is_surely_intact(content):
+            return False
+        return self.parsed.ending == "damaged"
 
     @cached_property
     def locations(self) -> Locations:

@@ -6,7 +6,8 @@ a poor guess here can mark too much, but can never hide a change.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain
 
 from irlens_tui.diff.matching import NONE, Matching, Side
 from irlens_tui.diff.sequences import Aligner, Pair, increasing, runs, similar_pairs, unique_pairs
@@ -22,12 +23,19 @@ Label = Callable[[Side, int], Hashable]
 
 def pair_statements(matching: Matching, old_unit: int, new_unit: int) -> None:
     old, new = matching.old.members[old_unit], matching.new.members[new_unit]
-    twins = old_unit and matching.old.unit_hash[old_unit] == matching.new.unit_hash[new_unit]
+    if not _has_free(matching.old, old) or not _has_free(matching.new, new):
+        return
+    is_untouched = old_unit and matching.old.partner[old[0]] == NONE
+    twins = is_untouched and matching.old.unit_hash[old_unit] == matching.new.unit_hash[new_unit]
     if twins or matching.agree_up_to_cut(old_unit, new_unit):
         for i, j in zip(old, new, strict=False):
             matching.pair(i, j)
-    elif old and new:
+    else:
         _Pairing(matching, old_unit, new_unit).run()
+
+
+def _has_free(side: Side, members: list[int]) -> bool:
+    return NONE in map(side.partner.__getitem__, members)
 
 
 def _key(side: Side, index: int) -> Hashable:
@@ -54,22 +62,39 @@ class _Graph:
         self.side, self.unit, self.members = side, unit, side.members[unit]
         self.inputs: dict[int, list[int]] = {}
         self.users: defaultdict[int, list[int]] = defaultdict(list)
-        owner, unit_of = side.owner, side.unit_of
+        self._wide_users: list[int] = []
+        self._free = self.members
+        owner, statements, users = side.owner, side.statements, self.users
+        own = set(self.members)
         for index in self.members:
-            operands = side.declared_operands(side.statements[index])
-            inputs = [owner[value] for value in operands if unit_of[owner[value]] == unit]
-            self.inputs[index] = inputs
-            if len(inputs) <= _MAX_FAN_IN:
+            statement = statements[index]
+            operands = side.declared_operands(statement) if side.undeclared else statement.operands
+            inputs = self.inputs[index] = []
+            for value in operands:
+                if owner[value] in own:
+                    inputs.append(owner[value])
+            if len(inputs) == 1:
+                users[inputs[0]].append(index)
+            elif len(inputs) > _MAX_FAN_IN:
+                self._wide_users.append(index)
+            elif inputs:
                 for source in set(inputs):
-                    self.users[source].append(index)
+                    users[source].append(index)
 
     def free(self) -> list[int]:
         partner = self.side.partner
-        return [index for index in self.members if partner[index] == NONE]
+        self._free = [index for index in self._free if partner[index] == NONE]
+        return self._free
+
+    def beside_free(self) -> set[int]:
+        """The statements that a free one uses, and those that may use one."""
+        free = self.free()
+        inputs, users = map(self.inputs.__getitem__, free), filter(None, map(self.users.get, free))
+        return set(chain(self._wide_users, *inputs, *users))
 
     def hashes(self, label: Label, with_callees: bool) -> dict[int, int]:
         """Each statement hashed with everything that it is computed from."""
-        side, statements = self.side, self.side.statements
+        side, statements, owner, unit_of = self.side, self.side.statements, self.side.owner, self.side.unit_of
         input_op = side.document.dialect.input_op
         hashes: dict[int, int] = {}
         inputs_seen: Counter[Hashable] = Counter()
@@ -79,12 +104,12 @@ class _Graph:
             if statement.op == input_op:
                 inputs_seen[parts[0]] += 1
                 parts.append(inputs_seen[parts[0]])
-            for value in side.declared_operands(statement):
-                source = side.owner[value]
-                if side.unit_of[source] == self.unit:
+            for value in side.declared_operands(statement) if side.undeclared else statement.operands:
+                source = owner[value]
+                if unit_of[source] == self.unit:
                     parts += (hashes.get(source), value - statements[source].first_value)
                 elif with_callees:
-                    parts.append(side.unit_hash[side.unit_of[source]])
+                    parts.append(side.unit_hash[unit_of[source]])
             hashes[index] = hash(tuple(parts))
         return hashes
 
@@ -99,18 +124,19 @@ class _Pairing:
             self._pair_frame()
         if self._matching.suggested:
             self._pair_suggested()
-        exact = self._a.hashes(_key, True), self._b.hashes(_key, True)
-        self._pair_unique(*exact)
-        self._spread(_key)
+        if self._may_pair(_key):
+            self._pair_unique(*self._exact_hashes)
+            self._spread(_key)
         if not self._a.free() or not self._b.free():
             return
-        if self._keeps_names():
+        if self._may_pair(_key) and self._keeps_names():
             self._pair_unique(*({i: hash(_named(g.side, i)) for i in g.members} for g in (self._a, self._b)))
-        self._pair_unique(self._a.hashes(_untyped, False), self._b.hashes(_untyped, False))
-        self._spread(_untyped)
-        if self._pair_in_gaps(lambda side, index: exact[side is self._new][index]):
+        if self._may_pair(_untyped):
+            self._pair_unique(self._a.hashes(_untyped, False), self._b.hashes(_untyped, False))
             self._spread(_untyped)
-        if self._pair_runs():
+        if self._may_pair(_key) and self._pair_in_gaps(self._exact_hash):
+            self._spread(_untyped)
+        if self._may_pair(_untyped) and self._pair_runs():
             self._spread(_untyped)
         # Feeding the same user is surer evidence than reading alike somewhere in the same gap.
         self._spread(_op)
@@ -124,6 +150,23 @@ class _Pairing:
             old_keys = [self._old.statements[i].key or "" for i in left]
             for i, j in similar_pairs(old_keys, [self._new.statements[j].key or "" for j in right]):
                 self._matching.pair(left[i], right[j])
+
+    @cached_property
+    def _exact_hashes(self) -> tuple[dict[int, int], dict[int, int]]:
+        return self._a.hashes(_key, True), self._b.hashes(_key, True)
+
+    def _exact_hash(self, side: Side, index: int) -> Hashable:
+        return self._exact_hashes[side is self._new][index]
+
+    def _may_pair(self, label: Label) -> bool:
+        """Whether any two free statements share this label. Most stages can be skipped for want of that."""
+        labels = {label(self._old, i) for i in self._a.free()}
+        return bool(labels) and any(label(self._new, j) in labels for j in self._b.free())
+
+    def _pairs_beside_free(self) -> list[Pair]:
+        """The pairs that use, or are used by, a free statement on each side."""
+        left, right, partner = self._a.beside_free(), self._b.beside_free(), self._old.partner
+        return [(i, partner[i]) for i in sorted(left) if partner[i] in right]
 
     def _keeps_names(self) -> bool:
         """Most passes rename nothing, and then a name tells look-alikes apart."""
@@ -177,7 +220,7 @@ class _Pairing:
 
     def _spread(self, label: Label) -> None:
         """From each pair to its operands, and to the users that nothing else resembles."""
-        work = self._pairs()
+        work = self._pairs_beside_free() if self._may_pair(label) else []
         for done, (i, j) in enumerate(work):
             if not done & 1023:
                 checkpoint()
@@ -190,18 +233,19 @@ class _Pairing:
 
     def _free_operands(self, i: int, j: int) -> list[Pair]:
         left, right = self._a.inputs[i], self._b.inputs[j]
-        if len(left) != len(right):
-            return []
-        return [
-            (a, b)
-            for a, b in zip(left, right, strict=True)
-            if self._old.partner[a] == NONE == self._new.partner[b]
-        ]
+        found = []
+        if len(left) == len(right):
+            for at, a in enumerate(left):
+                if self._old.partner[a] == NONE == self._new.partner[right[at]]:
+                    found.append((a, right[at]))
+        return found
 
     def _twin_users(self, i: int, j: int, label: Label) -> list[Pair]:
         old_partner, new_partner = self._old.partner, self._new.partner
-        left = [user for user in self._a.users.get(i, ()) if old_partner[user] == NONE]
-        right = [user for user in self._b.users.get(j, ()) if new_partner[user] == NONE] if left else []
+        if i not in self._a.users or j not in self._b.users:
+            return []
+        left = [user for user in self._a.users[i] if old_partner[user] == NONE]
+        right = [user for user in self._b.users[j] if new_partner[user] == NONE] if left else []
         if not right:
             return []
         old_signs = [(label(self._old, u), *[old_partner[s] for s in self._a.inputs[u]]) for u in left]
@@ -209,6 +253,8 @@ class _Pairing:
             (label(self._new, u), *[NONE if new_partner[s] == NONE else s for s in self._b.inputs[u]])
             for u in right
         ]
+        if len(left) == 1 == len(right):
+            return [(left[0], right[0])] if old_signs == new_signs else []
         return [(left[x], right[y]) for x, y in unique_pairs(old_signs, new_signs)]
 
     def _gaps(self) -> list[tuple[list[int], list[int]]]:
@@ -219,7 +265,7 @@ class _Pairing:
         checkpoint()
         gaps, x, y = [], 0, 0
         end = (left[-1] + 1, right[-1] + 1)
-        for _, (i, j) in pairwise([(NONE, NONE), *increasing(self._pairs()), end]):
+        for i, j in (*increasing(self._pairs()), end):
             from_x, from_y = x, y
             while x < len(left) and left[x] < i:
                 x += 1
@@ -230,6 +276,8 @@ class _Pairing:
         return gaps
 
     def _pair_in_gaps(self, label: Label) -> bool:
+        if not self._may_pair(label):
+            return False
         paired = False
         for left, right in self._gaps():
             labels = [label(self._old, i) for i in left], [label(self._new, j) for j in right]
@@ -240,10 +288,12 @@ class _Pairing:
 
     def _pair_replacements(self) -> None:
         """What a paired user reads in the place of a vanished value is that value, edited."""
+        if not self._a.free() or not self._b.free():
+            return
         gaps = self._gaps()
         old_gap = {i: number for number, (left, _) in enumerate(gaps) for i in left}
         new_gap = {j: number for number, (_, right) in enumerate(gaps) for j in right}
-        work = self._pairs()
+        work = self._pairs_beside_free()
         for i, j in work:
             for a, b in self._free_operands(i, j):
                 related = _op(self._old, a) == _op(self._new, b) or old_gap.get(a, -1) == new_gap.get(b, -2)

@@ -17,7 +17,8 @@ _MAX_SHARERS = 24
 """A statement that more units than this have says nothing about which is which."""
 
 
-def pair_everything(matching: Matching) -> None:
+def pair_everything(matching: Matching, given: Sequence[Pair] = ()) -> None:
+    """The `given` units are paired whatever the evidence says."""
     old, new = matching.old, matching.new
     old_shallow, new_shallow = _hash_units(old), _hash_units(new)
     pairing = _UnitPairing(matching)
@@ -25,6 +26,7 @@ def pair_everything(matching: Matching) -> None:
     pairing.adopt(
         [
             (0, 0),
+            *given,
             *(pair for pair, _ in suggested.most_common()),
             *unique_pairs(old.unit_hash, new.unit_hash),
             *unique_pairs(old_shallow, new_shallow),

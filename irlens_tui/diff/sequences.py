@@ -27,6 +27,8 @@ class Aligner:
 
     def common(self, old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
         """Positions of a longest common subsequence."""
+        if len(old) == 1 == len(new):  # Most gaps.
+            return [(0, 0)] if old[0] == new[0] else []
         numbers: dict[Hashable, int] = {}
         a = [numbers.setdefault(item, len(numbers)) for item in old]
         in_old = len(numbers)
@@ -115,6 +117,8 @@ def similar_pairs(old: list[str], new: list[str]) -> Iterator[Pair]:
 
 def unique_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
     """Positions of the items that each side has exactly once, in old order."""
+    if set(old).isdisjoint(new):
+        return []
     old_counts, new_counts = Counter(old), Counter(new)
     places = {item: at for at, item in enumerate(new) if new_counts[item] == 1}
     return [(at, places[item]) for at, item in enumerate(old) if item in places and old_counts[item] == 1]
@@ -135,10 +139,14 @@ def increasing(pairs: Sequence[Pair]) -> list[Pair]:
     ends: list[int] = []
     previous: list[int] = []
     for index, new in enumerate(news):
-        length = len(tails) if not tails or new > tails[-1] else bisect_left(tails, new)
-        previous.append(ends[length - 1] if length else -1)
-        tails[length : length + 1] = (new,)
-        ends[length : length + 1] = (index,)
+        if not tails or new > tails[-1]:
+            previous.append(ends[-1] if ends else -1)
+            tails.append(new)
+            ends.append(index)
+        else:
+            length = bisect_left(tails, new)
+            previous.append(ends[length - 1] if length else -1)
+            tails[length], ends[length] = new, index
     kept = []
     index = ends[-1] if ends else -1
     while index >= 0:

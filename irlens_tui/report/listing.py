@@ -1,17 +1,19 @@
 """What `ls` prints."""
 
-from itertools import chain
+from itertools import chain, repeat
+from typing import NamedTuple
 
 from irlens_tui.diff.result import Counts
 from irlens_tui.model.problem import Problem
 from irlens_tui.report.output import Output
 from irlens_tui.report.verdict import brief
 from irlens_tui.workspace.labels import Labels
+from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 
-def entry_record(workspace: Workspace, entry: Entry, label: str, counts: Counts | None) -> dict[str, object]:
+def entry_record(workspace: Workspace, entry: Entry, label: str) -> dict[str, object]:
     node, parent = entry.node, entry.parent
     record: dict[str, object] = {"id": entry.id, "parent": parent.id or None if parent else None}
     record |= {
@@ -24,37 +26,50 @@ def entry_record(workspace: Workspace, entry: Entry, label: str, counts: Counts 
     if node.kind == "step":
         base = workspace.tree.get(node.base)
         record["base"] = base.id if base else None
-    if counts:
-        record |= {
-            "status": counts.status,
-            "added": counts.added,
-            "removed": counts.removed,
-            "moved": counts.moved,
-        }
     return record
 
 
-def entry_line(entry: Entry, label: str, counts: Counts | None) -> str:
+def _count_fields(counts: Counts) -> dict[str, object]:
+    return {"status": counts.status, "added": counts.added, "removed": counts.removed, "moved": counts.moved}
+
+
+def entry_line(entry: Entry, label: str) -> str:
     """Whole ids, so that any of them can be pasted after `--at`."""
     indent = "  " * (len(entry.lineage()) - 1)
     described = [] if label.replace(" ", "_") in entry.id.rpartition("/")[2] else [label]
     marks = [f"[{mark}]" for mark in entry.node.marks]
-    return "  ".join([indent + entry.id, *described, *marks, *([brief(counts)] if counts else [])])
+    return "  ".join([indent + entry.id, *described, *marks])
+
+
+class _Row(NamedTuple):
+    """All that is needed of an entry. The walk may have freed its surroundings before it is printed."""
+
+    id: str
+    description: str | dict[str, object]
+    pair: Pair | None
 
 
 def print_tree(out: Output, workspace: Workspace, top: Entry | None, changes: bool, as_json: bool) -> None:
     labels = Labels()
-    for entry in chain([top] if top else [], workspace.tree.walk(top, release=True)):
-        counts = None
-        if changes and entry.node.kind == "step":
-            comparison = workspace.pair(entry).compare()
-            workspace.tree.merge(
-                Problem(entry.id, warning) for warning in comparison.warnings if comparison.damaged
-            )
-            counts = comparison.counts
-        if as_json:
-            out.json(entry_record(workspace, entry, labels.of(entry), counts))
+
+    def row_of(entry: Entry) -> _Row:
+        label = labels.of(entry)
+        description = entry_record(workspace, entry, label) if as_json else entry_line(entry, label)
+        return _Row(
+            entry.id, description, workspace.pair(entry) if changes and entry.node.kind == "step" else None
+        )
+
+    rows = map(row_of, chain([top] if top else [], workspace.tree.walk(top, release=True)))
+    counted = (
+        workspace.count_cache.count_all(rows, lambda row: row.pair) if changes else zip(rows, repeat(None))
+    )
+    for row, counts in counted:
+        if row.pair and counts and counts.damaged:
+            workspace.tree.merge(Problem(row.id, warning) for warning in row.pair.compare().warnings)
+        if isinstance(row.description, dict):
+            out.json(row.description | _count_fields(counts) if counts else row.description)
         else:
-            out.line(entry_line(entry, labels.of(entry), counts))
+            out.line(f"{row.description}  {brief(counts)}" if counts else row.description)
         if out.closed:
-            return
+            break
+    workspace.count_cache.save()

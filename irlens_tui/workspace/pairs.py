@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from irlens_tui.diff.comparison import Comparison, compare_texts, one_sided
-from irlens_tui.model.text import LazyText
+from irlens_tui.model.problem import TraceError
+from irlens_tui.model.text import LazyText, Text
 from irlens_tui.workspace.tree import Entry
 
 
@@ -42,6 +43,14 @@ class Pair(NamedTuple):
         if self.is_step and self.entry.node.base_text:
             return self.entry.node.base_text
         return self.old.node.text if self.old else None
+
+    def texts(self) -> tuple[Text, Text] | None:
+        """None if either is missing or cannot be read. `compare` says why."""
+        old, new = self.old_text, self.new.node.text if self.new else None
+        try:
+            return (old(), new()) if old and new else None
+        except TraceError:
+            return None
 
     def compare(self, raw: bool = False) -> Comparison:
         if self.between_runs and not (self.old and self.new) and not self.unrecorded:

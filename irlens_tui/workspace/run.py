@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Sequence
 from irlens_tui.model.node import RANK
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.storage.source import ReadOptions, Source
+from irlens_tui.workspace.count_cache import CountCache
 from irlens_tui.workspace.inputs import Inputs
 from irlens_tui.workspace.loader import Loader
 from irlens_tui.workspace.nothing_found import EMPTY_FOLDER
@@ -18,7 +19,9 @@ class Run(Workspace):
     def __init__(
         self, paths: Sequence[str], options: ReadOptions | None = None, any_text: bool = False
     ) -> None:
-        super().__init__(paths, Tree(self._read_if_waiting))
+        super().__init__(
+            paths, Tree(self._read_if_waiting), CountCache(paths, bool(options and options.cache))
+        )
         self._options, self._any_text = options, any_text
         self._inputs = Inputs(paths, options or ReadOptions(), any_text)
         self.loader = Loader(self._inputs, self.tree)

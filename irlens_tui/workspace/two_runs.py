@@ -44,7 +44,9 @@ class TwoRuns(Workspace):
     def __init__(self, old: Side, new: Side, prepare: Callable[[Workspace], None] | None = None) -> None:
         """`prepare` is called on each run once it is read, before they are paired."""
         # Every level is lazy here, so releasing one could drop the step that its cousin follows.
-        super().__init__(new.workspace.paths, Tree(is_step=self._is_step, releases=False))
+        super().__init__(
+            new.workspace.paths, Tree(is_step=self._is_step, releases=False), new.workspace.count_cache
+        )
         self._prepare = prepare
         self.old, self.new = old, new
         # Two ranks are parts of one run.

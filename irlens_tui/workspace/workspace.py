@@ -5,10 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+from irlens_tui.diff.result import Counts
 from irlens_tui.model.cancel import Cancelled, cancelled_by
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.problem import Problem
 from irlens_tui.storage.source import Source
+from irlens_tui.workspace.count_cache import CountCache
 from irlens_tui.workspace.counterparts import like_step
 from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.pairs import Basis, Pair
@@ -29,8 +31,9 @@ class Workspace(ABC):
     has_two_trees = False
     """Two runs that are more than one text each."""
 
-    def __init__(self, paths: Sequence[str], tree: Tree) -> None:
+    def __init__(self, paths: Sequence[str], tree: Tree, count_cache: CountCache) -> None:
         self.paths, self.tree, self.facts = paths, tree, tree.facts
+        self.count_cache = count_cache
         self._stop = threading.Event()
 
     @abstractmethod
@@ -59,6 +62,7 @@ class Workspace(ABC):
 
     def close(self) -> None:
         self._stop.set()
+        self.count_cache.save()
 
     @abstractmethod
     def subscribe(self, changed: Callable[[], None]) -> None:
@@ -117,6 +121,10 @@ class Workspace(ABC):
         if basis.pinned and basis.pinned is not entry:
             return Pair(like_step(self.tree, entry, basis.pinned) or basis.pinned, entry)
         return self._default_pair(entry) if basis.other_run else self.step_pair(entry)
+
+    def counts(self, entry: Entry, basis: Basis | None = None) -> Counts:
+        """What `pair(…).compare().counts` gives, at far less cost."""
+        return self.count_cache.count(self.pair(entry, basis))
 
     def _default_pair(self, entry: Entry) -> Pair:
         return self.step_pair(entry)

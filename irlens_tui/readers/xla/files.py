@@ -120,5 +120,4 @@ def _identify(tail: str) -> tuple[str | None, Snapshot | None]:
 
 
 def _is_whole(module: str) -> bool:
-    entry = module.find("\nENTRY ")
-    return entry >= 0 and module.find("\n}", entry) >= 0
+    return module.rfind("\nENTRY ", 0, max(0, module.rfind("\n}"))) >= 0

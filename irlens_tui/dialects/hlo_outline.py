@@ -1,0 +1,70 @@
+"""Splits HLO into its computations, at the empty lines that XLA prints between them."""
+
+from collections.abc import Callable
+from itertools import chain
+
+from irlens_tui.dialects.kernel_names import has_counter
+from irlens_tui.dialects.memo import Memo
+from irlens_tui.dialects.mlir_bytecode import BYTECODE_START
+from irlens_tui.dialects.outline import ENTRY, Block, Outline
+from irlens_tui.dialects.parsed import Statement
+from irlens_tui.model.cancel import checkpoint
+
+_MAX_KEYS = 20_000
+
+
+class Outliner:
+    def __init__(self, read_line: Callable[[str], Statement]) -> None:
+        self._read_line = read_line
+        self._blocks = Memo(self._block)
+        self._plain_keys: set[str | None] = set()
+
+    def outline(self, content: str) -> Outline | None:
+        self._blocks.begin_text(2 * len(content))
+        if len(self._plain_keys) > _MAX_KEYS:
+            self._plain_keys = set()
+        found = list(map(self._blocks.__getitem__, content.rstrip("\n").split("\n\n")))
+        blocks = [block for block in found if block]
+        units = {block.label: block for block in blocks if block.label is not None}
+        outside = [block for block in blocks if block.label is None]
+        if len(units) + len(outside) < len(found) or ENTRY not in units:
+            return None
+        heading = blocks[0].lines[0]
+        significant = [line for block in outside for line in block.lines if line.key is not None]
+        if len(significant) != 1 or significant[0] is not heading or content.startswith("\n"):
+            return None
+        callees = set(chain.from_iterable([block.callees for block in blocks]))
+        entry_name = units[ENTRY].lines[0].defs[0]
+        if entry_name in units or not callees <= units.keys():
+            return None
+        return Outline(blocks, units, heading)
+
+    def _block(self, text: str) -> Block | None:
+        checkpoint()
+        lines = list(map(self._read_line, text.lstrip("\n").split("\n")))
+        if not self._are_plain({line.key for line in lines}):
+            return None
+        header, body, closer = lines[0], lines[1:-1], lines[-1]
+        if header.op or not header.defs:
+            is_outside = not any(line.defs for line in lines)
+            return Block(text, lines, None, {}, frozenset()) if is_outside else None
+        offsets = {line.defs[0]: offset for offset, line in enumerate(body, 1) if line.op}
+        if len(offsets) < len(body) or not closer.text.startswith("}"):
+            return None
+        callees = frozenset(chain.from_iterable([line.uses for line in body])).difference(offsets)
+        label = ENTRY if header.text.startswith("ENTRY ") else header.defs[0]
+        if any(not name.startswith("@") for name in callees):
+            return None
+        return Block(text, lines, label, offsets, callees)
+
+    def _are_plain(self, keys: set[str | None]) -> bool:
+        unseen = keys - self._plain_keys
+        if any(key and _needs_context(key) for key in unseen):
+            return False
+        self._plain_keys |= unseen
+        return True
+
+
+def _needs_context(key: str) -> bool:
+    """It starts an instruction of several lines, or has noise that only a whole text's parse drops."""
+    return (key.endswith("{") and " = " in key) or has_counter(key) or BYTECODE_START in key

@@ -1,0 +1,206 @@
+"""The quick pairing, for a pass that keeps its names. It costs in proportion to the change.
+
+A unit or value whose name both sides define is its own partner. So an equal line uses only values that pair
+with themselves, and is unchanged without being looked at. What is left is paired as usual, in an extract.
+
+Like any pairing, this cannot hide a change. But where names were handed out anew it would invent some, so at
+any sign of that there is no result, and the structure decides.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
+from itertools import repeat
+
+from irlens_tui.dialects.base import Dialect
+from irlens_tui.dialects.outline import ENTRY, Block, Outline
+from irlens_tui.diff.document import Document
+from irlens_tui.diff.extract import Extract, extracts
+from irlens_tui.diff.matching import NONE, Matching
+from irlens_tui.diff.pair_statements import pair_statements
+from irlens_tui.diff.pair_units import pair_everything
+from irlens_tui.diff.result import Counts
+from irlens_tui.diff.sequences import Pair, increasing
+from irlens_tui.model.text import Text
+
+MIN_CHARACTERS = 50_000
+"""A shorter text is paired by its structure in a few milliseconds."""
+_MIN_KEPT_NAMES = 0.25
+"""The share of the smaller text's names that the other must have too."""
+
+
+def pair_by_name(old: Document, new: Document) -> "NamePairing | None":
+    if len(new.text.content) < MIN_CHARACTERS or old.outline is None or new.outline is None:
+        return None
+    return _pair_outlines(old.dialect, old.outline, new.outline)
+
+
+@lru_cache(maxsize=1)  # A step is counted first, and then shown.
+def _pair_outlines(dialect: Dialect, old: Outline, new: Outline) -> "NamePairing | None":
+    if not _keeps_names(old, new):
+        return None
+    pairing = NamePairing(dialect, old, new)
+    return pairing if pairing.is_convincing() else None
+
+
+def _keeps_names(old: Outline, new: Outline) -> bool:
+    kept = 0
+    for label in old.units.keys() & new.units.keys():
+        before, after = old.units[label], new.units[label]
+        if before is after:
+            kept += len(before.offsets)
+        elif shared := sum(map(after.offsets.__contains__, before.offsets)):
+            kept += shared
+        elif label != ENTRY:
+            return False  # Not even an argument is left, so the name has gone to another unit.
+    sizes = (sum([len(block.offsets) for block in side.blocks]) for side in (old, new))
+    return kept >= _MIN_KEPT_NAMES * min(sizes)
+
+
+class NamePairing:
+    def __init__(self, dialect: Dialect, old: Outline, new: Outline) -> None:
+        self._old_outline, self._new_outline = old, new
+        self._left, self._right = extracts(old, new)
+        blank = Document(Text("", dialect.name))
+        self._extracts = matching = Matching(
+            blank.read_as(self._left.parsed), blank.read_as(self._right.parsed)
+        )
+        self._pair_extracts()
+        kept = [(i, j) for i, j in enumerate(matching.old.partner) if j != NONE and matching.unchanged(i, j)]
+        self._removed = set(range(len(matching.old.partner))).difference([i for i, _ in kept])
+        self._added = set(range(len(matching.new.partner))).difference([j for _, j in kept])
+        self._moved = self._count_moves()
+
+    @property
+    def counts(self) -> Counts:
+        """Of texts that are not equal."""
+        if self._added or self._removed or self._moved:
+            return Counts("changed", len(self._added), len(self._removed), self._moved)
+        return Counts("cosmetic", 0, 0, 0)
+
+    def _pair_extracts(self) -> None:
+        matching = self._extracts
+        old, new = matching.old, matching.new
+        numbers = {block.label: unit for unit, block in enumerate(self._right.blocks, 1)}
+        namesakes = [
+            (unit, numbers[b.label]) for unit, b in enumerate(self._left.blocks, 1) if b.label in numbers
+        ]
+        matching.pair(0, 0)
+        for old_unit, new_unit in namesakes:
+            left, right = old.members[old_unit], new.members[new_unit]
+            matching.pair(left[0], right[0])
+            matching.pair(left[-1], right[-1])
+            by_name = {new.statements[j].defs[0]: j for j in right[1:-1]}
+            for i in left[1:-1]:
+                if (j := by_name.get(old.statements[i].defs[0])) is not None:
+                    matching.pair(i, j)
+        if len(namesakes) < min(len(self._left.blocks), len(self._right.blocks)):
+            pair_everything(matching, namesakes)
+            return
+        for old_unit, new_unit in namesakes:  # One side has no other unit, so there are none to pair.
+            matching.pair_units(old_unit, new_unit)
+            pair_statements(matching, old_unit, new_unit)
+
+    def _edited_units(self) -> Iterator[tuple[int, Block, Block]]:
+        """The paired units that are not equal, each with its number in the old extract."""
+        for unit, before in enumerate(self._left.blocks, 1):
+            if (partner := self._extracts.old.unit_partner[unit]) != NONE:
+                after = self._right.blocks[partner - 1]
+                if before.text != after.text:
+                    yield unit, before, after
+
+    def _partners(self, unit: int, before: Block, after: Block) -> list[int]:
+        """For each line of an edited unit, its partner's offset. The extract knows those that differ."""
+        old, new = self._extracts.old, self._extracts.new
+        partners = [NONE, *map(after.offsets.get, before.offsets, repeat(NONE)), NONE]
+        for i in old.members[unit]:
+            partners[old.statements[i].line] = (
+                NONE if (j := old.partner[i]) == NONE else new.statements[j].line
+            )
+        return partners
+
+    def _count_moves(self) -> int:
+        old, moved = self._extracts.old, 0
+        for unit, before, after in self._edited_units():
+            partners = self._partners(unit, before, after)
+            order = [offset for offset in partners if offset != NONE]
+            if order != sorted(order):
+                pairs = [pair for pair in enumerate(partners) if pair[1] != NONE]
+                edited = {old.statements[i].line for i in self._removed.intersection(old.members[unit])}
+                moved += sum(offset not in edited for offset, _ in set(pairs).difference(increasing(pairs)))
+        return moved
+
+    def is_convincing(self) -> bool:
+        if self.counts.status != "changed":
+            return True
+        return self._differs_under_any_names() and not self._reuses_names()
+
+    def _differs_under_any_names(self) -> bool:
+        """Renaming keeps each unit's keys, in their order. If those differ, no pairing finds only noise."""
+        if self._old_outline.heading.key != self._new_outline.heading.key:
+            return True
+        sides = (self._left, self._right)
+        old_size, new_size = (sum([len(block.lines) for block in side.blocks]) for side in sides)
+        return old_size != new_size or _unit_keys(self._left) != _unit_keys(self._right)
+
+    def _reuses_names(self) -> bool:
+        """Whether a marked line is there unchanged under another name, while a namesake took its place."""
+        matching = self._extracts
+        old, new = matching.old, matching.new
+
+        def has_namesake(i: int, j: int) -> bool:
+            return NONE not in (i, j) and old.statements[i].defs == new.statements[j].defs
+
+        coins_names = not all(has_namesake(i, j) for j, i in enumerate(new.partner))
+        added: dict[Hashable, int] = {
+            (new.unit_of[j], new.statements[j].key, *new.statements[j].operands): j for j in self._added
+        }
+        for i in self._removed:
+            statement = old.statements[i]
+            reading = (
+                old.unit_partner[old.unit_of[i]],
+                statement.key,
+                *matching.translated(statement.operands),
+            )
+            j = added.get(reading)
+            if j is None or j == old.partner[i]:
+                continue
+            # Merging duplicates also leaves a line that reads like a removed one, but it coins no name.
+            if has_namesake(i, old.partner[i]) or (has_namesake(new.partner[j], j) and coins_names):
+                return True
+        return False
+
+    def changed_lines(self) -> Iterator[Pair]:
+        """The old and new line, from 0, of each change other than a move. Either may be NONE."""
+        old, new = self._extracts.old, self._extracts.new
+        old_lines, new_lines = self._left.line_numbers(), self._right.line_numbers()
+        for i in self._removed:
+            yield old_lines[i], NONE if old.partner[i] == NONE else new_lines[old.partner[i]]
+        yield from ((NONE, new_lines[j]) for j in self._added if new.partner[j] == NONE)
+
+    def matching(self, old: Document, new: Document) -> Matching:
+        """The same pairing, of the whole texts."""
+        matching = Matching(old, new)
+        matching.aligner = self._extracts.aligner
+        old_start, new_start = self._old_outline.first_lines, self._new_outline.first_lines
+
+        def pair_blocks(before: Block, after: Block, offsets: Iterator[Pair]) -> None:
+            i, j = old_start[before], new_start[after]
+            matching.pair_units(matching.old.unit_of[i], matching.new.unit_of[j])
+            for x, y in offsets:
+                if y != NONE:
+                    matching.pair(i + x, j + y)
+
+        matching.pair_units(0, 0)
+        matching.pair(0, 0)
+        for label, before in self._old_outline.units.items():
+            after = self._new_outline.units.get(label)
+            if after and after.text == before.text:
+                pair_blocks(before, after, enumerate(range(len(before.lines))))
+        for unit, before, after in self._edited_units():
+            pair_blocks(before, after, enumerate(self._partners(unit, before, after)))
+        return matching
+
+
+def _unit_keys(extract: Extract) -> Counter[Hashable]:
+    return Counter(tuple([line.key for line in block.lines]) for block in extract.blocks)
