@@ -73,7 +73,9 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
     for entry in islice(entries, _TRIED_FOR_OPENING):
         if changed and (len(changed) == _DULL_STEPS_PASSED or owner_of(entry) is not owner_of(changed[0])):
             break
-        if entry.node.kind == "step":
+        if entry.node.translates_base and not workspace.has_two_runs:
+            with_base = with_base or entry
+        elif entry.node.kind == "step":
             status = workspace.counts(entry).status
             if status == "changed":
                 diff = workspace.pair(entry).compare().diff

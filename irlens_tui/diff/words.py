@@ -17,6 +17,7 @@ Span = tuple[int, int]
 MAX_ANALYSED_COLUMNS = 50_000
 """A longer line is shown as written, with one mark from its first difference to its last."""
 
+_LETTERS = re.compile(r"[A-Za-z]+")
 _CALLED = re.compile(r"(?:\.\w+)*\(")
 _WORD = re.compile(r"\d+(?=x[\d?a-z!])|(?<=\d)x|\w+|\S")
 
@@ -144,15 +145,28 @@ class Respeller:
         self._diff = diff
         self._new_names = {name for statement in diff.new.statements for name in statement.defs}
 
+    def _is_named_after_new_op(self, value: int, partner: int) -> bool:
+        """Or the old line would read `rms_norm_quant = quant(x)`."""
+        old, new = self._diff.old, self._diff.new
+        old_op = old.statements[old.parsed.owner[value]].op
+        new_op = new.statements[new.parsed.owner[partner]].op
+        if old_op == new_op:
+            return False
+        name, was, now = (
+            set(_LETTERS.findall(text)) for text in (new.parsed.name_of(partner), old_op, new_op)
+        )
+        return bool(name & (now - was)) and old.parsed.name_of(value) != new.parsed.name_of(partner)
+
     def respell(self, index: int, shown: Shown) -> Shown:
         diff, pieces, at = self._diff, [], 0
         growth: list[Span] = []
         for start, end, value in value_spans(diff.old, index, shown.text):
             written, partner = shown.text[start:end], diff.value_partner[value]
-            if partner != NONE:
+            if partner != NONE and not self._is_named_after_new_op(value, partner):
                 spelled = diff.new.dialect.spell(diff.new.parsed.name_of(partner), written)
             else:
-                spelled = written + self.CLASH * (diff.old.parsed.name_of(value) in self._new_names)
+                clashes = diff.old.parsed.name_of(value) in self._new_names
+                spelled = written + self.CLASH if clashes else written
             pieces += [shown.text[at:start], spelled]
             growth.append((end, len(spelled) - len(written)))
             at = end

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
+from typing import NamedTuple
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
@@ -20,10 +21,20 @@ from irlens_tui.report.wording import plural
 from irlens_tui.terminal.safe_text import safe
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_LARGEST_LISTED = 10
 
 
 def _text(text: str) -> str:
     return escape(safe(text))
+
+
+class _Row(NamedTuple):
+    link: str
+    verdict: str
+    top_rewrite: str
+    changed_lines: int
+    size: int
+    is_quiet: bool
 
 
 class HtmlPage:
@@ -31,37 +42,72 @@ class HtmlPage:
 
     def __init__(self, title: str) -> None:
         self._title = title
-        self._index: list[str] = []
+        self._rows: list[_Row] = []
         self._sections: list[str] = []
 
     def add(self, outcome: Outcome) -> None:
-        comparison, anchor = outcome.comparison, f"step-{len(self._index) + 1}"
-        rewrites = outcome.rewrites()
+        comparison, anchor = outcome.comparison, f"step-{len(self._rows) + 1}"
+        rewrites, counts = outcome.rewrites(), comparison.counts
         said = _text(verdict(comparison, rewrites if rewrites and rewrites.repeat else None))
         name = _text(outcome.new or outcome.old or "")
-        has_changes = rewrites is not None
         notes = "".join(
             f'<p class="note">{_text(note)}</p>' for note in (outcome.note, *comparison.warnings) if note
         )
-        link = f'<a href="#{anchor}">{name}</a>' if has_changes or notes else name
-        self._index.append(
-            f'<tr class="{"" if has_changes else "quiet"}"><td>{link}</td><td>{said}</td></tr>'
-        )
         body = "".join(_step(rewrites, outcome)) if rewrites else ""
-        section = f'<section id="{anchor}"><h2>{name} <small>{said}</small></h2>{notes}{body}</section>\n'
-        self._sections.append(section if has_changes or notes or len(self._index) == 1 else "")
+        is_quiet = comparison.status in ("same", "cosmetic") and not comparison.warnings
+        self._sections.append(
+            f'<section id="{anchor}"><h2>{name} <small>{said}</small></h2>{notes}{body}</section>\n'
+        )
+        self._rows.append(
+            _Row(
+                f'<a href="#{anchor}" title="{name}">{name.rpartition("/")[2]}</a>',
+                said,
+                _text(headings(rewrites, 1)[0]) if rewrites and rewrites.found else "",
+                (counts.added or 0) + (counts.removed or 0),
+                len(comparison.new.statements) if comparison.new else 0,
+                is_quiet,
+            )
+        )
 
     def html(self) -> str:
         style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-        index = f'<table class="index">{"".join(self._index)}</table>' if len(self._index) > 1 else ""
-        sections = [s for s in self._sections if not index or "<table" in s or 'class="note"' in s]
+        body = self._overview() if len(self._rows) > 1 else "".join(self._sections)
         return (
             '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
             f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
             f'<meta name="viewport" content="width=device-width"><title>{_text(self._title)}</title>'
             f"<style>\n{style}</style></head>\n"
-            f"<body><h1>{_text(self._title)}</h1>{index}\n{''.join(sections)}</body></html>\n"
+            f"<body><h1>{_text(self._title)}</h1>\n{body}</body></html>\n"
         )
+
+    def _overview(self) -> str:
+        rows, steps = self._rows, list(zip(self._rows, self._sections, strict=True))
+        largest = sorted((row for row in rows if row.changed_lines), key=lambda row: -row.changed_lines)
+        quiet = [section for row, section in steps if row.is_quiet]
+        parts = [
+            f"<p>{len(rows) - len(quiet):,} of {plural(len(rows), 'step')} changed or were not compared.</p>"
+        ]
+        if largest:
+            parts.append(f"<h2>Changed the most</h2>{_index(largest[:_LARGEST_LISTED])}")
+        parts.append(
+            f"<details><summary>Every step, in order, with its size</summary>{_index(rows)}</details>"
+        )
+        parts += [section for row, section in steps if not row.is_quiet]
+        if quiet:
+            summary = f"{plural(len(quiet), 'step')} with no change"
+            parts.append(f"<details><summary>{summary}</summary>{''.join(quiet)}</details>")
+        return "\n".join(parts)
+
+
+def _index(rows: Sequence[_Row]) -> str:
+    most = max(1, *(row.size for row in rows))
+    cells = (
+        f'<tr class="{"quiet" if row.is_quiet else ""}"><td>{row.link}</td>'
+        f'<td><meter value="{row.size}" max="{most}" title="{row.size:,} lines"></meter></td>'
+        f"<td>{row.verdict}</td><td>{row.top_rewrite}</td></tr>"
+        for row in rows
+    )
+    return f'<table class="index">{"".join(cells)}</table>'
 
 
 def _step(rewrites: Rewrites, outcome: Outcome) -> Iterator[str]:
@@ -142,7 +188,9 @@ def _cells(diff: Diff, row: Row | None, on_new: bool) -> str:
     elif row.change is Change.MOVED:
         kind, sign = "moved", ("&lt;", "&gt;")[on_new]
     else:
-        kind, sign = ("old", "new")[on_new] + " type" * (row.change is Change.TYPE), "-+"[on_new]
+        kind, sign = ("new", "+") if on_new else ("old", "-")
+        if row.change is Change.TYPE:
+            kind += " type"
     code = "".join(_marked(show(diff, row)[on_new] or Shown("")))
     number = document.line_number(index)
     return f'<td class="n">{number}</td><td class="{kind}">{sign}</td><td class="{kind}">{code}</td>'

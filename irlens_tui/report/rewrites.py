@@ -49,10 +49,10 @@ def rewrite_lines(rewrites: Rewrites, chosen: Sequence[Rewrite]) -> Iterator[Lin
             yield Line(" ", f"# and {rest}", dim=True)
 
 
-def markdown(rewrites: Rewrites, old: str, new: str, verdict: str) -> str:
+def markdown(rewrites: Rewrites, old: str, new: str, verdict: str, about: str = "") -> str:
     """Trace text stands only inside code fences that it cannot close."""
     diff = rewrites.diff
-    summary = [f"{old} → {new}: {verdict}", *headings(rewrites), *op_counts(diff)]
+    summary = filter(None, [f"{old} → {new}: {verdict}", about, *headings(rewrites), *op_counts(diff)])
     head = "".join(f"{safe(line)}\n" for line in summary)
     examples = plain(rewrite_lines(rewrites, rewrites.found)) if rewrites.repeat else ""
     body = plain(unified(diff, old, new, diff.hunks()))

@@ -1,7 +1,9 @@
 """The application: a stack of browsers, the keys, and leaving cleanly."""
 
 import asyncio
+import shutil
 import signal
+import subprocess
 import threading
 
 from textual import events
@@ -53,6 +55,12 @@ class IrlensApp(App[None], inherit_bindings=False):
         for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, self.exit, None, _SIGNALLED + number)
         threading.Thread(target=end_with_terminal, daemon=True).start()
+
+    def run_in_terminal(self, command: list[str]) -> None:
+        if shutil.which(command[0]) is None:
+            raise TraceError(f"{command[0]} was not found; set $EDITOR")
+        with self.suspend():
+            subprocess.run(command, check=False)
 
     def suspend_job(self) -> None:
         with self.suspend():

@@ -197,7 +197,7 @@ class Browser(Screen[None], inherit_bindings=False):
         self._reloader.prepare()
         self._greet()
         self.session.prepare()
-        self.keys.stepping.prepare()
+        self.keys.prepare()
         self.panes.prepare(self.size.width)
         self.footer.offer(self.keys.hints())
 

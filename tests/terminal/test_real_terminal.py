@@ -164,3 +164,13 @@ def test_the_demo_says_that_its_gpu_was_emulated(variable):
         terminal.send("\r")
         terminal.wait_for("1 rewrite at 7 sites")
         assert "transpose + dot → dot" in terminal.text
+
+
+def test_the_editor_opens_on_the_source_line_and_the_browser_comes_back(tmp_path):
+    (source := tmp_path / "model.py").touch()
+    (ir := tmp_path / "a.mlir").write_text(f'module {{\n  %0 = test.op : i32 loc("{source}":12:3)\n}}\n')
+    with Terminal([*PROGRAM, ir], EDITOR="echo opened") as terminal:
+        terminal.wait_for("test.op")
+        terminal.send("jE")
+        terminal.wait_until(lambda: terminal.output.count(b"\x1b[?1049h") == 2)
+        assert f"opened +12 {source}".encode() in terminal.output

@@ -32,7 +32,7 @@ async def test_a_module_has_its_size_and_its_largest_passes_and_each_row_leads_t
 async def test_the_tree_shows_a_containers_overview_and_steps_go_on_from_there():
     async with browsing(MATMUL) as ui:
         await ui.press("tab", "g")
-        assert re.search(r"Inside\s.*stages=1 BM=32.*Kernels\s.*launches", ui.screen, re.DOTALL)
+        assert re.search(r"Kernels\s.*launches.*Inside\s.*stages=1 BM=32", ui.screen, re.DOTALL)
         await ui.press("y")
         assert ui.written == []
         await ui.press("]")

@@ -44,6 +44,7 @@ def details(function: Frame | None, records: Sequence[Record]) -> dict[str, obje
         found["why tracing restarted"] = _strings(metrics.get("restart_reasons"))
     found |= {"where the time went": _times(records, metrics), "caches": list(_caches(records))}
     found |= {label: integer(metrics.get(field)) for label, field in _SIZES}
+    found["pytorch_version"] = string(metrics.get("pytorch_version"))
     return {label: value for label, value in found.items() if value or value == 0}
 
 

@@ -6,11 +6,13 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
+from irlens_tui.analysis.about import config_of, producer_of
+from irlens_tui.diff.short_hunks import evenly_framed
 from irlens_tui.report.files import write_private
 from irlens_tui.report.output import encode
 from irlens_tui.report.page import text_line
 from irlens_tui.report.rewrites import markdown, rewrite_lines
-from irlens_tui.report.unified import Line, RowWriter, hunk_lines, plain, preamble
+from irlens_tui.report.unified import Line, RowWriter, hunk_lines, is_patch, plain, preamble
 from irlens_tui.report.wording import plural
 from irlens_tui.terminal.clipboard import deliver
 from irlens_tui.terminal.safe_text import safe_lines
@@ -167,7 +169,10 @@ class CopyKeys:
         if not sheet.hunks:
             raise CannotAct("There is no hunk here: v selects lines, and Y copies the whole text")
         at = max(0, sheet.hunk_at(viewer.cursor))
-        return self._diff_clip(step, [sheet.hunks[at]], f"hunk {at + 1} of {len(sheet.hunks)}")
+        hunk = sheet.hunks[at]
+        if sheet.diff and is_patch(sheet.diff) and hunk not in sheet.diff.hunks():
+            hunk = evenly_framed(sheet.diff, hunk)
+        return self._diff_clip(step, [hunk], f"hunk {at + 1} of {len(sheet.hunks)}")
 
     def _whole(self) -> Clip:
         step, place = self._step(), self._viewer.place
@@ -182,7 +187,16 @@ class CopyKeys:
         if step.rewrites is None:
             raise CannotAct("There is no diff here to summarise")
         old, new = (name or "(absent)" for name in step.pair.names)
-        text = partial(markdown, step.rewrites.rewrites, old, new, ", ".join(step.verdict))
+        rewrites, entries = (
+            step.rewrites.rewrites,
+            [entry for entry in (step.pair.old, step.pair.new) if entry],
+        )
+
+        def text() -> str:
+            made_by = (", ".join(filter(None, (producer_of(entry), config_of(entry)))) for entry in entries)
+            about = " → ".join(dict.fromkeys(filter(None, made_by)))
+            return markdown(rewrites, old, new, ", ".join(step.verdict), about)
+
         return Clip(step.entry.id, ".md", text)
 
     def _write_file(self) -> None:

@@ -1,16 +1,18 @@
 """Every action of the browser, in the order of the help."""
 
+import os
 from functools import partial
 from typing import Protocol
 
 from irlens_tui.model.problem import TraceError
+from irlens_tui.terminal.editor import editor_command
 from irlens_tui.ui.keys.copying import CopyKeys
 from irlens_tui.ui.keys.help import show_help
 from irlens_tui.ui.keys.lists import list_groups
 from irlens_tui.ui.keys.palette import show_palette
 from irlens_tui.ui.keys.questions import QuestionKeys
 from irlens_tui.ui.keys.stepping import StepKeys
-from irlens_tui.ui.kit.actions import Action, Group, Hint
+from irlens_tui.ui.kit.actions import Action, CannotAct, Group, Hint
 from irlens_tui.ui.kit.footer import ALWAYS, Footer
 from irlens_tui.ui.panes.layout import Layout
 from irlens_tui.ui.session.opening import Opener
@@ -29,6 +31,7 @@ class Host(Protocol):
     def leave(self) -> None: ...
     def exit(self) -> None: ...
     def fail(self, error: TraceError) -> None: ...
+    def run_in_terminal(self, command: list[str]) -> None: ...
     def suspend_job(self) -> None: ...
 
 
@@ -38,7 +41,10 @@ class Keys:
     ) -> None:
         self._layout, self._footer, self._host = layout, footer, host
         self._session = session
-        self.stepping = StepKeys(session, lambda: opener.is_choosing)
+        self._edit = Action(
+            "E", "open this line's source in $EDITOR", self._open_editor, brief="open the source in $EDITOR"
+        )
+        self._stepping = StepKeys(session, lambda: opener.is_choosing)
         self._reload = Action(
             "ctrl+r",
             "read the input again, keeping the place",
@@ -47,9 +53,13 @@ class Keys:
             brief="reload the input",
         )
         self.copying = CopyKeys(session, host.write)
-        self.questions = QuestionKeys(session, footer, host.browse)
+        self._questions = QuestionKeys(session, footer, host.browse)
         self._viewer = ViewerKeys(session.viewer, footer, session.tasks, session.remember)
         self._rewrites = RewriteKeys(session.viewer, footer, session.remember)
+
+    def prepare(self) -> None:
+        self._stepping.prepare()
+        self._viewer.prepare()
 
     def groups(self) -> list[Group]:
         layout, host, pane = self._layout, self._host, self._layout.active
@@ -69,15 +79,15 @@ class Keys:
             Action("ctrl+c", "quit, even from a prompt or list", host.exit, waits=False, brief="quit"),
         ]
         return [
-            Group("Steps", self.stepping.actions(), hinted=pane is layout.main or in_tree),
+            Group("Steps", self._stepping.actions(), hinted=pane is layout.main or in_tree),
             Group("The diff", [*self._viewer.anywhere(), *self._rewrites.actions()], hinted=in_viewer),
             Group("Copying", self.copying.actions(), hinted=in_viewer),
-            Group("Questions", self.questions.actions(), hinted=in_viewer),
+            Group("Questions", self._questions.actions(), hinted=in_viewer),
             Group("Panes", layout.actions(), hinted=pane is not layout.picker),
             Group("General", general),
             Group(
                 "In the viewer",
-                self._viewer.focused(),
+                [*self._viewer.focused(), self._edit],
                 in_viewer,
                 activate=partial(layout.focus, layout.viewer),
             ),
@@ -89,6 +99,16 @@ class Keys:
     def hints(self) -> list[Hint]:
         actions = (a for group in self.groups() if group.active and group.hinted for a in group.actions)
         return [action.hint for action in actions if action.hint]
+
+    def _open_editor(self) -> None:
+        viewer = self._layout.viewer
+        frames = (
+            viewer.sheet.document(viewer.place.on_new).frames(viewer.place.statement) if viewer.place else ()
+        )
+        if not frames:
+            raise CannotAct("No source location is recorded for this line")
+        frame = next((frame for frame in reversed(frames) if not frame.is_library), frames[-1])
+        self._host.run_in_terminal(editor_command(frame.file, frame.line, os.environ))
 
     def _help(self) -> None:
         show_help(self._layout.picker, self.groups(), self._footer.size.width)

@@ -77,7 +77,8 @@ class Canvas(Widget):
     def rule(self, parts: Parts, width: int) -> Strip:
         """A pane's top edge, with its title."""
         edge = "accent" if self.active else "faint"
-        return self.strip([("─ ", edge), *parts, (" " + "─" * (width - width_of(parts) - 3), edge)], width)
+        rest = width - width_of(parts) - 3
+        return self.strip([("─ ", edge), *parts, (" " + "─" * rest if rest >= 0 else "", edge)], width)
 
     def _paint_all(self) -> list[Strip]:
         width, height = self._painted_size = self.size

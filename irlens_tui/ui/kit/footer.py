@@ -12,6 +12,8 @@ from irlens_tui.ui.kit.canvas import Canvas, width_of, wrapped
 from irlens_tui.ui.kit.theme import Theme
 
 _MAX_MESSAGE_ROWS = 4
+_POSITION_COLUMNS = 22
+"""At the right of the row above, where a pane says how far down it is. Short messages spare it."""
 _MAX_HINTS = 7
 """More would not be read."""
 ALWAYS = 100
@@ -37,7 +39,7 @@ class Notice(Canvas):
         self.display = bool(message)
         if message:
             self.styles.height = len(self._lines)
-            self.styles.width = min(room, max(map(cell_len, self._lines)) + 2)
+            self.styles.width = min(room, max(room - _POSITION_COLUMNS, max(map(cell_len, self._lines)) + 2))
 
     def paint(self, width: int, height: int) -> Iterator[Strip]:
         return (self.strip([(f" {line}", "")], width, "notice") for line in self._lines)

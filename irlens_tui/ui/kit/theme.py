@@ -14,6 +14,7 @@ _PLAIN = {
     "title": "bold",
     "bar": "reverse",
     "notice": "bold reverse",
+    "thumb": "reverse",
     "key": "bold",
     "cursor": "reverse",
     "resting": "bold underline",
@@ -32,9 +33,10 @@ _ANSI = _PLAIN | {
     "plus": "green",
     "minus": "red",
     "arrow": "magenta",
-    "old": "red",
-    "new": "green",
-    "moved": "magenta",
+    "old margin": "reverse red",
+    "new margin": "reverse green",
+    "old word": "bold reverse red",
+    "new word": "bold reverse green",
     "op": "cyan",
     "number": "yellow",
     "lit": "reverse",
@@ -42,9 +44,12 @@ _ANSI = _PLAIN | {
 _SYNTAX = ("op", "type", "number", "string", "attribute", "function", "comment")
 
 
-def _palette(light: bool, old: tuple[int, int, int], new: tuple[int, int, int]) -> dict[str, str]:
-    """`old` and `new` are the colours of the line, of its changed words, and of its sign."""
-    ink, panel, chosen, moved = (16, 254, 153, 225) if light else (255, 236, 24, 53)
+def _palette(light: bool, old: tuple[int, int], new: tuple[int, int]) -> dict[str, str]:
+    """`old` and `new` are the colours behind the changed words, and of the sign.
+
+    Among 256 colours every red or green is loud, so a whole line gets only a grey and a coloured margin.
+    """
+    ink, panel, chosen, line = (16, 254, 153, 255) if light else (254, 237, 24, 235)
     on_default = (25, 30, 130, 94, 91, 125, 243) if light else (39, 37, 172, 143, 140, 168, 244)
     on_filled = (19, 23, 94, 58, 54, 89, 240) if light else (117, 152, 222, 187, 183, 218, 249)
     styles = _PLAIN | {
@@ -59,12 +64,14 @@ def _palette(light: bool, old: tuple[int, int, int], new: tuple[int, int, int]) 
         "key": f"bold color({on_default[0]})",
         "warning": f"color({130 if light else 214})",
         "match": "color(16) on color(220)",
+        "thumb": f"on color({250 if light else 240})",
         "arrow": f"color({on_default[4]})",
-        "moved": f"color({ink}) on color({moved})",
+        "moved": f"color({ink}) on color({line})",
     }
-    for name, sign, (line, word, mark) in (("old", "minus", old), ("new", "plus", new)):
+    for name, sign, (word, mark) in (("old", "minus", old), ("new", "plus", new)):
         styles[name] = f"color({ink}) on color({line})"
         styles[f"{name} word"] = f"bold color({ink}) on color({word})"
+        styles[f"{name} margin"] = f"bold color({ink}) on color({word})"
         styles[sign] = f"color({mark})"
     for name, plain, filled in zip(_SYNTAX, on_default, on_filled, strict=True):
         styles[name], styles[f"filled {name}"] = f"color({plain})", f"color({filled})"
@@ -72,10 +79,10 @@ def _palette(light: bool, old: tuple[int, int, int], new: tuple[int, int, int]) 
 
 
 _SCHEMES: Mapping[str, Mapping[str, str]] = {
-    "dark": _palette(False, (52, 124, 167), (22, 28, 71)),
-    "light": _palette(True, (224, 217, 160), (194, 157, 28)),
-    "colorblind": _palette(False, (94, 130, 208), (17, 26, 75)),
-    "colorblind-light": _palette(True, (223, 215, 166), (189, 147, 26)),
+    "dark": _palette(False, (88, 167), (22, 71)),
+    "light": _palette(True, (217, 160), (157, 28)),
+    "colorblind": _palette(False, (94, 208), (19, 75)),
+    "colorblind-light": _palette(True, (215, 166), (147, 26)),
     "16": _ANSI,
     "none": _PLAIN,
 }

@@ -21,6 +21,7 @@ from irlens_tui.workspace.tree import Entry
 MAX_MATCHES = 2000
 _REMEMBERED_ROWS = 512
 _COUNT_COLUMNS = 11
+_SHORT_COUNT_COLUMNS = 6
 _NOTE_COLUMNS = 30
 _GROUP_SECONDS = 5
 """How long the closed groups of one screenful are counted for. A huge trace must not keep a core busy."""
@@ -254,7 +255,9 @@ class TreePane(Scrolling):
     def wanted_width(self) -> int:
         """For the visible rows, with the counts that they may yet get."""
         texts = [self._text(row)._replace(counts=()) for row in self.visible_rows()]
-        extras = [_COUNT_COLUMNS + min(len(text.note) + 2, _NOTE_COLUMNS) for text in texts]
+        extras = [
+            max(_COUNT_COLUMNS, min(len(text.note), _NOTE_COLUMNS) + _SHORT_COUNT_COLUMNS) for text in texts
+        ]
         return max((text.width + extra + 1 for text, extra in zip(texts, extras, strict=True)), default=0)
 
     def _text(self, row: int) -> RowText:

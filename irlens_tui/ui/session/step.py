@@ -52,6 +52,10 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     if comparison.new is None and comparison.diff is None and comparison.old and pair.is_step:
         titles = f"{titles[0]}, the input of {titles[1]}", titles[1]
     sheet = LinkedSheet(comparison) if comparison.status == "lowered" else Sheet(comparison)
+    if node.translates_base and pair.is_step and comparison.status == "changed" and not basis.raw:
+        linked = LinkedSheet(comparison._replace(status="lowered", diff=None))
+        if linked.links.linked:
+            sheet, comparison = linked, linked.comparison
     sheet.arrange(arrangement)
     for document in filter(None, (comparison.old, comparison.new)):
         lexer_for(document.language)
@@ -63,6 +67,8 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
         rewrites.arrange(arrangement)
     is_compared = pair.old_text or pair.between_runs or comparison.damaged
     verdict = verdict_clauses(comparison, repeating) if is_compared else []
+    if node.translates_base and sheet.links:
+        verdict = ["translated to other ops", "r diffs the text"]
     return Step(entry, node, pair, sheet, rewrites, titles, (*_notes(entry), *comparison.warnings), verdict)
 
 

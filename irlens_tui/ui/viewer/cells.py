@@ -16,8 +16,7 @@ Overlay = tuple[int, int, str]
 
 _WRAP_SLACK = 24
 """How far back from the edge a wrap may look for a space or parenthesis."""
-HANGING = 4
-"""A wrapped line's later rows are indented by this."""
+_MIN_HANGING = 4
 
 
 class Window(NamedTuple):
@@ -28,12 +27,18 @@ class Window(NamedTuple):
     rows: int
 
 
+def hanging(text: str, window: Window) -> int:
+    """The indent of a wrapped line's later rows: deeper than its first, while that leaves room."""
+    shown = text[window.left : window.left + window.width // 4]
+    return max(_MIN_HANGING, len(shown) - len(shown.lstrip()) + 2)
+
+
 def row_spans(text: str, window: Window) -> list[Span]:
     """Where each row starts and ends. At least one, though it may be empty."""
     spans: list[Span] = []
     at = window.left
     while len(spans) < window.rows and (not spans or at < len(text)):
-        width = max(2, window.width - HANGING if spans else window.width)
+        width = max(2, window.width - hanging(text, window) if spans else window.width)
         piece = text[at : at + width]
         if not piece.isascii() and cell_len(piece) > width:
             piece = chop_cells(piece, width)[0]
@@ -76,7 +81,7 @@ def paint_cell(
 
     rows: list[Parts] = []
     for first, last in spans:
-        parts, at = [(" " * HANGING if rows else "", "")], first
+        parts, at = [(" " * hanging(shown.text, window) if rows else "", "")], first
         for role, run in groupby(roles[first - start : last - start]):
             length = len(list(run))
             parts.append((safe(shown.text[at : at + length]), role))

@@ -12,6 +12,7 @@ from irlens_tui.ui.viewer.cells import row_spans
 from irlens_tui.ui.viewer.painter import WRAPS
 from irlens_tui.ui.viewer.pane import Viewer
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
+from irlens_tui.ui.viewer.scrollbar import matching_rows
 from irlens_tui.ui.viewer.sheet import Mode, Place, Sheet
 
 _MODES: dict[Mode, str] = {"columns": "Two columns", "unified": "Unified", "single": "The new text alone"}
@@ -23,6 +24,19 @@ class ViewerKeys:
     def __init__(self, viewer: Viewer, footer: Footer, tasks: Tasks, before_jump: Callable[[], None]) -> None:
         self._viewer, self._footer, self._before_jump = viewer, footer, before_jump
         self._searching = tasks.new(awaited=True, holds_keys=True)
+        self._marking = tasks.new()
+
+    def prepare(self) -> None:
+        """Finds every match, for the scrollbar."""
+        viewer, sheet, pattern = self._viewer, self._viewer.sheet, self._viewer.emphasis.search
+
+        def found(matches: frozenset[int]) -> None:
+            viewer.mark(viewer.marked._replace(matches=matches))
+
+        if pattern:
+            self._marking.want((sheet, pattern), lambda: matching_rows(sheet, pattern), found)
+        elif viewer.marked.matches or self._marking.running:
+            self._marking.want(None, frozenset, found)
 
     def anywhere(self) -> list[Action]:
         hint = Hint(14, "n", self._viewer.sheet.hunk_name) if self._viewer.sheet.hunks else None

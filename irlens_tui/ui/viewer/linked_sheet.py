@@ -76,10 +76,13 @@ class LinkedSheet(Sheet):
         )
 
     def starting_line(self) -> int:
-        """The first line that is linked, so that the view explains itself."""
+        return self.line_of(Place(True, self._first_statement()))
+
+    def _first_statement(self) -> int:
+        """The first that is linked, so that the view explains itself; or else the first past the preamble."""
         document = self.document(True)
         linked = (at for at in self._visible[1] if self.links.has_partner(True, document.statements[at].line))
-        return self.line_of(Place(True, next(linked, document.parsed.at_line(document.text.preamble))))
+        return next(linked, document.parsed.at_line(document.text.preamble))
 
     def settle(self, cursor: int, on_new: bool, follow: bool) -> tuple[int, bool, int]:
         span = self._span()
@@ -99,8 +102,14 @@ class LinkedSheet(Sheet):
         return Place(other, row.new if other else row.old)
 
     def on_new_side(self, old: Place) -> Place:
-        lines = self.links.around(False, self.document(False).statements[old.statement].line).new
-        return Place(True, self.document(True).parsed.at_line(min(lines, default=0)))
+        """What that line became; if it is unlinked, what the nearest linked line did."""
+        statements, new = self.document(False).statements, self.document(True)
+        nearest = sorted(self._visible[0], key=lambda index: abs(index - old.statement))
+        lines = (statements[index].line for index in nearest)
+        line = next((line for line in lines if self.links.has_partner(False, line)), None)
+        if line is None:
+            return Place(True, self._first_statement())
+        return Place(True, new.parsed.at_line(min(self.links.around(False, line).new)))
 
     def is_lit(self, on_new: bool, line: int) -> bool:
         return line in (self.lit.new if on_new else self.lit.old)

@@ -118,7 +118,7 @@ class Painter:
             text += f", {retyped} changed in type only"
         if beyond:
             text += ", to past the cut"
-        following = self.sheet.hunk_starting(fold.stop)
+        following = self.sheet.next_hunk(fold.stop)
         unit = diff.unit_name(rows[following.start : following.stop]) if diff and following else ""
         role = "cursor" if cursor.on_new is not None or cursor.selected else "faint"
         return self.canvas.strip(
@@ -155,12 +155,15 @@ class Painter:
     ) -> list[Strip]:
         side, sign_role = ("new", "plus") if on_new else ("old", "minus")
         base, sign, word = side, "-+"[on_new], f"{side} word"
+        margin = ""
         if row.change in QUIET:
             base, sign = "faint" if row.change is Change.UNCOMPARED else "", " "
         elif row.change is Change.MOVED:
             base, sign, sign_role = "moved", "<>"[on_new], "arrow"
         elif row.change is Change.TYPE:
             base, word = "faint", f"{sign_role}+value"
+        else:
+            margin = sign_role = f"{side} margin"
         base = "lit" if lit else base
         document, shown, window = (
             self.sheet.document(on_new),
@@ -179,7 +182,7 @@ class Painter:
         strips = []
         for at, parts in enumerate(rows):
             head = (
-                [(" " * self.digits + " ", gutter), ("  ", "")]
+                [(" " * self.digits + " ", gutter), (" ", margin), (" ", "")]
                 if at
                 else [(f"{number} ", gutter), (sign, sign_role), before]
             )

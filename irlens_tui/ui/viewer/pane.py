@@ -11,10 +11,11 @@ from irlens_tui.report.page import Parts
 from irlens_tui.ui.kit.canvas import wrapped
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
-from irlens_tui.ui.viewer.cells import HANGING, row_spans
+from irlens_tui.ui.viewer.cells import hanging, row_spans
 from irlens_tui.ui.viewer.hints import cursor_remark, paired_values
 from irlens_tui.ui.viewer.painter import WRAPS, Cursor, Emphasis, Painter
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
+from irlens_tui.ui.viewer.scrollbar import Marked, Scrollbar
 from irlens_tui.ui.viewer.sheet import Arrangement, Line, Mode, Place, Sheet, place_of
 
 TWO_COLUMNS_FROM = 120
@@ -57,6 +58,9 @@ class Viewer(Scrolling):
         """The line where a selection began."""
         self.user_placed = False
         self._painter: tuple[object, Painter] | None = None
+        self._scrollbar = Scrollbar()
+        self._marked: tuple[Comparison | None, Marked] = (None, Marked())
+        self._widened: Sheet | None = None
         self._screen_rows: list[tuple[int, int]] = []
 
     @property
@@ -65,7 +69,7 @@ class Viewer(Scrolling):
 
     @property
     def arrangement(self) -> Arrangement:
-        return Arrangement(self.mode, self.looks.fold, self.looks.fold_types)
+        return Arrangement(self.mode, self.looks.fold, self.looks.fold_types, self.looks.mode is not None)
 
     @property
     def row_count(self) -> int:
@@ -89,7 +93,7 @@ class Viewer(Scrolling):
 
     @property
     def painter(self) -> Painter:
-        settings = (self.sheet, self.size.width, max(1, self.page // 2), self.left, self.looks.wrap)
+        settings = (self.sheet, self.size.width - 1, max(1, self.page // 2), self.left, self.looks.wrap)
         if self._painter is None or self._painter[0] != (settings, self.sheet.mode):
             self._painter = ((settings, self.sheet.mode), Painter(self, *settings))
         return self._painter[1]
@@ -124,7 +128,7 @@ class Viewer(Scrolling):
         if place:
             self.go(sheet.line_of(place), place.on_new, height)
         elif sheet.hunks:
-            self.go(sheet.first_change(0), True)
+            self.go(sheet.opening_line(), True)
             self.bring_change_into_view()
         else:
             self.go(sheet.starting_line(), True)
@@ -171,6 +175,13 @@ class Viewer(Scrolling):
 
     def add_afterword(self, text: str) -> None:
         self._afterword = text
+
+    @property
+    def marked(self) -> Marked:
+        return self._marked[1] if self._marked[0] is self.sheet.comparison else Marked()
+
+    def mark(self, marked: Marked) -> None:
+        self._marked = (self.sheet.comparison, marked)
 
     def end_selection(self) -> None:
         self.selection_start = None
@@ -275,7 +286,8 @@ class Viewer(Scrolling):
         for row, side, shown in painter.cells(self.line) if self.line else ():
             spans = row_spans(shown.text, painter.window(row, side))
             if side == self.on_new and sub_row < len(spans):
-                column = spans[sub_row][0] + x - painter.gutter - (HANGING if sub_row else 0)
+                indent = hanging(shown.text, painter.window(row, side)) if sub_row else 0
+                column = spans[sub_row][0] + x - painter.gutter - indent
                 if side and self.sheet.mode == "columns":
                     column -= painter.column_width(False) + 1
                 self.word = next((n for n, (a, b, _) in enumerate(self.words()) if a <= column < b), 0)
@@ -289,14 +301,29 @@ class Viewer(Scrolling):
             notes = [*notes[: most - 1], notes[most - 1][: width - 20] + " … (5: details)"]
         self.header_rows, self.footer_rows = 1 + len(notes), 1 + self._linked_rows(height)
         self.emphasis = self.emphasis._replace(values=paired_values(self.sheet, self.place, self.value))
+        self._fill_the_screen()
         body = self._body()
         yield self._header(width)
         yield from (self.strip([(f" {line}", "warning")], width) for line in notes)
-        yield from body
         if self.row_count:
-            yield from [self.strip([], width)] * (self.page - len(body))
+            body += [self.strip([], width - 1)] * (self.page - len(body))
+            visible = range(max(0, self.top), self._screen_rows[-1][0] + 1)
+            bar = self._scrollbar.cells(self.sheet, self.marked, visible, self.page)
+            yield from (Strip.join([row, self.strip([cell], 1)]) for row, cell in zip(body, bar, strict=True))
             yield from self._other_side(width)
             yield self._bottom(width)
+
+    def _fill_the_screen(self) -> None:
+        """Once for each step: a small diff gets more context, rather than an empty screen."""
+        sheet, place = self.sheet, self.place
+        if self._widened is sheet or self.by_rewrite:
+            return
+        self._widened = sheet
+        if place and sheet.hunks and self.row_count < self.page:
+            spare = self.page - sum(map(self.painter.height, sheet.lines))
+            if spare > self.page // 3:
+                sheet.widen(spare)
+                self.cursor, self.top = sheet.line_of(place), 0
 
     def _body(self) -> list[Strip]:
         lines, painter = self.sheet.lines, self.painter
@@ -312,7 +339,7 @@ class Viewer(Scrolling):
         self.top = highest
         words = self.words()
         word = words[self.word % len(words)][:2] if words else None
-        place, strips = self.place, [self.strip([], self.size.width)] * -min(0, self.top)
+        place, strips = self.place, [self.strip([], self.size.width - 1)] * -min(0, self.top)
         self._screen_rows = [(0, 0)] * len(strips)
         for at in range(max(0, self.top), len(lines)):
             if len(strips) >= self.page:
@@ -335,23 +362,27 @@ class Viewer(Scrolling):
             more = f"  {room} of {len(rows)} lines; o goes there" if len(rows) > room else ""
             yield self.rule([(self.titles[other], "title"), (more, "faint")], width)
             lines = (Line(None, row) if other else Line(row, None) for row in rows[:room])
-            strips = [self.painter.line(line, self.emphasis, Cursor())[0] for line in lines]
+            strips = [
+                self.painter.line(line, self.emphasis, Cursor())[0].extend_cell_length(width)
+                for line in lines
+            ]
             yield from strips + [self.strip([], width)] * (room - len(strips))
 
     def _header(self, width: int) -> Strip:
         """A title that is too long keeps its end, which is where a path differs."""
         room = max(8, (width if self.sheet.diff is None and self.sheet.mode != "columns" else width // 2) - 6)
         old, new = (title if len(title) <= room else f"…{title[1 - room :]}" for title in self.titles)
+        # The function stays in sight here, since a row of its own would make the text jump.
+        unit = self.sheet.unit_at(self.top)
+        inside = (f"  in {unit}" if unit and self.top > 0 else "", "accent")
         if self.sheet.mode == "columns":
-            left, right = (
-                self.rule([(title, "title")], self.painter.column_width(side))
-                for title, side in ((old, False), (new, True))
-            )
+            left = self.rule([(old, "title")], self.painter.column_width(False))
+            right = self.rule([(new, "title"), inside], self.painter.column_width(True) + 1)
             return Strip.join([left, self.strip([("┬", "faint")], 1), right])
         if self.sheet.diff and self.sheet.mode == "unified":
-            return self.rule([(old, "minus"), (" → ", "faint"), (new, "plus")], width)
+            return self.rule([(old, "minus"), (" → ", "faint"), (new, "plus"), inside], width)
         place = self.place
-        return self.rule([(old if place and not place.on_new else new, "title")], width)
+        return self.rule([(old if place and not place.on_new else new, "title"), inside], width)
 
     def _bottom(self, width: int) -> Strip:
         position = (

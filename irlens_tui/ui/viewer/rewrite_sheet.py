@@ -72,6 +72,12 @@ class RewriteSheet(Sheet):
     def first_change(self, hunk: int) -> int:
         return self.hunks[hunk].start
 
+    def opening_line(self) -> int:
+        return 0
+
+    def unit_at(self, line: int) -> str:
+        return ""
+
     def position(self, line: int) -> str:
         return (
             f"rewrite {self.hunk_at(line) + 1}/{len(self.rewrites.found)}"

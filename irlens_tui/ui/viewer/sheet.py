@@ -1,6 +1,6 @@
 """What the viewer has to show, as lines of one or two cells. It knows no widths or colours."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
@@ -11,6 +11,7 @@ from irlens_tui.diff.links import LinkIndex
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.rewrites.wording import Heading
+from irlens_tui.diff.short_hunks import is_real_edit, short_hunks
 from irlens_tui.diff.side_by_side import level_rows
 from irlens_tui.diff.words import Respeller, Shown, compact, show
 from irlens_tui.report.unified import is_patch
@@ -19,12 +20,15 @@ Mode = Literal["columns", "unified", "single"]
 
 _AROUND_REVEALED = 2
 _UNFOLD_STEP = 200
+_SKIPPED_FOR_OPENING = 500
 
 
 class Arrangement(NamedTuple):
     mode: Mode = "single"
     fold: bool = True
     fold_types: bool = False
+    is_chosen: bool = False
+    """The user has chosen the mode, so it holds even where both columns would be the same."""
 
 
 class Place(NamedTuple):
@@ -85,6 +89,17 @@ def _unified_lines(row: Row) -> list[Line]:
     return lines
 
 
+def _joined(spans: Sequence[range]) -> list[range]:
+    """Rows are levelled a run at a time, so a hunk that was split must be laid out whole."""
+    joined: list[range] = []
+    for span in spans:
+        if joined and span.start <= joined[-1].stop:
+            joined[-1] = range(joined[-1].start, max(joined[-1].stop, span.stop))
+        else:
+            joined.append(span)
+    return joined
+
+
 class Sheet:
     """A diff, or a text by itself."""
 
@@ -118,15 +133,15 @@ class Sheet:
         return document
 
     def arrange(self, wanted: Arrangement) -> None:
-        self.mode = wanted.mode if self.diff else "single"
-        if wanted._replace(mode=self.arranged_as.mode) != self.arranged_as:
+        self.mode = wanted.mode if self.diff and (self.diff.changes or wanted.is_chosen) else "single"
+        if (wanted.fold, wanted.fold_types) != (self.arranged_as.fold, self.arranged_as.fold_types):
             self._opened = []
         self.arranged_as = wanted
-        self.hunks = self.diff.hunks(wanted.fold_types) if self.diff else []
+        self.hunks = short_hunks(self.diff, wanted.fold_types) if self.diff else []
         self._lay_out()
 
     def _unfolded(self) -> list[range]:
-        _, fold, fold_types = self.arranged_as
+        fold, fold_types = self.arranged_as.fold, self.arranged_as.fold_types
         if self.diff and (self.hunks or (fold_types and self.diff.changes)) and (fold or fold_types):
             return sorted([*self.hunks, *self._opened], key=lambda span: span.start)
         new = self.comparison.new
@@ -144,7 +159,7 @@ class Sheet:
     def _lay_out(self) -> None:
         lines: list[Line] = []
         done = 0
-        for span in [*self._unfolded(), range(len(self.rows), len(self.rows))]:
+        for span in [*_joined(self._unfolded()), range(len(self.rows), len(self.rows))]:
             start = done if span.start <= done + 1 else span.start  # A fold of one line saves nothing.
             if start > done:
                 lines.append(Line(None, None, range(done, start)))
@@ -164,6 +179,34 @@ class Sheet:
     def unfold(self, fold: range) -> None:
         self._opened.append(fold[:_UNFOLD_STEP])
         self._lay_out()
+
+    def widen(self, spare: int) -> None:
+        """Shows up to `spare` more lines of context, shared among the ends of the hunks."""
+        folds = [line.fold for line in self.lines if line.fold]
+        if not (folds and self.hunks) or self.arranged_as.fold_types:
+            return
+        ends = sum((fold.start > 0) + (fold.stop < len(self.rows)) for fold in folds)
+        if each := spare // max(1, ends):
+            self._opened += [fold[:each] for fold in folds if fold.start > 0]
+            self._opened += [fold[-each:] for fold in folds if fold.stop < len(self.rows)]
+            self._lay_out()
+
+    def opening_line(self) -> int:
+        """The first real edit, if there is one near the top."""
+        diff = self.diff
+        changes = diff.changes[:_SKIPPED_FOR_OPENING] if diff else ()
+        row = next((row for row in changes if diff and is_real_edit(diff, row)), None)
+        if row is None:
+            return self.first_change(0)
+        return self.line_of(Place(False, row.old) if row.old != NONE else Place(True, row.new))
+
+    def unit_at(self, line: int) -> str:
+        """The name of the function that a line is in."""
+        place = self.lines[line].place(True) if 0 <= line < len(self.lines) else None
+        if place is None:
+            return ""
+        unit = self.document(place.on_new).parsed.unit_at(place.statement)
+        return unit.name if unit and unit.end > unit.start + 1 else ""
 
     def line_of(self, place: Place, reveal: bool = True) -> int:
         """The line that shows a statement, or the nearest after it if it is noise."""
@@ -250,9 +293,9 @@ class Sheet:
     def starting_line(self) -> int:
         return int(len(self.lines) > 1 and self.lines[0].fold is not None)
 
-    def hunk_starting(self, row: int) -> range | None:
-        at = bisect_right(self.hunks, row, key=lambda hunk: hunk.start) - 1
-        return self.hunks[at] if at >= 0 and self.hunks[at].start == row else None
+    def next_hunk(self, row: int) -> range | None:
+        at = bisect_left(self.hunks, row, key=lambda hunk: hunk.start)
+        return self.hunks[at] if at < len(self.hunks) else None
 
     def is_change(self, row: Row | None) -> bool:
         return (
@@ -262,8 +305,14 @@ class Sheet:
         )
 
     def first_change(self, hunk: int) -> int:
-        row = next(row for row in self.rows[self.hunks[hunk].start :] if self.is_change(row))
-        return self.line_of(Place(False, row.old) if row.old != NONE else Place(True, row.new))
+        """The first line that `hunk_at` counts to it and that holds a change."""
+        start = bisect_left(range(len(self.lines)), hunk, key=self.hunk_at)
+        changed = (
+            at
+            for at in range(start, len(self.lines))
+            if self.is_change(self.lines[at].old) or self.is_change(self.lines[at].new)
+        )
+        return next(changed, min(start, len(self.lines) - 1))
 
     @cached_property
     def _respeller(self) -> Respeller | None:

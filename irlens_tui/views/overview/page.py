@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 
+from irlens_tui.analysis.about import producer_of
 from irlens_tui.analysis.change_counts import ChangeCounts
 from irlens_tui.model.node import RANK, VARIANT
 from irlens_tui.report.page import Section, paragraph, titled
@@ -73,12 +74,10 @@ def _about(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     name = Labels().of(entry) if entry.parent else ", ".join(workspace.paths)
     marks = " ".join(entry.node.marks)
     yield Section([(name, "title"), (f"  {entry.node.what}", "accent"), (f"  {marks}", "warning")])
-    fields = dict(flattened(entry.node.details())) if entry.node.details else {}
+    fields = dict(flattened(entry.node.details())) if entry.node.highlights and entry.node.details else {}
     if own and own.producer:
-        version = next((text for key, text in fields.items() if key.endswith("_version")), "")
-        maker = f"{own.producer} {version}".strip()
         place = f" to {os.path.basename(own.source.path)}" if own.source else ""
-        yield paragraph(f"Written by {maker}{place}  {own.written()}", "faint")
+        yield paragraph(f"Written by {producer_of(entry)}{place}  {own.written()}", "faint")
     if entry.node.note:
         yield paragraph(entry.node.note, "warning")
     for key in [key for key in entry.node.highlights if key in fields]:
