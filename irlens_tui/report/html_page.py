@@ -16,7 +16,7 @@ from irlens_tui.diff.summary import op_counts
 from irlens_tui.diff.words import Shown, show
 from irlens_tui.report.rewrites import headings
 from irlens_tui.report.steps import Outcome
-from irlens_tui.report.verdict import verdict
+from irlens_tui.report.verdict import brief, verdict
 from irlens_tui.report.wording import plural
 from irlens_tui.terminal.safe_text import safe
 
@@ -58,10 +58,11 @@ class HtmlPage:
         self._sections.append(
             f'<section id="{anchor}"><h2>{name} <small>{said}</small></h2>{notes}{body}</section>\n'
         )
+        above, _, short = name.rpartition("/")
         self._rows.append(
             _Row(
-                f'<a href="#{anchor}" title="{name}">{name.rpartition("/")[2]}</a>',
-                said,
+                f'<a href="#{anchor}" title="{name}">{short}</a> <small>{above.rpartition("/")[2]}</small>',
+                brief(counts),
                 _text(headings(rewrites, 1)[0]) if rewrites and rewrites.found else "",
                 (counts.added or 0) + (counts.removed or 0),
                 len(comparison.new.statements) if comparison.new else 0,
@@ -84,14 +85,11 @@ class HtmlPage:
         rows, steps = self._rows, list(zip(self._rows, self._sections, strict=True))
         largest = sorted((row for row in rows if row.changed_lines), key=lambda row: -row.changed_lines)
         quiet = [section for row, section in steps if row.is_quiet]
-        parts = [
-            f"<p>{len(rows) - len(quiet):,} of {plural(len(rows), 'step')} changed or were not compared.</p>"
-        ]
+        counted = f"{plural(len(rows), 'step')}: {len(largest):,} added or removed lines"
+        parts = [f"<p>{counted}, and {len(quiet):,} changed nothing.</p>"]
         if largest:
             parts.append(f"<h2>Changed the most</h2>{_index(largest[:_LARGEST_LISTED])}")
-        parts.append(
-            f"<details><summary>Every step, in order, with its size</summary>{_index(rows)}</details>"
-        )
+        parts.append(f"<details><summary>Every step, in order</summary>{_index(rows)}</details>")
         parts += [section for row, section in steps if not row.is_quiet]
         if quiet:
             summary = f"{plural(len(quiet), 'step')} with no change"
@@ -107,7 +105,8 @@ def _index(rows: Sequence[_Row]) -> str:
         f"<td>{row.verdict}</td><td>{row.top_rewrite}</td></tr>"
         for row in rows
     )
-    return f'<table class="index">{"".join(cells)}</table>'
+    titles = "<tr><th>step</th><th>size</th><th>lines</th><th>commonest rewrite</th></tr>"
+    return f'<table class="index">{titles}{"".join(cells)}</table>'
 
 
 def _step(rewrites: Rewrites, outcome: Outcome) -> Iterator[str]:

@@ -11,7 +11,8 @@ from tests.terminal.pty_terminal import Terminal
 
 PROGRAM = [sys.executable, "-m", "irlens_tui"]
 BASELINE = [sys.executable, Path(__file__).with_name("baseline_app.py")]
-FIRST_DIFF = "hunk 1/"
+FIRST_DIFF = "y copy"
+"""The footer offers it once there is a hunk or a rewrite."""
 RUNS = 5
 
 _ORJSON_LINES = """

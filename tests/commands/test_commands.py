@@ -267,7 +267,8 @@ def test_trace_text_stays_text(tmp_path):
 def test_html_is_self_contained_and_escaped(tmp_path):
     result = cli("diff", write(tmp_path, "t", HOSTILE), "--html", tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
-    assert (result.code, page.count('<a href="#step-'), page.count('<table class="diff">')) == (1, 3, 3)
+    assert (result.code, page.count('<table class="diff">')) == (1, 3)
+    assert page.index("Changed the most") < page.index('<a href="#step-') < page.index("<section")
     assert not any(word in page for word in ("<script", "<b>", "\x1b", "http://", "https://", "src="))
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from irlens_tui.views.overview import overview
+from irlens_tui.views.overview.two_runs import end_results_and_partings
 from irlens_tui.workspace.run import Run
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from tests.diff.test_rewrites import DOT, TRANSPOSED, model
@@ -54,7 +54,8 @@ def test_two_runs_lead_with_their_rewrites(pair):
     assert cli("diff", *pair).out.splitlines()[1] == f"#   {HEADING}"
     assert HEADING not in cli("diff", *pair, "--raw").out
     runs = TwoRuns(*(Side(Run([str(path)])) for path in pair)).read()
-    (step,) = next(iter(overview(runs).sections())).children
+    *_, (_, partings) = end_results_and_partings(runs, runs.tree.root)
+    (step,) = partings[-1].children[0].children
     assert "".join(text for text, _ in step.children[0].parts) == HEADING
 
 

@@ -78,7 +78,8 @@ async def test_raw_shows_the_locations():
 
 async def test_hunks_folds_and_copying(tmp_path):
     async with two_texts(tmp_path, numbered(), numbered({10, 60})) as ui:
-        assert "43 unchanged lines" in ui.screen
+        assert re.search(r"⋯ \d+ unchanged lines", ui.screen)
+        assert "line 17 " in ui.screen  # More context than a hunk has, since there is room.
         await ui.press("ny")
         assert "hunk 2/2" in ui.screen
         assert "hunk 2 of 2" in ui.clipboard
@@ -143,9 +144,9 @@ async def test_definitions_uses_and_going_back():
 async def test_an_alias_shows_its_definition_and_types_can_be_folded():
     async with browsing(MATMUL) as ui:
         await ui.press("/tt.load", "enter", "escape")
-        assert re.search(r"#blocked\d* = #ttg.blocked<.*hunk \d/1", ui.screen)
+        assert re.search(r"#blocked\d* = #ttg.blocked<.*hunk \d/4", ui.screen)
         await ui.press("Z")
-        assert re.search(r"hunk \d/3", ui.screen)
+        assert re.search(r"types folded.*hunk \d/6", ui.screen, re.DOTALL)
 
 
 async def test_an_extent_is_not_explained_by_the_tensor_that_first_has_it():

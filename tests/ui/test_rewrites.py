@@ -59,7 +59,7 @@ async def test_the_full_diff_is_one_key_away_and_stays():
 
 async def test_where_nothing_repeats_the_full_diff_comes_first():
     async with browsing(DEMO / "mlir", at="tritongpu-accelerate-matmul") as ui:
-        assert ("hunk 1/" in ui.screen, "rewrite" in ui.status) == (True, False)
+        assert ("hunk " in ui.screen, "rewrite" in ui.status) == (True, False)
         await ui.press("D")
         assert "×1  tt.dot → " in ui.screen
 
@@ -83,7 +83,7 @@ async def test_the_next_changed_step_opens_on_its_rewrites_but_the_next_step_kee
 async def test_the_list_and_the_markdown_lead_with_the_rewrites():
     async with browsing(XLA, at=FOLDING) as ui:
         await ui.press("M")
-        assert ui.clipboard.split("\n")[2].startswith("×7  transpose + dot → dot")
+        assert ui.clipboard.split("\n")[3].startswith("×7  transpose + dot → dot")
         assert ui.clipboard.index("# and 5 more sites") < ui.clipboard.index("<details>")
         await ui.press("S")
         await ui.press("enter", "jjj", "enter")

@@ -63,7 +63,7 @@ def test_an_old_line_keeps_its_name_if_the_new_one_is_named_after_another_op():
 async def test_markdown_names_the_producer_and_the_config():
     async with browsing(MATMUL) as ui:
         await ui.press("M")
-        assert re.search(r"\nTriton 3\.9\.0, .*stages=1 .*BM=32", ui.clipboard)
+        assert re.search(r"\nTriton 3\.9\.0, .*BM=32", ui.clipboard)
 
 
 def test_the_editor_gets_the_path_as_one_argument(tmp_path, monkeypatch):

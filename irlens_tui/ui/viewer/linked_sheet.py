@@ -109,7 +109,12 @@ class LinkedSheet(Sheet):
         line = next((line for line in lines if self.links.has_partner(False, line)), None)
         if line is None:
             return Place(True, self._first_statement())
-        return Place(True, new.parsed.at_line(min(self.links.around(False, line).new)))
+        linked = self.links.around(False, line).new
+        # One source line can stand for code all over the text, so take the part that is as far down.
+        as_far = (
+            new.statements[self._visible[1][-1]].line * line / max(1, statements[self._visible[0][-1]].line)
+        )
+        return Place(True, new.parsed.at_line(min(linked, key=lambda each: abs(each - as_far))))
 
     def is_lit(self, on_new: bool, line: int) -> bool:
         return line in (self.lit.new if on_new else self.lit.old)
