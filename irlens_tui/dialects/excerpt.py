@@ -1,6 +1,7 @@
 """IR as people save or paste it: amid a program's output, indented, or as a few ops on their own."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from irlens_tui import dialects
@@ -16,7 +17,13 @@ _START = re.compile(
 _QUOTED_CODE = re.compile(
     r"^(?:#include |import \w|from \S+ import )|(?:\"\"\"|'''|R\"\w*\()\\?\s*\Z", re.MULTILINE
 )
+_OPENING = 1 << 16
+_COLUMNS_TRIED = 4096
 _MOST_STARTS = 200
+_AROUND_OPS = re.compile(r"^(?:```\w*|[A-Z][\w,']* [\w ,']*[.:?]?)\r?$", re.MULTILINE)
+"""A Markdown fence, or a sentence. Any other line beside a few ops may be one too, so it is compared."""
+_DEFINITION = r"[!#@%$][\w.$\-]+ ="
+"""An alias, a global or metadata. Output starts with such characters too, but not like this."""
 
 
 class _Grammar(NamedTuple):
@@ -26,6 +33,11 @@ class _Grammar(NamedTuple):
     """A line after which the IR may be over."""
     top: str
     """A line that is not indented, and yet is IR."""
+
+    def find_ir(self, text: str, start: int, margin: str = "") -> re.Match[str] | None:
+        """The first line from `start` on that is surely IR."""
+        top = rf"{_DEFINITION}|(?![}}%!#@$;^/])(?:{self.top})"
+        return re.compile(rf"(?m)^(?:[ \t]*(?:{self.op})|{margin}(?:{top}))").search(text, start)
 
 
 _GRAMMARS = {
@@ -37,20 +49,20 @@ _GRAMMARS = {
     "mlir": _Grammar(
         r"%[\w$.:, %\-]+ = \"?[a-z_]\w*\.[\w.]+|\"?[a-z_]\w*\.[\w.]+\"?[ (]%",  # %5 = arith.mulf, tt.store %2
         r"\}|#-\}",
-        r"[}^%]|//|[#!][\w.]+ =|\{-#|#-\}|\"?module\b|\"?[a-z_]\w*\.[\w.]+[\" ].*[@{(]",
+        r"[}^%]|//|[#!][\w.]+ =|\{-#|#-\}|\"?module\b|\"?[a-z_]\w*\.\w[\w.]*(?:[\" ]|$)",
     ),
     "llvm": _Grammar(
         r"%[\w$.\-]+ = [a-z]+ .*\b(?:i\d+|ptr|b?float|half|double)\b|(?:store|br|ret|call) .*[%@]",
         r"\}",
         r"[}%@!$;^]|(?:define|declare|attributes|target|source_filename|module asm|uselistorder\w*) ",
     ),
-    "jaxpr": _Grammar(r"(?:[a-z_]+:\w+\[[\d,]*\] )+= \w", r".*\bin \(.*\}|.*\) \}", r"\{ lambda |let \w+ = "),
+    "jaxpr": _Grammar(r"(?:[a-z_]+:\w+\[[\d,]*\] )+= \w|in \(.*\}", r".*\) \}", r"\{ lambda |let \w+ = "),
     "fx": _Grammar(
         r"\w+(?:: \"[^\"]*\")? = torch\.ops\.",
-        r"\s+return\b",
+        r"[ \t]+return\b",
         r"class |def |#|Graph signature:|Range constraints:",
     ),
-    "fx-nodes": _Grammar(r"%\w+ : .* = \w+\[target=", r"\s+return\b", r"graph\("),
+    "fx-nodes": _Grammar(r"%\w+ : .* = \w+\[target=", r"[ \t]+return\b", r"graph\("),
 }
 
 
@@ -60,8 +72,7 @@ def find_ir(content: str) -> tuple[str, Excerpt | None] | None:
     if start is None:
         return _bare_ops(content)
     name, at, margin = start
-    # What is indented like the IR is taken with it; what is not has to be other output, or damage.
-    body = re.sub(f"(?m)^{margin}", "", content[at:]) if margin else content[at:]
+    body = _unindented(content[at:], margin)
     end = _end(body, name)
     if not at and not margin and end == len(body):
         return name, None
@@ -71,11 +82,11 @@ def find_ir(content: str) -> tuple[str, Excerpt | None] | None:
 
 def _start(content: str) -> tuple[str, int, str] | None:
     """The dialect, where its text starts, and how it is indented."""
-    if dialect := dialects.by_content(content[: 1 << 16]):
+    if dialect := dialects.by_content(content[:_OPENING]):
         return dialect.name, 0, ""
-    for _, line in zip(range(_MOST_STARTS), _START.finditer(content), strict=False):
+    for line in islice(_START.finditer(content), _MOST_STARTS):
         at, margin = line.start(), line[1]
-        dialect = dialects.by_content(re.sub(f"(?m)^{margin}", "", content[at : at + (1 << 14)]))
+        dialect = dialects.by_content(_unindented(content[at : at + _OPENING], margin))
         if dialect is None:
             continue
         before = content[:at]
@@ -83,13 +94,13 @@ def _start(content: str) -> tuple[str, int, str] | None:
             return None
         # What stands before may be IR too, of a kind that no signature covers. It must not be passed over.
         grammar = _GRAMMARS.get(dialect.name)
-        if grammar and re.search(
-            rf"(?m)^[ \t]*(?:{grammar.op})|^{margin}(?![\s}}]|//|;)(?:{grammar.top})", before
-        ):
-            first = re.search(rf"(?m)^{margin}(?:{grammar.top})|^[ \t]*(?:{grammar.op})", before)
-            at = first.start() if first else 0
-        return dialect.name, at, margin
+        earlier = grammar.find_ir(before, 0, margin) if grammar else None
+        return dialect.name, earlier.start() if earlier else at, margin
     return None
+
+
+def _unindented(text: str, margin: str) -> str:
+    return re.sub(f"(?m)^{margin}", "", text) if margin else text
 
 
 def _end(body: str, name: str) -> int:
@@ -97,23 +108,23 @@ def _end(body: str, name: str) -> int:
     grammar = _GRAMMARS.get(name)
     if grammar is None:
         return len(body)
-    closed = max(body.rfind("\n}"), body.rfind("\n#-}"), 0) if grammar.last.startswith(r"\}") else 0
-    other = rf"(?m)^(?!{grammar.top})\S"
-    for last in re.compile(rf"(?m)^(?:{grammar.last}).*\n").finditer(body, closed):
-        output = re.compile(other).search(body, last.end())
+    at = 0
+    while last := re.compile(rf"\n(?:{grammar.last}).*").search(body, at):
+        output = re.compile(rf"(?m)\n(?!{grammar.top})\S").search(body, last.end())
         if output is None:
             break
-        if not re.compile(rf"(?m)^[ \t]*(?:{grammar.op})|^(?![\s}}%!#@;])(?:{grammar.top})").search(
-            body, output.start()
-        ):
-            return output.start()
+        more = grammar.find_ir(body, output.start() + 1)
+        if more is None:
+            return output.start() + 1
+        at = max(more.start() - 1, output.end())
     return len(body)
 
 
 def _bare_ops(content: str) -> tuple[str, Excerpt] | None:
-    lines = [line.strip() for line in content[: 1 << 16].split("\n") if re.search(r"\w", line)]
+    opening = _AROUND_OPS.sub("", content[:_OPENING])
+    lines = [line.strip() for line in opening.split("\n") if re.search(r"\w", line)]
     for name, grammar in _GRAMMARS.items():
-        ops = sum(re.match(grammar.op, line[:4096]) is not None for line in lines)
+        ops = sum(re.match(grammar.op, line[:_COLUMNS_TRIED]) is not None for line in lines)
         if 2 * ops > len(lines) and not _QUOTED_CODE.search(content):
-            return name, Excerpt(content, is_fragment=True)
+            return name, Excerpt(_AROUND_OPS.sub("", content), is_fragment=True)
     return None

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 _TOKEN = re.compile(
-    r"(?P<head>\{ lambda [^;]{0,99999};[^=]*?\.\s+let\b)"  # { lambda ; a:f32[4]. let
+    r"(?P<head>\{ lambda (?:(?!\{ lambda | = )[\s\S])*?\.\s+let\b)"  # { lambda ; a:f32[4]. let
     r"|(?P<tail>\bin \((?:[^()]|\([^()]*\))*\)\s+\})"  # in (k,) }
     r"|\n(?P<indent> *)(?=[^\s\])])"
     r"|(?P<next>; )(?=[a-z_]+:)"
@@ -95,7 +95,7 @@ class Jaxpr(Dialect):
 def _read(text: str) -> tuple[_Jaxpr, bool]:
     """The text as the body of a jaxpr, and whether all that it opens is closed."""
     top = _Jaxpr(0, "", [_Equation(0)], indent=len(text) - len(text.lstrip(" ")))
-    stack, at, line = [top], 0, 0
+    stack, at, line, closed = [top], 0, 0, 0
     for token in _TOKEN.finditer(text):
         jaxpr = stack[-1]
         equation = jaxpr.equations[-1]
@@ -108,6 +108,7 @@ def _read(text: str) -> tuple[_Jaxpr, bool]:
             equation.inner.append(stack[-1])
         elif token["tail"] and jaxpr is not top:
             stack.pop().tail = (first, token[0])
+            closed += 1
         elif token["next"]:
             jaxpr.equations.append(_Equation(line))
         elif token["indent"] is not None and (
@@ -119,9 +120,7 @@ def _read(text: str) -> tuple[_Jaxpr, bool]:
         else:
             equation.text += token[0]
     stack[-1].equations[-1].text += text[at:]
-    return top, len(stack) == 1 and text.count("{ lambda ") == len(
-        re.findall(r"\{ lambda [^=]*?\.\s+let\b", text)
-    )
+    return top, closed == text.count("{ lambda ")
 
 
 def _unwrapped(text: str) -> str:

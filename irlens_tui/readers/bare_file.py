@@ -60,7 +60,10 @@ def _saved_text(source: Source) -> Text:
 class BareFileReader(Reader):
     markers = (
         Marker(b"HloModule ", rb"HloModule "),
-        Marker(b"module", rb'"?(?:builtin\.)?module\b.*\{'),
+        Marker(b"module {", rb"(?:builtin\.)?module \{"),
+        Marker(b"module @", rb"(?:builtin\.)?module @"),
+        Marker(b"module attributes", rb"(?:builtin\.)?module attributes"),
+        Marker(b'"builtin.module"', rb'"builtin\.module"'),
         Marker(b".func", rb'"?\w+\.func\b'),
         Marker(b"; ModuleID", rb"; ModuleID"),
         Marker(b"define ", rb"define .*@"),

@@ -22,7 +22,7 @@ MAX_MEMBERS = 100_000
 _LONGEST_READ = 64 << 20
 """The libraries read a header or the list of members in one piece, of whatever size it claims to have."""
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_TAR_BLOCK = 512
+TAR_BLOCK = 512
 _ADVICE = "unpack it and open the folder"
 
 
@@ -108,7 +108,7 @@ class Archive:
             end = self._size
         self._append(chunks)  # A checksum comes last.
         # The library takes a damaged header for the end. The true end is a block of zeros.
-        if read(end, end + _TAR_BLOCK) != bytes(_TAR_BLOCK):
+        if read(end, end + TAR_BLOCK) != bytes(TAR_BLOCK):
             self._ranges = {path: span for path, span in self._ranges.items() if sum(span) <= self._size}
             message = f"the archive is cut off or damaged after {len(self._ranges)} file(s); the rest is lost"
             self.problems.append(self._source.problem(message))

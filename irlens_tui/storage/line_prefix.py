@@ -75,7 +75,7 @@ class Shape(NamedTuple):
 def marked_lines(data: bytes, markers: Sequence[Marker]) -> Iterator[tuple[int, int]]:
     """Where each line with a marker starts, and where the marker does."""
     for word, start in markers:
-        at = 0
+        at = 0 if word[:1] in data else len(data)  # One byte is found much faster.
         while (found := data.find(word, at)) >= 0:
             line = data.rfind(b"\n", 0, found) + 1
             at = data.find(b"\n", found) + 1 or len(data)

@@ -75,7 +75,9 @@ def recognised_form(
     """
     if is_binary(window[:4096]):
         return (found, source, Form()) if (found := claim(source, window)) else None
-    tidy = Form(_COLOUR.search(window) is not None, 2 * window.count(b"\r\n") > window.count(b"\n"))
+    # One byte is found much faster than a pattern or a count.
+    coloured = b"\x1b" in window and _COLOUR.search(window) is not None
+    tidy = Form(coloured, b"\r" in window and 2 * window.count(b"\r\n") > window.count(b"\n"))
     plain = tidy.tidy(window)
     for shape in shapes_in(plain, markers):
         prefixed = tidy._replace(shape=shape, keeps_unprefixed=True)

@@ -10,12 +10,12 @@ from irlens_tui.model.problem import MissingInput, Problem, TraceError
 from irlens_tui.readers import all_readers
 from irlens_tui.readers.bare_file import BareFileReader
 from irlens_tui.readers.base import Reader, Scan
-from irlens_tui.storage.archive import Archive, is_archive
+from irlens_tui.storage.archive import TAR_BLOCK, Archive, is_archive
 from irlens_tui.storage.raw import Spool
 from irlens_tui.storage.raw_file import RawFile, Stamp
 from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.nothing_found import why_unreadable
-from irlens_tui.workspace.recognise import FIRST_WINDOW, Found, is_text, recognise
+from irlens_tui.workspace.recognise import Found, is_text, recognise
 from irlens_tui.workspace.watch import Watch
 from irlens_tui.workspace.writers import Writers
 
@@ -87,14 +87,16 @@ class Inputs:
         if self._options.follow or not self._listed:
             for folder in self._folders:
                 yield from self._list(folder, os.path.realpath(folder), set())
-        yield from self._unpack_archives()
+        # One that ends during this call may be an archive, which only the next call can tell.
+        open_pipes = [pipe for pipe in self.pipes if pipe.is_open_pipe]
+        yield from self._unpack_archives(open_pipes)
         self.has_files |= bool(self._waiting or self._hidden)
         shared_logs: list[Writers] = []
         claimed: dict[Reader, list[Source]] = {reader: [] for reader in self._readers}
         passed_over = []
         for source in list(self._waiting):
             try:
-                live = source.live
+                live = source.live or source in open_pipes
                 if found := self._recognise(source, live):
                     writers = Writers(found.source, found.form, found.reader) if found.form.shape else None
                     if writers:
@@ -136,19 +138,17 @@ class Inputs:
         for writers in shared_logs:
             yield from (*writers.new_scans(), writers)
 
-    def _unpack_archives(self) -> Iterator[Problem]:
+    def _unpack_archives(self, open_pipes: Sequence[Source]) -> Iterator[Problem]:
         """Those that the user named. Their members wait in their place, like the files of a folder."""
-        for source in [source for source in self._waiting if source.explicit and not source.is_open_pipe]:
+        named = [source for source in self._waiting if source.explicit and source not in open_pipes]
+        for source in filter(_is_archive, named):
+            del self._waiting[source]
             try:
-                if not is_archive(source.peek(FIRST_WINDOW)):
-                    continue
                 archive = Archive(source)
             except TraceError as error:
-                del self._waiting[source]
                 self.refused.append(Problem("", str(error)))
                 yield self.refused[-1]
                 continue
-            del self._waiting[source]
             self._archives.append(source.path)
             if isinstance(source.raw, RawFile):
                 self.watch.add(source.raw)
@@ -203,6 +203,13 @@ class Inputs:
     def _is_unfinished(self, entry: os.DirEntry[str]) -> bool:
         """torch.profiler writes `trace.json.tmp`, and then renames it."""
         return self._options.follow and entry.name.endswith(".tmp")
+
+
+def _is_archive(source: Source) -> bool:
+    try:
+        return is_archive(source.peek(TAR_BLOCK))
+    except TraceError:
+        return False  # Recognising it reports why.
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -94,9 +94,9 @@ def _as_saved_ir(source: Source, opening: bytes, reader: BareFileReader) -> Foun
         found = recognised_form(source, opening, (), claims)
     if found:
         return Found(reader, found[1], found[2])
-    # An in-house compiler's own language gets the line diff.
-    is_own_language = is_named_ir and not source.explicit and is_text(source)
-    return Found(reader, source) if is_own_language else None
+    # A numbered file is a step even in an in-house compiler's own language, which gets the line diff.
+    is_step = is_named_ir and not source.explicit and any(map(str.isdigit, source.name))
+    return Found(reader, source) if is_step and is_text(source) else None
 
 
 def is_one_text(path: str) -> bool:

@@ -76,6 +76,8 @@ class Writers(Scan):
         return root
 
     def read(self) -> Iterator[Iterable[Item]]:
+        if not (self._form.writer or self.are_several):
+            return  # The prefix names nobody, so there is nobody else to find.
         is_final = not self._log.live
         for block in self._log.blocks(self._offset):
             self._survey(block)

@@ -60,6 +60,7 @@ def test_ir_amid_other_output(tmp_path, dialect, form):
 @pytest.mark.parametrize("dialect", OPS)
 def test_a_few_ops(tmp_path, dialect):
     assert verdicts(tmp_path, OPS[dialect]) == (0, [1])
+    assert verdicts(tmp_path, f"It gives this:\n```\n{OPS[dialect]}\n```\n") == (0, [3])
     longer = OPS[dialect] + "\n" + OPS[dialect].split("\n")[0].replace("NAME", "w")
     assert cli("diff", tmp_path / "old", saved(tmp_path, "longer", longer)).code == 1
 
@@ -67,6 +68,12 @@ def test_a_few_ops(tmp_path, dialect):
 @pytest.mark.parametrize("dialect", TEXTS)
 def test_a_second_module_is_not_taken_for_output(tmp_path, dialect):
     text = f"start\n{TEXTS[dialect].replace('OP', 'abs')}between\n{TEXTS[dialect]}end\n"
+    assert cli("diff", saved(tmp_path, "a", text), saved(tmp_path, "b", text, op="exp")).code == 1
+
+
+@pytest.mark.parametrize("dialect,rest", [("llvm", "warning\n@g = global i32 OP"), ("mlir", "my.OP 3")])
+def test_ir_after_the_last_function_is_compared(tmp_path, dialect, rest):
+    text = f"{TEXTS[dialect].replace('OP', 'abs')}{rest}\n"
     assert cli("diff", saved(tmp_path, "a", text), saved(tmp_path, "b", text, op="exp")).code == 1
 
 

@@ -61,7 +61,8 @@ class NvfuserReader(Reader):
         if _is_graph(window):
             return _is_graph(source.peek(_GRAPH_OPENING_SIZE))
         return not source.name.endswith(_PROSE) and any(
-            word in window and re.search(pattern, b"\n" + window) for word, pattern in _LOG_SIGNS
+            word[:1] in window and word in window and re.search(pattern, b"\n" + window)
+            for word, pattern in _LOG_SIGNS
         )
 
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
