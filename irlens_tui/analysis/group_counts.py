@@ -18,11 +18,12 @@ class Inside(NamedTuple):
     changed: int = 0
     unknown: int = 0
     unchanged: int = 0
+    lowered: int = 0
     complete: bool = True
 
     @property
     def is_quiet(self) -> bool:
-        return self.complete and self.unchanged > 0 and not self.changed and not self.unknown
+        return self.complete and self.unchanged > 0 and not (self.changed or self.unknown or self.lowered)
 
 
 def passes_in(tree: Tree, top: Entry) -> Iterator[Entry]:
@@ -48,16 +49,18 @@ class GroupCounts:
 
     def count(self, entry: Entry, deadline: float) -> None:
         """As far as it gets by the deadline. The steps are remembered, so that a second call gets further."""
-        changed = unknown = unchanged = 0
+        changed = unknown = unchanged = lowered = 0
         for step in passes_in(self._tree, entry):
             if time.monotonic() > deadline:
-                self._known[entry] = Inside(changed, unknown, unchanged, complete=False)
+                self._known[entry] = Inside(changed, unknown, unchanged, lowered, complete=False)
                 return
             status = self._counts.count(step, _AGAINST_STEP_BEFORE).status
             if status in ("same", "cosmetic"):
                 unchanged += 1
+            elif status == "lowered" or step.node.translates_base:
+                lowered += 1
             elif status != "unknown":
                 changed += 1
             elif not begins_pipeline(step):
                 unknown += 1
-        self._known[entry] = Inside(changed, unknown, unchanged)
+        self._known[entry] = Inside(changed, unknown, unchanged, lowered)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from irlens_tui.diff.result import Diff
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.workspace.counterparts import counterpart
 from irlens_tui.workspace.pairs import Basis, Pair
@@ -11,7 +12,7 @@ from irlens_tui.workspace.workspace import Workspace
 
 _TRIED_FOR_OPENING = 200
 _DULL_STEPS_PASSED = 3
-"""How many steps that only edit attributes or types are passed over for one that adds or removes ops."""
+"""How many changed steps are passed over for a telling one."""
 
 
 def steps_from(workspace: Workspace, start: Entry, direction: int) -> Iterator[Entry]:
@@ -79,7 +80,7 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
             status = workspace.counts(entry).status
             if status == "changed":
                 diff = workspace.pair(entry).compare().diff
-                if diff is None or diff.ops or not diff.new.parsed.owner:
+                if diff is None or _is_telling(diff):
                     return entry
                 changed.append(entry)
             if with_base is None and status != "unknown":
@@ -87,6 +88,13 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
         if with_text is None or (entry.node.kind == "step" and with_text.node.kind != "step"):
             with_text = entry
     return changed[0] if changed else with_base or with_text
+
+
+def _is_telling(diff: Diff) -> bool:
+    """It adds or removes ops, but leaves enough standing to be read against."""
+    if not diff.new.parsed.owner:
+        return True
+    return bool(diff.ops) and len(diff.changes) <= len(diff.shown) // 2
 
 
 def _heaviest_first(workspace: Workspace, top: Entry | None) -> Iterator[Entry]:

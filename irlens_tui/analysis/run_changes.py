@@ -60,8 +60,8 @@ class Difference(NamedTuple):
     status: Status
     steps: Sequence[StepChange]
     uncompared: Sequence[Entry]
-    end: StepChange | None
-    """Its result, once that has been compared."""
+    ends: Sequence[StepChange]
+    """Its results, once they have been compared."""
     is_update: bool
     """It takes the place of the one yielded before it."""
 
@@ -70,7 +70,8 @@ def differences(runs: TwoRuns, top: Entry | None = None) -> Iterator[Difference]
     """Each as soon as it is seen to differ, then with its result, and last with all the steps between."""
     for subject, group in groupby(runs.tree.steps(top), _subject):
         entries = list(group)
-        last = next((entry for entry in reversed(entries) if entry.parent is subject), entries[-1])
+        own_steps = [entry for entry in entries if entry.parent is subject]
+        results = [entry for entry in entries if entry.node.is_result] or (own_steps or entries)[-1:]
         known: dict[Entry, StepChange] = {}
         parted = False
         for entry in entries:
@@ -78,21 +79,24 @@ def differences(runs: TwoRuns, top: Entry | None = None) -> Iterator[Difference]
                 known[entry] = _step_change(runs, entry, with_rewrites=not parted)
             if not parted and known[entry].counts.status == "changed":
                 parted = True
-                yield _difference(runs, subject, list(known.values()), known.get(last), False)
-                if last not in known:
-                    known[last] = _step_change(runs, last, with_rewrites=False)
-                    yield _difference(runs, subject, list(known.values()), known[last], True)
-        yield _difference(runs, subject, [known[entry] for entry in entries], known[last], parted)
+                yield _difference(runs, subject, known, (), is_update=False)
+                known |= {end: _step_change(runs, end, False) for end in results if end not in known}
+                yield _difference(runs, subject, known, results, is_update=True)
+        yield _difference(runs, subject, {entry: known[entry] for entry in entries}, results, parted)
 
 
 def _difference(
-    runs: TwoRuns, subject: Entry, steps: list[StepChange], end: StepChange | None, is_update: bool
+    runs: TwoRuns,
+    subject: Entry,
+    known: Mapping[Entry, StepChange],
+    results: Sequence[Entry],
+    is_update: bool,
 ) -> Difference:
-    in_both = all(runs.partners(subject))
+    steps, in_both = list(known.values()), all(runs.partners(subject))
     status = worst([step.counts.status for step in steps])
     differing = [step for step in steps if in_both and step.counts.status in DIFFERENT]
     uncompared = [step.entry for step in steps if step.counts.status == "unknown"]
-    return Difference(subject, status, differing, uncompared, end, is_update)
+    return Difference(subject, status, differing, uncompared, [known[end] for end in results], is_update)
 
 
 def _subject(entry: Entry) -> Entry:

@@ -71,7 +71,8 @@ def is_real_edit(diff: Diff, row: Row) -> bool:
         return False
     document, index = (diff.new, row.new) if row.new != NONE else (diff.old, row.old)
     unit = document.parsed.unit_at(index)
-    return bool(document.statements[index].op) and unit is not None and unit.start != index
+    is_op = document.statements[index].op not in ("", "placeholder", "parameter")
+    return is_op and unit is not None and unit.start != index
 
 
 def evenly_framed(diff: Diff, piece: range) -> range:

@@ -51,6 +51,8 @@ class Node(NamedTuple):
     Its `base_parts` then hold the old text of the last stretch."""
     follows: Hashable | None = None
     """If the base is several steps back: the step just before, so that blame counts no change twice."""
+    is_result: bool = False
+    """The overview of two runs compares these first. Without any, it takes the last step."""
     translates_base: bool = False
     """It says the same in other ops, so the browser links the two by source line rather than diffing them."""
     reproduces_base: bool = False

@@ -11,6 +11,7 @@ from irlens_tui.report.wording import duration, number, plural, size
 from irlens_tui.views import columns as shared
 from irlens_tui.views.figure_changes import compared_kernels
 from irlens_tui.views.headline import first_rows, rows_within
+from irlens_tui.views.targets import OpenTab
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.labels import Labels
@@ -95,7 +96,11 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
     rows = rows_within(table.rows, entry)
     if workspace.has_two_runs:
         rows = [row for row in rows if row.status != "paired" or any(map(row.difference, _COMPARED))]
-    names = () if entry.node.kind == "kernel" else ("kernel", "variant", "in")
+    elif not any(getattr(row, figure) is not None for row in rows for figure in _COMPARED):
+        return [Section([(plural(len(rows), "kernel"), "")], target=OpenTab("kernels"))] if rows else []
+    names = [] if entry.node.kind == "kernel" else ["kernel", "in"]
+    if names and any(row.entry and row.entry.node.traits for row in rows):
+        names.append("variant")
     return first_rows("kernels", table, rows, (*names, *_HEADLINE_COLUMNS))
 
 

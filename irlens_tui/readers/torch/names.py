@@ -49,6 +49,7 @@ BULK_KINDS = frozenset(
 
 JOINT, FORWARD, BACKWARD = "aot_joint_graph", "aot_forward_graph", "aot_backward_graph"
 INFERENCE = "aot_inference_graph"
+AFTER_POST_GRAD = ("inductor_post_grad_graph", "after_post_grad_graph", "after_recompile_post_grad")
 BEFORE_PRE_GRAD = ("before_pre_grad_graph", "before_recompile_pre_grad")
 TRACING = frozenset(
     (

@@ -122,7 +122,10 @@ class _Layout:
         node = Node(record.key, parent, record.name, "step", note=note, text=text, base=base and base.key)
         # AOTAutograd traces Dynamo's Python-level graph anew, into ATen ops.
         is_traced = base is not None and base.name in names.TRACING and not base.name.startswith("aot_")
-        self.nodes.append(node._replace(translates_base=is_traced and record.name.startswith("aot_")))
+        translates = is_traced and record.name.startswith("aot_")
+        self.nodes.append(
+            node._replace(translates_base=translates, is_result=record.name in names.AFTER_POST_GRAD)
+        )
 
     def _add_paired(self, parent: Hashable, record: Record) -> None:
         side, subject = names.pair_side(record.name) or ("", "")

@@ -54,7 +54,7 @@ class StepKeys:
                 ">",
                 sibling,
                 partial(self._sibling, 1),
-                Hint(33, "> <", "sibling"),
+                Hint(33, "> <", "sibling") if raw else None,
                 brief="other config, range or rank",
             ),
             Action(

@@ -103,11 +103,11 @@ class TreePane(Scrolling):
         """Whether it is known to have changed nothing."""
         if counts := self._session.counts.known(entry, self._session.selection.basis):
             return counts.status in ("same", "cosmetic") and not counts.damaged
-        inside = self._groups.known(entry) if self._counts_groups else None
+        inside = self._groups.known(entry) if self._is_against_bases else None
         return inside is not None and inside.is_quiet
 
     @property
-    def _counts_groups(self) -> bool:
+    def _is_against_bases(self) -> bool:
         basis = self._session.selection.basis
         return not basis.pinned and not (self._workspace.has_two_runs and basis.other_run)
 
@@ -147,7 +147,7 @@ class TreePane(Scrolling):
         steps = [e for e in visible if counts.applies_to(e, basis) and not counts.known(e, basis)]
         steps.sort(key=lambda entry: entry.node.kind != "step")
         groups, screenful = [], (visible, self._version, self._session.selection)
-        if self._counts_groups and not self._workspace.is_reading() and self._counted != screenful:
+        if self._is_against_bases and not self._workspace.is_reading() and self._counted != screenful:
             groups = [e for e in visible if self._groups.applies_to(e) and e not in self._expanded]
 
         def count() -> Iterator[object]:
@@ -271,8 +271,8 @@ class TreePane(Scrolling):
             marker = "▾ " if is_open else "▸ "
         counts: tuple[Parts, Parts] = ((), ())
         if own := self._session.counts.known(entry, self._session.selection.basis):
-            counts = step_counts(entry, own)
-        elif self._counts_groups and not is_open and (inside := self._groups.known(entry)):
+            counts = step_counts(entry, own, self._is_against_bases)
+        elif self._is_against_bases and not is_open and (inside := self._groups.known(entry)):
             counts = group_counts(inside)
         role = "faint" if entry.node.kind == "artifact" or self._is_quiet(entry) else ""
         near = (e for e in self._rows[max(0, row - 2) : row + 3] if e.parent is entry.parent)

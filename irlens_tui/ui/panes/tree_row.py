@@ -71,13 +71,14 @@ def _rounded(count: int | None) -> str:
     return f"{count / 1000:.0f}k" if count and count >= 1000 else str(count)
 
 
-def step_counts(entry: Entry, counts: Counts) -> tuple[Parts, Parts]:
+def step_counts(entry: Entry, counts: Counts, against_base: bool) -> tuple[Parts, Parts]:
     """In full, and for a narrow row."""
     if counts.status == "unknown" and entry.node.text and entry.node.base is None and not counts.damaged:
         return (), ()  # The start of a pipeline.
+    if counts.status == "changed" and entry.node.translates_base and against_base:
+        return _sign("lowered")
     if counts.status != "changed" or counts.added is None:
-        sign, role = _SIGNS[counts.status]
-        return ((f" {sign}", role),), ((f" {sign}", role),)
+        return _sign(counts.status)
     if not counts.added and not counts.removed:
         return ((f" ↕{counts.moved}", "arrow"),), ((f" ↕{counts.moved}", "arrow"),)
     full = ((f" +{counts.added}", "plus"), (f" -{counts.removed}", "minus"))
@@ -88,7 +89,11 @@ def group_counts(inside: Inside) -> tuple[Parts, Parts]:
     if inside.changed:
         count = f" {inside.changed}" if inside.complete else f" {inside.changed}+"
         return ((f"{count} changed", "accent"),), ((f"{count}≠", "accent"),)
-    if not inside.complete or not (inside.unknown or inside.unchanged):
-        return (), ()
-    sign, role = _SIGNS["unknown" if inside.unknown else "same"]
+    found = {"unknown": inside.unknown, "lowered": inside.lowered, "same": inside.unchanged}
+    status = next((status for status, count in found.items() if count and inside.complete), None)
+    return _sign(status) if status else ((), ())
+
+
+def _sign(status: str) -> tuple[Parts, Parts]:
+    sign, role = _SIGNS[status]
     return ((f" {sign}", role),), ((f" {sign}", role),)

@@ -65,7 +65,7 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
         found = find_rewrites(comparison.diff)
         rewrites, repeating = RewriteSheet(sheet, found), found if found.repeat else None
         rewrites.arrange(arrangement)
-    is_compared = pair.old_text or pair.between_runs or comparison.damaged
+    is_compared = has_text and (pair.old_text or pair.between_runs or comparison.damaged)
     verdict = verdict_clauses(comparison, repeating) if is_compared else []
     if node.translates_base and sheet.links:
         verdict = ["translated to other ops", "r diffs the text"]

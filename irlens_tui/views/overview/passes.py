@@ -33,6 +33,10 @@ class _Pass(NamedTuple):
     dialect: str
 
     @property
+    def is_edit(self) -> bool:
+        return self.counts.status == "changed" and not self.entry.node.translates_base
+
+    @property
     def changed_lines(self) -> int:
         return (self.counts.added or 0) + (self.counts.removed or 0) + (self.counts.moved or 0)
 
@@ -46,7 +50,7 @@ def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[l
         if done[-1].counts.status == "unknown":
             uncompared.add(step)
         yield _sections(done, rewrites, f"counted {len(done):,} of {len(steps):,}…")
-    changed = sum(each.counts.status == "changed" for each in done)
+    changed = sum(each.is_edit for each in done)
     state = f"{changed:,} of {plural(len(done), 'step')} changed something"
     caveat = [paragraph(uncompared.sentence(), "warning")] if uncompared else []
     yield [*_sections(done, rewrites, state), *caveat]
@@ -66,7 +70,7 @@ def _measured(step: Entry, counts: Counts) -> _Pass:
 
 
 def _largest(done: Sequence[_Pass]) -> list[_Pass]:
-    changed = [each for each in done if each.counts.status == "changed"]
+    changed = [each for each in done if each.is_edit]
     return sorted(changed, key=lambda each: -each.changed_lines)[:_LISTED]
 
 
@@ -83,7 +87,7 @@ def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Secti
     rows = []
     for each in chosen:
         parts = [(shorten(each.entry.label, width).ljust(width), "")]
-        if each.counts.status == "changed":
+        if each.is_edit:
             added, removed = f"+{each.counts.added}", f"-{each.counts.removed}"
             parts += [(f"  {added:>{digits}}", "plus"), (f" {removed:>{digits}}", "minus")]
         elif each.lines is not None:

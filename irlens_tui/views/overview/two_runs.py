@@ -51,9 +51,10 @@ def _blocks(labels: Labels, found: Sequence[Difference], so_far: str) -> tuple[l
         for e in found
         if e.status not in DIFFERENT
     ]
-    results.append(
-        Section([(f"{len(equal):,} with no difference found{so_far}", "faint")], equal, name="equal")
-    )
+    if equal:
+        results.append(
+            Section([(f"{len(equal):,} with no difference found{so_far}", "faint")], equal, name="equal")
+        )
     if uncompared:
         results.append(paragraph(uncompared.sentence(), "warning"))
     partings = [_parting(labels.title(each.entry), each) for each in differing if each.steps]
@@ -62,23 +63,21 @@ def _blocks(labels: Labels, found: Sequence[Difference], so_far: str) -> tuple[l
 
 def _result(path: str, found: Difference) -> Section:
     """Its own row leads to the first difference, which is the cause of the rest."""
-    target, end = GoTo(found.steps[0].entry if found.steps else found.entry, other_run=True), found.end
+    target = GoTo(found.steps[0].entry if found.steps else found.entry, other_run=True)
     if not found.steps:
         return Section([(path, "title"), (f"  {found.status}", "warning")], target=target)
-    if end is None:
-        return Section([(path, "title"), ("  comparing its result…", "faint")], target=target)
-    verdicts = {
-        "same": "ends the same",
-        "cosmetic": "ends the same",
-        "unknown": "its result was not compared",
-    }
-    said = verdicts.get(end.counts.status) or f"{end.entry.label} {brief(end.counts)}"
-    ops = (
-        [Section([(_ops(end.ops), "")], target=GoTo(end.entry, other_run=True), wraps=True)]
-        if end.ops
-        else []
-    )
-    return Section([(path, "title"), (f"  {said}", "warning")], ops, True, target)
+    below = [_end(end, found.entry) for end in found.ends] or [text_line("comparing its result…", "faint")]
+    return Section([(path, "title")], below, True, target)
+
+
+def _end(end: StepChange, subject: Entry) -> Section:
+    verdicts = {"same": "the same", "cosmetic": "the same", "unknown": "not compared"}
+    lineage = end.entry.lineage()
+    name = " ▸ ".join(entry.label for entry in lineage[lineage.index(subject) + 1 :] or lineage[-1:])
+    target = GoTo(end.entry, other_run=True)
+    ops = [Section([(_ops(end.ops), "")], target=target, wraps=True)] if end.ops else []
+    said = verdicts.get(end.counts.status) or brief(end.counts)
+    return Section([(name, "accent"), (f"  {said}", "warning")], ops, True, target)
 
 
 def _parting(path: str, found: Difference) -> Section:
