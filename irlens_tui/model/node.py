@@ -55,6 +55,8 @@ class Node(NamedTuple):
     """The overview of two runs compares these first. Without any, it takes the last step."""
     translates_base: bool = False
     """It says the same in other ops, so the browser links the two by source line rather than diffing them."""
+    spans_passes: bool = False
+    """Its diff may be the work of passes that were not recorded. Its note says how to record them."""
     reproduces_base: bool = False
     """Part of a replay, whose text must equal its base's if that replay is what really ran."""
     culprit: bool = False

@@ -12,6 +12,7 @@ Thing = TypeVar("Thing")
 
 _SECONDS_BETWEEN_REPORTS = 0.5
 _listener: ContextVar[Callable[[str], object] | None] = ContextVar("listener", default=None)
+_last_report: ContextVar[float] = ContextVar("last report", default=0)
 
 
 def with_progress(things: Collection[Thing], noun: str) -> Iterator[Thing]:
@@ -25,9 +26,18 @@ def with_progress(things: Collection[Thing], noun: str) -> Iterator[Thing]:
         yield thing
 
 
+def report_progress(done: str) -> None:
+    """For a loop whose length is not known. Call it for each sizeable piece of work."""
+    listener = _listener.get()
+    if listener and time.monotonic() - _last_report.get() >= _SECONDS_BETWEEN_REPORTS:
+        listener(done)
+        _last_report.set(time.monotonic())
+
+
 @contextmanager
 def progress_to(listener: Callable[[str], object]) -> Iterator[None]:
     token = _listener.set(listener)
+    _last_report.set(time.monotonic())
     try:
         yield
     finally:

@@ -8,8 +8,10 @@ from itertools import pairwise
 
 from irlens_tui import dialects
 from irlens_tui.dialects.base import Dialect
+from irlens_tui.dialects.collectives import may_communicate
 from irlens_tui.model.file_names import is_source_or_prose
-from irlens_tui.model.node import Node
+from irlens_tui.model.node import Item, Node
+from irlens_tui.model.program import Communicates, FinalGraphs
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, decode
 from irlens_tui.readers.numbered_files import Numbered, Series, numbered_series
@@ -18,6 +20,8 @@ from irlens_tui.storage.log_forms import BOM
 from irlens_tui.storage.source import Source
 
 _OPENING = 1 << 16
+_FILES_LOOKED_INTO = 20
+"""To learn whether they have collectives."""
 _BARE = "bare file"
 _BEFORE = "This file holds a pass's input, so its diff is the work of what ran before that pass."
 _MAY_SPAN = "this diff may hold the work of other passes too."
@@ -91,7 +95,7 @@ class BareFileReader(Reader):
         pipes = [source for source in sources if source.is_open_pipe]
         return [OneShotScan(partial(self._batches, sources), pipes)]
 
-    def _batches(self, sources: Sequence[Source]) -> Iterator[list[Node]]:
+    def _batches(self, sources: Sequence[Source]) -> Iterator[list[Item]]:
         self._files += sources
         # JAX numbers programs, not the steps of one.
         pipelines = numbered_series(file for file in self._files if not _JAX_DUMP.fullmatch(file.name))
@@ -105,8 +109,15 @@ class BareFileReader(Reader):
                 yield [Node(parent, None, series.name, identity=identity)]
             for file in files:
                 nodes.pop(file.source, None)
-            yield list(_steps(parent, files))
-        yield list(nodes.values())
+            yield [*_steps(parent, files), _as_final(files[-1].source)]
+        yield [*nodes.values(), *map(_as_final, nodes)]
+        if any(may_communicate(source.peek(_OPENING)) for source in sources[-_FILES_LOOKED_INTO:]):
+            yield [Communicates()]
+
+
+def _as_final(source: Source) -> FinalGraphs:
+    key = (_BARE, source.path)
+    return FinalGraphs(key, lambda: [key])
 
 
 def _node(source: Source) -> Node:

@@ -1,6 +1,19 @@
 """The views, in the order of their tabs and number keys. A new one is a module and a line here."""
 
-from irlens_tui.views import autotune, details, findings, kernels, launches, ops, problems
+from irlens_tui.views import (
+    autotune,
+    collectives,
+    compile_time,
+    compiles,
+    details,
+    findings,
+    kernels,
+    launches,
+    memory,
+    ops,
+    problems,
+    ranks,
+)
 
 VIEWS = [
     kernels.VIEW,
@@ -10,4 +23,9 @@ VIEWS = [
     details.VIEW,
     problems.VIEW,
     findings.VIEW,
+    memory.VIEW,
+    collectives.VIEW,
+    ranks.VIEW,
+    compiles.VIEW,
+    compile_time.VIEW,
 ]

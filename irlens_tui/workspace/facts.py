@@ -17,6 +17,8 @@ class Facts:
         self.kernels: dict[Hashable, Kernel] = {}
         self.launch_counts: dict[Hashable, tuple[int, int]] = {}
         """For each kernel: all launches, and how many of them are benchmarks."""
+        self.rank_count = 0
+        """Also those that are not read yet."""
         self._records: dict[type, list[Any]] = {}
         self._problems: dict[Problem, None] = {}
         self._unlisted = 0

@@ -157,6 +157,8 @@ class Tree:
             entry = self._entries[node.key] = self._entries[node.parent].adopt(node)
             if provenance and node.family != RANK:
                 entry.provenance = provenance
+            if node.family == RANK:
+                self.facts.rank_count += 1
         else:
             entry.replace_node(node)
         return entry

@@ -92,9 +92,11 @@ def test_each_snapshot_is_compared_with_the_one_before(block):
     assert [row["base"] for row in found] == [None, *(row["id"] for row in found[:-1])]
 
 
-def test_listing_a_cpu_dump_reads_no_file(block, monkeypatch):
-    monkeypatch.setattr(RawFile, "read", lambda *_: pytest.fail("a file was read"))
+def test_listing_a_cpu_dump_reads_only_one_header(block, monkeypatch):
+    read = set()
+    monkeypatch.setattr(RawFile, "read", lambda file, *_: read.add(file.path) or b"")
     assert len(steps(block)) > 100
+    assert [path.rpartition(".cpu_")[2] for path in read] == ["after_optimizations.txt"]
 
 
 def test_every_text_file_is_reachable_and_binaries_are_counted(block):

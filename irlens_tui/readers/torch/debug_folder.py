@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 
 from irlens_tui.model.node import Item, Node
+from irlens_tui.model.program import FinalGraphs
 from irlens_tui.model.text import LazyText
 from irlens_tui.readers.bare_file import file_text
 from irlens_tui.readers.json_text import loads
@@ -49,6 +50,8 @@ def batches(folder: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
         )
     )
     items += _steps(key, files)
+    if _FINAL_GRAPH in files:
+        items.append(FinalGraphs(key, lambda: [file_key(files[_FINAL_GRAPH])]))
     if _CODE in files:
         items += kernel_items(files[_CODE], key, _json(files.get(f"{names.KERNEL_STACKS}.json")))
     if others := [file for name, file in files.items() if name not in _STEPS]:

@@ -32,23 +32,23 @@ _MAX_BREAKS = 20
 _RECORDS_TRIED_FOR_STACK = 8
 
 
-def details(function: Frame | None, records: Sequence[Record]) -> dict[str, object]:
-    metrics = next(_metrics(records, names.METRICS), {})
+def details(function: Frame | None, records: Sequence[Record], ran_eagerly: bool) -> dict[str, object]:
+    metrics = next(metrics_in(records, names.METRICS), {})
     found: dict[str, object] = {
         "function": function and f"{function.function} at {function.file}:{function.line}",
-        "why it failed": _failure(records, metrics),
-        "why it recompiled": [_guard(guard) for guard in _failed_guards(records, metrics)],
+        "why it ran eagerly" if ran_eagerly else "why it failed": failure(records, metrics),
+        "why it recompiled": [_guard(guard) for guard in failed_guards(records, metrics)],
         "graph breaks": [_graph_break(text) for text in _texts(records, names.GRAPH_BREAK)],
     }
     if not found["graph breaks"]:  # Old logs have only this, and not every restart is a break.
         found["why tracing restarted"] = _strings(metrics.get("restart_reasons"))
-    found |= {"where the time went": _times(records, metrics), "caches": list(_caches(records))}
+    found |= {"where the time went": _times(records, metrics), "caches": list(cache_lookups(records))}
     found |= {label: integer(metrics.get(field)) for label, field in _SIZES}
     found["pytorch_version"] = string(metrics.get("pytorch_version"))
     return {label: value for label, value in found.items() if value or value == 0}
 
 
-def _metrics(records: Sequence[Record], *kinds: str) -> Iterator[Mapping[str, Any]]:
+def metrics_in(records: Sequence[Record], *kinds: str) -> Iterator[Mapping[str, Any]]:
     return (mapping(record.content().envelope.get(record.name)) for record in records if record.name in kinds)
 
 
@@ -60,7 +60,7 @@ def _strings(value: object) -> list[str]:
     return [item.strip() for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
-def _failure(records: Sequence[Record], metrics: Mapping[str, Any]) -> str:
+def failure(records: Sequence[Record], metrics: Mapping[str, Any]) -> str:
     if kind := string(metrics.get("fail_type")):
         file, line = metrics.get("fail_user_frame_filename"), metrics.get("fail_user_frame_lineno")
         return f"{kind}: {string(metrics.get('fail_reason')).strip()}" + (
@@ -69,7 +69,7 @@ def _failure(records: Sequence[Record], metrics: Mapping[str, Any]) -> str:
     return f"see its {names.ERROR}" if any(record.name == names.ERROR for record in records) else ""
 
 
-def _failed_guards(records: Sequence[Record], metrics: Mapping[str, Any]) -> list[str]:
+def failed_guards(records: Sequence[Record], metrics: Mapping[str, Any]) -> list[str]:
     """Several are a JSON list, but one is bare text."""
     guards = [
         guard
@@ -108,12 +108,12 @@ def _times(records: Sequence[Record], metrics: Mapping[str, Any]) -> dict[str, s
         ("later, compiling the backward", (names.BACKWARD_METRICS,), "duration_us"),
         ("later, autotuning at run time", names.RUNTIME_METRICS, "runtime_triton_autotune_time_us"),
     ):
-        total = sum(integer(later.get(field)) or 0 for later in _metrics(records, *kinds))
+        total = sum(integer(later.get(field)) or 0 for later in metrics_in(records, *kinds))
         times[label] = _seconds({field: total}, field)
     return {label: time for label, time in times.items() if time}
 
 
-def _caches(records: Sequence[Record]) -> Iterator[str]:
+def cache_lookups(records: Sequence[Record]) -> Iterator[str]:
     for record in records:
         if match := _CACHE.fullmatch(record.name):
             reason = string(mapping(record.json()).get("cache_bypass_reason")) if match[2] == "bypass" else ""
@@ -123,7 +123,7 @@ def _caches(records: Sequence[Record]) -> Iterator[str]:
 
 def stacks(records: Sequence[Record], files: Mapping[int | None, str]) -> list[Stack]:
     found = []
-    start = next(_metrics(records, names.START), {})
+    start = next(metrics_in(records, names.START), {})
     if frames := _frames(start.get("stack"), files):
         found.append(Stack("Compile triggered from", frames))
     else:

@@ -8,7 +8,7 @@ from functools import partial
 
 from irlens_tui.model.node import Item
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, rank_node
-from irlens_tui.readers.torch.names import PASS_GRAPH
+from irlens_tui.readers.torch.names import PASS_GRAPH, TLPARSE_EVENTS
 from irlens_tui.storage.source import Source
 
 _GRAPH_FILE = "fx_graph_readable.py"
@@ -23,7 +23,7 @@ _TLPARSE_PAGES = frozenset(
         "index.html",
         "failures_and_restarts.html",
         "compile_directory.json",
-        "chromium_events.json",
+        TLPARSE_EVENTS,
         "raw.jsonl",
     )
 )
@@ -125,7 +125,9 @@ class TlparseReader(Reader):
 
         outputs: defaultdict[str, list[Source]] = defaultdict(list)
         for source in sources:
-            if source.name not in _TLPARSE_PAGES:
+            if source.name == TLPARSE_EVENTS:
+                outputs[source.folder].append(source)
+            elif source.name not in _TLPARSE_PAGES:
                 outputs[os.path.dirname(source.folder)].append(source)
         for folder, files in outputs.items():
             name = _RANK_FOLDER.fullmatch(os.path.basename(os.path.abspath(folder)))

@@ -5,7 +5,7 @@ A record runs from its header to the next one, so an entry also ends the record 
 [BLOCK, start, end, outline]    first of each block; `outline` is for a payload that began in an earlier one
 [RECORD, start, pid, name, context, fields]
 [FILE, start, pid, number, path]
-[IGNORED, start]
+[TIMING, start]                 the first of a run of chromium events, which are read only on request
 [STRAY, start, count, damage]   lines that are no record, which end nothing; `damage` if one may have been
 [BROKEN, start]                 a header that cannot be read
 """
@@ -15,6 +15,7 @@ from collections.abc import Mapping
 from itertools import filterfalse
 from typing import Any
 
+from irlens_tui.dialects.collectives import may_communicate
 from irlens_tui.readers.json_text import integer, loads, mapping
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import outline_lines
@@ -22,14 +23,14 @@ from irlens_tui.readers.torch.prefix import process_id
 from irlens_tui.readers.torch.records import HEADER, payload_of
 from irlens_tui.storage.source import Block
 
-BLOCK, RECORD, FILE, IGNORED, STRAY, BROKEN = range(6)
+BLOCK, RECORD, FILE, TIMING, STRAY, BROKEN = range(6)
 
 _FIRST_LINE = re.compile(rb"([^\t\n].*)")
 _LINE = re.compile(rb"\n([^\t\n].*)")
 _CUT_PREFIX = re.compile(rb"V\d{0,4}(?: [^\]]*\]? ?)?")
 _PID = slice(22, 29)
 """Where the process id stands in `V1225 05:16:11.510000 4242 torch/...`."""
-_TIMING = b'chromium_event"'
+_CHROMIUM = b'chromium_event"'
 _BULK = tuple(f'{kind}"'.encode() for kind in names.BULK_KINDS)
 _NUMBERED_CONTEXT = ("rank", "compiled_autograd_id", "frame_id", "frame_compile_id")
 _CONTEXT = frozenset((*_NUMBERED_CONTEXT, "attempt", "subgraph_name", "stack", "has_payload"))
@@ -49,13 +50,13 @@ def index(block: Block) -> list[Any]:
     for number, line in enumerate(lines, 1):
         parts = line[1].split(b'] {"')
         whole = len(parts) == 2 and parts[1][-1:] == b"}"  # It ends well, and hides no other header.
-        if whole and parts[1].startswith(covered) and (covered is _TIMING or parts[0][_PID] == writer):
+        if whole and parts[1].startswith(covered) and (covered is _CHROMIUM or parts[0][_PID] == writer):
             continue
         writer = parts[0][_PID]
         start, line_end = line.span(1)
-        if whole and parts[1].startswith(_TIMING):
-            entries.append([IGNORED, base + start])
-            covered = _TIMING
+        if whole and parts[1].startswith(_CHROMIUM):
+            entries.append([TIMING, base + start])
+            covered = _CHROMIUM
         elif header := HEADER.search(data, start, line_end):
             if header.start() > start:
                 entries.append([BROKEN, base + start])
@@ -85,7 +86,7 @@ def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, 
     if kind == "str" and isinstance(value, list) and len(value) == 2:
         return [*entries, [FILE, base + start, pid, integer(value[1]), _clean(value[0], 4096)]]
     if kind == "chromium_event":
-        return [*entries, [IGNORED, base + start]]
+        return [*entries, [TIMING, base + start]]
     name = names.BULK if kind in names.BULK_KINDS else _clean(kind)
     if kind in ("artifact", "graph_dump", "dump_file"):
         name = _clean(mapping(value).get("name")) or name
@@ -96,6 +97,8 @@ def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, 
         fields = outline_lines(data, line_end, end)
     elif name in names.READ_BY_SCAN and end < min(len(data), line_end + _MAX_KEPT_PAYLOAD):
         fields = payload_of(data[line_end:end]).decode(errors="replace")
+    elif name == names.DYNAMO_GRAPH:
+        fields = may_communicate(data[line_end:end])
     elif name in (names.START, names.METRICS):
         fields = _function(mapping(value))
     return [*entries, [RECORD, base + start, pid, name, context, fields]]
@@ -109,12 +112,13 @@ def _parsed(text: bytes) -> Mapping[str, Any]:
 
 
 def _function(value: Mapping[str, Any]) -> list[Any]:
-    """Name, file (a number in a stack), line, and whether its compile failed."""
+    """Name, file (a number in a stack), line, and how its compile failed."""
     if isinstance(stack := value.get("stack"), list) and stack:
         frame = mapping(stack[-1])
-        return [_clean(frame.get("name")), integer(frame.get("filename")), integer(frame.get("line")), False]
+        return [_clean(frame.get("name")), integer(frame.get("filename")), integer(frame.get("line")), ""]
     file, line = _clean(value.get("co_filename"), 4096), integer(value.get("co_firstlineno"))
-    return [_clean(value.get("co_name")), file, line, bool(value.get("fail_type"))]
+    failure = names.failure_kind(_clean(value.get("fail_type")), _clean(value.get("fail_reason")))
+    return [_clean(value.get("co_name")), file, line, failure]
 
 
 def _clean(value: object, limit: int = _MAX_NAME) -> str:

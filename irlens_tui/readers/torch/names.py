@@ -15,6 +15,11 @@ KERNEL_INFO = "triton_kernel_info"
 NODE_MAPPINGS = "inductor_provenance_tracking_node_mappings"
 KERNEL_STACKS = "inductor_provenance_tracking_kernel_stack_traces"
 CACHE_HITS = ("fx_graph_cache_hit", "fx_graph_bundled_cache_hit", "aotautograd_cache_hit")
+SCHEDULE = "inductor_collective_schedule"
+TENSOR_META = "inductor_runtime_and_tensor_meta"
+LIMIT_WARNING = "recompile_limit"
+"""Our name for the warning that torch prints to stderr when a function is recompiled too often."""
+TLPARSE_EVENTS = "chromium_events.json"
 DDP_SPLIT = "optimize_ddp_split_graph"
 
 VLLM_CONFIG = "vllm_compilation_config"
@@ -95,6 +100,11 @@ CODE = {
 LOGGED_BY_CACHE_HIT = frozenset((DYNAMO_GRAPH, *CODE))
 """The steps that a cache hit always logs. Which of the others it logs depends on the version of torch."""
 
+OVER_LIMIT = "RecompileLimitExceeded"
+"""The `fail_type` of a compile that was one recompile too many, after which the job runs on."""
+FATAL_LIMIT = "FailOnRecompileLimitHit"
+UNSUPPORTED = "Unsupported"
+
 _BEFORE_OR_AFTER = re.compile(r"(before|after)_(.+)|(.+)_(before|after)", re.DOTALL)
 
 
@@ -107,3 +117,9 @@ def pair_side(name: str) -> tuple[str, str] | None:
 def is_dynamos(name: str) -> bool:
     """Whether the record is about the compile as a whole, even in the midst of a backend's work."""
     return name.startswith("dynamo_") or METRICS in name or name.endswith((RECOMPILE_REASONS, "_BYTECODE"))
+
+
+def failure_kind(fail_type: str, fail_reason: str) -> str:
+    """torch has had several names for the recompile limit. In some versions only the reason tells it."""
+    is_limit = fail_type == UNSUPPORTED and fail_reason.startswith("Dynamo recompile limit exceeded")
+    return OVER_LIMIT if is_limit or fail_type == "CacheLimitExceeded" else fail_type

@@ -14,6 +14,9 @@ ARTIFACT = (
 ARTIFACT_PREFIX = rb"(?:\[rank\d{1,9}\]:)?" + _GLOG + rb"(?: \[[!\d/_]{1,40}\])? \[__\w{1,40}\]"
 """Under TORCH_LOGS: `[rank1]:V0131 12:00:01.123000 4711 torch/x.py:12] [0/1] [__aot_graphs]`."""
 
+COMPILE_PREFIX = rb"(?:\[rank\d{1,9}\]:)?" + _GLOG + rb" \[[!\d/_]{1,40}\]"
+"""Of a warning from inside a compile: `W0131 12:00:01.123000 4711 torch/x.py:12] [0/8]`."""
+
 _LARGEST_PID = 1 << 22
 
 

@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from functools import partial
 
 from irlens_tui.model.node import Item
+from irlens_tui.model.program import Communicates, CompileLog, FinalGraphs, HasCompiles
 from irlens_tui.model.stack import Frame
 from irlens_tui.readers.base import rank_node
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import Outline
+from irlens_tui.readers.torch.outputs import final_graphs, output
 from irlens_tui.readers.torch.records import Record
 from irlens_tui.readers.torch.sections import NO_ID, Compile, CompileId, Origin, Section
+from irlens_tui.readers.torch.summary import summary
 from irlens_tui.readers.torch.vllm_log import Models
 
 
@@ -20,6 +24,12 @@ class News:
         self.ranks: list[Item] = []
         self.sections: dict[Section, None] = {}
         self.facts: list[Item] = []
+        self._told: set[type] = set()
+
+    def tell_once(self, sign: Item) -> None:
+        if type(sign) not in self._told:
+            self._told.add(type(sign))
+            self.facts.append(sign)
 
     def take(self) -> list[Item]:
         items = [*self.ranks, *(section.node() for section in self.sections), *self.facts]
@@ -35,7 +45,9 @@ class Process:
         self._news = news
         self._sections: dict[tuple[Hashable, CompileId], Section] = {}
         self._frames: defaultdict[Hashable, list[Compile]] = defaultdict(list)
+        self._compiles: defaultdict[str, list[Compile]] = defaultdict(list)
         self._models = Models(news.sections)
+        self._has_vllm = False
 
     def set_rank(self, rank: int) -> None:
         node = rank_node(rank)
@@ -49,11 +61,32 @@ class Process:
         section = section or self._section(record, compile_id)
         section.add(record)
         self._news.sections[section] = None
+        if len(section.records) == 1:
+            self._announce(section)
+        self._has_vllm |= record.name.startswith("vllm_")
+        if record.name == names.SCHEDULE:
+            self._news.tell_once(Communicates())
         if isinstance(value, Outline):
             self._news.facts += section.add_code(record, value)
         elif record.name == names.KERNEL_INFO:
             self._news.facts += section.add_kernel_info(value)
         return section
+
+    def _announce(self, section: Section) -> None:
+        summarise = None
+        if isinstance(section, Compile):
+            summarise = partial(summary, section)
+            self._compiles[section.name].append(section)
+            self._news.tell_once(HasCompiles())
+        self._news.facts += [
+            CompileLog(section.key, self.origin.path, summarise, partial(output, section)),
+            FinalGraphs(section.key, lambda: final_graphs(section.records, self._has_vllm)),
+        ]
+
+    def key_of(self, compile_name: str, offset: int) -> Hashable | None:
+        """Of the compile that had this id at that place in the log, or else of the rank."""
+        begun = [own for own in self._compiles.get(compile_name, ()) if own.records[0].start <= offset]
+        return begun[-1].key if begun else self.origin.parent
 
     def _section(self, record: Record, compile_id: CompileId) -> Section:
         """An id that starts again is a new compile."""

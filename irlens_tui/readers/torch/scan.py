@@ -1,11 +1,13 @@
 """Hands the records of a TORCH_TRACE log to the processes that wrote them, as its entries arrive."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from sys import intern
 from typing import Any
 
 from irlens_tui.model.node import Item
+from irlens_tui.model.program import Communicates, Span, TimeLog
+from irlens_tui.readers.base import rank_node
 from irlens_tui.readers.json_text import loads
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.torch import index, names
@@ -13,6 +15,7 @@ from irlens_tui.readers.torch.code import outline
 from irlens_tui.readers.torch.process import News, Process
 from irlens_tui.readers.torch.records import Record, TraceRecord
 from irlens_tui.readers.torch.sections import Compile, CompileId, Origin, Section
+from irlens_tui.readers.torch.timing import logged_events, outermost_spans
 from irlens_tui.storage.source import Block, Source
 
 
@@ -27,7 +30,7 @@ class _Open:
 
 
 class TraceScan(LogScan):
-    layout = "torch-2"
+    layout = "torch-3"
 
     def __init__(self, source: Source, named_rank: int | None) -> None:
         super().__init__(source)
@@ -40,6 +43,7 @@ class TraceScan(LogScan):
         """By pid, the first rank in this block. A process's first records never carry its rank."""
         self._open: _Open | None = None
         self._indexed = 0
+        self._has_timing = False
         self._stray_at, self._stray_count, self._stray_damage = 0, 0, False
 
     def index(self, block: Block) -> list[Any]:
@@ -63,9 +67,18 @@ class TraceScan(LogScan):
                     self._begin_record(*entry[1:])
                 elif kind == index.FILE:
                     self._define_file(*entry[2:])
+                elif kind == index.TIMING and not self._has_timing:
+                    self._has_timing = True
+                    rank = None if self._named_rank is None else rank_node(self._named_rank).key
+                    self._news.facts.append(TimeLog(self._spans, rank))
                 elif kind == index.BROKEN:
                     self._news.facts.append(self.source.problem("a cut or corrupt record was skipped", start))
         return self._news.take()
+
+    def _spans(self) -> Iterator[tuple[Hashable | None, Span]]:
+        for outermost in outermost_spans(logged_events(self.source)):
+            process = self._processes.get(outermost.pid)
+            yield process and process.key_of(outermost.compile, outermost.offset), outermost.span
 
     def _begin_block(self, start: int, end: int, outline_lines: list[str]) -> None:
         if self._open and start != self._indexed:  # A line over the limit was skipped.
@@ -124,6 +137,8 @@ class TraceScan(LogScan):
         section = opened.process.add(record, opened.compile_id, value)
         if name in (names.START, names.METRICS) and isinstance(section, Compile):
             section.describe(*opened.fields)
+        elif name == names.DYNAMO_GRAPH and opened.fields:
+            self._news.tell_once(Communicates())
         return section
 
     def _payload(self, opened: _Open) -> object:

@@ -1,7 +1,7 @@
 """The containers that a log's records are sorted into. Each is one node, with children made on demand."""
 
 import os
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -31,6 +31,8 @@ class Origin(NamedTuple):
     """Given only where it tells the process from the first one of its log."""
     unrecorded: Callable[[str], str] | None = None
     """For an input that holds less than a trace does: see `Node.unrecorded`."""
+    settings: Collection[str] | None = None
+    """For the output of TORCH_LOGS, the words that its messages show to be set."""
 
 
 class Section:
@@ -43,13 +45,17 @@ class Section:
         self.cached = False
         self.cut = False
         self._is_vllm_warm_start = False
-        self.failed = False
+        self._logged_error = False
         self._code: Record | None = None
         self._kernel_info: Mapping[str, Any] = {}
 
+    @property
+    def failed(self) -> bool:
+        return self._logged_error
+
     def add(self, record: Record) -> None:
         self.records.append(record)
-        self.failed |= record.name == names.ERROR
+        self._logged_error |= record.name == names.ERROR
         self.cached |= record.shows_cache_hit
         self._is_vllm_warm_start |= self.cached and record.name == names.VLLM_END
         if names.LOWERING.get(record.name, names.WRAPPER) < names.WRAPPER:
@@ -132,7 +138,25 @@ class Compile(Section):
         self.function: Frame | None = None
         self.first_op: Frame | None = None
         """The user's first line in Dynamo's graph, for an input that does not name the function."""
+        self.failure_kind = ""
         self._broke = False
+
+    @property
+    def hit_limit(self) -> bool:
+        return self.failure_kind in (names.OVER_LIMIT, names.FATAL_LIMIT)
+
+    @property
+    def ran_eagerly(self) -> bool:
+        """Dynamo gave the function up, and the job ran on. torch logs that as a failure.
+
+        Under `fullgraph=True` the job stops, and no graph break is logged.
+        """
+        is_soft_break = self._broke and self.failure_kind == names.UNSUPPORTED
+        return is_soft_break or self.failure_kind == names.OVER_LIMIT
+
+    @property
+    def failed(self) -> bool:
+        return (self._logged_error or bool(self.failure_kind)) and not self.ran_eagerly
 
     @property
     def name(self) -> str:
@@ -145,9 +169,9 @@ class Compile(Section):
         self.started |= record.name == names.START
         self._broke |= record.name == names.GRAPH_BREAK
 
-    def describe(self, function: str, file: str | int | None, line: int | None, failed: bool) -> None:
+    def describe(self, function: str, file: str | int | None, line: int | None, failure: str) -> None:
         """From the metrics; until they come, from the stack, which in old logs ends short of the function."""
-        self.failed |= failed
+        self.failure_kind = failure or self.failure_kind
         frame = Frame(file if isinstance(file, str) else self.origin.files.get(file, ""), line, function)
         if function and (isinstance(file, str) or not frame.is_library):
             self.function = frame
@@ -184,11 +208,16 @@ class Compile(Section):
         )
 
     def _marks(self) -> dict[str, bool]:
-        return super()._marks() | {"recompile": bool(self.id[2]), "graph break": self._broke}
+        return super()._marks() | {
+            "recompile": bool(self.id[2]),
+            "graph break": self._broke,
+            "recompile limit": self.hit_limit,
+            "ran eagerly": self.ran_eagerly,
+        }
 
     def _details(self) -> Mapping[str, object]:
         return {
             "compile": self.name,
-            **diagnostics.details(self.function, self.records),
+            **diagnostics.details(self.function, self.records, self.ran_eagerly),
             "log": self.origin.path,
         }

@@ -11,7 +11,7 @@ from irlens_tui.readers.torch.links import linked
 from irlens_tui.readers.torch.pipeline import Graph, Lowering, lowering_stage, pass_number, sort_records
 from irlens_tui.readers.torch.records import Record, envelopes
 
-_HEADLINES = (names.RECOMPILE_REASONS, names.GRAPH_BREAK, names.ERROR, "vllm_")
+_HEADLINES = (names.RECOMPILE_REASONS, names.GRAPH_BREAK, names.ERROR, names.LIMIT_WARNING, "vllm_")
 """The artifacts that are not tucked away in a group."""
 _STEPS, _GROUPS, _HEADLINE, _KERNELS, _ARTIFACTS = range(5)
 

@@ -2,11 +2,13 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.model.program import Span, TimeLog
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
@@ -16,6 +18,7 @@ from irlens_tui.readers.torch.graph_text import lacks_return
 from irlens_tui.readers.torch.process import News, Process
 from irlens_tui.readers.torch.records import Content, Record, sniffed
 from irlens_tui.readers.torch.sections import Compile, CompileId, Origin
+from irlens_tui.readers.torch.timing import listed_events, outermost_spans
 from irlens_tui.storage.source import Source
 
 _RECORD_FILE = re.compile(r"(.+?)(?:_c[a-z2-7]{51})?_(\d{1,9})\.\w+")
@@ -78,6 +81,16 @@ def batches(folder: str, files: Sequence[Source], rank: int | None) -> Iterator[
         except TraceError as error:
             news.facts.append(Problem("", str(error)))
         yield news.take()
+    yield [
+        TimeLog(partial(_spans, process, file), process.origin.parent)
+        for file in files
+        if file.name == names.TLPARSE_EVENTS
+    ]
+
+
+def _spans(process: Process, events: Source) -> Iterator[tuple[Hashable | None, Span]]:
+    for outermost in outermost_spans(listed_events(events)):
+        yield process.key_of(outermost.compile, 0), outermost.span
 
 
 def _add(process: Process, record: RecordFile) -> None:
@@ -90,7 +103,9 @@ def _add(process: Process, record: RecordFile) -> None:
     section = process.add(record, _compile_id(record.source), value)
     if record.name == names.METRICS and isinstance(section, Compile):
         page = decode(record.source.read_all())
-        section.failed |= "Failure Exception: " in page
+        if "Failure Exception: " in page:
+            failure = _FAILURE.search(_without_markup(page))
+            section.failure_kind = names.failure_kind(failure[1].strip(), failure[2]) if failure else "error"
         if function := _FUNCTION.search(page):
             frame = Frame(html.unescape(function[1]), int(function[2]), html.unescape(function[3]))
             process.name_frame(section, frame)

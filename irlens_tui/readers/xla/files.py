@@ -83,6 +83,11 @@ class DumpFile:
         dialect = dialect or (dialects.by_content(content[:_OPENING]) or dialects.by_suffix(self.name)).name
         return Text(content, dialect, incomplete=not whole)
 
+    def opening(self) -> bytes:
+        if self.section is None:
+            return self.source.peek(_OPENING)
+        return self.source.peek(min(_OPENING, self.size()), self.section.start)
+
     def size(self) -> int:
         """Of its text, in bytes. Only a compressed file has to be read for that."""
         if self.section:

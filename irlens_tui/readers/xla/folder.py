@@ -1,4 +1,4 @@
-"""Dump folders, listed by their file names alone."""
+"""Dump folders, listed by their file names."""
 
 import os
 from collections import defaultdict
@@ -7,13 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from irlens_tui.model.file_names import uncompressed_name
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem
+from irlens_tui.model.program import Communicates
 from irlens_tui.readers.xla.emitters import EMITTER_FILE, kernel_name
 from irlens_tui.readers.xla.files import DumpFile, dump_file
-from irlens_tui.readers.xla.modules import Advice, modules_of
+from irlens_tui.readers.xla.modules import Advice, Module, modules_of
 from irlens_tui.readers.xla.names import MODULE_FILE, SHARDY_FILE, UNNUMBERED_LOGS
 from irlens_tui.storage.source import Source
 
 _FILES_PER_BATCH = 500
+_MODULES_LOOKED_INTO = 20
+"""To learn whether the dump has collectives. On a network file system each look takes milliseconds."""
 
 
 class Folders:
@@ -43,11 +46,12 @@ class Folders:
         """Yields each module that gains a file, the lowest id first."""
         batch: list[Item] = []
         strays: list[Source] = []
+        seen: list[Module] = []
         batched = 0
         for number, arrivals in sorted(_by_module_id(sources, names).items()):
             for folder, name, source in arrivals:
                 self._files[number].setdefault(folder, []).append(dump_file(name, source))
-            batch += self._modules(number, strays)
+            batch += self._modules(number, strays, seen)
             batched += len(arrivals)
             if batched >= _FILES_PER_BATCH:
                 yield batch
@@ -56,14 +60,20 @@ class Folders:
             message = f"{len(strays)} file(s) not recognised and left out, such as {strays[0].name}"
             batch.append(Problem(strays[0].folder, message, damage=False))
         yield [*batch, *self._advice.problems(sources[0].folder)]
+        largest = sorted(seen, key=lambda module: len(module.files))[-_MODULES_LOOKED_INTO:]
+        if any(module.may_communicate() for module in reversed(largest)):
+            yield [Communicates()]
 
-    def _modules(self, number: int, strays: list[Source]) -> Iterator[Item]:
+    def _modules(self, number: int, strays: list[Source], seen: list[Module]) -> Iterator[Item]:
         folders = self._files[number]
         common = os.path.commonpath([os.path.abspath(folder) for folder in folders])
         for folder, files in folders.items():
             modules = modules_of(folder, number, files)
             origin = os.path.relpath(folder or ".", common) if len(folders) > 1 else ""
-            yield from (self._advice.see(module.node(origin)) for module in modules)
+            for module in modules:
+                yield self._advice.see(module.node(origin))
+                yield from module.records()
+            seen += modules
             if not modules:
                 strays += (file.source for file in files)
 

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
+from irlens_tui.dialects.collectives import may_communicate
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.model.program import BufferLog, FinalGraphs
+from irlens_tui.readers.xla.buffers import read_assignment
 from irlens_tui.readers.xla.caveats import NO_PASSES, NO_TEXT
 from irlens_tui.readers.xla.emitters import EMITTER_FILE
 from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile
@@ -51,6 +55,28 @@ class Module:
             details=lambda: {"name": self.name, "id": self.number, "files": len(self.files)},
             children=self._children,
         )
+
+    def records(self) -> Iterator[Item]:
+        final = (self.key, LAST)
+        if self._final_file():
+            yield FinalGraphs(self.key, lambda: [final])
+        if assignment := self._file_ending(f"{AFTER}-buffer-assignment.txt"):
+            ranges = self._file_ending(f"{AFTER}-live-range.txt")
+            yield BufferLog(self.key, partial(read_assignment, assignment, ranges), final)
+
+    def may_communicate(self) -> bool:
+        """Reads the start of one file."""
+        final = self._final_file()
+        try:
+            return final is not None and may_communicate(final.opening())
+        except TraceError:
+            return False  # Opening that step reports why.
+
+    def _final_file(self) -> DumpFile | None:
+        return next((file for file in self.files if file.snapshot == LAST and file.is_hlo_text), None)
+
+    def _file_ending(self, ending: str) -> DumpFile | None:
+        return next((file for file in self.files if file.tail.endswith(ending)), None)
 
     def _note(self) -> str:
         snapshots = [file.snapshot for file in self.files if file.snapshot]

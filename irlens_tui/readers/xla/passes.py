@@ -116,6 +116,7 @@ class _Steps:
             "step",
             order=snapshot.number,
             marks=found.marks,
+            spans_passes=bool(found.marks) or (snapshot == LAST and previous is not None),
             note=found.note if file.is_hlo_text else NO_TEXT,
             text=partial(file.text, "hlo") if file.is_hlo_text else None,
             base=self._keys[previous] if previous else None,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from irlens_tui.model.node import Item
+from irlens_tui.model.program import Communicates
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.xla.files import DumpFile, Section, dump_file
 from irlens_tui.readers.xla.modules import Advice, modules_of
@@ -14,6 +15,8 @@ from irlens_tui.storage.source import Block, Source
 
 # Not tied to the start of a line: the program's own output may lack its newline.
 _MARKER = re.compile(rf"\*\*\* (Begin|End) ({PREFIX}[^\n*]{{1,1000}}) \*\*\*[ \t\r]*(?:\n|\Z)".encode())
+_MODULES_LOOKED_INTO = 10
+"""To learn whether the log has collectives. In a compressed log each look inflates megabytes."""
 
 
 @dataclass
@@ -69,7 +72,14 @@ class StdoutScan(LogScan):
 
     def reach_end(self, size: int, final: bool) -> Iterable[Item]:
         cut = [*self._close(size, ended=False), *self._grown_modules()] if final else []
-        return [*cut, *self._advice.problems(self.source.path)]
+        return [*cut, *self._advice.problems(self.source.path), *self._signs_of_collectives()]
+
+    def _signs_of_collectives(self) -> list[Communicates]:
+        last = list(self._latest.values())[-_MODULES_LOOKED_INTO:]
+        modules = (
+            module for own in last for module in modules_of(None, own.number, list(own.files.values()))
+        )
+        return [Communicates()] if any(module.may_communicate() for module in modules) else []
 
     def _close(self, end: int, ended: bool) -> Iterator[Item]:
         opened, self._open = self._open, None
@@ -93,7 +103,9 @@ class StdoutScan(LogScan):
             place = (self.source.path, compilation.run)
             origin = f"run {compilation.run}" if compilation.run > 1 else ""
             modules = modules_of(place, compilation.number, list(compilation.files.values()))
-            yield from (self._advice.see(module.node(origin)) for module in modules)
+            for module in modules:
+                yield self._advice.see(module.node(origin))
+                yield from module.records()
             if not modules:
                 message = f"{next(iter(compilation.files))} belongs to no module of this log, and is left out"
                 yield self.source.problem(message, damage=False)

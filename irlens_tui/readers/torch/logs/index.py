@@ -1,6 +1,6 @@
 """Turns a block of a log into runs of lines that share a prefix, without reading the graphs.
 
-[start, end, prefix, first lines, marked lines]
+[start, end, prefix, first lines, marked lines, whether it has a collective]
 
 A message is one run, unless a block's end or another writer's lines divide it.
 """
@@ -8,10 +8,11 @@ A message is one run, unless a block's end or another writer's lines divide it.
 import re
 from typing import Any
 
+from irlens_tui.dialects.collectives import may_communicate
 from irlens_tui.model.stack import Frame
 from irlens_tui.readers.torch.code import outline_lines
 from irlens_tui.readers.torch.logs.lines import text_of
-from irlens_tui.readers.torch.prefix import ARTIFACT, ARTIFACT_PREFIX
+from irlens_tui.readers.torch.prefix import ARTIFACT, ARTIFACT_PREFIX, COMPILE_PREFIX
 from irlens_tui.storage.source import Block
 
 FIRST_LINES = 2
@@ -21,6 +22,10 @@ SOURCE_COMMENT = re.compile(r"# File: (.*?):(\d{1,9}) in ([^\s,]+)")
 _ARTIFACT = re.compile(ARTIFACT)
 _PREFIX = re.compile(ARTIFACT_PREFIX)
 _RUN = re.compile(rb"(%b).*(?:\n.*?(\1).*)*" % ARTIFACT_PREFIX)
+_LIMIT = b"] torch._dynamo hit config."
+_WARNING_PREFIX = re.compile(COMPILE_PREFIX)
+_WARNING = re.compile(rb"(%b).*(?:\n.*?\1.*)*" % COMPILE_PREFIX)
+_GRAPHS = (b"graph_code", b"aot_graphs", b"post_grad_graphs")
 _LONGEST_PREFIX = 1200
 _LONGEST_HEADING = 4096
 _SEARCHED_FOR_SOURCE = 1 << 18
@@ -49,9 +54,24 @@ def index(block: Block) -> list[Any]:
                 run[1].decode("latin-1"),
                 [_decoded(text_of(line, run[1])[:_LONGEST_HEADING]) for line in first],
                 [_decoded(text_of(line, run[1])) for line in marked],
+                artifact[1] in _GRAPHS and may_communicate(data[start:end]),
             ]
         )
         at = max(run.end(1), run.end(2))  # Another process may have begun to write within the last line.
+    return sorted(entries + _limit_warnings(block))
+
+
+def _limit_warnings(block: Block) -> list[Any]:
+    """torch prints these whatever TORCH_LOGS says, so their prefix ends at the compile id."""
+    data, entries, at = block.data, [], 0
+    while (at := data.find(_LIMIT, at + 1)) >= 0:
+        line_start = data.rfind(b"\n", 0, at) + 1
+        prefix = _WARNING_PREFIX.search(data, max(line_start, at - _LONGEST_PREFIX), at + 1)
+        run = prefix and _WARNING.match(data, prefix.start())
+        if run:
+            first = [_decoded(text_of(line, run[1])[:_LONGEST_HEADING]) for line in run[0].split(b"\n")]
+            start, end = (block.offset + offset for offset in run.span())
+            entries.append([start, end, run[1].decode("latin-1"), first[:FIRST_LINES], [], False])
     return entries
 
 

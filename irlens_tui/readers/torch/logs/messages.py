@@ -45,12 +45,15 @@ KINDS = (
     Kind("inductor_aot_kernel_code", "output_code", "Output kernel code:", 1),
     Kind(names.RECOMPILE_REASONS, "recompiles", "Recompiling function ", 2),
     Kind(names.GRAPH_BREAK, "graph_breaks", "Graph break", 0),
+    Kind(names.LIMIT_WARNING, "recompiles", r"torch\._dynamo hit config\.\w*limit", 0),
     Kind("dynamo_cpp_guards_str", "guards", r"\nTREE_GUARD_MANAGER", 0),
 )
 SETTINGS = {kind.name: kind.setting for kind in KINDS} | {names.FORWARD: "aot_graphs"}
 
 _FILE_BEFORE_CLASS = re.compile(rb" .*? (?=class \S+\()")
 """A traced graph's first line starts with the name of a file: ` <eval_with_key>.2 class GraphModule(`."""
+_STACK_LINE = re.compile(r"^ {4}- (?= |User stack trace:)", re.MULTILINE)
+"""The lines of a guard's stack each have a dash, as if they were guards."""
 _FAILED_GUARD = re.compile(r"^ {4}- (.*(?:\n(?! {4}(?:- |guard \d+ failures)).*)*)", re.MULTILINE)
 """`    - 0/0: tensor 'x' size mismatch`, and any further lines of it."""
 
@@ -58,6 +61,10 @@ _FAILED_GUARD = re.compile(r"^ {4}- (.*(?:\n(?! {4}(?:- |guard \d+ failures)).*)
 def kind_of(first_lines: Sequence[str]) -> Kind | None:
     opening = "\n".join(line.rstrip() for line in first_lines)
     return next((kind for kind in KINDS if re.match(kind.heading, opening)), None)
+
+
+def _failed_guards(message: str) -> list[str]:
+    return _FAILED_GUARD.findall(_STACK_LINE.sub("", message))
 
 
 @dataclass(slots=True, eq=False)
@@ -73,7 +80,7 @@ class Message(Record):
             if lines[-2:] == [b"", b""]:  # The message adds one line end to the graph's own.
                 lines.pop()
         payload = b"\n".join(lines)
-        if self.name == names.RECOMPILE_REASONS and (guards := _FAILED_GUARD.findall(decode(payload))):
+        if self.name == names.RECOMPILE_REASONS and (guards := _failed_guards(decode(payload))):
             listed = guards[0] if len(guards) == 1 else json.dumps(guards, indent=2)
             payload = listed.encode(errors="surrogateescape")
         return Content({}, payload, interrupted=torn)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from irlens_tui.model.node import Item
+from irlens_tui.model.program import Communicates
 from irlens_tui.model.stack import Frame
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.torch import names, notes
@@ -20,9 +21,11 @@ from irlens_tui.storage.source import Block, Source
 
 _WRITER = re.compile(r"(?:\[rank(\d+)\]:)?\S+ \S+ +(\d+)")
 """The rank and process id in `[rank1]:V1225 15:14:13.802000 27296 torch/...`."""
-_COMPILE_ID = re.compile(r"\] \[(?:!(\d{1,9})/?)?(?:(\d{1,9})/(\d{1,9}))?(?:_\d+)?\] \[__")
+_COMPILE_ID = re.compile(r"\] \[(?:!(\d{1,9})/?)?(?:(\d{1,9})/(\d{1,9}))?(?:_\d+)?\](?: \[__|$)")
 """`[0/1]`; `[0/1_1]` for its second attempt; `[!0]` and `[!0/2/0]` for compiled autograd."""
 _RECOMPILING = re.compile(r"Recompiling function (.+?) in (.*):(\d{1,9})")
+_LIMITED = re.compile(r"function: '(.+?)' \((.*):(\d{1,9})\)")
+"""`   function: 'step' (/home/user/m.py:14)`"""
 _CACHE_READER = "codecache.py:"
 """The file of torch that logs generated code on a cache hit."""
 
@@ -36,6 +39,7 @@ class _Open:
     prefix: str
     first_lines: list[str]
     marked_lines: list[str]
+    communicates: bool
     message: Message | None = None
     """Set once it is in the tree."""
 
@@ -51,7 +55,7 @@ class _Writer:
 
 
 class TorchLogsScan(LogScan):
-    layout = "torch-logs-1"
+    layout = "torch-logs-2"
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
@@ -98,7 +102,13 @@ class TorchLogsScan(LogScan):
         if (rank, pid) not in self._writers:
             settings: set[str] = set()
             shown_pid = pid if rank in self._ranks else None
-            origin = Origin(self.source.path, {}, pid=shown_pid, unrecorded=partial(_unrecorded, settings))
+            origin = Origin(
+                self.source.path,
+                {},
+                pid=shown_pid,
+                unrecorded=partial(_unrecorded, settings),
+                settings=settings,
+            )
             self._writers[rank, pid] = _Writer(Process(self._news, origin), settings)
             self._ranks.add(rank)
             if rank is not None:
@@ -117,9 +127,15 @@ class TorchLogsScan(LogScan):
         value = outline(run.marked_lines) if message.name in names.CODE else None
         section = writer.process.add(message, compile_id, value)
         section.cut |= last
+        if run.communicates:
+            self._news.tell_once(Communicates())
         if not isinstance(section, Compile):
             return
-        if named := _RECOMPILING.match(run.first_lines[0]):
+        if message.name == names.LIMIT_WARNING:
+            section.failure_kind = names.OVER_LIMIT
+            if named := _LIMITED.search(run.first_lines[-1]):
+                writer.process.name_frame(section, Frame(named[2], int(named[3]), named[1]))
+        elif named := _RECOMPILING.match(run.first_lines[0]):
             writer.process.name_frame(section, Frame(named[2], int(named[3]), named[1]))
         elif run.marked_lines and (source := index.SOURCE_COMMENT.search(run.marked_lines[0])):
             section.first_op = section.first_op or Frame(source[1], int(source[2]), source[3])
@@ -129,6 +145,7 @@ def _extend(opened: _Open, more: _Open) -> None:
     opened.end = more.end
     opened.first_lines = (opened.first_lines + more.first_lines)[: index.FIRST_LINES]
     opened.marked_lines = opened.marked_lines + more.marked_lines
+    opened.communicates |= more.communicates
     if opened.message:
         opened.message.end = more.end
 

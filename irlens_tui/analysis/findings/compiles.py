@@ -1,0 +1,69 @@
+"""The rules `graph-break` and `recompile-limit`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from irlens_tui.analysis.findings.finding import Evidence, Finder, Finding, Unknown
+from irlens_tui.model.program import HasCompiles, Reason
+from irlens_tui.model.stack import Frame
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from irlens_tui.analysis.program.compiles import Cause, Compile
+
+
+def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
+    from irlens_tui.analysis.program.compiles import compiles_in, graph_breaks
+    from irlens_tui.analysis.program.logs import Gaps
+
+    compiles = compiles_in(workspace, None, Gaps(workspace))
+    limited = [compiled for compiled in compiles if compiled.summary.hit_limit]
+    # Every rank of a job meets the same limit.
+    yield from {own.summary.function or own.entry: _limit(own) for own in reversed(limited)}.values()
+    yield from map(_graph_break, graph_breaks(compiles))
+    for compiled in compiles:
+        if compiled.summary.breaks_unknown:
+            yield Unknown(compiled.entry, "graph-break", compiled.summary.breaks_unknown)
+
+
+def _finding(
+    compiled: "Compile", rule: str, message: str, place: Frame | None, reason: Reason | None
+) -> Finding:
+    function = compiled.summary.function
+    name = function.function if function else compiled.entry.node.name
+    evidence = Evidence(reason.node if reason and reason.node else compiled.entry.node.key)
+    file, line = (place.file, place.line) if place else (None, None)
+    return Finding(compiled.entry, name, rule, message, file, line, evidence=(evidence,))
+
+
+def _at(place: Frame | None) -> str:
+    return f" at {place.file.rpartition('/')[2]}:{place.line}" if place else ""
+
+
+def _graph_break(cause: "Cause") -> Finding:
+    reason = cause.reason
+    message = f"The graph breaks{_at(reason.place)}. {reason.text.rstrip('.')}."
+    if any(compiled.summary.ran_eagerly for compiled, _ in cause.occurrences):
+        message += " Dynamo could not resume after it, so the whole function runs eagerly."
+    message += " Move it out of the compiled code; fullgraph=True makes each break an error."
+    return _finding(cause.compile, "graph-break", message, reason.place, reason)
+
+
+def _limit(compiled: "Compile") -> Finding:
+    from irlens_tui.analysis.program.compiles import guard_of
+
+    function, reason = compiled.summary.function, compiled.summary.recompile
+    outcome = (
+        "calls that match no earlier compile run eagerly"
+        if compiled.summary.ran_eagerly
+        else "the job stopped"
+    )
+    message = f"The function{_at(function)} hit the recompile limit, so {outcome}."
+    if reason:
+        message += f" The last guard that failed{_at(reason.place)}: {guard_of(reason).rstrip('.')}."
+    message += " Keep that input constant or mark it dynamic, or raise torch._dynamo.config.recompile_limit."
+    return _finding(compiled, "recompile-limit", message, function, reason)
+
+
+FINDER = Finder(lambda facts: facts.has(HasCompiles), _examine)

@@ -1,0 +1,147 @@
+"""The collectives of each final program, and the step that first had each."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import NamedTuple
+
+from irlens_tui.analysis.program.logs import Gaps, is_within, logs_in, users_frame
+from irlens_tui.analysis.run_changes import pair_rows
+from irlens_tui.analysis.uncompared import begins_pipeline
+from irlens_tui.dialects import named
+from irlens_tui.dialects.base import Locations
+from irlens_tui.dialects.collectives import DIALECTS, Collective, collectives_in
+from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.problem import NotRecorded
+from irlens_tui.model.program import FinalGraphs
+from irlens_tui.model.progress import with_progress
+from irlens_tui.model.stack import Frame
+from irlens_tui.model.text import Text, split_lines
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+_ORIGIN = "the step that added a collective"
+_NO_EARLIER_STEP = "The steps before the final program are not in this input."
+
+# A pass renames ops, makes them asynchronous, or combines several into one with the first one's channel.
+_LIKENESS: Sequence[Callable[[Collective], Hashable]] = (
+    lambda own: (own.op, own.channel, own.cause, own.name),
+    lambda own: (own.op, own.channel, own.cause, own.bytes),
+    lambda own: (own.op, own.channel, own.cause),
+    lambda own: (own.op, own.channel),
+    lambda own: (own.op, own.cause),
+    lambda own: own.op,
+)
+
+
+class Communication(NamedTuple):
+    entry: Entry
+    """The step that has the final program."""
+    collective: Collective
+    place: Frame | None
+    added_by: Entry | None = None
+
+
+class Programs(NamedTuple):
+    searched: int
+    """How many final programs were looked through."""
+    communications: list[Communication]
+
+
+def programs_in(workspace: Workspace, top: Entry | None, gaps: Gaps, with_origins: bool = True) -> Programs:
+    count, found = 0, []
+    # `top` may be a part of a compile, such as its backward.
+    related = [
+        (entry, log)
+        for entry, log in logs_in(workspace, FinalGraphs, None)
+        if is_within(entry, top) or is_within(top, entry)
+    ]
+    for container, log in with_progress(related, "programs"):
+        keys = log.read()
+        if not keys:
+            continue
+        for entry in (
+            [container] if container.node.key in keys else workspace.tree.walk(container, release=True)
+        ):
+            if entry.node.key not in keys or not is_within(entry, top):
+                continue
+            with gaps.reading("collectives"):
+                own = _communications(entry, gaps)
+                count += own is not None
+                if own:
+                    entry.keep()
+                    found.append(own)
+    if with_origins:
+        found = [_with_origins(workspace, own, gaps) for own in with_progress(found, "programs traced back")]
+    return Programs(count, [each for own in found for each in own])
+
+
+def _communications(step: Entry, gaps: Gaps) -> list[Communication] | None:
+    """None if the text is in a language whose collectives are not known."""
+    text = step.node.text() if step.node.text else None
+    if text is None or text.dialect not in DIALECTS:
+        return None
+    if text.incomplete or (text.dialect == "hlo" and "ENTRY " not in text.content):
+        gaps.add("further collectives", f"{step.id} is cut off.")
+    collectives = collectives_in(text)
+    if not collectives:
+        return []
+    locations = _locations(text)
+    return [Communication(step, own, users_frame(locations.get(own.line, ()))) for own in collectives]
+
+
+def _locations(text: Text) -> Locations:
+    return named(text.dialect).locations(split_lines((text.excerpt or text).content))
+
+
+def _with_origins(workspace: Workspace, finals: list[Communication], gaps: Gaps) -> list[Communication]:
+    """Follows each back until a step's input lacks it, or there is no earlier step."""
+    traced = list(finals)
+    step = finals[0].entry
+    later = [own.collective for own in finals]
+    followed = dict(enumerate(later))
+    with gaps.reading(_ORIGIN):
+        while followed:
+            checkpoint()
+            base = workspace.blame_pair(step).old
+            if base is None and (step is finals[0].entry or not begins_pipeline(step)):
+                gaps.add(_ORIGIN, step.node.note or _NO_EARLIER_STEP)
+                break
+            earlier = _collectives_of(base) if base else []
+            before = _counterparts(earlier, later)
+            if added := {number: own for number, own in followed.items() if own not in before}:
+                _note_origins(traced, added, step, gaps)
+            followed = {number: before[own] for number, own in followed.items() if own in before}
+            step, later = base or step, earlier
+    return traced
+
+
+def _note_origins(
+    traced: list[Communication], added: Mapping[int, Collective], step: Entry, gaps: Gaps
+) -> None:
+    """An op that was combined from several loses its source line, and gets that of its first part here."""
+    lacks_place = any(traced[number].place is None for number in added)
+    locations = _locations(step.node.text()) if lacks_place and step.node.text else {}
+    for number, own in added.items():
+        place = traced[number].place or users_frame(locations.get(own.line, ()))
+        traced[number] = traced[number]._replace(
+            place=place, added_by=None if step.node.spans_passes else step
+        )
+        if step.node.spans_passes:
+            gaps.add(_ORIGIN, step.node.note)
+
+
+def _collectives_of(step: Entry) -> list[Collective]:
+    text = step.node.text() if step.node.text else None
+    if text is None or text.incomplete:
+        raise NotRecorded(f"{step.id} is missing or cut off.")
+    return collectives_in(text)
+
+
+def _counterparts(earlier: list[Collective], later: list[Collective]) -> dict[Collective, Collective]:
+    """For each later one, the earlier one that it is, or is a copy of."""
+    before = {new: old for old, new in pair_rows(earlier, later, _LIKENESS) if old and new}
+    # Inlining and unrolling copy an op with its channel.
+    originals = {(own.op, own.channel, own.cause): own for own in earlier}
+    for own in later:
+        if own.channel and (original := originals.get((own.op, own.channel, own.cause))):
+            before.setdefault(own, original)
+    return before

@@ -1,0 +1,78 @@
+"""All the compiles of a run, and those that have the same reason to recompile or to break."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from irlens_tui.analysis.program.logs import Gaps, logs_in
+from irlens_tui.model.program import CompileLog, CompileSummary, Reason
+from irlens_tui.model.progress import with_progress
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+_NO_METRICS = "No metrics were logged. torch.compile writes them to TORCH_TRACE=dir when a compile ends."
+_EARLIER_COMPILE = re.compile(r"^[!\d/]+: ")
+_GUARDED_VALUE = re.compile(r"(?:(?<=expected )|(?<=actual )|(?<=[=<>] )|(?<=, ))(?:-?\d[\d.e+-]*|'[^']*')")
+"""The 4 and the 8 of `size mismatch at index 0. expected 4, actual 8`; the `'a'` of `name == 'a'`."""
+
+
+class Compile(NamedTuple):
+    entry: Entry
+    summary: CompileSummary
+
+
+class Cause(NamedTuple):
+    """One reason, with every compile that gave it. The first is the earliest."""
+
+    occurrences: list[tuple[Compile, Reason]]
+
+    @property
+    def compile(self) -> Compile:
+        return self.occurrences[0][0]
+
+    @property
+    def reason(self) -> Reason:
+        return self.occurrences[0][1]
+
+
+def compiles_in(workspace: Workspace, top: Entry | None, gaps: Gaps) -> list[Compile]:
+    found = []
+    for entry, log in with_progress(logs_in(workspace, CompileLog, top), "compiles"):
+        if log.summary is None:
+            continue
+        with gaps.reading("a compile"):
+            summary = log.summary()
+            found.append(Compile(entry, summary))
+            if summary.total_us is None and summary.failure is None:
+                gaps.add("time and failure", _NO_METRICS)
+            if summary.breaks_unknown:
+                gaps.add("graph breaks", summary.breaks_unknown)
+    return found
+
+
+def graph_breaks(compiles: Sequence[Compile]) -> list[Cause]:
+    """A break deep in calls is met again in the compile of each caller, and in each recompile."""
+    return _grouped(((why.text, why.place), own, why) for own in compiles for why in own.summary.breaks)
+
+
+def recompiles(compiles: Sequence[Compile]) -> list[Cause]:
+    """The same guard of the same function is one cause, whatever values it saw."""
+    reasons = ((own, own.summary.recompile) for own in compiles)
+    return _grouped(
+        ((own.summary.function, why.place, _GUARDED_VALUE.sub("", guard_of(why))), own, why)
+        for own, why in reasons
+        if why
+    )
+
+
+def guard_of(reason: Reason) -> str:
+    """Without the id of the compile that it guarded."""
+    return _EARLIER_COMPILE.sub("", reason.text)
+
+
+def _grouped(keyed: Iterable[tuple[Hashable, Compile, Reason]]) -> list[Cause]:
+    groups: defaultdict[Hashable, list[tuple[Compile, Reason]]] = defaultdict(list)
+    for key, compiled, reason in keyed:
+        groups[key].append((compiled, reason))
+    return [Cause(group) for group in groups.values()]

@@ -1,0 +1,71 @@
+"""Finds the records below an entry, and keeps account of what they could not tell."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from irlens_tui.model.node import RANK
+from irlens_tui.model.problem import NotRecorded, Problem, TraceError
+from irlens_tui.model.program import BufferLog, CompileLog, FinalGraphs
+from irlens_tui.model.stack import Frame
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+Log = TypeVar("Log", BufferLog, CompileLog, FinalGraphs)
+
+
+def is_within(entry: Entry | None, top: Entry | None) -> bool:
+    return top is None or top.parent is None or (entry is not None and top in entry.lineage())
+
+
+def logs_in(workspace: Workspace, kind: type[Log], top: Entry | None) -> list[tuple[Entry, Log]]:
+    """The latest for each entry at or below `top`, rank by rank."""
+    latest = {workspace.tree.get(log.node): log for log in workspace.facts.of(kind)}
+    found = [(entry, log) for entry, log in latest.items() if entry and is_within(entry, top)]
+    return sorted(found, key=lambda pair: rank_of(pair[0]) or 0)
+
+
+def rank_of(entry: Entry) -> int | None:
+    outermost = entry.lineage()[0].node
+    return int(outermost.order) if outermost.family == RANK else None
+
+
+def users_frame(frames: Sequence[Frame]) -> Frame | None:
+    """The innermost one that is the user's own, or failing that the innermost."""
+    own = [frame for frame in frames if not frame.is_library] or frames
+    return own[-1] if own else None
+
+
+class Gaps:
+    """Why an answer is not complete."""
+
+    def __init__(self, workspace: Workspace, top: Entry | None = None) -> None:
+        self._workspace = workspace
+        self._reasons: Counter[tuple[str, str]] = Counter()
+        if (top is None or top.parent is None) and (unread := workspace.unread_ranks()):
+            self.add(
+                f"{unread:,} ranks", "They are not read yet: open them in the tree, or all from the palette."
+            )
+
+    def add(self, subject: str, reason: str) -> None:
+        self._reasons[subject, reason] += 1
+
+    @contextmanager
+    def reading(self, subject: str) -> Iterator[None]:
+        """One damaged file leaves the other answers standing."""
+        try:
+            yield
+        except TraceError as error:
+            self.add(subject, str(error))
+            problem = Problem("", str(error), damage=not isinstance(error, NotRecorded))
+            # A new problem makes the browser ask again, so the same one must not be news twice.
+            if problem not in self._workspace.facts.problems:
+                self._workspace.tree.merge([problem])
+
+    def sentences(self) -> list[str]:
+        """As in "memory: unknown in 3 places. No live ranges were…"."""
+        return [
+            f"{subject}: unknown{f' in {count:,} places' if count > 1 else ''}. {reason}"
+            for (subject, reason), count in self._reasons.items()
+        ]

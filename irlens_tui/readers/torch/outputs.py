@@ -1,0 +1,83 @@
+"""What a compile made: its final graphs, and what the ranks of a job should agree on."""
+
+import re
+from collections.abc import Hashable, Sequence
+from functools import partial
+
+from irlens_tui.model.program import Call, CompileOutput
+from irlens_tui.readers.json_text import mapping, string
+from irlens_tui.readers.torch import names
+from irlens_tui.readers.torch.diagnostics import cache_lookups
+from irlens_tui.readers.torch.pipeline import Lowering, lowering_stage, sort_records
+from irlens_tui.readers.torch.records import Record
+from irlens_tui.readers.torch.sections import Section
+
+_CALL = re.compile(r" +(?:\w+ = )?(torch\.ops\._c10d_functional\.\w+\.\w+)\(")
+"""`    buf5 = torch.ops._c10d_functional.all_gather_into_tensor.default(`"""
+_GRAPH_STAGES = range(names.POST_GRAD_IN, names.WRAPPER)
+
+
+def final_graphs(records: Sequence[Record], under_vllm: bool) -> list[Hashable]:
+    """vLLM lowers the pieces of Dynamo's graph in other sections, so that graph itself is not final."""
+    finals: list[Record | None] = []
+    for subgraph in dict.fromkeys(record.subgraph for record in records):
+        for graph in sort_records(record for record in records if record.subgraph == subgraph)[0]:
+            traced = {record.name: record for record in graph.records if record.name in names.TRACING}
+            last_traced = None if under_vllm else next(reversed(traced.values()), None)
+            finals.append(_last_graph(graph.forward) or traced.get(names.FORWARD) or last_traced)
+            finals.append(_last_graph(graph.backward) or traced.get(names.BACKWARD))
+    return list(dict.fromkeys(record.key for record in finals if record))
+
+
+def _last_graph(lowering: Lowering | None) -> Record | None:
+    records = reversed(lowering.records) if lowering else ()
+    return next((record for record in records if lowering_stage(record.name) in _GRAPH_STAGES), None)
+
+
+def output(section: Section) -> CompileOutput:
+    records = section.records
+    code = [record for record in records if record.name == names.OUTPUT_CODE]
+    return CompileOutput(
+        section.cached,
+        tuple(lookup.partition(" (")[0] for lookup in cache_lookups(records)),
+        tuple(record.key for record in code),
+        _schedule(records),
+        partial(_calls, code),
+        _tensors(records),
+    )
+
+
+def _schedule(records: Sequence[Record]) -> tuple[str, ...] | None:
+    lists = [record.json() for record in records if record.name == names.SCHEDULE]
+    if not lists or not all(isinstance(listed, list) for listed in lists):
+        return None
+    return tuple(_short(str(op)) for listed in lists for op in listed)
+
+
+def _calls(code: Sequence[Record]) -> list[Call] | None:
+    texts = [record.text("python") for record in code]
+    if not texts or any(text.incomplete for text in texts):
+        return None
+    lines = (numbered for text in texts for numbered in enumerate(text.content.split("\n")))
+    return [Call(_short(call[1]), number) for number, line in lines if (call := _CALL.match(line))]
+
+
+def _short(op: str) -> str:
+    return op.removeprefix("torch.ops.").removeprefix("_c10d_functional.").removesuffix(".default")
+
+
+def _tensors(records: Sequence[Record]) -> tuple[tuple[str, str], ...] | None:
+    lists = [mapping(record.json()).get("ops") for record in records if record.name == names.TENSOR_META]
+    ops = [mapping(op) for listed in lists if isinstance(listed, list) for op in listed]
+    if not all(isinstance(listed, list) for listed in lists) or not any("outputs" in op for op in ops):
+        return None
+    return tuple((_short(string(op.get("name"))), _described(op.get("outputs"))) for op in ops)
+
+
+def _described(outputs: object) -> str:
+    """As in `float16[1024, 1024] stride [1024, 1]`."""
+    listed = map(mapping, outputs if isinstance(outputs, list) else ())
+    tensors = [own for own in listed if own.get("dtype") or own.get("shape")]
+    return ", ".join(
+        f"{own.get('dtype') or ''}{own.get('shape')} stride {own.get('stride')}" for own in tensors
+    )

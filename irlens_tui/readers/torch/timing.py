@@ -1,0 +1,129 @@
+"""The begin and end events of torch's compile phases, paired into spans."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.problem import TraceError
+from irlens_tui.model.program import Span
+from irlens_tui.model.progress import report_progress
+from irlens_tui.readers.json_text import loads, mapping, string
+from irlens_tui.readers.torch.prefix import process_id
+from irlens_tui.storage.source import Source
+
+_MARK = b'] {"chromium_event"'
+_PAYLOAD_END = re.compile(rb"\n[^\t]")
+_WRITER = re.compile(rb" (\d{1,20}) \S+$")
+"""The process id in `V1225 05:16:11.510000 4242 torch/_dynamo/utils.py:2350`."""
+_LONGEST_EVENT = 1 << 24
+_DEEPEST = 200
+"""Real phases nest about 20 deep."""
+
+
+class Event(NamedTuple):
+    pid: int | None
+    offset: int
+    fields: Mapping[str, Any]
+
+
+class Outermost(NamedTuple):
+    span: Span
+    compile: str
+    """As in `0/1`."""
+    pid: int | None
+    offset: int
+    """Where in the log it ends."""
+
+
+@dataclass(slots=True)
+class _Open:
+    name: str
+    begin: Event
+    children: list[Outermost] = field(default_factory=list)
+
+
+def logged_events(source: Source) -> Iterator[Event]:
+    """A record that cannot be read is passed over. The span that it belongs to then shows as incomplete."""
+    held = b""
+    for block in source.blocks():
+        checkpoint()
+        report_progress(f"{block.end >> 20:,} MB of {source.name}")
+        data, base, held = held + block.data, block.offset - len(held), b""
+        at = 0
+        while (mark := data.find(_MARK, at)) >= 0:
+            end = _PAYLOAD_END.search(data, mark)
+            start = data.rfind(b"\n", 0, mark) + 1
+            if end is None:  # It may go on in the next block.
+                held = data[start:] if len(data) - start < _LONGEST_EVENT else b""
+                break
+            at = end.start()
+            yield _event(data[start:at], base + start)
+    if held:
+        yield _event(held, block.end - len(held))
+
+
+def _event(record: bytes, offset: int) -> Event:
+    prefix, _, rest = record.partition(_MARK)
+    writer = _WRITER.search(prefix)
+    try:
+        fields = mapping(loads(rest.partition(b"\n")[2]))
+    except ValueError:
+        fields = {}
+    return Event(process_id(int(writer[1])) if writer else None, offset, fields)
+
+
+def listed_events(source: Source) -> Iterator[Event]:
+    """tlparse keeps them as one JSON list."""
+    try:
+        events = loads(source.read_all())
+    except ValueError as error:
+        raise TraceError(f"{source.path}: not valid JSON ({error})") from error
+    return (Event(None, 0, mapping(event)) for event in (events if isinstance(events, list) else ()))
+
+
+def outermost_spans(events: Iterable[Event]) -> Iterator[Outermost]:
+    stacks: defaultdict[Hashable, list[_Open]] = defaultdict(list)
+    for event in events:
+        fields = event.fields
+        time, name = fields.get("ts"), string(fields.get("name"))
+        if not isinstance(time, int | float) or not math.isfinite(time):
+            continue
+        stack = stacks[event.pid, str(fields.get("pid")), str(fields.get("tid"))]
+        if fields.get("ph") == "B":
+            if len(stack) >= _DEEPEST:
+                yield from _without_end(stack.pop(0))
+            stack.append(_Open(name, event))
+        elif fields.get("ph") == "E" and any(opened.name == name for opened in stack):
+            ended = _close(stack, name, event)
+            if stack:
+                stack[-1].children.append(ended)
+            else:
+                yield ended
+    for stack in stacks.values():
+        for opened in stack:
+            yield from _without_end(opened)
+
+
+def _close(stack: list[_Open], name: str, end: Event) -> Outermost:
+    opened = stack.pop()
+    while opened.name != name:
+        stack[-1].children += _without_end(opened)
+        opened = stack.pop()
+    children = [child.span for child in opened.children]
+    span = Span(name, max(0, end.fields["ts"] - opened.begin.fields["ts"]), children)
+    return Outermost(span, _compile_of(opened.begin), end.pid, end.offset)
+
+
+def _without_end(opened: _Open) -> list[Outermost]:
+    """What followed it may belong to later compiles, so those spans stand beside it."""
+    offset = opened.children[0].offset if opened.children else opened.begin.offset
+    own = Outermost(Span(opened.name, None, ()), _compile_of(opened.begin), opened.begin.pid, offset)
+    return [own, *opened.children]
+
+
+def _compile_of(begin: Event) -> str:
+    return string(mapping(begin.fields.get("args")).get("compile_id"))

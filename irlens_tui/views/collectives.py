@@ -1,0 +1,224 @@
+"""Where communication came from: each collective of the final program, with totals by kind."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from irlens_tui.analysis.program.logs import Gaps
+from irlens_tui.analysis.run_changes import pair_rows
+from irlens_tui.model.program import Communicates
+from irlens_tui.report.page import Section
+from irlens_tui.report.table import Column, Table
+from irlens_tui.report.wording import number, plural, size
+from irlens_tui.views import program_pages as pages
+from irlens_tui.views.headline import HEADLINE_ROWS, more_in_tab
+from irlens_tui.views.program_pages import Change
+from irlens_tui.views.targets import GoTo, OpenTab
+from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
+from irlens_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from irlens_tui.analysis.program.collectives import Communication, Programs
+
+_NO_PROGRAM = (
+    "Collectives are unknown: no final HLO or FX graph was found here. "
+    "XLA_FLAGS=--xla_dump_to=DIR or TORCH_TRACE=dir records one."
+)
+_NOTE = (
+    "A size is that of the result on one device. An op in a loop counts once. "
+    "An op that was combined from several has the source of the first."
+)
+
+
+def _programs(
+    workspace: Workspace, top: Entry | None, with_origins: bool = True
+) -> tuple[Programs, list[str]]:
+    from irlens_tui.analysis.program.collectives import programs_in
+
+    gaps = Gaps(workspace, top)
+    return programs_in(workspace, top, gaps, with_origins), gaps.sentences()
+
+
+def _why_empty(searched: int) -> str:
+    if not searched:
+        return _NO_PROGRAM
+    programs = plural(searched, "final program")
+    return f"No collectives in {programs}. Those called outside compiled code are not recorded."
+
+
+def _record(row: Communication) -> Mapping[str, object]:
+    own = row.collective
+    return {
+        "id": row.entry.id,
+        "op": own.op,
+        "name": own.name,
+        "bytes": own.bytes,
+        "groups": own.groups,
+        **pages.place_fields(row.place),
+        "added_by": row.added_by.id if row.added_by else None,
+    }
+
+
+def _by_kind(rows: Sequence[Communication]) -> dict[str, list[Communication]]:
+    kinds = defaultdict(list)
+    for row in rows:
+        kinds[row.collective.op].append(row)
+    return dict(sorted(kinds.items(), key=lambda kind: -(_total_bytes(kind[1]) or 0)))
+
+
+def _total_bytes(rows: Sequence[Communication]) -> int | None:
+    sizes = [row.collective.bytes for row in rows]
+    return None if None in sizes else sum(own or 0 for own in sizes)
+
+
+def _totals(rows: Sequence[Communication]) -> list[str]:
+    """As in "2 all-gather, 256 KiB"."""
+    lines = []
+    for kind, own in _by_kind(rows).items():
+        total, programs = _total_bytes(own), len({row.entry for row in own})
+        line = f"{len(own):,} {kind}, {'size unknown' if total is None else size(total)}"
+        lines.append(f"{line}, summed over {programs:,} programs" if programs > 1 else line)
+    return lines
+
+
+def _table(workspace: Workspace, request: Request) -> Table:
+    programs, caveats = _programs(workspace, request.within)
+    rows = programs.communications
+    has_several = len({row.entry for row in rows}) > 1
+    columns = [
+        Column("program", lambda row: row.entry.id if has_several else None),
+        Column("op", lambda row: row.collective.op),
+        Column(
+            "size",
+            lambda row: "unknown" if row.collective.bytes is None else size(row.collective.bytes),
+            numeric=True,
+        ),
+        Column("source", lambda row: pages.place_text(row.place), max_width=32),
+        Column("added by", lambda row: row.added_by.node.name if row.added_by else "unknown", max_width=32),
+        Column("name", lambda row: row.collective.name, max_width=32),
+        Column("groups", lambda row: row.collective.groups),
+    ]
+    notes = [*_totals(rows), _NOTE]
+    return Table(columns, rows, _why_empty(programs.searched), _record, notes, _target, caveats)
+
+
+def _target(row: Communication) -> GoTo:
+    return GoTo(row.entry, row.collective.line)
+
+
+def _both_runs(
+    runs: TwoRuns, top: Entry | None, with_origins: bool
+) -> tuple[list[list[Communication] | None], list[str]]:
+    """The collectives of each run, or None where they are unknown; and the caveats."""
+    found: list[list[Communication] | None] = []
+    caveats: list[list[str]] = []
+    for side in pages.sides_of(runs, top):
+        if side is None:
+            found.append([])
+            caveats.append([])
+            continue
+        programs, own = _programs(side.workspace, side.top, with_origins)
+        found.append(programs.communications if programs.searched else None)
+        caveats.append(own if programs.searched else [_NO_PROGRAM])
+    return found, pages.by_run(*caveats)
+
+
+def _changed_totals(old: Sequence[Communication] | None, new: Sequence[Communication] | None) -> list[str]:
+    lines = []
+    for kind in _by_kind([*(old or ()), *(new or ())]):
+        before, after = (None if rows is None else _by_kind(rows).get(kind, []) for rows in (old, new))
+        counts = None if before is None else len(before), None if after is None else len(after)
+        sizes = (
+            None if before is None else _total_bytes(before),
+            None if after is None else _total_bytes(after),
+        )
+        lines.append(f"{kind}: {pages.change_text(counts, number)}, {pages.change_text(sizes, size)}")
+    return lines
+
+
+def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
+    (before, after), caveats = _both_runs(runs, request.within, with_origins=True)
+    shown = {row.entry: runs.standing_for(row.entry) for row in [*(before or ()), *(after or ())]}
+
+    def kind(row: Communication) -> Hashable:
+        step = shown[row.entry]
+        return step and step.parent, row.collective.op
+
+    likeness = (
+        lambda row: (kind(row), row.place, row.collective.bytes, row.collective.groups),
+        lambda row: (kind(row), row.place, row.collective.cause),
+        lambda row: (kind(row), row.collective.cause, row.collective.bytes),
+        lambda row: (kind(row), row.collective.cause),
+    )
+    absent_old, absent_new = (None if rows is None else 0 for rows in (before, after))
+    changes = []
+    for old, new in pair_rows(before or [], after or [], likeness):
+        row = new or old
+        assert row is not None
+        entry = shown[row.entry] or row.entry
+        fields = {name: value for name, value in _record(row).items() if name != "bytes"}
+        status = "unknown" if None in (before, after) else pages.status_of(old, new)
+        fields |= {"id": entry.id, "status": status, "old_groups": old.collective.groups if old else None}
+        sizes = old.collective.bytes if old else absent_old, new.collective.bytes if new else absent_new
+        changes.append(
+            Change(entry, fields, {"bytes": sizes}, pages.go_to(runs, row.entry, row.collective.line))
+        )
+    changes.sort(
+        key=lambda change: (change.fields["status"] == "paired", -abs(change.difference("bytes") or 0))
+    )
+    has_several = len({change.entry for change in changes}) > 1
+    columns = [
+        pages.STATUS_COLUMN,
+        pages.field_column("op", "op"),
+        pages.change_column("size", "bytes", size),
+        pages.PLACE_COLUMN,
+        Column("groups", _changed_groups),
+        pages.field_column("name", "name", 32),
+        Column("program", lambda change: change.entry.id if has_several else None),
+    ]
+    empty = _NO_PROGRAM if None in (before, after) else "Neither run's final programs have collectives."
+    notes = [*_changed_totals(before, after), _NOTE]
+    return Table(columns, changes, empty, pages.change_record, notes, lambda change: change.target, caveats)
+
+
+def _changed_groups(change: Change) -> str | None:
+    old, new = change.fields["old_groups"], change.fields["groups"]
+    return f"{old} → {new}" if change.fields["status"] == "paired" and old != new else None
+
+
+def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
+    table = VIEW.table_of(workspace, request)
+    totals, table.notes = table.notes[:-1], [_NOTE]
+    yield from (Section([(line, "title")]) for line in totals)
+    if isinstance(workspace, TwoRuns):
+        yield from pages.row_sections(table)
+    else:
+        programs = [(entry, list(rows)) for entry, rows in groupby(table.rows, lambda row: row.entry)]
+        for entry, rows in programs:
+            below = list(pages.row_sections(table, rows, without=("program",)))
+            yield from below if len(programs) == 1 else [Section([(entry.id, "accent")], below, open=True)]
+    yield from pages.remarks(table)
+
+
+def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
+    if isinstance(workspace, TwoRuns):
+        lines = _changed_totals(*_both_runs(workspace, entry, with_origins=False)[0])
+    else:
+        lines = _totals(_programs(workspace, entry, with_origins=False)[0].communications)
+    yield from (Section([(line, "")], target=OpenTab("collectives")) for line in lines[:HEADLINE_ROWS])
+    yield from more_in_tab("collectives", len(lines))
+
+
+VIEW = View(
+    "collectives",
+    _table,
+    _table_of_two_runs,
+    _sections,
+    has_rows=lambda facts: facts.has(Communicates),
+    headline=_headline,
+)

@@ -1,0 +1,205 @@
+"""Where compile time went: a tree of phases with aligned bars, and a table by phase."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from irlens_tui.analysis.program.logs import Gaps
+from irlens_tui.model.program import TimeLog
+from irlens_tui.report.page import Section, Target, text_line
+from irlens_tui.report.table import Column, Table, shorten
+from irlens_tui.report.wording import duration, number
+from irlens_tui.views import program_pages as pages
+from irlens_tui.views.charts import bar
+from irlens_tui.views.program_pages import Change
+from irlens_tui.views.targets import GoTo, OpenTab
+from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
+from irlens_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from irlens_tui.analysis.program.phases import CompileTime, Phase
+
+_EMPTY = "Compile time is unknown: no timed phase was found here. TORCH_TRACE=dir records them."
+_NAME_COLUMNS = 44
+"""With the indent. The figures take the rest of 76 columns."""
+_MIN_NAME_COLUMNS = 12
+_BAR_CELLS = 8
+_OPEN_FROM = 0.1
+"""A phase with this share of the time starts open."""
+_HIDDEN_BELOW = 0.01
+"""Several phases with less than this share each are folded into one row."""
+
+
+class Row(NamedTuple):
+    entry: Entry | None
+    """What was asked about."""
+    phase: Phase
+
+
+def _time(workspace: Workspace, top: Entry | None) -> tuple[CompileTime, list[str]]:
+    from irlens_tui.analysis.program.phases import compile_time
+
+    gaps = Gaps(workspace, top)
+    return compile_time(workspace, top, gaps), gaps.sentences()
+
+
+def _record(row: Row) -> Mapping[str, object]:
+    return {"phase": row.phase.name, **_measured(row.phase)}
+
+
+def _measured(phase: Phase) -> Mapping[str, float | None]:
+    return {
+        "count": phase.count or phase.incomplete,
+        "self_us": phase.self_us if phase.count else None,
+        "total_us": phase.total_us if phase.count else None,
+    }
+
+
+def _summary(time: CompileTime) -> str:
+    largest = time.phases[0]
+    if not largest.count:
+        return "Compile time is unknown: no phase ended."
+    total = duration(time.total_us)
+    if any(phase.incomplete for phase in time.phases):
+        total = f"at least {total}"
+    ranks = len(time.ranks - {None})
+    over = f"summed over {ranks:,} ranks" if ranks > 1 else "in all"
+    return f"{total} {over}, most in {largest.name} itself: {duration(largest.self_us)}"
+
+
+def _longest(phase: Phase) -> Target | None:
+    return GoTo(phase.longest_in) if phase.longest_in else None
+
+
+def _phase_table(time: CompileTime, caveats: list[str], top: Entry | None) -> Table:
+    columns = [
+        Column("phase", lambda row: row.phase.name),
+        Column("count", lambda row: _record(row)["count"], number, numeric=True),
+        Column(
+            "self", lambda row: duration(row.phase.self_us) if row.phase.count else "incomplete", numeric=True
+        ),
+        Column("total", lambda row: _record(row)["total_us"], duration, numeric=True),
+    ]
+    rows = [Row(top, phase) for phase in time.phases]
+    notes = [_summary(time)] if rows else []
+    return Table(columns, rows, _EMPTY, _record, notes, lambda row: _longest(row.phase), caveats)
+
+
+def _table(workspace: Workspace, request: Request) -> Table:
+    return _phase_table(*_time(workspace, request.within), request.within)
+
+
+def _figures(time: CompileTime, name: str) -> Mapping[str, float | None]:
+    """A phase that a timed run never entered took no time."""
+    phase = time.by_name.children.get(name)
+    if phase is None:
+        return dict.fromkeys(("count", "self_us", "total_us"), 0 if time.phases else None)
+    return _measured(phase)
+
+
+def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
+    from irlens_tui.analysis.program.phases import CompileTime
+
+    (old, old_caveats), (new, new_caveats) = (
+        _time(side.workspace, side.top) if side else (CompileTime(), [])
+        for side in pages.sides_of(runs, request.within)
+    )
+    changes = []
+    for name, phase in (old.by_name.children | new.by_name.children).items():
+        before, after = _figures(old, name), _figures(new, name)
+        status = pages.status_of(old.by_name.children.get(name), new.by_name.children.get(name))
+        fields = {"phase": name, "status": status if old.phases and new.phases else "unknown"}
+        figures = {figure: (before[figure], after[figure]) for figure in before}
+        target = pages.go_to(runs, phase.longest_in) if phase.longest_in else None
+        changes.append(Change(request.within, fields, figures, target))
+    changes.sort(key=lambda change: -abs(change.difference("self_us") or 0))
+    columns = [
+        pages.field_column("phase", "phase", 36),
+        pages.change_column("self", "self_us", duration),
+        pages.change_column("count", "count", number),
+        pages.change_column("total", "total_us", duration),
+    ]
+    totals = old.total_us or None, new.total_us or None
+    summary = f"{pages.change_text(totals, duration)} in all"
+    if changes and (difference := changes[0].difference("self_us")):
+        sign = "+" if difference > 0 else ""
+        summary += f"; {changes[0].fields['phase']} itself changed most: {sign}{duration(difference)}"
+    caveats = pages.by_run(old_caveats if old.phases else [_EMPTY], new_caveats if new.phases else [_EMPTY])
+    return Table(
+        columns, changes, _EMPTY, pages.change_record, [summary], lambda change: change.target, caveats
+    )
+
+
+def _tree(parent: Phase, whole: float, depth: int, path: str) -> list[Section]:
+    phases = sorted(parent.children.values(), key=lambda phase: -phase.total_us)
+    small = [phase for phase in phases if phase.count and phase.total_us < whole * _HIDDEN_BELOW]
+    if len(small) < 2 or len(small) == len(phases):
+        return [_branch(phase, whole, depth, path) for phase in phases]
+    sections = [
+        _branch(phase, whole, depth, path) for phase in phases if not any(phase is own for own in small)
+    ]
+    label = f"{len(small):,} shorter phases"
+    line = _line(label, sum(phase.total_us for phase in small), whole, depth)
+    below = [_branch(phase, whole, depth + 1, path) for phase in small]
+    return [*sections, Section([(text, "faint") for text in line], below, name=f"{path}/…")]
+
+
+def _line(name: str, total_us: float, whole: float, depth: int) -> tuple[str, str, str]:
+    """A page is indented two columns a level, which the name gives back, so that the bars line up."""
+    width = max(_MIN_NAME_COLUMNS, _NAME_COLUMNS - 2 * depth)
+    return f"{shorten(name, width):{width}} ", bar(total_us / whole, _BAR_CELLS), f" {duration(total_us):>8}"
+
+
+def _branch(phase: Phase, whole: float, depth: int, path: str) -> Section:
+    name, drawn, total = _line(phase.name, phase.total_us, whole, depth)
+    if not phase.count:
+        return Section([(name, ""), ("incomplete", "warning")])
+    path = f"{path}/{phase.name}"
+    parts = [
+        (name, ""),
+        (drawn, "accent"),
+        (total, ""),
+        (f" {duration(phase.self_us):>8} {phase.count:>4,}", "faint"),
+    ]
+    below = _tree(phase, whole, depth + 1, path)
+    return Section(
+        parts, below, phase.total_us >= whole * _OPEN_FROM, None if below else _longest(phase), path
+    )
+
+
+def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
+    if isinstance(workspace, TwoRuns):
+        table = _table_of_two_runs(workspace, request)
+        below = list(pages.row_sections(table))
+    else:
+        time, caveats = _time(workspace, None)
+        table = _phase_table(time, caveats, None)
+        header = f"{'':{_NAME_COLUMNS + _BAR_CELLS + 1}} {'total':>8} {'self':>8} {'runs':>4}"
+        below = [
+            Section([("by self time", "faint")], list(pages.row_sections(table)), name="phases by self time"),
+            text_line(header, "faint"),
+            *_tree(time.tree, time.total_us or 1, 0, "phase"),
+        ]
+    if table.rows:
+        yield Section([(table.notes[0], "title")], wraps=True)
+        yield from below
+    table.notes = []
+    yield from pages.remarks(table)
+
+
+def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
+    table = VIEW.table_of(workspace, Request(within=entry))
+    return [Section([(table.notes[0], "")], target=OpenTab("time"), wraps=True)] if table.rows else []
+
+
+VIEW = View(
+    "time",
+    _table,
+    _table_of_two_runs,
+    _sections,
+    has_rows=lambda facts: facts.has(TimeLog),
+    headline=_headline,
+)

@@ -1,0 +1,257 @@
+"""Why it recompiles and where the graph breaks: equal reasons grouped, then every compile."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from irlens_tui.analysis.program.logs import Gaps
+from irlens_tui.model.program import CompileSummary, HasCompiles, Reason
+from irlens_tui.report.page import Section, Target
+from irlens_tui.report.table import Column, Table
+from irlens_tui.report.wording import duration, number, plural
+from irlens_tui.views import program_pages as pages
+from irlens_tui.views.program_pages import Change
+from irlens_tui.views.targets import GoTo, Lookup, OpenTab
+from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
+from irlens_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from irlens_tui.analysis.program.compiles import Cause, Compile
+
+_EMPTY = "Compiles are unknown: none of torch.compile's was found here. TORCH_TRACE=dir records them."
+_NOTE = "A backward that was compiled later is not in these times; the time table has it."
+_COMPARED = ("cache", "recompile_reason", "graph_break", "failed")
+
+
+def _compiles(workspace: Workspace, top: Entry | None) -> tuple[list[Compile], list[str]]:
+    from irlens_tui.analysis.program.compiles import compiles_in
+
+    gaps = Gaps(workspace, top)
+    return compiles_in(workspace, top, gaps), gaps.sentences()
+
+
+def _breaks_text(summary: CompileSummary) -> str | None:
+    said = (f"{pages.place_text(own.place)}: {own.text}" if own.place else own.text for own in summary.breaks)
+    return "; ".join(said) or None
+
+
+def _record(row: Compile) -> Mapping[str, object]:
+    summary = row.summary
+    return {
+        "id": row.entry.id,
+        "function": summary.function.function if summary.function else None,
+        **pages.place_fields(summary.function),
+        "total_us": summary.total_us,
+        "cache": summary.cache,
+        "recompile_reason": summary.recompile.text if summary.recompile else None,
+        "graph_break": _breaks_text(summary),
+        "failed": None if summary.failure is None else bool(summary.failure),
+    }
+
+
+def _events(summary: CompileSummary) -> str | None:
+    said = []
+    if summary.failure:
+        said.append(f"failed: {summary.failure}")
+    if summary.hit_limit:
+        said.append("recompile limit")
+    if summary.ran_eagerly:
+        said.append("ran eagerly")
+    if summary.recompile:
+        said.append(f"recompile: {summary.recompile.text}")
+    if summary.breaks:
+        said.append(f"break at {_breaks_text(summary)}")
+    return "; ".join(said) or None
+
+
+def _counts(compiles: Sequence[Compile]) -> dict[str, int | None]:
+    from irlens_tui.analysis.program.compiles import graph_breaks
+
+    summaries = [own.summary for own in compiles]
+    breaks = len(graph_breaks(compiles))
+    return {
+        "compile": len(compiles),
+        "recompile": sum(own.recompile is not None for own in summaries),
+        "graph break": None if not breaks and any(own.breaks_unknown for own in summaries) else breaks,
+        "failure": None
+        if all(own.failure is None for own in summaries)
+        else sum(bool(own.failure) for own in summaries),
+    }
+
+
+def _counts_text(compiles: Sequence[Compile]) -> str:
+    counts = _counts(compiles).items()
+    return ", ".join(
+        f"{noun}s unknown" if count is None else plural(count, noun) for noun, count in counts if count != 0
+    )
+
+
+def _changed_counts_text(old: Sequence[Compile], new: Sequence[Compile]) -> str:
+    before, after = (_counts(own) if own else {} for own in (old, new))
+    figures = {noun: (before.get(noun), after.get(noun)) for noun in before | after}
+    return ", ".join(f"{noun}s {pages.change_text(own, number)}" for noun, own in figures.items() if any(own))
+
+
+def _table(workspace: Workspace, request: Request) -> Table:
+    rows, caveats = _compiles(workspace, request.within)
+    columns = [
+        Column("compile", lambda row: row.entry.id),
+        Column(
+            "function",
+            lambda row: row.summary.function and row.summary.function.function,
+            _short_name,
+            max_width=28,
+        ),
+        Column("source", lambda row: pages.place_text(row.summary.function), max_width=24),
+        Column("time", lambda row: row.summary.total_us, duration, numeric=True),
+        Column("cache", lambda row: row.summary.cache),
+        Column("what happened", lambda row: _events(row.summary)),
+    ]
+    return Table(
+        columns, rows, _EMPTY, _record, [_counts_text(rows), _NOTE], lambda row: GoTo(row.entry), caveats
+    )
+
+
+def _short_name(function: str) -> str:
+    """Dynamo calls the rest of `step` after a break `torch_dynamo_resume_in_step_at_12`."""
+    return function.removeprefix("torch_dynamo_")
+
+
+def _both_runs(runs: TwoRuns, top: Entry | None) -> tuple[list[Compile], list[Compile], list[str]]:
+    (old, old_caveats), (new, new_caveats) = (
+        _compiles(side.workspace, side.top) if side else ([], []) for side in pages.sides_of(runs, top)
+    )
+    return old, new, pages.by_run(old_caveats if old else [_EMPTY], new_caveats if new else [_EMPTY])
+
+
+def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
+    return _change_table(runs, *_both_runs(runs, request.within))
+
+
+def _change_table(runs: TwoRuns, before: list[Compile], after: list[Compile], caveats: list[str]) -> Table:
+    old_by_entry, new_by_entry = (
+        {runs.standing_for(own.entry) or own.entry: own for own in side} for side in (before, after)
+    )
+    changes = []
+    for entry, row in (new_by_entry | old_by_entry | new_by_entry).items():
+        old, new = old_by_entry.get(entry), new_by_entry.get(entry)
+        fields = {name: value for name, value in _record(row).items() if name != "total_us"}
+        fields |= {"id": entry.id, "status": pages.status_of(old, new) if before and after else "unknown"}
+        for run, own in (("old", old), ("new", new)):
+            fields |= {f"{run}_{name}": _record(own)[name] if own else None for name in _COMPARED}
+        times = old.summary.total_us if old else None, new.summary.total_us if new else None
+        changes.append(Change(entry, fields, {"total_us": times}, pages.go_to(runs, row.entry)))
+    columns = [
+        Column("compile", lambda change: change.entry.id),
+        Column("function", lambda change: change.fields["function"], _short_name, max_width=28),
+        pages.STATUS_COLUMN,
+        Column("time", _changed_time, numeric=True),
+        Column("what changed", _changed_fields),
+    ]
+    notes = [_changed_counts_text(before, after), _NOTE]
+    return Table(columns, changes, _EMPTY, pages.change_record, notes, lambda change: change.target, caveats)
+
+
+def _changed_time(change: Change) -> str | None:
+    old, new = times = change.figures["total_us"]
+    if change.fields["status"] == "paired":
+        return pages.change_text(times, duration) if any(times) else None
+    return duration(time) if (time := old or new) else None
+
+
+def _changed_fields(change: Change) -> str | None:
+    said = []
+    for name in _COMPARED:
+        old, new = (change.fields[f"{run}_{name}"] for run in ("old", "new"))
+        if change.fields["status"] != "paired" and (old or new):
+            said.append(f"{name.replace('_', ' ')}: {old or new}")
+        elif change.fields["status"] == "paired" and old != new:
+            said.append(
+                f"{name.replace('_', ' ')}: {'–' if old is None else old} → {'–' if new is None else new}"
+            )
+    return "; ".join(said) or None
+
+
+def _reason_target(workspace: Workspace, run: Workspace, compiled: Compile, reason: Reason) -> Target:
+    """torch's own account, which quotes the user's lines."""
+
+    def look_up() -> Target:
+        artifact = run.tree.locate(reason.node, compiled.entry.node.key) if reason.node else None
+        return pages.go_to(workspace, artifact or compiled.entry)
+
+    return Lookup(look_up)
+
+
+def _cause_section(workspace: Workspace, run: Workspace, title: str, cause: Cause, text: str) -> Section:
+    place = pages.place_text(cause.reason.place)
+    parts = [(f"{title}  ", "warning"), (f"{place}  " if place else "", "user"), (text, "")]
+    below = []
+    if len(cause.occurrences) > 1:
+        each = [
+            Section(
+                [(f"{own.entry.id}  ", "accent"), (why.text, "")],
+                target=_reason_target(workspace, run, own, why),
+            )
+            for own, why in cause.occurrences
+        ]
+        below.append(Section([(f"in {len(each):,} compiles", "faint")], each, name=f"{title} {place} {text}"))
+    return Section(parts, below, True, _reason_target(workspace, run, *cause.occurrences[0]), wraps=True)
+
+
+def _cause_sections(workspace: Workspace, run: Workspace, compiles: Sequence[Compile]) -> Iterator[Section]:
+    from irlens_tui.analysis.program.compiles import graph_breaks, guard_of, recompiles
+
+    for cause in sorted(recompiles(compiles), key=lambda own: -len(own.occurrences)):
+        text = guard_of(cause.reason)
+        if any(own.summary.hit_limit for own, _ in cause.occurrences):
+            text += ", until it hit the recompile limit"
+        yield _cause_section(workspace, run, "recompile  ", cause, text)
+    for cause in graph_breaks(compiles):
+        yield _cause_section(workspace, run, "graph break", cause, cause.reason.text)
+
+
+def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
+    if isinstance(workspace, TwoRuns):
+        old, new, caveats = _both_runs(workspace, None)
+        table = _change_table(workspace, old, new, caveats)
+        causes = [
+            Section(
+                [(f"reasons in the {name} run", "faint")], below, open=name == "new", name=f"{name} reasons"
+            )
+            for name, side, compiles in (("old", workspace.old, old), ("new", workspace.new, new))
+            if (below := list(_cause_sections(workspace, side.workspace, compiles)))
+        ]
+    else:
+        table = _table(workspace, request)
+        causes = list(_cause_sections(workspace, workspace, table.rows))
+    if table.rows:
+        yield Section([(table.notes[0], "title")])
+    table.notes = [_NOTE]
+    yield from causes
+    yield from pages.table_page(table)
+
+
+def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
+    if isinstance(workspace, TwoRuns):
+        old, new, _ = _both_runs(workspace, entry)
+        compiles, line = new or old, _changed_counts_text(old, new)
+    else:
+        compiles = _compiles(workspace, entry)[0]
+        line = _counts_text(compiles)
+    # The overview of one compile has its details.
+    if not compiles or entry.node.name == compiles[0].entry.node.name:
+        return []
+    return [Section([(line, "")], target=OpenTab("compiles"), wraps=True)]
+
+
+VIEW = View(
+    "compiles",
+    _table,
+    _table_of_two_runs,
+    _sections,
+    has_rows=lambda facts: facts.has(HasCompiles),
+    headline=_headline,
+)

@@ -1,0 +1,97 @@
+import pytest
+
+from irlens_tui.dialects.collectives import collectives_in
+from irlens_tui.model.text import Text
+from irlens_tui.views import collectives
+from tests.helpers import CORPUS, DATA, cli, needs_corpus, opened, records, unpack
+
+
+def rows_of(*arguments):
+    return records("stats", *arguments, "--table", "collectives")
+
+
+@pytest.fixture
+def sharded(tmp_path):
+    return unpack(DATA / "xla" / "sharded_widths.tar.xz", tmp_path)
+
+
+def test_the_users_collectives_are_told_from_the_partitioners(sharded):
+    rows = rows_of(sharded / "sharded128")
+    assert list(rows[0]) == ["id", "op", "name", "bytes", "groups", "file", "line", "added_by"]
+    assert [
+        (r["op"], r["bytes"], r["line"], r["added_by"].rpartition("/")[2].split(".")[-1]) for r in rows
+    ] == [
+        ("collective-permute", 1024, 10, "before_optimizations"),
+        ("all-gather", 8192, 6, "spmd-partitioning"),
+        ("all-reduce", 1024, 11, "before_optimizations"),
+        ("all-reduce", 1024, 7, "spmd-partitioning"),
+        ("all-reduce", 16384, 6, "spmd-partitioning"),
+    ]
+    assert rows[2]["groups"] == "{{0,1},{2,3}}"
+
+
+def test_without_the_passes_no_pass_is_blamed(sharded):
+    result = cli("stats", sharded / "sharded256", "--table", "collectives", "--json")
+    assert [row["added_by"] is None for row in result.records] == [False, True, False, True, True]
+    assert "unknown in 3 places" in result.err
+    assert "--xla_dump_hlo_pass_re" in result.err
+
+
+def test_a_bare_file_has_collectives_of_unknown_origin(sharded):
+    final = next((sharded / "sharded128").glob("*cpu_after_optimizations.txt"))
+    bare = final.rename(sharded / "golden.hlo")
+    assert [row["added_by"] for row in rows_of(bare)] == [None] * 5
+    assert collectives.VIEW.has_rows(opened(bare).facts)
+
+
+def test_two_runs(sharded):
+    rows = rows_of(sharded / "sharded256", "--against", sharded / "sharded128")
+    assert {row["status"] for row in rows} == {"paired"}
+    assert [row["delta_bytes"] for row in rows] == [16384, 8192, 0, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["ranks_part.tar.xz", "logs_ranks_part.log.gz"])
+def test_fx_graphs_count_each_collective_once_and_no_wait(tmp_path, name):
+    path = DATA / "torch" / name
+    path = unpack(path, tmp_path) if name.endswith(".xz") else path
+    rows = rows_of(path, "--at", "rank_1")
+    assert [(row["op"], row["bytes"], row["groups"]) for row in rows] == [
+        ("all_reduce", 128, "0"),
+        ("all_gather_into_tensor", 384, "0"),
+        ("all_reduce", 384, "0"),
+    ]
+    assert {row["added_by"] for row in rows} == {"rank_1/0_0/dynamo_output_graph"}
+    assert collectives.VIEW.has_rows(opened(path).facts)
+
+
+def test_the_tab_needs_collectives(sharded):
+    assert collectives.VIEW.has_rows(opened(sharded / "sharded128").facts)
+    for path in ("torch/breaks.log.gz", "xla/dump_to_stdout.log.gz"):
+        assert not collectives.VIEW.has_rows(opened(DATA / path).facts)
+        assert cli("stats", DATA / path, "--table", "collectives").out.startswith("No collectives in")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "line", "sizes"),
+    [
+        ("hlo", "%a = (f32[2]{0}, f32[8]{0}) all-gather-start(%x), dimensions={0}", [32]),
+        ("hlo", "%a = ((f32[8]{0}), f32[2]{0:T(8,128)}, u32[]) reduce-scatter-start(%x)", [8]),
+        ("hlo", "%a = (bf16[2]{0}, /*index=1*/pred[3]{0}) all-reduce-start(%x, %y)", [7]),
+        ("hlo", "ROOT a = (s4[8], u32[], token[]) send(x, t), channel_id=1", [4]),
+        ("hlo", "%a = f32[8]{0} all-gather-done(%x)", []),
+        ("hlo", '%all-reduce = f32[] add(%x, %y), metadata={op_name=" all-reduce("}', []),
+        ("fx", "a: \"f32[s0, 4]\" = torch.ops._c10d_functional.all_reduce.default(x, 'sum', '0')", [None]),
+        ("fx", "a: \"f8e4m3fn[2, 4][4, 1]cuda:0\" = torch.ops.vllm.all_reduce.default(x, 'tp:0')", [8]),
+        ("fx", "# File: m.py:3 in f, code: a = torch.ops._c10d_functional.all_reduce(x)", []),
+    ],
+)
+def test_sizes(dialect, line, sizes):
+    assert [own.bytes for own in collectives_in(Text(f"  {line}\n", dialect))] == sizes
+
+
+@needs_corpus
+def test_combined_and_asynchronous_ops_are_followed_back_to_the_partitioner(tmp_path):
+    rows = rows_of(unpack(CORPUS / "fresh" / "xla_gpu" / "dumps.tar.xz", tmp_path) / "run1")
+    assert len(rows) == 5
+    assert all(row["added_by"].endswith("0020.spmd-partitioning") for row in rows)
+    assert [(row["bytes"], row["line"]) for row in rows if row["op"] == "all-gather"] == [(256 << 10, 17)]
