@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from irlens_tui.report.page import Section
+from irlens_tui.report.table import shorten
 from irlens_tui.report.wording import size
 
 _COLUMNS = 60
@@ -38,8 +39,11 @@ def bytes_chart(values: Sequence[int], peak: int, top: int, caption: str) -> Ite
             ]
         )
     left = _LABEL_COLUMNS + 2 + marked
-    fits_after = marked + len(caption) + 2 <= _COLUMNS or len(caption) >= left
-    mark = f"{'':{left}}▲ {caption}" if fits_after else f"{caption:>{left - 1}} ▲"
+    room_after = _COLUMNS - marked
+    if len(caption) <= room_after or room_after >= left:
+        mark = f"{'':{left}}▲ {shorten(caption, room_after)}"
+    else:
+        mark = f"{shorten(caption, left - 1):>{left - 1}} ▲"
     yield Section([(mark, "warning")])
 
 

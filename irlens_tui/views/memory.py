@@ -12,7 +12,7 @@ from irlens_tui.analysis.run_changes import pair_rows
 from irlens_tui.model.program import BufferLog
 from irlens_tui.model.progress import with_progress
 from irlens_tui.report.page import Parts, Section, paragraph
-from irlens_tui.report.table import Column, Table, shorten
+from irlens_tui.report.table import Column, Table
 from irlens_tui.report.wording import plural, size
 from irlens_tui.views import program_pages as pages
 from irlens_tui.views.charts import bytes_chart
@@ -70,9 +70,7 @@ def _summary(memory: Memory) -> Parts:
 
 
 def _peak_caption(memory: Memory) -> str:
-    return (
-        f"step {memory.peak_step:,} of {len(memory.live_bytes) - 1:,}, {shorten(memory.peak_instruction, 28)}"
-    )
+    return f"step {memory.peak_step:,} of {len(memory.live_bytes) - 1:,}, {memory.peak_instruction}"
 
 
 def _space_notes(found: list[Memory]) -> list[str]:
