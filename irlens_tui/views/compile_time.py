@@ -20,7 +20,7 @@ from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from irlens_tui.analysis.program.phases import CompileTime, Phase
+    from irlens_tui.analysis.program.phases import CompileTime, Phase, Totals
 
 _EMPTY = "Compile time is unknown: no timed phase was found here. TORCH_TRACE=dir records them."
 _NAME_COLUMNS = 44
@@ -58,16 +58,27 @@ def _measured(phase: Phase) -> Mapping[str, float | None]:
     }
 
 
-def _summary(time: CompileTime) -> str:
-    largest = time.phases[0]
-    if not largest.count:
+def _summary(totals: Totals) -> str:
+    if not totals.self_us:
         return "Compile time is unknown: no phase ended."
-    total = duration(time.total_us)
-    if any(phase.incomplete for phase in time.phases):
-        total = f"at least {total}"
-    ranks = len(time.ranks - {None})
-    over = f"summed over {ranks:,} ranks" if ranks > 1 else "in all"
-    return f"{total} {over}, most in {largest.name} itself: {duration(largest.self_us)}"
+    largest = max(totals.self_us, key=totals.self_us.__getitem__)
+    total = f"at least {duration(totals.total_us)}" if totals.incomplete else duration(totals.total_us)
+    over = f"summed over {len(totals.ranks):,} ranks" if len(totals.ranks) > 1 else "in all"
+    return f"{total} {over}, most in {largest} itself: {duration(totals.self_us[largest])}"
+
+
+def _changed_summary(old: Totals, new: Totals) -> str:
+    summary = f"{pages.change_text((old.total_us or None, new.total_us or None), duration)} in all"
+    if old.incomplete or new.incomplete:
+        summary += ", without the phases that never ended"
+    changes = {
+        name: new.self_us.get(name, 0) - old.self_us.get(name, 0) for name in old.self_us | new.self_us
+    }
+    if old.self_us and new.self_us and any(changes.values()):
+        name = max(changes, key=lambda name: abs(changes[name]))
+        sign = "+" if changes[name] > 0 else ""
+        summary += f"; {name} itself changed most: {sign}{duration(changes[name])}"
+    return summary
 
 
 def _longest(phase: Phase) -> Target | None:
@@ -84,7 +95,7 @@ def _phase_table(time: CompileTime, caveats: list[str], top: Entry | None) -> Ta
         Column("total", lambda row: _record(row)["total_us"], duration, numeric=True),
     ]
     rows = [Row(top, phase) for phase in time.phases]
-    notes = [_summary(time)] if rows else []
+    notes = [_summary(time.totals)] if rows else []
     return Table(columns, rows, _EMPTY, _record, notes, lambda row: _longest(row.phase), caveats)
 
 
@@ -122,11 +133,7 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
         pages.change_column("count", "count", number),
         pages.change_column("total", "total_us", duration),
     ]
-    totals = old.total_us or None, new.total_us or None
-    summary = f"{pages.change_text(totals, duration)} in all"
-    if changes and (difference := changes[0].difference("self_us")):
-        sign = "+" if difference > 0 else ""
-        summary += f"; {changes[0].fields['phase']} itself changed most: {sign}{duration(difference)}"
+    summary = _changed_summary(old.totals, new.totals)
     caveats = pages.by_run(old_caveats if old.phases else [_EMPTY], new_caveats if new.phases else [_EMPTY])
     return Table(
         columns, changes, _EMPTY, pages.change_record, [summary], lambda change: change.target, caveats
@@ -181,7 +188,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
         below = [
             Section([("by self time", "faint")], list(pages.row_sections(table)), name="phases by self time"),
             text_line(header, "faint"),
-            *_tree(time.tree, time.total_us or 1, 0, "phase"),
+            *_tree(time.tree, time.totals.total_us or 1, 0, "phase"),
         ]
     if table.rows:
         yield Section([(table.notes[0], "title")], wraps=True)
@@ -191,8 +198,16 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
 
 
 def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
-    table = VIEW.table_of(workspace, Request(within=entry))
-    return [Section([(table.notes[0], "")], target=OpenTab("time"), wraps=True)] if table.rows else []
+    from irlens_tui.analysis.program.phases import Totals, totals_in
+
+    if isinstance(workspace, TwoRuns):
+        sides = pages.sides_of(workspace, entry)
+        old, new = (totals_in(side.workspace, side.top) if side else Totals() for side in sides)
+        line = _changed_summary(old, new) if old.self_us or new.self_us else ""
+    else:
+        totals = totals_in(workspace, entry)
+        line = _summary(totals) if totals.self_us else ""
+    return [Section([(line, "")], target=OpenTab("time"), wraps=True)] if line else []
 
 
 VIEW = View(
