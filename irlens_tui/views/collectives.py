@@ -210,7 +210,10 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
         lines = _changed_totals(*_both_runs(workspace, entry, with_origins=False)[0])
     else:
         lines = _totals(_programs(workspace, entry, with_origins=False)[0].communications)
-    yield from (Section([(line, "")], target=OpenTab("collectives")) for line in lines[:HEADLINE_ROWS])
+    yield from (
+        Section([(line + pages.so_far(workspace, entry), "")], target=OpenTab("collectives"), wraps=True)
+        for line in lines[:HEADLINE_ROWS]
+    )
     yield from more_in_tab("collectives", len(lines))
 
 

@@ -206,7 +206,7 @@ def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
         line = _changed_summary(old, new) if old.self_us or new.self_us else ""
     else:
         totals = totals_in(workspace, entry)
-        line = _summary(totals) if totals.self_us else ""
+        line = _summary(totals) + pages.so_far(workspace, entry) if totals.self_us else ""
     return [Section([(line, "")], target=OpenTab("time"), wraps=True)] if line else []
 
 

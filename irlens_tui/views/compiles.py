@@ -244,7 +244,7 @@ def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
     # The overview of one compile has its details.
     if not compiles or entry.node.name == compiles[0].entry.node.name:
         return []
-    return [Section([(line, "")], target=OpenTab("compiles"), wraps=True)]
+    return [Section([(line + pages.so_far(workspace, entry), "")], target=OpenTab("compiles"), wraps=True)]
 
 
 VIEW = View(

@@ -117,6 +117,11 @@ def table_page(table: Table) -> list[Section]:
     return [*row_sections(table), *remarks(table)]
 
 
+def so_far(workspace: Workspace, entry: Entry) -> str:
+    """Ends a headline that leaves out ranks."""
+    return " (ranks read so far)" if entry.parent is None and workspace.unread_ranks() else ""
+
+
 def by_run(old: Sequence[str], new: Sequence[str]) -> list[str]:
     """The caveats of two runs, each saying which run it is about."""
     return [

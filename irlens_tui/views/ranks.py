@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.findings.ranks import has_several_ranks
-from irlens_tui.analysis.program.logs import Gaps
 from irlens_tui.analysis.run_changes import pair_rows
 from irlens_tui.model.rank_names import rank_list
 from irlens_tui.report.page import Section, Target, paragraph
@@ -31,11 +30,10 @@ _EAGER = "Collectives outside compiled code are not recorded."
 
 
 def _compare(workspace: Workspace) -> tuple[RankComparison, list[str]]:
-    from irlens_tui.analysis.program.ranks import compare_ranks, read_every_rank
+    from irlens_tui.analysis.program.ranks import compare_ranks
 
-    read_every_rank(workspace)
-    gaps = Gaps(workspace)
-    return compare_ranks(workspace, gaps), gaps.sentences()
+    comparison = compare_ranks(workspace)
+    return comparison, comparison.gaps.sentences()
 
 
 def _groups_text(groups: Sequence[Sequence[int]]) -> str:

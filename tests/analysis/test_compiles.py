@@ -89,3 +89,10 @@ def test_two_runs():
         None,
     )
     assert {row["delta_total_us"] for row in rows_of(TRACE, "--against", TRACE).values()} == {0}
+
+
+def test_each_rank_has_its_own_findings():
+    ranks = DATA / "torch" / "logs_ranks.log.gz"
+    assert [row["id"] for row in records("stats", ranks, "--table", "findings", "--at", "rank_1")] == [
+        "rank_1/0_0"
+    ]

@@ -101,6 +101,14 @@ def test_the_tab_reads_the_ranks_that_wait_and_the_overview_does_not(job):
     assert ranks.VIEW.table(workspace, Request()).rows[0].groups == [[0, *range(2, 12)], [1]]
 
 
+def test_ranks_that_are_still_being_read_do_not_seem_to_part(job):
+    log_of(job, 1).unlink()
+    workspace = Run([str(job)])
+    workspace.loader.discover()
+    workspace.request_rank(workspace.tree.root.children[0].node.key, wait=True)
+    assert ranks.VIEW.table(workspace, Request()).empty.startswith("No difference between ranks 0, 2")
+
+
 def test_a_parting_that_one_run_could_not_see_is_unknown(job):
     rows = records("stats", job, "--against", DATA / "torch" / "logs_ranks_part.log.gz", "--table", "ranks")
     assert {row["aspect"]: row["status"] for row in rows} == {"collectives": "paired", "tensors": "unknown"}

@@ -1,6 +1,7 @@
 """The rules `graph-break` and `recompile-limit`."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.findings.finding import Evidence, Finder, Finding, Unknown
@@ -15,13 +16,17 @@ if TYPE_CHECKING:
 
 def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
     from irlens_tui.analysis.program.compiles import compiles_in, graph_breaks
-    from irlens_tui.analysis.program.logs import Gaps
+    from irlens_tui.analysis.program.logs import Gaps, rank_of
 
     compiles = compiles_in(workspace, None, Gaps(workspace))
-    limited = [compiled for compiled in compiles if compiled.summary.hit_limit]
-    # Every rank of a job meets the same limit.
-    yield from {own.summary.function or own.entry: _limit(own) for own in reversed(limited)}.values()
-    yield from map(_graph_break, graph_breaks(compiles))
+    for _, group in groupby(compiles, lambda compiled: rank_of(compiled.entry)):
+        of_one_rank = list(group)
+        # Some versions of torch meet the limit again at each later call.
+        limited = {
+            own.summary.function or own.entry: own for own in reversed(of_one_rank) if own.summary.hit_limit
+        }
+        yield from map(_limit, reversed(limited.values()))
+        yield from map(_graph_break, graph_breaks(of_one_rank))
     for compiled in compiles:
         if compiled.summary.breaks_unknown:
             yield Unknown(compiled.entry, "graph-break", compiled.summary.breaks_unknown)
@@ -54,11 +59,11 @@ def _limit(compiled: "Compile") -> Finding:
     from irlens_tui.analysis.program.compiles import guard_of
 
     function, reason = compiled.summary.function, compiled.summary.recompile
-    outcome = (
-        "calls that match no earlier compile run eagerly"
-        if compiled.summary.ran_eagerly
-        else "the job stopped"
-    )
+    outcome = "it is compiled no more"
+    if compiled.summary.ran_eagerly:
+        outcome = "calls that match no earlier compile run eagerly"
+    elif compiled.summary.failure:
+        outcome = "the job stopped"
     message = f"The function{_at(function)} hit the recompile limit, so {outcome}."
     if reason:
         message += f" The last guard that failed{_at(reason.place)}: {guard_of(reason).rstrip('.')}."

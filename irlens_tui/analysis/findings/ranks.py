@@ -22,15 +22,14 @@ def has_several_ranks(facts: Facts) -> bool:
 
 
 def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
-    from irlens_tui.analysis.program.logs import Gaps
     from irlens_tui.analysis.program.ranks import compare_ranks
 
     if workspace.unread_ranks():
         yield Unknown(None, _RULE, "Not all ranks are read yet. The ranks tab reads and compares them.")
         return
-    gaps = Gaps(workspace)
+    comparison = compare_ranks(workspace)
     told: set[tuple[str, str]] = set()
-    for parting in compare_ranks(workspace, gaps).partings:
+    for parting in comparison.partings:
         # What follows from the first difference between the same ranks is no news.
         keys = {(parting.aspect, str(parting.groups)), (parting.compile, str(parting.groups))}
         if not told.isdisjoint(keys):
@@ -46,7 +45,7 @@ def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
             cause=(parting.aspect,),
             evidence=(evidence,),
         )
-    yield from (Unknown(None, _RULE, sentence) for sentence in gaps.sentences())
+    yield from (Unknown(None, _RULE, sentence) for sentence in comparison.gaps.sentences())
 
 
 FINDER = Finder(has_several_ranks, _examine)

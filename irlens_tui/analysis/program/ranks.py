@@ -46,6 +46,7 @@ class RankComparison(NamedTuple):
     """The ranks between which no difference was found."""
     compared: defaultdict[Aspect, list[str]]
     """For each aspect, the compiles in which every rank recorded it."""
+    gaps: Gaps
 
     def was_compared(self, aspect: Aspect, compile_name: str) -> bool:
         """Ranks that all lack a compile do not differ in it."""
@@ -55,24 +56,30 @@ class RankComparison(NamedTuple):
         )
 
 
-def read_every_rank(workspace: Workspace) -> None:
-    if workspace.unread_ranks():
+def _read_every_rank(workspace: Workspace) -> None:
+    """A rank that is half read would seem to lack its later compiles."""
+    if workspace.unread_ranks() or workspace.is_reading():
         for rank in with_progress(_rank_entries(workspace), "ranks read"):
             workspace.request_rank(rank.node.key, wait=True)
+        workspace.request_rank(wait=True)
 
 
 def _rank_entries(workspace: Workspace) -> list[Entry]:
     return [entry for entry in workspace.tree.root.children if entry.node.family == RANK]
 
 
-def compare_ranks(workspace: Workspace, gaps: Gaps) -> RankComparison:
-    """Every rank must have been read."""
+def compare_ranks(workspace: Workspace) -> RankComparison:
+    """Reads every rank first."""
+    _read_every_rank(workspace)
+    gaps = Gaps(workspace)
+    if workspace.is_live():
+        gaps.add("what is still to come", "The job may be running, and a rank merely behind the others.")
     compiles, repeated = _by_compile(workspace)
     logged = {rank for logs in compiles.values() for rank in logs}
     # A rank with an empty log counts. One with other traces only did not record its compiles.
     silent = {int(entry.node.order) for entry in _rank_entries(workspace) if not entry.children}
     ranks = sorted(logged | silent)
-    result = RankComparison([], [], defaultdict(list))
+    result = RankComparison([], [], defaultdict(list), gaps)
     if len(ranks) < 2 or not logged:
         return result
     if repeated:
@@ -176,9 +183,19 @@ class _Compile:
         if groups := self._differing("collectives", schedules, reason):
             at, ops = _first_difference(groups)
             said = (f"{op or 'missing'} on {rank_list(ranks)}" for op, ranks in ops.items())
-            parting = self._parting("collectives", groups, f"entry {at + 1} is {', but '.join(said)}")
+            detail = f"entry {at + 1} is {', but '.join(said)}{self._unfinished()}"
+            parting = self._parting("collectives", groups, detail)
             calls = outputs[_by_size(groups)[-1][0]].calls()
             yield parting._replace(line=calls[min(at, len(calls) - 1)].line if calls else None)
+
+    def _unfinished(self) -> str:
+        """A rank that stopped before its backward lacks that part's collectives too."""
+        modules = _groups({rank: len(own.code) for rank, own in self._outputs.items() if own.code})
+        if len(modules) < 2:
+            return ""
+        return (
+            f"; {rank_list(modules[min(modules)])} generated code for {min(modules)} of {max(modules)} graphs"
+        )
 
     def _cache(self) -> Iterator[Parting]:
         lookups = {rank: own.lookups or None for rank, own in self._outputs.items()}

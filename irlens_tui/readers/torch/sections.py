@@ -139,11 +139,13 @@ class Compile(Section):
         self.first_op: Frame | None = None
         """The user's first line in Dynamo's graph, for an input that does not name the function."""
         self.failure_kind = ""
+        self.warned_of_limit = False
+        """torch's warning does not say whether the job ran on."""
         self._broke = False
 
     @property
     def hit_limit(self) -> bool:
-        return self.failure_kind in (names.OVER_LIMIT, names.FATAL_LIMIT)
+        return self.warned_of_limit or self.failure_kind in (names.OVER_LIMIT, names.FATAL_LIMIT)
 
     @property
     def ran_eagerly(self) -> bool:

@@ -22,9 +22,10 @@ _WHOLE_RESULT = "{}"
 
 def read_assignment(assignment: DumpFile, live_ranges: DumpFile | None) -> BufferAssignment:
     """Older versions write the live ranges at the end of the assignment."""
-    content = assignment.text("text").content
-    allocations, ended, _ = content.partition("\nTotal bytes used:")
-    if not ended and not content.endswith("\n"):
+    text = assignment.text("text")
+    content = text.content
+    allocations = content.partition("\nTotal bytes used:")[0]
+    if text.incomplete:
         raise TraceError(f"{assignment.source.path}: the buffer assignment is cut off")
     steps, ranges = _schedule(
         live_ranges or assignment, live_ranges.text("text").content if live_ranges else content

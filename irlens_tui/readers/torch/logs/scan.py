@@ -119,7 +119,8 @@ class TorchLogsScan(LogScan):
         if run.message or (message := _message(self.source, run, last)) is None:
             return
         run.message, compile_id = message, _compile_id(run.prefix)
-        writer.settings.add(run.prefix.rpartition("[__")[2].removesuffix("]"))
+        if message.name != names.LIMIT_WARNING:
+            writer.settings.add(run.prefix.rpartition("[__")[2].removesuffix("]"))
         if message.name == names.INFERENCE:
             writer.forward[compile_id] = message
         elif message.name == names.BACKWARD and compile_id in writer.forward:
@@ -132,7 +133,7 @@ class TorchLogsScan(LogScan):
         if not isinstance(section, Compile):
             return
         if message.name == names.LIMIT_WARNING:
-            section.failure_kind = names.OVER_LIMIT
+            section.warned_of_limit = True
             if named := _LIMITED.search(run.first_lines[-1]):
                 writer.process.name_frame(section, Frame(named[2], int(named[3]), named[1]))
         elif named := _RECOMPILING.match(run.first_lines[0]):
