@@ -62,7 +62,7 @@ def memories(workspace: Workspace, top: Entry | None, gaps: Gaps) -> list[Memory
                 gaps.add("peak memory", _NO_RANGES)
                 continue
             if assignment.unplaced:
-                reason = f"{entry.id} lacks their allocations, so its figures may be too low. Is the report cut off?"
+                reason = f"{entry.id} lacks them, so its figures may be too low. Is the report cut off?"
                 gaps.add(f"the size of {assignment.unplaced:,} values", reason)
             live = live_bytes(assignment.buffers, len(assignment.steps))
             step = live.index(max(live))
