@@ -19,7 +19,6 @@ class TrialRow:
     winner: bool | None
     failed: bool | None
     entry: Entry | None
-    winning_entry: Entry | None
 
     @property
     def id(self) -> str | None:
@@ -30,12 +29,9 @@ def trial_rows(workspace: Workspace) -> list[TrialRow]:
     rows = []
     tunings = (tuning for log in workspace.facts.of(TuningLog) for tuning in log.read())
     for number, tuning in enumerate(tunings, 1):
-        winner = workspace.tree.get(next((trial.kernel for trial in tuning.trials if trial.winner), None))
         for trial in tuning.trials:
             kernel = workspace.facts.kernels.get(trial.kernel)
             digest, entry = kernel.hash if kernel else None, workspace.tree.get(trial.kernel)
             outcome = (trial.median_ms, trial.winner, trial.failed)
-            rows.append(
-                TrialRow(tuning.name, tuning.key, number, trial.config, digest, *outcome, entry, winner)
-            )
+            rows.append(TrialRow(tuning.name, tuning.key, number, trial.config, digest, *outcome, entry))
     return rows

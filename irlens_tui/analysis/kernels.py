@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from irlens_tui.analysis.kernel_names import short_name
 from irlens_tui.analysis.occupancy import occupancy
-from irlens_tui.model.records import Dims, Kernel, KernelRun, Origin
+from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.model.records import Dims, Kernel, KernelLog, KernelRun, Origin
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -56,6 +57,8 @@ def kernel_rows(workspace: Workspace) -> list[KernelRow]:
     """In order of appearance; with a profile, the most time first."""
     with workspace.tree.lock:
         kernels, runs = list(workspace.facts.kernels.values()), workspace.facts.of(KernelRun)
+    for log in {log.owner: log for log in workspace.facts.of(KernelLog)}.values():
+        kernels += _listed(workspace, log)
     compiled = [(kernel, _compiled_row(workspace, kernel)) for kernel in kernels]
     rows = [row for _, row in compiled]
     if runs:
@@ -67,6 +70,15 @@ def kernel_rows(workspace: Workspace) -> list[KernelRow]:
     for row in rows:
         _add_occupancy(row)
     return rows
+
+
+def _listed(workspace: Workspace, log: KernelLog) -> list[Kernel]:
+    try:
+        return list(log.read())
+    except TraceError as error:
+        if (problem := Problem("", str(error))) not in workspace.facts.problems:
+            workspace.tree.merge([problem])
+        return []
 
 
 def _compiled_row(workspace: Workspace, kernel: Kernel) -> KernelRow:

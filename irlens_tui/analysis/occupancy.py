@@ -20,7 +20,10 @@ _PER_SM = {
     89: _Limits(1536, 24, 100),
     90: _Limits(2048, 32, 228),
     100: _Limits(2048, 32, 228),
+    103: _Limits(2048, 32, 228),
+    110: _Limits(1536, 24, 228),
     120: _Limits(1536, 24, 100),
+    121: _Limits(1536, 24, 100),
 }
 _ARCH = re.compile(r"sm_?(\d{2,3})[a-z]?")
 _WARP = 32
@@ -55,4 +58,4 @@ def occupancy(
     if shared + reserved > 0:
         allowed["shared memory"] = limits.shared_kib * 1024 // _round_up(shared + reserved, unit)
     limiter = min(allowed, key=allowed.__getitem__)
-    return Occupancy(100 * allowed[limiter] * threads / limits.threads, limiter, allowed[limiter])
+    return Occupancy(100 * allowed[limiter] * warps * _WARP / limits.threads, limiter, allowed[limiter])

@@ -20,7 +20,7 @@ _PATIENCE_SECONDS = 0.5
 _START_UP_SECONDS = 2.0
 
 
-@click.command("irlens-tui", options_metavar="[ls|show|diff|stats|blame] [OPTIONS]")
+@click.command("irlens-tui", options_metavar="[ls|show|diff|stats|blame|layout] [OPTIONS]")
 @opening_options
 @against_option
 @click.option("--follow", is_flag=True, help="Keep reading while the job writes.")
@@ -59,8 +59,9 @@ def command(
       irlens-tui ls    trace.ndjson --changes     the tree
       irlens-tui show  trace.ndjson --at ID       one text
       irlens-tui diff  golden.txt new.txt         exit 0 if nothing really changed
-      irlens-tui stats trace.ndjson               kernels, launches, autotune, ops
+      irlens-tui stats trace.ndjson               kernels; --table has findings and more
       irlens-tui blame dump/ --find all-gather    which pass added or removed it
+      irlens-tui layout 'tensor<64xf16, ...>'     which thread holds each element
       irlens-tui git-diff ...                     git's diff driver
     """
     if demo:

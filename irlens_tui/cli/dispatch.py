@@ -13,7 +13,7 @@ from irlens_tui.terminal.safe_text import safe
 from irlens_tui.workspace.ids import AmbiguousId
 
 _INTERRUPTED = 130
-_COMMAND_NAMES = ("ls", "show", "diff", "stats", "blame", "git-diff")
+_COMMAND_NAMES = ("ls", "show", "diff", "stats", "blame", "layout", "git-diff")
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -36,6 +36,16 @@ class Kernel(NamedTuple):
     """Names of the fields that are estimates."""
     inside: Hashable | None = None
     """If `node` is made on demand: the key of the node whose `children` make it."""
+    has_stages: bool | None = None
+    """Its node's children are named stages, such as `ttgir` and `ptx`, which the kernel rules can read."""
+
+
+class KernelLog(NamedTuple):
+    """Kernels that take reading files to list, which is done on request."""
+
+    owner: Hashable
+    """A later log of the same owner replaces this one."""
+    read: Callable[[], Iterable[Kernel]]
 
 
 class LaunchCount(NamedTuple):

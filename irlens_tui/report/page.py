@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 Parts = Sequence[tuple[str, str]]
 """Pieces of text, each with its role in the theme. Nothing in them is read as markup."""
+
+FINDING_MARK = "⚠"
 
 
 class Target:
@@ -24,6 +26,21 @@ class Section:
     """One with a name stays as the user left it when the page is made again."""
     wraps: bool = False
     """Its last part goes on over further rows, instead of past the edge."""
+
+
+@dataclass(eq=False)
+class Margin:
+    """What stands beside a text. Lines count from 0."""
+
+    warnings: dict[int, str] = field(default_factory=dict)
+    """These lines get a mark, and the sentence is shown when the cursor is on them."""
+    width: int = 0
+    cells: dict[int, Parts] = field(default_factory=dict)
+    """Each is `width` wide."""
+    remarks: dict[int, str] = field(default_factory=dict)
+    """What a line's cell means."""
+    legend: str = ""
+    """The remark for any other line."""
 
 
 def text_line(text: str, role: str = "") -> Section:

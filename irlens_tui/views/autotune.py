@@ -1,11 +1,15 @@
 """The autotune table: a row for each config that was tried."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from irlens_tui.analysis.autotune import TrialRow, trial_rows
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.records import TuningLog
+from irlens_tui.report.page import Target
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.report.wording import duration
-from irlens_tui.views.targets import Compare
+from irlens_tui.views.targets import Compare, Lookup
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.workspace import Workspace
@@ -21,10 +25,15 @@ def _result(row: TrialRow) -> str:
     return "failed" if row.failed else ""
 
 
-def _against_winner(row: TrialRow) -> Compare:
+def _against_winner(workspace: Workspace, rows: Sequence[TrialRow], row: TrialRow) -> Target:
+    from irlens_tui.views.beside_winner import beside_winner  # What it imports would slow the start.
+
     if row.entry is None:
         raise NotRecorded("This config has no recorded compilation")
-    return Compare(row.entry, None if row.winner else row.winning_entry)
+    winner = next((other for other in rows if other.tuning == row.tuning and other.winner), None)
+    if winner is None or winner is row or winner.entry is None:
+        return Compare(row.entry, None)
+    return Lookup(partial(beside_winner, workspace, row, winner))
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
@@ -39,7 +48,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         Column("config", lambda row: row.config),
     ]
     notes = [_DERIVED] if any(row.failed is None for row in rows) else []
-    return Table(columns, rows, _EMPTY, fields_of(*_FIELDS), notes, _against_winner)
+    return Table(columns, rows, _EMPTY, fields_of(*_FIELDS), notes, partial(_against_winner, workspace, rows))
 
 
 def _has_rows(facts: Facts) -> bool:

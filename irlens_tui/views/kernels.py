@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from irlens_tui.analysis.kernel_names import short_name
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows
-from irlens_tui.model.records import KernelRun, OpLog
+from irlens_tui.model.records import KernelLog, KernelRun, OpLog
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.report.wording import duration, number, plural, size
@@ -28,6 +28,7 @@ _HEADLINE_COLUMNS = ("launches", "total", "share", "regs", "spills", "shared", "
 _COMPARED = ("total_us", "registers", "spill_bytes", "shared_bytes", "launches")
 _WHY_ESTIMATED = {
     "registers": "SASS only suggests a register count.",
+    "spill_bytes": "Spills are worked out from the size of the stack.",
     "shared_bytes": "Shared memory is at least this.",
 }
 
@@ -73,7 +74,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         *shared.counter_columns(counters),
         column("op", "op", numeric=False),
     ]
-    empty = "No kernels: the input has no Triton, Inductor or nvFuser kernel, and no GPU kernel was profiled."
+    empty = "No kernels: the input has none of Triton, Inductor, XLA GPU or nvFuser, and none was profiled."
     if workspace.facts.has(OpLog):
         empty += " It has ops: see that table."
     notes = _notes(rows) + shared.counter_notes(counters)
@@ -105,7 +106,7 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
 
 
 def _has_rows(facts: Facts) -> bool:
-    return bool(facts.kernels) or facts.has(KernelRun)
+    return bool(facts.kernels) or facts.has(KernelRun) or facts.has(KernelLog)
 
 
 VIEW = View("kernels", _table, compared_kernels, has_rows=_has_rows, headline=_headline, follows_scan=True)

@@ -200,6 +200,7 @@ async def test_enter_on_a_config_diffs_it_against_the_winner():
     async with browsing(MATMUL) as ui:
         await ui.press("3")
         await ui.press("enter")
+        await ui.press("enter")
         assert re.search(r"stages=3 BM=64 BN=64 ▸ ttir ─+┬─ stages=1 BM=32 BN=32 ▸ ttir", ui.screen)
 
 

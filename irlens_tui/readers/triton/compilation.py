@@ -62,9 +62,8 @@ def summarise(line: bytes) -> Summary | None:
         file.rpartition(".")[2]: string(text) for file, text in mapping(payload.get("file_content")).items()
     }
     # The peer invents an empty compilation for a hash that was only launched.
-    facts = (
-        {"has_ir": bool(stages)} | from_amdgcn(stages.get("amdgcn", "")) | from_sass(stages.get("sass", ""))
-    )
+    facts = {"has_ir": bool(stages)} | from_amdgcn(stages.get("amdgcn", ""))
+    facts |= from_sass(stages.get("sass", ""), stages.get("ptx", ""))
     return _summary(payload, line, facts)
 
 

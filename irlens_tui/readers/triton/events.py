@@ -9,6 +9,8 @@ from irlens_tui.model.stack import Frame
 from irlens_tui.readers.json_text import integer, loads, loads_exactly, mapping, string
 from irlens_tui.storage.source import Source
 
+_INDUCTORS_AUTOTUNER = ("_inductor/runtime/triton_heuristics.py", "_inductor/triton_heuristics.py")
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -34,14 +36,25 @@ def in_autotuner(file: object) -> bool:
     return isinstance(file, str) and file.endswith("triton/runtime/autotuner.py")
 
 
+def in_any_autotuner(file: str) -> bool:
+    return in_autotuner(file) or file.endswith(_INDUCTORS_AUTOTUNER)
+
+
 def autotuner_role(stack: object) -> tuple[bool, bool]:
     """Whether a launch is a benchmark, and whether it is the real launch of the config that won."""
+    if any(map(_is_inductors_benchmark, map(mapping, stack if isinstance(stack, list) else ()))):
+        return True, False
     calls = [
         f.get("name")
         for f in map(mapping, stack if isinstance(stack, list) else ())
         if in_autotuner(f.get("filename"))
     ]
     return "_bench" in calls, "_bench" not in calls and _is_autotuned(stack, calls)
+
+
+def _is_inductors_benchmark(frame: Mapping[str, Any]) -> bool:
+    """`CachingAutotuner.bench` times a config, for coordinate descent too."""
+    return frame.get("name") == "bench" and string(frame.get("filename")).endswith(_INDUCTORS_AUTOTUNER)
 
 
 def _is_autotuned(stack: Any, calls: list[object]) -> bool:

@@ -9,13 +9,14 @@ from functools import partial
 from typing import Any
 
 from irlens_tui.model.node import VARIANT, Item, Node
+from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import LazyText
 from irlens_tui.readers.bare_file import file_text
 from irlens_tui.readers.base import OneShotScan, Reader, Scan
 from irlens_tui.readers.json_text import loads, mapping, pretty, string
 from irlens_tui.readers.triton.compilation import kernel_facts, option_traits
-from irlens_tui.readers.triton.registers import from_amdgcn, from_sass
+from irlens_tui.readers.triton.registers import from_amdgcn, from_cubin, from_sass
 from irlens_tui.readers.triton.stages import METADATA, STAGE_DIALECTS, stage_nodes
 from irlens_tui.storage.source import Source
 
@@ -70,10 +71,6 @@ def _batches(folder: str, name: str, files: Mapping[str, Source]) -> Iterator[li
         ("triton folder", folder, name),
         dict(option_traits(metadata)),
     )
-    facts = kernel_facts(metadata)
-    for stage, measure in (("amdgcn", from_amdgcn), ("sass", from_sass)):
-        if stage in files and not ("amdgcn" in files and "ptx" in files):
-            facts |= measure(file_text(files[stage]).content)
     kernel = Node(
         key,
         group,
@@ -88,7 +85,27 @@ def _batches(folder: str, name: str, files: Mapping[str, Source]) -> Iterator[li
         children=partial(_stages, key, files, metadata),
         replay=partial(_replay, key, name, files, metadata) if "ttir" in files and metadata else None,
     )
-    yield [*items, Node(group, None, name, what="Triton kernel"), kernel, Kernel(key, name, digest, **facts)]
+    yield [*items, Node(group, None, name, what="Triton kernel"), kernel]
+    record = Kernel(key, name, digest, has_stages=True, **kernel_facts(metadata))
+    yield list(_with_registers(record, files))
+
+
+def _with_registers(kernel: Kernel, files: Mapping[str, Source]) -> Iterator[Item]:
+    def text(stage: str) -> str:
+        return file_text(files[stage]).content if stage in files else ""
+
+    figures: dict[str, Any] = {}
+    if "amdgcn" in files:
+        # With PTX beside it, the folder was written for two targets.
+        figures = {} if "ptx" in files else from_amdgcn(text("amdgcn"))
+    elif "cubin" in files:
+        try:
+            figures = from_cubin(files["cubin"].read_all(), kernel.name, text("ptx"))
+        except TraceError as error:
+            yield files["cubin"].problem(str(error), damage=False)
+    if not figures and "sass" in files and "amdgcn" not in files:
+        figures = from_sass(text("sass"), text("ptx"))
+    yield kernel._replace(**figures)
 
 
 def _replay(

@@ -1,27 +1,74 @@
-"""Register use, from the assembly. PTX has no say: its registers are virtual."""
+"""Register use and spills, from the assembly or the binary. PTX has no say: its registers are virtual.
+
+Spills are the bytes of each thread's stack that hold them.
+"""
 
 import re
 from typing import Any
 
 _VGPRS = re.compile(r"\.vgpr_count:\s+(\d{1,6})")
 _SPILLED_VGPRS = re.compile(r"\.vgpr_spill_count:\s+(\d{1,6})")
+_SCRATCH = re.compile(r"\.private_segment_fixed_size:\s+(\d{1,9})")
 _SASS_REGISTER = re.compile(r"(?<![\w.])R(\d{1,3})\b")
-_BYTES_PER_VGPR = 4
+# IADD3 R1, R1, -0x1088, RZ    or on sm_100    IADD3 R1, PT, PT, R1, -0x40, RZ
+_STACK_FRAME = re.compile(r"IADD\S* R1, (?:PT, )*R1, (-?0x[0-9a-f]{1,8})\b")
+# .local .align 4 .b8 __local_depot0[28];
+_LOCAL_ARRAY = re.compile(r"\.b8\s+__local_depot\d+\[(\d{1,9})\]")
+_MAX_REGISTERS = re.compile(r"^\.maxnreg\s+(\d{1,3})", re.MULTILINE)
 _UNNAMED_REGISTERS = 3
-"""The highest one named, plus this, matched cuobjdump on the kernels that were checked."""
+"""The highest one named, plus this, is within one of cuobjdump's count."""
+_MOST_REGISTERS = 255
+_STACK_ALIGNMENT = 16
 
 
 def from_amdgcn(text: str) -> dict[str, Any]:
-    used, spilled = _VGPRS.search(text), _SPILLED_VGPRS.search(text)
+    used, spilled, scratch = (pattern.search(text) for pattern in (_VGPRS, _SPILLED_VGPRS, _SCRATCH))
     if not used:
         return {}
-    return {"registers": int(used[1]), "spill_bytes": int(spilled[1]) * _BYTES_PER_VGPR if spilled else None}
+    if not spilled or not scratch:
+        return {"registers": int(used[1])}
+    return {"registers": int(used[1]), "spill_bytes": int(scratch[1]) if int(spilled[1]) else 0}
 
 
-def from_sass(text: str) -> dict[str, Any]:
-    numbers = set(_SASS_REGISTER.findall(text))
-    return (
-        {"registers": max(map(int, numbers)) + _UNNAMED_REGISTERS, "estimated": ("registers",)}
-        if numbers
-        else {}
-    )
+def from_sass(sass: str, ptx: str) -> dict[str, Any]:
+    numbers = set(_SASS_REGISTER.findall(sass))
+    if not numbers:
+        return {}
+    registers: int | None = min(_MOST_REGISTERS, max(map(int, numbers)) + _UNNAMED_REGISTERS)
+    if "USETMAXREG" in sass:
+        # Specialised warps trade registers, so the kernel is launched with all that it may have.
+        limit = _MAX_REGISTERS.search(ptx)
+        registers = min(_MOST_REGISTERS, int(limit[1])) if limit else None
+    spills: int | None = 0
+    if "STL" in sass or "LDL" in sass:
+        frame = _STACK_FRAME.search(sass)
+        # The amount is printed as negative, or as its two's complement.
+        spills = _spills(-int(frame[1], 16) % 2**32, ptx) if frame else None
+    figures = {"registers": registers, "spill_bytes": spills}
+    estimated = tuple(name for name, figure in figures.items() if figure)
+    return figures | {"estimated": estimated}
+
+
+def from_cubin(cubin: bytes, kernel: str, ptx: str) -> dict[str, Any]:
+    """Exact. Raises TraceError if it is damaged."""
+    from irlens_tui.readers.triton.cubin import resources
+
+    used = resources(cubin, kernel)
+    if used.registers is None or used.stack_bytes is None:
+        return {}
+    spills = _spills(used.stack_bytes, ptx)
+    is_exact = spills in (0, used.stack_bytes)
+    return {
+        "registers": used.registers,
+        "spill_bytes": spills,
+        "estimated": () if is_exact else ("spill_bytes",),
+    }
+
+
+def _spills(stack_bytes: int, ptx: str) -> int | None:
+    """The stack also holds the arrays that the PTX declares, as for a print or libdevice's `sin`."""
+    if stack_bytes and not ptx:
+        return None
+    arrays = [int(size) for size in _LOCAL_ARRAY.findall(ptx)]
+    padded = sum(size + -size % _STACK_ALIGNMENT for size in arrays)
+    return stack_bytes - sum(arrays) if stack_bytes > padded else 0

@@ -17,7 +17,7 @@ from irlens_tui.storage.source import Block, Source
 
 
 class TraceScan(LogScan):
-    layout = "triton-1"
+    layout = "triton-2"
 
     def __init__(self, source: Source, variants: Variants, tunings: Tunings) -> None:
         super().__init__(source)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from irlens_tui.model.records import Launch, Trial, Tuning
 from irlens_tui.readers.json_text import mapping, string
 from irlens_tui.readers.triton.compilation import config_trait
-from irlens_tui.readers.triton.events import Place, in_autotuner
+from irlens_tui.readers.triton.events import Place, in_any_autotuner
 from irlens_tui.readers.triton.launches import LaunchRanges
 from irlens_tui.readers.triton.variant import Traits, Variant
 from irlens_tui.readers.triton.variants import Variants
@@ -105,7 +105,7 @@ def _from_launches(
             if (match := _ARGUMENT.fullmatch(field))
             and (match[2] != "value" or _is_data(match[1], constants))
         )
-        caller = tuple(takewhile(lambda frame: not in_autotuner(frame.file), launch.stack))
+        caller = tuple(takewhile(lambda frame: not in_any_autotuner(frame.file), launch.stack))
         if launch.benchmark:
             tried.setdefault((caller, arguments), {})[launch.kernel] = None
         else:

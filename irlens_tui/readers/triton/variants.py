@@ -40,7 +40,7 @@ class Variants:
                 fields["estimated"] = tuple(fields["estimated"])
             items += (
                 variant.node(),
-                Kernel(variant.key, name, digest, **fields),
+                Kernel(variant.key, name, digest, has_stages=variant.has_ir, **fields),
                 LaunchCount(variant.key, 0, 0),
             )
         return variant

@@ -73,6 +73,7 @@ class Folders:
             for module in modules:
                 yield self._advice.see(module.node(origin))
                 yield from module.records()
+                yield from module.kernel_logs()
             seen += modules
             if not modules:
                 strays += (file.source for file in files)

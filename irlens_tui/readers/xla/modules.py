@@ -9,6 +9,7 @@ from irlens_tui.dialects.collectives import may_communicate
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.program import BufferLog, FinalGraphs
+from irlens_tui.model.records import KernelLog
 from irlens_tui.readers.xla.buffers import read_assignment
 from irlens_tui.readers.xla.caveats import NO_PASSES, NO_TEXT
 from irlens_tui.readers.xla.emitters import EMITTER_FILE
@@ -16,6 +17,7 @@ from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile
 from irlens_tui.readers.xla.kernels import CODE_FILE
 from irlens_tui.readers.xla.passes import pass_nodes
 from irlens_tui.readers.xla.side_files import side_nodes
+from irlens_tui.readers.xla.thunks import THUNK_FILE, thunk_kernels
 
 _HEADER = re.compile(r"HloModule ([^\s,]+)")
 _UNFINISHED = (
@@ -92,10 +94,18 @@ class Module:
 
     def _children(self) -> Iterator[Item]:
         yield from pass_nodes(self.key, self.files)
+        yield from self._side_nodes()
+
+    def _side_nodes(self) -> Iterator[Node]:
         side_files = [file for file in self.files if not file.is_hlo_text]
-        yield from side_nodes(
-            self.key, {file.tail.removeprefix(f"{self.name}."): file for file in side_files}
-        )
+        return side_nodes(self.key, {file.tail.removeprefix(f"{self.name}."): file for file in side_files})
+
+    def kernel_logs(self) -> list[KernelLog]:
+        """One for a GPU module, and otherwise none."""
+        thunks = [file for file in self.files if file.tail.endswith(THUNK_FILE)]
+        return [
+            KernelLog(self.key, partial(thunk_kernels, self.key, file, self._side_nodes)) for file in thunks
+        ]
 
 
 def modules_of(place: Hashable, number: int, files: Sequence[DumpFile]) -> list[Module]:

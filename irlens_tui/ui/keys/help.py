@@ -29,7 +29,7 @@ _SIGNS = {
     "n≠": "steps inside that changed",
     "· ≈": "the same; cosmetic",
     "↓ ?": "lowered; not compared",
-    "★": "won the autotuning",
+    "★ ⚠": "won autotuning; findings",
     "< >": "moved from here, to here",
     "dim": "only a type or layout",
     "»": "a change beyond the edge",

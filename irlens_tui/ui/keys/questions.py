@@ -19,6 +19,8 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
+_LIST_MARGIN = 3
+
 
 class QuestionKeys:
     def __init__(self, session: Session, footer: Footer, browse: Callable[[Workspace], object]) -> None:
@@ -56,6 +58,7 @@ class QuestionKeys:
                 brief="which pass made a pattern",
             ),
             Action("F", "search the whole trace", partial(self._ask, "search all, regex: ", matching_lines)),
+            Action("#", "draw the layout of this ttgir value", self._layout, brief="draw a tensor's layout"),
             Action("L", "the last list again", self._session.picker.reopen),
         ]
         if self._workspace.has_two_runs:
@@ -103,6 +106,15 @@ class QuestionKeys:
         if owner is None or (step.pair.between_runs and not place.on_new):
             raise CannotAct("This side has no steps before it here; o goes to the other side")
         self._session.go(line_history(self._workspace, owner, document, statement, removed_by))
+
+    def _layout(self) -> None:
+        from irlens_tui.views.layout_at_cursor import layout_listing  # What it imports would slow the start.
+
+        viewer = self._session.viewer
+        if viewer.place is None:
+            raise CannotAct("Put the cursor on a line of ttgir first")
+        document, width = viewer.sheet.document(viewer.place.on_new), viewer.app.size.width - _LIST_MARGIN
+        self._session.go(layout_listing(document, viewer.place.statement, viewer.value, width))
 
     def _replay(self) -> None:
         session, python = self._session, self._session.settings.python

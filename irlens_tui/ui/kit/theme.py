@@ -41,6 +41,9 @@ _ANSI = _PLAIN | {
     "number": "yellow",
     "lit": "reverse",
 }
+_ANSI |= {f"warp {warp}": f"color({colour})" for warp, colour in enumerate((6, 3, 5, 2, 12, 1, 14, 13))}
+_WARP_FILLS = ((24, 94, 54, 22, 239, 88, 23, 58), (153, 223, 183, 157, 252, 217, 159, 229))
+"""For dark and for light."""
 _SYNTAX = ("op", "type", "number", "string", "attribute", "function", "comment")
 
 
@@ -75,6 +78,8 @@ def _palette(light: bool, old: tuple[int, int], new: tuple[int, int]) -> dict[st
         styles[sign] = f"color({mark})"
     for name, plain, filled in zip(_SYNTAX, on_default, on_filled, strict=True):
         styles[name], styles[f"filled {name}"] = f"color({plain})", f"color({filled})"
+    for warp, fill in enumerate(_WARP_FILLS[light]):
+        styles[f"warp {warp}"] = f"color({ink}) on color({fill})"
     return styles
 
 

@@ -103,6 +103,7 @@ class Layout:
 
     def use_idle_time(self) -> None:
         self.tree.count_changes()
+        self.tree.findings.examine_step()
         if self._session.step or self._only_tables:
             self.findings.prepare(asked=self.tabs.is_open and self.tabs.view is findings.VIEW)
 

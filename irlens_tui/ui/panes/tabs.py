@@ -74,7 +74,7 @@ class Tabs(Canvas):
         self._session.say(f"Launches {'include' if self._benchmarks else 'leave out'} autotune benchmarks")
 
     def table_actions(self) -> list[Action]:
-        go = "go to the kernel; on a config, diff it against the winner"
+        go = "go to the kernel; on a config, show it beside the winner"
         return [
             Action("enter", go, self._enter, Hint(0, "enter", "go"), brief="open, or go to the row"),
             Action(

@@ -13,6 +13,7 @@ from irlens_tui.report.page import Parts
 from irlens_tui.ui.kit.outline import filter_parts
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.panes.finding_marks import FindingMarks
 from irlens_tui.ui.panes.tree_row import RowText, group_counts, step_counts
 from irlens_tui.ui.session.session import Session
 from irlens_tui.workspace.pairing import lone_rank
@@ -44,6 +45,7 @@ class TreePane(Scrolling):
         self._version = -1
         self._hides_unchanged = False
         self._groups = GroupCounts(self._workspace.tree, session.counts)
+        self.findings = FindingMarks(session)
         self._counted: object = None
         self._lone_steps: set[Entry] = set()
         """Each stands in the row of its group, which holds nothing else."""
@@ -144,6 +146,7 @@ class TreePane(Scrolling):
             return
         counts, basis = self._session.counts, self._session.selection.basis
         visible = [self._rows[row] for row in self.visible_rows()]
+        self.findings.examine_rows(visible)
         steps = [e for e in visible if counts.applies_to(e, basis) and not counts.known(e, basis)]
         steps.sort(key=lambda entry: entry.node.kind != "step")
         groups, screenful = [], (visible, self._version, self._session.selection)
@@ -277,7 +280,7 @@ class TreePane(Scrolling):
         role = "faint" if entry.node.kind == "artifact" or self._is_quiet(entry) else ""
         near = (e for e in self._rows[max(0, row - 2) : row + 3] if e.parent is entry.parent)
         neighbours = tuple(map(self._labels.of, near))
-        label = self._labels.of(entry)
+        label, marks = self._labels.of(entry), (*self.findings.mark(entry), *marks)
         return RowText(" " * depth + marker, label, role, neighbours, note, " ".join(marks), *counts)
 
     def _draw(self, text: RowText, role: str, width: int) -> Strip:

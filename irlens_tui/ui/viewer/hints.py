@@ -3,7 +3,7 @@
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change
 from irlens_tui.diff.words import compact
-from irlens_tui.report.page import Parts
+from irlens_tui.report.page import Margin, Parts
 from irlens_tui.ui.viewer.sheet import Line, Place, Sheet
 from irlens_tui.views.stacks import frame_parts
 
@@ -34,6 +34,15 @@ def cursor_remark(sheet: Sheet, cursor: int, place: Place | None, value: int | N
         own = [frame for frame in frames if not frame.is_library] or frames
         return [(f"{sheet.links.description}  ", "faint"), *(frame_parts(own[-1], short=True) if own else ())]
     return [(_change(sheet, line, place), "faint"), (_alias_definition(sheet, place, value), "attribute")]
+
+
+def margin_remark(sheet: Sheet, place: Place | None, margins: tuple[Margin, Margin]) -> Parts:
+    if place is None:
+        return ()
+    margin, line = margins[place.on_new], sheet.document(place.on_new).statements[place.statement].line
+    if line in margin.warnings:
+        return [(margin.warnings[line], "warning")]
+    return [(margin.remarks.get(line, margin.legend), "faint")] if margin.legend else ()
 
 
 def _change(sheet: Sheet, line: Line, place: Place) -> str:

@@ -11,6 +11,7 @@ from textual.strip import Strip
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.words import Shown, value_spans
+from irlens_tui.report.page import FINDING_MARK, Margin
 from irlens_tui.report.wording import plural
 from irlens_tui.ui.kit.canvas import Canvas
 from irlens_tui.ui.viewer.captions import caption_rows
@@ -44,6 +45,8 @@ class Painter:
     max_rows: int
     left: int
     wrap: str
+    margins: tuple[Margin, Margin]
+    """Of the old side and the new."""
     digits: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -64,9 +67,8 @@ class Painter:
 
     def window(self, row: Row, on_new: bool) -> Window:
         wraps = self.wrap == WRAPS[1] or (self.wrap == WRAPS[0] and row.change not in QUIET)
-        return Window(
-            self.left, max(1, self.column_width(on_new) - self.gutter - 1), self.max_rows if wraps else 1
-        )
+        room = self.column_width(on_new) - self.gutter - self.margins[on_new].width - 1
+        return Window(self.left, max(1, room), self.max_rows if wraps else 1)
 
     def cells(self, line: Line) -> Iterator[tuple[Row, bool, Shown]]:
         for on_new in (False, True):
@@ -155,7 +157,7 @@ class Painter:
     ) -> list[Strip]:
         side, sign_role = ("new", "plus") if on_new else ("old", "minus")
         base, sign, word = side, "-+"[on_new], f"{side} word"
-        margin = ""
+        stripe = ""
         if row.change in QUIET:
             base, sign = "faint" if row.change is Change.UNCOMPARED else "", " "
         elif row.change is Change.MOVED:
@@ -163,7 +165,7 @@ class Painter:
         elif row.change is Change.TYPE:
             base, word = "faint", f"{sign_role}+value"
         else:
-            margin = sign_role = f"{side} margin"
+            stripe = sign_role = f"{side} margin"
         base = "lit" if lit else base
         document, shown, window = (
             self.sheet.document(on_new),
@@ -179,15 +181,18 @@ class Painter:
         before = ("‹" if self.left else " ", "faint")
         if shown.marks and shown.marks[0][0] < self.left:
             before = ("«", "match")
+        margin, line = self.margins[on_new], document.statements[row.new if on_new else row.old].line
+        mark = (FINDING_MARK, "warning") if line in margin.warnings else (" ", gutter)
+        beside = margin.cells.get(line, [(" " * margin.width, "")])
         strips = []
         for at, parts in enumerate(rows):
             head = (
-                [(" " * self.digits + " ", gutter), (" ", margin), (" ", "")]
+                [(" " * self.digits + " ", gutter), (" ", stripe), (" ", "")]
                 if at
-                else [(f"{number} ", gutter), (sign, sign_role), before]
+                else [(number, gutter), mark, (sign, sign_role), *beside, before]
             )
             tail = [edge if at == len(rows) - 1 else (" ", base)]
-            pieces = ((head, self.gutter, ""), (parts, window.width, base), (tail, 1, ""))
+            pieces = ((head, self.gutter + margin.width, ""), (parts, window.width, base), (tail, 1, ""))
             strip = Strip.join(self.canvas.strip(*piece) for piece in pieces)
             strips.append(strip.adjust_cell_length(self.column_width(on_new)))
         return strips

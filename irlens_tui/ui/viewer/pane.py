@@ -7,12 +7,12 @@ from textual.strip import Strip
 
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.words import value_spans
-from irlens_tui.report.page import Parts
+from irlens_tui.report.page import Margin, Parts
 from irlens_tui.ui.kit.canvas import wrapped
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.viewer.cells import hanging, row_spans
-from irlens_tui.ui.viewer.hints import cursor_remark, paired_values
+from irlens_tui.ui.viewer.hints import cursor_remark, margin_remark, paired_values
 from irlens_tui.ui.viewer.painter import WRAPS, Cursor, Emphasis, Painter
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 from irlens_tui.ui.viewer.scrollbar import Marked, Scrollbar
@@ -49,6 +49,8 @@ class Viewer(Scrolling):
         self.notes: Sequence[str] = ()
         self._afterword = ""
         """Found out once the step is on screen, so it stands below the text, which must not jump."""
+        self.margins = (Margin(), Margin())
+        """Of the old side and the new. They too arrive later."""
         self.looks = Looks()
         self.emphasis = Emphasis()
         self.on_new = True
@@ -94,8 +96,9 @@ class Viewer(Scrolling):
     @property
     def painter(self) -> Painter:
         settings = (self.sheet, self.size.width - 1, max(1, self.page // 2), self.left, self.looks.wrap)
-        if self._painter is None or self._painter[0] != (settings, self.sheet.mode):
-            self._painter = ((settings, self.sheet.mode), Painter(self, *settings))
+        key = (settings, self.sheet.mode, self.margins)
+        if self._painter is None or self._painter[0] != key:
+            self._painter = (key, Painter(self, *settings, self.margins))
         return self._painter[1]
 
     @property
@@ -124,6 +127,7 @@ class Viewer(Scrolling):
             "",
         )
         self.on_new, self.cursor, self.top, self.left = True, 0, 0, 0
+        self.margins = (Margin(), Margin())
         sheet = self._take(self._sheet_for(place))
         if place:
             self.go(sheet.line_of(place), place.on_new, height)
@@ -287,7 +291,7 @@ class Viewer(Scrolling):
             spans = row_spans(shown.text, painter.window(row, side))
             if side == self.on_new and sub_row < len(spans):
                 indent = hanging(shown.text, painter.window(row, side)) if sub_row else 0
-                column = spans[sub_row][0] + x - painter.gutter - indent
+                column = spans[sub_row][0] + x - painter.gutter - self.margins[side].width - indent
                 if side and self.sheet.mode == "columns":
                     column -= painter.column_width(False) + 1
                 self.word = next((n for n, (a, b, _) in enumerate(self.words()) if a <= column < b), 0)
@@ -388,7 +392,8 @@ class Viewer(Scrolling):
         position = (
             f"{self.sheet.position(self.cursor)}  {100 * (self.cursor + 1) // self.row_count}% ".lstrip()
         )
-        remark: Parts = [(" ", ""), *cursor_remark(self.sheet, self.cursor, self.place, self.value)]
+        said = margin_remark(self.sheet, self.place, self.margins)
+        remark: Parts = [(" ", ""), *(said or cursor_remark(self.sheet, self.cursor, self.place, self.value))]
         remark = [(f" {self._afterword}", "warning")] if self._afterword else remark
         room = min(width, len(position) + 1)
         return Strip.join([self.strip(remark, width - room), self.strip([(f" {position}", "faint")], room)])

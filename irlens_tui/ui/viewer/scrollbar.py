@@ -7,6 +7,7 @@ from typing import NamedTuple
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.model.cancel import checkpoint
+from irlens_tui.report.page import Margin
 from irlens_tui.ui.viewer.sheet import Line, Sheet
 
 Cell = tuple[str, str]
@@ -73,3 +74,11 @@ def matching_rows(sheet: Sheet, pattern: re.Pattern[str]) -> frozenset[int]:
         return pattern.search(sheet.shown(row, on_new).text) is not None
 
     return frozenset(at for at, row in enumerate(sheet.rows) if matches(row, True) or matches(row, False))
+
+
+def warned_rows(sheet: Sheet, margins: tuple[Margin, Margin]) -> frozenset[int]:
+    def is_warned(row: Row, on_new: bool) -> bool:
+        index = row.new if on_new else row.old
+        return index != NONE and sheet.document(on_new).statements[index].line in margins[on_new].warnings
+
+    return frozenset(at for at, row in enumerate(sheet.rows) if is_warned(row, True) or is_warned(row, False))

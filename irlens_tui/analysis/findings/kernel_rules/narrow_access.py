@@ -1,0 +1,127 @@
+"""A load or store that moves one element at a time, although each thread has several."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from irlens_tui.analysis.findings.kernel_rules.alignment import Obstacle, Reasons, reasons, varies
+from irlens_tui.analysis.findings.kernel_rules.fault import Fault, by_line, in_ttgir, listed, names_are
+from irlens_tui.analysis.gpu.attributes import Declined, element_bits, parse_layout
+from irlens_tui.analysis.gpu.compiled import CompiledKernel
+from irlens_tui.analysis.gpu.instructions import Instruction
+from irlens_tui.analysis.gpu.layouts import bases_of
+from irlens_tui.analysis.gpu.ttgir import Op, Value, is_load
+
+_LOAD = re.compile(r"ld(?:\.\w+)*?\.global|(?:global|buffer)_load")
+_STORE = re.compile(r"st(?:\.\w+)*?\.global|(?:global|buffer)_store")
+# ld.global.v4.b32   global_load_b128   buffer_load_u16
+_NUMBERED_WIDTH = re.compile(r"(?:\.v(\d))?[._][bsufi](\d{1,3})$")
+# buffer_load_dwordx4   global_load_ushort   global_store_short_d16_hi
+_NAMED_WIDTH = re.compile(r"(byte|short|dword)(?:x(\d))?")
+_NAMED_BITS = {"byte": 8, "short": 16, "dword": 32}
+_POINTEE = re.compile(r"!tt\.ptr<(\w+)")
+
+
+def check(kernel: CompiledKernel) -> Iterator[Fault]:
+    ttgir = kernel.ttgir
+    accesses = [op for op in ttgir.ops if is_load(op) or _is_store(op)]
+    narrow = {op: found for op in accesses if (found := narrow_instructions(kernel, op))}
+    for place, ops in by_line(ttgir, narrow).items():
+        verbs = listed(list(dict.fromkeys("loads" if is_load(op) else "stores" for op in ops)))
+        cause, why = _explain([_reasons(kernel, op) for op in ops])
+        evidence = in_ttgir(ops) + [(kernel.located_code().stage, narrow[op][0].line) for op in ops]
+        yield Fault(place, f"{verbs} one element at a time{why}", cause, evidence)
+
+
+def narrow_instructions(kernel: CompiledKernel, access: Op) -> list[Instruction]:
+    """Its instructions, if the access is narrow. The layout cannot tell: a mask can force scalars."""
+    bits = access_bits(access)
+    if bits is None or _thread_dimension(kernel, access) is None:
+        return []
+    code, frames = kernel.located_code(), kernel.ttgir.frames(access)
+    made = code.made_for(frames, _LOAD if is_load(access) else _STORE) if frames else []
+    # Some AMD GPUs spill with the same instructions.
+    made = [each for each in made if "Folded " not in code.lines[each.line]]
+    return made if all(0 < _bits_moved(each.op) <= bits for each in made) else []
+
+
+def access_bits(access: Op) -> int | None:
+    """Of one element."""
+    if not access.tensors:
+        return None
+    element = access.tensors[-1].element
+    pointee = _POINTEE.match(element) if access.name.startswith("tt.") else None
+    bits = element_bits(pointee[1] if pointee else element)
+    return bits and max(8, bits)
+
+
+def _is_store(op: Op) -> bool:
+    return op.name == "tt.store" or op.name.endswith(".buffer_store")
+
+
+def _bits_moved(op: str) -> int:
+    if named := _NAMED_WIDTH.search(op):
+        return _NAMED_BITS[named[1]] * int(named[2] or 1)
+    numbered = _NUMBERED_WIDTH.search(op)
+    return int(numbered[2]) * int(numbered[1] or 1) if numbered else 0
+
+
+def _thread_dimension(kernel: CompiledKernel, access: Op) -> int | None:
+    """The dimension that a vector would lie along. None if a thread has one element, or that is not known."""
+    tensor, aliases = access.tensors[-1], kernel.ttgir.aliases
+    try:
+        registers = [vector for vector in bases_of(tensor, aliases).register if any(vector)]
+    except Declined:
+        return None
+    if not registers:
+        return None
+    order = parse_layout(tensor.layout, aliases).fields.get("order")
+    if isinstance(order, list):
+        return next(int(dim) for dim in order if tensor.shape[dim] > 1)
+    return next(dim for dim, step in enumerate(registers[0]) if step)
+
+
+def _reasons(kernel: CompiledKernel, access: Op) -> Reasons:
+    """The value that is stored, and the one that a masked load gives, have no say."""
+    dim, operands = _thread_dimension(kernel, access), access.operands
+    if access.name == "tt.load":
+        address, mask = operands[:1], operands[1:2]
+    elif access.name == "tt.store":
+        address, mask = operands[:1], operands[2:3]
+    else:
+        # amdg.buffer_load %pointer[%offsets], %mask, %other stride = %s; a store has its value first.
+        operands = operands[:-1] if " stride = %" in access.text else operands
+        operands = operands if is_load(access) else operands[1:]
+        address, mask = operands[:2], operands[2:3]
+    assert dim is not None
+    if not any(varies(value, dim) for value in address):
+        return frozenset([Obstacle.SCATTERED])
+    bits = access_bits(access) or 8
+    of_mask = {Obstacle.MASK if isinstance(each, Obstacle) else each for each in reasons(mask, dim, bits)}
+    return reasons(address, dim, bits) | of_mask
+
+
+def _explain(accesses: Sequence[Reasons]) -> tuple[tuple[str, ...], str]:
+    """The cause, and the rest of the sentence. No argument is to blame for a scattered access."""
+    scattered = frozenset([Obstacle.SCATTERED])
+    found = {each for own in accesses for each in (scattered if Obstacle.SCATTERED in own else own)}
+    arguments = sorted((each for each in found if isinstance(each, Value)), key=lambda value: value.argument)
+    pointers = [value.argument for value in arguments if value.declaration.startswith("!tt.ptr")]
+    integers = [value.argument for value in arguments if value.argument not in pointers]
+    cause, because, advice = [*pointers, *integers], [], []
+    if pointers:
+        because.append(f"{names_are(pointers)} not known to be aligned to 16 bytes")
+        advice.append("pass a tensor that is not a shifted view")
+    if integers:
+        because.append(f"{names_are(integers)} not known to be a multiple of 16")
+        advice.append("pad sizes and strides to a multiple of 16")
+    because += [obstacle.value for obstacle in Obstacle if obstacle in found]
+    if Obstacle.SCATTERED in found:
+        cause.append("not contiguous")
+        advice.append("make the last index contiguous, with a stride of 1")
+    if found & {Obstacle.OFFSET, Obstacle.LOADED}:
+        advice.append("promise the offset with tl.multiple_of, if it is one")
+    if Obstacle.MASK in found:
+        advice.append("mask only the last block")
+    if not because:
+        return (), ". No argument is to blame: look at its layout, which may be that of another tensor."
+    return tuple(cause), f", because {listed(because)}. Try: {'; '.join(advice)}."

@@ -1,0 +1,56 @@
+"""Runs the kernel rules on each compiled kernel. A new rule is a module in `kernel_rules` and a line here."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from irlens_tui.analysis.findings.finding import Evidence, Finding, Unknown
+from irlens_tui.analysis.findings.kernel_rules import (
+    fp64,
+    layout_conversion,
+    narrow_access,
+    no_tensor_cores,
+    not_pipelined,
+    older_mma,
+    spills,
+)
+from irlens_tui.analysis.findings.kernel_rules.fault import Fault
+from irlens_tui.analysis.gpu.compiled import CompiledKernel
+from irlens_tui.model.problem import TraceError
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+RULES: Mapping[str, Callable[[CompiledKernel], Iterable[Fault]]] = {
+    "narrow-access": narrow_access.check,
+    "no-tensor-cores": no_tensor_cores.check,
+    "older-mma": older_mma.check,
+    "not-pipelined": not_pipelined.check,
+    "layout-conversion-in-loop": layout_conversion.check,
+    "spills": spills.check,
+    "fp64": fp64.check,
+}
+
+
+def examine(workspace: Workspace, entry: Entry) -> Iterator[Finding | Unknown]:
+    kernel = CompiledKernel(workspace, entry)
+    for rule, check in RULES.items():
+        try:
+            faults = list(check(kernel))
+        except TraceError as error:
+            yield Unknown(entry, rule, str(error))
+        else:
+            yield from (_finding(kernel, rule, fault) for fault in faults)
+
+
+def _finding(kernel: CompiledKernel, rule: str, fault: Fault) -> Finding:
+    name, place = kernel.figures.name, fault.place
+    evidence = tuple(Evidence(kernel.stages[stage].key, line) for stage, line in fault.evidence)
+    return Finding(
+        kernel.entry,
+        name,
+        rule,
+        f"{place.file.rpartition('/')[2]}:{place.line} {fault.says}" if place else f"{name} {fault.says}",
+        place.file if place else None,
+        place.line if place else None,
+        fault.cause,
+        fault.estimated,
+        evidence,
+    )

@@ -1,0 +1,35 @@
+"""Which entries are compiled kernels. Unlike the rest of this package, it is loaded at the start."""
+
+from irlens_tui.workspace.facts import Facts
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
+from irlens_tui.workspace.workspace import Workspace
+
+
+def has_compiled_kernels(facts: Facts) -> bool:
+    return any(kernel.has_stages for kernel in list(facts.kernels.values()))
+
+
+def compiled_kernels(workspace: Workspace) -> list[Entry]:
+    kernels = (kernel for kernel in list(workspace.facts.kernels.values()) if kernel.has_stages)
+    return [entry for kernel in kernels if (entry := workspace.tree.get(kernel.node))]
+
+
+def kernel_around(workspace: Workspace, entry: Entry) -> Entry | None:
+    """The compiled kernel that this entry is, or is part of."""
+    for above in reversed(entry.lineage()):
+        kernel = workspace.facts.kernels.get(above.node.key)
+        if kernel and kernel.has_stages:
+            return above
+    return None
+
+
+def in_own_run(workspace: Workspace, entry: Entry) -> tuple[Workspace, Entry]:
+    """An entry of two runs stands for that of the new run, if it has one."""
+    if not isinstance(workspace, TwoRuns):
+        return workspace, entry
+    if workspace.tree.get(entry.node.key) is entry:
+        old, new = workspace.partners(entry)
+        entry = new or old or entry
+    is_old = workspace.old.workspace.tree.get(entry.node.key) is entry
+    return workspace.old.workspace if is_old else workspace.new.workspace, entry

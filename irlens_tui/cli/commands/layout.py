@@ -1,0 +1,58 @@
+"""A picture of one tensor's layout, from its text."""
+
+import shutil
+import textwrap
+
+import click
+
+from irlens_tui.analysis.gpu.attributes import aliases_in, tensor_types
+from irlens_tui.analysis.gpu.layouts import bases_of, thread_block
+from irlens_tui.cli.options import json_option
+from irlens_tui.model.problem import TraceError
+from irlens_tui.report.output import Output
+from irlens_tui.report.page import Section
+from irlens_tui.terminal.safe_text import safe
+from irlens_tui.views.layout_picture import layout_sections
+
+_WARP_COLOURS = {
+    f"warp {warp}": colour
+    for warp, colour in enumerate(
+        ("cyan", "yellow", "magenta", "green", "bright_blue", "red", "bright_cyan", "bright_magenta")
+    )
+}
+
+
+@click.command("layout")
+@click.argument("text", metavar="TENSOR")
+@json_option
+def command(text: str, as_json: bool) -> int:
+    """Draw which warp, lane and register hold each element of a ttgir tensor.
+
+    TENSOR is its type, as in 'tensor<64x64xf16, #ttg.blocked<{...}>>'. Write nested layouts inline, or define
+    their aliases on lines before it. Two types, as on the line of a convert_layout, are drawn side by side.
+    """
+    tensors, aliases = tensor_types(text), aliases_in(map(str.strip, text.split("\n")))
+    if len(tensors) not in (1, 2):
+        raise TraceError("give one tensor type, or two, such as 'tensor<64x64xf16, #ttg.blocked<{...}>>'")
+    out = Output()
+    if as_json:
+        for tensor in tensors:
+            bases = bases_of(tensor, aliases)
+            block = thread_block(bases, len(tensor.shape))
+            out.json({"shape": tensor.shape, "bases": bases._asdict(), "thread_block": block})
+    else:
+        width = shutil.get_terminal_size().columns
+        for section in layout_sections(tensors, aliases, width):
+            _print(out, section, width)
+    out.flush()
+    return 0
+
+
+def _print(out: Output, section: Section, width: int) -> None:
+    plain = "".join(text for text, _ in section.parts).rstrip()
+    if section.wraps:
+        out.lines(textwrap.wrap(plain, width))
+    elif out.colour:
+        out.styled("".join(click.style(safe(text), _WARP_COLOURS.get(role)) for text, role in section.parts))
+    else:
+        out.line(plain)

@@ -1,0 +1,57 @@
+"""Beside a kernel's lines in the viewer: a mark for each finding, and bars for what Python lines cost."""
+
+from irlens_tui.analysis.findings.search import findings_in
+from irlens_tui.analysis.gpu.compiled import CompiledKernel
+from irlens_tui.analysis.gpu.line_costs import Cost, final_costs
+from irlens_tui.model.problem import TraceError
+from irlens_tui.model.text import Text, split_lines
+from irlens_tui.report.page import Margin, Parts
+from irlens_tui.report.wording import plural
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+_BAR_CELLS = 6
+_IN_LOOP, _OUTSIDE = "█", "░"
+
+
+def margin_of(run: Workspace, kernel: Entry, stage: Entry, text: Text) -> Margin:
+    """Reads the input, so not for the UI thread."""
+    margin = Margin()
+    if text.path:
+        _add_costs(margin, CompiledKernel(run, kernel), text)
+    for finding in findings_in(run, kernel).findings:
+        lines = [each.line for each in finding.evidence if each.node == stage.node.key]
+        if finding.line and finding.file == text.path:
+            lines.append(finding.line - text.first_line)
+        margin.warnings.update((line, finding.message) for line in lines if line is not None)
+    return margin
+
+
+def _add_costs(margin: Margin, kernel: CompiledKernel, source: Text) -> None:
+    try:
+        costs = final_costs(kernel)
+    except TraceError as error:
+        margin.legend = f"What these lines cost is unknown. {error}"
+        return
+    shown = range(source.first_line, source.first_line + len(split_lines(source.content)))
+    own = {line: cost for (file, line), cost in costs.lines.items() if file == source.path and line in shown}
+    if not own:
+        return
+    most = max(cost.instructions for cost in own.values())
+    digits, stage = len(str(most)), costs.stage.upper()
+    margin.width = 2 * digits + _BAR_CELLS + 3
+    margin.legend = f"static counts of {stage} instructions: all, and {_IN_LOOP} in a loop"
+    for line, cost in own.items():
+        numbers = f"{cost.instructions:{digits}} {cost.in_loop or '':>{digits}} "
+        margin.cells[line - source.first_line] = [(numbers, "faint"), *_bar(cost, most)]
+        count = plural(cost.instructions, f"{stage} instruction")
+        margin.remarks[line - source.first_line] = f"static count: {count}, {cost.in_loop:,} in a loop"
+
+
+def _bar(cost: Cost, most: int) -> Parts:
+    cells = max(1, round(_BAR_CELLS * cost.instructions / most))
+    looping = round(cells * cost.in_loop / cost.instructions)
+    return [
+        (_IN_LOOP * looping, "warning"),
+        ((_OUTSIDE * (cells - looping)).ljust(_BAR_CELLS + 1 - looping), "accent"),
+    ]

@@ -1,0 +1,21 @@
+"""The findings of the sample kernels, by the start of their ids."""
+
+from functools import cache
+
+from tests.helpers import DATA, records
+
+PLANTED, EDGE_CASES = DATA / "triton" / "planted.ndjson.gz", DATA / "triton" / "edge_cases.ndjson.gz"
+
+
+@cache
+def _table(name):
+    return records("stats", PLANTED, EDGE_CASES, "--table", name)
+
+
+def rows_of(kernel, rule=None):
+    assert sum(f"{row['id']}".startswith(kernel) for row in _table("kernels")) == 1
+    return [row for row in _table("findings") if row["id"].startswith(kernel) and rule in (None, row["rule"])]
+
+
+def causes(kernel, rule):
+    return [row["cause"] for row in rows_of(kernel, rule)]
