@@ -60,6 +60,11 @@ def stats(inputs):
     yield Row("Its memory", cost.megabytes, "MB", 150)
 
 
+def findings(inputs):
+    cost = measure.run_once([*uncached_stats(inputs.kernels(GB)), "--table", "findings"])
+    yield Row("Memory of `stats --table findings`, 10,000 kernels", cost.megabytes, "MB", 250)
+
+
 def memory(inputs):
     yield Row("Browser memory: 1 GB of launches", measure.browsing_memory(inputs.launches(GB)), "MB", 150)
     yield Row(
@@ -203,6 +208,7 @@ BENCHMARKS = {
     for benchmark in (
         first_diff,
         stats,
+        findings,
         memory,
         seeking,
         keys,

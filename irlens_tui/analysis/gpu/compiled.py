@@ -78,9 +78,12 @@ class CompiledKernel:
             self._code[stage] = MachineCode(self.text(stage))
         return self._code[stage]
 
-    def located_code(self) -> MachineCode:
+    def assembly(self) -> MachineCode:
         """The machine code whose locations have columns, so that it can be joined to the ttgir's ops."""
-        code = self.code("amdgcn" if self.is_amd else "ptx")
+        return self.code("amdgcn" if self.is_amd else "ptx")
+
+    def located_code(self) -> MachineCode:
+        code = self.assembly()
         if not code.locations:
             raise NotRecorded(f"The {code.stage} has no source lines: unset TRITON_DISABLE_LINE_INFO.")
         return code

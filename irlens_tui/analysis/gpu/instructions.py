@@ -73,6 +73,12 @@ class MachineCode:
         return _with_address_labels(found) if self.stage == "sass" else found
 
     @cached_property
+    def global_accesses(self) -> set[str]:
+        """The distinct ops that load or store global memory, found without parsing."""
+        words = set(self.text.content.split())
+        return {word for word in words if GLOBAL_LOAD.match(word) or GLOBAL_STORE.match(word)}
+
+    @cached_property
     def locations(self) -> Locations:
         if self.stage == "sass":
             return sass_locations(self.lines, named("ptx").locations(split_lines(self.text.ptx)))

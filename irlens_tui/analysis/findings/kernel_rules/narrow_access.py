@@ -35,7 +35,10 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
 def narrow_instructions(kernel: CompiledKernel, access: Op) -> list[Instruction]:
     """Its instructions, if the access is narrow. The layout cannot tell: a mask can force scalars."""
     bits = access_bits(access)
-    if bits is None or _thread_dimension(kernel, access) is None:
+    # Most kernels have no such instruction at all, which spares them the reading of locations.
+    if bits is None or not any(0 < _bits_moved(op) <= bits for op in kernel.assembly().global_accesses):
+        return []
+    if _thread_dimension(kernel, access) is None:
         return []
     code, frames = kernel.located_code(), kernel.ttgir.frames(access)
     made = code.made_for(frames, _LOAD if is_load(access) else _STORE) if frames else []
