@@ -6,13 +6,19 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.findings.changes import changes_between
 from irlens_tui.analysis.findings.finding import Finding, Unknown
-from irlens_tui.analysis.findings.search import can_have_findings, entry_of, findings_in
+from irlens_tui.analysis.findings.search import (
+    KERNELS_EXAMINED_UNASKED,
+    can_have_findings,
+    entry_of,
+    findings_in,
+)
+from irlens_tui.analysis.gpu.subjects import compiled_kernels, kernel_around
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views.columns import variant_label
 from irlens_tui.views.headline import HEADLINE_ROWS, more_in_tab, rows_within
-from irlens_tui.views.targets import GoTo, Lookup
+from irlens_tui.views.targets import GoTo, Lookup, OpenTab
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
@@ -116,7 +122,16 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     yield from (paragraph(note, "faint") for note in unknown_notes(unknown))
 
 
+def _kernels_to_examine(workspace: Workspace, top: Entry) -> int:
+    if isinstance(workspace, TwoRuns):
+        return sum(len(compiled_kernels(side.workspace)) for side in (workspace.old, workspace.new))
+    return sum(top.parent is None or top in kernel.lineage() for kernel in compiled_kernels(workspace))
+
+
 def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
+    if (count := _kernels_to_examine(workspace, entry)) > KERNELS_EXAMINED_UNASKED:
+        yield Section([(f"The tab examines these {count:,} kernels", "faint")], target=OpenTab("findings"))
+        return
     rows = [row for row in rows_within(_rows(workspace, entry)[0], entry) if row.status != "paired"]
     sections = list(finding_sections(workspace, rows))
     yield from sections[:HEADLINE_ROWS]
@@ -130,7 +145,8 @@ def _record(row: Row) -> Mapping[str, object]:
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
-    rows, unknown = _rows(workspace, request.within)
+    top = request.within and (kernel_around(workspace, request.within) or request.within)
+    rows, unknown = _rows(workspace, top)
     columns = [
         Column("status", lambda row: row.status and _STATUSES[row.status][0]),
         Column("id", lambda row: row.entry and row.entry.id),

@@ -158,10 +158,10 @@ def test_a_raw_trace_equals_its_parsed_form(run):
 def test_cache_and_dump_folders():
     rows = records("stats", CORPUS / "mlir/made/cache_dir")
     assert sorted((row["name"], row["arch"], row["registers"] is None) for row in rows) == [
-        ("double", "sm_90", True),
-        ("double", "sm_90", True),
+        ("double", "sm_90", False),
+        ("double", "sm_90", False),
         ("softmax", "gfx942", False),
-        ("softmax", "sm_90", True),
+        ("softmax", "sm_90", False),
     ]
     steps = [row["name"] for row in records("ls", CORPUS / "mlir/made/dump_dir") if row["kind"] == "step"]
     assert steps == ["ttir", "ttgir", "llir", "ptx", "sass"]

@@ -12,6 +12,9 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
+KERNELS_EXAMINED_UNASKED = 200
+"""About a second of work. More wait until the user opens the tab."""
+
 _Answers = tuple[Finding | Unknown, ...]
 _remembered: WeakKeyDictionary[Workspace, dict[tuple[Finder, Entry], tuple[object, _Answers]]] = (
     WeakKeyDictionary()
@@ -72,8 +75,9 @@ def _is_within(entry: Entry | None, top: Entry | None) -> bool:
 
 def _answers(workspace: Workspace, finder: Finder, subject: Entry) -> _Answers:
     remembered = _remembered.setdefault(workspace, {})
-    # A part changes when its node is replaced; the whole input, with any new record.
-    version = subject.node if subject.parent else workspace.facts.version
+    # A part changes with its node, or with its figures after a replay; the whole input, with any record.
+    facts = workspace.facts
+    version = (subject.node, facts.kernels.get(subject.node.key)) if subject.parent else facts.version
     known = remembered.get((finder, subject))
     if known is None or known[0] != version:
         try:

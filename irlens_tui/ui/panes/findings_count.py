@@ -1,9 +1,7 @@
 """How many findings the input has, for the top line."""
 
-from irlens_tui.analysis.findings.search import can_have_findings, findings_in
+from irlens_tui.analysis.findings.search import KERNELS_EXAMINED_UNASKED, can_have_findings, findings_in
 from irlens_tui.ui.session.session import Session
-
-_KERNELS_EXAMINED_UNASKED = 200
 
 
 class FindingsCount:
@@ -16,7 +14,7 @@ class FindingsCount:
         workspace = self._workspace
         if workspace.has_two_runs or workspace.is_reading() or workspace.unread_ranks():
             return
-        is_small = len(workspace.facts.kernels) <= _KERNELS_EXAMINED_UNASKED
+        is_small = len(workspace.facts.kernels) <= KERNELS_EXAMINED_UNASKED
         if (asked or is_small) and can_have_findings(workspace.facts) and not self._counting.running:
             self._counting.want(workspace.facts.version, self._count, self._counted)
 

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from irlens_tui.analysis.findings.search import findings_in
-from tests.analysis.kernel_rules.samples import PLANTED, rows_of
+from tests.analysis.kernel_rules.samples import EDGE_CASES, PLANTED, rows_of
 from tests.helpers import CORPUS, DATA, cli, needs_corpus, opened, read_bytes, records
 
 EXPECTED = json.loads((DATA / "triton" / "planted.json").read_text())
@@ -25,6 +25,20 @@ def test_evidence_is_the_op_and_its_instruction():
         stage = workspace.tree.locate(node, finding.entry.node.key)
         shown.append(stage.node.text().content.split("\n")[line])
     assert "tt.load" in shown[0] and "ld.global.b32" in shown[1]
+
+
+def test_a_stage_stands_for_its_kernel():
+    rows = records("stats", PLANTED, "--table", "findings", "--at", "tile_short/164b8c25/ptx")
+    assert [row["rule"] for row in rows] == ["older-mma"]
+
+
+def test_figures_from_a_replay_make_spills_known():
+    workspace = opened(EDGE_CASES)
+    key, kernel = next(iter(workspace.facts.kernels.items()))
+    entry = workspace.tree.get(key)
+    assert [unknown.rule for unknown in findings_in(workspace, entry).unknown] == ["spills"]
+    workspace.tree.merge([kernel._replace(spill_bytes=8)])
+    assert findings_in(workspace, entry).findings[-1].rule == "spills"
 
 
 def edited(tmp_path, kernel, stage, edit):
