@@ -9,7 +9,7 @@ from sys import intern
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.base import STRING, Dialect, Locations, closing_parenthesis, strip_comment
-from irlens_tui.dialects.hlo_metadata import FrameTables, op_name, split_metadata
+from irlens_tui.dialects.hlo_metadata import FrameTables, LazyLocations, op_name, split_metadata
 from irlens_tui.dialects.hlo_outline import Outliner
 from irlens_tui.dialects.memo import Memo
 from irlens_tui.dialects.outline import Outline
@@ -150,9 +150,7 @@ class Hlo(Dialect):
         return _SHAPE.sub("", key)
 
     def locations(self, lines: Sequence[str]) -> Locations:
-        tables = FrameTables(lines)
-        found = ((number, tables.frames(split_metadata(line)[1])) for number, line, _ in _joined(lines))
-        return {number: frames for number, frames in found if frames}
+        return LazyLocations(FrameTables(lines), {number: line for number, line, _ in _joined(lines)})
 
     def remarks(self, text: str) -> Mapping[str, str]:
         name = op_name(split_metadata(text)[1])

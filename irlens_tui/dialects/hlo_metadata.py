@@ -1,7 +1,8 @@
 """An HLO instruction's `metadata={…}`, and the stack tables that it points into."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from irlens_tui.dialects.base import STRING
 from irlens_tui.model.stack import Frame
@@ -45,7 +46,7 @@ class FrameTables:
     def __init__(self, lines: Sequence[str]) -> None:
         tables: dict[str, dict[int, str]] = {title: {} for title in _TITLES}
         table: dict[int, str] = {}
-        for line in lines:
+        for line in [line for line in lines if not line.startswith(" ")]:
             if line.rstrip() in tables:
                 table = tables[line.rstrip()]
             elif row := _ROW.match(line):
@@ -54,9 +55,10 @@ class FrameTables:
         self._frames = {number: dict(_FIELD.findall(row)) for number, row in frames.items()}
         # XLA prints parent_frame_id one too high; a table that holds a 0 cannot be doing so.
         self._offset = int(all(_number(row, "parent_frame_id") for row in self._frames.values()))
+        self.frames = cache(self._frames_of)
         self._stacks: dict[int, tuple[Frame, ...]] = {}
 
-    def frames(self, metadata: str) -> tuple[Frame, ...]:
+    def _frames_of(self, metadata: str) -> tuple[Frame, ...]:
         fields = dict(_FIELD.findall(metadata))
         frame_id = _number(fields, "stack_frame_id")
         if frame_id not in self._stacks:
@@ -75,3 +77,24 @@ class FrameTables:
             found[frame_id] = Frame(file, _number(place, "line") or None, function)
             frame_id = _number(row, "parent_frame_id") - self._offset
         return tuple(reversed(found.values()))
+
+
+class LazyLocations(Mapping[int, tuple[Frame, ...]]):
+    """A step is shown with the locations of a few lines, so each is read when it is asked for."""
+
+    def __init__(self, tables: FrameTables, statements: Mapping[int, str]) -> None:
+        self._tables, self._statements = tables, statements
+
+    def __getitem__(self, line: int) -> tuple[Frame, ...]:
+        if frames := self._tables.frames(split_metadata(self._statements[line])[1]):
+            return frames
+        raise KeyError(line)
+
+    def __iter__(self) -> Iterator[int]:
+        return filter(self.__contains__, self._statements)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __bool__(self) -> bool:
+        return any(True for _ in self)

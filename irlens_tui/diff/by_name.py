@@ -183,22 +183,19 @@ class NamePairing:
         matching = Matching(old, new)
         matching.aligner = self._extracts.aligner
         old_start, new_start = self._old_outline.first_lines, self._new_outline.first_lines
-
-        def pair_blocks(before: Block, after: Block, offsets: Iterator[Pair]) -> None:
-            i, j = old_start[before], new_start[after]
-            matching.pair_units(matching.old.unit_of[i], matching.new.unit_of[j])
-            for x, y in offsets:
-                if y != NONE:
-                    matching.pair(i + x, j + y)
-
+        old_unit, new_unit = matching.old.unit_of, matching.new.unit_of
         matching.pair_units(0, 0)
         matching.pair(0, 0)
         for label, before in self._old_outline.units.items():
             after = self._new_outline.units.get(label)
             if after and after.text == before.text:
-                pair_blocks(before, after, enumerate(range(len(before.lines))))
+                matching.pair_equal_units(old_unit[old_start[before]], new_unit[new_start[after]])
         for unit, before, after in self._edited_units():
-            pair_blocks(before, after, enumerate(self._partners(unit, before, after)))
+            i, j = old_start[before], new_start[after]
+            matching.pair_units(old_unit[i], new_unit[j])
+            for x, y in enumerate(self._partners(unit, before, after)):
+                if y != NONE:
+                    matching.pair(i + x, j + y)
         return matching
 
 

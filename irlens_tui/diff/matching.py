@@ -84,6 +84,15 @@ class Matching:
         for old_value, new_value in zip(left, right, strict=False):
             self.value_partner[old_value] = new_value
 
+    def pair_equal_units(self, old_unit: int, new_unit: int) -> None:
+        """Two units of the same text with no noise in it, line by line and all at once."""
+        self.pair_units(old_unit, new_unit)
+        left, right = self.old.members[old_unit], self.new.members[new_unit]
+        self.old.partner[left[0] : left[-1] + 1], self.new.partner[right[0] : right[-1] + 1] = right, left
+        first, last = self.old.statements[left[0]], self.old.statements[left[-1]]
+        start, count = self.new.statements[right[0]].first_value, last.values.stop - first.first_value
+        self.value_partner[first.first_value : last.values.stop] = range(start, start + count)
+
     def pair_undeclared(self) -> None:
         """No definition pairs these values, so their paired users vote. A tie goes to an equal name."""
         old, new = self.old, self.new
@@ -119,9 +128,18 @@ class Matching:
 
     def unchanged(self, i: int, j: int) -> bool:
         a, b = self.old.statements[i], self.new.statements[j]
-        if not reads_alike(a, b):
+        if (
+            a.key != b.key
+            or (a.echo != b.echo and not reads_alike(a, b))
+            or len(a.operands) != len(b.operands)
+        ):
             return False
-        return self.translated(a.operands) == b.operands if a.operands else not b.operands
+        partner, at = self.value_partner, 0
+        for value in a.operands:  # Run for every line, so it builds no list.
+            if partner[value] != b.operands[at]:
+                return False
+            at += 1  # noqa: SIM113
+        return True
 
 
 def reads_alike(a: Statement, b: Statement) -> bool:

@@ -5,9 +5,11 @@ import compileall
 import os
 import tempfile
 
+from tests.benchmarks import passes, rows
 from tests.benchmarks.inputs import Inputs, Missing
-from tests.benchmarks.rows import BENCHMARKS
 from tests.helpers import ROOT
+
+BENCHMARKS = rows.BENCHMARKS | passes.BENCHMARKS
 
 
 def table_line(row):
@@ -26,7 +28,7 @@ def main():
     parser.add_argument(
         "--scratch",
         default=os.path.join(tempfile.gettempdir(), "irlens-benchmarks"),
-        help="holds 17 GB of inputs",
+        help="holds 18 GB of inputs",
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):

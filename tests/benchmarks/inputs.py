@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from tests.benchmarks import mlir_inputs, profile_inputs, xla_inputs
-from tests.helpers import CORPUS, DATA, DEMO, read_bytes
+from tests.helpers import CORPUS, DATA, DEMO, read_bytes, unpack
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -86,6 +86,17 @@ class Inputs:
 
         folder = self._made(f"hlo-{lines}", make)
         return folder / "old.txt", folder / "new.txt"
+
+    def deep_train(self, times=1):
+        """A real dump of a 48-layer model's passes, or that with ten times the lines."""
+        archive = CORPUS / "xla/made/deep_train.tar.xz"
+        if not archive.exists():
+            raise Missing("the corpus is not beside this checkout")
+        unpacked = self._made("deep-train", lambda path: unpack(archive, path))
+        folder = next(unpacked.rglob("*.before_optimizations.txt")).parent
+        if times == 1:
+            return folder
+        return self._made(f"deep-train-{times}", lambda path: xla_inputs.enlarged_dump(folder, path, times))
 
     def hlo_folder(self):
         return self._made("hlo-folder", lambda path: xla_inputs.hlo_folder(path, 20_000))

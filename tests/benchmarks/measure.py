@@ -4,6 +4,7 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +43,19 @@ def run_once(command):
     if code not in (0, 1):
         raise RuntimeError(f"{command} exited with {code}")
     return Cost(seconds, kilobytes / 1024)
+
+
+def peak_of_all_processes(command):
+    """Megabytes of a command and its forks together, with each shared page counted once."""
+    peak = 0
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(OSError, IndexError):  # A process ended while it was looked at.
+                forks = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+                reports = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in (process.pid, *forks)]
+                peak = max(peak, sum(int(report.split("Pss:")[1].split()[0]) for report in reports))
+            time.sleep(0.05)
+    return peak / 1024
 
 
 def in_turns(*commands):

@@ -38,6 +38,31 @@ def hlo_folder(folder, files):
     return folder
 
 
+def enlarged_dump(source, folder, times):
+    """The dump of a model with `times` as many layers: each text has its instructions that often."""
+    folder.mkdir()
+    written = {}
+    for path in sorted(source.glob("*.txt")):
+        text = path.read_text()
+        if not text.startswith("HloModule"):
+            continue
+        if text in written:
+            (folder / path.name).hardlink_to(written[text])
+            continue
+        head, _, rest = text.partition("\n\n%")
+        callees, _, entry = f"%{rest}".rpartition("ENTRY ")
+        header, _, body = entry.partition("\n")
+        body, closer, tail = body.rpartition("}\n")
+        more_callees, more_body = (
+            "".join(_NAME.sub(rf"\g<0>_{copy}", part) for copy in range(1, times))
+            for part in (callees, body.replace("  ROOT ", "  "))
+        )
+        written[text] = folder / path.name
+        written[text].write_text(
+            f"{head}\n\n{more_callees}{callees}ENTRY {header}\n{more_body}{body}{closer}{tail}"
+        )
+
+
 def hlo_pair(old_path, new_path, lines):
     """A module of about `lines` lines, and a copy with every name renumbered and `EDITS` real edits.
 

@@ -6,14 +6,21 @@ from itertools import islice
 
 from irlens_tui.analysis import navigation
 from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.diff.result import Counts
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
+from irlens_tui.ui.session.lookahead import Guess
 from irlens_tui.ui.session.session import Selection, Session
 from irlens_tui.views.targets import Compare, GoTo
 from irlens_tui.workspace.counterparts import counterpart
 from irlens_tui.workspace.tree import Entry
 
 _ELSEWHERE_STEPS = 2000
+_STEPS_AHEAD = 300
 _UNCHANGED = ("same", "cosmetic")
+
+
+def _is_worth_a_stop(step: Entry, counts: Counts) -> bool:
+    return counts.status not in (*_UNCHANGED, "unknown") or counts.damaged or step.node.culprit
 
 
 class StepKeys:
@@ -99,6 +106,7 @@ class StepKeys:
     def _step(self, direction: int) -> None:
         """A held key adds up its presses, so the steps in between are never loaded."""
         start, owed = self._session.current(), self._steps_owed() + direction
+        self._session.lookahead.guess = Guess(direction, changed_only=False)
 
         def find() -> Entry:
             steps = list(islice(navigation.steps_from(self._workspace, start, owed), abs(owed)))
@@ -110,12 +118,13 @@ class StepKeys:
 
     def _changed_step(self, direction: int) -> None:
         start, counts, basis = self._session.current(), self._session.counts, self._session.selection.basis
+        self._session.lookahead.guess = Guess(direction, changed_only=True)
         skipped = Uncompared()
 
         def find() -> Entry:
             for step in navigation.steps_from(self._workspace, start, direction):
                 found = counts.count(step, basis)
-                if found.status not in (*_UNCHANGED, "unknown") or found.damaged or step.node.culprit:
+                if _is_worth_a_stop(step, found):
                     return step
                 if found.status == "unknown":
                     skipped.add_if_unknown(step, self._workspace.pair(step, basis).compare())
@@ -193,6 +202,22 @@ class StepKeys:
             self._looking_elsewhere.cancel()
         elif step and step.pair.is_step and step.sheet.comparison.status in _UNCHANGED:
             self._looking_elsewhere.want(step.sheet, self._elsewhere(step.entry, _ELSEWHERE_STEPS), found)
+
+    def look_ahead(self) -> bool:
+        """Has the next step prepared, and says whether that is under way."""
+        session, step, basis = self._session, self._session.step, self._session.selection.basis
+        if step is None or step.is_overview or session.is_loading or self._workspace.is_reading():
+            return False
+        start, guess = step.entry, session.lookahead.guess
+
+        def find() -> Entry | None:
+            for other in islice(navigation.steps_from(self._workspace, start, guess.direction), _STEPS_AHEAD):
+                if not guess.changed_only or _is_worth_a_stop(other, session.counts.count(other, basis)):
+                    return other
+            return None
+
+        session.lookahead.want(step, find, basis, session.viewer.arrangement)
+        return session.lookahead.running
 
     def _elsewhere(self, entry: Entry, limit: int | None) -> Callable[[], Entry | None]:
         basis = self._session.selection.basis

@@ -12,6 +12,7 @@ from irlens_tui.ui.kit.actions import CannotAct
 from irlens_tui.ui.kit.picker import Picker
 from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.session.lookahead import Lookahead
 from irlens_tui.ui.session.settings import Resume, Settings
 from irlens_tui.ui.session.step import Step, is_container, load_step
 from irlens_tui.ui.viewer.pane import Viewer
@@ -46,6 +47,7 @@ class Session:
         self.workspace, self.settings, self.tasks, self.say = workspace, settings, tasks, tasks.complain
         self.labels, self.counts = Labels(), ChangeCounts(workspace)
         self.viewer, self.picker = Viewer(theme), Picker(theme, tasks, self.go)
+        self.lookahead = Lookahead(workspace, tasks)
         self.selection = Selection()
         self.step: Step | None = None
         self.slow_at: float | None = None
@@ -103,8 +105,11 @@ class Session:
         self._finding.cancel()
         self._select(entry, reveal)
         workspace, basis, arrangement = self.workspace, self.selection.basis, self.viewer.arrangement
+        prepared = self.lookahead.take(entry, basis)
 
         def load() -> Step:
+            if prepared and (step := prepared.wait(workspace)):
+                return step
             inside = opening_entry(workspace, entry) if is_container(entry) and not overview else None
             return load_step(workspace, inside or entry, basis, arrangement)
 

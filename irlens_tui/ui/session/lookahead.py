@@ -1,0 +1,80 @@
+"""Prepares the step that the user is likely to want next, while they read this one."""
+
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from irlens_tui.model.cancel import checkpoint
+from irlens_tui.ui.kit.tasks import Tasks
+from irlens_tui.ui.session.step import Step, load_step
+from irlens_tui.ui.viewer.sheet import Arrangement
+from irlens_tui.workspace.pairs import Basis
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+_SECONDS_BETWEEN_CHECKPOINTS = 0.05
+
+
+class Prepared:
+    """A step that is loaded, or being loaded."""
+
+    def __init__(self, entry: Entry, basis: Basis) -> None:
+        self.entry, self.basis = entry, basis
+        self.step: Step | None = None
+        self.ended = threading.Event()
+
+    def wait(self, workspace: Workspace) -> Step | None:
+        """None if it failed, or if a growing trace has overtaken it."""
+        while not self.ended.wait(_SECONDS_BETWEEN_CHECKPOINTS):
+            checkpoint()
+        step = self.step
+        is_current = (
+            step and step.node is step.entry.node and step.pair == workspace.pair(step.entry, self.basis)
+        )
+        return step if is_current else None
+
+
+class Guess(NamedTuple):
+    """The user's last move, which they will likely repeat."""
+
+    direction: int = 1
+    changed_only: bool = True
+
+
+class Lookahead:
+    def __init__(self, workspace: Workspace, tasks: Tasks) -> None:
+        self._workspace, self._task = workspace, tasks.new()
+        self._prepared: Prepared | None = None
+        self.guess = Guess()
+
+    @property
+    def running(self) -> bool:
+        return self._task.running
+
+    def want(
+        self, shown: Step, find: Callable[[], Entry | None], basis: Basis, arrangement: Arrangement
+    ) -> None:
+        """`find` gives the entry that follows the one shown."""
+
+        def load() -> None:
+            entry = find()
+            if entry is None:
+                return
+            entry.keep()
+            checkpoint()
+            prepared = self._prepared = Prepared(entry, basis)
+            try:
+                prepared.step = load_step(self._workspace, entry, basis, arrangement)
+            finally:
+                prepared.ended.set()
+
+        # The user has not asked for this step. If it fails, they are told when they do.
+        self._task.want((shown.entry, basis, self.guess), load, lambda _: None, lambda _: None)
+
+    def take(self, entry: Entry, basis: Basis) -> Prepared | None:
+        """What was prepared for this step. Work on any other is given up."""
+        prepared, self._prepared = self._prepared, None
+        if prepared and prepared.entry is entry and prepared.basis == basis:
+            return prepared
+        self._task.cancel()
+        return None

@@ -1,0 +1,88 @@
+"""A real model's passes, beside `git diff --numstat` of the same pairs."""
+
+import shlex
+import statistics
+import time
+from itertools import pairwise
+
+from tests.benchmarks import measure
+from tests.benchmarks.inputs import program
+from tests.benchmarks.rows import Row
+
+READING_SECONDS = 1.5
+LARGE_STEPS = ["37 fusion", "38 fusion-wrapper", "40 cse", "42 algsimp", "43 dce"]
+"""Those that `}` leads through from step 34. Each has about 30,000 lines."""
+
+
+def git_diffs(files):
+    commands = (
+        shlex.join([program("git"), "diff", "--no-index", "--numstat", *map(str, pair)])
+        for pair in pairwise(files)
+    )
+    return ["sh", "-c", "; ".join(commands)]
+
+
+def pass_files(dump):
+    return sorted(dump.glob("*.[0-9][0-9][0-9][0-9].*.txt"))
+
+
+def changes(dump):
+    return measure.irlens("ls", "--changes", "--no-cache", dump)
+
+
+def pass_commands(inputs):
+    dump = inputs.deep_train()
+    blame = measure.irlens("blame", "--find", "rsqrt", "--no-cache", dump)
+    cached = measure.irlens("ls", "--changes", dump)
+    measure.run_once(cached)
+    listing, blaming, again, git = measure.in_turns(changes(dump), blame, cached, git_diffs(pass_files(dump)))
+    yield Row("`ls --changes`, 48 layers", listing.seconds, "s", 4, git.seconds, "git diff")
+    yield Row("Its memory, forks included", measure.peak_of_all_processes(changes(dump)), "MB", 250)
+    yield Row("`ls --changes` again, counts cached", again.seconds, "s", 1, git.seconds, "git diff")
+    yield Row("`blame --find`, 48 layers", blaming.seconds, "s", 3, git.seconds, "git diff")
+    yield Row("Its memory, forks included", measure.peak_of_all_processes(blame), "MB", 250)
+
+
+def at_step_34(dump):
+    return measure.browser(dump, "--at", "0034.dot-library-rewriter")
+
+
+def next_change(terminal, step):
+    """Seconds until the top line has the step's name and its counts."""
+    _ = terminal.text
+    sent = time.perf_counter()
+    terminal.send("}")
+    return (
+        terminal.wait_until(lambda: f"{step}  " in (top := terminal.text.partition("\n")[0]) and " +" in top)
+        - sent
+    )
+
+
+def pass_keys(inputs):
+    dump, times = inputs.deep_train(), []
+    with at_step_34(dump) as terminal:
+        terminal.wait_for("rewrite 1/")
+        for step in LARGE_STEPS:
+            terminal.settle(READING_SECONDS, limit=READING_SECONDS)
+            times.append(next_change(terminal, step))
+        terminal.settle(3)
+        peak = terminal.peak_mb()
+    (git,) = measure.in_turns(git_diffs(pass_files(dump)[39:41]))
+    yield Row(
+        "`}` on 30,000 lines, after reading", statistics.median(times), "s", 10, git.seconds, "git diff"
+    )
+    yield Row("The slowest of five", max(times), "s", 0.5)
+    yield Row("Browser memory: 48 layers", peak, "MB", 250)
+
+
+def ten_times_the_lines(inputs):
+    large, small = (measure.run_once(changes(inputs.deep_train(times))) for times in (10, 1))
+    yield Row("`ls --changes`, 480 layers", large.seconds, "s", 10, small.seconds, "48 layers")
+    yield Row("Its memory", large.megabytes, "MB", 10, small.megabytes, "48 layers")
+    with at_step_34(inputs.deep_train(10)) as terminal:
+        terminal.wait_for("rewrite 1/")
+        slowest = max(measure.redraw(terminal, key)[0] for key in "jk" * 20)
+    yield Row("Slowest key while the next step is prepared", slowest, "s", 0.3)
+
+
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (pass_commands, pass_keys, ten_times_the_lines)}
