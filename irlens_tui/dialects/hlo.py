@@ -150,7 +150,11 @@ class Hlo(Dialect):
         return _SHAPE.sub("", key)
 
     def locations(self, lines: Sequence[str]) -> Locations:
-        return LazyLocations(FrameTables(lines), {number: line for number, line, _ in _joined(lines)})
+        statements = [""] * len(lines)
+        for number, line, _ in _joined(lines):
+            known = self._lines.get(line)
+            statements[number] = known.text if known else line  # So that this holds no second copy.
+        return LazyLocations(FrameTables(lines), statements)
 
     def remarks(self, text: str) -> Mapping[str, str]:
         name = op_name(split_metadata(text)[1])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 
 from irlens_tui.dialects.base import STRING
 from irlens_tui.model.stack import Frame
@@ -55,10 +54,9 @@ class FrameTables:
         self._frames = {number: dict(_FIELD.findall(row)) for number, row in frames.items()}
         # XLA prints parent_frame_id one too high; a table that holds a 0 cannot be doing so.
         self._offset = int(all(_number(row, "parent_frame_id") for row in self._frames.values()))
-        self.frames = cache(self._frames_of)
         self._stacks: dict[int, tuple[Frame, ...]] = {}
 
-    def _frames_of(self, metadata: str) -> tuple[Frame, ...]:
+    def frames(self, metadata: str) -> tuple[Frame, ...]:
         fields = dict(_FIELD.findall(metadata))
         frame_id = _number(fields, "stack_frame_id")
         if frame_id not in self._stacks:
@@ -82,16 +80,23 @@ class FrameTables:
 class LazyLocations(Mapping[int, tuple[Frame, ...]]):
     """A step is shown with the locations of a few lines, so each is read when it is asked for."""
 
-    def __init__(self, tables: FrameTables, statements: Mapping[int, str]) -> None:
+    def __init__(self, tables: FrameTables, statements: Sequence[str]) -> None:
         self._tables, self._statements = tables, statements
+        self._known: dict[str, tuple[Frame, ...]] = {}
+
+    def _frames(self, statement: str) -> tuple[Frame, ...]:
+        metadata = split_metadata(statement)[1]
+        if metadata not in self._known:
+            self._known[metadata] = self._tables.frames(metadata)
+        return self._known[metadata]
 
     def __getitem__(self, line: int) -> tuple[Frame, ...]:
-        if frames := self._tables.frames(split_metadata(self._statements[line])[1]):
+        if 0 <= line < len(self._statements) and (frames := self._frames(self._statements[line])):
             return frames
         raise KeyError(line)
 
     def __iter__(self) -> Iterator[int]:
-        return filter(self.__contains__, self._statements)
+        return filter(self.__contains__, range(len(self._statements)))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

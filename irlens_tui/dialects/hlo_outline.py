@@ -23,21 +23,24 @@ class Outliner:
         self._blocks.begin_text(2 * len(content))
         if len(self._plain_keys) > _MAX_KEYS:
             self._plain_keys = set()
-        found = list(map(self._blocks.__getitem__, content.rstrip("\n").split("\n\n")))
+        trimmed = content.rstrip("\n")
+        found = list(map(self._blocks.__getitem__, trimmed.split("\n\n")))
         blocks = [block for block in found if block]
         units = {block.label: block for block in blocks if block.label is not None}
         outside = [block for block in blocks if block.label is None]
-        if len(units) + len(outside) < len(found) or ENTRY not in units:
+        if len(units) + len(set(outside)) < len(found) or ENTRY not in units:
             return None
         heading = blocks[0].lines[0]
         significant = [line for block in outside for line in block.lines if line.key is not None]
-        if len(significant) != 1 or significant[0] is not heading or content.startswith("\n"):
+        if content.startswith(("\n", "\ufeff")):
+            return None
+        if len(significant) != 1 or significant[0] is not heading:
             return None
         callees = set(chain.from_iterable([block.callees for block in blocks]))
         entry_name = units[ENTRY].lines[0].defs[0]
         if entry_name in units or not callees <= units.keys():
             return None
-        return Outline(blocks, units, heading)
+        return Outline(blocks, units, heading, len(content) - len(trimmed))
 
     def _block(self, text: str) -> Block | None:
         checkpoint()
@@ -47,15 +50,15 @@ class Outliner:
         header, body, closer = lines[0], lines[1:-1], lines[-1]
         if header.op or not header.defs:
             is_outside = not any(line.defs for line in lines)
-            return Block(text, lines, None, {}, frozenset()) if is_outside else None
+            return Block(text, lines, "", None, {}, frozenset()) if is_outside else None
         offsets = {line.defs[0]: offset for offset, line in enumerate(body, 1) if line.op}
         if len(offsets) < len(body) or not closer.text.startswith("}"):
             return None
         callees = frozenset(chain.from_iterable([line.uses for line in body])).difference(offsets)
-        label = ENTRY if header.text.startswith("ENTRY ") else header.defs[0]
+        label = ENTRY if (header.key or "").startswith("ENTRY ") else header.defs[0]
         if any(not name.startswith("@") for name in callees):
             return None
-        return Block(text, lines, label, offsets, callees)
+        return Block(text, lines, header.defs[0].removeprefix("@"), label, offsets, callees)
 
     def _are_plain(self, keys: set[str | None]) -> bool:
         unseen = keys - self._plain_keys

@@ -8,9 +8,10 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
 
-from irlens_tui.dialects.parsed import Statement
+from irlens_tui.dialects.parsed import Parsed, Statement, Unit
+from irlens_tui.model.cancel import checkpoint
 
 ENTRY = ""
 """The label of the unit that the text is about. Nothing may call it."""
@@ -23,6 +24,7 @@ class Block:
     text: str
     """It may start with empty lines, which `lines` leaves out."""
     lines: Sequence[Statement]
+    name: str
     label: str | None
     """The name that a unit's header defines, or `ENTRY`. None outside the units."""
     offsets: Mapping[str, int]
@@ -38,6 +40,7 @@ class Outline:
     """By label."""
     heading: Statement
     """The only statement outside the units. It is the first line."""
+    final_newlines: int
 
     @cached_property
     def _ends(self) -> list[int]:
@@ -51,3 +54,35 @@ class Outline:
     def label_at(self, line: int) -> str | None:
         index = bisect_right(self._ends, line)
         return self.blocks[index].label if index < len(self.blocks) else None
+
+    def parsed(self) -> Parsed:
+        """What the dialect's `parse` gives, in half the time. Each line of a unit but the last is one value."""
+        units = self.units.values()
+        first_values = accumulate([len(block.lines) - 1 for block in units], initial=0)
+        headers = dict(zip(self.units, first_values, strict=False))
+        parsed = Parsed()
+        statements = parsed.statements
+        for block, first in self.first_lines.items():
+            checkpoint()
+            while len(statements) < first:
+                statements.append(Statement(len(statements), ""))
+            if block.label is None:
+                statements += [Statement(n, line.text, line.key) for n, line in enumerate(block.lines, first)]
+                continue
+            statements += _placed(block, first, headers[block.label], headers)
+            parsed.owner += range(first, len(statements) - 1)
+            parsed.units.append(Unit(block.name, first, len(statements), block.label == ENTRY))
+        statements += [Statement(len(statements) + n, "") for n in range(self.final_newlines - 1)]
+        return parsed
+
+
+def _placed(block: Block, first_line: int, first_value: int, headers: Mapping[str, int]) -> list[Statement]:
+    numbers = list(range(first_value, first_value + len(block.lines)))
+    values = dict(zip(block.offsets, numbers[1:], strict=False))
+    for name in block.callees:
+        values[name] = headers[name]
+    value_of = values.__getitem__
+    return [
+        Statement(n, s.text, s.key, s.op, s.defs, s.uses, s.echo, 1, value, [*map(value_of, s.uses)] or ())
+        for n, value, s in zip(count(first_line), numbers, block.lines)
+    ]

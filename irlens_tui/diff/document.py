@@ -31,6 +31,8 @@ def _drop_common_noise(parsed: Parsed, content: str) -> Parsed:
 
 
 def _parse(content: str, dialect: str) -> Parsed:
+    if outline := _outlines.get(content, dialect):
+        return outline.parsed()
     if not named(dialect).is_verbatim:
         return _drop_common_noise(named(dialect).parse(split_lines(content.removeprefix(_BOM))), content)
     parsed = PLAIN.parse(split_lines(content))

@@ -46,6 +46,8 @@ def both_ways(old, new):
     old, new = Text(old, "hlo"), Text(new, "hlo")
     comparison = compare_texts(lambda: old, lambda: new)
     by_structure = compare_by_structure(Document(old), Document(new))
+    if outline := comparison.new.outline:
+        assert outline.parsed() == named("hlo").parse(split_lines(new.content))
     assert count_texts(old, new) == comparison.counts
     assert comparison.diff.status == by_structure.status
     return comparison.diff, by_structure

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from textual.strip import Strip
@@ -16,6 +15,7 @@ from irlens_tui.report.wording import plural
 from irlens_tui.ui.kit.canvas import Canvas
 from irlens_tui.ui.viewer.captions import caption_rows
 from irlens_tui.ui.viewer.cells import Overlay, Window, hidden_mark, paint_cell, row_spans
+from irlens_tui.ui.viewer.method_cache import method_cache
 from irlens_tui.ui.viewer.sheet import Caption, Line, Sheet
 
 WRAPS = ("changed lines", "all lines", "no lines")
@@ -56,7 +56,7 @@ class Painter:
             if side and side.statements
         ]
         self.digits = len(str(max((side.line_number(-1) for side in sides), default=0)))
-        self._cell = lru_cache(maxsize=512)(self._paint_cell)
+        self._cell = method_cache(self, Painter._paint_cell)
 
     def column_width(self, on_new: bool) -> int:
         return self.width if self.sheet.mode != "columns" else (self.width - 1 + on_new) // 2

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from irlens_tui.diff.comparison import Comparison
@@ -15,6 +15,7 @@ from irlens_tui.diff.short_hunks import is_real_edit, short_hunks
 from irlens_tui.diff.side_by_side import level_rows
 from irlens_tui.diff.words import Respeller, Shown, compact, show
 from irlens_tui.report.unified import is_patch
+from irlens_tui.ui.viewer.method_cache import method_cache
 
 Mode = Literal["columns", "unified", "single"]
 
@@ -113,7 +114,7 @@ class Sheet:
         self.hunks: list[range] = []
         self._opened: list[range] = []
         self.arranged_as = Arrangement()
-        self.cell = lru_cache(maxsize=512)(self._cell)
+        self.cell = method_cache(self, type(self)._cell)
 
     @cached_property
     def rows(self) -> list[Row]:
