@@ -7,7 +7,7 @@ Like any pairing, this cannot hide a change. But where names were handed out ane
 any sign of that there is no result, and the structure decides.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from itertools import repeat
@@ -147,28 +147,22 @@ class NamePairing:
         """Whether a marked line is there unchanged under another name, while a namesake took its place."""
         matching = self._extracts
         old, new = matching.old, matching.new
-
-        def has_namesake(i: int, j: int) -> bool:
-            return NONE not in (i, j) and old.statements[i].defs == new.statements[j].defs
-
-        coins_names = not all(has_namesake(i, j) for j, i in enumerate(new.partner))
         added: dict[Hashable, int] = {
             (new.unit_of[j], new.statements[j].key, *new.statements[j].operands): j for j in self._added
         }
+        suspects: defaultdict[int, set[str]] = defaultdict(set)
         for i in self._removed:
-            statement = old.statements[i]
-            reading = (
-                old.unit_partner[old.unit_of[i]],
-                statement.key,
-                *matching.translated(statement.operands),
-            )
-            j = added.get(reading)
-            if j is None or j == old.partner[i]:
-                continue
-            # Merging duplicates also leaves a line that reads like a removed one, but it coins no name.
-            if has_namesake(i, old.partner[i]) or (has_namesake(new.partner[j], j) and coins_names):
-                return True
-        return False
+            statement, unit = old.statements[i], old.unit_of[i]
+            j = added.get((old.unit_partner[unit], statement.key, *matching.translated(statement.operands)))
+            if j is not None and j != old.partner[i]:
+                for a, b in ((i, old.partner[i]), (new.partner[j], j)):
+                    if NONE not in (a, b) and old.statements[a].defs == new.statements[b].defs:
+                        suspects[unit].update(old.statements[a].defs)
+        # Passes do this too, but then the name's users stay as they are. A renaming changes them all.
+        return any(
+            unit in suspects and not _mostly_kept_users(suspects[unit], before, after)
+            for unit, before, after in self._edited_units()
+        )
 
     def changed_lines(self) -> Iterator[Pair]:
         """The old and new line, from 0, of each change other than a move. Either may be NONE."""
@@ -197,6 +191,15 @@ class NamePairing:
                 if y != NONE:
                     matching.pair(i + x, j + y)
         return matching
+
+
+def _mostly_kept_users(names: set[str], before: Block, after: Block) -> bool:
+    """Whether most of the names are used, on both sides, by lines of one name."""
+    old, new = (
+        {(name, line.defs[0]) for line in block.lines if not names.isdisjoint(line.uses) for name in line.uses}
+        for block in (before, after)
+    )
+    return 2 * len(names.intersection([name for name, _ in old & new])) > len(names)
 
 
 def _unit_keys(extract: Extract) -> Counter[Hashable]:
