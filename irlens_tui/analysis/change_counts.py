@@ -20,6 +20,7 @@ class ChangeCounts:
     def applies_to(self, entry: Entry, basis: Basis) -> bool:
         """Between two runs a container has a status too: the worst of its steps'."""
         between_runs = self._workspace.has_two_runs and basis.other_run and not basis.pinned
+        between_runs = between_runs and not self._workspace.is_reading()
         return entry.node.kind == "step" or (between_runs and entry.node.kind != "artifact")
 
     def known(self, entry: Entry, basis: Basis) -> Counts | None:

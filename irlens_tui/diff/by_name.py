@@ -196,7 +196,12 @@ class NamePairing:
 def _mostly_kept_users(names: set[str], before: Block, after: Block) -> bool:
     """Whether most of the names are used, on both sides, by lines of one name."""
     old, new = (
-        {(name, line.defs[0]) for line in block.lines if not names.isdisjoint(line.uses) for name in line.uses}
+        {
+            (name, line.defs[0])
+            for line in block.lines
+            if not names.isdisjoint(line.uses)
+            for name in line.uses
+        }
         for block in (before, after)
     )
     return 2 * len(names.intersection([name for name, _ in old & new])) > len(names)

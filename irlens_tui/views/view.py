@@ -10,6 +10,8 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
+STILL_READING = "The two runs are still being read. This is shown once both are whole."
+
 
 class Request(NamedTuple):
     entry: Entry | None = None
@@ -41,6 +43,8 @@ class View(NamedTuple):
         if not isinstance(workspace, TwoRuns):
             assert self.table is not None
             return self.table(workspace, request)
+        if workspace.is_reading():
+            return Table([], [], STILL_READING)
         if self.table_of_two_runs:
             return self.table_of_two_runs(workspace, request)
         return Table([], [], "Open one run alone for this table.")

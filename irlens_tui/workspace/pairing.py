@@ -13,19 +13,11 @@ Partners = tuple[Entry | None, Entry | None]
 
 def pair_children(old: Sequence[Entry], new: Sequence[Entry]) -> list[Partners]:
     """By each identity, then text, then name and order. In the new order; what is gone stays in place."""
-    partner: dict[Entry, Entry] = {}
+    partner = _by_identity(old, new)
 
     def free() -> tuple[list[Entry], list[Entry]]:
-        taken = set(partner.values())
-        return [entry for entry in old if entry not in taken], [
-            entry for entry in new if entry not in partner
-        ]
+        return _unpaired(old, new, partner)
 
-    for tier in range(max((len(entry.node.identity) for entry in new), default=0)):
-        left, right = (
-            [(e, e.node.identity[tier]) for e in side if tier < len(e.node.identity)] for side in free()
-        )
-        partner |= _in_order(left, right)
     old_left, new_left = free()
     partner |= pair_by_text([e for e in old_left if e.node.stem], [e for e in new_left if e.node.stem])
     old_left, new_left = free()
@@ -46,6 +38,36 @@ def pair_children(old: Sequence[Entry], new: Sequence[Entry]) -> list[Partners]:
     for entry in new:
         pairs += [(partner.get(entry), entry), *(gone_after[partner[entry]] if entry in partner else ())]
     return pairs
+
+
+def pair_children_so_far(old: Sequence[Entry], new: Sequence[Entry]) -> list[Partners]:
+    """For runs that are still being read. What only one has may yet turn up in the other, so it is left out."""
+    partner = _by_identity(old, new)
+    left, right = ([e for e in side if not e.node.identity and not e.node.stem] for side in (old, new))
+    partner |= _in_order(*([(e, _name(e)) for e in side if e.node.kind != "step"] for side in (left, right)))
+    for a, b in zip(*([e for e in side if e.node.kind == "step"] for side in (left, right)), strict=False):
+        if _name(a) != _name(b):
+            break  # From here on, which step is which depends on those to come.
+        partner[b] = a
+    return [(partner[entry], entry) for entry in new if entry in partner]
+
+
+def _by_identity(old: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:
+    partner: dict[Entry, Entry] = {}
+    for tier in range(max((len(entry.node.identity) for entry in new), default=0)):
+        left, right = (
+            [(e, e.node.identity[tier]) for e in side if tier < len(e.node.identity)]
+            for side in _unpaired(old, new, partner)
+        )
+        partner |= _in_order(left, right)
+    return partner
+
+
+def _unpaired(
+    old: Sequence[Entry], new: Sequence[Entry], partner: dict[Entry, Entry]
+) -> tuple[list[Entry], list[Entry]]:
+    taken = set(partner.values())
+    return [entry for entry in old if entry not in taken], [entry for entry in new if entry not in partner]
 
 
 def _name(entry: Entry) -> Hashable:

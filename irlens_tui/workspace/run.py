@@ -38,6 +38,14 @@ class Run(Workspace):
         self.check_not_empty()
         return self
 
+    def read_batch(self) -> bool:
+        if self._inputs.pipes:
+            return False
+        if not self.loader.discovered:
+            self.loader.discover()
+        self.loader.step()
+        return self.loader.busy
+
     def _read_in_background(self) -> None:
         self.loader.discover()
         while self.loader.busy and self.is_empty():

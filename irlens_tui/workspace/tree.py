@@ -148,6 +148,12 @@ class Tree:
         self.notify()
         return entries
 
+    def clear(self) -> None:
+        with self.lock:
+            for entry in list(self.root.known_descendants()):
+                self._entries.pop(entry.node.key, None)
+            self.root.forget_children()
+
     def get(self, key: Hashable | None) -> Entry | None:
         return None if key is None else self._entries.get(key)
 

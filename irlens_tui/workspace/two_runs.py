@@ -1,19 +1,24 @@
 """Two runs as one tree, in which each entry stands for a pair."""
 
 import os
+import time
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.node import RANK, Item, Node
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.left_out import differing_files
-from irlens_tui.workspace.pairing import Partners, lone_rank, pair_children
+from irlens_tui.workspace.pairing import Partners, lone_rank, pair_children, pair_children_so_far
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry, Tree
 from irlens_tui.workspace.unrecorded import Surroundings
 from irlens_tui.workspace.workspace import Health, Workspace
+
+FIRST_PAIRING_SECONDS = 0.3
+"""Runs that take longer to read are paired before their end, and again after twice as long each time."""
 
 
 class Side(NamedTuple):
@@ -56,6 +61,8 @@ class TwoRuns(Workspace):
         self._unrecorded: dict[Hashable, str] = {}
         """For entries that one run lacks but may merely not have recorded, the reason."""
         self._paired = False
+        self._early_tops: Partners | None = None
+        self._paused_until = 0.0
         self._failure: TraceError | None = None
 
     def read(self) -> "TwoRuns":
@@ -71,6 +78,8 @@ class TwoRuns(Workspace):
         texts = self.old.only_text(), self.new.only_text()
         sides = zip(texts, (self.old, self.new), strict=True)
         self.has_two_trees = not any(texts) or not all(text or side.is_blank for text, side in sides)
+        if self._early_tops and not (self.has_two_trees and self._early_tops == self._tops()):
+            self.tree.clear()  # A rank turned up late, so the tree has another shape.
         if self.has_two_trees:
             self.tree.merge(self._children(None, self._tops(), Surroundings()))
         else:
@@ -80,11 +89,28 @@ class TwoRuns(Workspace):
         return self
 
     def _read_in_background(self) -> None:
-        """Pairing needs the whole index of both runs, so the tree appears at once when they are read."""
+        if self.new.top is None:
+            self._read_side_by_side()
         self.read()
         for side in (self.old, self.new):
             if side.top is None:
                 side.workspace.start()  # All is read, so this only watches its files.
+
+    def _read_side_by_side(self) -> None:
+        started, due = time.monotonic(), FIRST_PAIRING_SECONDS
+        while sum(run.read_batch() for run in self._runs):
+            checkpoint()
+            while not self.is_empty() and time.monotonic() < self._paused_until:
+                time.sleep(0.01)
+            if (elapsed := time.monotonic() - started) >= due:
+                due = 2 * elapsed
+                self._pair_so_far()
+
+    def _pair_so_far(self) -> None:
+        if self.old.only_text() or self.new.only_text() or self._early_tops not in (None, self._tops()):
+            return
+        if self.tree.merge(self._children(None, self._tops(), Surroundings(), early=True)):
+            self._early_tops = self._tops()
 
     def close(self) -> None:
         super().close()
@@ -102,11 +128,12 @@ class TwoRuns(Workspace):
             run.subscribe(changed)
 
     def pause(self, seconds: float) -> None:
+        self._paused_until = time.monotonic() + seconds
         for run in self._runs:
             run.pause(seconds)
 
     def request_rank(self, key: Hashable | None = None, wait: bool = False) -> None:
-        """Every rank that is compared has been read before the tree appears."""
+        """Every rank that is compared is read, without being asked for."""
 
     def is_reading(self) -> bool:
         return not self._paired and self._failure is None
@@ -147,7 +174,7 @@ class TwoRuns(Workspace):
         )
 
     def is_empty(self) -> bool:
-        return not self._paired
+        return not self._paired and not self._early_tops
 
     def check_not_empty(self) -> None:
         if self._failure:
@@ -161,20 +188,24 @@ class TwoRuns(Workspace):
             return old, new
         return old_rank or old, new_rank or new
 
-    def _children(self, parent: Hashable, partners: Partners, above: Surroundings) -> Iterator[Item]:
+    def _children(
+        self, parent: Hashable, partners: Partners, above: Surroundings, early: bool = False
+    ) -> Iterator[Item]:
         old, new = partners
         left = self.old.workspace.tree.children(old) if old else []
         right = self.new.workspace.tree.children(new) if new else []
         around = above.inside(partners, left, right)
-        pairs = pair_children(left, right)
-        nodes = [self._node(parent, pair, order, around) for order, pair in enumerate(pairs)]
+        pairs = pair_children_so_far(left, right) if early else pair_children(left, right)
+        nodes = [self._node(parent, pair, order, around, early) for order, pair in enumerate(pairs)]
         # The new run's entries come first, so that they keep their ids.
         yield from sorted(nodes, key=lambda node: self._partners[node.key][1] is None)
         for node in nodes:
             if node.kind == "step" and node.key in self._unrecorded:
                 yield Problem("", f"some steps were not compared: {self._unrecorded[node.key]}", damage=False)
 
-    def _node(self, parent: Hashable, partners: Partners, order: int, around: Surroundings) -> Node:
+    def _node(
+        self, parent: Hashable, partners: Partners, order: int, around: Surroundings, early: bool = False
+    ) -> Node:
         entry = partners[1] or partners[0]
         assert entry is not None
         key = (partners[1] is None, entry.node.key)
@@ -198,7 +229,7 @@ class TwoRuns(Workspace):
             note=note,
             culprit=False,
             follows=None if entry.node.follows is None else (partners[1] is None, entry.node.follows),
-            children=partial(self._children, key, partners, around) if has_children else None,
+            children=partial(self._children, key, partners, around, early) if has_children else None,
             replay=None,
         )
 

@@ -40,6 +40,10 @@ class Workspace(ABC):
     def read(self) -> "Workspace":
         """Read everything now. Raises TraceError if there is nothing to show."""
 
+    def read_batch(self) -> bool:
+        """Read a little, on this thread, and say whether there is more. `read` finishes the job."""
+        return False
+
     def start(self) -> None:
         """Read in the background until `close`."""
 

@@ -19,7 +19,7 @@ from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
 from irlens_tui.views.details import about_row
 from irlens_tui.views.registry import VIEWS
-from irlens_tui.views.view import Request, View
+from irlens_tui.views.view import STILL_READING, Request, View
 from irlens_tui.workspace.workspace import Workspace
 
 Page = TypeVar("Page")
@@ -108,7 +108,14 @@ class Tabs(Canvas):
         if not is_refill:
             self._filled = (view, request)
             self._say("Working…", "faint")
-        key = (view, request, workspace.facts.version, workspace.health().total, workspace.is_empty())
+        key = (
+            view,
+            request,
+            workspace.facts.version,
+            workspace.health().total,
+            workspace.is_empty(),
+            workspace.is_reading(),
+        )
         if view.sections:
             fill = partial(self.outline.fill, keep_place=is_refill)
             self._filling.want(key, self._reporting(_sections, request, is_refill), fill, self._say)
@@ -163,6 +170,8 @@ class Tabs(Canvas):
 
 def _sections(view: View, workspace: Workspace, request: Request) -> list[Section]:
     assert view.sections is not None
+    if workspace.has_two_runs and workspace.is_reading():
+        return [paragraph(STILL_READING, "faint")]
     return list(view.sections(workspace, request))
 
 

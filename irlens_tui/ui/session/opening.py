@@ -71,7 +71,10 @@ class Opener:
                 return _Choice(entry, True, landing=partial(at_line, *settings.resume[1:]), overview=True)
             if entry:
                 return _Choice(entry, finished and not workspace.is_live())
-        if not settings.at and (settings.demo or workspace.has_two_trees):
+        step = self._session.step
+        if workspace.has_two_runs and not settings.at and step and step.sheet.comparison.status == "changed":
+            return _Choice(None, True)  # It was found while the runs were read, and the user is reading it.
+        if not settings.at and (settings.demo or (workspace.has_two_trees and finished)):
             return _Choice(workspace.tree.root, True, overview=True)
         if settings.select is None:
             if entry := opening_entry(workspace):

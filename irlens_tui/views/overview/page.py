@@ -15,6 +15,7 @@ from irlens_tui.views.overview.demo import demo_samples
 from irlens_tui.views.overview.passes import passes
 from irlens_tui.views.overview.two_runs import end_results_and_partings
 from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.view import STILL_READING
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
@@ -32,6 +33,9 @@ def overview_pages(workspace: Workspace, counts: ChangeCounts, entry: Entry, dem
         yield demo_samples(workspace)
         return
     about = list(_about(workspace, entry))
+    if workspace.has_two_runs and workspace.is_reading():
+        yield [*about, paragraph(STILL_READING, "faint")]
+        return
     headlines: Page = []
     before: Page = []
     after: Page = []
