@@ -100,9 +100,10 @@ def _blame_step(pattern: Pattern, old_text: LazyText, new_text: LazyText, moves:
 def _changed_by_name(old: Text, new: Text, before: Lines, after: Lines) -> tuple[Lines, Lines, Lines] | None:
     """What `_changed` gives, without parsing what the pass left alone. None if that cannot be done."""
     left, right = Document(old), Document(new)
-    if left.language is not right.language or not (left.outline and right.outline):
+    old_outline, new_outline = left.outline, right.outline
+    if not (old_outline and new_outline):
         return None
-    if _with_units(left.outline, before) == _with_units(right.outline, after):
+    if _with_units(old_outline, before) == _with_units(new_outline, after):
         return {}, {}, {}
     pairing = pair_by_name(left, right)
     if pairing is None:

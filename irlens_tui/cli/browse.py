@@ -1,5 +1,6 @@
 """The command with no name: open the browser."""
 
+import ctypes
 import os
 import time
 
@@ -18,6 +19,7 @@ _DEMO = os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo")
 _PATIENCE_SECONDS = 0.5
 """How long to wait for a bad input to show itself, so that its error needs no full screen."""
 _START_UP_SECONDS = 2.0
+_M_ARENA_MAX = -8
 
 
 @click.command("irlens-tui", options_metavar="[ls|show|diff|stats|blame|layout] [OPTIONS]")
@@ -72,6 +74,7 @@ def command(
     workspace = opening.workspace(against, follow)
     # The first screen gets the interpreter; the app then lifts this.
     workspace.pause(_START_UP_SECONDS)
+    _share_one_heap()
     workspace.start()
     try:
         _wait_for_first_batch(workspace)
@@ -89,6 +92,12 @@ def command(
         workspace.close()
         for problem in workspace.health().problems if not workspace.is_empty() else ():
             warn(str(problem))
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap that keeps what was freed, and every task is a thread."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _wait_for_first_batch(workspace: Workspace) -> None:

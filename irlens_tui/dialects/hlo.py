@@ -261,7 +261,7 @@ def _instruction(line: str, match: re.Match[str], attributes: _Attributes) -> St
         operands = ""
     rest, references = attributes.read(line[end:])
     key = intern(f"{root or ''}% = {shape} {op}({operands}{rest}")
-    return Statement(0, line, key, intern(op), (name,), (*uses, *references), echo)
+    return Statement(0, line, key, intern(op), (intern(name),), (*map(intern, uses), *references), echo)
 
 
 def _annotated_operands(listed: str) -> tuple[list[str], str, str]:

@@ -20,7 +20,7 @@ class Outliner:
         self._plain_keys: set[str | None] = set()
 
     def outline(self, content: str) -> Outline | None:
-        self._blocks.begin_text(2 * len(content))
+        self._blocks.begin_text(len(content))
         if len(self._plain_keys) > _MAX_KEYS:
             self._plain_keys = set()
         trimmed = content.rstrip("\n")

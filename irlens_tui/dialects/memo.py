@@ -6,11 +6,10 @@ from typing import TypeVar
 Made = TypeVar("Made")
 
 _MIN_CHARACTERS = 1 << 20
-_TEXTS_PER_GENERATION = 1.5
 
 
 class Memo(dict[str, Made]):
-    """`memo[piece]` is `make(piece)`. It holds about as much as the last few texts, whatever their size.
+    """`memo[piece]` is `make(piece)`. It holds about as much as the last two texts, whatever their size.
 
     A cache of a fixed size would never be hit by a text that is larger than it.
     """
@@ -27,6 +26,6 @@ class Memo(dict[str, Made]):
 
     def begin_text(self, characters: int) -> None:
         """If it has grown too large, forgets what was not asked for since the last time that it had."""
-        if self._characters > max(_MIN_CHARACTERS, _TEXTS_PER_GENERATION * characters):
+        if self._characters > max(_MIN_CHARACTERS, characters):
             self._older, self._characters = self.copy(), 0
             self.clear()

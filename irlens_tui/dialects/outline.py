@@ -56,7 +56,7 @@ class Outline:
         return self.blocks[index].label if index < len(self.blocks) else None
 
     def parsed(self) -> Parsed:
-        """What the dialect's `parse` gives, in half the time. Each line of a unit but the last is one value."""
+        """What `Dialect.parse` gives, in half the time. A unit has a value for each line but the last."""
         units = self.units.values()
         first_values = accumulate([len(block.lines) - 1 for block in units], initial=0)
         headers = dict(zip(self.units, first_values, strict=False))

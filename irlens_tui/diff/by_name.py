@@ -30,9 +30,10 @@ _MIN_KEPT_NAMES = 0.25
 
 
 def pair_by_name(old: Document, new: Document) -> "NamePairing | None":
-    if len(new.text.content) < MIN_CHARACTERS or old.outline is None or new.outline is None:
+    if len(new.text.content) < MIN_CHARACTERS:
         return None
-    return _pair_outlines(old.dialect, old.outline, new.outline)
+    before, after = old.outline, new.outline
+    return _pair_outlines(old.dialect, before, after) if before and after else None
 
 
 @lru_cache(maxsize=1)  # A step is counted first, and then shown.

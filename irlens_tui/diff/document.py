@@ -57,12 +57,15 @@ class _Recent(Generic[Made]):
         return found[2]
 
 
+_contents = _Recent(lambda content, _: content)
 _parses = _Recent(_parse)
 _outlines = _Recent(lambda content, dialect: named(dialect).outline(content))
 
 
 class Document:
     def __init__(self, text: Text, raw: bool = False) -> None:
+        if len(text.content) > _LARGE:  # One copy serves as this step and as the next one's base.
+            text = text._replace(content=_contents.get(text.content, ""))
         self.text = text
         self.language = named(text.dialect)
         self.dialect = PLAIN if raw else self.language
@@ -79,7 +82,7 @@ class Document:
     def statements(self) -> list[Statement]:
         return self.parsed.statements
 
-    @cached_property
+    @property
     def outline(self) -> Outline | None:
         return None if self._excerpt else _outlines.get(self.text.content, self.dialect.name)
 

@@ -179,7 +179,7 @@ class Browser(Screen[None], inherit_bindings=False):
         self._keyboard.release()
         self._keyboard.perform(self._prepare)
         quiet_at = self._last_key + _KEY_PRIORITY_SECONDS
-        if now >= quiet_at and self.session.slow_at is None and not self.keys.stepping.look_ahead():
+        if now >= quiet_at and self.session.slow_at is None and not self.keys.look_ahead():
             self.panes.use_idle_time()
         for moment in (quiet_at, self.session.slow_at, self._keyboard.held_until):
             if moment and moment > now:

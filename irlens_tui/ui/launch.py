@@ -1,6 +1,5 @@
 """Sets up what Textual reads at import, then runs the app."""
 
-import ctypes
 import os
 
 from irlens_tui.terminal.colours import default_scheme
@@ -8,18 +7,9 @@ from irlens_tui.terminal.tty import has_utf8_locale
 from irlens_tui.ui.session.settings import Settings
 from irlens_tui.workspace.workspace import Workspace
 
-_M_ARENA_MAX = -8
-
-
-def _share_one_heap() -> None:
-    """glibc gives each thread a heap that keeps what was freed, and every task is a thread with large texts."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_ARENA_MAX, 1)
-
 
 def run_browser(workspace: Workspace, settings: Settings) -> tuple[int, Workspace]:
     """The exit code, and the inputs as last loaded."""
-    _share_one_heap()
     scheme = settings.colours or default_scheme(os.environ)
     os.environ |= {"TEXTUAL_ANIMATIONS": "none", "TEXTUAL_THEME": "ansi-dark", "TEXTUAL_FPS": "240"}
     os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", "standard" if scheme in ("16", "none") else "256")

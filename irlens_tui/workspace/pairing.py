@@ -41,7 +41,7 @@ def pair_children(old: Sequence[Entry], new: Sequence[Entry]) -> list[Partners]:
 
 
 def pair_children_so_far(old: Sequence[Entry], new: Sequence[Entry]) -> list[Partners]:
-    """For runs that are still being read. What only one has may yet turn up in the other, so it is left out."""
+    """For runs that are still being read. What only one has is left out: the other may yet get it."""
     partner = _by_identity(old, new)
     left, right = ([e for e in side if not e.node.identity and not e.node.stem] for side in (old, new))
     partner |= _in_order(*([(e, _name(e)) for e in side if e.node.kind != "step"] for side in (left, right)))

@@ -17,7 +17,7 @@ async def reading(ui):
 @pytest.mark.parametrize("key", ["}", "]", "["])
 async def test_a_repeated_key_loads_nothing_and_shows_the_same(key, tmp_path, monkeypatch):
     dump = unpack(DATA / "xla/block_train_changed_passes.tar.xz", tmp_path)
-    async with browsing(dump, at="0008.dynamic-dimension-simplifier") as ui:
+    async with browsing(dump, at="dynamic-dimension-simplifier") as ui:
         await ui.press(key)
         await reading(ui)
         with monkeypatch.context() as patched:

@@ -57,6 +57,9 @@ class Keys:
         self._viewer = ViewerKeys(session.viewer, footer, session.tasks, session.remember)
         self._rewrites = RewriteKeys(session.viewer, footer, session.remember)
 
+    def look_ahead(self) -> bool:
+        return self._stepping.look_ahead()
+
     def prepare(self) -> None:
         self._stepping.prepare()
         self._viewer.prepare()

@@ -69,7 +69,7 @@ class Lookahead:
                 prepared.ended.set()
 
         # The user has not asked for this step. If it fails, they are told when they do.
-        self._task.want((shown.entry, basis, self.guess), load, lambda _: None, lambda _: None)
+        self._task.want((shown.sheet, basis, self.guess), load, lambda _: None, lambda _: None)
 
     def take(self, entry: Entry, basis: Basis) -> Prepared | None:
         """What was prepared for this step. Work on any other is given up."""
