@@ -29,6 +29,7 @@ class Scrollbar:
         """Blank if all the lines are on screen."""
         count = len(sheet.lines)
         if len(visible) >= count:
+            self._made_for = ()  # Or it would keep an earlier step in memory.
             return [(" ", "")] * height
         if self._made_for != (sheet, sheet.mode, count, marked, height):
             self._made_for = (sheet, sheet.mode, count, marked, height)
