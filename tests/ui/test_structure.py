@@ -90,15 +90,15 @@ async def test_a_failing_view_runs_once_and_names_its_traceback(register, bugs):
 
 
 async def test_a_step_that_cannot_be_counted_is_tried_once(monkeypatch, bugs):
-    compare, calls = Pair.compare, []
+    texts, calls = Pair.texts, []
 
-    def broken(pair, raw=False):
+    def broken(pair):
         if pair.entry.id.endswith("15b3be54/ptx"):
             calls.append(pair)
             raise IndexError
-        return compare(pair, raw)
+        return texts(pair)
 
-    monkeypatch.setattr(Pair, "compare", broken)
+    monkeypatch.setattr(Pair, "texts", broken)
     async with browsing(MATMUL) as ui:
         await ui.press("jj")
         assert (len(calls), "⚠ 1 problem" in ui.status) == (1, True)
