@@ -118,6 +118,10 @@ class Dialect:
 
     def _add_named(self, builder: Builder, statement: Statement, clean: str) -> None:
         """Add a statement whose every name is a use, apart from those already in its `defs`."""
+        self._blank_names(statement, clean)
+        builder.add(statement)
+
+    def _blank_names(self, statement: Statement, clean: str) -> None:
         uses: list[str] = []
         defs = list(statement.defs)
 
@@ -133,7 +137,6 @@ class Dialect:
 
         statement.key = self.names.sub(blank, clean) if self.names else clean
         statement.uses = uses
-        builder.add(statement)
 
 
 def strip_comment(text: str, marker: str) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.base import MAX_INLINE_DEPTH, STRING, Dialect, Locations, strip_comment
 from irlens_tui.dialects.llvm_metadata import METADATA, without_debug_metadata
+from irlens_tui.dialects.memo import Memo
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 from irlens_tui.model.stack import Frame
 
@@ -41,8 +42,22 @@ class Llvm(Dialect):
     names = _NAMES
     boilerplate = ((re.compile(r"\btail (?=call)"), ""),)
 
+    def __init__(self) -> None:
+        self._code = Memo(lambda line: "" if _DEBUG_LINE.match(line) else self.clean(line).strip())
+        self._instructions = Memo(self._read_instruction)
+
+    def _read_instruction(self, text: str) -> Statement:
+        """The result is shared, so it is copied before it is placed."""
+        result = _RESULT.match(text)
+        word = _OP.match(text, result.end() if result else 0)
+        statement = Statement(0, text, op=word[1] if word else "", defs=(result[1],) if result else ())
+        self._blank_names(statement, text)
+        return statement
+
     def parse(self, lines: Sequence[str]) -> Parsed:
-        texts = ["" if _DEBUG_LINE.match(line) else self.clean(line).strip() for line in lines]
+        for memo in (self._code, self._instructions):
+            memo.begin_text(sum(map(len, lines)))
+        texts = list(map(self._code.__getitem__, lines))
         # The dump of one function or loop uses attribute groups and metadata, but does not define them.
         excerpt = not any(text.startswith(("attributes #", "!")) for text in texts)
         builder = Builder(undeclared=("#", "!") if excerpt else ())
@@ -50,6 +65,13 @@ class Llvm(Dialect):
             texts = without_debug_metadata(texts)
         previous = ""
         for number, (line, text) in enumerate(zip(lines, texts, strict=True)):
+            if not text:
+                builder.noise(number, line)
+                continue
+            if line[0] == " " and text[-1] not in ":}" and not text.startswith("define "):  # Nearly all.
+                read, previous = self._instructions[text], text
+                builder.add(Statement(number, line, read.key, read.op, read.defs, read.uses))
+                continue
             if line.startswith(_ATTRIBUTES):
                 if excerpt:
                     builder.add(Statement(number, line, text))  # It is all that shows them.
@@ -59,7 +81,7 @@ class Llvm(Dialect):
             result = _RESULT.match(text)
             label = _LABEL.fullmatch(text)
             # The header defines the entry block, whose label is only printed if it has a name.
-            if not text or (label and previous.startswith("define ")):
+            if label and previous.startswith("define "):
                 builder.noise(number, line)
             elif text.startswith("define "):
                 _add_function(builder, number, line, text, _entry_label(texts, number))
@@ -76,7 +98,7 @@ class Llvm(Dialect):
                 if text == "}":
                     builder.close_scope()
                     builder.end_unit()
-            previous = text or previous
+            previous = text
         return builder.finish("damaged" if builder.depth else "whole")
 
     def is_surely_intact(self, content: str) -> bool:

@@ -20,7 +20,8 @@ class Memo(dict[str, Made]):
         self._characters = 0
 
     def __missing__(self, piece: str) -> Made:
-        made = self[piece] = self._older.get(piece) or self._make(piece)
+        older = self._older
+        made = self[piece] = older[piece] if piece in older else self._make(piece)
         self._characters += len(piece)
         return made
 

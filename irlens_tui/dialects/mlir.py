@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.base import STRING, Dialect, Locations, strip_comment
+from irlens_tui.dialects.memo import Memo
 from irlens_tui.dialects.mlir_locations import locations, strip_locations
 from irlens_tui.dialects.mlir_symbols import Symbol, as_reference, symbol_at
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
@@ -30,6 +31,7 @@ _ARGUMENT_TYPE = re.compile(r"(?<=%: )[!\w.]+(?:<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)
 _MAX_TYPE_DEPTH = 8
 _MAX_EXPANDED = 1 << 16
 """Bounds a line whose aliases are written out, since each level of them can multiply its length."""
+_NO_SCOPES = Builder()
 _AROUND = "{around}"
 """What a function uses of its module, and a block of its op. Without it, they could trade places unseen."""
 
@@ -47,14 +49,25 @@ class Mlir(Dialect):
     )
     boilerplate = ((re.compile(r"\barith\."), ""),)
 
+    def __init__(self) -> None:
+        self._code = Memo(lambda line: "" if _DEBUG_ALIAS.match(line) else self.clean(line).lstrip())
+        # Their results are shared, so each is copied before it is placed.
+        self._plain_ops = Memo(lambda text: _statement(_NO_SCOPES, Statement(0, text), text, None)[0])
+
     def parse(self, lines: Sequence[str]) -> Parsed:
+        for memo in (self._code, self._plain_ops):
+            memo.begin_text(sum(map(len, lines)))
         builder = Builder()
         unit_depth, has_root = 0, False
         enclosing: Symbol | None = None
         for number, line in enumerate(lines):
-            text = "" if _DEBUG_ALIAS.match(line) else self.clean(line).lstrip()
+            text = self._code[line]
             if not text:
                 builder.noise(number, line)
+                continue
+            if text[0] == "%" and text[-1] != "{" and builder.in_unit:  # It needs no context, like most.
+                read = self._plain_ops[text]
+                builder.add(Statement(number, line, read.key, read.op, read.defs, read.uses, read.echo))
                 continue
             if text[0] == "}":
                 builder.close_scope()
@@ -81,10 +94,11 @@ class Mlir(Dialect):
         return builder.finish("damaged" if builder.depth else "whole")
 
     def is_surely_intact(self, content: str) -> bool:
+        self._code.begin_text(len(content))
         depth = 0
         for line in content.removeprefix("\ufeff").split("\n"):
-            if ("{" in line or "}" in line) and not _DEBUG_ALIAS.match(line):
-                text = self.clean(line).lstrip()
+            if "{" in line or "}" in line:
+                text = self._code[line]
                 depth = max(0, depth - text.startswith("}")) + text.endswith("{")
         return not depth
 

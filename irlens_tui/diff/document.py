@@ -58,6 +58,7 @@ class _Recent(Generic[Made]):
 
 
 _contents = _Recent(lambda content, _: content)
+_intact = _Recent(lambda content, dialect: named(dialect).is_surely_intact(content))
 _parses = _Recent(_parse)
 _outlines = _Recent(lambda content, dialect: named(dialect).outline(content))
 
@@ -103,7 +104,7 @@ class Document:
         content = self.text.content
         if self.text.incomplete or has_hole(content):
             return True
-        if not self._excerpt and self.dialect.is_surely_intact(content):
+        if not self._excerpt and _intact.get(content, self.dialect.name):
             return False
         return self.parsed.ending == "damaged"
 

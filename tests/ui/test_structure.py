@@ -99,7 +99,7 @@ async def test_a_step_that_cannot_be_counted_is_tried_once(monkeypatch, bugs):
         return texts(pair)
 
     monkeypatch.setattr(Pair, "texts", broken)
-    async with browsing(MATMUL) as ui:
+    async with browsing(MATMUL, at="15b3be54/ttgir") as ui:
         await ui.press("jj")
         assert (len(calls), "⚠ 1 problem" in ui.status) == (1, True)
     bugs.clear()

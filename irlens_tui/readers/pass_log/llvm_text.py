@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from irlens_tui.model.text import Text
 from irlens_tui.readers.pass_log.symbols import NAME
@@ -34,6 +35,7 @@ def without_chatter(content: str) -> str:
     return _CHATTER.sub("", content)
 
 
+@lru_cache(maxsize=4)  # A dump is read as a step, as a base, and for each function that is taken from it.
 def split(content: str) -> tuple[Text, str]:
     """A dump has no end mark, so it ends at the first line that cannot be IR."""
     lines = _UNIT.sub("", without_chatter(content)).split("\n")
@@ -89,7 +91,8 @@ def _entities(content: str) -> Iterator[tuple[str, str]]:
         yield name, "\n".join(held) + "\n"
 
 
-def functions(text: Text) -> dict[str, str]:
+@lru_cache(maxsize=2)
+def functions(text: Text) -> Mapping[str, str]:
     """Each function as a dump of it alone would print it."""
     return {name: code for name, code in _entities(text.content) if name and code.count("\n") > 2}
 
