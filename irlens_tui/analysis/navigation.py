@@ -11,6 +11,7 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 _TRIED_FOR_OPENING = 200
+_TRIED_IN_TWO_RUNS = 2000
 _DULL_STEPS_PASSED = 3
 """How many changed steps are passed over for a telling one."""
 
@@ -71,7 +72,7 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
     with_text: Entry | None = None
     with_base: Entry | None = None
     entries = (entry for entry in _heaviest_first(workspace, top) if entry.node.text)
-    for entry in islice(entries, _TRIED_FOR_OPENING):
+    for entry in islice(entries, _TRIED_IN_TWO_RUNS if workspace.has_two_runs else _TRIED_FOR_OPENING):
         if changed and (len(changed) == _DULL_STEPS_PASSED or owner_of(entry) is not owner_of(changed[0])):
             break
         if entry.node.translates_base and not workspace.has_two_runs:
@@ -101,7 +102,10 @@ def _heaviest_first(workspace: Workspace, top: Entry | None) -> Iterator[Entry]:
     tree = workspace.tree
     for entry in [top] if top else sorted(tree.children(tree.root), key=lambda entry: -entry.node.weight):
         yield entry
-        yield from tree.walk(entry)
+        # Between two runs, one unchanged kernel with many variants must not use up the search.
+        yield from islice(
+            tree.walk(entry), _TRIED_FOR_OPENING if workspace.has_two_runs and not top else None
+        )
 
 
 def first_difference(workspace: Workspace, entry: Entry, base: Entry | None) -> tuple[Entry | None, Entry]:

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows
 from irlens_tui.analysis.ops import op_rows
+from irlens_tui.diff.comparison import count_texts
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Counts, Diff, Status
 from irlens_tui.diff.rewrites.grouping import find_rewrites
@@ -107,7 +108,11 @@ def _subject(entry: Entry) -> Entry:
 
 
 def _step_change(runs: TwoRuns, entry: Entry, with_rewrites: bool) -> StepChange:
-    comparison = runs.run_pair(entry).compare()
+    pair = runs.run_pair(entry)
+    texts = pair.texts()
+    if texts and texts[0].content == texts[1].content:
+        return StepChange(entry, count_texts(*texts), {}, (), ())
+    comparison = pair.compare()
     diff = comparison.diff
     if diff is None or comparison.status != "changed":
         return StepChange(entry, comparison.counts, {}, (), ())

@@ -28,7 +28,7 @@ def main():
     parser.add_argument(
         "--scratch",
         default=os.path.join(tempfile.gettempdir(), "irlens-benchmarks"),
-        help="holds 18 GB of inputs",
+        help="holds 19 GB of inputs",
     )
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BENCHMARKS):

@@ -58,6 +58,9 @@ class Inputs:
     def kernels(self, megabytes, suffix=""):
         return self._scaled("kernels", MATMUL, megabytes, suffix)
 
+    def norm_run(self, name):
+        return self._scaled(f"norm-{name}", DATA / f"triton/norm_{name}.ndjson.gz", 500)
+
     def torch(self, megabytes):
         return self._scaled("torch", TORCH, megabytes)
 

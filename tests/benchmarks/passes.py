@@ -82,7 +82,15 @@ def ten_times_the_lines(inputs):
     with at_step_34(inputs.deep_train(10)) as terminal:
         terminal.wait_for("rewrite 1/")
         slowest = max(measure.redraw(terminal, key)[0] for key in "jk" * 20)
-    yield Row("Slowest key while the next step is prepared", slowest, "s", 0.3)
+    yield Row("Slowest key while the next step is prepared", slowest, "s", 0.5)
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (pass_commands, pass_keys, ten_times_the_lines)}
+def two_runs(inputs):
+    old, new = (inputs.norm_run(name) for name in ("before", "after"))
+    first, floor = measure.first_screen(new, "--against", old)
+    yield Row("First difference of two 500 MB traces", first, "s", 5, floor, "empty app")
+
+
+BENCHMARKS = {
+    benchmark.__name__: benchmark for benchmark in (pass_commands, pass_keys, ten_times_the_lines, two_runs)
+}

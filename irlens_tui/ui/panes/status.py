@@ -39,8 +39,8 @@ class StatusBar(Canvas):
             yield from dict.fromkeys(mark for above in step.entry.lineage() for mark in above.node.marks)
         if basis.pinned:
             yield f"pinned: {' ▸ '.join(session.labels.path(basis.pinned)[-2:])}"
-        elif workspace.has_two_trees and not (step and step.is_overview):
-            yield "vs other run" if step and step.pair.between_runs else "vs step before"
+        elif workspace.has_two_trees and step and not step.is_overview:
+            yield "vs other run" if step.pair.between_runs else "vs step before"
         if basis.raw:
             yield "raw"
         if session.viewer.looks.fold_types:
