@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MAX_PROCESSES = 4
+MAX_PROCESSES = 3
 """A GPU node has many cores, but shares them. And each process holds a few texts of its own."""
 _BATCH = 2000
 _SECONDS_ALONE = 0.05
@@ -98,7 +98,7 @@ class _Team(Generic[Item, Result]):
 
 
 def _routes(items: int, processes: int) -> list[range]:
-    """For 8 items and 4 processes: 0 to 3, 3 to 0, 4 to 7, and 7 to 4."""
+    """For 9 items and 3 processes: 0 to 5, 5 to 0, and 6 to 8."""
     routes = []
     for first in range(0, processes, 2):
         stretch = range(items * first // processes, items * min(first + 2, processes) // processes)
