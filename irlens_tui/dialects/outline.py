@@ -12,6 +12,7 @@ from itertools import accumulate, count
 
 from irlens_tui.dialects.parsed import Parsed, Statement, Unit
 from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.progress import report_progress
 
 ENTRY = ""
 """The label of the unit that the text is about. Nothing may call it."""
@@ -64,6 +65,7 @@ class Outline:
         statements = parsed.statements
         for block, first in self.first_lines.items():
             checkpoint()
+            report_progress(f"line {first:,} of {self._ends[-1]:,}")
             while len(statements) < first:
                 statements.append(Statement(len(statements), ""))
             if block.label is None:

@@ -10,6 +10,7 @@ from irlens_tui.diff.pair_units import pair_everything
 from irlens_tui.diff.result import Change, Diff, Row
 from irlens_tui.diff.rows import build_rows
 from irlens_tui.diff.sequences import Aligner, similar_pairs
+from irlens_tui.model.progress import report_progress
 
 _MAX_EDITS_IN_PLACE = 64
 _TOLERATED_EXCESS = 1.1
@@ -78,6 +79,7 @@ def _led_by_equal_lines(old: Document, new: Document) -> Matching:
 
 def _finish(matching: Matching) -> Diff:
     old, new = matching.old, matching.new
+    report_progress("judging the pairs")
     matching.pair_undeclared()
     rows = build_rows(matching)
     return Diff(

@@ -46,7 +46,7 @@ class StatusBar(Canvas):
         if session.viewer.looks.fold_types:
             yield "types folded"
         if session.is_slow:
-            yield "working…"
+            yield f"working… {session.progress}" if session.is_loading and session.progress else "working…"
         if workspace.is_live():
             yield "following"
         elif workspace.is_reading():

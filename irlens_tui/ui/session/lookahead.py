@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.progress import progress_to
 from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.session.step import Step, load_step
 from irlens_tui.ui.viewer.sheet import Arrangement
@@ -42,8 +43,8 @@ class Guess(NamedTuple):
 
 
 class Lookahead:
-    def __init__(self, workspace: Workspace, tasks: Tasks) -> None:
-        self._workspace, self._task = workspace, tasks.new()
+    def __init__(self, workspace: Workspace, tasks: Tasks, progress: Callable[[str], object]) -> None:
+        self._workspace, self._task, self._progress = workspace, tasks.new(), progress
         self._prepared: Prepared | None = None
         self.guess = Guess()
 
@@ -64,7 +65,8 @@ class Lookahead:
             checkpoint()
             prepared = self._prepared = Prepared(entry, basis)
             try:
-                prepared.step = load_step(self._workspace, entry, basis, arrangement)
+                with progress_to(self._progress):
+                    prepared.step = load_step(self._workspace, entry, basis, arrangement)
             finally:
                 prepared.ended.set()
 

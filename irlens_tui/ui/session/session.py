@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from irlens_tui.analysis.change_counts import ChangeCounts
 from irlens_tui.analysis.navigation import first_difference, opening_entry
+from irlens_tui.model.progress import progress_to
 from irlens_tui.report.page import Target
 from irlens_tui.ui.kit.actions import CannotAct
 from irlens_tui.ui.kit.picker import Picker
@@ -47,7 +48,9 @@ class Session:
         self.workspace, self.settings, self.tasks, self.say = workspace, settings, tasks, tasks.complain
         self.labels, self.counts = Labels(), ChangeCounts(workspace)
         self.viewer, self.picker = Viewer(theme), Picker(theme, tasks, self.go)
-        self.lookahead = Lookahead(workspace, tasks)
+        self.lookahead = Lookahead(workspace, tasks, self.report_progress)
+        self.progress = ""
+        """How far the step that is being loaded or prepared has come."""
         self.selection = Selection()
         self.step: Step | None = None
         self.slow_at: float | None = None
@@ -70,6 +73,10 @@ class Session:
     @property
     def is_slow(self) -> bool:
         return self.slow_at is not None and time.monotonic() >= self.slow_at
+
+    def report_progress(self, progress: str) -> None:
+        """From any thread."""
+        self.tasks.post(partial(setattr, self, "progress", progress))
 
     def current(self) -> Entry:
         if self.selection.entry is None:
@@ -111,7 +118,8 @@ class Session:
             if prepared and (step := prepared.wait(workspace)):
                 return step
             inside = opening_entry(workspace, entry) if is_container(entry) and not overview else None
-            return load_step(workspace, inside or entry, basis, arrangement)
+            with progress_to(self.report_progress):
+                return load_step(workspace, inside or entry, basis, arrangement)
 
         def loaded(step: Step) -> None:
             if landing:
@@ -218,6 +226,8 @@ class Session:
             self.show(entry, landing, overview=True)
 
     def prepare(self) -> None:
+        if not (self._loading.running or self.lookahead.running):
+            self.progress = ""
         if not any(task.awaited for task in self.tasks.running()):
             self.slow_at = None
         elif self.slow_at is None:

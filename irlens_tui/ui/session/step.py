@@ -6,6 +6,7 @@ from typing import NamedTuple
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.rewrites.grouping import find_rewrites
 from irlens_tui.model.node import Node
+from irlens_tui.model.progress import report_progress
 from irlens_tui.report.verdict import verdict_clauses
 from irlens_tui.ui.viewer.colouring import lexer_for
 from irlens_tui.ui.viewer.linked_sheet import LinkedSheet
@@ -48,6 +49,7 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     node, pair = entry.node, workspace.pair(entry, basis)
     has_text = node.text or node.kind == "step"
     comparison = pair.compare(basis.raw) if has_text else Comparison("unknown", None, None)
+    report_progress("laying out")
     titles = _titles(pair)
     if comparison.new is None and comparison.diff is None and comparison.old and pair.is_step:
         titles = f"{titles[0]}, the input of {titles[1]}", titles[1]
@@ -62,6 +64,7 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     _ = sheet.row_number
     rewrites = repeating = None
     if comparison.diff and comparison.diff.changes:
+        report_progress("finding the rewrites")
         found = find_rewrites(comparison.diff)
         rewrites, repeating = RewriteSheet(sheet, found), found if found.repeat else None
         rewrites.arrange(arrangement)
