@@ -1,8 +1,8 @@
 """The prefix that a launcher or a log collector puts on every line.
 
 There is no list of them. Its shape is learned from what stands before a producer's own marker: in
-`10:15:00 gpu07: HloModule m`, a time and then a word. Times and line numbers are passed over, and the other
-fields name the writer.
+`10:15:00 gpu07: HloModule m`, a time and then a word. Times, log levels and line numbers are passed over, and
+the other fields name the writer.
 """
 
 from __future__ import annotations
@@ -25,12 +25,19 @@ _TIME = (
     rb"|\d+:\d\d(?::\d\d)?(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d| [AP]M)?"  # 10:15:00.013Z
     rb"|\d+\.\d+(?![.\d])m?s?|\d+m?s\b|\d{10,}"  # seconds, since the start or since 1970
 )
+_LEVELS = (b"TRACE", b"DEBUG", b"INFO", b"NOTICE", b"WARNING", b"WARN", b"ERROR", b"CRITICAL", b"FATAL")
+_PASSED_OVER = {
+    "time": _TIME,
+    "level": rb"(?:(?i:%b)|[VDIWEF]\d{4}(?= \d))(?![\w.\-])" % b"|".join(_LEVELS),  # INFO, or glog's I0304
+    "place": rb"[\w./\-]{1,200}\.(?:py|cc|cpp|cu|c|h|rs|go):\d+",  # driver.py:12, where the logger was called
+}
+"""Fields that vary among the lines of one writer."""
 _NUMBER = rb"\d+"
 _WORD = rb"\w[\w.\-]*"
 _PROCESS = rb"\([^()\n=]{1,200}=\d[^()\n]{0,99}\)"
 """`(Worker pid=7)`. A child's lines pass through its parent, which adds its own."""
 _FIELDS = {
-    "time": _TIME,
+    **_PASSED_OVER,
     "processes": rb"%b(?: ?%b)*" % (_PROCESS, _PROCESS),
     "number": _NUMBER + rb"(?![\w.\-])",
     "word": _WORD,
@@ -53,7 +60,7 @@ class Shape(NamedTuple):
     pieces: tuple[tuple[bytes, bool], ...]
     """Patterns, each with whether it names the writer."""
     gap: bytes
-    """The blanks at its end. Any more of them are the line's own indentation."""
+    """A pattern for the blanks at its end. Any more of them are the line's own indentation."""
 
     def pattern(self, writer: Writer | None = None) -> bytes:
         """For one writer's prefix, or for anyone's, with a group for each field that names the writer."""
@@ -115,15 +122,29 @@ def _shape_of(prefix: bytes) -> Shape:
     pieces = []
     for piece in re.finditer(_PIECE, body.lstrip(b" ")):
         kind = piece.lastgroup
+        if piece[0].startswith(b" ") and pieces and pieces[-1][0].endswith(b" *"):
+            continue  # The longest level has no padding.
         if kind is None:
             pieces.append((b" +" if piece[0].startswith(b" ") else re.escape(piece[0]), False))
+        elif kind in ("level", "place"):
+            padding = b" *" if kind == "level" and piece.end() < len(piece.string) else b""
+            pieces.append((b"(?:%b)%b" % (_PASSED_OVER[kind], padding), False))
         elif kind == "word" and not has_punctuation:
             pieces.append((re.sub(rb"\d+", rb"\\d+", re.escape(piece[0])), True))
         else:
             if kind in ("time", "number") and not (pieces and pieces[-1][0] == b" +"):
                 pieces.append((b" *", False))  # Numbers are padded to one width.
             pieces.append((b"(?:%b)" % _TIME, False) if kind == "time" else (_FIELDS[kind], True))
-    return Shape(tuple(pieces), prefix[len(body) :])
+    return Shape(tuple(pieces), _gap(body, prefix[len(body) :]))
+
+
+def _gap(body: bytes, blanks: bytes) -> bytes:
+    """After a level that is padded to one width, it depends on the level."""
+    last = next((level for level in _LEVELS if body.endswith(level)), None)
+    if last is None or not blanks.startswith(b"  "):
+        return blanks
+    width = len(last) + len(blanks)
+    return b"|".join(b"(?<=%b) {%d}" % (level, max(1, width - len(level))) for level in _LEVELS)
 
 
 def _without_counters(shape: Shape, writers: Sequence[Writer]) -> Shape:

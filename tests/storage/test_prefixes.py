@@ -117,3 +117,26 @@ def test_a_triton_trace_from_two_containers(tmp_path):
     plain = statuses(saved(tmp_path, trace, "plain.log"))
     both = statuses(saved(tmp_path, interleaved("app-{who} | ", trace, trace)))
     assert both == {f"app-{who}/{step}": status for who in (0, 1) for step, status in plain.items()}
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "2026-03-04 10:11:00,123 - build - {level} - ",
+        "{level}:root:",
+        "[{level:<7}] ",
+        "10:11:00 {level:<8} ",
+        "[10:11:00] [{lower}] ",
+        "{level[0]}0304 10:11:00.123456 77 passes.cc:{line}] ",
+        "(Worker pid=4) {level} 03-04 10:11:00 [dump.py:{line}] ",
+    ],
+)
+def test_a_level_or_a_loggers_place_names_no_writer(tmp_path, prefix):
+    log = pass_log("addi", "muli", "muli")
+    lines = []
+    for line in log.splitlines(keepends=True):
+        level = "INFO" if "IR Dump" in line else "WARNING" if "arith" in line else "DEBUG"
+        lines.append(prefix.format(level=level, lower=level.lower(), line=len(level)) + line)
+    path, plain = saved(tmp_path, lines), saved(tmp_path, log, "plain.log")
+    assert statuses(path) == statuses(plain)
+    assert cli("show", path, "--at", "f/p1").out == cli("show", plain, "--at", "f/p1").out
