@@ -14,7 +14,7 @@ from irlens_tui.model.node import Item, Node
 from irlens_tui.model.program import Communicates, FinalGraphs
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, decode
-from irlens_tui.readers.numbered_files import Numbered, Series, numbered_series
+from irlens_tui.readers.numbered_files import Numbered, Series, are_separate_programs, numbered_series
 from irlens_tui.storage.line_prefix import Marker
 from irlens_tui.storage.log_forms import BOM
 from irlens_tui.storage.source import Source
@@ -98,7 +98,8 @@ class BareFileReader(Reader):
     def _batches(self, sources: Sequence[Source]) -> Iterator[list[Item]]:
         self._files += sources
         # JAX numbers programs, not the steps of one.
-        pipelines = numbered_series(file for file in self._files if not _JAX_DUMP.fullmatch(file.name))
+        numbered = numbered_series(file for file in self._files if not _JAX_DUMP.fullmatch(file.name))
+        pipelines = {key: files for key, files in numbered.items() if not are_separate_programs(key, files)}
         nodes = {source: _node(source) for source in sources}
         for series, files in pipelines.items():
             parent = self._groups.setdefault(

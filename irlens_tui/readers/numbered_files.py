@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +14,9 @@ _NUMBER = re.compile(r"(?<!\d)\d{1,18}(?![^\W_])")
 _MODULE_HASH = re.compile(r"\d+-([0-9a-f]{8,16})-(?:module|function|scc|loop|machine-function)-")
 """LLVM's -ir-dump-directory numbers the passes of each module from the start."""
 _BEFORE = re.compile(r"(?i)(?<![a-z])before(?![a-z])")
+_COLLECTION = re.compile(r"(?i)(?<![a-z])(?:test|case|testcase|example|sample|repro|bug|issue)[._ -]?$")
+_SYMBOL = re.compile(rb'(?:@"?|HloModule )([\w$.]+)')
+_OPENING = 1 << 16
 _SEPARATORS = "._- "
 _FEWEST_NAMED = 3
 """Two files that the user names are two sides, not two steps."""
@@ -61,6 +64,17 @@ def numbered_series(sources: Iterable[Source]) -> dict[Series, list[Numbered]]:
         for series, files in found.items()
         if _is_counted(series, files)
     }
+
+
+def are_separate_programs(series: Series, files: Sequence[Numbered]) -> bool:
+    """Numbered tests and examples are not the steps of one program."""
+    has_titles = any(file.title for file in files)
+    if not has_titles and _COLLECTION.search(series.stem):
+        return True
+    if has_titles and len(files) == 2:  # One pass may rename everything, but not each of several.
+        return False
+    symbols = (set(_SYMBOL.findall(file.source.peek(_OPENING))) for file in files)
+    return all(one and other and one.isdisjoint(other) for one, other in pairwise(symbols))
 
 
 def _readings(source: Source) -> Iterable[tuple[Series, Numbered]]:

@@ -123,10 +123,23 @@ def test_an_inserted_pass_is_the_only_difference_between_runs(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "names", [("mm_f16.mlir", "mm_f32.mlir"), ("jax_ir0001_f.mlir", "jax_ir0002_g.mlir")]
+    "names",
+    [
+        ("mm_f16.mlir", "mm_f32.mlir"),
+        ("jax_ir0001_f.mlir", "jax_ir0002_g.mlir"),
+        ("test1.mlir", "test2.mlir"),
+    ],
 )
 def test_not_every_number_is_a_step(tmp_path, names):
     assert [row["base"] for row in records("ls", pipeline(tmp_path, *names))] == [None, None]
+
+
+@pytest.mark.parametrize(("functions", "is_pipeline"), [("fgh", False), ("ffg", True)])
+@pytest.mark.parametrize("form", ["kernel{}.mlir", "0{}_title.mlir"])
+def test_numbered_files_that_share_no_symbol_are_no_pipeline(tmp_path, form, functions, is_pipeline):
+    for number, name in enumerate(functions):
+        (tmp_path / form.format(number)).write_text(f"func.func @{name}() {{\n  return\n}}\n")
+    assert any(row["base"] for row in records("ls", tmp_path)) == is_pipeline
 
 
 def test_a_file_for_each_dump_is_one_log(tmp_path):
