@@ -215,7 +215,7 @@ class TwoRuns(Workspace):
             side and (side.children or side.stale or side.node.family == RANK) for side in partners
         )
         marks, note = entry.node.marks, entry.node.note
-        if reason := around.why_unrecorded(partners):
+        if reason := around.why_unrecorded(partners) or self._why_lost(partners):
             self._unrecorded[key] = reason
             note = f"Only the {'new' if partners[1] else 'old'} run has this: {reason}."
         elif not all(partners):
@@ -232,6 +232,13 @@ class TwoRuns(Workspace):
             children=partial(self._children, key, partners, around, early) if has_children else None,
             replay=None,
         )
+
+    def _why_lost(self, partners: Partners) -> str:
+        """What a damaged run lacks may have stood in the part that could not be read."""
+        name, lacking = ("old", self.old) if partners[1] else ("new", self.new)
+        if all(partners) or not lacking.workspace.facts.damaged:
+            return ""
+        return f"the {name} run is damaged, and may have lost it"
 
     def partners(self, entry: Entry) -> Partners:
         return self._partners.get(entry.node.key, (None, None))

@@ -290,3 +290,23 @@ def test_limits_refuse_one_record_and_open_the_rest(tmp_path):
 
 def test_an_empty_table_says_why():
     assert "TRITON_TRACE_LAUNCH" in cli("stats", DATA / "ir/fused.hlo.gz", "--table", "launches").out
+
+
+def test_a_warning_is_given_once_for_all_its_steps(tmp_path):
+    text = "HloModule m\n\nENTRY e {\n  ROOT c = f32[16] constant({...})\n}\n"
+    for number in range(4):
+        (tmp_path / f"{number}_pass.hlo").write_text(text)
+    (warning,) = cli("diff", tmp_path).err.splitlines()
+    assert "1_pass.hlo and 2 more: " in warning
+
+
+@pytest.mark.parametrize("sides", [("whole", "holed"), ("holed", "whole")])
+def test_a_record_that_was_lost_is_not_called_removed_or_added(tmp_path, sides):
+    lines = read_bytes(DATA / "triton" / "planted.ndjson.gz").splitlines(keepends=True)
+    (tmp_path / "whole").write_bytes(b"".join(lines))
+    lost = max(n for n, line in enumerate(lines) if b'"compilation"' in line[:60])
+    lines[lost] = bytes(len(lines[lost]) - 1) + b"\n"
+    (tmp_path / "holed").write_bytes(b"".join(lines))
+    result = cli("diff", *(tmp_path / side for side in sides), "--json")
+    assert (result.code, {row["status"] for row in result.records}) == (2, {"same", "unknown"})
+    assert "may have lost it" in result.err

@@ -1,5 +1,6 @@
 """Steps against their bases, or one run against another."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import click
@@ -63,6 +64,7 @@ def command(
     top = opening.select(workspace)
     page = HtmlPage(top.id if top else " → ".join(filter(None, (against, ", ".join(opening.paths)))))
     differs = damaged = compared = False
+    warned: defaultdict[str, list[str]] = defaultdict(list)
     workspace, pairs = _pairs(workspace, top, base)
     for pair in pairs:
         outcome = steps.Outcome.of(pair, raw)
@@ -72,7 +74,7 @@ def command(
         damaged |= outcome.comparison.damaged
         compared |= status != "unknown" or top is not None
         for warning in outcome.comparison.warnings:
-            warn(f"{outcome.title}: " + warning.removeprefix(f"{outcome.title}: "))
+            warned[warning.removeprefix(f"{outcome.title}: ")].append(outcome.title)
         if html:
             page.add(outcome)
         if as_json:
@@ -86,6 +88,8 @@ def command(
             steps.print_diff(out, outcome)
         if out.closed and differs and not html:
             break
+    for warning, (first, *others) in warned.items():
+        warn(f"{first} and {len(others)} more: {warning}" if others else f"{first}: {warning}")
     # A record that was lost could have been one of the steps, unless a single one was asked for.
     damaged |= workspace.health().damaged and not (top and top.node.text and not against)
     if not compared and not damaged:  # A check that compared nothing must not pass.
