@@ -59,6 +59,8 @@ class Reader(ABC):
     """Who writes its files, as their user calls it."""
     markers: Sequence[Marker] = ()
     """How its logs' telling lines begin. What stands before one may be a prefix that is on every line."""
+    reads_job_output = False
+    """Its producer prints to the job's own output, so another's trace may stand in the same log."""
 
     def claims_name(self, source: Source) -> bool:
         """Whether the path alone shows that the file is this producer's. Must not read it."""

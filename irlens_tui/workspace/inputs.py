@@ -15,7 +15,7 @@ from irlens_tui.storage.raw import Spool
 from irlens_tui.storage.raw_file import RawFile, Stamp
 from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.nothing_found import why_unreadable
-from irlens_tui.workspace.recognise import Found, is_text, recognise
+from irlens_tui.workspace.recognise import Found, is_text, others_in, recognise
 from irlens_tui.workspace.watch import Watch
 from irlens_tui.workspace.writers import Writers
 
@@ -98,11 +98,12 @@ class Inputs:
             try:
                 live = source.live or source in open_pipes
                 if found := self._recognise(source, live):
-                    writers = Writers(found.source, found.form, found.reader) if found.form.shape else None
-                    if writers:
-                        shared_logs.append(writers)
-                    if not (writers and writers.are_several):
-                        claimed[found.reader].append(found.source)
+                    for reader, view, form in (found, *others_in(source, found.reader, self._readers)):
+                        writers = Writers(view, form, reader) if form.shape else None
+                        if writers:
+                            shared_logs.append(writers)
+                        if not (writers and writers.are_several):
+                            claimed[reader].append(view)
                     if isinstance(source.raw, RawFile):
                         self.watch.add(source.raw)
                 elif not source.explicit:

@@ -1,7 +1,7 @@
 """Which reader a file belongs to."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ _SEARCHED_IN_FOLDERS = 8 << 20
 """How far into an unrelated text file in a folder a log is looked for. A named file is searched whole."""
 _SEARCHED_FOR_IR = 8 << 20
 """How much of a program's output may come before IR that it printed."""
+_SEARCHED_FOR_OTHERS = 8 << 20
 _OVERLAP = 4096
 _IR_SUFFIXES = (".mlir", ".hlo", ".ll", ".jaxpr", ".ir")
 
@@ -69,8 +70,25 @@ def recognise(
     return None if source.is_open_pipe else _as_saved_ir(source, opening, bare_files)
 
 
+def others_in(source: Source, first: Reader, readers: Sequence[Reader]) -> Iterator[Found]:
+    """The other producers that printed to a job's log, such as Triton's passes between PyTorch's graphs."""
+    if not first.reads_job_output:
+        return
+    left = [reader for reader in readers if reader.reads_job_output and reader is not first]
+    for at in range(0, _SEARCHED_FOR_OTHERS if source.explicit else 1, _LATER_WINDOW):
+        window = source.peek(_LATER_WINDOW + _OVERLAP, at)
+        lines = window.partition(b"\n")[2] if at else window
+        while found := _by_content(source, lines, left):
+            left.remove(found.reader)
+            yield found
+        if len(window) <= _LATER_WINDOW:
+            return
+
+
 def _by_content(source: Source, window: bytes, readers: Sequence[Reader]) -> Found | None:
-    logs = [] if is_source_or_prose(source.name) else [reader for reader in readers[:-1] if reader.markers]
+    logs = [reader for reader in readers if reader.markers and not isinstance(reader, BareFileReader)]
+    if is_source_or_prose(source.name):
+        logs = []
     markers = [marker for reader in logs for marker in reader.markers]
     found = recognised_form(source, window, markers, partial(_claimant, readers), partial(_claimant, logs))
     return Found(*found) if found else None

@@ -38,6 +38,7 @@ _LOG_SIGNS = (
 
 class NvfuserReader(Reader):
     producer = "nvFuser"
+    reads_job_output = True
     markers = (
         Marker(b"%kernel", rb"%kernel(?:_math)? \{"),
         Marker(b"Inputs:", rb"Inputs:\s*$"),

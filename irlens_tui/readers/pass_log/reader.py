@@ -21,6 +21,7 @@ _DOCUMENTS = (".md", ".rst", ".py")
 
 class PassLogReader(Reader):
     producer = "MLIR or LLVM"
+    reads_job_output = True
     markers = (Marker(b" IR Dump ", rb"(?:// -----//|(?:// |[;#] )?\*\*\*) IR Dump "),)
 
     def __init__(self) -> None:

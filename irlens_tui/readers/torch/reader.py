@@ -63,6 +63,7 @@ class _LazyScan(Scan):
 
 class TorchLogsReader(Reader):
     producer = "PyTorch"
+    reads_job_output = True
 
     def __init__(self) -> None:
         self._read: set[str] = set()

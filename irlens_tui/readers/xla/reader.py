@@ -61,6 +61,7 @@ class XlaFolderReader(Reader):
 
 class XlaStdoutReader(Reader):
     producer = "XLA"
+    reads_job_output = True
     markers = (Marker(b"*** Begin ", rb"\*\*\* Begin "),)
 
     def claims(self, source: Source, window: bytes) -> bool:
