@@ -5,6 +5,7 @@ import pytest
 from irlens_tui.model.node import Node
 from irlens_tui.workspace.ids import AmbiguousId, NoSuchId, find
 from irlens_tui.workspace.run import Run
+from tests.helpers import DATA, opened
 
 
 @pytest.fixture
@@ -50,3 +51,29 @@ def test_an_ambiguous_id_lists_todays_ids(workspace):
 def test_an_id_that_never_was_is_refused(workspace):
     with pytest.raises(NoSuchId):
         find(workspace, "module/3")
+
+
+def module_dump(name, function, op):
+    body = f"  func.func @{function}() {{\n    {op}\n  }}\n"
+    return f"// -----// IR Dump After P ({name}) //----- //\nmodule {{\n{body}}}\n\n"
+
+
+def test_a_step_keeps_its_id_from_a_log_that_was_divided_wrongly(tmp_path):
+    outer = (
+        "// -----// IR Dump After P (cse) //----- //\n"
+        "module {{\n  hal.executable @e {{\n    builtin.module {{\n"
+        "      func.func @g() {{\n        {}\n      }}\n    }}\n  }}\n  func.func @f() {{\n  }}\n}}\n\n"
+    )
+    log = tmp_path / "iree.log"
+    log.write_text(outer.format("a.one") + module_dump("cse", "g", "a.two") + outer.format("a.three"))
+    workspace = opened(log)
+    assert [find(workspace, former).id for former in ("f/cse", "g/cse", "f~2/cse")] == [
+        "f/cse",
+        "f/cse@g",
+        "f/cse~2",
+    ]
+
+
+def test_a_loop_pass_keeps_the_id_that_named_its_loop():
+    workspace = opened(DATA / "mlir" / "opt17_after.log.gz")
+    assert find(workspace, "four/LICMPass@.preheader~2").id == "four/LICMPass@dot~5"

@@ -119,7 +119,7 @@ def _shape_of(prefix: bytes) -> Shape:
     body = prefix.rstrip()
     # Any line starts with a word, so pytest's `E   ` stands only for itself.
     has_punctuation = re.search(rb"[^\w ]", body) is not None
-    pieces = []
+    pieces: list[tuple[bytes, bool]] = []
     for piece in re.finditer(_PIECE, body.lstrip(b" ")):
         kind = piece.lastgroup
         if piece[0].startswith(b" ") and pieces and pieces[-1][0].endswith(b" *"):

@@ -84,13 +84,16 @@ def _released_ids(entry: Entry) -> list[str]:
     parent = entry.parent
     if parent is None:
         return [""]
-    if not entry.node.former_ids:
-        slug = entry.id.rpartition("/")[2]
-        return [posixpath.join(above, slug) for above in _released_ids(parent)]
-    return [
-        posixpath.normpath(posixpath.join(parent.id, former)) if former.startswith(("./", "../")) else former
-        for former in entry.node.former_ids
-    ]
+    above = _released_ids(parent)
+    found = []
+    for former in entry.node.former_ids or ["./" + entry.id.rpartition("/")[2]]:
+        if not former.startswith(("./", "../")):
+            found.append(former)
+            continue
+        # What is told from the parent's id of today also moves with the containers above that parent.
+        places = [parent.id, *above] if entry.node.former_ids else above
+        found += [posixpath.normpath(posixpath.join(place, former)) for place in places]
+    return list(dict.fromkeys(found))
 
 
 class NoSuchId(TraceError):

@@ -13,6 +13,7 @@ from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.pass_log.compilation import Compilation, Form, name_of
+from irlens_tui.readers.pass_log.former_ids import FormerDivision
 from irlens_tui.readers.pass_log.header import Header
 from irlens_tui.readers.pass_log.index import index_block
 from irlens_tui.readers.pass_log.llvm_text import without_chatter
@@ -57,6 +58,7 @@ class PassLogScan(LogScan):
         self._interrupted: Compilation | None = None
         """The one that the current one runs inside."""
         self._repeats: Counter[str] = Counter()
+        self._former = FormerDivision()
         self._open: _Open | None = None
         self._headless = False
         """IR was printed since the last dump ended."""
@@ -101,7 +103,7 @@ class PassLogScan(LogScan):
     def _close(self, end: int) -> None:
         if (dump := self._open) is None:
             return
-        form = _form(dump.header, tuple(dump.marks))
+        form = printed = _form(dump.header, tuple(dump.marks))
         current = self._current
         form = header, contents = current.placed(form) if current else form
         if current and dump.placed:
@@ -116,6 +118,7 @@ class PassLogScan(LogScan):
             if contents.cut:
                 self._problems.append((f"this dump is cut off; {_SHARED}", dump.start, True))
             current.add(form, dump.start, dump.body, end)
+            current.note_former_place(self._former.place(*printed))
         dump.placed, self._grown[current] = True, None
         self._headless = header.language == "mlir" and contents.second_op and not current.failed
 
@@ -131,6 +134,7 @@ class PassLogScan(LogScan):
                 (f"the compilation of {last.name} stops short here; {_SHARED}", offset, False)
             )
         self._repeats[name] += 1
+        self._former.begin(name)
         key = (self._key, len(self.compilations))
         self.compilations.append(Compilation(self.source, key, self._parent, name, self._repeats[name]))
         return self.compilations[-1]

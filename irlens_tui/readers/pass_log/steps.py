@@ -1,6 +1,7 @@
 """Turns the dumps of one compilation into steps: each holds a pass's result, and is diffed with its input."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
 from irlens_tui.model.node import Node
@@ -56,6 +57,7 @@ class _Steps:
         unpaired = any(own.after is None for own in self._passes.values())
         self._later = self._neighbours(chain[::-1]).found if unpaired else {}
         self._crashed = crashed_in(dumps) if dumps else None
+        self._former_repeats: Counter[str] = Counter()
 
     def _neighbours(self, chain: Sequence[Dump]) -> Neighbours:
         if chain and chain[0].header.language == "mlir":
@@ -115,6 +117,7 @@ class _Steps:
             base_parts=self._base_parts(own),
             own_edits=self._own_edits(own),
             details=dump.details,
+            former_ids=self._named_after_loop(dump),
         )
         if own.after and own.after.header.when == "failed":
             # What a failed pass leaves is no result: the step shows it, and only an artifact diffs it.
@@ -128,6 +131,16 @@ class _Steps:
             yield step._replace(marks=("crashed",), note=note, culprit=True)
         else:
             yield step
+
+    def _named_after_loop(self, dump: Dump) -> tuple[str, ...]:
+        """The first release took the loop that an older LLVM names for a function."""
+        target = dump.header.target
+        if dump.outline.unit != "blocks" or not target or dump.partial_functions == (target,):
+            return ()
+        former = f"./{_slug(dump)}@{target}"
+        self._former_repeats[former] += 1
+        repeat = self._former_repeats[former]
+        return (former if repeat == 1 else f"{former}~{repeat}",)
 
     def _sides(self, own: Pass) -> tuple[Neighbour | None, Neighbour | None]:
         """The pass's input and its result."""
