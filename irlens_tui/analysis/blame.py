@@ -30,6 +30,8 @@ class Blamed(NamedTuple):
     lost: Lines
     moved: Lines
     """By their numbers in the new text. Empty unless moves were asked for."""
+    ending: str = ""
+    """For the last rows of a source line: where it ends. `gained` then has the lines that hold it."""
 
 
 class Hit(NamedTuple):

@@ -9,6 +9,7 @@ from irlens_tui.analysis.kernel_names import short_name
 from irlens_tui.analysis.occupancy import occupancy
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import Dims, Kernel, KernelLog, KernelRun, Origin
+from irlens_tui.model.stack import Frame
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -42,6 +43,8 @@ class KernelRow:
     share_pct: float | None = None
     tensor_cores: bool | None = None
     op: str | None = None
+    sources: tuple[Frame, ...] = ()
+    """The user's lines that launched it, the commonest first."""
     estimated: tuple[str, ...] = ()
     counters: Mapping[str, float] | None = None
     ambiguous_with: tuple[str, ...] | None = None
@@ -170,6 +173,9 @@ def _add_timings(row: KernelRow, runs: Sequence[KernelRun]) -> None:
             setattr(row, field, value)
             if field in row.estimated:
                 row.estimated = tuple(name for name in row.estimated if name != field)
+    launchers = [found for run in runs if run.launchers and (found := run.launchers())]
+    row.sources = tuple(dict.fromkeys(line for each in launchers for line in each.lines))
+    row.op = row.op or ", ".join(dict.fromkeys(op for each in launchers for op in each.ops)) or None
     row.counters = summed_counters(run.counters for run in runs)
     row.origin = first.origin
 

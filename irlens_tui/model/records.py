@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from irlens_tui.model.problem import Problem
 from irlens_tui.model.stack import Frame, Stack
@@ -100,6 +100,27 @@ class Origin(NamedTuple):
     stacks: Sequence[Stack] = ()
 
 
+class Launchers(NamedTuple):
+    """What launched a measured kernel, each the commonest first."""
+
+    ops: tuple[str, ...]
+    lines: tuple[Frame, ...]
+
+
+class GpuBusy(NamedTuple):
+    path: str
+    device: str
+    busy_us: float
+    """In which at least one kernel ran."""
+    span_us: float
+    """From the start of its first kernel to the end of its last."""
+
+    @property
+    def percent(self) -> str:
+        share = 100 * self.busy_us / self.span_us
+        return f"{share:.0f}%" if share >= 1 else "under 1%"
+
+
 @dataclass(frozen=True, slots=True)
 class KernelRun:
     """The measured launches of one kernel in one launch shape."""
@@ -120,6 +141,22 @@ class KernelRun:
     """True or unknown: a name can show their use, never rule it out."""
     counters: Mapping[str, float] | None = None
     origin: Callable[[], Origin] | None = None
+    launchers: Callable[[], Launchers | None] | None = None
+    """Quick. None until the scan has come that far, or if the profile is too large for it."""
+
+
+class Compiled(NamedTuple):
+    """Where an op would be in a compiler's trace of the same run."""
+
+    container: str
+    """The last part of a top-level id."""
+    step: str = ""
+    value: str = ""
+    """The name of the instruction in that step."""
+
+
+Arithmetic = Literal["8-bit matrix", "16-bit matrix", "fp32 matrix", "fp64 matrix", "vector", "unknown"]
+OpGrouping = Literal["op", "shape", "line"]
 
 
 class Peaks(NamedTuple):
@@ -151,9 +188,15 @@ class OpRun:
     peaks: Peaks | None = None
     counters: Mapping[str, float] | None = None
     origin: Callable[[], Origin] | None = None
+    arithmetic: Arithmetic | None = None
+    """On a GPU, what its FLOPs are, since `peaks` has the rate of 16-bit matrices."""
+    shape: str | None = None
+    source: Frame | None = None
+    compiled: Compiled | None = None
 
 
 class OpLog(NamedTuple):
     """Ops are worked out on request: that takes a profile's every event, not only its kernels."""
 
-    read: Callable[[], Iterable[OpRun | Problem]]
+    read: Callable[[OpGrouping], Iterable[OpRun | Problem]]
+    """Calls that differ in what they are grouped by must be runs of their own."""

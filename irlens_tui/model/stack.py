@@ -1,12 +1,15 @@
 """Call stacks and source locations."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _LIBRARY = re.compile(
     r"(?:site|dist)-packages/|/lib/python\d|^<(?:frozen|built-in|string)"
     r"|(?:^|/)(?:triton/(?:runtime|compiler|language|backends|testing|knobs)|tritonparse/structured_logging"
     r"|torch/(?:_\w+|nn|autograd|fx|utils|distributed|profiler|optim)|jax/_src)[/.]"
+    # PyTorch's profiler cuts paths down to the package: `torch/functional.py`, `contextlib.py`.
+    r"|^torch/|^(?:contextlib|functools|runpy|threading|typing)\.py$"
 )
 
 
@@ -20,6 +23,11 @@ class Frame(NamedTuple):
     @property
     def is_library(self) -> bool:
         return not self.file or _LIBRARY.search(self.file) is not None
+
+
+def innermost_own(frames: Iterable[Frame]) -> Frame | None:
+    """Of frames that run from the outermost: the last that is the user's."""
+    return next((frame for frame in reversed(list(frames)) if not frame.is_library), None)
 
 
 class Stack(NamedTuple):

@@ -9,7 +9,7 @@ def blame_record(found: Blamed, moves: bool) -> dict[str, object]:
     record: dict[str, object] = {
         "id": found.entry.id,
         "name": found.entry.node.name,
-        "note": found.entry.node.note or None,
+        "note": found.ending or found.entry.node.note or None,
         "before": found.before,
         "after": found.after,
         "gained": list(found.gained.values()),
@@ -21,6 +21,10 @@ def blame_record(found: Blamed, moves: bool) -> dict[str, object]:
 
 
 def blame_lines(found: Blamed) -> Iterator[str]:
+    if found.ending:
+        yield f"{found.entry.id}: {found.ending}"
+        yield from (f"    {line.strip()}" for line in found.gained.values())
+        return
     yield f"{found.entry.id}: {found.before} → {found.after} matching lines"
     if found.entry.node.note:
         yield f"  ({found.entry.node.note})"

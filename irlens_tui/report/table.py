@@ -49,6 +49,8 @@ class Table:
     """Where Enter leads. With none, it shows all that is known of the row."""
     caveats: Sequence[str] = ()
     """What could not be checked. Commands print these as warnings, whatever the format."""
+    lead: str = ""
+    """A sentence above the table, without which its figures would mislead."""
 
     def __post_init__(self) -> None:
         self.columns = [c for c in self.columns if any(c.value(row) is not None for row in self.rows)]
@@ -67,6 +69,8 @@ def plain_lines(table: Table) -> Iterator[str]:
     if not table.rows:
         yield table.empty
         return
+    if table.lead:
+        yield table.lead
     columns = []
     for own in table.columns:
         cells = [own.title, *map(own.text, table.rows)]

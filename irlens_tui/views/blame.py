@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from irlens_tui.analysis.blame import blame, search
+from irlens_tui.analysis.blame import Blamed, blame, search
 from irlens_tui.analysis.history import history
 from irlens_tui.analysis.pattern import Pattern
+from irlens_tui.analysis.source_blame import SourceLine, blame_source
 from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.diff.document import Document
 from irlens_tui.report.page import Section, paragraph
@@ -48,22 +49,38 @@ def line_history(
     )
 
 
+def _blamed(found: Blamed, labels: Labels) -> Section:
+    line, example = next(iter((found.lost or found.gained).items()))
+    title = (labels.title(found.entry), "title")
+    if found.ending:
+        target = GoTo(found.entry, line if found.entry.node.kind == "step" else None, other_run=False)
+        return Section([title, (f"  {found.ending}", "accent")], target=target)
+    counts = [(f"  +{len(found.gained)}", "plus"), (f" -{len(found.lost)}", "minus")]
+    parts = [title, *counts, (f"  {found.before} → {found.after}  ", ""), (_preview(example), "faint")]
+    target = GoTo(found.entry, line, on_new=not found.lost, other_run=False)
+    return Section(parts, _note(found.entry), True, target)
+
+
+def source_blame(workspace: Workspace, text: str) -> Listing:
+    source, labels = SourceLine.parse(text), Labels()
+
+    def sections() -> Iterator[Section]:
+        uncompared = Uncompared()
+        for found in blame_source(workspace, source, workspace.tree.steps(release=True), uncompared):
+            yield _blamed(found, labels)
+        if uncompared:
+            yield paragraph(uncompared.sentence(), "warning")
+
+    return Listing(f"What became of {text}", sections, "No line of IR names that as its source.")
+
+
 def pattern_blame(workspace: Workspace, text: str) -> Listing:
     pattern, labels = Pattern(text), Labels()
 
     def sections() -> Iterator[Section]:
         found, uncompared = None, Uncompared()
         for found in blame(workspace, pattern, workspace.tree.steps(release=True), uncompared):
-            line, example = next(iter((found.lost or found.gained).items()))
-            parts = [
-                (labels.title(found.entry), "title"),
-                (f"  +{len(found.gained)}", "plus"),
-                (f" -{len(found.lost)}", "minus"),
-                (f"  {found.before} → {found.after}  ", ""),
-                (_preview(example), "faint"),
-            ]
-            target = GoTo(found.entry, line, on_new=not found.lost, other_run=False)
-            yield Section(parts, _note(found.entry), True, target)
+            yield _blamed(found, labels)
         if uncompared:
             if found is None:
                 yield paragraph("None of the steps that were compared adds or removes such a line.")

@@ -8,12 +8,15 @@ from typing import Any
 from irlens_tui.analysis.kernels import KernelRow
 from irlens_tui.analysis.ops import OpRow
 from irlens_tui.model.node import RANK
+from irlens_tui.model.records import GpuBusy
+from irlens_tui.model.stack import Frame
 from irlens_tui.report.table import ESTIMATE, Column
-from irlens_tui.report.wording import number
+from irlens_tui.report.wording import duration, number
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.views.targets import GoTo
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
 
 ESTIMATE_NOTE = f"{ESTIMATE} marks an estimate."
 _BAR_CELLS = 8
@@ -21,6 +24,26 @@ _BAR_CELLS = 8
 
 def entry_target(row: Any) -> GoTo | None:
     return GoTo(row.entry, keeps_pin=True) if row.entry else None
+
+
+def place_text(frame: Frame) -> str:
+    return f"{frame.file.rpartition('/')[2]}:{frame.line}"
+
+
+def place_fields(frame: Frame | None) -> dict[str, object]:
+    return {"file": frame and frame.file, "line": frame and frame.line}
+
+
+def busy_lead(workspace: Workspace) -> str:
+    """A kernel's share of the kernels' time means little without this."""
+    gpus = sorted(workspace.facts.of(GpuBusy), key=lambda gpu: gpu.busy_us / gpu.span_us)
+    if len(gpus) > 1:
+        shares = " to ".join(dict.fromkeys((gpus[0].percent, gpus[-1].percent)))
+        return f"{len(gpus)} GPUs were busy for {shares} of the time from their first kernel to their last."
+    if gpus:
+        span = duration(gpus[0].span_us)
+        return f"The GPU was busy for {gpus[0].percent} of the {span} from its first kernel to its last."
+    return ""
 
 
 def dims(value: Sequence[int]) -> str:

@@ -23,7 +23,7 @@ def first_rows(view: str, table: Table, rows: Sequence[Any], titles: Sequence[st
     if not rows:
         return
     columns = [column for column in table.columns if column.title in titles]
-    short = replace(table, columns=columns, rows=rows[:HEADLINE_ROWS], notes=())
+    short = replace(table, columns=columns, rows=rows[:HEADLINE_ROWS], notes=(), lead="")
     header, *lines = plain_lines(short)
     yield text_line(header, "faint")
     for row, line in zip(short.rows, lines, strict=False):

@@ -1,6 +1,6 @@
 """The kernel table: compiled variants and measured launches."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from irlens_tui.analysis.kernel_names import short_name
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows
@@ -18,7 +18,7 @@ from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
-_KERNEL_FIELDS = (
+_FIELDS_OF = fields_of(
     *("id", "name", "hash", "launches", "benchmark_launches", "num_warps", "num_stages", "shared_bytes"),
     *("registers", "spill_bytes", "occupancy_pct", "cache_hit", "compile_us", "grid", "block", "total_us"),
     *("mean_us", "min_us", "max_us", "op", "estimated", "arch", "occupancy_limiter", "timed_launches"),
@@ -72,13 +72,23 @@ def _table(workspace: Workspace, request: Request) -> Table:
         column("compile", "compile_us", duration),
         column("cache hit", "cache_hit", _yes_no),
         *shared.counter_columns(counters),
+        Column("launched at", lambda row: _places(row) or None, max_width=32),
         column("op", "op", numeric=False),
     ]
     empty = "No kernels: the input has none of Triton, Inductor, XLA GPU or nvFuser, and none was profiled."
     if workspace.facts.has(OpLog):
         empty += " It has ops: see that table."
     notes = _notes(rows) + shared.counter_notes(counters)
-    return Table(columns, rows, empty, fields_of(*_KERNEL_FIELDS), notes, shared.entry_target)
+    return Table(columns, rows, empty, _record, notes, shared.entry_target, lead=shared.busy_lead(workspace))
+
+
+def _places(row: KernelRow) -> str:
+    first = "".join(map(shared.place_text, row.sources[:1]))
+    return f"{first} +{len(row.sources) - 1}" if len(row.sources) > 1 else first
+
+
+def _record(row: KernelRow) -> Mapping[str, object]:
+    return {**_FIELDS_OF(row), **shared.place_fields(row.sources[0] if row.sources else None)}
 
 
 def _notes(rows: list[KernelRow]) -> list[str]:

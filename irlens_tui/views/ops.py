@@ -1,16 +1,31 @@
 """The op table of a profile."""
 
-from irlens_tui.analysis.ops import op_rows
+from collections.abc import Iterable, Mapping
+
+from irlens_tui.analysis.ops import NO_LINE, OpRow, op_rows
 from irlens_tui.model.records import OpLog
+from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.report.wording import duration, number
 from irlens_tui.terminal.safe_text import safe
-from irlens_tui.views.columns import ESTIMATE_NOTE, counter_columns, counter_notes, counter_titles
+from irlens_tui.views.columns import (
+    ESTIMATE_NOTE,
+    busy_lead,
+    counter_columns,
+    counter_notes,
+    counter_titles,
+    place_fields,
+    place_text,
+    share,
+)
 from irlens_tui.views.figure_changes import compared_ops
+from irlens_tui.views.headline import first_rows, rows_within
+from irlens_tui.views.targets import GoTo
 from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
-_OP_FIELDS = (
+_FIELDS_OF = fields_of(
     *("name", "program", "op_name", "type", "count", "total_us", "self_us", "gflop_per_s", "gib_per_s"),
     *("intensity", "bound_by", "estimated", "counters", "device_us"),
 )
@@ -18,15 +33,25 @@ _OP_WIDTH = 40
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
-    rows = op_rows(workspace)
+    rows = op_rows(workspace, request.grouping)
     counters = counter_titles(rows)
     has_both_times = all(row.program is None for row in rows) and any(row.device_us for row in rows)
     host = "host " if has_both_times else ""
+    by_line, on_gpu = request.grouping == "line", any(row.device_us for row in rows)
+
+    def time_of(row: OpRow) -> float:
+        return (row.device_us or 0) if on_gpu else row.self_us
+
+    whole = sum(map(time_of, rows))
     columns = [
-        Column("op", lambda row: row.name, max_width=_OP_WIDTH),
+        Column("line" if by_line else "op", lambda row: row.name, max_width=_OP_WIDTH),
+        Column("shapes", lambda row: row.shape if request.grouping == "shape" else None, max_width=40),
         Column("type", lambda row: row.type if row.type != row.name else None, max_width=20),
         column("count", "count", number),
         column("on GPU", "device_us", duration),
+        Column(
+            "share", lambda row: 100 * time_of(row) / whole if whole and time_of(row) else None, share, True
+        ),
         column(f"{host}self", "self_us", duration),
         column(f"{host}total", "total_us", duration),
         column("GFLOP/s", "gflop_per_s", number),
@@ -34,6 +59,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         column("FLOP/byte", "intensity", number),
         column("bound by", "bound_by", numeric=False),
         *counter_columns(counters),
+        Column("source", lambda row: None if by_line else row.source, place_text, max_width=28),
         Column("program", lambda row: row.program, max_width=28),
         Column("op_name", lambda row: row.op_name if row.op_name != row.name[:_OP_WIDTH] else None),
     ]
@@ -46,7 +72,29 @@ def _table(workspace: Workspace, request: Request) -> Table:
         )
         notes.append(f"Peaks of {safe(peaks.device)}: {rate} GFLOP/s, {bandwidth} GiB/s ({peaks.basis}).")
     empty = "No ops: they come from an xplane, or a Kineto profile that recorded CPU activity."
-    return Table(columns, rows, empty, fields_of(*_OP_FIELDS), notes + counter_notes(counters))
+    if request.grouping == "line" and any(row.name == NO_LINE for row in rows):
+        notes.append("PyTorch records lines only with with_stack=True, and then those where functions begin.")
+    notes += counter_notes(counters)
+    return Table(columns, rows, empty, _record, notes, _in_trace, lead=busy_lead(workspace))
 
 
-VIEW = View("ops", _table, compared_ops, has_rows=lambda facts: facts.has(OpLog))
+def _record(row: OpRow) -> Mapping[str, object]:
+    own = {"shape": row.shape, "id": row.entry and row.entry.id}
+    return {**_FIELDS_OF(row), **own, **place_fields(row.source)}
+
+
+def _in_trace(row: OpRow) -> GoTo | None:
+    return GoTo(row.entry, row.entry_line, overview=True) if row.entry else None
+
+
+def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
+    """Only for an entry: the whole table may take long, and an input that is only a profile opens on it."""
+    if workspace.has_two_runs or entry.parent is None or not entry.node.what:
+        return ()
+    table = _table(workspace, Request())
+    return first_rows(
+        "ops", table, rows_within(table.rows, entry), ("op", "count", "on GPU", "self", "total")
+    )
+
+
+VIEW = View("ops", _table, compared_ops, has_rows=lambda facts: facts.has(OpLog), headline=_headline)

@@ -24,9 +24,13 @@ def frame_parts(frame: Frame, short: bool = False) -> Parts:
 
 def frame_sections(frames: Sequence[Frame], parts_at: int | None = None) -> Iterator[Section]:
     """The user's frames stand out; each run of library frames is folded."""
+    innermost = max((at for at, frame in enumerate(frames) if not frame.is_library), default=None)
     for folded, run in groupby(enumerate(frames), lambda entry: entry[1].is_library and entry[0] != parts_at):
         items = [
-            Section([("◆ differs here: " if at == parts_at else "", "warning"), *frame_parts(frame)])
+            Section(
+                [("◆ differs here: " if at == parts_at else "", "warning"), *frame_parts(frame)],
+                is_start=at == innermost,
+            )
             for at, frame in run
         ]
         if folded and len(frames) > 1:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from irlens_tui.model.records import OpGrouping
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Table
 from irlens_tui.workspace.facts import Facts
@@ -18,6 +19,7 @@ class Request(NamedTuple):
     """What the view's `subject` made of the selection."""
     benchmarks: bool = True
     """Whether the autotuner's launches count."""
+    grouping: OpGrouping = "op"
     within: Entry | None = None
     """What `--at` named. Other rows are dropped afterwards, so a costly view need not make them."""
 

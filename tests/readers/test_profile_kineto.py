@@ -209,7 +209,7 @@ def test_a_host_time_beside_a_gpu_gives_no_rate(write):
 
 @pytest.mark.parametrize("path", [TRAIN, DATA / "profiles/torch_cpu_python_export.pt.trace.json.gz"])
 def test_flops_on_a_cpu_equal_torchs_own_count(path):
-    runs = {run.name: run for run in opened(path).facts.of(OpLog)[0].read()}
+    runs = {run.name: run for run in opened(path).facts.of(OpLog)[0].read("op")}
     assert (runs["aten::addmm"].flops, runs["aten::mm"].flops) == (589824, 655360)
     assert runs["aten::mm"].estimated
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from irlens_tui.analysis.findings import compiles, ranks
+from irlens_tui.analysis.findings import compiles, gpu_idle, ranks
 from irlens_tui.analysis.findings.finding import Finder, Finding, Unknown
 from irlens_tui.analysis.gpu.subjects import compiled_kernels, has_compiled_kernels
 from irlens_tui.workspace.tree import Entry
@@ -19,4 +19,5 @@ FINDERS = [
     Finder(has_compiled_kernels, _examine_kernel, compiled_kernels),
     ranks.FINDER,
     compiles.FINDER,
+    gpu_idle.FINDER,
 ]

@@ -4,6 +4,7 @@ import click
 
 from irlens_tui.analysis.blame import blame
 from irlens_tui.analysis.pattern import Pattern
+from irlens_tui.analysis.source_blame import SourceLine, blame_source
 from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.cli.options import (
     Opening,
@@ -17,23 +18,32 @@ from irlens_tui.report.output import Output, warn
 
 @click.command("blame")
 @opening_options
-@click.option("--find", "pattern", metavar="REGEX", required=True, help="What to look for in each line.")
+@click.option("--find", "pattern", metavar="REGEX", help="What to look for in each line.")
+@click.option("--source", metavar="FILE:LINE", help="Instead, follow what came from this line of Python.")
 @click.option("--moves", is_flag=True, help="Also list the steps that move such a line, as a hoist does.")
 @json_option
-def command(opening: Opening, pattern: str, moves: bool, as_json: bool) -> int:
-    """List the steps that add or remove matching lines."""
-    regex = Pattern(pattern)
+def command(opening: Opening, pattern: str | None, source: str | None, moves: bool, as_json: bool) -> int:
+    """List the steps that add or remove matching lines, or that touch what one line of yours became."""
+    if (pattern is None) == (source is None) or (source and moves):
+        raise click.UsageError("give either --find REGEX, with --moves if you like, or --source FILE:LINE")
+    wanted = SourceLine.parse(source) if source is not None else Pattern(pattern or "")
     workspace, out = opening.workspace().read(), Output()
     steps = workspace.tree.steps(opening.select(workspace), release=True)
     found, uncompared = None, Uncompared()
-    for found in blame(workspace, regex, steps, uncompared, moves):
+    if isinstance(wanted, SourceLine):
+        rows = blame_source(workspace, wanted, steps, uncompared)
+    else:
+        rows = blame(workspace, wanted, steps, uncompared, moves)
+    for found in rows:
         if as_json:
             out.json(blame_record(found, moves))
         else:
             out.lines(blame_lines(found))
         if out.closed:
             break
-    if found is None:
+    if found is None and source:
+        warn(f"no line of IR names {source} as its source; some dumps record no locations")
+    elif found is None:
         which = "none of the steps that were compared" if uncompared else "no step"
         does = "adds, removes or moves" if moves else "adds or removes"
         warn(f"{which} {does} a line that matches {pattern!r}")

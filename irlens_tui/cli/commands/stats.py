@@ -1,5 +1,7 @@
 """The tables."""
 
+from typing import get_args
+
 import click
 
 from irlens_tui.cli.options import (
@@ -9,6 +11,7 @@ from irlens_tui.cli.options import (
     json_option,
     opening_options,
 )
+from irlens_tui.model.records import OpGrouping
 from irlens_tui.report.output import Output, progress_on_terminal, warn
 from irlens_tui.report.table import csv_text, plain_lines
 from irlens_tui.views.registry import VIEWS
@@ -23,10 +26,19 @@ _TABLES = {view.name: view for view in VIEWS if view.table}
 @against_option
 @click.option("--table", "name", type=click.Choice(list(_TABLES)), default="kernels", show_default=True)
 @click.option("--no-benchmarks", is_flag=True, help="Leave the autotuner's launches out of the launch table.")
+@click.option(
+    "--by", "grouping", type=click.Choice(get_args(OpGrouping)), help="What a row of the op table is."
+)
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="CSV with a header row.")
 def command(
-    opening: Opening, against: str | None, name: str, no_benchmarks: bool, as_json: bool, as_csv: bool
+    opening: Opening,
+    against: str | None,
+    name: str,
+    no_benchmarks: bool,
+    grouping: OpGrouping | None,
+    as_json: bool,
+    as_csv: bool,
 ) -> int:
     """Print one of the browser's tables."""
     if as_json and as_csv:
@@ -34,10 +46,14 @@ def command(
     if against and not _TABLES[name].table_of_two_runs:
         names = [view.name for view in _TABLES.values() if view.table_of_two_runs]
         raise click.UsageError(f"--against works with these tables: {', '.join(names)}")
+    if grouping and (name != "ops" or against):
+        raise click.UsageError("--by goes with --table ops, in one run")
     workspace, out = opening.workspace(against).read(), Output()
     top = opening.select(workspace)
     with progress_on_terminal():
-        table = _TABLES[name].table_of(workspace, Request(benchmarks=not no_benchmarks, within=top))
+        table = _TABLES[name].table_of(
+            workspace, Request(benchmarks=not no_benchmarks, grouping=grouping or "op", within=top)
+        )
     if top:
         table.rows = [row for row in table.rows if _related(getattr(row, "entry", None), top)]
     if as_json:

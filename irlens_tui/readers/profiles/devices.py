@@ -2,7 +2,7 @@
 
 import re
 
-from irlens_tui.model.records import Peaks
+from irlens_tui.model.records import Arithmetic, Peaks
 
 GIB = 1 << 30
 
@@ -15,6 +15,9 @@ _FLOPS_PER_CORE_CYCLE = {
     **dict.fromkeys(("sm_90", "gfx950"), 4096),
     "sm_100": 8192,
 }
+
+_LEAST_HBM3_BYTES_PER_S = {"gfx942": 4e12, "gfx950": 6e12}
+"""No chip of that kind is slower. ROCm records two transfers for each clock cycle, where HBM3 makes four."""
 
 _DATA_SHEETS = (
     # Name, least memory in GiB, dense fp16 matrix TFLOP/s, GB/s. The first match counts.
@@ -41,10 +44,12 @@ def arch_name(amd: bool, major: int | None, minor: int | None) -> str | None:
 
 def computed_peaks(arch: str | None, cores: int, kilohertz: int, bytes_per_s: int) -> Peaks | None:
     """An arch that is not in the table gets no FLOP rate, rather than its neighbour's."""
+    basis = "fp16 matrix rate for the profile's cores and clock, and the profile's bandwidth"
+    if 0 < bytes_per_s < _LEAST_HBM3_BYTES_PER_S.get(arch or "", 0):
+        bytes_per_s, basis = 2 * bytes_per_s, f"{basis} doubled, since ROCm records half of HBM3's"
     flops = cores * kilohertz * 1e3 * _FLOPS_PER_CORE_CYCLE.get(arch or "", 0)
     if not flops and not bytes_per_s:
         return None
-    basis = "fp16 matrix rate for the profile's cores and clock, and the profile's bandwidth"
     return Peaks(arch or "the GPU", flops / 1e9 or None, bytes_per_s / GIB or None, basis)
 
 
@@ -54,3 +59,13 @@ def data_sheet_peaks(name: str, memory_bytes: int) -> Peaks | None:
             basis = "the vendor's nominal dense fp16 matrix rate and bandwidth; the profile has neither"
             return Peaks(name, teraflops * 1e3, gigabytes * 1e9 / GIB, basis)
     return None
+
+
+def matrix_arithmetic(item_bytes: float) -> Arithmetic:
+    kinds: dict[float, Arithmetic] = {
+        1: "8-bit matrix",
+        2: "16-bit matrix",
+        4: "fp32 matrix",
+        8: "fp64 matrix",
+    }
+    return kinds.get(item_bytes, "unknown")

@@ -12,11 +12,17 @@ from irlens_tui.model.node import Item
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import Dims, KernelRun, Origin
 from irlens_tui.readers.json_text import integer
+from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.devices import arch_name
 from irlens_tui.readers.profiles.tensor_cores import uses_tensor_cores
 from irlens_tui.storage.source import Source
 
 _KERNELS = "CUPTI_ACTIVITY_KIND_KERNEL"
+_GRAPHS = "CUPTI_ACTIVITY_KIND_GRAPH_TRACE"
+_GRAPH_ADVICE = (
+    "CUDA graphs were recorded whole, so each is one row and its kernels are not listed; "
+    "record with `nsys profile --cuda-graph-trace=node` to see them"
+)
 _SHAPE = (
     *("gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ"),
     *("registersPerThread", "staticSharedMemory", "dynamicSharedMemory"),
@@ -28,7 +34,12 @@ _BATCH = 500
 def read_nsight(source: Source) -> Iterator[Iterable[Item]]:
     try:
         with _on_disk(source) as path, closing(_connect(path)) as database:
-            yield from _kernels(source, database)
+            graphs = _graphs(source, database)
+            yield graphs
+            # A report with every kernel inside a graph has no table of kernels.
+            if not graphs or _columns(database, _KERNELS):
+                yield from _kernels(source, database, has_graphs=bool(graphs))
+            yield _busy(source, database)
     # SQLite's message can quote damaged bytes, which Python then fails to decode.
     except (sqlite3.Error, UnicodeDecodeError) as error:
         raise TraceError(f"{source.path}: the database is damaged ({error}); export it again") from error
@@ -61,7 +72,37 @@ def _columns(database: sqlite3.Connection, table: str) -> set[str]:
     return {row[1] for row in database.execute(f"PRAGMA table_info({table})")} if known.fetchone() else set()
 
 
-def _kernels(source: Source, database: sqlite3.Connection) -> Iterator[Iterable[Item]]:
+def _graphs(source: Source, database: sqlite3.Connection) -> list[Item]:
+    columns = _columns(database, _GRAPHS)
+    if not {"start", "end"} <= columns:
+        return []
+    key = "k.graphId" if "graphId" in columns else "NULL"
+    rows = database.execute(
+        f"SELECT {key}, count(*), total(k.end - k.start), min(k.end - k.start), max(k.end - k.start) "
+        f"FROM {_GRAPHS} k WHERE {_TIMED} GROUP BY {key}"
+    )
+    runs = [
+        KernelRun(f"CUDA graph {integer(number) or ''}".strip(), count, total / 1e3, least / 1e3, most / 1e3)
+        for number, count, total, least, most in rows
+    ]
+    return [*runs, source.problem(_GRAPH_ADVICE, damage=False)] if runs else []
+
+
+def _busy(source: Source, database: sqlite3.Connection) -> Iterable[Item]:
+    busy = BusyTimes()
+    for table in (_KERNELS, _GRAPHS):
+        if {"start", "end"} <= (columns := _columns(database, table)):
+            device = "k.deviceId" if "deviceId" in columns else "NULL"
+            for own, start, end in database.execute(
+                f"SELECT {device}, k.start, k.end FROM {table} k WHERE {_TIMED}"
+            ):
+                starts, ends = busy.of(integer(own))
+                starts.append(start / 1e3)
+                ends.append(end / 1e3)
+    return list(busy.records(source.path))
+
+
+def _kernels(source: Source, database: sqlite3.Connection, has_graphs: bool) -> Iterator[Iterable[Item]]:
     columns = _columns(database, _KERNELS)
     names = [f"k.{name}" for name in ("demangledName", "shortName") if name in columns]
     if not names or not {"start", "end"} <= columns or not _columns(database, "StringIds"):
@@ -90,7 +131,7 @@ def _kernels(source: Source, database: sqlite3.Connection) -> Iterator[Iterable[
     (untimed,) = database.execute(f"SELECT count(*) FROM {_KERNELS} k WHERE NOT ({_TIMED})").fetchone()
     if untimed:
         yield [source.problem(f"{untimed} kernel launch(es) have no valid times and were left out")]
-    elif not found:
+    elif not found and not has_graphs:
         yield [source.problem("no CUDA kernel ran while this was recorded", damage=False)]
 
 

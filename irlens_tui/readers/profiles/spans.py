@@ -1,7 +1,7 @@
 """The timed events of one thread, and how they nest."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from irlens_tui.model.cancel import checkpoint
@@ -37,6 +37,19 @@ class Spans(Generic[Label]):
         """Positions of the spans that contain this time, outermost first."""
         times = enumerate(zip(self.starts, self.ends, strict=True))
         return self._outermost_first([at for at, (first, last) in times if first <= start and end <= last])
+
+    def innermost_at(self, times: Sequence[int]) -> list[Label | None]:
+        """For each of the times, the label of the innermost span that contains it."""
+        found: list[Label | None] = [None] * len(times)
+        waiting = self._outermost_first(list(range(len(self.starts))))[::-1]
+        stack: list[int] = []
+        for at in sorted(range(len(times)), key=times.__getitem__) if waiting else ():
+            while waiting and self.starts[waiting[-1]] <= times[at]:
+                stack.append(waiting.pop())
+            while stack and self.ends[stack[-1]] < times[at]:
+                stack.pop()
+            found[at] = self.labels[stack[-1]] if stack else None
+        return found
 
     def closing(self) -> Iterator[Closed]:
         """Every span, each after all that it contains."""

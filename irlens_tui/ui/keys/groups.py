@@ -5,6 +5,7 @@ from functools import partial
 from typing import Protocol
 
 from irlens_tui.model.problem import TraceError
+from irlens_tui.model.stack import innermost_own
 from irlens_tui.terminal.editor import editor_command
 from irlens_tui.ui.keys.copying import CopyKeys
 from irlens_tui.ui.keys.help import show_help
@@ -104,13 +105,10 @@ class Keys:
         return [action.hint for action in actions if action.hint]
 
     def _open_editor(self) -> None:
-        viewer = self._layout.viewer
-        frames = (
-            viewer.sheet.document(viewer.place.on_new).frames(viewer.place.statement) if viewer.place else ()
-        )
+        frames = self._layout.viewer.frames()
         if not frames:
             raise CannotAct("No source location is recorded for this line")
-        frame = next((frame for frame in reversed(frames) if not frame.is_library), frames[-1])
+        frame = innermost_own(frames) or frames[-1]
         self._host.run_in_terminal(editor_command(frame.file, frame.line, os.environ))
 
     def _help(self) -> None:

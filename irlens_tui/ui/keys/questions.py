@@ -6,12 +6,13 @@ from functools import partial
 from irlens_tui.analysis.navigation import owner_of
 from irlens_tui.diff.matching import NONE
 from irlens_tui.model.node import RANK
+from irlens_tui.model.stack import innermost_own
 from irlens_tui.report.page import Section
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.footer import Footer, Prompt
 from irlens_tui.ui.kit.outline import Call
 from irlens_tui.ui.session.session import Session
-from irlens_tui.views.blame import line_history, matching_lines, pattern_blame
+from irlens_tui.views.blame import line_history, matching_lines, pattern_blame, source_blame
 from irlens_tui.views.rewrites import rewrite_list
 from irlens_tui.views.targets import GoTo, Listing
 from irlens_tui.workspace.replay import replay
@@ -57,6 +58,12 @@ class QuestionKeys:
                 blame,
                 brief="which pass made a pattern",
             ),
+            Action(
+                "U",
+                "blame a line of your Python: the steps that touch what came from it",
+                self._ask_source,
+                brief="what became of my line",
+            ),
             Action("F", "search the whole trace", partial(self._ask, "search all, regex: ", matching_lines)),
             Action("#", "draw the layout of this ttgir value", self._layout, brief="draw a tensor's layout"),
             Action("L", "the last list again", self._session.picker.reopen),
@@ -75,8 +82,16 @@ class QuestionKeys:
             Action("", "read all ranks", self._workspace.request_rank),
         ]
 
-    def _ask(self, label: str, answer: Callable[[Workspace, str], Listing]) -> None:
-        self._footer.ask(Prompt(label, lambda text: self._session.go(answer(self._workspace, text))))
+    def _ask(self, label: str, answer: Callable[[Workspace, str], Listing], text: str = "") -> None:
+        self._footer.ask(
+            Prompt(label, lambda typed: self._session.go(answer(self._workspace, typed)), text=text)
+        )
+
+    def _ask_source(self) -> None:
+        """The cursor's own source line is offered."""
+        frame = innermost_own(self._session.viewer.frames())
+        offered = f"{frame.file.rpartition('/')[2]}:{frame.line}" if frame else ""
+        self._ask("blame file:line: ", source_blame, offered)
 
     def _overview(self) -> None:
         entry, root = self._session.current(), self._workspace.tree.root

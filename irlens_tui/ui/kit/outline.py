@@ -60,6 +60,11 @@ class Outline(Scrolling):
         self._sections += sections
         self._rows += self._flatten(sections, 0)
 
+    def go_to_start(self) -> None:
+        start = next((at for at, row in enumerate(self._rows) if row.section.is_start), None)
+        if start is not None:
+            self.cursor = start
+
     def filter(self, text: str) -> None:
         self.query_text = text
         self.fill(self._sections)

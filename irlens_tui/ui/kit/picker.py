@@ -50,6 +50,8 @@ class Picker(Outline):
             nonlocal count
             count += len(sections)
             self.extend(sections)
+            if self.cursor == 0 and any(section.children for section in sections):
+                self.go_to_start()
             say(f"{plural(count, 'row')} so far; esc stops")
             if count >= MAX_RESULTS:
                 self._listing.cancel()

@@ -38,7 +38,7 @@ class TablePane(Scrolling):
     @property
     def wanted_height(self) -> int:
         notes = sum(len(wrapped(note, self.size.width - 2)) for note in self._table.notes)
-        return max(self.header_rows + len(self._table.rows) + notes, 3 * notes)
+        return max(1 + bool(self._table.lead) + len(self._table.rows) + notes, 3 * notes)
 
     def show(self, table: Table, keep_place: bool = False) -> None:
         self._table = table
@@ -117,7 +117,7 @@ class TablePane(Scrolling):
 
     def click_at(self, x: int, y: int) -> bool:
         edge, widths = 1, self._fitted()
-        for at in self._shown_columns() if y == 0 else ():
+        for at in self._shown_columns() if y == self.header_rows - 1 else ():
             if x < (edge := edge + widths[at] + _GAP):
                 self._sort_by(at)
                 break
@@ -165,7 +165,9 @@ class TablePane(Scrolling):
             )
             return
         notes = [line for note in self._table.notes for line in wrapped(note, width - 2)][: height // 3]
-        self.footer_rows = len(notes)
+        lead = wrapped(self._table.lead, width - 2) if self._table.lead else []
+        self.header_rows, self.footer_rows = 1 + len(lead), len(notes)
+        yield from (self.strip([(f" {line}", "title")], width) for line in lead)
         rows = self.visible_rows()
         self._widen(self._rows[rows.start : rows.stop])
         fitted, shown, whole = self._fitted(), self._shown_columns(), self._whole_columns()

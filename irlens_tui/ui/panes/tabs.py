@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from textual import events
 from textual.strip import Strip
 
 from irlens_tui.model.progress import progress_to
+from irlens_tui.model.records import OpGrouping
 from irlens_tui.report.page import Section, paragraph
 from irlens_tui.report.table import Table
 from irlens_tui.report.wording import plural
-from irlens_tui.ui.kit.actions import Action, Hint
+from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.canvas import Canvas
 from irlens_tui.ui.kit.outline import Outline, filter_parts
 from irlens_tui.ui.kit.table import TablePane
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
+from irlens_tui.views import ops
 from irlens_tui.views.details import about_row
 from irlens_tui.views.registry import VIEWS
 from irlens_tui.views.view import STILL_READING, Request, View
@@ -41,6 +43,7 @@ class Tabs(Canvas):
         self.view = VIEWS[0]
         self.is_open = False
         self._benchmarks = False
+        self._grouping: OpGrouping = "op"
         self._filling = session.tasks.new()
         self._filled: tuple[View, Request] | None = None
 
@@ -84,8 +87,21 @@ class Tabs(Canvas):
                 Hint(5, "i", "about"),
                 brief="all about this row",
             ),
+            Action(
+                "=",
+                "group the ops by name, by shape, or by your line",
+                self._regroup,
+                Hint(3, "=", "group") if self.view is ops.VIEW else None,
+                brief="ops by name, shape or line",
+            ),
             *self.table.actions(),
         ]
+
+    def _regroup(self) -> None:
+        if self.view is not ops.VIEW or self._session.workspace.has_two_runs:
+            raise CannotAct("Only the op table of one run can be grouped")
+        groupings = get_args(OpGrouping)
+        self._grouping = groupings[(groupings.index(self._grouping) + 1) % len(groupings)]
 
     def _enter(self) -> None:
         table, row = self.table.current()
@@ -99,7 +115,7 @@ class Tabs(Canvas):
         if not self.is_open:
             return
         view, workspace, entry = self.view, self._session.workspace, self._session.selection.entry
-        request = Request()
+        request = Request(grouping=self._grouping)
         if view.subject:
             request = Request(view.subject(workspace, entry) if entry else None, self._benchmarks)
         is_refill = self._filled == (view, request)

@@ -7,6 +7,7 @@ from textual.strip import Strip
 
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.words import value_spans
+from irlens_tui.model.stack import Frame
 from irlens_tui.report.page import Margin, Parts
 from irlens_tui.ui.kit.canvas import wrapped
 from irlens_tui.ui.kit.scrolling import Scrolling
@@ -263,6 +264,11 @@ class Viewer(Scrolling):
         follow = self.selection_start is None
         self.cursor, self.on_new, shift = self.sheet.settle(self.cursor, self.on_new, follow)
         self.top += shift
+
+    def frames(self) -> tuple[Frame, ...]:
+        """Where the cursor's line comes from."""
+        place = self.place
+        return self.sheet.document(place.on_new).frames(place.statement) if place else ()
 
     def words(self) -> list[tuple[int, int, int]]:
         """Start, end and value of each name on the cursor's line."""

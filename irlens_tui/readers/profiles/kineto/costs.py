@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from irlens_tui.model.records import Arithmetic
+from irlens_tui.readers.profiles.devices import matrix_arithmetic
+
 _ITEM_BYTES = {
     **dict.fromkeys(("bool", "signed char", "unsigned char"), 1),
     **dict.fromkeys(("c10::Half", "c10::BFloat16", "short int"), 2),
@@ -25,6 +28,7 @@ _MOST_DIMENSIONS = 12
 class Cost(NamedTuple):
     flops: float | None
     bytes: float | None
+    arithmetic: Arithmetic = "unknown"
 
 
 class _Tensor(NamedTuple):
@@ -73,9 +77,8 @@ def _gemm(inputs: Sequence[_Tensor | None], first: int) -> Cost | None:
         return None
     results = math.prod(left.shape[:-1]) * right.shape[-1]
     # The product of 8-bit matrices is usually kept in 16 bits.
-    return Cost(
-        2 * results * left.shape[-1], sum(t.size for t in tensors) + results * max(2, left.item_bytes)
-    )
+    moved = sum(t.size for t in tensors) + results * max(2, left.item_bytes)
+    return Cost(2 * results * left.shape[-1], moved, matrix_arithmetic(left.item_bytes))
 
 
 def _elementwise(tensors: Sequence[_Tensor]) -> Cost | None:
@@ -85,4 +88,4 @@ def _elementwise(tensors: Sequence[_Tensor]) -> Cost | None:
     results = math.prod(0 if 0 in sizes else max(sizes) for sizes in axes)
     # A Python number shows as a double without dimensions, and does not widen the result.
     widest = max(tensor.item_bytes for tensor in [t for t in tensors if t.shape] or tensors)
-    return Cost(results, sum(tensor.size for tensor in tensors) + results * widest)
+    return Cost(results, sum(tensor.size for tensor in tensors) + results * widest, "vector")

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from irlens_tui.model.records import Dims, KernelRun, Origin
+from irlens_tui.model.records import Dims, KernelRun, Launchers, Origin
 from irlens_tui.readers.json_text import integer, mapping, string
+from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.kineto.events import Event
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
 from irlens_tui.readers.profiles.tensor_cores import uses_tensor_cores
@@ -51,6 +52,7 @@ class KernelTable:
         self._call_shapes: dict[float, _Shape] = {}
         self._sources: dict[float, tuple[str, str]] = {}
         """The name and hash of the Inductor kernel that an op launches."""
+        self.busy = BusyTimes()
         self._interned: dict[Any, Any] = {}
         self._counted: dict[str, tuple[int, Counter[str]]] = {}
 
@@ -82,6 +84,10 @@ class KernelTable:
             key = (name, grid, block, get("shared memory"), get("registers per thread"), get("device"))
             if (known := self._launches.setdefault(key, launch)) is not launch:
                 known += launch
+            if isinstance(start := event.get("ts"), int | float):
+                starts, ends = self.busy.of(integer(key[-1]))
+                starts.append(start)
+                ends.append(start + duration)
         except (KeyError, TypeError, OverflowError):
             self.unusable += 1
 
@@ -106,12 +112,19 @@ class KernelTable:
         totals.update(counters_of(event))
         self._counted[name] = (count + 1, totals)
 
-    def runs(self, gpus: Gpus, origin: Callable[[str, int], Origin]) -> Iterator[KernelRun]:
-        """`origin` takes a kernel's name and the correlation of its first launch."""
-        rows: dict[_Row, tuple[array[float], int]] = {}
-        for row, durations, correlation in self._completed(gpus):
-            rows.setdefault(row, (array("d"), int(correlation)))[0].extend(durations)
-        for row, (durations, first) in rows.items():
+    def runs(
+        self,
+        gpus: Gpus,
+        origin: Callable[[str, int], Origin],
+        launchers: Callable[[Sequence[float]], Launchers | None],
+    ) -> Iterator[KernelRun]:
+        """`origin` takes a kernel's name and its first launch's correlation; `launchers`, those of all."""
+        rows: dict[_Row, tuple[array[float], array[float]]] = {}
+        for row, times, calls in self._completed(gpus):
+            durations, correlations = rows.setdefault(row, (array("d"), array("d")))
+            durations.extend(times)
+            correlations.extend(calls)
+        for row, (durations, correlations) in rows.items():
             yield KernelRun(
                 row.name,
                 len(durations),
@@ -125,7 +138,8 @@ class KernelTable:
                 row.arch,
                 source_key=row.source_key,
                 tensor_cores=uses_tensor_cores(row.name),
-                origin=partial(origin, row.name, first),
+                origin=partial(origin, row.name, int(correlations[0])),
+                launchers=partial(launchers, correlations),
             )
         for name, (count, totals) in self._counted.items():
             # The `dur` of these events is the whole run divided evenly, not a measurement.
@@ -141,22 +155,28 @@ class KernelTable:
                 origin=partial(origin, name, NO_ID),
             )
 
-    def _completed(self, gpus: Gpus) -> Iterator[tuple[_Row, Sequence[float], float]]:
+    def _completed(self, gpus: Gpus) -> Iterator[tuple[_Row, Sequence[float], Sequence[float]]]:
         """Adds what only the launch calls and ops know, which may split a group."""
         compiled, certain = {name for name, _ in self._sources.values()}, self._certain_sources()
         for (name, grid, block, shared, registers, device), launches in self._launches.items():
             own = _Shape(_dims(grid), _dims(block), integer(shared))
             row = _Row(name, own, integer(registers), gpus[integer(device)].arch, None)
             if not self._call_shapes and name not in compiled:
-                yield row, launches[::3], launches[1]
+                yield row, launches[::3], launches[1::3]
                 continue
-            parts: dict[tuple[_Shape | None, tuple[str, str] | None], tuple[list[float], float]] = {}
+            parts: dict[tuple[_Shape | None, tuple[str, str] | None], tuple[list[float], list[float]]] = {}
             for duration, correlation, op in zip(launches[::3], launches[1::3], launches[2::3], strict=True):
                 key = (self._call_shapes.get(correlation), self._sources.get(op))
-                (parts.get(key) or parts.setdefault(key, ([], correlation)))[0].append(duration)
-            for (call, source), (durations, first) in parts.items():
+                durations, correlations = parts.get(key) or parts.setdefault(key, ([], []))
+                durations.append(duration)
+                correlations.append(correlation)
+            for (call, source), (durations, correlations) in parts.items():
                 source_key = source[1] if source and source[0] == name else certain.get(name)
-                yield row._replace(shape=own.filled(call), source_key=source_key or None), durations, first
+                yield (
+                    row._replace(shape=own.filled(call), source_key=source_key or None),
+                    durations,
+                    correlations,
+                )
 
     def _certain_sources(self) -> dict[str, str]:
         """For kernels that carry no op id: names whose every launch has an op, all with one hash."""

@@ -1,15 +1,22 @@
 """Sums the ops by name. Their own times are the host's; the GPU's time is that of what they launched."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from irlens_tui.model.records import OpRun, Peaks
+from irlens_tui.model.records import Arithmetic, Compiled, OpGrouping, OpRun, Peaks
+from irlens_tui.model.stack import Frame
 from irlens_tui.readers.profiles.kineto.costs import op_cost
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
+from irlens_tui.readers.profiles.kineto.launchers import Places
 from irlens_tui.readers.profiles.kineto.origins import op_origin
 from irlens_tui.readers.profiles.kineto.timeline import Op, Thread, Timeline
+from irlens_tui.readers.profiles.spans import Closed
+
+_REGION = re.compile(r"Torch-Compiled Region: (\d+/\d+)")
+_DEEPEST_REPEAT = 200
 
 
 @dataclass(slots=True)
@@ -18,6 +25,7 @@ class _Totals:
 
     longest: tuple[int, Thread, int]
     count: int = 0
+    outermost: int = 0
     total_ns: int = 0
     self_ns: int = 0
     own_gpu_ns: int = 0
@@ -27,30 +35,69 @@ class _Totals:
     counters: Counter[str] = field(default_factory=Counter)
 
 
-def op_runs(timeline: Timeline, gpus: Gpus, path: str) -> Iterator[OpRun]:
-    totals: dict[Op, _Totals] = {}
+_Calls = tuple[Op, Frame | None]
+
+
+def op_runs(
+    timeline: Timeline, gpus: Gpus, path: str, grouping: OpGrouping, places: Callable[[], Places]
+) -> Iterator[OpRun]:
+    totals: dict[_Calls, _Totals] = {}
     counted = {correlation: kernel[1] for correlation, kernel in timeline.counted_launches().items()}
     for thread in timeline.threads.values():
-        _add_thread(totals, timeline, thread, counted)
-    by_name: defaultdict[tuple[str, bool], dict[Op, _Totals]] = defaultdict(dict)
-    for op, own in totals.items():
-        by_name[op.name, op.is_annotation][op] = own
+        _add_thread(totals, timeline, thread, counted, places().lines[thread] if grouping == "line" else None)
+    groups: defaultdict[tuple[str, bool, str | None, Frame | None], dict[Op, _Totals]] = defaultdict(dict)
+    for (op, line), own in totals.items():
+        groups[op.name, op.is_annotation, _shapes(op) if grouping == "shape" else None, line][op] = own
     peaks = {gpus[device].peaks for device in timeline.devices}
     # Beside a GPU, an op's time on the host may be only that of a launch, and would give a false rate.
     host_only = not (gpus or timeline.calls or timeline.gpu_ns)
-    for calls in by_name.values():
-        yield _run(calls, timeline, path, host_only, next(iter(peaks)) if len(peaks) == 1 else None)
+    for (*_, shape, line), calls in groups.items():
+        run = _run(calls, timeline, path, host_only, next(iter(peaks)) if len(peaks) == 1 else None)
+        yield replace(run, shape=shape, source=line)
+
+
+def _shapes(op: Op) -> str | None:
+    """`[8,16] [16,32]`, without the arguments that are no tensors."""
+    shapes = op.details.get("Input Dims")
+    if not isinstance(shapes, list):
+        return None
+    return " ".join(str(shape).replace(" ", "") for shape in shapes if shape) or None
+
+
+def _repeats(thread: Thread, spans: Sequence[Closed]) -> tuple[set[int], set[int]]:
+    """The ops inside one of their own name; and those that are its only child, as an overload's call is."""
+    labels = thread.ops.labels
+    children = Counter(span.parent for span in spans)
+    inside, overloads = set(), set()
+    names: list[tuple[int, str]] = []
+    for at, parent, _, _ in reversed(spans):
+        while names and names[-1][0] != parent:
+            names.pop()
+        label = labels[at]
+        name = label.name if isinstance(label, Op) else ""
+        if name and any(name == outer for _, outer in names[-_DEEPEST_REPEAT:]):
+            inside.add(at)
+            if names[-1][1] == name and children[parent] == 1:
+                overloads.add(at)
+        names.append((at, name))
+    return inside, overloads
 
 
 def _add_thread(
-    totals: dict[Op, _Totals], timeline: Timeline, thread: Thread, counted: Mapping[int, Mapping[str, float]]
+    totals: dict[_Calls, _Totals],
+    timeline: Timeline,
+    thread: Thread,
+    counted: Mapping[int, Mapping[str, float]],
+    lines: Sequence[Frame | None] | None,
 ) -> None:
+    spans = list(thread.ops.closing())
+    inside_itself, overloads = _repeats(thread, spans)
     labels = thread.ops.labels
     # For the spans still open: the runtime calls that they made themselves, and all their GPU time so far.
     calls: defaultdict[int | None, list[int]] = defaultdict(list)
     in_calls_ns: Counter[int | None] = Counter()
     gpu_ns: Counter[int | None] = Counter()
-    for at, parent, duration, own_ns in thread.ops.closing():
+    for at, parent, duration, own_ns in spans:
         op, own_calls, waited, below = (
             labels[at],
             calls.pop(at, []),
@@ -65,13 +112,17 @@ def _add_thread(
         own_gpu = sum(timeline.gpu_ns.get(call, 0) for call in own_calls) if own_calls else 0
         on_gpu = own_gpu + below
         gpu_ns[parent] += on_gpu
-        own = totals.get(op) or totals.setdefault(op, _Totals((-1, thread, at)))
-        own.count += 1
-        own.total_ns += duration
+        key = (op, lines[at] if lines else None)
+        own = totals.get(key) or totals.setdefault(key, _Totals((-1, thread, at)))
         own.self_ns += own_ns + waited
         own.own_gpu_ns += own_gpu
-        own.gpu_ns += on_gpu
-        own.calls_on_gpu += on_gpu > 0
+        # torch's own table counts an overload's call once, and no time may be counted twice.
+        own.count += at not in overloads
+        if at not in inside_itself:
+            own.outermost += 1
+            own.total_ns += duration
+            own.gpu_ns += on_gpu
+            own.calls_on_gpu += on_gpu > 0
         if (weight := on_gpu if timeline.gpu_ns else duration) > own.longest[0]:
             own.longest = (weight, thread, at)
         for call in own_calls if counted else ():
@@ -83,11 +134,13 @@ def _run(
 ) -> OpRun:
     op, alike = next(iter(calls)), calls.values()
     flops, moved, spent_ns = [], [], 0
+    kinds: set[Arithmetic] = set()
     for call, own in calls.items():
-        times = own.count if host_only else own.calls_on_gpu
+        times = own.outermost if host_only else own.calls_on_gpu
         if times and (cost := op_cost(call.name, call.details)):
             flops.append(None if cost.flops is None else cost.flops * times)
             moved.append(None if cost.bytes is None else cost.bytes * times)
+            kinds.add(cost.arithmetic)
             spent_ns += own.total_ns if host_only else own.gpu_ns
     counters: Counter[str] = Counter()
     for own in alike:
@@ -108,8 +161,15 @@ def _run(
         peaks=peaks if flops else None,
         counters=dict(counters) or None,
         origin=partial(op_origin, timeline, path, thread, position),
+        arithmetic=kinds.pop() if len(kinds) == 1 else "unknown",
+        compiled=_compile_of(op.name),
     )
 
 
 def _complete_sum(values: list[float | None]) -> float | None:
     return sum(value or 0 for value in values) if values and None not in values else None
+
+
+def _compile_of(name: str) -> Compiled | None:
+    region = _REGION.fullmatch(name)
+    return Compiled(region[1].replace("/", "_")) if region else None

@@ -62,9 +62,9 @@ def _frames(moment: Moment, ops: Sequence[Op]) -> tuple[Frame, ...]:
     names = [frames.labels[at] for at in frames.around(moment.start, moment.end)]
     if not names:
         names = next((op.call_stack for op in reversed(ops) if op.call_stack), "").split(";")[::-1]
-    return tuple(_frame(name) for name in names if name)
+    return tuple(frame_named(name) for name in names if name)
 
 
-def _frame(name: str) -> Frame:
+def frame_named(name: str) -> Frame:
     place = _FRAME.match(name)
     return Frame(place[1], int(place[2]), place[3]) if place else Frame("", None, _ADDRESS.sub("", name))

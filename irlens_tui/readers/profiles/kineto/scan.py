@@ -1,16 +1,17 @@
 """Reads the kernels at once, and everything else when an op or a stack is first asked for."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from irlens_tui.model.cancel import cancelled_by, checkpoint
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.model.records import OpLog, OpRun, Origin
+from irlens_tui.model.records import Launchers, OpGrouping, OpLog, OpRun, Origin
 from irlens_tui.readers.profiles.kineto.events import EventStream, Faults
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
 from irlens_tui.readers.profiles.kineto.kernels import MARKERS, KernelTable
+from irlens_tui.readers.profiles.kineto.launchers import Places
 from irlens_tui.readers.profiles.kineto.ops import op_runs
 from irlens_tui.readers.profiles.kineto.origins import kernel_origin
 from irlens_tui.readers.profiles.kineto.timeline import Timeline
@@ -18,6 +19,8 @@ from irlens_tui.storage.source import Source
 
 _BYTES_PER_BATCH = 1 << 19
 _RUNS_PER_BATCH = 1000
+MAX_BYTES_FOR_LAUNCHERS = 48 << 20
+"""Naming each kernel's op and line takes every event, which is five times the work of the kernels alone."""
 
 
 def read_kineto(source: Source) -> Iterator[Iterable[Item]]:
@@ -41,9 +44,15 @@ def read_kineto(source: Source) -> Iterator[Iterable[Item]]:
         raise TraceError(f"{source.path}: the profile has no events; check the profiler's schedule")
     gpus = Gpus(stream.devices)
     rest = _SecondPass(source, faults, gpus)
-    runs = table.runs(gpus, rest.kernel_origin)
+    runs = table.runs(gpus, rest.kernel_origin, rest.launchers)
     while batch := list(islice(runs, _RUNS_PER_BATCH)):
         yield batch
+    busy = list(table.busy.records(source.path))
+    yield busy
+    if busy and stream.offset <= MAX_BYTES_FOR_LAUNCHERS:
+        while rest.advance():
+            yield ()
+        rest.places()
     yield [OpLog(rest.ops)]
 
 
@@ -51,31 +60,42 @@ class _SecondPass:
     def __init__(self, source: Source, faults: Faults, gpus: Gpus) -> None:
         self._source, self._faults, self._gpus = source, faults, gpus
         self._lock = threading.Lock()
+        self._places: Places | None = None
         self._start_over()
 
     def _start_over(self) -> None:
         self._timeline, self._unread = Timeline(), iter(EventStream(self._source, self._faults))
 
-    def _read(self) -> Timeline:
-        """A cancelled caller leaves its progress to the next, as when the cursor runs down a table."""
-        while True:
-            checkpoint()
-            with self._lock, cancelled_by(None):
-                try:
-                    events = next(self._unread, None)
-                except TraceError:
-                    self._start_over()  # or the next caller would take a part for the whole
-                    raise
-                if events is None:
-                    return self._timeline
+    def advance(self) -> bool:
+        """False at the end. A cancelled caller leaves its progress to the next."""
+        with self._lock, cancelled_by(None):
+            try:
+                events = next(self._unread, None)
+            except TraceError:
+                self._start_over()  # or the next caller would take a part for the whole
+                raise
+            if events is not None:
                 self._timeline.add(events)
+            return events is not None
+
+    def _read(self) -> Timeline:
+        while self.advance():
+            checkpoint()
+        return self._timeline
+
+    def places(self) -> Places:
+        self._places = self._places or Places(self._read())
+        return self._places
+
+    def launchers(self, correlations: Sequence[float]) -> Launchers | None:
+        return self._places.launchers(correlations) if self._places else None
 
     def kernel_origin(self, name: str, correlation: int) -> Origin:
         return kernel_origin(self._read(), self._source.path, name, correlation)
 
-    def ops(self) -> Iterator[OpRun | Problem]:
+    def ops(self, grouping: OpGrouping) -> Iterator[OpRun | Problem]:
         timeline = self._read()
-        yield from op_runs(timeline, self._gpus, self._source.path)
+        yield from op_runs(timeline, self._gpus, self._source.path, grouping, self.places)
         if timeline.untimed:
             yield self._source.problem(f"{timeline.untimed} event(s) have no valid time and were left out")
         yield from self._faults.news()

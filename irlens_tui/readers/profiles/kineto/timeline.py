@@ -38,6 +38,12 @@ class Thread:
     ops: Spans[Op | int] = field(default_factory=lambda: Spans(_ROUNDING_NS))
     """Calls into the GPU runtime are here too, as their correlation ids."""
     frames: Spans[str] = field(default_factory=Spans)
+    _by_start: dict[int, int] = field(default_factory=dict)
+
+    def position_starting(self, start: int) -> int | None:
+        """Call it only once all events have been added."""
+        self._by_start = self._by_start or {time: at for at, time in enumerate(self.ops.starts)}
+        return self._by_start.get(start)
 
 
 class Moment(NamedTuple):
@@ -104,6 +110,12 @@ class Timeline:
         """When the op ran whose gradient the op that starts here computes."""
         link = self._backward.get((thread, start))
         return None if link is None else self._forward.get(link)
+
+    def forward_position(self, thread: Thread, start: int) -> tuple[Thread, int] | None:
+        """The same op's thread and position."""
+        forward = self.forward_of(thread, start)
+        position = forward.thread.position_starting(forward.start) if forward else None
+        return None if forward is None or position is None else (forward.thread, position)
 
     def counted_launches(self) -> dict[int, tuple[str, Mapping[str, float]]]:
         """A counted kernel has no correlation. It pairs by order, if the launch calls are as many."""

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from irlens_tui.model.records import Arithmetic
 from irlens_tui.readers.json_text import loads
+from irlens_tui.readers.profiles.devices import matrix_arithmetic
 from irlens_tui.readers.profiles.xplane.hlo import Instruction, Program
 from irlens_tui.readers.profiles.xplane.shapes import arrays, elements, is_scratch, size_in_bytes
 
@@ -32,6 +34,17 @@ def instruction_cost(program: Program, instruction: Instruction) -> tuple[float 
     if not math.isfinite(moved):
         return (flops if math.isfinite(flops) and flops else None), None
     return (flops if math.isfinite(flops) else None), moved
+
+
+def instruction_arithmetic(program: Program, instruction: Instruction) -> Arithmetic:
+    """That of its matrix product, or of the one in its fusion."""
+    called = instruction.proto.called_ids if instruction.opcode == "fusion" else ()
+    for own in program.body(called[0]) if called else [instruction]:
+        if own.opcode == "fusion":
+            return "unknown"
+        if own.operands and (own.opcode == "dot" or own.proto.target.startswith(_GEMM_CALLS)):
+            return matrix_arithmetic(size_in_bytes(own.operands[0]) / (elements(own.operands[0]) or 1))
+    return "vector"
 
 
 def _bytes(instruction: Instruction) -> float:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from irlens_tui.model.records import Peaks
+from irlens_tui.model.stack import Frame, innermost_own
 from irlens_tui.readers.json_text import string
+from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.devices import arch_name, computed_peaks
 from irlens_tui.readers.profiles.xplane.hlo import Programs
 from irlens_tui.readers.profiles.xplane.messages import text
@@ -57,19 +59,33 @@ class Activity:
     instruction: str
     op_name: str | None = None
     """That of the instruction, if that was found."""
+    source: Frame | None = None
 
 
-def read_gpu(plane: Plane, wire: Wire, activities: list[Activity]) -> Iterator[None]:
-    """Adds to `activities`, pausing now and then."""
+def read_gpu(plane: Plane, wire: Wire, activities: list[Activity], busy: BusyTimes) -> Iterator[None]:
+    """Adds to `activities` and `busy`, pausing now and then."""
     wanted = plane.prefixes(_WANTED)
     groups: dict[tuple[int, tuple[bytes, ...]], Times] = {}
-    for line in filter(_is_stream, plane.lines):
+    of_kernels = plane.prefixes(["kernel_details"])
+    kernels: set[tuple[int, tuple[bytes, ...]]] = set()
+    starts, ends = busy.of(plane.name.rpartition(":")[2])
+    streams = list(filter(_is_stream, plane.lines))
+    first_ns = min((line.start_ns for line in streams), default=0)
+    for line in streams:
+        line_us = (line.start_ns - first_ns) / 1e3
         for events in plane.events(wire, line):
             for event in events:
                 if (duration := event.duration_ps) <= 0:
                     continue
                 key = (event.metadata_id, tuple([stat for stat in event.stats[:] if stat.startswith(wanted)]))
-                if (times := groups.get(key)) is None:
+                if (times := groups.get(key)) is None and any(
+                    stat.startswith(of_kernels) for stat in (*key[1], *plane.metadata(key[0]).stats)
+                ):
+                    kernels.add(key)
+                if key in kernels:
+                    starts.append(start := line_us + event.offset_ps / 1e6)
+                    ends.append(start + duration / 1e6)
+                if times is None:
                     groups[key] = Times(1, duration, duration, duration)
                     continue
                 times.count += 1
@@ -128,6 +144,7 @@ def find_instructions(activities: list[Activity], programs: Programs) -> Iterato
                 instruction = program.find(activity.instruction)
             if instruction:
                 activity.instruction, activity.op_name = instruction.name, instruction.op_name
+                activity.source = innermost_own(program.frames(instruction))
         if not count % 500:
             yield
 

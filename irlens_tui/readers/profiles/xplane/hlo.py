@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from irlens_tui.model.records import Origin
+from irlens_tui.model.records import Compiled, Origin
 from irlens_tui.model.stack import Frame, Stack
 from irlens_tui.readers.profiles.xplane.messages import Hlo, text
 from irlens_tui.readers.profiles.xplane.planes import Plane, program_id
@@ -139,6 +139,10 @@ class Programs:
         """With the id, since many programs share a name."""
         name = self._entries[key][0] if key in self._entries else module
         return (name or None) if key is None else f"{name}({key})"
+
+    def compiled(self, key: int | None, name: str) -> Compiled:
+        """In one process, a program's id is the number in the names of its dump's files."""
+        return Compiled(f"module_{key:04}.{self._entries[key][0]}", "after_optimizations", name)
 
     def origin(self, key: int | None, name: str, module: str = "") -> Origin:
         details: dict[str, object] = {"profile": self._source.path}

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from irlens_tui.model.records import Dims, KernelRun
+from irlens_tui.model.records import Dims, KernelRun, Launchers
 from irlens_tui.readers.profiles.tensor_cores import uses_tensor_cores
 from irlens_tui.readers.profiles.xplane.gpu import Activity, split_op
 from irlens_tui.readers.profiles.xplane.hlo import Programs
@@ -33,7 +33,8 @@ def kernel_runs(activities: Iterable[Activity], programs: Programs) -> Iterator[
         for other in alike[1:]:
             times.add(other.times)
         hints = {split_op(activity.hinted_op)[0] if activity.op_name is None else "" for activity in alike}
-        longest = max(alike, key=lambda activity: activity.times.total)
+        by_time = sorted(alike, key=lambda activity: -activity.times.total)
+        longest = by_time[0]
         yield KernelRun(
             name,
             times.count,
@@ -45,6 +46,7 @@ def kernel_runs(activities: Iterable[Activity], programs: Programs) -> Iterator[
             op or (hints.pop() if len(hints) == 1 else "") or None,
             tensor_cores=uses_tensor_cores(name),
             origin=partial(programs.origin, longest.program, longest.instruction, longest.module),
+            launchers=partial(Launchers, (), tuple(dict.fromkeys(a.source for a in by_time if a.source))),
         )
 
 

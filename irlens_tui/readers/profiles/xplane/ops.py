@@ -9,14 +9,16 @@ from typing import Any
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.records import OpRun, Peaks
+from irlens_tui.model.stack import innermost_own
 from irlens_tui.readers.json_text import string
 from irlens_tui.readers.profiles.devices import GIB
 from irlens_tui.readers.profiles.spans import Spans
-from irlens_tui.readers.profiles.xplane.costs import instruction_cost
+from irlens_tui.readers.profiles.xplane.costs import instruction_arithmetic, instruction_cost
 from irlens_tui.readers.profiles.xplane.gpu import COMMAND_BUFFER, Activity, split_op
 from irlens_tui.readers.profiles.xplane.hlo import Programs
 from irlens_tui.readers.profiles.xplane.messages import text
 from irlens_tui.readers.profiles.xplane.planes import Line, Plane, Stats, number, program_id
+from irlens_tui.readers.profiles.xplane.shapes import shape_text
 from irlens_tui.readers.profiles.xplane.wire import Wire
 
 _TYPE_SUFFIX = re.compile(r"\[.*|(?<=\w)_\d+$", re.DOTALL)
@@ -177,7 +179,11 @@ def _run(op: _Op, times: _Times, programs: Programs) -> OpRun:
     program = programs.get(op.program)
     instruction = program.find(op.name) if program else None
     op_name, kind, cost = op.op_name, op.type, op.recorded_cost
+    arithmetic = shape = source = None
     if program and instruction:
+        arithmetic = None if cost else instruction_arithmetic(program, instruction)
+        shape = " ".join(map(shape_text, instruction.operands or [instruction.proto.shape]))
+        source = innermost_own(program.frames(instruction))
         op_name, kind = op_name or instruction.op_name, kind or text(instruction.proto.metadata.op_type)
         kind = kind if op_name else instruction.opcode
         cost = cost or instruction_cost(program, instruction)
@@ -196,5 +202,9 @@ def _run(op: _Op, times: _Times, programs: Programs) -> OpRun:
         cost_us=times.total_ps / 1e6,
         estimated=op.recorded_cost is None and (flops, moved) != (None, None),
         peaks=op.peaks if (flops, moved) != (None, None) else None,
-        origin=partial(programs.origin, op.program, op.name * is_instruction, op.module),
+        origin=partial(programs.origin, op.program, op.name if is_instruction else "", op.module),
+        arithmetic=arithmetic,
+        shape=shape,
+        source=source,
+        compiled=programs.compiled(op.program, op.name) if instruction else None,
     )

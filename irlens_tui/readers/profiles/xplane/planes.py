@@ -16,12 +16,14 @@ _NAME, _LINE, _EVENT_METADATA, _STAT_METADATA, _STAT = 2, 3, 4, 5, 6
 _LINE_ID, _LINE_NAME = 1, 2
 _STAT_ID_TAG = b"\x08"
 _FIELDS_PER_STEP = 2000
+_LINE_START = 3
 
 
 class Line(NamedTuple):
     id: int
     name: str
     field: Field
+    start_ns: int
 
 
 class Plane:
@@ -59,17 +61,19 @@ class Plane:
         wire.read(self.field.end - 1, self.field.end)  # The last field may have been passed over unread.
 
     def _add_line(self, wire: Wire, line: Field) -> None:
-        line_id, name = 0, ""
+        line_id, name, start_ns = 0, "", 0
         try:
-            for field in islice(wire.fields(line.start, line.end), 2):
+            for field in islice(wire.fields(line.start, line.end), 3):
                 if field.number == _LINE_ID:
                     line_id = varint(wire.read(field.start, field.end), 0)[0]
                 elif field.number == _LINE_NAME:
                     name = text(wire.read(field.start, field.end))
+                elif field.number == _LINE_START:
+                    start_ns = varint(wire.read(field.start, field.end), 0)[0]
         except Damaged:
             self.losses["line"] += 1
         else:
-            self.lines.append(Line(line_id, name, line))
+            self.lines.append(Line(line_id, name, line, start_ns))
 
     def entry(self, data: bytes) -> Any:
         try:

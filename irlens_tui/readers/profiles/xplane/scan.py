@@ -5,7 +5,8 @@ from itertools import islice
 
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.model.records import OpLog, OpRun
+from irlens_tui.model.records import OpGrouping, OpLog, OpRun
+from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.xplane.gpu import Activity, find_instructions, read_gpu
 from irlens_tui.readers.profiles.xplane.hlo import Programs
 from irlens_tui.readers.profiles.xplane.kernels import kernel_runs
@@ -37,7 +38,7 @@ def read_xplane(source: Source) -> Iterator[Iterable[Item]]:
     runs = kernel_runs(profile.activities, profile.programs)
     while batch := list(islice(runs, _RUNS_PER_BATCH)):
         yield batch
-    yield [*profile.problems, *profile.new_losses(), OpLog(profile.ops)]
+    yield [*profile.problems, *profile.new_losses(), *profile.busy.records(source.path), OpLog(profile.ops)]
 
 
 class _Profile:
@@ -45,6 +46,7 @@ class _Profile:
         self._source = source
         self.planes: list[Plane] = []
         self.activities: list[Activity] = []
+        self.busy = BusyTimes()
         self.programs = Programs(source)
         self.problems: list[Problem] = []
         self._ops: list[OpRun] | None = None
@@ -77,7 +79,7 @@ class _Profile:
             self.programs.add(plane, entry)
             yield
         if plane.name.startswith("/device:GPU"):
-            yield from read_gpu(plane, wire, self.activities)
+            yield from read_gpu(plane, wire, self.activities, self.busy)
 
     def _report(self, damage: str) -> None:
         self.problems.append(self._source.problem(f"the profile is damaged: {damage} and was left out"))
@@ -85,7 +87,8 @@ class _Profile:
     def new_losses(self) -> list[Problem]:
         return [self._source.problem(losses) for plane in self.planes if (losses := plane.new_losses())]
 
-    def ops(self) -> list[OpRun | Problem]:
+    def ops(self, grouping: OpGrouping) -> list[OpRun | Problem]:
+        """An instruction has one shape and one line, so its run serves any grouping."""
         if self._ops is None:
             self._ops = list(op_runs(self.activities, self.planes, Wire(self._source), self.programs))
         return [*self._ops, *self.new_losses()]

@@ -1,0 +1,174 @@
+"""From a line of the user's Python to the steps that touched what came from it, and to where that ends."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from irlens_tui.analysis.blame import Blamed, Lines
+from irlens_tui.analysis.navigation import owner_of
+from irlens_tui.analysis.uncompared import Uncompared, begins_pipeline
+from irlens_tui.diff.comparison import compare_texts
+from irlens_tui.diff.document import Document
+from irlens_tui.diff.matching import NONE
+from irlens_tui.diff.result import Change, Diff
+from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.problem import NotRecorded, Problem, TraceError
+from irlens_tui.model.stack import Frame
+from irlens_tui.model.text import Text, split_lines
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+_NOT_IN_NAMES = re.compile(r"\W")
+_WORD = re.compile(r"[\w.-]+")
+_NAMES_LISTED = 4
+
+
+class SourceLine(NamedTuple):
+    file: str
+    """The end of its path."""
+    line: int
+
+    @classmethod
+    def parse(cls, text: str) -> "SourceLine":
+        file, _, line = text.strip().rpartition(":")
+        if not file or not line.isdecimal():
+            raise TraceError(f"{text!r} is no source line; write it like train.py:17")
+        return cls(file.removeprefix("./"), int(line))
+
+    def is_in(self, frames: Iterable[Frame]) -> bool:
+        """A line that calls a function stands for all that the function does."""
+        return any(f.line == self.line and f"/{f.file}".endswith(f"/{self.file.lstrip('/')}") for f in frames)
+
+
+class _Traced(NamedTuple):
+    """A text, and its lines that come from the source line."""
+
+    entry: Entry
+    document: Document
+    lines: Lines
+
+
+def blame_source(
+    workspace: Workspace, source: SourceLine, steps: Iterable[Entry], uncompared: Uncompared
+) -> Iterator[Blamed]:
+    """An edited line is both lost and gained. Each pipeline's rows end with what holds the lines."""
+    for owner, own_steps in groupby(steps, owner_of):
+        ends: dict[Entry, _Traced] = {}
+        for entry in own_steps:
+            checkpoint()
+            try:
+                base = workspace.blame_pair(entry).old
+                found, traced = _step(workspace, source, entry, ends.get(base) if base else None)
+            except TraceError as error:
+                uncompared.add(entry, str(error))
+                if not isinstance(error, NotRecorded):
+                    workspace.tree.merge([Problem("", str(error))])
+                continue
+            entry.keep()
+            if base:
+                ends.pop(base, None)
+            if traced:
+                # Of texts that nothing follows, only the last of each group is an end: forward, backward.
+                ends = {other: end for other, end in ends.items() if other.parent is not entry.parent}
+                ends[entry] = traced
+            if found:
+                yield found
+        for end in ends.values():
+            yield from _ending(workspace, owner, end)
+
+
+def _step(
+    workspace: Workspace, source: SourceLine, entry: Entry, known: _Traced | None
+) -> tuple[Blamed | None, _Traced | None]:
+    old_text = workspace.blame_pair(entry).old_text
+    if entry.node.text is None or (old_text is None and not begins_pipeline(entry)):
+        raise NotRecorded()
+    new, old = entry.node.text(), old_text() if old_text else None
+    if known and old and known.document.text.content != old.content:
+        known = None
+    if known and known.document.text.content == new.content:
+        return None, known._replace(entry=entry)
+    before = known.lines if known else _lines_from(source, old)
+    after = _lines_from(source, new) or _linked_lines(new, before)
+    traced = _Traced(entry, Document(new), after) if after else None
+    if not before and not after:
+        return None, None
+    gained, lost = after, before
+    if old:
+        comparison = compare_texts(lambda: old, lambda: new)
+        if comparison.status == "unknown":
+            raise NotRecorded("; ".join(comparison.warnings))
+        if comparison.diff:
+            gained, lost = _changed(comparison.diff, before, after)
+        elif not after and not new.links and not Document(new).locations:
+            raise NotRecorded("it has no source locations")
+    return Blamed(entry, len(before), len(after), gained, lost, {}) if gained or lost else None, traced
+
+
+def _lines_from(source: SourceLine, text: Text | None) -> Lines:
+    if text is None or (not text.path and source.file.rpartition("/")[2] not in text.content):
+        return {}
+    lines, locations = split_lines(text.content), Document(text).locations
+    return {line: lines[line] for line in sorted(locations) if source.is_in(locations[line])}
+
+
+def _linked_lines(text: Text, before: Lines) -> Lines:
+    """Generated code has no locations, but its lines are linked to the graph's."""
+    if text.links is None:
+        return {}
+    keys = {key for line in before for key in text.links.old.get(line, ())}
+    lines = split_lines(text.content)
+    return {line: lines[line] for line, own in sorted(text.links.new.items()) if not keys.isdisjoint(own)}
+
+
+def _changed(diff: Diff, before: Lines, after: Lines) -> tuple[Lines, Lines]:
+    gained: Lines = {}
+    lost: Lines = {}
+    for row in diff.changes:
+        if row.change is Change.MOVED:
+            continue
+        if row.old != NONE and (line := diff.old.statements[row.old].line) in before:
+            lost[line] = before[line]
+        if row.new != NONE and (line := diff.new.statements[row.new].line) in after:
+            gained[line] = after[line]
+    return dict(sorted(gained.items())), dict(sorted(lost.items()))
+
+
+def _ending(workspace: Workspace, owner: Entry | None, end: _Traced) -> Iterator[Blamed]:
+    count, fusions = len(end.lines), _fusions_holding(end)
+    if fusions:
+        names = [name for _, name in fusions.values()]
+        listed = ", ".join(names[:_NAMES_LISTED])
+        if len(names) > _NAMES_LISTED:
+            listed += f" and {len(names) - _NAMES_LISTED} more"
+        lines = {line: text for line, (text, _) in fusions.items()}
+        yield Blamed(end.entry, count, count, lines, {}, {}, f"It ends in {listed}.")
+    holders = {line: name for line, (_, name) in fusions.items()} or end.lines
+    for kernel in workspace.tree.walk(owner) if owner else ():
+        if kernel.node.kind != "kernel":
+            continue
+        # XLA names a kernel after its fusion, with `_` for each `.`; generated code calls it by its name.
+        mentions = [
+            line
+            for line, text in holders.items()
+            if kernel.node.name in (_NOT_IN_NAMES.sub("_", word) for word in _WORD.findall(text))
+        ]
+        if mentions:
+            lines = {line: fusions[line][0] if fusions else end.lines[line] for line in mentions}
+            yield Blamed(kernel, count, count, lines, {}, {}, "This kernel holds it.")
+
+
+def _fusions_holding(end: _Traced) -> dict[int, tuple[str, str]]:
+    """By line: the text and name of each fusion that calls one of those lines, or is one."""
+    parsed = end.document.parsed
+    own = {parsed.at_line(line) for line in end.lines}
+    units = {unit for unit in map(parsed.unit_at, own) if unit and not unit.is_entry}
+    called = {value for unit in units for value in parsed.statements[unit.start].values}
+    lines = split_lines(end.document.text.content)
+    return {
+        statement.line: (lines[statement.line], statement.defs[0].lstrip("%"))
+        for index, statement in enumerate(parsed.statements)
+        if statement.op == "fusion" and statement.defs
+        if index in own or not called.isdisjoint(statement.operands)
+    }

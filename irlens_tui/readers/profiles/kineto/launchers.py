@@ -1,0 +1,81 @@
+"""The op and the user's line behind every launch and op, found in one sweep of each thread."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.records import Launchers
+from irlens_tui.model.stack import Frame, innermost_own
+from irlens_tui.readers.profiles.kineto.origins import frame_named
+from irlens_tui.readers.profiles.kineto.timeline import Op, Thread, Timeline
+from irlens_tui.readers.profiles.spans import Spans
+
+
+class Places:
+    """By thread and position among its ops."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._frames: dict[str, Frame | None] = {}
+        self._user_frames = {thread: self._own_frames(thread) for thread in timeline.threads.values()}
+        self.ops: dict[Thread, list[Op | None]] = {}
+        """The innermost op around each span. An annotation is none."""
+        self.lines: dict[Thread, list[Frame | None]] = {}
+        for thread, frames in self._user_frames.items():
+            self.lines[thread] = frames.innermost_at(thread.ops.starts)
+        for thread in self._user_frames:
+            self._inherit(thread)
+
+    def _own_frame(self, name: str) -> Frame | None:
+        if name not in self._frames:
+            frame = frame_named(name)
+            self._frames[name] = None if frame.is_library else frame
+        return self._frames[name]
+
+    def _own_frames(self, thread: Thread) -> Spans[Frame]:
+        frames, own = thread.frames, Spans[Frame]()
+        for start, end, name in zip(frames.starts, frames.ends, frames.labels, strict=True):
+            if frame := self._own_frame(name):
+                own.add(start, end, frame)
+        return own
+
+    def _inherit(self, thread: Thread) -> None:
+        """A backward op takes the line of its forward op, and what it contains takes that from it."""
+        labels, lines = thread.ops.labels, self.lines[thread]
+        ops: list[Op | None] = [None] * len(labels)
+        is_lent = [False] * len(labels)
+        for at, parent in reversed([(span.position, span.parent) for span in thread.ops.closing()]):
+            label = labels[at]
+            ops[at] = label if isinstance(label, Op) and not label.is_annotation else None
+            if parent is not None:
+                ops[at] = ops[at] or ops[parent]
+            if lent := self._lent_line(thread, at):
+                lines[at], is_lent[at] = lent, True
+            elif parent is not None and is_lent[parent]:
+                lines[at], is_lent[at] = lines[parent], True
+        self.ops[thread] = ops
+
+    def _lent_line(self, thread: Thread, at: int) -> Frame | None:
+        label = thread.ops.labels[at]
+        if not isinstance(label, Op):
+            return None
+        if label.call_stack:  # Until 2022 an op carried its stack, innermost first.
+            return innermost_own(map(frame_named, reversed(label.call_stack.split(";"))))
+        forward = self._timeline.forward_position(thread, thread.ops.starts[at])
+        return None if forward is None else self.lines[forward[0]][forward[1]]
+
+    def launchers(self, correlations: Iterable[float]) -> Launchers:
+        ops: Counter[str] = Counter()
+        lines: Counter[Frame] = Counter()
+        for thread, at in self._calls(correlations):
+            if op := self.ops[thread][at]:
+                ops[op.name] += 1
+            if line := self.lines[thread][at]:
+                lines[line] += 1
+        return Launchers(tuple(op for op, _ in ops.most_common()), tuple(at for at, _ in lines.most_common()))
+
+    def _calls(self, correlations: Iterable[float]) -> Iterator[tuple[Thread, int]]:
+        checkpoint()
+        for correlation in correlations:
+            if call := self._timeline.calls.get(int(correlation)):
+                yield call[1:]
