@@ -19,8 +19,8 @@ from irlens_tui.model.text import Text, split_lines
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
-_NOT_IN_NAMES = re.compile(r"\W")
-_WORD = re.compile(r"[\w.-]+")
+_UNLINKED = "no line of the generated code is linked to those of the graph"
+_WORD = re.compile(r"\w+")
 _NAMES_LISTED = 4
 
 
@@ -53,7 +53,7 @@ def blame_source(
     workspace: Workspace, source: SourceLine, steps: Iterable[Entry], uncompared: Uncompared
 ) -> Iterator[Blamed]:
     """An edited line is both lost and gained. Each pipeline's rows end with what holds the lines."""
-    for owner, own_steps in groupby(steps, owner_of):
+    for _, own_steps in groupby(steps, owner_of):
         ends: dict[Entry, _Traced] = {}
         for entry in own_steps:
             checkpoint()
@@ -75,7 +75,7 @@ def blame_source(
             if found:
                 yield found
         for end in ends.values():
-            yield from _ending(workspace, owner, end)
+            yield from _ending(workspace, end)
 
 
 def _step(
@@ -101,7 +101,9 @@ def _step(
             raise NotRecorded("; ".join(comparison.warnings))
         if comparison.diff:
             gained, lost = _changed(comparison.diff, before, after)
-        elif not after and not new.links and not Document(new).locations:
+        elif not after and new.links:
+            raise NotRecorded(_UNLINKED if new.links.new else new.links.method)
+        elif not after and not Document(new).locations:
             raise NotRecorded("it has no source locations")
     return Blamed(entry, len(before), len(after), gained, lost, {}) if gained or lost else None, traced
 
@@ -135,7 +137,7 @@ def _changed(diff: Diff, before: Lines, after: Lines) -> tuple[Lines, Lines]:
     return dict(sorted(gained.items())), dict(sorted(lost.items()))
 
 
-def _ending(workspace: Workspace, owner: Entry | None, end: _Traced) -> Iterator[Blamed]:
+def _ending(workspace: Workspace, end: _Traced) -> Iterator[Blamed]:
     count, fusions = len(end.lines), _fusions_holding(end)
     if fusions:
         names = [name for _, name in fusions.values()]
@@ -144,19 +146,15 @@ def _ending(workspace: Workspace, owner: Entry | None, end: _Traced) -> Iterator
             listed += f" and {len(names) - _NAMES_LISTED} more"
         lines = {line: text for line, (text, _) in fusions.items()}
         yield Blamed(end.entry, count, count, lines, {}, {}, f"It ends in {listed}.")
-    holders = {line: name for line, (_, name) in fusions.items()} or end.lines
-    for kernel in workspace.tree.walk(owner) if owner else ():
-        if kernel.node.kind != "kernel":
-            continue
-        # XLA names a kernel after its fusion, with `_` for each `.`; generated code calls it by its name.
-        mentions = [
-            line
-            for line, text in holders.items()
-            if kernel.node.name in (_NOT_IN_NAMES.sub("_", word) for word in _WORD.findall(text))
-        ]
-        if mentions:
-            lines = {line: fusions[line][0] if fusions else end.lines[line] for line in mentions}
-            yield Blamed(kernel, count, count, lines, {}, {}, "This kernel holds it.")
+        return
+    # Generated code calls each kernel by its name.
+    for kernel in workspace.tree.walk(end.entry.parent) if end.document.text.links else ():
+        if kernel.node.kind == "kernel":
+            calls = {
+                line: text for line, text in end.lines.items() if kernel.node.name in _WORD.findall(text)
+            }
+            if calls:
+                yield Blamed(kernel, count, count, calls, {}, {}, "This kernel holds it.")
 
 
 def _fusions_holding(end: _Traced) -> dict[int, tuple[str, str]]:

@@ -239,7 +239,7 @@ def test_reading_ops_can_be_cancelled_and_asked_for_again(write):
     stop.set()
     with cancelled_by(stop), pytest.raises(Cancelled):
         op_rows(workspace)
-    assert sum(row.count for row in op_rows(workspace)) == 124
+    assert sum(row.count for row in op_rows(workspace)) == 120
 
 
 def test_there_is_no_row_cap(tmp_path):

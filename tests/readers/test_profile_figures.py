@@ -1,0 +1,126 @@
+"""How busy the GPU was, who launched each kernel, and figures that are easy to get wrong."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from irlens_tui.analysis.roofline import bound_by
+from irlens_tui.model.records import Peaks
+from irlens_tui.readers.profiles.devices import computed_peaks
+from tests.helpers import CORPUS, cli, needs_corpus, records
+from tests.readers.test_profile_kineto import event, trace
+
+
+def on_gpu(name, ts, dur, correlation=0, device=0):
+    return event("kernel", name, ts, dur, device=device, correlation=correlation)
+
+
+def launch(ts, correlation):
+    return event("cuda_runtime", "cudaLaunchKernel", ts, 1, correlation=correlation)
+
+
+@pytest.fixture
+def profile(tmp_path):
+    def write(*events):
+        (tmp_path / "p.json").write_bytes(trace(*events))
+        return tmp_path / "p.json"
+
+    return write
+
+
+def test_overlapping_streams_count_once_and_an_idle_gpu_is_a_finding(profile):
+    path = profile(on_gpu("a", 0, 20), on_gpu("b", 10, 20), on_gpu("a", 90, 10), on_gpu("c", 0, 9, device=1))
+    assert cli("stats", path).out.startswith("2 GPUs were busy for 40% to 100% of the time")
+    (finding,) = records("stats", path, "--table", "findings")
+    assert (finding["rule"], finding["name"], "only 40%" in finding["message"]) == ("gpu-idle", "GPU 0", True)
+
+
+@needs_corpus
+def test_the_bert_profile_leads_with_its_eight_percent():
+    assert (
+        "busy for 8% of"
+        in cli("stats", CORPUS / "profiles/public/h100_bert_stacks.json.gz").out.split("\n")[0]
+    )
+
+
+TWO_LINES = (
+    event("python_function", "train.py(3): step", 0, 100),
+    event("python_function", "torch/nn/modules/linear.py(9): forward", 1, 30),
+    event("cpu_op", "aten::mm", 2, 20, **{"Input Dims": [[2, 3], [3, 4]]}),
+    launch(3, 1),
+    event("python_function", "model.py(7): head", 40, 50),
+    event("user_annotation", "region", 41, 40),
+    event("cpu_op", "aten::mm", 42, 10, **{"Input Dims": [[5, 3], [3, 4]]}),
+    launch(43, 2),
+    event("cpu_op", "aten::bmm", 60, 10),
+    launch(61, 3),
+    on_gpu("gemm", 100, 5, 1),
+    on_gpu("gemm", 110, 7, 2),
+    on_gpu("gemm", 120, 1, 3),
+)
+
+
+def test_a_kernel_names_its_ops_and_the_line_that_launched_it_most(profile):
+    (row,) = records("stats", profile(*TWO_LINES))
+    assert (row["op"], row["file"], row["line"]) == ("aten::mm, aten::bmm", "model.py", 7)
+    assert "model.py:7 +1" in cli("stats", profile(*TWO_LINES)).out
+
+
+def test_ops_are_grouped_by_shape_or_by_line(profile):
+    def table(grouping, field):
+        rows = records("stats", profile(*TWO_LINES), "--table", "ops", "--by", grouping)
+        return [(row[field], row["device_us"]) for row in rows if row["device_us"]]
+
+    assert table("shape", "shape") == [("[5,3] [3,4]", 7), ("[2,3] [3,4]", 5), (None, 1)]
+    assert table("line", "line") == [(7, 8), (3, 5)]
+
+
+def test_a_backward_kernel_gets_the_line_of_its_forward_op(profile):
+    flow = {"cat": "fwdbwd", "name": "fwdbwd", "id": 1, "pid": 1}
+    backward = [event("cpu_op", "MmBackward0", 200, 20), event("cpu_op", "aten::mm", 201, 9), launch(202, 4)]
+    events = [*TWO_LINES, *(each | {"tid": 2} for each in backward), on_gpu("grad", 230, 1, 4)]
+    events += [flow | {"ph": "s", "tid": 1, "ts": 42}, flow | {"ph": "f", "tid": 2, "ts": 200}]
+    assert [row["line"] for row in records("stats", profile(*events)) if row["name"] == "grad"] == [7]
+
+
+def test_an_op_inside_itself_adds_no_time_and_an_overload_no_call(profile):
+    overload = [event("cpu_op", "aten::sum", 0, 10), event("cpu_op", "aten::sum", 1, 8)]
+    recursion = [event("cpu_op", "f", 20, 10), event("cpu_op", "g", 21, 8), event("cpu_op", "f", 22, 5)]
+    rows = records("stats", profile(*overload, *recursion), "--table", "ops")
+    assert {(r["name"], r["count"], r["total_us"], r["self_us"]) for r in rows} == {
+        ("aten::sum", 1, 10, 10),
+        ("f", 2, 10, 7),
+        ("g", 1, 8, 3),
+    }
+
+
+@pytest.mark.parametrize(
+    ("arithmetic", "rate", "bandwidth", "verdict"),
+    [
+        ("16-bit matrix", 17_200, 90, "memory"),
+        ("fp32 matrix", 17_200, 90, "compute"),
+        ("fp32 matrix", 17_200, 500, None),  # Compute-bound without tensor cores, memory-bound with.
+        ("vector", 100, 1000, "memory"),
+    ],
+)
+def test_the_verdict_holds_for_whichever_unit_did_the_arithmetic(arithmetic, rate, bandwidth, verdict):
+    assert bound_by(Peaks("A100", 312_000, 1448, ""), arithmetic, rate, bandwidth) == verdict
+
+
+@pytest.mark.parametrize(
+    ("arch", "recorded", "real"), [("gfx942", 2662, 5324), ("gfx942", 5300, 5300), ("sm_90", 3350, 3350)]
+)
+def test_rocms_half_bandwidth_is_doubled(arch, recorded, real):
+    assert computed_peaks(arch, 1, 1, recorded * 10**9).gib_per_s == real * 1e9 / 2**30
+
+
+def test_a_report_with_only_cuda_graphs_lists_them_and_says_what_to_record(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "r.sqlite")) as database, database:
+        database.execute("CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE(start, end, deviceId, graphId)")
+        database.execute(
+            "INSERT INTO CUPTI_ACTIVITY_KIND_GRAPH_TRACE VALUES (0, 4000, 0, 2), (5000, 9000, 0, 2)"
+        )
+    result = cli("stats", tmp_path / "r.sqlite", "--json")
+    assert [(row["name"], row["total_us"]) for row in result.records] == [("CUDA graph 2", 8)]
+    assert (result.code, "--cuda-graph-trace=node" in result.err) == (0, True)
