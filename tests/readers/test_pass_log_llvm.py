@@ -6,7 +6,7 @@ import pytest
 
 from irlens_tui.analysis.navigation import opening_entry
 from irlens_tui.workspace.ids import find
-from tests.helpers import DATA, opened, read_bytes, records, text_at
+from tests.helpers import DATA, cli, opened, read_bytes, records, text_at
 
 SAMPLES = DATA / "mlir"
 
@@ -122,3 +122,20 @@ def test_a_templated_pass_is_named_by_its_class_and_not_by_an_argument():
     names = {re.sub(r"[@~].*", "", step.id.rpartition("/")[2]) for step in steps}
     assert names == {"InvalidateAnalysisPass", "RequireAnalysisPass"}
     assert {step.node.label.partition(" @")[0] for step in steps} == {"InvalidateAnalysis", "RequireAnalysis"}
+
+
+@pytest.mark.parametrize(("by_module_pass", "added"), [("", 0), ("@own = global i32 0\n", 1)])
+def test_a_module_pass_is_not_blamed_for_a_global_that_came_later(tmp_path, by_module_pass, added):
+    plain = "define i32 @f() {\n  ret i32 1\n}\n"
+    loading = "define i32 @f() {\n  %1 = load i32, ptr @table\n  ret i32 %1\n}\n"
+    module = "; ModuleID = 'm'\nsource_filename = \"m\"\n\n"
+    dumps = [
+        ("FirstPass on [module]", module + plain),
+        ("TablePass on f", plain),
+        ("LastPass on [module]", f"{module}{by_module_pass}@table = private constant i32 1\n\n{loading}"),
+    ]
+    log = tmp_path / "before.log"
+    log.write_text("".join(f"*** IR Dump Before {title} ***\n{text}" for title, text in dumps))
+    (first,) = records("diff", log, "--at", "f/FirstPass")
+    assert first["added"] == added
+    assert "FirstPass" not in cli("blame", log, "--find", "@table").out

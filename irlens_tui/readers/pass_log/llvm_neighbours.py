@@ -191,7 +191,7 @@ def _module(like: Dump, module: Dump, trails: Mapping[str, _Trail]) -> Text:
     if not parts:
         return module.text()
     newer = {name: part.content for name, part in parts.items()}
-    updated = llvm_text.updated_module(module.text(), newer, like=like.text())
+    updated = llvm_text.updated_module(module.text(), newer, like.text(), is_later=module.start > like.start)
     return joined(updated.content, [updated, *parts.values()])
 
 

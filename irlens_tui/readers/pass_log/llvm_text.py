@@ -97,14 +97,18 @@ def functions(text: Text) -> Mapping[str, str]:
     return {name: code for name, code in _entities(text.content) if name and code.count("\n") > 2}
 
 
-def updated_module(module: Text, newer: Mapping[str, str], like: Text) -> Text:
+def updated_module(module: Text, newer: Mapping[str, str], like: Text, is_later: bool = False) -> Text:
     """`module` with some functions replaced, and with the attribute groups and metadata of `like`.
 
     Its own are out of date: function passes renumber them, and their dumps do not print them.
+    If it `is_later` than the functions, it loses what function passes have declared since.
     """
     known = {name: code for name, code in _entities(module.content) if name} | dict(newer)
     # A function pass declares what it starts to call.
     called = {name.strip('"') for code in newer.values() for name in _SYMBOL.findall(code)}
+    if is_later:
+        for name in _declared_since(module, newer).difference(called, dict(_entities(like.content))):
+            known.pop(name, None)
     pieces, last_named = [], 0
     for name, code in _entities(like.content):
         if name in known:
@@ -114,6 +118,16 @@ def updated_module(module: Text, newer: Mapping[str, str], like: Text) -> Text:
         last_named = len(pieces) if name else last_named
     pieces[last_named:last_named] = (_in_terms_of(code, "") for code in known.values())
     return module._replace(content="".join(pieces))
+
+
+def _declared_since(module: Text, earlier: Mapping[str, str]) -> set[str]:
+    """The globals and declarations that only the later versions of these functions use."""
+    own: set[str] = set()
+    others = set(functions(module))
+    for name, code in _entities(module.content):
+        used = {symbol.strip('"') for symbol in _SYMBOL.findall(code)} - {name}
+        (own if name in earlier else others).update(used)
+    return own - others
 
 
 def _in_terms_of(code: str, like: str) -> str:
