@@ -103,7 +103,11 @@ def test_xplane_ops(name):
         assert (row.gflop_per_s / 1000, row.intensity) == approx(
             (want["tflop_per_s"], want["intensity"]), rel=1e-3
         )
-        assert row.bound_by == {"Compute": "compute", "HBM": "memory"}[want["bound_by"]]
+        # The recorded `bound_by` rests on the halved bandwidth too, so it is worked out again.
+        ridge = float(xprof["device"]["peak_flop_rate"]) / (
+            2 * float(xprof["device"]["peak_hbm_bw"]) * 1.024**3
+        )
+        assert row.bound_by == ("compute" if want["intensity"] > ridge else "memory")
         assert "gflop_per_s" in row.estimated
     for want in table(counted["host_hlo_ops"]) if name.startswith("made/jax_cpu") else ():
         row = row_of(want, "hlo_op")
@@ -195,7 +199,7 @@ def test_kineto_op_times(name):
     rows = op_rows(profile(name))
     for wanted, count, nanoseconds in FILES[name]["cpu_ops_top10"]["rows"]:
         found = [(r.count, round(r.total_us * 1000)) for r in rows if is_named(r, wanted)]
-        if name.endswith("python_export.pt.trace.json") and wanted == "aten::sum":
+        if name.endswith("python_export.pt.trace.json") and wanted == "aten::mean":
             count, nanoseconds = 1, 83847  # The recorded figures count its call of an overload again.
         assert (count, nanoseconds) in found
 

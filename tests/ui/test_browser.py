@@ -352,13 +352,14 @@ async def test_the_tree_follows_the_pin_and_an_unrelated_jump_clears_it():
 
 async def test_a_profile_opens_on_its_table_and_the_names_stay_in_view():
     async with browsing(DEMO / "profiles", size=(80, 24)) as ui:
-        titles, first = (row.rstrip() for row in ui.screen.split("\n")[2:4])
+        assert "GPUs were busy for 83% to 84%" in ui.screen.split("\n")[2]
+        titles, first = (row.rstrip() for row in ui.screen.split("\n")[4:6])
         assert (titles[-1], first.endswith("…")) == ("›", False)
         name = first.split()[0]
         await ui.press("l" * 30)
-        assert (ui.screen.split("\n")[3].split()[0], "launches" in ui.screen) == (name, False)
+        assert (ui.screen.split("\n")[5].split()[0], "launches" in ui.screen) == (name, False)
         await ui.press("o")
-        assert ui.screen.split("\n")[3].split()[0] != name
+        assert ui.screen.split("\n")[5].split()[0] != name
     async with browsing(next((DATA / "profiles").glob("*cpu_train*"))) as ui:
         assert ui.app.browser.panes.tabs.view.name == "ops"
 
