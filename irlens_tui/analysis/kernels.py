@@ -45,6 +45,7 @@ class KernelRow:
     op: str | None = None
     sources: tuple[Frame, ...] = ()
     """The user's lines that launched it, the commonest first."""
+    launchers_unread: bool = False
     estimated: tuple[str, ...] = ()
     counters: Mapping[str, float] | None = None
     ambiguous_with: tuple[str, ...] | None = None
@@ -173,7 +174,9 @@ def _add_timings(row: KernelRow, runs: Sequence[KernelRun]) -> None:
             setattr(row, field, value)
             if field in row.estimated:
                 row.estimated = tuple(name for name in row.estimated if name != field)
-    launchers = [found for run in runs if run.launchers and (found := run.launchers())]
+    answers = [run.launchers() for run in runs if run.launchers]
+    launchers = [found for found in answers if found]
+    row.launchers_unread = None in answers
     row.sources = tuple(dict.fromkeys(line for each in launchers for line in each.lines))
     row.op = row.op or ", ".join(dict.fromkeys(op for each in launchers for op in each.ops)) or None
     row.counters = summed_counters(run.counters for run in runs)

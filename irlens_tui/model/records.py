@@ -200,3 +200,5 @@ class OpLog(NamedTuple):
 
     read: Callable[[OpGrouping], Iterable[OpRun | Problem]]
     """Calls that differ in what they are grouped by must be runs of their own."""
+    step: str = ""
+    """If its ops are the instructions of a compiler's step: that step's name."""

@@ -13,6 +13,7 @@ from irlens_tui.model.stack import Frame
 from irlens_tui.report.table import ESTIMATE, Column
 from irlens_tui.report.wording import duration, number
 from irlens_tui.terminal.safe_text import safe
+from irlens_tui.views.charts import bar
 from irlens_tui.views.targets import GoTo
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
@@ -51,8 +52,7 @@ def dims(value: Sequence[int]) -> str:
 
 
 def share(percent: float) -> str:
-    full, part = divmod(round(percent / 100 * _BAR_CELLS * 8), 8)
-    return f"{percent:4.1f}% " + ("█" * full + " ▏▎▍▌▋▊▉"[part]).ljust(_BAR_CELLS)[:_BAR_CELLS]
+    return f"{percent:4.1f}% {bar(percent / 100, _BAR_CELLS)}"
 
 
 def variant_label(labels: Labels, entry: Entry | None) -> str | None:

@@ -99,6 +99,8 @@ def _notes(rows: list[KernelRow]) -> list[str]:
     if unsure := sum(bool(row.ambiguous_with) for row in rows):
         kernels = plural(unsure, "timed kernel")
         notes.append(f"{kernels} matched several variants by name and warps, so joined none.")
+    if any(row.launchers_unread for row in rows):
+        notes.append("Each kernel's op and line are unknown: the profile is large, or still being read.")
     return notes
 
 

@@ -8,8 +8,9 @@ import pytest
 from irlens_tui.analysis.roofline import bound_by
 from irlens_tui.model.records import Peaks
 from irlens_tui.readers.profiles.devices import computed_peaks
-from tests.helpers import CORPUS, cli, needs_corpus, records
+from tests.helpers import CORPUS, DATA, cli, needs_corpus, records, unpack
 from tests.readers.test_profile_kineto import event, trace
+from tests.ui.driver import browsing
 
 
 def on_gpu(name, ts, dur, correlation=0, device=0):
@@ -124,3 +125,40 @@ def test_a_report_with_only_cuda_graphs_lists_them_and_says_what_to_record(tmp_p
     result = cli("stats", tmp_path / "r.sqlite", "--json")
     assert [(row["name"], row["total_us"]) for row in result.records] == [("CUDA graph 2", 8)]
     assert (result.code, "--cuda-graph-trace=node" in result.err) == (0, True)
+
+
+def test_a_module_that_inductor_wrote_is_no_line_of_the_users(profile):
+    generated = event("python_function", f"/tmp/torchinductor/ab/c{'ab' * 25}a.py(70): call", 41, 40)
+    (row,) = records("stats", profile(*TWO_LINES, generated))
+    assert (row["file"], row["line"]) == ("model.py", 7)
+
+
+def test_a_compiled_region_leads_to_its_compile(profile):
+    path = profile(event("user_annotation", "Torch-Compiled Region: 0/0", 0, 10))
+    (row,) = records("stats", DATA / "torch/train_llama.log.gz", path, "--table", "ops")
+    assert row["id"].endswith("0_0")
+
+
+async def test_times_stand_beside_the_hlo_of_the_same_run(tmp_path):
+    run = unpack(DATA / "profiles/jax_dump_and_profile.tar.xz", tmp_path)
+    async with browsing(run / "dump", run / "profile") as ui:
+        await ui.press("4")
+        await ui.press("enter")
+        await ui.until("measured: 732 µs in 3 runs, 100.0% of this module")
+        assert any("732 µs ████" in row and "%ynn_fusion =" in row for row in ui.screen.split("\n"))
+
+
+def test_a_dump_without_the_profiles_instructions_gets_no_times(tmp_path):
+    run = unpack(DATA / "profiles/jax_dump_and_profile.tar.xz", tmp_path)
+    (final,) = (run / "dump").glob("*after*")
+    final.write_text(final.read_text().replace("%ynn_fusion", "%other"))
+    assert [row["id"] for row in records("stats", run / "dump", run / "profile", "--table", "ops")] == [None]
+
+
+async def test_a_stack_opens_at_the_users_innermost_frame(profile):
+    outer = [
+        event("python_function", f"outer.py({line}): f", line - 99, 300 - 2 * line) for line in range(1, 60)
+    ]
+    async with browsing(profile(*outer, *TWO_LINES), size=(80, 24)) as ui:
+        await ui.press("i")
+        assert ("train.py:3" in ui.screen, "outer.py:1 " in ui.screen) == (True, False)

@@ -18,6 +18,7 @@ from irlens_tui.ui.kit.theme import Theme
 _MEASURED_ROWS = 100
 _GAP = 2
 _MIN_TEXT_COLUMNS = 18
+_MIN_CUT_TEXT_COLUMNS = 6
 
 
 class TablePane(Scrolling):
@@ -171,8 +172,11 @@ class TablePane(Scrolling):
         rows = self.visible_rows()
         self._widen(self._rows[rows.start : rows.stop])
         fitted, shown, whole = self._fitted(), self._shown_columns(), self._whole_columns()
-        # Half a figure would mislead, so it waits until it is scrolled to.
-        more = 0 < len(whole) < len(shown) and self._table.columns[shown[len(whole)]].numeric
+        # Half a figure would mislead, and a few letters only puzzle, so they wait until they are scrolled to.
+        more = 0 < len(whole) < len(shown)
+        if more and not self._table.columns[shown[len(whole)]].numeric:
+            room = width - 1 - sum(fitted[at] + _GAP for at in whole)
+            more = room < _MIN_CUT_TEXT_COLUMNS
         columns = [self._table.columns[at] for at in (whole if more else shown)]
         widths = [fitted[at] for at in (whole if more else shown)]
 

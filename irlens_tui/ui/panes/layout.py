@@ -10,6 +10,7 @@ from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.panes.findings_count import FindingsCount
 from irlens_tui.ui.panes.graph import GraphPane
+from irlens_tui.ui.panes.margins import Margins
 from irlens_tui.ui.panes.overview import OverviewPane
 from irlens_tui.ui.panes.stacks import StackPane
 from irlens_tui.ui.panes.tabs import Tabs
@@ -44,7 +45,7 @@ class Layout:
         self.tabs = Tabs(theme, session, self.open_tab)
         self.stacks, self.graph = StackPane(theme, session), GraphPane(theme, self.viewer)
         self.overview, self.findings = OverviewPane(theme, session), FindingsCount(session)
-        self._session = session
+        self._session, self._margins = session, Margins(session)
         session.subscribe_to_tabs(lambda name: self.open_tab(next(v for v in VIEWS if v.name == name)))
         main = SideBySide(self.viewer, self.overview, self.graph)
         self._upper = SideBySide(self.tree, Stacked(main, self.stacks), id="upper")
@@ -103,7 +104,7 @@ class Layout:
 
     def use_idle_time(self) -> None:
         self.tree.count_changes()
-        self.tree.findings.examine_step()
+        self._margins.fill()
         if self._session.step or self._only_tables:
             self.findings.prepare(asked=self.tabs.is_open and self.tabs.view is findings.VIEW)
 

@@ -21,6 +21,7 @@ _SIGNS = {
     "removed": ("-", "minus"),
 }
 _LONG_PREFIX = 8
+_SHORTEST_NOTE = 11
 _ROOM_FOR_MARKS = 16
 """A mark is cut before it would leave the name less than this."""
 
@@ -43,17 +44,25 @@ class RowText(NamedTuple):
         return len(self.indent) + len(self.label) + marks + width_of(self.counts)
 
     def fitted(self, width: int) -> Parts:
-        note_width = len(self.note) + 2 if self.note else 0
-        counts = self.counts if self.width + note_width <= width else self.short_counts
+        counts = self.counts if self._has_room_for_counts(width) else self.short_counts
         room = width - len(self.indent) - width_of(counts)
         most = max(2, room - min(len(self.label), _ROOM_FOR_MARKS))
         marks = shorten(f" {self.marks}", most) if self.marks else ""
         label = _telling_part(self.label, self.neighbours, max(1, room - len(marks)))
         room -= len(marks) + len(label)
-        # Half a time or file name still tells two runs apart, but a few letters only puzzle.
-        note = shorten(f"  {self.note}", room) if self.note and room >= min(len(self.note) + 2, 11) else ""
+        note = shorten(f"  {self.note}", room) if self._shows_note(room) else ""
         left = [(self.indent, "faint"), (label, self.role), (note.ljust(room), "faint")]
         return [*left, (marks, "warning"), *counts]
+
+    def _shows_note(self, room: int) -> bool:
+        # Half a time or file name still tells two runs apart, but a few letters only puzzle.
+        return bool(self.note) and room >= min(len(self.note) + 2, _SHORTEST_NOTE)
+
+    def _has_room_for_counts(self, width: int) -> bool:
+        """They are shortened only where that shows more of the name or the note."""
+        room = width - self.width
+        saved = width_of(self.counts) - width_of(self.short_counts)
+        return room >= len(self.note) + 2 or (room >= 0 and not self._shows_note(room + saved))
 
 
 def _telling_part(label: str, neighbours: tuple[str, ...], width: int) -> str:

@@ -1,5 +1,6 @@
 """The op and the user's line behind every launch and op, found in one sweep of each thread."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
@@ -9,6 +10,9 @@ from irlens_tui.model.stack import Frame, innermost_own
 from irlens_tui.readers.profiles.kineto.origins import frame_named
 from irlens_tui.readers.profiles.kineto.timeline import Op, Thread, Timeline
 from irlens_tui.readers.profiles.spans import Spans
+
+_GENERATED_MODULE = re.compile(r"(?:^|/)c[a-z2-7]{51}\.py$")
+"""Inductor names the modules that it writes by a hash."""
 
 
 class Places:
@@ -29,7 +33,8 @@ class Places:
     def _own_frame(self, name: str) -> Frame | None:
         if name not in self._frames:
             frame = frame_named(name)
-            self._frames[name] = None if frame.is_library else frame
+            is_own = not frame.is_library and not _GENERATED_MODULE.search(frame.file)
+            self._frames[name] = frame if is_own else None
         return self._frames[name]
 
     def _own_frames(self, thread: Thread) -> Spans[Frame]:

@@ -16,6 +16,7 @@ from irlens_tui.readers.profiles.xplane.shapes import shape_text
 from irlens_tui.readers.profiles.xplane.wire import Damaged, Field, Wire
 from irlens_tui.storage.source import Source
 
+STEP_THAT_RUNS = "after_optimizations"
 _ID_IN_NAME = re.compile(r"\((-?\d{1,20})\)$")
 _NOT_IN_KERNEL_NAMES = re.compile(r"\W")
 _LOCAL_ID = 0xFFFFFFFF
@@ -142,7 +143,7 @@ class Programs:
 
     def compiled(self, key: int | None, name: str) -> Compiled:
         """In one process, a program's id is the number in the names of its dump's files."""
-        return Compiled(f"module_{key:04}.{self._entries[key][0]}", "after_optimizations", name)
+        return Compiled(f"module_{key:04}.{self._entries[key][0]}", STEP_THAT_RUNS, name)
 
     def origin(self, key: int | None, name: str, module: str = "") -> Origin:
         details: dict[str, object] = {"profile": self._source.path}

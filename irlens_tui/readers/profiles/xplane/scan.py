@@ -8,7 +8,7 @@ from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import OpGrouping, OpLog, OpRun
 from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.xplane.gpu import Activity, find_instructions, read_gpu
-from irlens_tui.readers.profiles.xplane.hlo import Programs
+from irlens_tui.readers.profiles.xplane.hlo import STEP_THAT_RUNS, Programs
 from irlens_tui.readers.profiles.xplane.kernels import kernel_runs
 from irlens_tui.readers.profiles.xplane.messages import text
 from irlens_tui.readers.profiles.xplane.ops import op_runs
@@ -38,7 +38,8 @@ def read_xplane(source: Source) -> Iterator[Iterable[Item]]:
     runs = kernel_runs(profile.activities, profile.programs)
     while batch := list(islice(runs, _RUNS_PER_BATCH)):
         yield batch
-    yield [*profile.problems, *profile.new_losses(), *profile.busy.records(source.path), OpLog(profile.ops)]
+    yield [*profile.problems, *profile.new_losses(), *profile.busy.records(source.path)]
+    yield [OpLog(profile.ops, STEP_THAT_RUNS)]
 
 
 class _Profile:

@@ -14,7 +14,7 @@ _BAR_CELLS = 6
 _IN_LOOP, _OUTSIDE = "█", "░"
 
 
-def margin_of(run: Workspace, kernel: Entry, stage: Entry, text: Text) -> Margin:
+def kernel_margin(run: Workspace, kernel: Entry, stage: Entry, text: Text) -> Margin:
     """Reads the input, so not for the UI thread."""
     margin = Margin()
     if text.path:

@@ -1,0 +1,39 @@
+"""Beside the instructions that ran: their time in a profile of the same run."""
+
+from collections import Counter
+
+from irlens_tui.analysis.ops import op_rows
+from irlens_tui.model.records import OpLog
+from irlens_tui.report.page import Margin
+from irlens_tui.report.wording import duration, plural
+from irlens_tui.views.charts import bar
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+_BAR_CELLS = 4
+
+
+def may_be_timed(run: Workspace, step: Entry) -> bool:
+    return any(log.step == step.node.name for log in run.facts.of(OpLog))
+
+
+def time_margin(run: Workspace, step: Entry) -> Margin:
+    """Reads the input, so not for the UI thread."""
+    times: dict[int, float] = {}
+    counts: Counter[int] = Counter()
+    for row in op_rows(run):
+        if row.entry is step and row.entry_line is not None:
+            times[row.entry_line] = times.get(row.entry_line, 0) + row.self_us
+            counts[row.entry_line] += row.count
+    whole = sum(times.values())
+    if not whole:
+        return Margin()
+    most = max(times.values())
+    digits = max(len(duration(time)) for time in times.values())
+    margin = Margin(width=digits + _BAR_CELLS + 2, legend="each instruction's total time in the profile")
+    for line, time in times.items():
+        figure = f"{duration(time):>{digits}} "
+        margin.cells[line] = [(figure, "faint"), (f"{bar(time / most, _BAR_CELLS)} ", "accent")]
+        runs = plural(counts[line], "run")
+        margin.remarks[line] = f"measured: {duration(time)} in {runs}, {time / whole:.1%} of this module"
+    return margin
