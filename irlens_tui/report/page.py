@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 Parts = Sequence[tuple[str, str]]
 """Pieces of text, each with its role in the theme. Nothing in them is read as markup."""
@@ -38,11 +38,17 @@ class Margin:
     """These lines get a mark, and the sentence is shown when the cursor is on them."""
     width: int = 0
     cells: dict[int, Parts] = field(default_factory=dict)
-    """Each is `width` wide."""
+    """Each is `width` wide: a figure, then its bar."""
     remarks: dict[int, str] = field(default_factory=dict)
     """What a line's cell means."""
     legend: str = ""
     """The remark for any other line."""
+
+    def without_bars(self) -> Margin:
+        figures = {line: cell[:1] for line, cell in self.cells.items()}
+        return replace(
+            self, cells=figures, width=max((len(cell[0][0]) for cell in figures.values()), default=0)
+        )
 
 
 def text_line(text: str, role: str = "") -> Section:

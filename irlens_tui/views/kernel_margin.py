@@ -39,10 +39,15 @@ def _add_costs(margin: Margin, kernel: CompiledKernel, source: Text) -> None:
         return
     most = max(cost.instructions for cost in own.values())
     digits, stage = len(str(most)), costs.stage.upper()
-    margin.width = 2 * digits + _BAR_CELLS + 3
-    margin.legend = f"static counts of {stage} instructions: all, and {_IN_LOOP} in a loop"
+    has_loop = any(cost.in_loop for cost in own.values())
+    margin.legend = f"static counts of {stage} instructions"
+    if has_loop:
+        margin.legend += f": all, and {_IN_LOOP} in a loop"
     for line, cost in own.items():
-        numbers = f"{cost.instructions:{digits}} {cost.in_loop or '':>{digits}} "
+        numbers = f"{cost.instructions:{digits}} "
+        if has_loop:
+            numbers += f"{cost.in_loop or '':>{digits}} "
+        margin.width = len(numbers) + _BAR_CELLS + 1
         margin.cells[line - source.first_line] = [(numbers, "faint"), *_bar(cost, most)]
         count = plural(cost.instructions, f"{stage} instruction")
         margin.remarks[line - source.first_line] = f"static count: {count}, {cost.in_loop:,} in a loop"

@@ -18,7 +18,7 @@ async def test_a_finding_is_marked_in_the_tree_and_leads_to_its_marked_line():
         await ui.press("/", "while", "enter")
         await ui.press("enter")
         assert ui.at.endswith("/ttgir") and "scf.while" in ui.cursor_line
-        assert "⚠" in row_with(ui, "scf.while")
+        assert "scf.while" in row_with(ui, "⚠+")
 
 
 async def test_python_has_a_gutter_of_static_counts():

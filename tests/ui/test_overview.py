@@ -40,11 +40,14 @@ async def test_the_tree_shows_a_containers_overview_and_steps_go_on_from_there()
 
 
 @pytest.mark.parametrize("number", range(len(SAMPLES)))
-async def test_each_sample_of_the_demo_opens_on_a_diff(number):
+async def test_each_sample_of_the_demo_opens_on_a_change_or_a_finding(number):
     async with browsing(DEMO, demo=True, size=(80, 24)) as ui:
         assert all(sample.producer in ui.screen for sample in SAMPLES)
         await ui.press("jjj" * number, "enter")
-        assert ui.app.browser.session.step.sheet.comparison.status == "changed"
+        if SAMPLES[number].producer == "Triton":
+            assert ("def softmax_kernel" in ui.screen, "Try: pad sizes" in ui.screen) == (True, True)
+        else:
+            assert ui.app.browser.session.step.sheet.comparison.status == "changed"
         await ui.press("OOOO")
         assert "timings are invented" in ui.screen
 

@@ -12,6 +12,7 @@ from irlens_tui.ui.panes.findings_count import FindingsCount
 from irlens_tui.ui.session.session import Session
 
 _MIN_PATH_COLUMNS = 24
+_SEPARATOR = " ▸ "
 
 
 class StatusBar(Canvas):
@@ -52,13 +53,14 @@ class StatusBar(Canvas):
         elif workspace.is_reading():
             yield f"reading {int(workspace.progress() * 100)}%"
         if self._findings.count:
-            yield f"{plural(self._findings.count, 'finding')} (7)"
+            yield f"{plural(self._findings.count, 'finding')} (key 7)"
         if problems := workspace.health().total:
-            yield f"⚠ {plural(problems, 'problem')} (6)"
+            yield f"⚠ {plural(problems, 'problem')} (key 6)"
 
     def paint(self, width: int, height: int) -> Iterator[Strip]:
         flags = "".join(f"  {flag}" for flag in self._flags()) + " "
-        path = " ▸ ".join(self._path())
+        names = self._path()
+        path = _SEPARATOR.join(names)
         clauses = list(self._session.step.verdict) if self._session.step else []
         room = width - len(flags) - min(len(path), _MIN_PATH_COLUMNS) - 3
         while len(clauses) > 1 and len(", ".join(clauses)) > room:
@@ -66,8 +68,16 @@ class StatusBar(Canvas):
             del clauses[max(1, len(clauses) - 2)]
         verdict = ", ".join(clauses)
         room = max(8, width - len(verdict) - len(flags) - 3)
-        if len(path) > room:
-            path = "…" + path[1 - room :]
-        left = [(f" {path}", "title")]
+        left = [(f" {_fitted(names, room)}", "title")]
         gap = " " * max(2, width - width_of(left) - len(verdict) - len(flags))
         yield self.strip([*left, (gap + verdict, ""), (flags, "warning")], width, "bar")
+
+
+def _fitted(names: list[str], room: int) -> str:
+    """The file gives way first, then the groups between the kernel or module and its step."""
+    inside = names[1:] or names
+    shorter = [[inside[0], "…", *inside[start:]] for start in range(2, len(inside))]
+    for choice in (names, inside, *shorter):
+        if len(path := _SEPARATOR.join(choice)) <= room:
+            return path
+    return "…" + _SEPARATOR.join(names)[1 - room :]

@@ -129,7 +129,9 @@ class Session:
             else:
                 place = self.viewer.place_in(step.sheet)
             self.step = step
-            self.viewer.show(step.sheet, step.rewrites, step.titles, step.notes, place)
+            height = None if landing else self.viewer.cursor - self.viewer.top
+            self.viewer.show(step.sheet, step.rewrites, step.titles, step.notes)
+            self.viewer.open_at(place, height)
             if step.entry is not entry:
                 self._select(step.entry, reveal)
 

@@ -7,6 +7,7 @@ from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.rewrites.grouping import find_rewrites
 from irlens_tui.model.node import Node
 from irlens_tui.model.progress import report_progress
+from irlens_tui.report.page import Parts
 from irlens_tui.report.verdict import verdict_clauses
 from irlens_tui.ui.viewer.colouring import lexer_for
 from irlens_tui.ui.viewer.linked_sheet import LinkedSheet
@@ -26,7 +27,7 @@ class Step(NamedTuple):
     sheet: Sheet
     rewrites: RewriteSheet | None
     titles: tuple[str, str]
-    notes: tuple[str, ...]
+    notes: Parts
     verdict: list[str]
 
     @property
@@ -72,7 +73,11 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     verdict = verdict_clauses(comparison, repeating) if is_compared else []
     if node.translates_base and sheet.links:
         verdict = ["translated to other ops", "r diffs the text"]
-    return Step(entry, node, pair, sheet, rewrites, titles, (*_notes(entry), *comparison.warnings), verdict)
+    # A note is loud only where the diff may not be what it seems.
+    is_doubtful = comparison.status == "unknown" or any(above.node.marks for above in entry.lineage())
+    notes = [(note, "warning" if is_doubtful else "faint") for note in _notes(entry)]
+    notes += [(warning, "warning") for warning in comparison.warnings]
+    return Step(entry, node, pair, sheet, rewrites, titles, notes, verdict)
 
 
 def _notes(entry: Entry) -> list[str]:

@@ -36,12 +36,17 @@ def cursor_remark(sheet: Sheet, cursor: int, place: Place | None, value: int | N
     return [(_change(sheet, line, place), "faint"), (_alias_definition(sheet, place, value), "attribute")]
 
 
+def finding_at(sheet: Sheet, place: Place | None, margins: tuple[Margin, Margin]) -> str:
+    if place is None:
+        return ""
+    statement = sheet.document(place.on_new).statements[place.statement]
+    return margins[place.on_new].warnings.get(statement.line, "")
+
+
 def margin_remark(sheet: Sheet, place: Place | None, margins: tuple[Margin, Margin]) -> Parts:
     if place is None:
         return ()
     margin, line = margins[place.on_new], sheet.document(place.on_new).statements[place.statement].line
-    if line in margin.warnings:
-        return [(margin.warnings[line], "warning")]
     return [(margin.remarks.get(line, margin.legend), "faint")] if margin.legend else ()
 
 

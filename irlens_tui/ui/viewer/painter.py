@@ -18,6 +18,7 @@ from irlens_tui.ui.viewer.cells import Overlay, Window, hidden_mark, paint_cell,
 from irlens_tui.ui.viewer.method_cache import method_cache
 from irlens_tui.ui.viewer.sheet import Caption, Line, Sheet
 
+_NARROW_COLUMN = 50
 WRAPS = ("changed lines", "all lines", "no lines")
 
 
@@ -57,6 +58,8 @@ class Painter:
         ]
         self.digits = len(str(max((side.line_number(-1) for side in sides), default=0)))
         self._cell = method_cache(self, Painter._paint_cell)
+        if self.column_width(False) < _NARROW_COLUMN:
+            self.margins = (self.margins[0].without_bars(), self.margins[1].without_bars())
 
     def column_width(self, on_new: bool) -> int:
         return self.width if self.sheet.mode != "columns" else (self.width - 1 + on_new) // 2

@@ -1,6 +1,6 @@
-"""The viewer's widget: the cursor, the scroll position and the rows around the text."""
+"""The viewer's widget: the cursor, the scroll position and the visible lines."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from textual.strip import Strip
@@ -9,19 +9,17 @@ from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.words import value_spans
 from irlens_tui.model.stack import Frame
 from irlens_tui.report.page import Margin, Parts
-from irlens_tui.ui.kit.canvas import wrapped
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
+from irlens_tui.ui.viewer import borders
 from irlens_tui.ui.viewer.cells import hanging, row_spans
-from irlens_tui.ui.viewer.hints import cursor_remark, margin_remark, paired_values
+from irlens_tui.ui.viewer.hints import cursor_remark, finding_at, margin_remark, paired_values
 from irlens_tui.ui.viewer.painter import WRAPS, Cursor, Emphasis, Painter
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 from irlens_tui.ui.viewer.scrollbar import Marked, Scrollbar
 from irlens_tui.ui.viewer.sheet import Arrangement, Line, Mode, Place, Sheet, place_of
 
 TWO_COLUMNS_FROM = 120
-_MAX_NOTE_ROWS = 4
-_LINKED_ROWS_SHARE = 3
 
 
 class Looks(NamedTuple):
@@ -47,7 +45,7 @@ class Viewer(Scrolling):
         self.rewrites: RewriteSheet | None = None
         """The step's other sheet. `sheet` is this one or the full one."""
         self.titles = ("", "")
-        self.notes: Sequence[str] = ()
+        self.notes: Parts = ()
         self._afterword = ""
         """Found out once the step is on screen, so it stands below the text, which must not jump."""
         self.margins = (Margin(), Margin())
@@ -110,25 +108,16 @@ class Viewer(Scrolling):
         wanted = self.looks.rewrites and not self.looks.needs_full_diff
         return wanted and rewrites is not None and rewrites.rewrites.repeat
 
-    def show(
-        self,
-        full: Sheet,
-        rewrites: RewriteSheet | None,
-        titles: tuple[str, str],
-        notes: Sequence[str],
-        place: Place | None,
-    ) -> None:
-        """At `place`, at the cursor's present height; or else at the first change."""
-        height, self.user_placed = self.cursor - self.top, place is not None
-        self._full, self.rewrites, self.titles, self.notes, self._afterword = (
-            full,
-            rewrites,
-            titles,
-            notes,
-            "",
-        )
+    def show(self, full: Sheet, rewrites: RewriteSheet | None, titles: tuple[str, str], notes: Parts) -> None:
+        """`open_at` must follow."""
+        self._full, self.rewrites = full, rewrites
+        self.titles, self.notes, self._afterword = titles, notes, ""
         self.on_new, self.cursor, self.top, self.left = True, 0, 0, 0
         self.margins = (Margin(), Margin())
+
+    def open_at(self, place: Place | None, height: int | None) -> None:
+        """Without a place, at the first change. For `height`, see `go`."""
+        self.user_placed = place is not None
         sheet = self._take(self._sheet_for(place))
         if place:
             self.go(sheet.line_of(place), place.on_new, height)
@@ -176,7 +165,7 @@ class Viewer(Scrolling):
         return sheet.carried_from(self.sheet, self.place) if self.user_placed and self.place else None
 
     def say(self, note: str) -> None:
-        self.notes = [note]
+        self.notes = [(note, "warning")]
 
     def add_afterword(self, text: str) -> None:
         self._afterword = text
@@ -205,7 +194,9 @@ class Viewer(Scrolling):
     def go(self, line: int, on_new: bool, height: int | None = None) -> None:
         """A line that is off the screen comes to `height`, by default a third of the way down."""
         if height is not None or not self.top <= line < self.top + self.page // 2 + self.page // 4:
-            self.top = line - (self.page // 3 if height is None else height)
+            # While an overview stands in its place, the viewer has no size yet.
+            page = self.page if self.size.height else self.app.size.height
+            self.top = line - (page // 3 if height is None else height)
         self.cursor, self.on_new, self.word = line, on_new, 0
         self._follow_links()
 
@@ -297,7 +288,7 @@ class Viewer(Scrolling):
             spans = row_spans(shown.text, painter.window(row, side))
             if side == self.on_new and sub_row < len(spans):
                 indent = hanging(shown.text, painter.window(row, side)) if sub_row else 0
-                column = spans[sub_row][0] + x - painter.gutter - self.margins[side].width - indent
+                column = spans[sub_row][0] + x - painter.gutter - painter.margins[side].width - indent
                 if side and self.sheet.mode == "columns":
                     column -= painter.column_width(False) + 1
                 self.word = next((n for n, (a, b, _) in enumerate(self.words()) if a <= column < b), 0)
@@ -306,22 +297,26 @@ class Viewer(Scrolling):
     def paint(self, width: int, height: int) -> Iterator[Strip]:
         if self.sheet.arranged_as != self.arrangement:
             self.restyle(self.looks)
-        notes = [line for note in self.notes for line in wrapped(note, width - 2)]
-        if self.row_count and len(notes) > (most := min(_MAX_NOTE_ROWS, max(1, height // 4))):
-            notes = [*notes[: most - 1], notes[most - 1][: width - 20] + " … (5: details)"]
-        self.header_rows, self.footer_rows = 1 + len(notes), 1 + self._linked_rows(height)
+        notes = borders.note_rows(self.notes, width, height if self.row_count else None)
+        linked_rows = borders.linked_row_count(self.sheet, height)
+        self.header_rows, self.footer_rows = 1 + len(notes), 1 + linked_rows
         self.emphasis = self.emphasis._replace(values=paired_values(self.sheet, self.place, self.value))
         self._fill_the_screen()
         body = self._body()
-        yield self._header(width)
-        yield from (self.strip([(f" {line}", "warning")], width) for line in notes)
+        yield borders.header(self.painter, self.titles, self.top, self.place, width)
+        yield from (self.strip([(f" {line}", role)], width) for line, role in notes)
         if self.row_count:
             body += [self.strip([], width - 1)] * (self.page - len(body))
             visible = range(max(0, self.top), self._screen_rows[-1][0] + 1)
             bar = self._scrollbar.cells(self.sheet, self.marked, visible, self.page)
-            yield from (Strip.join([row, self.strip([cell], 1)]) for row, cell in zip(body, bar, strict=True))
-            yield from self._other_side(width)
-            yield self._bottom(width)
+            rows = [Strip.join([row, self.strip([cell], 1)]) for row, cell in zip(body, bar, strict=True)]
+            if linked_rows:
+                other = not self.on_new
+                rows += borders.linked_lines(
+                    self.painter, self.emphasis, self.titles[other], other, linked_rows
+                )
+            bottom = self._bottom(width)
+            yield from rows[: len(rows) + 1 - len(bottom)] + bottom
 
     def _fill_the_screen(self) -> None:
         """Once for each step: a small diff gets more context, rather than an empty screen."""
@@ -360,46 +355,14 @@ class Viewer(Scrolling):
             self._screen_rows += [(at, sub_row) for sub_row in range(len(rows))]
         return strips[: self.page]
 
-    def _linked_rows(self, height: int) -> int:
-        """With no room for two columns, the other language's lit lines stand below."""
-        stacked = self.sheet.links and self.sheet.mode == "unified" and self.sheet.links.linked
-        return height // _LINKED_ROWS_SHARE if stacked else 0
-
-    def _other_side(self, width: int) -> Iterator[Strip]:
-        if self.footer_rows > 1:
-            other = not self.on_new
-            rows, room = self.sheet.lit_rows(other), self.footer_rows - 2
-            more = f"  {room} of {len(rows)} lines; o goes there" if len(rows) > room else ""
-            yield self.rule([(self.titles[other], "title"), (more, "faint")], width)
-            lines = (Line(None, row) if other else Line(row, None) for row in rows[:room])
-            strips = [
-                self.painter.line(line, self.emphasis, Cursor())[0].extend_cell_length(width)
-                for line in lines
-            ]
-            yield from strips + [self.strip([], width)] * (room - len(strips))
-
-    def _header(self, width: int) -> Strip:
-        """A title that is too long keeps its end, which is where a path differs."""
-        room = max(8, (width if self.sheet.diff is None and self.sheet.mode != "columns" else width // 2) - 6)
-        old, new = (title if len(title) <= room else f"…{title[1 - room :]}" for title in self.titles)
-        # The function stays in sight here, since a row of its own would make the text jump.
-        unit = self.sheet.unit_at(self.top)
-        inside = (f"  in {unit}" if unit and self.top > 0 else "", "accent")
-        if self.sheet.mode == "columns":
-            left = self.rule([(old, "title")], self.painter.column_width(False))
-            right = self.rule([(new, "title"), inside], self.painter.column_width(True) + 1)
-            return Strip.join([left, self.strip([("┬", "faint")], 1), right])
-        if self.sheet.diff and self.sheet.mode == "unified":
-            return self.rule([(old, "minus"), (" → ", "faint"), (new, "plus"), inside], width)
-        place = self.place
-        return self.rule([(old if place and not place.on_new else new, "title"), inside], width)
-
-    def _bottom(self, width: int) -> Strip:
-        position = (
-            f"{self.sheet.position(self.cursor)}  {100 * (self.cursor + 1) // self.row_count}% ".lstrip()
-        )
-        said = margin_remark(self.sheet, self.place, self.margins)
-        remark: Parts = [(" ", ""), *(said or cursor_remark(self.sheet, self.cursor, self.place, self.value))]
-        remark = [(f" {self._afterword}", "warning")] if self._afterword else remark
-        room = min(width, len(position) + 1)
-        return Strip.join([self.strip(remark, width - room), self.strip([(f" {position}", "faint")], room)])
+    def _bottom(self, width: int) -> list[Strip]:
+        percent = 100 * (self.cursor + 1) // self.row_count
+        position = f"{self.sheet.position(self.cursor)}  {percent}% ".lstrip()
+        if self._afterword:
+            return [borders.bottom_row(self, [(self._afterword, "warning")], position, width)]
+        if finding := finding_at(self.sheet, self.place, self.margins):
+            rows_below = self.page - sum(line <= self.cursor for line, _ in self._screen_rows)
+            return borders.finding_rows(self, finding, position, width, spare_rows=rows_below)
+        remark = margin_remark(self.sheet, self.place, self.margins)
+        remark = remark or cursor_remark(self.sheet, self.cursor, self.place, self.value)
+        return [borders.bottom_row(self, remark, position, width)]

@@ -15,11 +15,13 @@ class _Sample(NamedTuple):
     step: str
     """What `--at` takes."""
     to_try: str
+    line: int | None = None
+    """From 0. Without one, the step opens at its first change."""
 
 
 SAMPLES = (
     _Sample("JAX and XLA", "a training step", "0026.transpose-folding", "See a pass's 7 edits as 1 rewrite"),
-    _Sample("Triton", "four kernels", "49b85173/ttgir", "Press 7 there: what is wrong with softmax?"),
+    _Sample("Triton", "four kernels", "49b85173/python", "See what is wrong with a kernel; 7 lists all", 4),
     _Sample(
         "PyTorch and vLLM",
         "a model's passes",
@@ -38,13 +40,13 @@ _CAVEAT = "Real compiler output, but the GPU was emulated, so timings are invent
 
 
 def demo_samples(workspace: Workspace) -> list[Section]:
-    def open_step(wanted: str) -> GoTo:
+    def open_step(sample: _Sample) -> GoTo:
         workspace.request_rank(wait=True)  # The sample may not have been read yet.
-        return GoTo(find(workspace, wanted))
+        return GoTo(find(workspace, sample.step), sample.line)
 
     sections = [Section([("What did this pass do? What is costing me?", "title")])]
     sections.append(paragraph(_CAVEAT, "faint"))
     for sample in SAMPLES:
-        row = Section([("→ ", "key"), (sample.to_try, "")], target=Lookup(partial(open_step, sample.step)))
+        row = Section([("→ ", "key"), (sample.to_try, "")], target=Lookup(partial(open_step, sample)))
         sections += titled(sample.producer, [row], sample.about)
     return [*sections, *titled("JAX profiler", [_PROFILE], "a training step")]

@@ -81,7 +81,8 @@ def _about(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     fields = dict(flattened(entry.node.details())) if entry.node.highlights and entry.node.details else {}
     if own and own.producer:
         place = f" to {os.path.basename(own.source.path)}" if own.source else ""
-        yield paragraph(f"Written by {producer_of(entry)}{place}  {own.written()}", "faint")
+        modified = f", last modified {own.written()}" if own.written() else ""
+        yield paragraph(f"Written by {producer_of(entry)}{place}{modified}", "faint")
     if entry.node.note:
         yield paragraph(entry.node.note, "warning")
     for key in [key for key in entry.node.highlights if key in fields]:

@@ -1,0 +1,74 @@
+"""The rows above and below the viewer's text."""
+
+from collections.abc import Iterator
+
+from textual.strip import Strip
+
+from irlens_tui.report.page import Parts
+from irlens_tui.ui.kit.canvas import Canvas, wrapped
+from irlens_tui.ui.viewer.painter import Cursor, Emphasis, Painter
+from irlens_tui.ui.viewer.sheet import Line, Place, Sheet
+
+_MAX_NOTE_ROWS = 4
+_LINKED_ROWS_SHARE = 3
+
+
+def header(painter: Painter, titles: tuple[str, str], top: int, place: Place | None, width: int) -> Strip:
+    """A title that is too long keeps its end, which is where a path differs."""
+    canvas, sheet = painter.canvas, painter.sheet
+    has_one_title = sheet.diff is None and sheet.mode != "columns"
+    room = max(8, (width if has_one_title else width // 2) - 6)
+    old, new = (title if len(title) <= room else f"…{title[1 - room :]}" for title in titles)
+    # The function stays in sight here, since a row of its own would make the text jump.
+    unit = sheet.unit_at(top)
+    inside = (f"  in {unit}" if unit and top > 0 else "", "accent")
+    if sheet.mode == "columns":
+        left = canvas.rule([(old, "title")], painter.column_width(False))
+        right = canvas.rule([(new, "title"), inside], painter.column_width(True) + 1)
+        return Strip.join([left, canvas.strip([("┬", "faint")], 1), right])
+    if sheet.diff and sheet.mode == "unified":
+        return canvas.rule([(old, "minus"), (" → ", "faint"), (new, "plus"), inside], width)
+    return canvas.rule([(old if place and not place.on_new else new, "title"), inside], width)
+
+
+def note_rows(notes: Parts, width: int, height: int | None) -> Parts:
+    """They take at most a quarter of `height`. That is None if there is no text to leave room for."""
+    rows = [(line, role) for note, role in notes for line in wrapped(note, width - 2)]
+    most = len(rows) if height is None else min(_MAX_NOTE_ROWS, max(1, height // 4))
+    if len(rows) <= most:
+        return rows
+    return [*rows[: most - 1], (rows[most - 1][0][: width - 20] + " … (5: details)", "warning")]
+
+
+def linked_row_count(sheet: Sheet, height: int) -> int:
+    """With no room for two columns, the other language's lit lines stand below."""
+    is_stacked = sheet.links and sheet.mode == "unified" and sheet.links.linked
+    return height // _LINKED_ROWS_SHARE if is_stacked else 0
+
+
+def linked_lines(
+    painter: Painter, emphasis: Emphasis, title: str, on_new: bool, count: int
+) -> Iterator[Strip]:
+    canvas, width = painter.canvas, painter.canvas.size.width
+    rows, room = painter.sheet.lit_rows(on_new), count - 1
+    more = f"  {room} of {len(rows)} lines; o goes there" if len(rows) > room else ""
+    yield canvas.rule([(title, "title"), (more, "faint")], width)
+    for row in rows[:room]:
+        line = Line(None, row) if on_new else Line(row, None)
+        yield painter.line(line, emphasis, Cursor())[0].extend_cell_length(width)
+    yield from [canvas.strip([], width)] * (room - len(rows))
+
+
+def bottom_row(canvas: Canvas, remark: Parts, position: str, width: int) -> Strip:
+    room = min(width, len(position) + 1)
+    left = canvas.strip([(" ", ""), *remark], width - room)
+    return Strip.join([left, canvas.strip([(f" {position}", "faint")], room)])
+
+
+def finding_rows(canvas: Canvas, message: str, position: str, width: int, spare_rows: int) -> list[Strip]:
+    """The whole sentence, over the last rows of the text, unless that would cover the cursor."""
+    *upper, last = wrapped(message, max(1, width - len(position) - 2))
+    if len(upper) > spare_rows:
+        upper, last = [], message
+    rows = [canvas.strip([(f" {line}", "warning")], width) for line in upper]
+    return [*rows, bottom_row(canvas, [(last, "warning")], position, width)]
