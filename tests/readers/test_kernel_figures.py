@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from irlens_tui.readers.triton.registers import from_sass
 from tests.helpers import DATA, cli, records, unpack
 
 TRITON = DATA / "triton"
@@ -66,3 +67,13 @@ def test_an_xla_gpu_dump_lists_the_kernels_of_its_thunks(tmp_path):
     assert (reduce["grid"], reduce["block"], reduce["shared_bytes"]) == ([64, 1, 1], [256, 1, 1], 768)
     assert reduce["estimated"] == ["shared_bytes"]
     assert (reused["name"], reused["grid"]) == ("reused", None)
+
+
+def test_a_wide_load_uses_the_three_registers_after_the_one_that_it_names():
+    assert from_sass("LDG.E.128 R8, [R2.64] ;\nSTG.E.128 [R4.64], R8 ;", "")["registers"] == 14
+
+
+def test_a_dump_folder_takes_its_architecture_from_the_ttgir(cache):
+    for metadata in list(cache.rglob("*.json")):
+        metadata.unlink()
+    assert records("stats", cache)[0]["arch"] == "sm_100"

@@ -151,7 +151,9 @@ def test_the_warps_that_specialisation_added_are_no_option(folder, tmp_path):
 
 def test_a_replay_that_reproduces_is_not_marked(folder, tmp_path):
     renamed = (folder / "double.ttgir").read_text().replace("%x_ptr", "%arg0")
-    ptxas = "8 bytes spill stores, 4 bytes spill loads\nptxas info    : Used 255 registers"
+    ptxas = (
+        "8 bytes stack frame, 16 bytes spill stores, 4 bytes spill loads\nptxas info    : Used 255 registers"
+    )
     workspace, group = replayed(
         folder, compiling(tmp_path, {"version": "3.9.0", "ttgir": renamed, "ptxas": ptxas})
     )

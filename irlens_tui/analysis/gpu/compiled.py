@@ -5,6 +5,7 @@ from functools import cached_property
 
 from irlens_tui.analysis.gpu.instructions import MachineCode
 from irlens_tui.analysis.gpu.ttgir import Ttgir
+from irlens_tui.dialects.triton_target import target_in
 from irlens_tui.model.node import Node
 from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.records import Kernel
@@ -12,8 +13,6 @@ from irlens_tui.model.text import Text, has_hole, split_lines
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
-# ttg.target = "cuda:90"
-_TARGET = re.compile(r'\.target"? = "(?:cuda:(\d{2,3})|hip:(gfx\w+))')
 _SM = re.compile(r"sm_(\d{2,3})")
 _LAST_WORDS = {
     "ptx": re.compile(r"^\s*\.file\s|^\}\s*\Z", re.MULTILINE),
@@ -56,11 +55,9 @@ class CompiledKernel:
 
     @cached_property
     def arch(self) -> str:
-        """As in `sm_90` or `gfx942`. A dump folder has no metadata, but its ttgir names the target."""
-        if self.figures.arch:
-            return self.figures.arch
-        if target := _TARGET.search(self.text("ttgir").content):
-            return target[2] or f"sm_{target[1]}"
+        """As in `sm_90` or `gfx942`."""
+        if arch := self.figures.arch or target_in(self.text("ttgir").content):
+            return arch
         raise NotRecorded("The target was not recorded.")
 
     @property

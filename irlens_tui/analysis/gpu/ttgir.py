@@ -28,6 +28,7 @@ _BINDING = re.compile(rf"({_NAME}) = ({_USE.pattern})")
 _STEP = re.compile(rf" step ({_USE.pattern})")
 # %n: i32 loc("n"(#loc))
 _NAMED_PARAMETER = re.compile(rf'({_NAME}): [^%]*? loc\("([\w.]+)"[()]')
+_SYMBOL = re.compile(r'@("[^"]*"|[\w.$]+)')
 _LOCATION = re.compile(r"#loc\d*")
 _WARPS = re.compile(r'\.num-warps" = (\d{1,4})')
 
@@ -59,7 +60,7 @@ class Op:
     operands: list[Value]
     results: list[Value] = field(default_factory=list)
     carried: list[Value] = field(default_factory=list)
-    """A loop's variables, which its `scf.yield` gives new values."""
+    """A loop's variables, which its `scf.yield` gives new values, or a function's parameters."""
 
     @property
     def tensors(self) -> list[TensorType]:
@@ -82,9 +83,18 @@ class Ttgir:
         for number, line in enumerate(lines):
             parser.read(number, line)
         self.ops = parser.ops
+        self._pass_arguments()
         # The locations are defined last, so a text that is cut among them still closes every brace.
         defined = {line.partition(" ")[0] for line in lines if line.startswith("#loc")}
         self.is_whole = parser.is_whole and defined.issuperset(_LOCATION.findall("\n".join(lines)))
+
+    def _pass_arguments(self) -> None:
+        """To the functions that were not inlined."""
+        functions = {_symbol(op): op for op in self.named("tt.func")}
+        for call in self.named("tt.call"):
+            if function := functions.get(_symbol(call)):
+                for parameter, argument in zip(function.carried, call.operands, strict=False):
+                    parameter.sources.append(argument)
 
     @cached_property
     def _locations(self) -> Locations:
@@ -185,6 +195,7 @@ class _Parser:
         for name, declaration in _PARAMETER.findall(function.text):
             argument = python_names.get(name, name[1:]) if is_kernel else ""
             self._names[name] = [Value(argument=argument, declaration=declaration)]
+            function.carried += self._names[name]
 
     def _declare_loop(self, loop: Op, bound: list[tuple[str, Value]]) -> None:
         loop.carried = [value for _, value in bound]
@@ -200,6 +211,11 @@ class _Parser:
         name, _, index = use.partition("#")
         values = self._names.get(name, [])
         return values[int(index or 0)] if int(index or 0) < len(values) else Value()
+
+
+def _symbol(op: Op) -> str:
+    match = _SYMBOL.search(op.text)
+    return match[1] if match else ""
 
 
 def _pass_on(terminator: Op, parent: Op) -> None:

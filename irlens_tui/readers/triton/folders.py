@@ -8,12 +8,13 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from irlens_tui.dialects.triton_target import target_in
 from irlens_tui.model.node import VARIANT, Item, Node
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import LazyText
 from irlens_tui.readers.bare_file import file_text
-from irlens_tui.readers.base import OneShotScan, Reader, Scan
+from irlens_tui.readers.base import OneShotScan, Reader, Scan, decode
 from irlens_tui.readers.json_text import loads, mapping, pretty, string
 from irlens_tui.readers.triton.compilation import kernel_facts, option_traits
 from irlens_tui.readers.triton.registers import from_amdgcn, from_cubin, from_sass
@@ -22,6 +23,7 @@ from irlens_tui.storage.source import Source
 
 _SUFFIXES = (*STAGE_DIALECTS, "json", "cubin", "hsaco")
 _KEY = re.compile(r"[A-Z2-7]{52}")
+_OPENING = 1 << 16
 _OTHER_TARGET = "This folder was written for two targets, and the earlier stages are the other one's."
 
 
@@ -87,6 +89,8 @@ def _batches(folder: str, name: str, files: Mapping[str, Source]) -> Iterator[li
     )
     yield [*items, Node(group, None, name, what="Triton kernel"), kernel]
     record = Kernel(key, name, digest, has_stages=True, **kernel_facts(metadata))
+    if record.arch is None and "ttgir" in files:  # A dump folder has no metadata.
+        record = record._replace(arch=target_in(decode(files["ttgir"].peek(_OPENING))))
     yield list(_with_registers(record, files))
 
 
@@ -95,17 +99,24 @@ def _with_registers(kernel: Kernel, files: Mapping[str, Source]) -> Iterator[Ite
         return file_text(files[stage]).content if stage in files else ""
 
     figures: dict[str, Any] = {}
-    if "amdgcn" in files:
-        # With PTX beside it, the folder was written for two targets.
-        figures = {} if "ptx" in files else from_amdgcn(text("amdgcn"))
+    is_amd = _is_for_amd(files)
+    if is_amd:
+        figures = from_amdgcn(text("amdgcn"))
     elif "cubin" in files:
         try:
             figures = from_cubin(files["cubin"].read_all(), kernel.name, text("ptx"))
         except TraceError as error:
             yield files["cubin"].problem(str(error), damage=False)
-    if not figures and "sass" in files and "amdgcn" not in files:
+    if not figures and "sass" in files and not is_amd:
         figures = from_sass(text("sass"), text("ptx"))
     yield kernel._replace(**figures)
+
+
+def _is_for_amd(files: Mapping[str, Source]) -> bool:
+    """A dump folder can be written for two targets. Its LLVM IR is that of the last."""
+    if "amdgcn" in files and "ptx" in files:
+        return "llir" in files and "amdgpu" in file_text(files["llir"]).content
+    return "amdgcn" in files
 
 
 def _replay(
@@ -132,7 +143,7 @@ def _stages(key: object, files: Mapping[str, Source], metadata: Mapping[str, Any
     if not ("amdgcn" in files and "ptx" in files):
         yield from nodes
         return
-    for_amd = "llir" in files and "amdgpu" in file_text(files["llir"]).content
+    for_amd = _is_for_amd(files)
     for node in nodes:
         if node.name == ("ptx" if for_amd else "amdgcn"):
             node = node._replace(base=None, note=_OTHER_TARGET)

@@ -10,6 +10,8 @@ _VGPRS = re.compile(r"\.vgpr_count:\s+(\d{1,6})")
 _SPILLED_VGPRS = re.compile(r"\.vgpr_spill_count:\s+(\d{1,6})")
 _SCRATCH = re.compile(r"\.private_segment_fixed_size:\s+(\d{1,9})")
 _SASS_REGISTER = re.compile(r"(?<![\w.])R(\d{1,3})\b")
+# The first of four:  LDG.E.128 R8, [R2.64]
+_SASS_QUAD = re.compile(r"\.128(?:\.\w+)* R(\d{1,3})\b")
 # IADD3 R1, R1, -0x1088, RZ    or on sm_100    IADD3 R1, PT, PT, R1, -0x40, RZ
 _STACK_FRAME = re.compile(r"IADD\S* R1, (?:PT, )*R1, (-?0x[0-9a-f]{1,8})\b")
 # .local .align 4 .b8 __local_depot0[28];
@@ -34,7 +36,8 @@ def from_sass(sass: str, ptx: str) -> dict[str, Any]:
     numbers = set(_SASS_REGISTER.findall(sass))
     if not numbers:
         return {}
-    registers: int | None = min(_MOST_REGISTERS, max(map(int, numbers)) + _UNNAMED_REGISTERS)
+    highest = max([*map(int, numbers), *(int(first) + 3 for first in _SASS_QUAD.findall(sass))])
+    registers: int | None = min(_MOST_REGISTERS, highest + _UNNAMED_REGISTERS)
     if "USETMAXREG" in sass:
         # Specialised warps trade registers, so the kernel is launched with all that it may have.
         limit = _MAX_REGISTERS.search(ptx)
@@ -43,7 +46,7 @@ def from_sass(sass: str, ptx: str) -> dict[str, Any]:
     if "STL" in sass or "LDL" in sass:
         frame = _STACK_FRAME.search(sass)
         # The amount is printed as negative, or as its two's complement.
-        spills = _spills(-int(frame[1], 16) % 2**32, ptx) if frame else None
+        spills = spill_bytes(-int(frame[1], 16) % 2**32, ptx) if frame else None
     figures = {"registers": registers, "spill_bytes": spills}
     estimated = tuple(name for name, figure in figures.items() if figure)
     return figures | {"estimated": estimated}
@@ -56,7 +59,7 @@ def from_cubin(cubin: bytes, kernel: str, ptx: str) -> dict[str, Any]:
     used = resources(cubin, kernel)
     if used.registers is None or used.stack_bytes is None:
         return {}
-    spills = _spills(used.stack_bytes, ptx)
+    spills = spill_bytes(used.stack_bytes, ptx)
     is_exact = spills in (0, used.stack_bytes)
     return {
         "registers": used.registers,
@@ -65,7 +68,7 @@ def from_cubin(cubin: bytes, kernel: str, ptx: str) -> dict[str, Any]:
     }
 
 
-def _spills(stack_bytes: int, ptx: str) -> int | None:
+def spill_bytes(stack_bytes: int, ptx: str) -> int | None:
     """The stack also holds the arrays that the PTX declares, as for a print or libdevice's `sin`."""
     if stack_bytes and not ptx:
         return None

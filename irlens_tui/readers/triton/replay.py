@@ -14,6 +14,7 @@ from irlens_tui.model.text import Text
 from irlens_tui.readers.json_text import integer, mapping, string
 from irlens_tui.readers.pass_log.scan import PassLogScan
 from irlens_tui.readers.pass_log.steps import step_nodes
+from irlens_tui.readers.triton.registers import spill_bytes
 from irlens_tui.readers.triton.replay_process import NEEDED, Outcome, run_script
 from irlens_tui.storage.raw import Raw
 from irlens_tui.storage.source import ReadOptions, Source
@@ -31,7 +32,7 @@ _WORD = re.compile(r"\w[\w\-]{0,63}", re.ASCII)
 
 _REGISTERS = re.compile(r"Used (\d{1,6}) registers")
 _WARPS = re.compile(r'^module attributes .*\.num-warps" = (\d{1,4}) ', re.MULTILINE)
-_SPILLS = re.compile(r"(\d{1,9}) bytes spill stores")
+_STACK = re.compile(r"(\d{1,9}) bytes stack frame")
 _AFTER_THE_STAGES = 1000
 _LONGEST_CAUSE = 300
 
@@ -129,13 +130,14 @@ def _measured(kernel: Recording, ptxas_log: str, version: str) -> Kernel | Probl
     if registers is None:
         said = " ".join(ptxas_log.split())[:_LONGEST_CAUSE] or "it printed nothing"
         return Problem(kernel.name, f"ptxas gave no register count: {said}", damage=False)
-    spills = [int(size) for size in _SPILLS.findall(ptxas_log)]
+    # Its "spill stores" count a slot each time that it is written, so they would not agree with a cubin.
+    frames = [int(size) for size in _STACK.findall(ptxas_log)]
     # Another Triton brings another ptxas, and the recorded flags for it are not passed on.
     exact = kernel.metadata.get("triton_version") == version and not kernel.metadata.get("ptx_options")
     return Kernel(
         kernel.key,
         kernel.name,
         registers=int(registers[1]),
-        spill_bytes=sum(spills) if spills else None,
+        spill_bytes=spill_bytes(sum(frames), kernel.ptx) if frames else None,
         estimated=() if exact else ("registers", "spill_bytes"),
     )

@@ -5,11 +5,12 @@ from functools import cache
 from tests.helpers import DATA, records
 
 PLANTED, EDGE_CASES = DATA / "triton" / "planted.ndjson.gz", DATA / "triton" / "edge_cases.ndjson.gz"
+CAUSES = DATA / "triton" / "causes.ndjson.gz"
 
 
 @cache
 def _table(name):
-    return records("stats", PLANTED, EDGE_CASES, "--table", name)
+    return records("stats", PLANTED, EDGE_CASES, CAUSES, "--table", name)
 
 
 def rows_of(kernel, rule=None):

@@ -23,6 +23,12 @@ from tests.analysis.kernel_rules.samples import causes, rows_of
         ("inductor_like", [["xnumel"], ["xnumel"]]),
         ("columns", [["pitch"]]),
         ("doubled", [["m"]]),
+        ("row_scale", [[]]),
+        ("row_bias", [[]]),
+        ("banded", [[]]),
+        ("clamped", [["not contiguous"], ["not contiguous"]]),
+        ("unrolled", [["pitch"]]),
+        ("not_inlined", [["n"]]),
         ("matmul/874c", [["K", "sam"], ["N", "sbk"], ["N", "scm"]]),
     ],
 )
@@ -45,7 +51,17 @@ def test_loads_that_amds_backend_merged_are_fine():
 
 @pytest.mark.parametrize(
     ("kernel", "words"),
-    [("off_by_one", "its offset"), ("ragged_rows", "loaded from memory"), ("upto", "its mask")],
+    [
+        ("off_by_one", "its offset"),
+        ("ragged_rows", "loaded from memory"),
+        ("upto", "its mask"),
+        ("row_scale", "the layout of another tensor"),
+    ],
 )
 def test_the_message_says_why_when_no_argument_is_to_blame(kernel, words):
     assert words in rows_of(kernel)[0]["message"]
+
+
+def test_a_conversion_that_a_narrow_access_forces_points_to_it():
+    (row,) = rows_of("centred", "layout-conversion-in-loop")
+    assert "narrow-access" in row["message"]

@@ -14,3 +14,7 @@ def test_the_stack_of_a_print_is_no_spill():
 def test_fp64_is_read_from_the_ops_and_not_from_the_ptx():
     assert causes("all_double", "fp64") == [[]]
     assert causes("sine", "fp64") == []
+
+
+def test_doing_what_fp64_advises_removes_it():
+    assert causes("cast_first", "fp64") == []

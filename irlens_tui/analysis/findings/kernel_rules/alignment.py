@@ -17,6 +17,7 @@ _ORDER = re.compile(r"order = array<i32: ([\d, ]+)>")
 _PREDICATE = re.compile(r"arith\.cmpi [su]?(\w+)")
 _POINTER_OR_INTEGER = re.compile(r"!tt\.ptr|i(?:8|16|32|64)\b")
 _DIVISIONS = ("arith.divsi", "arith.divui")
+_CLAMPS = ("arith.minsi", "arith.minui", "arith.maxsi", "arith.maxui")
 _VECTOR_BITS = 128
 
 Dim = int | None
@@ -27,6 +28,7 @@ class Obstacle(Enum):
     OFFSET = "its offset is not known to be a multiple of 16"
     LOADED = "an offset that is loaded from memory is not known to be a multiple of 16"
     MASK = "its mask can differ between neighbouring elements"
+    LAYOUT = "it takes the layout of another tensor, in which a thread's elements are not neighbours"
 
 
 Reasons = frozenset[Value | Obstacle]
@@ -112,7 +114,9 @@ class _Walk:
             return _only(Obstacle.SCATTERED if varies(value, dim) else Obstacle.LOADED)
         if op.name in ("arith.cmpi", "arith.cmpf"):
             return self._of_comparison(op, dim) if varies(value, dim) else _NONE
-        if op.name in ("arith.muli", "arith.shli", *_DIVISIONS) and varies(value, dim):
+        if op.name in ("arith.muli", "arith.shli", *_DIVISIONS, *_CLAMPS) and varies(value, dim):
+            return _only(Obstacle.SCATTERED)
+        if op.name == "arith.select" and _falls_back_to_one_offset(op, dim):
             return _only(Obstacle.SCATTERED)
         if op.name == "arith.subi" and varies(op.operands[-1], dim):
             return _only(Obstacle.SCATTERED)
@@ -141,9 +145,13 @@ class _Walk:
         if shape not in (("lt", 0), ("ge", 0), ("gt", 1), ("le", 1)):
             return _only(Obstacle.MASK)
         found = _NONE.union(*(self.reasons(operand, dim) for operand in op.operands))
-        if Obstacle.SCATTERED in found:
-            return _only(Obstacle.MASK)
-        return frozenset(Obstacle.MASK if isinstance(each, Obstacle) else each for each in found)
+        # In `column < row + n`, no value of `n` would help.
+        return _only(Obstacle.MASK) if any(isinstance(each, Obstacle) for each in found) else found
+
+
+def _falls_back_to_one_offset(select: Op, dim: Dim) -> bool:
+    """As in `tl.where(i < n, i, 0)`."""
+    return len({varies(choice, dim) for choice in select.operands[1:]}) > 1
 
 
 def _only(obstacle: Obstacle) -> Reasons:

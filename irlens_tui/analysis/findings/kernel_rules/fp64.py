@@ -30,6 +30,8 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
 
 
 def _is_f64_arithmetic(op: Op) -> bool:
+    if op.name == "arith.truncf" and op.operands and op.operands[0].argument:
+        return False  # `rate.to(tl.float32)` is the cure.
     return (
         op.name.startswith(("arith.", "math.")) and op.name != "arith.constant" and bool(_F64.search(op.text))
     )

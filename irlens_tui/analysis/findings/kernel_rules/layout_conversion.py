@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from irlens_tui.analysis.findings.kernel_rules.fault import Fault, by_line, in_ttgir
+from irlens_tui.analysis.findings.kernel_rules.narrow_access import is_access, narrow_instructions
 from irlens_tui.analysis.gpu.attributes import Declined
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
 from irlens_tui.analysis.gpu.instructions import SHARED_STORE, Instruction
@@ -11,10 +12,7 @@ from irlens_tui.analysis.gpu.ttgir import Op, Ttgir
 
 _CONVERSIONS = ("ttg.convert_layout", "triton_gpu.convert_layout")
 _USE_SHARED_MEMORY = ("convert_layout", "local_alloc", "local_store", "reduce", "scan", "gather", "histogram")
-_SAYS = (
-    "converts a layout through shared memory in every iteration. "
-    "Try: doing the transpose, reduction or store that needs it once, after the loop."
-)
+_SAYS = "converts a layout through shared memory in every iteration."
 
 
 def check(kernel: CompiledKernel) -> Iterator[Fault]:
@@ -22,7 +20,15 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
     costly = {op: stores for op in ttgir.named(*_CONVERSIONS) if op.loop and (stores := _stores(kernel, op))}
     for place, ops in by_line(ttgir, costly).items():
         evidence = in_ttgir(ops) + [(kernel.located_code().stage, costly[op][0].line) for op in ops]
-        yield Fault(place, _SAYS, (), evidence)
+        yield Fault(place, f"{_SAYS} Try: {_advice(kernel, ops[0])}.", (), evidence)
+
+
+def _advice(kernel: CompiledKernel, conversion: Op) -> str:
+    """An access that cannot be vectorised gets a layout of its own, which is then converted."""
+    accesses = (op for op in kernel.ttgir.ops if op.loop is conversion.loop and is_access(op))
+    if any(narrow_instructions(kernel, access) for access in accesses):
+        return "fixing this loop's narrow-access first, which can force a conversion"
+    return "doing the transpose, reduction or store that needs it once, after the loop"
 
 
 def _stores(kernel: CompiledKernel, conversion: Op) -> list[Instruction]:

@@ -8,7 +8,7 @@ from irlens_tui.analysis.findings.kernel_rules.fault import Fault, by_line, in_t
 from irlens_tui.analysis.gpu.attributes import Declined, element_bits, parse_layout
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
 from irlens_tui.analysis.gpu.instructions import Instruction
-from irlens_tui.analysis.gpu.layouts import bases_of
+from irlens_tui.analysis.gpu.layouts import Vector, bases_of
 from irlens_tui.analysis.gpu.ttgir import Op, Value, is_load
 
 _LOAD = re.compile(r"ld(?:\.\w+)*?\.global|(?:global|buffer)_load")
@@ -23,7 +23,7 @@ _POINTEE = re.compile(r"!tt\.ptr<(\w+)")
 
 def check(kernel: CompiledKernel) -> Iterator[Fault]:
     ttgir = kernel.ttgir
-    accesses = [op for op in ttgir.ops if is_load(op) or _is_store(op)]
+    accesses = filter(is_access, ttgir.ops)
     narrow = {op: found for op in accesses if (found := narrow_instructions(kernel, op))}
     for place, ops in by_line(ttgir, narrow).items():
         verbs = listed(list(dict.fromkeys("loads" if is_load(op) else "stores" for op in ops)))
@@ -38,13 +38,23 @@ def narrow_instructions(kernel: CompiledKernel, access: Op) -> list[Instruction]
     # Most kernels have no such instruction at all, which spares them the reading of locations.
     if bits is None or not any(0 < _bits_moved(op) <= bits for op in kernel.assembly().global_accesses):
         return []
-    if _thread_dimension(kernel, access) is None:
+    if not _registers(kernel, access):
         return []
     code, frames = kernel.located_code(), kernel.ttgir.frames(access)
     made = code.made_for(frames, _LOAD if is_load(access) else _STORE) if frames else []
     # Some AMD GPUs spill with the same instructions.
     made = [each for each in made if "Folded " not in code.lines[each.line]]
-    return made if all(0 < _bits_moved(each.op) <= bits for each in made) else []
+    narrow = [each for each in made if 0 < _bits_moved(each.op) <= bits]
+    if len(narrow) == len(made):
+        return narrow
+    # The copies of an unrolled loop share a place, and the first is often aligned where the others are not.
+    are_enough = len(narrow) >= 2 ** len(_registers(kernel, access))
+    return narrow if are_enough and _has_twin(kernel, access) and _reasons(kernel, access) else []
+
+
+def _has_twin(kernel: CompiledKernel, access: Op) -> bool:
+    ttgir = kernel.ttgir
+    return sum(ttgir.frames(op) == ttgir.frames(access) for op in ttgir.named(access.name)) > 1
 
 
 def access_bits(access: Op) -> int | None:
@@ -57,8 +67,8 @@ def access_bits(access: Op) -> int | None:
     return bits and max(8, bits)
 
 
-def _is_store(op: Op) -> bool:
-    return op.name == "tt.store" or op.name.endswith(".buffer_store")
+def is_access(op: Op) -> bool:
+    return is_load(op) or op.name == "tt.store" or op.name.endswith(".buffer_store")
 
 
 def _bits_moved(op: str) -> int:
@@ -68,19 +78,35 @@ def _bits_moved(op: str) -> int:
     return int(numbered[2]) * int(numbered[1] or 1) if numbered else 0
 
 
-def _thread_dimension(kernel: CompiledKernel, access: Op) -> int | None:
-    """The dimension that a vector would lie along. None if a thread has one element, or that is not known."""
-    tensor, aliases = access.tensors[-1], kernel.ttgir.aliases
+def _registers(kernel: CompiledKernel, access: Op) -> list[Vector]:
+    """The steps between a thread's elements. Empty if it has one element, or that is not known."""
     try:
-        registers = [vector for vector in bases_of(tensor, aliases).register if any(vector)]
+        return [step for step in bases_of(access.tensors[-1], kernel.ttgir.aliases).register if any(step)]
     except Declined:
-        return None
-    if not registers:
-        return None
-    order = parse_layout(tensor.layout, aliases).fields.get("order")
-    if isinstance(order, list):
-        return next(int(dim) for dim in order if tensor.shape[dim] > 1)
-    return next(dim for dim, step in enumerate(registers[0]) if step)
+        return []
+
+
+def _order(kernel: CompiledKernel, access: Op) -> list[int]:
+    """Of a blocked layout's dimensions, the fastest first. Empty for any other layout."""
+    order = parse_layout(access.tensors[-1].layout, kernel.ttgir.aliases).fields.get("order")
+    return [int(dim) for dim in order] if isinstance(order, list) else []
+
+
+def _thread_dimension(kernel: CompiledKernel, access: Op) -> int:
+    """The dimension that a vector would lie along."""
+    if order := _order(kernel, access):
+        return next(dim for dim in order if access.tensors[-1].shape[dim] > 1)
+    return next(dim for dim, step in enumerate(_registers(kernel, access)[0]) if step)
+
+
+def _layout_forbids_vectors(kernel: CompiledKernel, access: Op) -> bool:
+    """As for a row's scale, which is loaded straight into the layout of the tile that it multiplies.
+
+    A blocked layout that runs along the access was chosen for it, and widens once the access is aligned.
+    """
+    dim = _thread_dimension(kernel, access)
+    is_borrowed = _order(kernel, access)[:1] != [dim]
+    return is_borrowed and all(step[dim] != 1 for step in _registers(kernel, access))
 
 
 def _reasons(kernel: CompiledKernel, access: Op) -> Reasons:
@@ -95,12 +121,14 @@ def _reasons(kernel: CompiledKernel, access: Op) -> Reasons:
         operands = operands[:-1] if " stride = %" in access.text else operands
         operands = operands if is_load(access) else operands[1:]
         address, mask = operands[:2], operands[2:3]
-    assert dim is not None
     if not any(varies(value, dim) for value in address):
         return frozenset([Obstacle.SCATTERED])
     bits = access_bits(access) or 8
     of_mask = {Obstacle.MASK if isinstance(each, Obstacle) else each for each in reasons(mask, dim, bits)}
-    return reasons(address, dim, bits) | of_mask
+    of_address = reasons(address, dim, bits)
+    if Obstacle.SCATTERED not in of_address and _layout_forbids_vectors(kernel, access):
+        return frozenset([Obstacle.LAYOUT])
+    return of_address | of_mask
 
 
 def _explain(accesses: Sequence[Reasons]) -> tuple[tuple[str, ...], str]:
@@ -126,5 +154,7 @@ def _explain(accesses: Sequence[Reasons]) -> tuple[tuple[str, ...], str]:
     if Obstacle.MASK in found:
         advice.append("mask only the last block")
     if not because:
-        return (), ". No argument is to blame: look at its layout, which may be that of another tensor."
+        return (), ". No argument is to blame: look at its layout."
+    if not advice:
+        return (), f", because {listed(because)}. No argument is to blame."
     return tuple(cause), f", because {listed(because)}. Try: {'; '.join(advice)}."

@@ -14,6 +14,7 @@ _SMALLEST_ASYNC_BITS = 32
 _STAGES = re.compile(r"tt\.num_stages = (\d{1,4})")
 _ASYNC_COPY = re.compile(r"\w+\.(?:async_\w*global_to_local|async_tma_gather|insert_slice_async)")
 _BARRIERS = ("ttg.barrier", "gpu.barrier")
+_CHECKS = ("tt.print", "tt.assert")
 _CAUSES = {
     "while": ("it is a while loop", "a for loop over a range"),
     "barrier": ("it has a barrier", "removing tl.debug_barrier"),
@@ -38,6 +39,8 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
         if cause:
             because, advice = zip(*(_CAUSES[word] for word in cause), strict=True)
             says += f", because {listed(because)}. Try: {listed(advice)}."
+        elif any(op.name in _CHECKS and op.loop is loops[0] for op in ttgir.ops):
+            says += ", because it prints or asserts. Try: no tl.device_print, and debug off."
         else:
             says += ". Try: passing what is loaded straight to the dot, outside any `if`."
         yield Fault(place, says, cause, in_ttgir(loops))

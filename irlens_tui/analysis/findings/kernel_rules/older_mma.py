@@ -9,6 +9,7 @@ from irlens_tui.analysis.gpu.compiled import CompiledKernel
 _VERSION_2 = re.compile(r"#\w+\.nvidia_mma<\{versionMajor = 2\b")
 _WITH_NEWER_MMA = range(90, 120)
 _ROWS, _WARPS = 64, 4
+_TCGEN05_WARPS = (4, 8)
 
 
 def check(kernel: CompiledKernel) -> Iterator[Fault]:
@@ -22,8 +23,10 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
         causes = {}
         if shape[-2] % _ROWS:
             causes["M"] = (f"its block has {shape[-2]} rows", f"a multiple of {_ROWS} rows")
-        if warps % _WARPS:
+        if kernel.sm == 90 and warps % _WARPS:
             causes["num_warps"] = (f"num_warps is {warps}", f"a multiple of {_WARPS} warps")
+        elif kernel.sm != 90 and warps not in _TCGEN05_WARPS:
+            causes["num_warps"] = (f"num_warps is {warps}", "4 or 8 warps")
         says = f"uses the older mma.sync in place of {'wgmma' if kernel.sm == 90 else 'tcgen05'}"
         if len(shape) > 2:
             causes, says = {}, f"{says}, because the dot is batched. Try: one 2D dot for each program."
