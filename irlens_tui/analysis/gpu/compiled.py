@@ -60,6 +60,15 @@ class CompiledKernel:
             return arch
         raise NotRecorded("The target was not recorded.")
 
+    @cached_property
+    def is_gluon(self) -> bool:
+        """Its author chooses the layouts and the pipeline. tritonparse does not record the glir."""
+        if "ttir" in self.stages:
+            return False
+        return "glir" in self.stages or (
+            "python" in self.stages and "gluon.jit" in self.text("python").content
+        )
+
     @property
     def is_amd(self) -> bool:
         return self.arch.startswith("gfx")

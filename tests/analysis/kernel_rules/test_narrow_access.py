@@ -65,3 +65,8 @@ def test_the_message_says_why_when_no_argument_is_to_blame(kernel, words):
 def test_a_conversion_that_a_narrow_access_forces_points_to_it():
     (row,) = rows_of("centred", "layout-conversion-in-loop")
     assert "narrow-access" in row["message"]
+
+
+def test_in_gluon_no_argument_widens_a_layout_of_single_elements():
+    assert causes("gcopy", "narrow-access") == [[], []]
+    assert "size_per_thread" in rows_of("gcopy")[0]["message"]

@@ -29,6 +29,7 @@ class Obstacle(Enum):
     LOADED = "an offset that is loaded from memory is not known to be a multiple of 16"
     MASK = "its mask can differ between neighbouring elements"
     LAYOUT = "it takes the layout of another tensor, in which a thread's elements are not neighbours"
+    OWN_LAYOUT = "its layout gives a thread no neighbouring elements"
 
 
 Reasons = frozenset[Value | Obstacle]

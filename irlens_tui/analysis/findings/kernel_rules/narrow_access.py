@@ -102,11 +102,11 @@ def _thread_dimension(kernel: CompiledKernel, access: Op) -> int:
 def _layout_forbids_vectors(kernel: CompiledKernel, access: Op) -> bool:
     """As for a row's scale, which is loaded straight into the layout of the tile that it multiplies.
 
-    A blocked layout that runs along the access was chosen for it, and widens once the access is aligned.
+    Triton chose a blocked layout that runs along the access for it, and widens that once it is aligned.
     """
     dim = _thread_dimension(kernel, access)
-    is_borrowed = _order(kernel, access)[:1] != [dim]
-    return is_borrowed and all(step[dim] != 1 for step in _registers(kernel, access))
+    is_given = kernel.is_gluon or _order(kernel, access)[:1] != [dim]
+    return is_given and all(step[dim] != 1 for step in _registers(kernel, access))
 
 
 def _reasons(kernel: CompiledKernel, access: Op) -> Reasons:
@@ -127,7 +127,7 @@ def _reasons(kernel: CompiledKernel, access: Op) -> Reasons:
     of_mask = {Obstacle.MASK if isinstance(each, Obstacle) else each for each in reasons(mask, dim, bits)}
     of_address = reasons(address, dim, bits)
     if Obstacle.SCATTERED not in of_address and _layout_forbids_vectors(kernel, access):
-        return frozenset([Obstacle.LAYOUT])
+        return frozenset([Obstacle.OWN_LAYOUT if kernel.is_gluon else Obstacle.LAYOUT])
     return of_address | of_mask
 
 
@@ -153,6 +153,8 @@ def _explain(accesses: Sequence[Reasons]) -> tuple[tuple[str, ...], str]:
         advice.append("promise the offset with tl.multiple_of, if it is one")
     if Obstacle.MASK in found:
         advice.append("mask only the last block")
+    if Obstacle.OWN_LAYOUT in found:
+        advice.append("a larger size_per_thread along the contiguous dimension")
     if not because:
         return (), ". No argument is to blame: look at its layout."
     if not advice:

@@ -24,7 +24,7 @@ _CAUSES = {
 
 def check(kernel: CompiledKernel) -> Iterator[Fault]:
     # AMD's pipelined loops keep plain loads, and a Gluon kernel is pipelined by hand.
-    if kernel.sm < _FIRST_ASYNC_SM or "glir" in kernel.stages:
+    if kernel.sm < _FIRST_ASYNC_SM or kernel.is_gluon:
         return
     ttgir, stalled = kernel.ttgir, {}
     for loop in ttgir.named(*LOOPS):
