@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.pattern import Pattern, SlowPattern
 from irlens_tui.analysis.uncompared import Uncompared
-from irlens_tui.dialects.outline import Outline
+from irlens_tui.dialects import named
 from irlens_tui.diff.by_name import pair_by_name
 from irlens_tui.diff.comparison import compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff
+from irlens_tui.diff.sequences import Pair
 from irlens_tui.model.problem import NotRecorded, Problem, TraceError
 from irlens_tui.model.text import LazyText, Text, has_hole
 from irlens_tui.workspace.parallel import in_parallel
@@ -94,30 +95,34 @@ def _blame_step(pattern: Pattern, old_text: LazyText, new_text: LazyText, moves:
     before, after = pattern.matching_in(old.content), pattern.matching_in(new.content)
     if is_whole and not before and not after:
         return None
-    by_name = _changed_by_name(old, new, before, after) if is_whole and not moves else None
-    gained, lost, moved = by_name or _changed(old, new, before, after, moves)
+    moved: Lines = {}
+    if not moves and (pairs := changed_by_name(old, new, before, after)) is not None:
+        gained = {j: after[j] for j in sorted(j for i, j in pairs if j in after and i not in before)}
+        lost = {i: before[i] for i in sorted(i for i, j in pairs if i in before and j not in after)}
+    else:
+        gained, lost, moved = _changed(old, new, before, after, moves)
     return _Found(len(before), len(after), gained, lost, moved) if gained or lost or moved else None
 
 
-def _changed_by_name(old: Text, new: Text, before: Lines, after: Lines) -> tuple[Lines, Lines, Lines] | None:
-    """What `_changed` gives, without parsing what the pass left alone. None if that cannot be done."""
-    left, right = Document(old), Document(new)
-    old_outline, new_outline = left.outline, right.outline
-    if not (old_outline and new_outline):
+def changed_by_name(old: Text, new: Text, before: Lines, after: Lines) -> list[Pair] | None:
+    """The old and new line of every change to the given lines, and maybe of others. Moves are left out.
+
+    It does not parse what the pass left alone. None if that cannot be done.
+    """
+    if any(text.incomplete or text.excerpt or has_hole(text.content) for text in (old, new)):
         return None
-    if _with_units(old_outline, before) == _with_units(new_outline, after):
-        return {}, {}, {}
-    pairing = pair_by_name(left, right)
-    if pairing is None:
+    old_places, new_places = _with_units(old, before), _with_units(new, after)
+    if old_places is None or new_places is None:
         return None
-    lines = sorted(pairing.changed_lines(), key=lambda pair: pair[1])
-    gained = {j: after[j] for i, j in lines if j in after and i not in before}
-    lost = {i: before[i] for i, j in lines if i in before and j not in after}
-    return gained, dict(sorted(lost.items())), {}
+    if old_places == new_places:
+        return []
+    pairing = pair_by_name(Document(old), Document(new))
+    return list(pairing.changed_lines()) if pairing else None
 
 
-def _with_units(outline: Outline, matches: Lines) -> Counter[tuple[str | None, str]]:
-    return Counter((outline.label_at(line), text) for line, text in matches.items())
+def _with_units(text: Text, lines: Lines) -> Counter[tuple[str, str]] | None:
+    units = named(text.dialect).units_of_lines(text.content, lines)
+    return None if units is None else Counter(zip(units, lines.values(), strict=True))
 
 
 def _changed(old: Text, new: Text, before: Lines, after: Lines, moves: bool) -> tuple[Lines, Lines, Lines]:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from irlens_tui.analysis.blame import Blamed, Lines
+from irlens_tui.analysis.blame import Blamed, Lines, changed_by_name
 from irlens_tui.analysis.navigation import owner_of
 from irlens_tui.analysis.uncompared import Uncompared, begins_pipeline
+from irlens_tui.dialects.hlo_fusions import holders
 from irlens_tui.diff.comparison import compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
@@ -95,7 +96,10 @@ def _step(
     if not before and not after:
         return None, None
     gained, lost = after, before
-    if old:
+    if old and (pairs := changed_by_name(old, new, before, after)) is not None:
+        gained = {j: after[j] for j in sorted(j for _, j in pairs if j in after)}
+        lost = {i: before[i] for i in sorted(i for i, _ in pairs if i in before)}
+    elif old:
         comparison = compare_texts(lambda: old, lambda: new)
         if comparison.status == "unknown":
             raise NotRecorded("; ".join(comparison.warnings))
@@ -112,7 +116,11 @@ def _lines_from(source: SourceLine, text: Text | None) -> Lines:
     if text is None or (not text.path and source.file.rpartition("/")[2] not in text.content):
         return {}
     lines, locations = split_lines(text.content), Document(text).locations
-    return {line: lines[line] for line in sorted(locations) if source.is_in(locations[line])}
+    # Many lines share one stack, so each stack is judged once.
+    stacks = {line: locations[line] for line in sorted(locations)}
+    distinct = {id(frames): frames for frames in stacks.values()}
+    wanted = {identity for identity, frames in distinct.items() if source.is_in(frames)}
+    return {line: lines[line] for line, frames in stacks.items() if id(frames) in wanted}
 
 
 def _linked_lines(text: Text, before: Lines) -> Lines:
@@ -138,13 +146,13 @@ def _changed(diff: Diff, before: Lines, after: Lines) -> tuple[Lines, Lines]:
 
 
 def _ending(workspace: Workspace, end: _Traced) -> Iterator[Blamed]:
-    count, fusions = len(end.lines), _fusions_holding(end)
-    if fusions:
-        names = [name for _, name in fusions.values()]
+    count, holding = len(end.lines), _instructions_holding(end)
+    if holding:
+        names = [name for _, name in holding.values()]
         listed = ", ".join(names[:_NAMES_LISTED])
         if len(names) > _NAMES_LISTED:
             listed += f" and {len(names) - _NAMES_LISTED} more"
-        lines = {line: text for line, (text, _) in fusions.items()}
+        lines = {line: text for line, (text, _) in holding.items()}
         yield Blamed(end.entry, count, count, lines, {}, {}, f"It ends in {listed}.")
         return
     # Generated code calls each kernel by its name.
@@ -157,16 +165,11 @@ def _ending(workspace: Workspace, end: _Traced) -> Iterator[Blamed]:
                 yield Blamed(kernel, count, count, calls, {}, {}, "This kernel holds it.")
 
 
-def _fusions_holding(end: _Traced) -> dict[int, tuple[str, str]]:
-    """By line: the text and name of each fusion that calls one of those lines, or is one."""
+def _instructions_holding(end: _Traced) -> dict[int, tuple[str, str]]:
+    """By line: the text and name of each HLO instruction that runs one of those lines, or is one."""
+    if end.document.text.dialect != "hlo":
+        return {}
     parsed = end.document.parsed
-    own = {parsed.at_line(line) for line in end.lines}
-    units = {unit for unit in map(parsed.unit_at, own) if unit and not unit.is_entry}
-    called = {value for unit in units for value in parsed.statements[unit.start].values}
     lines = split_lines(end.document.text.content)
-    return {
-        statement.line: (lines[statement.line], statement.defs[0].lstrip("%"))
-        for index, statement in enumerate(parsed.statements)
-        if statement.op == "fusion" and statement.defs
-        if index in own or not called.isdisjoint(statement.operands)
-    }
+    found = (parsed.statements[index] for index in holders(parsed, map(parsed.at_line, end.lines)))
+    return {statement.line: (lines[statement.line], statement.defs[0]) for statement in found}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
@@ -56,6 +56,10 @@ class Dialect:
         """Lets a comparison skip what is equal. See `dialects/outline.py` for which texts have one."""
         return None
 
+    def units_of_lines(self, content: str, lines: Iterable[int]) -> list[str] | None:
+        """The unit that each line is in, without a parse. Only for whole texts whose names survive a pass."""
+        return None
+
     def is_surely_intact(self, content: str) -> bool:
         """Whether a quick look shows that `parse` would not find the text damaged."""
         return self.is_verbatim
@@ -100,6 +104,10 @@ class Dialect:
     def untyped(self, key: str) -> str:
         """A key without its types and layouts."""
         return key
+
+    def attributes(self, key: str) -> Mapping[str, str]:
+        """A key's attributes by name, with all the rest of it under the empty name."""
+        return {"": key}
 
     def locations(self, lines: Sequence[str]) -> Locations:
         return {}

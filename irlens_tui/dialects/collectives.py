@@ -17,8 +17,8 @@ _HLO_OP = (
 )
 _HLO_RESULT = r"\s*(?:ROOT )?%?([\w.\-]+) = ([^\"=]*(?:/\*index=\d+\*/[^\"=]*)*)$"
 """All that stands before the op: `  %all-reduce.3 = (f32[64,32]{1,0}, f32[8]{0})`."""
-_HLO_GROUPS = r", (?:replica_groups|source_target_pairs)=(.*?)(?:, [a-z_\-]+=|\s*$)"
-"""`{{0,1},{2,3}}`, `[2,2]<=[4]` or `mesh['x'=2,'y'=2] {'x'}`, up to the next attribute."""
+_HLO_GROUPS = r", (?:replica_groups|source_target_pairs)=(.*?)(?:, (?!device_ids=)[a-z_\-]+=|\s*$)"
+"""`{{0,1},{2,3}}`, `[2,2]<=[4]` or `mesh['x'=2], device_ids=(1,0) {'x'}`, up to the next attribute."""
 _FX_OP = (
     r"torch\.ops\.(?:_?c10d(?:_functional)?(?:_autograd)?|_dtensor|symm_mem|vllm)\."
     r"(\w*(?:all_?(?:reduce|gather|to_?all)|reduce_scatter|broadcast|send|recv)\w*)(?:\.\w+)?\("

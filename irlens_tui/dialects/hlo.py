@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sys import intern
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.base import STRING, Dialect, Locations, closing_parenthesis, strip_comment
 from irlens_tui.dialects.hlo_metadata import FrameTables, LazyLocations, op_name, split_metadata
-from irlens_tui.dialects.hlo_outline import Outliner
+from irlens_tui.dialects.hlo_outline import Outliner, units_of_lines
 from irlens_tui.dialects.memo import Memo
 from irlens_tui.dialects.outline import Outline
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
@@ -34,6 +34,10 @@ _TOKEN = re.compile(rf"{STRING}|(?<![\w.\-])%?([A-Za-z_][\w.\-]*)(?![\w.\-(\[=])
 _SHAPE = re.compile(r"\b[a-z]\w*\[[^\[\]]*\](?:\{[^{}]*\})?")
 _ENTRY_SIGNATURE = re.compile(r"entry_computation_layout=\{([^>]*->.*?)\}(?:, \w+=|\s*$)")
 _LAYOUT = re.compile(r"\{[^{}]*\}|/\*index=\d+\*/")
+_ATTRIBUTE_OR_BRACKET = re.compile(
+    rf"{STRING}|(?P<opening>[(\[{{])|(?P<closing>[)\]}}])|, (?!device_ids=)(?P<name>[\w\-]+)="
+)
+"""`, sharding=`. But `device_ids` is a part of `replica_groups`."""
 _ENDING_COLUMNS = 16
 _CONFIG = ", backend_config="
 _DECODER = json.JSONDecoder(parse_float=lambda digits: f"\0{digits}")
@@ -79,6 +83,9 @@ class Hlo(Dialect):
     def outline(self, content: str) -> Outline | None:
         self._begin_text(len(content))
         return self._outliner.outline(content)
+
+    def units_of_lines(self, content: str, lines: Iterable[int]) -> list[str] | None:
+        return units_of_lines(content, lines) if self.is_surely_intact(content) else None
 
     def is_surely_intact(self, content: str) -> bool:
         ending = content[-_ENDING_COLUMNS:].rstrip("\n")
@@ -148,6 +155,18 @@ class Hlo(Dialect):
 
     def untyped(self, key: str) -> str:
         return _SHAPE.sub("", key)
+
+    def attributes(self, key: str) -> Mapping[str, str]:
+        found, name, start, depth = {}, "", 0, 0
+        for token in _ATTRIBUTE_OR_BRACKET.finditer(key):
+            if token["opening"]:
+                depth += 1
+            elif token["closing"]:
+                depth -= 1
+            elif token["name"] and not depth:
+                found[name] = key[start : token.start()]
+                name, start = token["name"], token.end()
+        return found | {name: key[start:]}
 
     def locations(self, lines: Sequence[str]) -> Locations:
         statements = [""] * len(lines)

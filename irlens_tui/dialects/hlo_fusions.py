@@ -1,13 +1,17 @@
-"""Finds an HLO instruction again after a pass has put it into a fusion or call, or taken it out of one."""
+"""Follows HLO instructions into fusions and calls, and out of them."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from irlens_tui.dialects.hlo_metadata import op_name, split_metadata
 from irlens_tui.dialects.parsed import Parsed, Statement
 from irlens_tui.model.cancel import checkpoint
 
 _CALLERS = ("fusion", "call")
+_WRAPPERS = frozenset(("fusion", "async-start"))
+_CONTROL_FLOW = frozenset(("while", "conditional", "call"))
+_NO_WORK = frozenset(("parameter", "constant", "tuple", "get-tuple-element", "bitcast"))
 _NUMBER = re.compile(r" parameter\((\d+)\)|, index=(\d+)")
 
 
@@ -101,3 +105,28 @@ def originals(old: Parsed, new: Parsed, statement: int) -> list[int]:
         return equal
     # The pass also changed what goes into it, so only the name that the framework gave it is left.
     return alike if label[1] and len(alike) == 1 else []
+
+
+def holders(parsed: Parsed, statements: Iterable[int]) -> list[int]:
+    """What runs these instructions: their fusions first, then those that run alone, such as a library call.
+
+    An instruction of a reducer or comparator has none, since unrelated ops may share that.
+    """
+    headers = {unit.start for unit in parsed.units}
+    callers: defaultdict[int, list[int]] = defaultdict(list)
+    for index, own in enumerate(parsed.statements):
+        for header in headers.intersection([parsed.owner[value] for value in own.operands]):
+            callers[header].append(index)
+    found, todo = [], list(statements)
+    seen = set(todo)
+    for index in todo:
+        op, unit = parsed.statements[index].op, parsed.unit_at(index)
+        if unit is None or not op:
+            continue
+        ways_in = {parsed.statements[caller].op for caller in callers[unit.start]}
+        if ways_in & _WRAPPERS:
+            todo += [caller for caller in callers[unit.start] if caller not in seen]
+            seen.update(callers[unit.start])
+        elif (unit.is_entry or ways_in & _CONTROL_FLOW) and op not in _NO_WORK and not op.endswith("-done"):
+            found.append(index)
+    return sorted(found, key=lambda index: (parsed.statements[index].op != "fusion", index))

@@ -85,10 +85,11 @@ class LazyLocations(Mapping[int, tuple[Frame, ...]]):
         self._known: dict[str, tuple[Frame, ...]] = {}
 
     def _frames(self, statement: str) -> tuple[Frame, ...]:
-        metadata = split_metadata(statement)[1]
-        if metadata not in self._known:
-            self._known[metadata] = self._tables.frames(metadata)
-        return self._known[metadata]
+        head, _, tail = statement.partition(_START)
+        decisive = statement if '"' in head else tail  # Within a string, the word starts nothing.
+        if decisive not in self._known:
+            self._known[decisive] = self._tables.frames(split_metadata(statement)[1])
+        return self._known[decisive]
 
     def __getitem__(self, line: int) -> tuple[Frame, ...]:
         if 0 <= line < len(self._statements) and (frames := self._frames(self._statements[line])):
@@ -96,7 +97,7 @@ class LazyLocations(Mapping[int, tuple[Frame, ...]]):
         raise KeyError(line)
 
     def __iter__(self) -> Iterator[int]:
-        return filter(self.__contains__, range(len(self._statements)))
+        return (line for line, frames in enumerate(map(self._frames, self._statements)) if frames)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

@@ -1,7 +1,9 @@
 """Splits HLO into its computations, at the empty lines that XLA prints between them."""
 
-from collections.abc import Callable
-from itertools import chain
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from itertools import accumulate, chain
 
 from irlens_tui.dialects.kernel_names import has_counter
 from irlens_tui.dialects.memo import Memo
@@ -11,6 +13,9 @@ from irlens_tui.dialects.parsed import Statement
 from irlens_tui.model.cancel import checkpoint
 
 _MAX_KEYS = 20_000
+_NAME_COLUMNS = 1000
+_NOT_PLAIN = re.compile(r"\n\}.*\n[^\n]")
+"""A closing brace that no empty line follows."""
 
 
 class Outliner:
@@ -66,6 +71,17 @@ class Outliner:
             return False
         self._plain_keys |= unseen
         return True
+
+
+def units_of_lines(content: str, lines: Iterable[int]) -> list[str] | None:
+    """The first word of each line's computation: its name, or `ENTRY`."""
+    blocks = content.split("\n\n")
+    has_entry = any(block.lstrip("\n").startswith("ENTRY ") for block in reversed(blocks))
+    # Each computation must be a block, and each statement a line.
+    if not has_entry or _NOT_PLAIN.search(content) or content.count("{\n") != content.count("\n}"):
+        return None
+    ends = list(accumulate([block.count("\n") + 2 for block in blocks]))
+    return [blocks[bisect_right(ends, line)][:_NAME_COLUMNS].lstrip().partition(" ")[0] for line in lines]
 
 
 def _needs_context(key: str) -> bool:

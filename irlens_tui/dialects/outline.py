@@ -4,7 +4,6 @@ Only a language whose names survive a pass has one, and only a plain text of it:
 a line, and every name defined exactly once in its unit.
 """
 
-from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -51,10 +50,6 @@ class Outline:
     @cached_property
     def first_lines(self) -> dict[Block, int]:
         return {block: end - 1 - len(block.lines) for block, end in zip(self.blocks, self._ends, strict=True)}
-
-    def label_at(self, line: int) -> str | None:
-        index = bisect_right(self._ends, line)
-        return self.blocks[index].label if index < len(self.blocks) else None
 
     def parsed(self) -> Parsed:
         """What `Dialect.parse` gives, in half the time. A unit has a value for each line but the last."""

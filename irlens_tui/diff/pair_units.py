@@ -27,6 +27,7 @@ def pair_everything(matching: Matching, given: Sequence[Pair] = ()) -> None:
         [
             (0, 0),
             *given,
+            *_wrapped_namesakes(old, new),
             *(pair for pair, _ in suggested.most_common()),
             *unique_pairs(old.unit_hash, new.unit_hash),
             *unique_pairs(old_shallow, new_shallow),
@@ -76,6 +77,39 @@ def _hash_units(side: Side) -> list[int]:
     return shallow
 
 
+def _wrapped_namesakes(old: Side, new: Side) -> list[Pair]:
+    """Functions of one name and signature, where one calls a copy of the other.
+
+    A pass fused or inlined the whole body. By content, the function would be paired with that callee.
+    A caller that both sides have was only renamed, so it does not count.
+    """
+    old_hashes, new_hashes = set(old.unit_hash), set(new.unit_hash)
+    numbers = {header: unit for unit, header in enumerate(_headers(new)) if header}
+    namesakes = [(unit, numbers[header]) for unit, header in enumerate(_headers(old)) if header in numbers]
+    return [
+        (a, b)
+        for a, b in namesakes
+        if (new.unit_hash[b] not in old_hashes and old.unit_hash[a] in _callee_hashes(new, b))
+        or (old.unit_hash[a] not in new_hashes and new.unit_hash[b] in _callee_hashes(old, a))
+    ]
+
+
+def _callee_hashes(side: Side, unit: int) -> set[int]:
+    callers = side.callers.intersection(side.members[unit])
+    values = (value for index in callers for value in side.declared_operands(side.statements[index]))
+    callees = {side.unit_of[side.owner[value]] for value in values}
+    return {side.unit_hash[callee] for callee in callees - {unit, 0}}
+
+
+def _headers(side: Side) -> list[Hashable]:
+    """Each function's name and signature."""
+    labels: list[Hashable] = [None]
+    for unit, members in zip(side.document.parsed.units, side.members[1:], strict=True):
+        header = side.statements[unit.start]
+        labels.append((unit.name, header.key, header.echo) if len(members) > 1 else None)
+    return labels
+
+
 def _public_headers(side: Side) -> list[Hashable]:
     """What callers outside the text know a unit by: a name that cannot be renamed, or being the entry."""
     labels: list[Hashable] = [None]
@@ -92,12 +126,8 @@ def _public_headers(side: Side) -> list[Hashable]:
 def _edited_headers(side: Side, other: Side) -> list[Hashable]:
     """The name and signature of each function that has no equal on the other side."""
     unedited_hashes = set(other.unit_hash)
-    labels: list[Hashable] = [None]
-    for number, unit in enumerate(side.document.parsed.units, 1):
-        header = side.statements[unit.start]
-        is_edited = side.unit_hash[number] not in unedited_hashes and len(side.members[number]) > 1
-        labels.append((unit.name, header.key, header.echo) if is_edited else None)
-    return labels
+    units = zip(_headers(side), side.unit_hash, strict=True)
+    return [None if unit_hash in unedited_hashes else header for header, unit_hash in units]
 
 
 def _names(side: Side) -> list[Hashable]:

@@ -44,6 +44,12 @@ def test_a_bare_file_has_collectives_of_unknown_origin(sharded):
     assert collectives.VIEW.has_rows(opened(bare).facts)
 
 
+def test_groups_keep_their_device_order_and_axes():
+    groups = "mesh['a'=2,'b'=4], device_ids=([4,2]T(1,0)) {'a'}"
+    line = f"  %r = f32[8]{{0}} all-reduce(%x), channel_id=1, replica_groups={groups}, to_apply=%add\n"
+    assert [own.groups for own in collectives_in(Text(line, "hlo"))] == [groups]
+
+
 def test_two_runs(sharded):
     rows = rows_of(sharded / "sharded256", "--against", sharded / "sharded128")
     assert {row["status"] for row in rows} == {"paired"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers import CORPUS, DEMO, cli, needs_corpus, records, unpack
+from tests.helpers import CORPUS, DATA, DEMO, cli, needs_corpus, records, unpack
 from tests.ui.driver import browsing
 
 XLA = DEMO / "xla"
@@ -13,7 +13,28 @@ def test_a_line_is_followed_from_its_first_text_to_its_fusions():
     assert (first["name"], first["before"], first["lost"]) == ("before_optimizations", 0, [])
     assert {"dot_decomposer", "fusion"} <= {row["name"] for row in between}
     assert (last["name"], "broadcast_maximum_fusion" in last["note"]) == ("after_optimizations", True)
-    assert all(" fusion(" in line for line in last["gained"])
+    # Some of the line's dots are in no fusion, and run by themselves.
+    assert {" fusion(" in line or " dot(" in line for line in last["gained"]} == {True}
+    assert " dot(" in last["gained"][-1]
+
+
+def test_a_line_may_end_in_a_collective(tmp_path):
+    dump = unpack(DATA / "xla" / "sharded_widths.tar.xz", tmp_path) / "sharded128"
+    file = records("stats", dump, "--table", "collectives")[0]["file"]
+    result = cli("blame", dump, "--source", f"{file}:10", "--json")
+    assert [" collective-permute(" in line for line in result.records[-1]["gained"]] == [True]
+
+
+def test_shardys_first_stage_is_a_beginning_and_not_a_gap(tmp_path):
+    (tmp_path / "module_0000.f.before_optimizations.txt").write_text(
+        "HloModule f\nENTRY e {\n  a = f32[] iota()\n}\n"
+    )
+    stages = tmp_path / "shardy" / "module_0000.f"
+    stages.mkdir(parents=True)
+    for name, op in (("00.input_module", "a.b"), ("01.output_module", "sdy.reshard")):
+        (stages / f"{name}.mlir").write_text(f"module {{\n  {op}\n}}\n")
+    result = cli("blame", tmp_path, "--find", "sdy.reshard", "--json")
+    assert ([row["name"] for row in result.records], "compared" in result.err) == (["output_module"], False)
 
 
 @needs_corpus

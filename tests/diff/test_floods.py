@@ -1,5 +1,7 @@
 """An edit marks itself, and not what merely stands near it."""
 
+import pytest
+
 from tests.diff.samples import compare
 
 
@@ -42,3 +44,19 @@ def test_a_body_that_gets_a_wrapper_is_not_marked():
     body = "".join(f"  test.op{n}\n" for n in range(9)) + "}\n"
     new = "func.func @f(%a: i32) {\n  call @_f()\n}\nfunc.func private @_f() {\n" + body
     assert counts("func.func @f() {\n" + body, new, "mlir") == (4, 1, 0)
+
+
+@pytest.mark.parametrize("is_undone", [False, True])
+def test_a_loop_body_that_is_fused_whole_is_still_that_loops_body(is_undone):
+    def module(computations):
+        entry = "ENTRY e {\n  x = f32[] parameter(0)\n  ROOT w = f32[] while(x), body=loop\n}\n"
+        return f"HloModule m\n{computations}{entry}"
+
+    plain = module("loop {\n  p = f32[] parameter(0)\n  ROOT a = f32[] abs(p)\n}\n")
+    fused = module(
+        "fused {\n  q = f32[] parameter(0)\n  ROOT b = f32[] abs(q)\n}\n"
+        "loop {\n  p = f32[] parameter(0)\n  ROOT f = f32[] fusion(p), calls=fused\n}\n"
+    )
+    diff = (compare(fused, plain, "hlo") if is_undone else compare(plain, fused, "hlo")).diff
+    marked = [diff.new.statements[line - 1].op for line in diff.added_lines]
+    assert marked == (["abs"] if is_undone else ["", "parameter", "abs", "", "fusion"])

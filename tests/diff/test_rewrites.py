@@ -57,6 +57,21 @@ def test_a_repeated_edit_is_one_rewrite():
     assert (wording.overall(found), found.repeat) == ("1 rewrite at 4 sites", True)
 
 
+def test_a_heading_names_the_attribute_if_every_site_edits_the_same():
+    plain, sharded = "y$ = f32[4] abs(x$)", "y$ = f32[4] abs(x$), sharding={devices=[2,2]<=[4], a=1}"
+    assert headings(rewrites(model(sharded), model(plain))) == ["×4 abs: sharding removed"]
+    mixed = model(lambda n: sharded if n else f"{plain}, dims={{0}}")
+    assert headings(rewrites(model(plain), mixed)) == ["×4 abs: attribute changed"]
+    scheduled = model(plain).replace("HloModule m", "HloModule m, is_scheduled=true")
+    assert headings(rewrites(model(plain), scheduled)) == ["×1 HloModule: is_scheduled added"]
+
+
+def test_the_numbers_in_a_device_order_are_no_constants():
+    gather = "y$ = f32[4] all-gather(x$), replica_groups=[2,2]<=[2,2]T({})"
+    found = rewrites(model(DOT), model(lambda n: gather.format("0,1" if n % 2 else "1,0")))
+    assert found.found[0].variation.varies == ("attributes",)
+
+
 def test_one_edit_does_not_repeat():
     assert not rewrites(model(TRANSPOSED, 1), model(DOT, 1)).repeat
 

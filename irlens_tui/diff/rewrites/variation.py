@@ -17,8 +17,12 @@ _RARE = 10
 
 _OPERANDS = re.compile(r"%(?:, %)+")
 _TOKEN = re.compile(r"\w+|\S")
-# A number that stands alone, as in `mul(%, 0.5)` or `add i32 %, 4`, but not in `dims={0}` or `axis = 1`.
-_LITERAL = re.compile(r"\{[^{}]*\}|\[[^\[\]]*\]|(?:=|align) ?[\w.+-]+|(?<![\w.#])(-?\d[\w.+-]*)")
+# A number that stands alone, as in `mul(%, 0.5)` or `add i32 %, 4`, but not in `dims={0}` or `axis = 1`,
+# nor in HLO's `parameter(0)`, `[4,2]T(1,0)` and `dim_labels=01bf_01io->01bf`.
+_LITERAL = re.compile(
+    r"\{[^{}]*\}|\[[^\[\]]*\]|\b(?:T|parameter)\([\d,]*\)|(?:=|align) ?(?:->|[\w.+-])+"
+    r"|(?<![\w.#])(-?\d[\w.+-]*)"
+)
 
 Details = tuple[Hashable, Hashable, Hashable]
 """A statement's shapes, constants and attributes."""

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from irlens_tui.diff.document import Document
@@ -13,6 +13,7 @@ from irlens_tui.diff.rewrites.wiring import edit_in_place
 
 _MAX_OPS_NAMED = 6
 _MAX_LINES_NAMED = 4
+_MAX_ATTRIBUTES_NAMED = 2
 
 
 class Heading(NamedTuple):
@@ -47,6 +48,9 @@ def title(diff: Diff, rewrite: Rewrite) -> str:
     site = rewrite.example
     old, new = _side(diff.old, site.old), _side(diff.new, site.new)
     if change := edit_in_place(site):
+        if change is Change.ATTRIBUTE and (edited := _edited_attributes(diff, rewrite.sites)):
+            subject = new if rewrite.added_ops else diff.new.statements[site.new[0]].text.split()[0]
+            return f"{subject}: {edited}"
         is_plain = change is Change.ATTRIBUTE and not rewrite.added_ops
         return f"{new} edited" if is_plain else f"{new}: {change.value}"
     if not site.new:
@@ -54,6 +58,27 @@ def title(diff: Diff, rewrite: Rewrite) -> str:
     if not site.old:
         return f"{new} added"
     return f"{old} → {new}" if rewrite.removed_ops or rewrite.added_ops else f"{new} edited"
+
+
+def _edited_attributes(diff: Diff, sites: Sequence[Site]) -> str:
+    """`sharding removed`, if that is all that happened at every site."""
+    old, new = diff.old.statements, diff.new.statements
+    keys = {(old[site.old[0]].key or "", new[site.new[0]].key or "") for site in sites}
+    edits = {_attribute_edits(*map(diff.new.dialect.attributes, pair)) for pair in keys}
+    return edits.pop() if len(edits) == 1 else ""
+
+
+def _attribute_edits(before: Mapping[str, str], after: Mapping[str, str]) -> str:
+    names = [name for name in {**before, **after} if before.get(name) != after.get(name)]
+    if "" in names or len(names) > _MAX_ATTRIBUTES_NAMED:
+        return ""
+    edits = []
+    for name in names:
+        if name not in before:
+            edits.append(f"{name} added")
+        else:
+            edits.append(f"{name} changed" if name in after else f"{name} removed")
+    return ", ".join(edits)
 
 
 def _side(document: Document, members: list[int]) -> str:

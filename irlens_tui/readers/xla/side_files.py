@@ -51,7 +51,8 @@ def _sharding_nodes(parent: Hashable, stages: Mapping[tuple[int, str], DumpFile]
     base = None
     for (number, name), file in sorted(stages.items()):
         key, text = (parent, number, name), partial(file.text, "mlir")
-        yield Node(key, parent, name, "step", note=_SHARDY, text=text, base=base, details=file.details)
+        note = _SHARDY if base else ""  # On a first step, a note would say that its input is missing.
+        yield Node(key, parent, name, "step", note=note, text=text, base=base, details=file.details)
         base = key
 
 
