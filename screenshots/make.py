@@ -12,10 +12,14 @@ from rich.terminal_theme import MONOKAI
 from tests.helpers import DEMO
 from tests.ui.driver import make_app, posed
 
-TRITON = DEMO / "triton/matmul_fused.ndjson.gz"
 PICTURES = {
-    "pass": ([DEMO / "torch/vllm_passes.log.gz"], "submod_2/size_8/1.SequenceParallelismPass", (150, 30), []),
-    "linked": ([TRITON], "0847e00b/ttir", (150, 30), ["/tt.dot", "enter", "escape", "t", "tab"]),
+    "rewrites": ([DEMO / "xla"], "0009.algsimp", (160, 32), []),
+    "findings": (
+        [DEMO / "triton"],
+        "49b85173/ttir",
+        (160, 28),
+        ["/tt.load", "enter", "escape", "7", "tab"],
+    ),
 }
 
 

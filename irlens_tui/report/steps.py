@@ -23,10 +23,11 @@ class Outcome(NamedTuple):
     note: str
     comparison: Comparison
     between_runs: bool
+    is_step: bool
 
     @classmethod
     def of(cls, pair: Pair, raw: bool) -> "Outcome":
-        return cls(*pair.names, pair.entry.node.note, pair.compare(raw), pair.between_runs)
+        return cls(*pair.names, pair.entry.node.note, pair.compare(raw), pair.between_runs, pair.is_step)
 
     @property
     def title(self) -> str:
@@ -70,7 +71,11 @@ def stat_lines(outcome: Outcome) -> Iterator[str]:
 
 def rewrite_stat_lines(outcome: Outcome) -> Iterator[str]:
     rewrites = outcome.rewrites()
-    yield _title(outcome, rewrites)
+    # A step's base goes without saying, and its id would double the line.
+    name = outcome.new if outcome.is_step else outcome.title
+    yield f"{name}: {verdict(outcome.comparison, rewrites)}"
+    if outcome.note:
+        yield f"    ({outcome.note})"
     yield from (f"    {line}" for line in (headings(rewrites) if rewrites else ()))
 
 

@@ -63,3 +63,11 @@ def test_a_page_folds_the_full_diff_behind_the_rewrites(pair, tmp_path):
     cli("diff", *pair, "--html", tmp_path / "page.html")
     before, after = (tmp_path / "page.html").read_text().split("<details>")
     assert (HEADING in before, before.count("transpose("), after.count("transpose(")) == (True, 1, 4)
+
+
+def test_a_list_of_rewrites_only_counts_the_steps_without_a_change():
+    lines = cli("diff", DEMO / "xla", "--at", "hlo_normalization", "--rewrites", "--stat").out.splitlines()
+    assert lines[0].startswith(
+        "module_0000.jit_train_step/hlo_normalization/0031.reshape-decomposer: 1 rewrite"
+    )
+    assert lines[-1] == "1 step with no real change"

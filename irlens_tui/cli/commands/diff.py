@@ -19,6 +19,7 @@ from irlens_tui.report import steps
 from irlens_tui.report.files import check_target, write_file
 from irlens_tui.report.html_page import HtmlPage
 from irlens_tui.report.output import Output, warn
+from irlens_tui.report.wording import plural
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry
@@ -64,6 +65,8 @@ def command(
     top = opening.select(workspace)
     page = HtmlPage(top.id if top else " → ".join(filter(None, (against, ", ".join(opening.paths)))))
     differs = damaged = compared = False
+    # A list of rewrites is for reading, so the steps without any are only counted.
+    counts_unchanged, unchanged = rewrites and not as_json and not (top and top.node.text), 0
     warned: defaultdict[str, list[str]] = defaultdict(list)
     workspace, pairs = _pairs(workspace, top, base)
     for pair in pairs:
@@ -77,7 +80,9 @@ def command(
             warned[warning.removeprefix(f"{outcome.title}: ")].append(outcome.title)
         if html:
             page.add(outcome)
-        if as_json:
+        if counts_unchanged and status in ("same", "cosmetic"):
+            unchanged += 1
+        elif as_json:
             for record in steps.rewrite_json(outcome) if rewrites else [steps.diff_record(outcome)]:
                 out.json(record)
         elif stat:
@@ -88,6 +93,8 @@ def command(
             steps.print_diff(out, outcome)
         if out.closed and differs and not html:
             break
+    if unchanged:
+        out.line(f"{'' if stat else '# '}{plural(unchanged, 'step')} with no real change")
     for warning, (first, *others) in warned.items():
         warn(f"{first} and {len(others)} more: {warning}" if others else f"{first}: {warning}")
     # A record that was lost could have been one of the steps, unless a single one was asked for.
