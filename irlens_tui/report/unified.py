@@ -37,7 +37,8 @@ def unified_order(rows: Sequence[Row]) -> Iterator[tuple[Row, bool]]:
         else:
             if row.old != NONE:
                 yield row, False
-            added += [row] * (row.new != NONE)
+            if row.new != NONE:
+                added.append(row)
     yield from ((pending, True) for pending in added)
 
 
@@ -86,12 +87,20 @@ def _hunk_header(diff: Diff, hunk: range) -> str:
     return f"@@ -{spans[0]} +{spans[1]} @@ {safe(diff.unit_name(rows))}".rstrip()
 
 
+def sign_of(row: Row, on_new: bool) -> str:
+    if row.change in QUIET:
+        return " "
+    if row.change is Change.MOVED:
+        return ">" if on_new else "<"
+    return "+" if on_new else "-"
+
+
 def _lines(diff: Diff, row: Row, on_new: bool, respeller: Respeller | None) -> Iterator[Line]:
     document, index = (diff.new, row.new) if on_new else (diff.old, row.old)
     shown = show(diff, row)[on_new] or Shown("")
     if respeller and not on_new:
         shown = respeller.respell(index, shown)
-    sign = " " if row.change in QUIET else "<>"[on_new] if row.change is Change.MOVED else "-+"[on_new]
+    sign = sign_of(row, on_new)
     text = shown.text if respeller is None else safe(shown.text)
     yield Line(
         sign,

@@ -1,7 +1,7 @@
 """Steps against their bases, or one run against another."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import click
 
@@ -64,42 +64,30 @@ def command(
     workspace, out = opening.workspace(against).read(), Output()
     top = opening.select(workspace)
     page = HtmlPage(top.id if top else " → ".join(filter(None, (against, ", ".join(opening.paths)))))
-    differs = damaged = compared = False
     # A list of rewrites is for reading, so the steps without any are only counted.
-    counts_unchanged, unchanged = rewrites and not as_json and not (top and top.node.text), 0
-    warned: defaultdict[str, list[str]] = defaultdict(list)
+    counts_unchanged = rewrites and not as_json and not (top and top.node.text)
     workspace, pairs = _pairs(workspace, top, base)
+    tally, unchanged = _Tally(is_two_runs=against is not None, is_named=top is not None), 0
     for pair in pairs:
         outcome = steps.Outcome.of(pair, raw)
-        status = outcome.comparison.status
-        # Two runs in different languages are not equal, and must not pass a golden check.
-        differs |= status in ("changed", "added", "removed") or (status == "lowered" and against is not None)
-        damaged |= outcome.comparison.damaged
-        compared |= status != "unknown" or top is not None
-        for warning in outcome.comparison.warnings:
-            warned[warning.removeprefix(f"{outcome.title}: ")].append(outcome.title)
+        tally.add(outcome)
         if html:
             page.add(outcome)
-        if counts_unchanged and status in ("same", "cosmetic"):
+        if counts_unchanged and outcome.comparison.status in ("same", "cosmetic"):
             unchanged += 1
-        elif as_json:
-            for record in steps.rewrite_json(outcome) if rewrites else [steps.diff_record(outcome)]:
-                out.json(record)
-        elif stat:
-            out.lines(steps.rewrite_stat_lines(outcome) if rewrites else steps.stat_lines(outcome))
-        elif rewrites:
-            steps.print_rewrites(out, outcome)
-        elif not html:
-            steps.print_diff(out, outcome)
-        if out.closed and differs and not html:
+        elif as_json or stat or rewrites or not html:
+            _print(out, outcome, rewrites, stat, as_json)
+        if out.closed and tally.differs and not html:
             break
     if unchanged:
-        out.line(f"{'' if stat else '# '}{plural(unchanged, 'step')} with no real change")
-    for warning, (first, *others) in warned.items():
-        warn(f"{first} and {len(others)} more: {warning}" if others else f"{first}: {warning}")
+        sentence = f"{plural(unchanged, 'step')} with no real change"
+        out.line(sentence if stat else f"# {sentence}")
+    for warning in tally.warnings():
+        warn(warning)
     # A record that was lost could have been one of the steps, unless a single one was asked for.
-    damaged |= workspace.health().damaged and not (top and top.node.text and not against)
-    if not compared and not damaged:  # A check that compared nothing must not pass.
+    is_single = top and top.node.text and not against
+    damaged = tally.damaged or (workspace.health().damaged and not is_single)
+    if not (tally.compared or damaged):  # A check that compared nothing must not pass.
         finish(out, workspace)
         raise TraceError(
             "nothing could be compared. Give exactly two files as OLD and NEW, or a trace with steps; "
@@ -108,9 +96,46 @@ def command(
     if html:
         write_file(html, page.html(), opening.paths)
     code = finish(out, workspace)
-    if differs:
+    if tally.differs:
         return DIFFERENT
     return ERROR if damaged else code
+
+
+class _Tally:
+    """What the pairs so far mean for the exit code and for stderr."""
+
+    def __init__(self, is_two_runs: bool, is_named: bool) -> None:
+        """If the user named the steps with `--at`, "unknown" is an answer too."""
+        self.differs = self.damaged = self.compared = False
+        self._is_named = is_named
+        self._different = {"changed", "added", "removed"}
+        if is_two_runs:  # Runs in different languages are not equal, and must not pass a golden check.
+            self._different.add("lowered")
+        self._titles_by_warning: defaultdict[str, list[str]] = defaultdict(list)
+
+    def add(self, outcome: steps.Outcome) -> None:
+        comparison = outcome.comparison
+        self.differs |= comparison.status in self._different
+        self.damaged |= comparison.damaged
+        self.compared |= comparison.status != "unknown" or self._is_named
+        for warning in comparison.warnings:
+            self._titles_by_warning[warning.removeprefix(f"{outcome.title}: ")].append(outcome.title)
+
+    def warnings(self) -> Iterator[str]:
+        for warning, (first, *others) in self._titles_by_warning.items():
+            yield f"{first} and {len(others)} more: {warning}" if others else f"{first}: {warning}"
+
+
+def _print(out: Output, outcome: steps.Outcome, rewrites: bool, stat: bool, as_json: bool) -> None:
+    if as_json:
+        for record in steps.rewrite_json(outcome) if rewrites else [steps.diff_record(outcome)]:
+            out.json(record)
+    elif stat:
+        out.lines(steps.rewrite_stat_lines(outcome) if rewrites else steps.stat_lines(outcome))
+    elif rewrites:
+        steps.print_rewrites(out, outcome)
+    else:
+        steps.print_diff(out, outcome)
 
 
 def _pairs(workspace: Workspace, top: Entry | None, base: str | None) -> tuple[Workspace, Iterable[Pair]]:

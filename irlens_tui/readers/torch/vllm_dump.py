@@ -89,7 +89,7 @@ def _chain(parent: Hashable, family: str, number: int, runs: Sequence[PassRun]) 
             details=partial(_files, before),
         )
     for position, run in enumerate(runs):
-        numbered = [str(run.number)] * (run.number is not None) + [run.name]
+        numbered = [run.name] if run.number is None else [str(run.number), run.name]
         yield Node(
             (key, position),
             key,

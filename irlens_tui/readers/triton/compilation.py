@@ -44,7 +44,8 @@ def summarise_quickly(line: bytes) -> Summary | None:
     try:
         # Only if both slices close every bracket is the record whole.
         payload = loads(b"{%b}}" % line[at:end])["payload"]
-        tail = loads(b'{"payload":{%b%b' % (line[source + 3 : mappings], b"}}}" * is_parsed))
+        closing = b"}}}" if is_parsed else b""
+        tail = loads(b'{"payload":{%b%b' % (line[source + 3 : mappings], closing))
     except ValueError:
         return None
     if mapping(mapping(payload["metadata"]).get("target")).get("backend") != "cuda" or _has_float_constant(

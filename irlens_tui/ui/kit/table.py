@@ -159,6 +159,11 @@ class TablePane(Scrolling):
             for w, c in zip(widths, columns, strict=True)
         ]
 
+    def _sort_mark(self, column: Column) -> str:
+        if self._sort is None or self._sort[0] != column.title:
+            return ""
+        return "▾" if self._sort[1] else "▴"
+
     def paint(self, width: int, height: int) -> Iterator[Strip]:
         if not self._table.rows:
             yield from (
@@ -187,10 +192,7 @@ class TablePane(Scrolling):
             )
             return (" " + (" " * _GAP).join(padded)).rstrip()
 
-        titles = [
-            c.title + ("▴▾"[self._sort[1]] if self._sort and self._sort[0] == c.title else "")
-            for c in columns
-        ]
+        titles = [column.title + self._sort_mark(column) for column in columns]
         yield self.strip([(line(titles).ljust(width - 1) + "›" if more else line(titles), "key")], width)
         for row in rows:
             yield self.strip(

@@ -11,6 +11,7 @@ from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.words import Shown, value_spans
 from irlens_tui.report.page import FINDING_MARK, Margin
+from irlens_tui.report.unified import sign_of
 from irlens_tui.report.wording import plural
 from irlens_tui.ui.kit.canvas import Canvas
 from irlens_tui.ui.viewer.captions import caption_rows
@@ -159,12 +160,12 @@ class Painter:
         self, row: Row, on_new: bool, overlays: tuple[Overlay, ...], lit: bool, gutter: str
     ) -> list[Strip]:
         side, sign_role = ("new", "plus") if on_new else ("old", "minus")
-        base, sign, word = side, "-+"[on_new], f"{side} word"
+        base, sign, word = side, sign_of(row, on_new), f"{side} word"
         stripe = ""
         if row.change in QUIET:
-            base, sign = "faint" if row.change is Change.UNCOMPARED else "", " "
+            base = "faint" if row.change is Change.UNCOMPARED else ""
         elif row.change is Change.MOVED:
-            base, sign, sign_role = "moved", "<>"[on_new], "arrow"
+            base, sign_role = "moved", "arrow"
         elif row.change is Change.TYPE:
             base, word = "faint", f"{sign_role}+value"
         else:
