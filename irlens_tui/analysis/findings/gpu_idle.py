@@ -14,7 +14,7 @@ def _examine(workspace: Workspace, subject: Entry) -> Iterator[Finding]:
     for gpu in workspace.facts.of(GpuBusy):
         if gpu.busy_us < _ENOUGH * gpu.span_us:
             message = (
-                f"Kernels ran for only {gpu.percent} of the time from the first to the last, so faster "
+                f"Kernels ran for {gpu.percent} of the time from the first to the last, so faster "
                 "kernels would gain little. Look between them: at the host's time in the op table, at copies "
                 "and synchronisations, and at whether the profile includes a warm-up."
             )
