@@ -5,6 +5,7 @@ from itertools import islice
 
 from irlens_tui.diff.result import Diff
 from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.node import RANK
 from irlens_tui.workspace.counterparts import counterpart
 from irlens_tui.workspace.pairs import Basis, Pair
 from irlens_tui.workspace.tree import Entry
@@ -99,13 +100,18 @@ def _is_telling(diff: Diff) -> bool:
 
 
 def _heaviest_first(workspace: Workspace, top: Entry | None) -> Iterator[Entry]:
-    tree = workspace.tree
+    tree, has_content = workspace.tree, False
     for entry in [top] if top else sorted(tree.children(tree.root), key=lambda entry: -entry.node.weight):
+        # Walking into a rank reads all of it. That is worth it only if those before it were empty.
+        is_unread = not top and entry.node.family == RANK and not entry.children and workspace.unread_ranks()
+        if is_unread and (has_content or workspace.is_reading()):
+            continue
         yield entry
         # Between two runs, one unchanged kernel with many variants must not use up the search.
         yield from islice(
             tree.walk(entry), _TRIED_FOR_OPENING if workspace.has_two_runs and not top else None
         )
+        has_content = has_content or (entry.node.family == RANK and bool(entry.children))
 
 
 def first_difference(workspace: Workspace, entry: Entry, base: Entry | None) -> tuple[Entry | None, Entry]:

@@ -22,6 +22,7 @@ from irlens_tui.workspace.workspace import Workspace
 
 _UNLINKED = "no line of the generated code is linked to those of the graph"
 _WORD = re.compile(r"\w+")
+_NAME = re.compile(r"[\w.]+")
 _NAMES_LISTED = 4
 
 
@@ -129,7 +130,15 @@ def _linked_lines(text: Text, before: Lines) -> Lines:
         return {}
     keys = {key for line in before for key in text.links.old.get(line, ())}
     lines = split_lines(text.content)
-    return {line: lines[line] for line, own in sorted(text.links.new.items()) if not keys.isdisjoint(own)}
+    linked = {line: lines[line] for line, own in sorted(text.links.new.items()) if not keys.isdisjoint(own)}
+    # A kernel's body is linked as a whole, whatever else it computes, so the lines that name it stand for it.
+    kernels = {str(key).partition(":")[0] for key in keys}
+    return {line: code for line, code in linked.items() if not kernels.isdisjoint(_names_in(code))} or linked
+
+
+def _names_in(code: str) -> list[str]:
+    """`extern_kernels.mm` is one name, and a Triton kernel is called as `name.run(…)`."""
+    return [name.removesuffix(".run") for name in _NAME.findall(code.partition("#")[0])]
 
 
 def _changed(diff: Diff, before: Lines, after: Lines) -> tuple[Lines, Lines]:

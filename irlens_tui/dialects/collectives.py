@@ -109,7 +109,7 @@ def _in_fx(content: str) -> Iterator[Collective]:
         if result is None:
             continue
         group = re.search(_FX_GROUP, after)
-        comment = content.rfind("# File: ", 0, op.start())
+        comment = content.rfind(" File: ", 0, op.start())
         yield Collective(
             line,
             op[1].removesuffix("_").removesuffix("_out"),

@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.base import STRING, Dialect, Locations
+from irlens_tui.dialects.fx_comments import says_no_source, source_of
 from irlens_tui.dialects.fx_inputs import input_path, with_shared_inputs_named
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 from irlens_tui.dialects.size_symbols import IN_TYPE, SIZE_SYMBOL, blank_size_symbols
@@ -28,7 +29,6 @@ _NAMES = re.compile(rf"{_QUOTED}|(?<![\w.])(self\.\w+|[A-Za-z_]\w*)\b")
 _STRIDES = re.compile(r'(?<=\])(?:\[[^\[\]]*\])?(?:[a-z]+(?::\d+)?)?(?="$)')
 _TYPE = re.compile(rf"(?<=%): {STRING}")
 _CALL = re.compile(r"([\w.%]+)\(")
-_SOURCE = re.compile(r"\s*# File: (.*?):(\d{1,9})(?: in (.*?))?(?:, code: (.*))?$")
 _HAND_WRITTEN = re.compile(
     r"^[ \t]*(?:(?:for|while|if|try|with)\b.*:\s*$|def (?!forward\()|class \w+\(nn\.)", re.MULTILINE
 )
@@ -175,9 +175,9 @@ class Fx(Dialect):
         frames: tuple[Frame, ...] = ()
         for number, line in enumerate(lines):
             text = line.strip()
-            if match := _SOURCE.match(line.rstrip()):
-                frames = (Frame(match[1], int(match[2]), match[3] or "", match[4] or ""),)
-            elif text.startswith(("# No stacktrace", "def ", "class ", "return ")):
+            if source := source_of(line):
+                frames = (source,)
+            elif says_no_source(line) or text.startswith(("def ", "class ", "return ")):
                 frames = ()
             elif frames and text and not text.startswith("#"):
                 found[number] = frames

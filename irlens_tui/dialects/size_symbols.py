@@ -4,6 +4,7 @@ import re
 
 from irlens_tui.dialects.base import STRING
 from irlens_tui.dialects.parsed import Parsed
+from irlens_tui.dialects.size_expressions import normal_form
 
 _SYMBOL = r"(?:s|u|zf|zuf)\d+"
 SIZE_SYMBOL = re.compile(rf"(?<![\w.]){_SYMBOL}(?![\w\[])")
@@ -22,6 +23,8 @@ _SIZED = re.compile(
     rf"(?<=%): {STRING}|\"Runtime assertion failed for expression [^\"]*\"|^Range constraints: .*"
 )
 """Where a key of a graph has sizes: in a type, the message of a check, and an exported program's ranges."""
+_SIZES = re.compile(r'(?<=^: ")(?:Sym\(.*\)|\w+\[.*\])(?="$)|^\[.*\]')
+"""The `f32[s0 + 1, 4]` or `Sym(2*s0)` of a type, or the `[s0, 1]` of `[s0, 1]cpu`."""
 _MAX_SORTED = 256
 """A text with more symbols is left in its order, since the patterns take quadratic time at worst."""
 
@@ -31,6 +34,7 @@ class SymbolOrder:
 
     def __init__(self) -> None:
         self._ranks: dict[str, int] = {}
+        self._types: dict[str, str] = {}
 
     def rank(self, symbol: str) -> int:
         return self._ranks.setdefault(symbol, len(self._ranks))
@@ -41,6 +45,15 @@ class SymbolOrder:
             return text
         text = _PRODUCT.sub(self._sort_factors, text)
         return _SUM.sub(lambda m: " + ".join(sorted(m[0].split(" + "), key=self._ranked)), text)
+
+    def sort_type(self, text: str) -> str:
+        """Likewise for a type or its strides, where each size also gets one spelling."""
+        if text not in self._types:
+            self._types[text] = _SIZES.sub(self._normalised, self.sort(text), count=1)
+        return self._types[text]
+
+    def _normalised(self, sizes: re.Match[str]) -> str:
+        return normal_form(sizes[0], self._ranked) or sizes[0]
 
     def _sort_factors(self, product: re.Match[str]) -> str:
         factors = iter(sorted(re.findall(_FACTOR, product[0]), key=self._ranked))
@@ -57,7 +70,7 @@ def blank_size_symbols(parsed: Parsed) -> None:
     symbols: list[str] = []
 
     def blank(match: re.Match[str]) -> str:
-        sizes = order.sort(match[0])
+        sizes = order.sort_type(match[0])
         symbols.extend(SIZE_SYMBOL.findall(sizes))
         return SIZE_SYMBOL.sub(lambda symbol: symbol[0].rstrip("0123456789") + "#", sizes)
 
@@ -69,6 +82,6 @@ def blank_size_symbols(parsed: Parsed) -> None:
         if statement.key and SIZE_SYMBOL.search(statement.key + statement.echo):
             symbols.clear()
             statement.key = _SIZED.sub(blank, statement.key)
-            statement.echo = SIZE_SYMBOL.sub(in_strides, order.sort(statement.echo))
+            statement.echo = SIZE_SYMBOL.sub(in_strides, order.sort_type(statement.echo))
             mentions[index] = [IN_TYPE + symbol for symbol in symbols]
     parsed.use_undeclared(mentions)

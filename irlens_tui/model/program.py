@@ -3,10 +3,10 @@
 A scan yields only a way to read each. A later record for the same node replaces the earlier one.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from irlens_tui.model.stack import Frame
+from irlens_tui.model.stack import Frame, Stack
 
 
 class Buffer(NamedTuple):
@@ -47,6 +47,8 @@ class FinalGraphs(NamedTuple):
     node: Hashable
     read: Callable[[], Sequence[Hashable]]
     """The keys of the steps, at or below `node`, whose graphs the compiler ended with."""
+    stacks: Callable[[Hashable], Mapping[str, Sequence[Stack]]] | None = None
+    """Given such a key: for each op's name, the whole stacks of the kernels that it went into."""
 
 
 class Communicates(NamedTuple):
@@ -100,6 +102,8 @@ class CompileOutput(NamedTuple):
     """The same, read from the generated code."""
     tensors: tuple[tuple[str, str], ...] | None
     """Each scheduled op, with its outputs."""
+    is_empty: bool
+    """Dynamo is known to have captured no graph."""
 
 
 class CompileLog(NamedTuple):

@@ -162,13 +162,19 @@ def _changed_time(change: Change) -> str | None:
     return duration(time) if (time := old or new) else None
 
 
+def _comparable(field: object) -> object:
+    from irlens_tui.analysis.program.compiles import without_run_details
+
+    return without_run_details(field) if isinstance(field, str) else field
+
+
 def _changed_fields(change: Change) -> str | None:
     said = []
     for name in _COMPARED:
         old, new = (change.fields[f"{run}_{name}"] for run in ("old", "new"))
         if change.fields["status"] != "paired" and (old or new):
             said.append(f"{name.replace('_', ' ')}: {old or new}")
-        elif change.fields["status"] == "paired" and old != new:
+        elif change.fields["status"] == "paired" and _comparable(old) != _comparable(new):
             said.append(
                 f"{name.replace('_', ' ')}: {'–' if old is None else old} → {'–' if new is None else new}"
             )

@@ -13,7 +13,9 @@ from irlens_tui.analysis.findings.search import (
     findings_in,
 )
 from irlens_tui.analysis.gpu.subjects import compiled_kernels, kernel_around
+from irlens_tui.analysis.program.logs import rank_of
 from irlens_tui.model.problem import NotRecorded
+from irlens_tui.model.rank_names import rank_list
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views.columns import variant_label
@@ -79,10 +81,17 @@ def finding_sections(workspace: Workspace, rows: Iterable[Row]) -> Iterator[Sect
             parts.insert(0, (f"{word}  ", role))
         below = [Section([(finding.message, "")], target=target, wraps=True)]
         if len(group) > 1:
-            below.append(Section([(f"in {len(group):,} places", "faint")], variants, name=str(key)))
+            below.append(Section([(_where(group), "faint")], variants, name=str(key)))
         else:
             parts.append((f"  {variant_label(labels, group[0].entry) or ''}", "faint"))
         yield Section(parts, below, open=True, target=target)
+
+
+def _where(equal: Sequence[Row]) -> str:
+    ranks = {rank_of(row.entry) if row.entry else None for row in equal}
+    if None in ranks or len(ranks) < len(equal):
+        return f"in {len(equal):,} places"
+    return f"on {rank_list(sorted(rank or 0 for rank in ranks))}"
 
 
 def unknown_notes(unknown: Iterable[Unknown]) -> list[str]:

@@ -2,11 +2,13 @@ import re
 
 import pytest
 
+from irlens_tui.analysis.navigation import opening_entry
 from irlens_tui.model.rank_names import rank_list
 from irlens_tui.views import ranks
 from irlens_tui.views.view import Request
 from irlens_tui.workspace.run import Run
 from tests.helpers import CORPUS, DATA, cli, needs_corpus, opened, records, unpack
+from tests.readers.torch_samples import graph, record
 
 SCHEDULE = re.compile(r'[^\n]*"inductor_collective_schedule"[^\n]*\n(?:\t[^\n]*\n)*')
 
@@ -131,3 +133,16 @@ def test_the_public_jobs():
         ("tensors", "0/1"),
     ]
     assert "op1_op2_op4" in rows[2]["detail"]
+
+
+def test_choosing_the_first_screen_reads_no_further_rank(tmp_path):
+    for rank in range(12):
+        log = tmp_path / f"dedicated_log_torch_trace_rank_{rank}_x.log"
+        log.write_text(record("dynamo_output_graph", graph("sin")))
+    run = Run([str(tmp_path)])
+    run.loader.discover()
+    assert opening_entry(run) is None
+    while run.read_batch():
+        pass
+    assert opening_entry(run).id == "rank_0/0_0/dynamo_output_graph"
+    assert run.unread_ranks() == 11

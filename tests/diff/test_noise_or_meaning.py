@@ -98,6 +98,30 @@ def test_sizes_may_trade_places_only_where_the_result_is_equal(size, expected):
     assert compare(old, new, "fx").status == expected
 
 
+@pytest.mark.parametrize(
+    "old,new,expected",
+    [
+        # As torch prints one value before and after the post-grad passes.
+        ("2*s83 - 1", "-1 + 2 * s83", "cosmetic"),
+        ("1 - 2*s83", "1 + -2 * s83", "cosmetic"),
+        ("-s50 + s83", "s83 - s50", "cosmetic"),
+        ("s50*(((s83 + 1)//2))", "s50 * FloorDiv(1 + s83, 2)", "cosmetic"),
+        ("(Mod(s83, 4)) + 2", "2 + Mod(s83, 4)", "cosmetic"),
+        ("s83 - s50", "s50 - s83", "changed"),
+        ("s83 - (s50 + 1)", "s83 - s50 + 1", "changed"),
+        ("s50*((s83//2))", "s50*s83//2", "changed"),
+        ("(-s83)//2", "-(s83//2)", "changed"),
+        ("Mod(s83, s50)", "Mod(s50, s83)", "changed"),
+        ("s83**2", "2**s83", "changed"),
+        ("s83 >= 2", "s83 <= 2", "changed"),
+        ("0.5*s83", "0.25*s83", "changed"),
+    ],
+)
+def test_a_size_is_the_same_however_it_is_printed(old, new, expected):
+    graph = 'def forward(self, a: "Sym(s50)", b: "Sym(s83)"):\n    n: "Sym({})" = f(a, b)\n    return n\n'
+    assert compare(graph.format(old), graph.format(new), "fx").status == expected
+
+
 def test_indentation_counts_even_in_a_graph():
     assert status(dynamo("a", "b"), "fx", "        return", "    return") == "changed"
 

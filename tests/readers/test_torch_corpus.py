@@ -111,7 +111,8 @@ def test_log(name):
         status = log.workspace.pair(new).compare().status
         assert (status == "same") == (not pair["changed"])
         if status == "cosmetic":
-            assert pair["no_renames"] == [0, 0]
+            respelled = new.node.text().content.count('"Sym(2 * s')  # It was `Sym(2*s27)`.
+            assert pair["no_renames"] == [respelled, respelled]
         elif status == "changed":
             assert pair["no_liveness"] != [0, 0]
 

@@ -13,13 +13,14 @@ from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.program import FinalGraphs
 from irlens_tui.model.progress import with_progress
-from irlens_tui.model.stack import Frame
+from irlens_tui.model.stack import Frame, Stack, innermost_own
 from irlens_tui.model.text import Text, split_lines
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 _ORIGIN = "the step that added a collective"
 _NO_EARLIER_STEP = "The steps before the final program are not in this input."
+_ONLY_INNERMOST = "The graph names only torch's own line; record with TORCH_TRACE=dir INDUCTOR_PROVENANCE=1."
 
 # A pass renames ops, makes them asynchronous, or combines several into one with the first one's channel.
 _LIKENESS: Sequence[Callable[[Collective], Hashable]] = (
@@ -68,7 +69,7 @@ def programs_in(workspace: Workspace, top: Entry | None, gaps: Gaps, with_origin
                 count += own is not None
                 if own:
                     entry.keep()
-                    found.append(own)
+                    found.append(_with_users_lines(own, log, gaps))
     if with_origins:
         found = [_with_origins(workspace, own, gaps) for own in with_progress(found, "programs traced back")]
     return Programs(count, [each for own in found for each in own])
@@ -86,6 +87,33 @@ def _communications(step: Entry, gaps: Gaps) -> list[Communication] | None:
         return []
     locations = _locations(text)
     return [Communication(step, own, users_frame(locations.get(own.line, ()))) for own in collectives]
+
+
+def _with_users_lines(finals: list[Communication], log: FinalGraphs, gaps: Gaps) -> list[Communication]:
+    """An FX graph names only an op's innermost frame, which for torch.distributed's wrappers is torch's."""
+    if log.stacks is None or not any(own.place and own.place.is_library for own in finals):
+        return finals
+    stacks = log.stacks(finals[0].entry.node.key)
+    traced = []
+    for own in finals:
+        if own.place and own.place.is_library:
+            caller = _caller(own.place, stacks.get(own.collective.name, ()))
+            if not stacks:
+                gaps.add("your line behind a collective", _ONLY_INNERMOST)
+            own = own._replace(place=caller or own.place)
+        traced.append(own)
+    return traced
+
+
+def _caller(innermost: Frame, stacks: Sequence[Stack]) -> Frame | None:
+    """A kernel has the stacks of all its ops. Those that end in this frame must agree."""
+    ending_there = (stack.frames for stack in stacks if _place(stack.frames[-1]) == _place(innermost))
+    callers = set(map(innermost_own, ending_there))
+    return callers.pop() if len(callers) == 1 else None
+
+
+def _place(frame: Frame) -> tuple[str, int | None]:
+    return frame.file, frame.line
 
 
 def _locations(text: Text) -> Locations:

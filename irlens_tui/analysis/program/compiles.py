@@ -13,6 +13,8 @@ from irlens_tui.workspace.workspace import Workspace
 
 _NO_METRICS = "No metrics were logged. torch.compile writes them to TORCH_TRACE=dir when a compile ends."
 _EARLIER_COMPILE = re.compile(r"^[!\d/]+: ")
+_OBJECT_ID = re.compile(r"(?<=, )\d{7,}(?=\)(?:, type=|$))|(?<= at )0x[0-9a-fA-F]+")
+"""`___check_obj_id(fn.__code__, 140607867775696), type=<class 'code'>`"""
 _GUARDED_VALUE = re.compile(r"(?:(?<=expected )|(?<=actual )|(?<=[=<>] )|(?<=, ))(?:-?\d[\d.e+-]*|'[^']*')")
 """The 4 and the 8 of `size mismatch at index 0. expected 4, actual 8`; the `'a'` of `name == 'a'`."""
 
@@ -67,8 +69,12 @@ def recompiles(compiles: Sequence[Compile]) -> list[Cause]:
 
 
 def guard_of(reason: Reason) -> str:
-    """Without the id of the compile that it guarded."""
-    return _EARLIER_COMPILE.sub("", reason.text)
+    return without_run_details(reason.text)
+
+
+def without_run_details(guard: str) -> str:
+    """The id of the compile that it guarded, and the addresses of objects, differ between equal runs."""
+    return _OBJECT_ID.sub("…", _EARLIER_COMPILE.sub("", guard))
 
 
 def _grouped(keyed: Iterable[tuple[Hashable, Compile, Reason]]) -> list[Cause]:

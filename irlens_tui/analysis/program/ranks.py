@@ -154,7 +154,7 @@ class _Compile:
             yield from self._collectives()
             yield from self._cache()
             yield from self._tensors()
-        elif has_id:
+        elif has_id and not all(output.is_empty for output in self._outputs.values()):
             self._gaps.add("collectives", _NO_CODE)
 
     def _presence(self, ranks: Sequence[int]) -> Iterator[Parting]:
@@ -173,7 +173,10 @@ class _Compile:
         is_logged = any(output.schedule for output in outputs.values())
         if is_logged and not any(output.cached for output in outputs.values()):
             # An empty schedule is not logged.
-            schedules = {rank: own.schedule or (() if own.code else None) for rank, own in outputs.items()}
+            schedules = {
+                rank: own.schedule or (() if own.code or own.is_empty else None)
+                for rank, own in outputs.items()
+            }
         else:
             schedules = {rank: _ops_in_code(own) for rank, own in outputs.items()}
             if len(set(schedules.values()) - {None}) < 2 and any(own.cached for own in outputs.values()):

@@ -24,7 +24,7 @@ def linked(code: LazyText, graph: LazyText, mappings: Callable[[], object] | Non
     text = code()
     lines = split_lines(text.content)
     spans = kernel_spans(lines)
-    nodes = _from_mappings(mappings() if mappings else None)
+    nodes = nodes_by_kernel(mappings() if mappings else None)
     method = "provenance mappings" if nodes else "source-node comments"
     nodes = nodes or {name: list(_commented(lines[s.top : s.opening])) for name, s in spans.items()}
     new = _code_lines(lines, spans, nodes)
@@ -37,7 +37,7 @@ def linked(code: LazyText, graph: LazyText, mappings: Callable[[], object] | Non
     return text._replace(links=Links(dict(old), new, method) if old else Links({}, {}, _NO_LINKS))
 
 
-def _from_mappings(value: object) -> dict[str, list[str]]:
+def nodes_by_kernel(value: object) -> dict[str, list[str]]:
     """Keys are kernel names, or from version 2 on `name:handle`, one for each call."""
     return {
         key: [node for node in nodes if isinstance(node, str)]

@@ -56,6 +56,14 @@ JOINT, FORWARD, BACKWARD = "aot_joint_graph", "aot_forward_graph", "aot_backward
 INFERENCE = "aot_inference_graph"
 AFTER_POST_GRAD = ("inductor_post_grad_graph", "after_post_grad_graph", "after_recompile_post_grad")
 BEFORE_PRE_GRAD = ("before_pre_grad_graph", "before_recompile_pre_grad")
+BEFORE_POST_GRAD = ("before_post_grad_graph", "before_recompile_post_grad")
+AFTER_PRE_GRAD = ("after_pre_grad_graph", "after_recompile_pre_grad")
+SYNONYMS = {
+    name: synonyms
+    for synonyms in (BEFORE_PRE_GRAD, AFTER_PRE_GRAD, BEFORE_POST_GRAD, AFTER_POST_GRAD)
+    for name in synonyms
+}
+"""A stage's name depends on the version of torch. In 2.9 it even differs between a cache miss and a hit."""
 TRACING = frozenset(
     (
         "compiled_autograd_graph_pre_reordering",
@@ -64,8 +72,7 @@ TRACING = frozenset(
         DYNAMO_GRAPH,
         "inductor_pre_grad_graph",
         *BEFORE_PRE_GRAD,
-        "after_pre_grad_graph",
-        "after_recompile_pre_grad",
+        *AFTER_PRE_GRAD,
         INFERENCE,
         "before_joint_graph",
         "after_joint_graph",

@@ -21,7 +21,7 @@ PRE_GRAD_PASS = "Runs before AOTAutograd, and includes any of Inductor's pre-gra
 NO_BEFORE = "The graph before this pass is not in the log, so there is nothing to compare with."
 NO_GRAPH = "The graph that this code was generated from is not in the log."
 DETACHED = "The log does not say which of the earlier graphs this was lowered from."
-DDP_PIECE = "This is one piece of Dynamo's graph, which was split for DDP."
+DDP_PIECE = "This is one piece of Dynamo's graph, which was split, as DDP does."
 REUSED = "Nothing was compiled here: vLLM reuses the code of an earlier subgraph that is equal to this one."
 NO_ID = "Logged outside any compile id, as export, AOTInductor and a program's own passes are."
 

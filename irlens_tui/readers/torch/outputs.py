@@ -3,14 +3,18 @@
 import re
 from collections.abc import Hashable, Sequence
 from functools import partial
+from itertools import dropwhile, takewhile
 
 from irlens_tui.model.program import Call, CompileOutput
+from irlens_tui.model.stack import Stack
 from irlens_tui.readers.json_text import mapping, string
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.diagnostics import cache_lookups
+from irlens_tui.readers.torch.links import nodes_by_kernel
 from irlens_tui.readers.torch.pipeline import Lowering, lowering_stage, sort_records
 from irlens_tui.readers.torch.records import Record
 from irlens_tui.readers.torch.sections import Section
+from irlens_tui.readers.torch.tracebacks import call_stacks
 
 _CALL = re.compile(r" +(?:\w+ = )?(torch\.ops\._c10d_functional\.\w+\.\w+)\(")
 """`    buf5 = torch.ops._c10d_functional.all_gather_into_tensor.default(`"""
@@ -34,6 +38,19 @@ def _last_graph(lowering: Lowering | None) -> Record | None:
     return next((record for record in records if lowering_stage(record.name) in _GRAPH_STAGES), None)
 
 
+def node_stacks(records: Sequence[Record], graph: Hashable) -> dict[str, list[Stack]]:
+    """From the provenance records that follow this graph, before the next run of Inductor begins."""
+    later = list(dropwhile(lambda record: record.key != graph, records))[1:]
+    own = takewhile(lambda record: lowering_stage(record.name) not in _GRAPH_STAGES, later)
+    logged = {r.name: r.json() for r in own if r.name in (names.NODE_MAPPINGS, names.KERNEL_STACKS)}
+    stacks = call_stacks(logged.get(names.KERNEL_STACKS))
+    found: dict[str, list[Stack]] = {}
+    for kernel, nodes in nodes_by_kernel(logged.get(names.NODE_MAPPINGS)).items():
+        for node in nodes:
+            found.setdefault(node, []).extend(stacks.get(kernel, ()))
+    return found
+
+
 def output(section: Section) -> CompileOutput:
     records = section.records
     code = [record for record in records if record.name == names.OUTPUT_CODE]
@@ -44,7 +61,14 @@ def output(section: Section) -> CompileOutput:
         _schedule(records),
         partial(_calls, code),
         _tensors(records),
+        _captured_nothing(section),
     )
+
+
+def _captured_nothing(section: Section) -> bool:
+    logged, settings = {record.name for record in section.records}, section.origin.settings
+    would_show_graph = names.METRICS in logged if settings is None else "graph_code" in settings
+    return would_show_graph and logged.isdisjoint(names.TRACING)
 
 
 def _schedule(records: Sequence[Record]) -> tuple[str, ...] | None:

@@ -10,7 +10,7 @@ from irlens_tui.model.stack import Frame
 from irlens_tui.readers.base import rank_node
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import Outline
-from irlens_tui.readers.torch.outputs import final_graphs, output
+from irlens_tui.readers.torch.outputs import final_graphs, node_stacks, output
 from irlens_tui.readers.torch.records import Record
 from irlens_tui.readers.torch.sections import NO_ID, Compile, CompileId, Origin, Section
 from irlens_tui.readers.torch.summary import summary
@@ -80,7 +80,11 @@ class Process:
             self._news.tell_once(HasCompiles())
         self._news.facts += [
             CompileLog(section.key, self.origin.path, summarise, partial(output, section)),
-            FinalGraphs(section.key, lambda: final_graphs(section.records, self._has_vllm)),
+            FinalGraphs(
+                section.key,
+                lambda: final_graphs(section.records, self._has_vllm),
+                partial(node_stacks, section.records),
+            ),
         ]
 
     def key_of(self, compile_name: str, offset: int) -> Hashable | None:

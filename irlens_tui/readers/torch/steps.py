@@ -50,7 +50,12 @@ class _Layout:
 
     def add_section(self, key: Hashable, records: Sequence[Record]) -> None:
         graphs, artifacts = sort_records(records)
-        split = any(record.name == names.DDP_SPLIT for record in artifacts)
+        # Stderr does not say that a graph was split, but the later pieces come without a graph of Dynamo's.
+        split = any(record.name == names.DDP_SPLIT for record in artifacts) or (
+            bool(graphs)
+            and names.DYNAMO_GRAPH in graphs[0].stages
+            and any(graph.stages and names.DYNAMO_GRAPH not in graph.stages for graph in graphs)
+        )
         for number, graph in enumerate(graphs, 1):
             # The first has no group, so that its ids stay as they are when a second one is logged.
             note = notes.DETACHED if graph.detached else ""
@@ -63,18 +68,19 @@ class _Layout:
         def home(direction: str) -> Hashable:
             return self.group(key, direction) if graph.trains else key
 
-        previous = pre_grad = None
+        previous: Record | None = None
+        pre_grad = None
         halves: dict[str, Record] = {}
         for record in graph.records:
             name = record.name
+            base, note = previous, ""
+            if split and name != names.DYNAMO_GRAPH and (base is None or base.name == names.DYNAMO_GRAPH):
+                base, note = None, notes.DDP_PIECE
             if name in (names.FORWARD, names.BACKWARD):
                 halves[name] = record
-                self._add_step(home("forward" if name == names.FORWARD else "backward"), record, previous)
+                self._add_step(home("forward" if name == names.FORWARD else "backward"), record, base, note)
             elif name in names.TRACING:
-                if split and previous is not None and previous.name == names.DYNAMO_GRAPH:
-                    self._add_step(key, record, None, notes.DDP_PIECE)
-                else:
-                    self._add_step(key, record, previous)
+                self._add_step(key, record, base, note)
                 previous, pre_grad = record, record if name in names.BEFORE_PRE_GRAD else None
             elif match := names.VLLM_PASS.fullmatch(name):
                 self._add_pass(key, record, pre_grad, match[2], notes.PRE_GRAD_PASS)
@@ -123,6 +129,8 @@ class _Layout:
         # AOTAutograd traces Dynamo's Python-level graph anew, into ATen ops.
         is_traced = base is not None and base.name in names.TRACING and not base.name.startswith("aot_")
         translates = is_traced and record.name.startswith("aot_")
+        if record.name in names.SYNONYMS:
+            node = node._replace(identity=(record.name, names.SYNONYMS[record.name]))
         self.nodes.append(
             node._replace(translates_base=translates, is_result=record.name in names.AFTER_POST_GRAD)
         )

@@ -20,6 +20,8 @@ _EXPLANATION = re.compile(r"\A.*\n +Explanation: (.*?)(?:\. [A-Z]|\.?$)", re.MUL
 """The first sentence of the line below the title."""
 _GUARD_PLACE = re.compile(r"  # (\S+):(\d{1,9}) in (\S+)")
 """`name == 'a'  # return x + len(name)  # project/m.py:15 in by_name`"""
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
+"""`<function step at 0x7f1bc3884cc0>`. It differs between runs and ranks, though the reason is the same."""
 _LAST_REASON = re.compile(r"last reason: (.*?)(?:\nTo log all|\Z)", re.DOTALL)
 
 _BREAKS_NOT_PRINTED = "The log has no graph break; they are printed only with graph_breaks in TORCH_LOGS."
@@ -96,7 +98,7 @@ def _graph_break(record: Record) -> Reason:
     if innermost is None or innermost.is_library:
         caller = _users_frame(frames_of(message.partition("User code traceback:")[2]))
         innermost = Frame(caller.file, caller.line) if caller else innermost
-    return Reason(text, innermost, record.key)
+    return Reason(_ADDRESS.sub("", text), innermost, record.key)
 
 
 def _users_frame(frames: tuple[Frame, ...]) -> Frame | None:

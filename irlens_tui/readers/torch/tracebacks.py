@@ -17,11 +17,19 @@ def frames_of(traceback: str) -> tuple[Frame, ...]:
     )
 
 
-def kernel_stacks(recorded: object) -> Mapping[str, list[Stack]]:
-    """By kernel, the user's stacks that were fused into it. A key is a name, or `name:3` for one call."""
-    found: dict[str, dict[tuple[Frame, ...], None]] = {}
+def call_stacks(recorded: object) -> Mapping[str, list[Stack]]:
+    """The user's stacks that were fused into each kernel. A key is its name, or `name:3` for one call."""
+    found = {}
     for key, tracebacks in mapping(recorded).items():
-        for traceback in tracebacks if isinstance(tracebacks, list) else ():
-            if isinstance(traceback, str) and (frames := frames_of(traceback)):
-                found.setdefault(key.partition(":")[0], {})[frames] = None
-    return {name: [Stack("Generated from", frames) for frames in stacks] for name, stacks in found.items()}
+        listed = tracebacks if isinstance(tracebacks, list) else ()
+        stacks = (frames_of(traceback) for traceback in listed if isinstance(traceback, str))
+        found[key] = [Stack("Generated from", frames) for frames in stacks if frames]
+    return found
+
+
+def kernel_stacks(recorded: object) -> Mapping[str, list[Stack]]:
+    """The same by name, over all of a kernel's calls."""
+    found: dict[str, dict[Stack, None]] = {}
+    for key, stacks in call_stacks(recorded).items():
+        found.setdefault(key.partition(":")[0], {}).update(dict.fromkeys(stacks))
+    return {name: list(stacks) for name, stacks in found.items() if stacks}

@@ -9,15 +9,13 @@ import re
 from typing import Any
 
 from irlens_tui.dialects.collectives import may_communicate
-from irlens_tui.model.stack import Frame
+from irlens_tui.dialects.fx_comments import source_of
 from irlens_tui.readers.torch.code import outline_lines
 from irlens_tui.readers.torch.logs.lines import text_of
 from irlens_tui.readers.torch.prefix import ARTIFACT, ARTIFACT_PREFIX, COMPILE_PREFIX
 from irlens_tui.storage.source import Block
 
 FIRST_LINES = 2
-SOURCE_COMMENT = re.compile(r"# File: (.*?):(\d{1,9}) in ([^\s,]+)")
-"""`# File: /home/user/m.py:14 in forward, code: ...`"""
 
 _ARTIFACT = re.compile(ARTIFACT)
 _PREFIX = re.compile(ARTIFACT_PREFIX)
@@ -46,7 +44,7 @@ def index(block: Block) -> list[Any]:
         if artifact[1] == b"output_code":
             marked = [line.encode() for line in outline_lines(data, start, end)]
         elif artifact[1] == b"graph_code":
-            marked = _first_user_source(data[start : min(end, start + _SEARCHED_FOR_SOURCE)])
+            marked = _first_user_source(data[start : min(end, start + _SEARCHED_FOR_SOURCE)], run[1])
         entries.append(
             [
                 block.offset + start,
@@ -75,10 +73,10 @@ def _limit_warnings(block: Block) -> list[Any]:
     return entries
 
 
-def _first_user_source(run: bytes) -> list[bytes]:
+def _first_user_source(run: bytes, prefix: bytes) -> list[bytes]:
     for line in run.split(b"\n"):
-        comment = b"# File: " in line and SOURCE_COMMENT.search(_decoded(line))
-        if comment and not Frame(comment[1]).is_library and not comment[1].startswith("<"):
+        source = b" File: " in line and source_of(_decoded(text_of(line, prefix)))
+        if source and not source.is_library and not source.file.startswith("<"):
             return [line]
     return []
 

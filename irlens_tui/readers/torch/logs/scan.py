@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from irlens_tui.dialects.fx_comments import source_of
 from irlens_tui.model.node import Item
 from irlens_tui.model.program import Communicates
 from irlens_tui.model.stack import Frame
@@ -55,7 +56,7 @@ class _Writer:
 
 
 class TorchLogsScan(LogScan):
-    layout = "torch-logs-2"
+    layout = "torch-logs-3"
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
@@ -138,8 +139,8 @@ class TorchLogsScan(LogScan):
                 writer.process.name_frame(section, Frame(named[2], int(named[3]), named[1]))
         elif named := _RECOMPILING.match(run.first_lines[0]):
             writer.process.name_frame(section, Frame(named[2], int(named[3]), named[1]))
-        elif run.marked_lines and (source := index.SOURCE_COMMENT.search(run.marked_lines[0])):
-            section.first_op = section.first_op or Frame(source[1], int(source[2]), source[3])
+        elif run.marked_lines and (source := source_of(run.marked_lines[0])):
+            section.first_op = section.first_op or source
 
 
 def _extend(opened: _Open, more: _Open) -> None:
