@@ -34,7 +34,11 @@ def test_overlapping_streams_count_once_and_an_idle_gpu_is_a_finding(profile):
     path = profile(on_gpu("a", 0, 20), on_gpu("b", 10, 20), on_gpu("a", 90, 10), on_gpu("c", 0, 9, device=1))
     assert cli("stats", path).out.startswith("2 GPUs were busy for 40% to 100% of the time")
     (finding,) = records("stats", path, "--table", "findings")
-    assert (finding["rule"], finding["name"], "ran for 40%" in finding["message"]) == ("gpu-idle", "GPU 0", True)
+    assert (finding["rule"], finding["name"], "ran for 40%" in finding["message"]) == (
+        "gpu-idle",
+        "GPU 0",
+        True,
+    )
 
 
 @needs_corpus
