@@ -1,5 +1,6 @@
 """What people have when they did not set TORCH_TRACE: stderr, caches, tlparse's folder and drawn graphs."""
 
+import json
 import re
 from itertools import zip_longest
 
@@ -261,3 +262,48 @@ def test_an_unnamed_compile_is_not_paired_with_the_function_of_its_first_line(sa
     assert {row["new"]: row["old"] for row in records("diff", trace, COLD)}[
         f"0_0/{STAGES[0]}"
     ] == f"0_0/{STAGES[0]}"
+
+
+def test_beside_a_raw_log_tlparses_files_are_no_steps(tmp_path):
+    folder = unpack(TORCH / "tlparse_mlp.tar.xz", tmp_path)
+    (folder / "payloads").mkdir(exist_ok=True)
+    (folder / "payloads" / "04fb7995b00e62be365b287628f8489f.txt").write_text("a record with no name\n")
+    (folder / "raw.log").write_text(record("dynamo_output_graph", graph("sin")))
+    result = cli("ls", folder, "--json")
+    assert [row["id"] for row in result.records if row["kind"] == "step"] == ["0_0/dynamo_output_graph"]
+    assert not result.err
+    copy = next(folder.glob("*/aot_inference_graph_*.txt"))
+    assert cli("show", folder, "--at", copy.name).out == copy.read_text()
+
+
+def test_containers_with_one_process_id_stay_apart(tmp_path):
+    lines = read_bytes(MLP).splitlines(keepends=True)
+    log = tmp_path / "compose.log"
+    log.write_bytes(b"".join(b"web-1  | " + line + b"web-2  | " + line for line in lines))
+    alone = texts(MLP)
+    assert texts(log) == {f"web-{n}/{name}": text for n in (1, 2) for name, text in alone.items()}
+
+
+def test_a_log_that_docker_stored_as_json_is_not_read_with_its_escapes(tmp_path):
+    log = tmp_path / "container-json.log"
+    lines = read_bytes(MLP).decode().splitlines(keepends=True)
+    log.write_text("".join(json.dumps({"log": line, "stream": "stderr"}) + "\n" for line in lines))
+    assert cli("ls", log).code == 2
+
+
+def test_two_warm_starts_of_vllm_pair_whatever_their_order_of_loading(tmp_path):
+    def warm_start(name, *ops):
+        traced = (record("aot_inference_graph", graph(op), {}) for op in ops)
+        loaded = (
+            record("inductor_post_grad_graph", graph(op), {}) + record("fx_graph_cache_hit", "{}", {})
+            for op in ops
+        )
+        (tmp_path / name).write_text("".join([*traced, *loaded]))
+        return tmp_path / name
+
+    old = warm_start("old.log", "sin", "cos", "exp")
+    rows = records("diff", old, warm_start("new.log", "exp", "sin", "cos"))
+    assert [row["status"] for row in rows] == ["same"] * 6
+    rows = records("diff", old, warm_start("edited.log", "exp", "sin", "tan"))
+    assert [row["ops"] for row in rows if row["status"] != "same"] == [{"cos": [1, 0], "tan": [0, 1]}] * 2
+    assert cli("show", old, "--at", "no_compile_id/aot_inference_graph").out == graph("sin")

@@ -450,7 +450,7 @@ class TestVllm:
         aot = record("aot_inference_graph", graph("sin"))
         loaded = record("inductor_post_grad_graph", graph("sin")) + record("fx_graph_bundled_cache_hit", "{}")
         assert [key.split("/")[1] for key in bases(log(aot, aot, loaded, loaded))] == [
-            "aot_inference_graph",
+            "graph_1",
             "graph_2",
             "graph_3",
             "graph_4",

@@ -25,8 +25,15 @@ _TLPARSE_PAGES = frozenset(
         "compile_directory.json",
         TLPARSE_EVENTS,
         "raw.jsonl",
+        "collectives_parity.json",
+        "collective_schedules.json",
+        "chromium_trace_with_runtime.json",
+        "runtime_estimations.json",
     )
 )
+_SEARCHED_FOR_RANK = 1 << 18
+_PAYLOADS = "payloads"
+"""tlparse's folder for the records that it has no name for. None of them is a step."""
 _PYTHON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:#|from |import |r?""")')
 
 
@@ -95,45 +102,54 @@ class PassGraphsReader(_FolderReader):
 
 
 class TlparseReader(Reader):
-    """Only for a folder that has lost its raw.log, which is the trace itself."""
+    """Its raw.log is the trace itself, and is left to that reader. Without one, the other files stand in."""
 
     producer = "PyTorch"
 
     def __init__(self) -> None:
-        self._lacks_log: dict[str, bool] = {}
+        self._outputs: dict[str, bool] = {}
 
     def claims_name(self, source: Source) -> bool:
         if source.explicit:
             return False
         if source.name in _TLPARSE_PAGES:
-            return self._is_output_without_log(source, source.folder)
+            folders = (source.folder, os.path.join(source.folder, "rank_0"))  # --all-ranks-html nests them.
+            return any(self._is_output(source, folder) for folder in folders)
         output, name = os.path.split(source.folder)
-        return _COMPILE_FOLDER.fullmatch(name) is not None and self._is_output_without_log(source, output)
+        is_own = name == _PAYLOADS or _COMPILE_FOLDER.fullmatch(name) is not None
+        return is_own and self._is_output(source, output)
 
-    def _is_output_without_log(self, source: Source, folder: str) -> bool:
-        if folder not in self._lacks_log:
+    def _is_output(self, source: Source, folder: str) -> bool:
+        if folder not in self._outputs:
             names = source.raw.names_in(folder)
-            self._lacks_log[folder] = (
-                not _TLPARSE_PAGES.isdisjoint(names)
-                and any(map(_COMPILE_FOLDER.fullmatch, names))
-                and not any(name.startswith("raw.log") for name in names)
-            )
-        return self._lacks_log[folder]
+            has_compiles = any(map(_COMPILE_FOLDER.fullmatch, names))
+            self._outputs[folder] = has_compiles and not _TLPARSE_PAGES.isdisjoint(names)
+        return self._outputs[folder]
 
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
-        from irlens_tui.readers.torch.tlparse import batches
+        from irlens_tui.readers.torch.tlparse import batches, copies
 
         outputs: defaultdict[str, list[Source]] = defaultdict(list)
         for source in sources:
-            if source.name == TLPARSE_EVENTS:
+            if source.name == TLPARSE_EVENTS and self._is_output(source, source.folder):
                 outputs[source.folder].append(source)
-            elif source.name not in _TLPARSE_PAGES:
+            elif source.name not in _TLPARSE_PAGES and _folder_name(source) != _PAYLOADS:
                 outputs[os.path.dirname(source.folder)].append(source)
         for folder, files in outputs.items():
-            name = _RANK_FOLDER.fullmatch(os.path.basename(os.path.abspath(folder)))
-            rank = int(name[1]) if name else None
+            rank = _tlparse_rank(folder, sources)
             root = None if rank is None else rank_node(rank)
-            yield OneShotScan(partial(batches, folder, files, rank), root=root)
+            if any(listed.startswith("raw.log") for listed in files[0].raw.names_in(folder)):
+                yield OneShotScan(partial(copies, folder, files, root and root.key), root=root)
+            else:
+                yield OneShotScan(partial(batches, folder, files, rank), root=root)
+
+
+def _tlparse_rank(folder: str, sources: Sequence[Source]) -> int | None:
+    if name := _RANK_FOLDER.fullmatch(os.path.basename(os.path.abspath(folder))):
+        return int(name[1])
+    listing = next((own for own in sources if own.folder == folder and own.name == "raw.jsonl"), None)
+    rank = re.search(rb'"rank": ?(\d{1,9})[,}]', listing.peek(_SEARCHED_FOR_RANK)) if listing else None
+    return int(rank[1]) if rank else None
 
 
 class GeneratedCodeReader(Reader):

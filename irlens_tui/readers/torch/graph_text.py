@@ -6,6 +6,7 @@ from irlens_tui import dialects
 
 _BARE_FORWARD = re.compile(r"\s*def forward\(self\b")
 _BOUNDARY = re.compile(r"^ *(def|class|return)\b", re.MULTILINE)
+_SIGNATURE = re.compile(r"def forward\((.*?)\):\n", re.DOTALL)
 _OPENING = 1 << 16
 
 
@@ -17,3 +18,8 @@ def is_graph(content: str) -> bool:
 def lacks_return(content: str) -> bool:
     """Every graph ends in a return, so this one was cut."""
     return _BOUNDARY.findall(content)[-1:] != ["return"]
+
+
+def input_types(content: str) -> list[str]:
+    signature = _SIGNATURE.search(content)
+    return re.findall(r'"[^"\n]*"', signature[1]) if signature else []

@@ -13,6 +13,11 @@ from irlens_tui.storage.source import Source
 _RECORD = rb"(?m)^" + PREFIX + rb'\{"\w+": '
 _RANKED_NAME = re.compile(r"dedicated_log_torch_trace_rank_(\d{1,9})(?:[_.]|$)")
 _MARKERS = (Marker(b'] {"', PREFIX + rb'\{"\w+": '),)
+_NO_RANK_BEFORE = b"".join(rb"(?<!\[rank\d{%d}\]:)" % digits for digits in range(1, 7))
+_UNRANKED_MARKERS = (Marker(b"] [__", _NO_RANK_BEFORE + rb"(?!\[rank)" + ARTIFACT_PREFIX),)
+"""A line with `[rank1]:` names its own writer. Without, two containers can even have the same process id."""
+_JSON_LINE = re.compile(rb'\{".*\\n".*\}\r?$', re.MULTILINE)
+"""A line as Docker stores it, with its text escaped: `{"log":"…\\n","stream":"stderr"}`."""
 _OPENING = 1 << 16
 
 
@@ -64,23 +69,20 @@ class _LazyScan(Scan):
 class TorchLogsReader(Reader):
     producer = "PyTorch"
     reads_job_output = True
-
-    def __init__(self) -> None:
-        self._read: set[str] = set()
+    markers = _UNRANKED_MARKERS
 
     def claims(self, source: Source, window: bytes) -> bool:
         artifact = re.search(ARTIFACT, window) if b"] [__" in window else None
         if artifact is None:
             return False
-        prefixes = re.findall(ARTIFACT_PREFIX, window[window.rfind(b"\n", 0, artifact.start()) + 1 :])
+        start = window.rfind(b"\n", 0, artifact.start()) + 1
+        if _JSON_LINE.match(window, start):
+            return False
+        prefixes = re.findall(ARTIFACT_PREFIX, window[start:])
         # A message repeats its prefix on each line. One such line may be an example in any other file.
         return len(set(prefixes)) < len(prefixes)
 
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
         from irlens_tui.readers.torch.logs.scan import TorchLogsScan
 
-        for source in sources:
-            if source.path not in self._read:
-                self._read.add(source.path)
-                # Each line names its own rank and process, so no launcher's prefix needs undoing.
-                yield TorchLogsScan(source.as_written)
+        return [TorchLogsScan(source) for source in sources]

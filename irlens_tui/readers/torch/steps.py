@@ -7,6 +7,7 @@ from functools import partial
 from irlens_tui.model.node import Node
 from irlens_tui.readers.torch import names, notes
 from irlens_tui.readers.torch.code import kernel_nodes
+from irlens_tui.readers.torch.graph_text import input_types
 from irlens_tui.readers.torch.links import linked
 from irlens_tui.readers.torch.pipeline import Graph, Lowering, lowering_stage, pass_number, sort_records
 from irlens_tui.readers.torch.records import Record, envelopes
@@ -30,6 +31,17 @@ def section_nodes(key: Hashable, records: Sequence[Record], under_vllm: bool = F
     return [
         node._replace(former_ids=former[node.key]) if node.key in former else node for node in layout.nodes
     ]
+
+
+def _identity(graph: Graph) -> tuple[Hashable, ...]:
+    """Its text, then the types of its inputs, then only which stage it starts at."""
+    lowered = graph.forward or graph.backward
+    records = graph.records or (lowered.records if lowered else [])
+    first = next((record for record in records if record.name.endswith("_graph")), None)
+    if first is None:
+        return ()
+    text = first.text("fx").content
+    return (hash(text), (first.name, *input_types(text)), first.name)
 
 
 class _Layout:
@@ -56,13 +68,24 @@ class _Layout:
             and names.DYNAMO_GRAPH in graphs[0].stages
             and any(graph.stages and names.DYNAMO_GRAPH not in graph.stages for graph in graphs)
         )
+        is_unordered = any(graph.detached and graph.forward and graph.forward.cached for graph in graphs)
         for number, graph in enumerate(graphs, 1):
+            if is_unordered:
+                self._add_loaded_graph(key, number, graph, split)
+                continue
             # The first has no group, so that its ids stay as they are when a second one is logged.
             note = notes.DETACHED if graph.detached else ""
             self._add_graph(
                 key if number == 1 else self.group(key, f"graph_{number}", note=note), graph, split
             )
         self._add_artifacts(key, artifacts)
+
+    def _add_loaded_graph(self, parent: Hashable, number: int, graph: Graph, split: bool) -> None:
+        """vLLM loads cached graphs on several threads, so their numbers differ between two warm starts."""
+        key = self.group(parent, f"graph_{number}", note=notes.DETACHED if graph.detached else "")
+        former_ids = ("./",) if number == 1 else ()
+        self.nodes[-1] = self.nodes[-1]._replace(identity=_identity(graph), former_ids=former_ids)
+        self._add_graph(key, graph, split)
 
     def _add_graph(self, key: Hashable, graph: Graph, split: bool) -> None:
         def home(direction: str) -> Hashable:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from irlens_tui.model.node import Item
+from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.program import Span, TimeLog
 from irlens_tui.model.stack import Frame
@@ -14,6 +14,7 @@ from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import outline, outline_lines
+from irlens_tui.readers.torch.files import artifact_node
 from irlens_tui.readers.torch.graph_text import lacks_return
 from irlens_tui.readers.torch.process import News, Process
 from irlens_tui.readers.torch.records import Content, Record, sniffed
@@ -85,6 +86,19 @@ def batches(folder: str, files: Sequence[Source], rank: int | None) -> Iterator[
         TimeLog(partial(_spans, process, file), process.origin.parent)
         for file in files
         if file.name == names.TLPARSE_EVENTS
+    ]
+
+
+def copies(folder: str, files: Sequence[Source], parent: Hashable | None) -> Iterator[list[Item]]:
+    """Beside a raw.log they only repeat its records, so they can be read but are no steps."""
+    group = Node(("tlparse", folder), parent, "tlparse_files", what="copies from raw.log", order=2)
+    yield [
+        group,
+        *(
+            artifact_node(file, group.key, file.name)._replace(former_ids=(file.name,))
+            for file in files
+            if file.name != names.TLPARSE_EVENTS
+        ),
     ]
 
 
