@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 from irlens_tui.dialects.size_symbols import SymbolOrder
 
-_INDUCTOR_NAME = r"(?:buf|tmp|primals_|tangents_|s|u)\d+|arg\d+_1"
+_INDUCTOR_NAME = r"(?:buf|tmp|primals_|tangents_|p?s|u)\d+|arg\d+_1"
 _NVFUSER_NAME = r"(?:[Tabdfi]|ptr)\d+"
 _BOUNDED = r"(?<![\w.%])({})(?![^\W_])"
 """Takes `buf0` from `buf0_handle`, and nothing from `ld.b32`."""

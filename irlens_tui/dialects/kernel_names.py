@@ -7,7 +7,7 @@ from irlens_tui.dialects.parsed import Parsed
 _COUNTED = re.compile(
     r"(nvfuser_[a-z_]{1,40}?)_f\d+_c\d+_r\d+_g\d+"  # nvfuser_pointwise_f3_c1_r0_g0
     r"|(nvfuser)_\d+(?![^\W_])"  # nvfuser_12
-    r"|\b((?:triton_[a-z]{3}|cpp)_fused\w*?)_\d+(?=_param_\d|\b)"  # triton_poi_fused_add_7
+    r"|\b((?:triton_[a-z]{3}|cpp)_fused\w*?)_\d+(?=_param_\d|_(?:[xyz]|r\d*_?)numel|\b)"  # cpp_fused_7
     r"|\b((?:loop|input)_(?:[a-z]+_)*fusion)(?:_\d+)?(?=_param_\d|\b)"  # loop_add_fusion_2
     r"|(?<=@)([\w\-]+_fusion|wrapped_[\w\-]+)(?:\.\d+)?(?=\()"  # @wrapped_tanh.1
 )

@@ -122,6 +122,19 @@ def test_a_size_is_the_same_however_it_is_printed(old, new, expected):
     assert compare(graph.format(old), graph.format(new), "fx").status == expected
 
 
+@pytest.mark.parametrize("numel", ["xnumel", "rnumel", "r0_numel"])
+def test_a_kernels_counter_is_noise_in_the_name_of_its_size_too(numel):
+    call = (
+        "from torch._inductor.async_compile import AsyncCompile\n"
+        "def call(s0):\n"
+        "    ps0 = 2*s0\n"
+        f"    triton_red_fused_sum_2_{numel} = 4*s0\n"
+        f"    triton_red_fused_sum_2.run(ps0, triton_red_fused_sum_2_{numel})\n"
+    )
+    assert status(call, "python", "sum_2", "sum_3", "ps0", "ps1") == "cosmetic"
+    assert status(call, "python", f"sum_2_{numel})", f"sum_3_{numel})") == "changed"
+
+
 def test_indentation_counts_even_in_a_graph():
     assert status(dynamo("a", "b"), "fx", "        return", "    return") == "changed"
 
