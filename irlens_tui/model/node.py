@@ -70,6 +70,8 @@ class Node(NamedTuple):
     """Settings. The tree labels the node by those that differ within its family."""
     identity: tuple[Hashable, ...] = ()
     """Pairs it with a node of another run, surest first. Name and order are the last resort."""
+    track: Hashable = None
+    """What a step ran on. Threads interleave the steps of different tracks, anew in each run."""
     stem: str = ""
     """Its name without a counter that shifts between runs. Such nodes are paired by their texts."""
     unrecorded: Callable[[Node], str] | None = None

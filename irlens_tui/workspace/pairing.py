@@ -20,9 +20,11 @@ def pair_children(old: Sequence[Entry], new: Sequence[Entry]) -> list[Partners]:
 
     old_left, new_left = free()
     partner |= pair_by_text([e for e in old_left if e.node.stem], [e for e in new_left if e.node.stem])
-    old_left, new_left = free()
-    for x, y in Aligner().common([_name(entry) for entry in old_left], [_name(entry) for entry in new_left]):
-        partner[new_left[y]] = old_left[x]
+    old_tracks, new_tracks = map(_by_track, free())
+    if len(new_tracks) > 1:
+        for track, steps in new_tracks.items():
+            partner |= _aligned(old_tracks[track], steps)
+    partner |= _aligned(*free())
     # Order is no part of a kernel's identity, but a pass that runs elsewhere now is another step.
     partner |= _in_order(*([(e, _name(e)) for e in side if e.node.kind != "step"] for side in free()))
 
@@ -46,7 +48,7 @@ def pair_children_so_far(old: Sequence[Entry], new: Sequence[Entry]) -> list[Par
     left, right = ([e for e in side if not e.node.identity and not e.node.stem] for side in (old, new))
     partner |= _in_order(*([(e, _name(e)) for e in side if e.node.kind != "step"] for side in (left, right)))
     for a, b in zip(*([e for e in side if e.node.kind == "step"] for side in (left, right)), strict=False):
-        if _name(a) != _name(b):
+        if (_name(a), a.node.track) != (_name(b), b.node.track):
             break  # From here on, which step is which depends on those to come.
         partner[b] = a
     return [(partner[entry], entry) for entry in new if entry in partner]
@@ -61,6 +63,18 @@ def _by_identity(old: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entr
         )
         partner |= _in_order(left, right)
     return partner
+
+
+def _by_track(entries: Sequence[Entry]) -> defaultdict[Hashable, list[Entry]]:
+    tracks: defaultdict[Hashable, list[Entry]] = defaultdict(list)
+    for entry in entries:
+        tracks[entry.node.track].append(entry)
+    return tracks
+
+
+def _aligned(old: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:
+    common = Aligner().common([_name(entry) for entry in old], [_name(entry) for entry in new])
+    return {new[y]: old[x] for x, y in common}
 
 
 def _unpaired(

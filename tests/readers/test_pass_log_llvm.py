@@ -139,3 +139,14 @@ def test_a_module_pass_is_not_blamed_for_a_global_that_came_later(tmp_path, by_m
     (first,) = records("diff", log, "--at", "f/FirstPass")
     assert first["added"] == added
     assert "FirstPass" not in cli("blame", log, "--find", "@table").out
+
+
+@pytest.mark.parametrize("unit", ["function: f", "loop: %3"])
+def test_the_code_generators_passes_are_read_under_module_scope(tmp_path, unit):
+    def dump(title, value):
+        code = f'source_filename = "a.c"\n\ndefine i32 @f() {{\n  ret i32 {value}\n}}\n'
+        return f"*** IR Dump After {title} *** ({unit})\n; ModuleID = 'a.c'\n{code}"
+
+    path = tmp_path / "llc.log"
+    path.write_text(dump("Module Verifier (verify)", 1) + dump("Loop Strength Reduction (loop-reduce)", 2))
+    assert statuses(path) == {"f/verify": "unknown", "f/loop-reduce": "changed"}

@@ -181,3 +181,41 @@ def test_irees_log_is_one_compilation_with_only_its_first_step_unknown(tmp_path)
         records("blame", path, "--find", r"vector\.contract")[0]["name"]
         == "iree-codegen-generic-vectorization"
     )
+
+
+def test_two_runs_pair_each_functions_passes_however_threads_interleaved_them(write, tmp_path):
+    whole = ("After A: start", op("module", function("f", 1), function("g", 2)))
+    f, g = (
+        [(f"After P: {name}", function(*own)) for name in ("cse", "fold")] for own in (("f", 1), ("g", 2))
+    )
+    (tmp_path / "other.log").write_bytes(log(whole, g[0], f[0], g[1], f[1]))
+    rows = records("diff", write(log(whole, *f, *g)), tmp_path / "other.log")
+    assert [row["status"] for row in rows] == ["same"] * 5
+
+
+def test_irees_lowering_is_blamed_although_another_thread_printed_after_its_adaptor(write):
+    dumps = [
+        ("After A: start", program(1, 1)),
+        ("After B: iree-op-pipeline-adaptor", op("module", function("f", 2))),
+        ("After C: cse", function("g", 1)),
+        ("After D: iree-convert-to-llvm", op("module", function("f", 2))),
+    ]
+    rows = records("blame", write(log(*dumps)), "--find", "constant 2")
+    assert [row["name"] for row in rows] == ["iree-convert-to-llvm"]
+
+
+def test_generic_initializers_are_told_apart_too(write):
+    def generic(name, value):
+        store = f'"util.global.store"(%0) <{{global = @{name}}}> : (i32) -> ()'
+        constant = f'%0 = "arith.constant"() <{{value = {value} : i32}}> : () -> i32'
+        head = '"util.initializer"() <{function_type = () -> ()}> ({'
+        return f"{head}\n  {constant}\n  {store}\n}}) : () -> ()\n"
+
+    whole = (
+        f'"builtin.module"() ({{\n{textwrap.indent(generic("x", 1) + generic("y", 2), "  ")}}}) : () -> ()\n'
+    )
+    assert statuses(write(after(whole, generic("y", 3), generic("x", 1)))) == ["unknown", "changed", "same"]
+
+
+def test_a_dump_of_an_initializer_alone_is_a_pass_log(write):
+    assert statuses(write(after(initializer("x", 1)))) == ["unknown"]

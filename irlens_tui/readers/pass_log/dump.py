@@ -59,6 +59,14 @@ class Dump:
         }
 
     @property
+    def track(self) -> tuple[str, ...] | None:
+        """The MLIR op that it prints, unless that is the whole module. Only those inside tell some apart."""
+        scope = self.outline.scope
+        if self.header.language != "mlir" or self.outline.unit == "module" or scope is None:
+            return None
+        return tuple(scope.all_keys())
+
+    @property
     def partial_functions(self) -> tuple[str, ...]:
         """The functions that it prints, if it is not the whole module."""
         if self.outline.unit == "module":

@@ -13,7 +13,10 @@ NO_CHANGE = "omitted because no change"
 
 _INTERNAL = re.compile(r"// -----// \w+ internal IR Dump \w+: (\w+)")
 _MLIR = re.compile(r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.+) (?://----- //|\*\*\*)")
-_LLVM = re.compile(r"(?:[;#] )?\*\*\* IR Dump (Before|After|At Start) ?(.*?) ?\*\*\*:?")
+# The code generator says what it ran on if it prints more:  *** IR Dump After X (x) *** (function: f)
+_LLVM = re.compile(
+    r"(?:[;#] )?\*\*\* IR Dump (Before|After|At Start) ?(.*?) ?\*\*\*:?(?: \((?:function: (.*)|loop: .*)\))?"
+)
 _LLVM_INVALIDATED = re.compile(r"\*\*\* IR Pass (.+) invalidated \*\*\*")
 _RUNS_OTHERS = re.compile(r"PassManager|PassAdaptor|RepeatedPass|WrapperPass")
 _SCOPE = re.compile(r" \('([\w.]+)' operation(?:: @(.*))?\)$")
@@ -47,7 +50,7 @@ def parse_header(line: bytes) -> Header | None:
         return _mlir_header("before" if match[1] == "Before" else "after", match[2])
     if match := _LLVM.fullmatch(text):
         when: When = "before" if match[1] == "Before" else "after" if match[1] == "After" else "start"
-        return _llvm_header(when, match[2])
+        return _llvm_header(when, match[2], match[3] or "")
     if (match := _LLVM_INVALIDATED.fullmatch(text)) and not _RUNS_OTHERS.search(class_name(match[1])):
         return Header("llvm", "after", match[1], match[1], remark=INVALIDATED, is_notice=True)
     return None
@@ -71,13 +74,13 @@ def _mlir_header(when: When, text: str) -> Header:
     return Header("mlir", when, class_name(title) if name == "unknown" else name, title, target)
 
 
-def _llvm_header(when: When, text: str) -> Header:
+def _llvm_header(when: When, text: str, function: str) -> Header:
     remark = _LLVM_REMARK.search(text)
     text = text[: remark.start()] if remark else text
     # The code generator's titles end in a flag, and may hold "on" as a plain word.
     title, _, unit = (text, "", "") if re.search(r"(?<! on) \([\w\-]+\)$", text) else text.partition(" on ")
     # The unit is `f`, `(f)` for a call graph's node, or `loop %body in function f`.
-    target = unit.rpartition(" in function ")[2].removeprefix("(").removesuffix(")")
+    target = function or unit.rpartition(" in function ")[2].removeprefix("(").removesuffix(")")
     target = target if re.fullmatch(r"[\w$.\-]+", target) else ""
     return Header(
         "llvm", when, title, title, target, remark[0].strip(" ()") if remark else "", bool(title) and not unit

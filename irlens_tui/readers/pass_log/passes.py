@@ -92,13 +92,18 @@ def _find_own_edits(dumps: Sequence[Dump], passes: dict[Dump, Pass]) -> None:
 
 def ran_inside_lowering(dumps: Sequence[Dump]) -> set[Dump]:
     """IREE's lowering to LLVM ends by running an adaptor, whose dump is the first to show what it did."""
-    return {
-        dump
-        for previous, dump, following in zip(dumps, dumps[1:], dumps[2:], strict=False)
-        if (dump.header.name, dump.header.when) == (_IREE_ADAPTOR, "after")
-        and following.header.name.startswith("iree-convert-to-")
-        and previous.header.when == following.header.when == "after"
-    }
+    if any(dump.header.when == "before" for dump in dumps):
+        return set()
+    found: set[Dump] = set()
+    # Threads print the dumps of other functions in between.
+    latest: dict[str, Dump] = {}
+    for dump in dumps:
+        names = {*dump.outline.names, *dump.partial_functions}
+        if dump.header.name.startswith("iree-convert-to-"):
+            previous = (latest[name] for name in names if name in latest)
+            found.update(each for each in previous if each.header.name == _IREE_ADAPTOR)
+        latest.update(dict.fromkeys(names, dump))
+    return found
 
 
 def _is_inliner(dump: Dump) -> bool:

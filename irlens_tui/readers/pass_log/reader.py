@@ -11,8 +11,8 @@ from irlens_tui.storage.source import Source
 # A README may quote a header, but IR must follow it for the file to be a log.
 _DUMP = (
     rb"(?:-----//|\*\*\*) IR Dump (?:Before|After|At Start) [^\n]{0,4000}(?://----- //|\*\*\*:?)"
-    rb"[ \t\r]*\n(?: \(loop: .{0,999}\n)?"
-    rb"\s{0,99}(?:[#!][\w.]+ = |\"?[\w.]{0,99}(?:module|func)\b.{0,9999}[{(]"
+    rb"(?: \((?:function|loop): .{0,999})?[ \t\r]*\n(?: \(loop: .{0,999}\n)?"
+    rb"\s{0,99}(?:[#!][\w.]+ = |\"?[\w.]{0,99}(?:module|func|initializer)\b.{0,9999}[{(]"
     rb"|\w+\.[\w.]+ [\w ]{0,99}@"
     rb"|define |source_filename = |; (?:ModuleID|Function Attrs|Preheader|Loop)\b|# Machine code for )"
 )

@@ -46,7 +46,7 @@ class _Open:
 
 
 class PassLogScan(LogScan):
-    layout = "pass log 3"
+    layout = "pass log 4"
 
     def __init__(self, source: Source, alone: bool = True) -> None:
         """Unless it is the only log, its compilations stand under a node for the file."""

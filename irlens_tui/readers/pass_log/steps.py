@@ -117,6 +117,7 @@ class _Steps:
             base_parts=self._base_parts(own),
             own_edits=self._own_edits(own),
             details=dump.details,
+            track=dump.track,
             former_ids=self._named_after_loop(dump),
         )
         if own.after and own.after.header.when == "failed":

@@ -12,9 +12,9 @@ _NAMELESS_OP = r"(?:(?:\w+\.)?module|\w+\.initializer)"
 SYMBOL_OP = (
     rf"(?:(?:\w+\.[\w.]+|module) [\w ]*@{NAME}"  # func.func private @f
     r'|"\w+\.[\w.]+"\(\) <\{(?=[^\n]*?sym_name = ")[^\n]*(?= \(\{)'  # "func.func"() <{sym_name = "f"}> ({
-    rf'|{_NAMELESS_OP}(?= [\w{{])|"{_NAMELESS_OP}"(?=\(\) \(\{{))'  # util.initializer {, spirv.module Logical
+    rf'|{_NAMELESS_OP}(?= [\w{{])|"{_NAMELESS_OP}"(?=\(\) [(<]\{{))'  # util.initializer {, spirv.module X
 )
-GLOBAL_STORE = rf"\w+\.global\.store[\w.]* [^\n@]*@{NAME}"  # util.global.store %0, @weights
+GLOBAL_STORE = rf'"?\w+\.global\.store[\w.]*[ "][^\n@]*@{NAME}'  # util.global.store %0, @weights
 """Initializers have no names, and are told apart by what they initialize."""
 _CONTAINER = "{}"
 
