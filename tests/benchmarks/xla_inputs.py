@@ -52,14 +52,14 @@ def enlarged_dump(source, folder, times):
         head, _, rest = text.partition("\n\n%")
         callees, _, entry = f"%{rest}".rpartition("ENTRY ")
         header, _, body = entry.partition("\n")
-        body, closer, tail = body.rpartition("}\n")
-        more_callees, more_body = (
+        body, _, unused = f"\n{body}".partition("\n}\n\n")  # Computations that lost their caller come last.
+        more_callees, more_body, more_unused = (
             "".join(_NAME.sub(rf"\g<0>_{copy}", part) for copy in range(1, times))
-            for part in (callees, body.replace("  ROOT ", "  "))
+            for part in (callees, body.replace("  ROOT ", "  "), unused)
         )
         written[text] = folder / path.name
         written[text].write_text(
-            f"{head}\n\n{more_callees}{callees}ENTRY {header}\n{more_body}{body}{closer}{tail}"
+            f"{head}\n\n{more_callees}{callees}ENTRY {header}{more_body}{body}\n}}\n\n{more_unused}{unused}"
         )
 
 
