@@ -19,7 +19,9 @@ _DEMO = os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo")
 _PATIENCE_SECONDS = 0.5
 """How long to wait for a bad input to show itself, so that its error needs no full screen."""
 _START_UP_SECONDS = 2.0
-_M_ARENA_MAX = -8
+_M_ARENA_MAX, _M_MMAP_THRESHOLD = -8, -3
+_OWN_PAGES_FROM = 2 << 20
+"""Above a scan's blocks, and below a large step's text."""
 
 
 @click.command("irlens-tui", options_metavar="[ls|show|diff|stats|blame|layout] [OPTIONS]")
@@ -98,6 +100,8 @@ def _share_one_heap() -> None:
     """glibc gives each thread a heap that keeps what was freed, and every task is a thread."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)
+        # Large texts come and go with each step, and would leave holes in the heap that it cannot give back.
+        mallopt(_M_MMAP_THRESHOLD, _OWN_PAGES_FROM)
 
 
 def _wait_for_first_batch(workspace: Workspace) -> None:

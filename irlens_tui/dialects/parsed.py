@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from sys import intern
 from typing import Literal, NamedTuple
 
@@ -65,7 +66,7 @@ class Parsed:
     """
 
     def unit_at(self, statement: int) -> Unit | None:
-        index = bisect_right(self.units, statement, key=lambda unit: unit.start) - 1
+        index = bisect_right(self.units, statement, key=attrgetter("start")) - 1
         return self.units[index] if index >= 0 and statement < self.units[index].end else None
 
     def at_line(self, line: int) -> int:

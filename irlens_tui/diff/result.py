@@ -30,6 +30,8 @@ class Change(Enum):
     TYPE = "type or layout only"
     TYPE_AND_MOVE = "retyped and moved"
 
+    __hash__ = object.__hash__  # An Enum's own is written in Python, and every row is looked up in a set.
+
 
 QUIET = frozenset((Change.NONE, Change.NOISE, Change.UNCOMPARED))
 EDITS = frozenset(Change) - QUIET - {Change.MOVED, Change.REMOVED, Change.ADDED}

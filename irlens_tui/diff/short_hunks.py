@@ -38,7 +38,7 @@ def _next_cut(diff: Diff, start: int, last_change: int, quiet: frozenset[Change]
         before = rows[at - 1]
         lines += _height(before)
         has_change |= before.change not in quiet
-        has_op |= before.change not in quiet and is_real_edit(diff, before)
+        has_op = has_op or (before.change not in quiet and is_real_edit(diff, before))
         if has_change and lines >= _MIN_LINES:
             kind = _boundary(diff, before, rows[at], quiet)
             if kind == _AT_FUNCTION and has_op:

@@ -110,6 +110,8 @@ class Viewer(Scrolling):
 
     def show(self, full: Sheet, rewrites: RewriteSheet | None, titles: tuple[str, str], notes: Parts) -> None:
         """`open_at` must follow."""
+        if full is not self._full:  # Or they would keep the last step's texts in memory.
+            self._marked, self._widened = (None, Marked()), None
         self._full, self.rewrites = full, rewrites
         self.titles, self.notes, self._afterword = titles, notes, ""
         self.on_new, self.cursor, self.top, self.left = True, 0, 0, 0
