@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from irlens_tui.analysis.predecessor import rewritten_from, untouched_in_base
 from irlens_tui.analysis.relocation import function_name, like_statement, same_statement
 from irlens_tui.analysis.uncompared import Uncompared, begins_pipeline
 from irlens_tui.diff.comparison import Comparison, compare_texts
@@ -44,6 +45,10 @@ def history(
             replayed_from, spot = workspace.blame_pair(spot.entry).old, in_replay
         entry = spot.entry
         pair = workspace.blame_pair(entry)
+        is_plain = not (entry.node.own_edits or entry.node.base_parts)
+        if is_plain and pair.old and (untouched := untouched_in_base(pair, spot.document, spot.statement)):
+            spot = _Spot(pair.old, *untouched)
+            continue
         only_own = entry.node.own_edits and not spot.with_inner_steps
         comparison = compare_texts(*entry.node.own_edits[-1]) if only_own else pair.compare()
         if (text := comparison.new) is None:
@@ -84,15 +89,23 @@ def _step_back(diff: Diff, statement: int) -> tuple[str, int]:
     what = "created" if earlier == NONE else _change(diff, statement)
     if not what:
         return what, earlier
+    if (original := _in_other_unit(diff, statement)) != NONE:
+        return f"taken into {diff.new.unit_name(statement)}", original
+    is_new_op = earlier == NONE or diff.old.statements[earlier].op != diff.new.statements[statement].op
+    if is_new_op and (original := rewritten_from(diff, statement)) != NONE:
+        return "rewritten", original
+    return what, earlier
+
+
+def _in_other_unit(diff: Diff, statement: int) -> int:
+    """The old statement that was fused, inlined or cloned to make this one; else NONE."""
     originals = diff.new.dialect.originals(diff.old.parsed, diff.new.parsed, statement)
-    unit = diff.new.unit_name(statement)
+    earlier, unit = diff.new_partner[statement], diff.new.unit_name(statement)
     if not originals or (earlier in originals and diff.old.unit_name(earlier) == unit):
-        return what, earlier
+        return NONE
     gone = [original for original in originals if diff.old_partner[original] in (NONE, statement)]
     original = (gone or originals)[0]
-    if diff.old.unit_name(original) == unit:
-        return what, earlier
-    return f"taken into {unit}", original
+    return NONE if diff.old.unit_name(original) == unit else original
 
 
 def _text_of(entry: Entry | None) -> Document | None:

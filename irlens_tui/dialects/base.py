@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
@@ -119,6 +119,10 @@ class Dialect:
     def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
         """The old statements that a new one may be a copy of, if a pass took it to another function."""
         return []
+
+    def heritage(self, statement: Statement) -> Hashable | None:
+        """What a pass hands down to the statement that it makes in this one's place. None if nothing."""
+        return None
 
     def lexer(self) -> Lexer | None:
         """Given one line at a time. Made on first use: compiling its patterns takes a while."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from sys import intern
 from typing import TYPE_CHECKING
 
@@ -183,6 +183,10 @@ class Hlo(Dialect):
         from irlens_tui.dialects.hlo_fusions import originals
 
         return originals(old, new, statement)
+
+    def heritage(self, statement: Statement) -> Hashable | None:
+        metadata = split_metadata(statement.text)[1]
+        return (statement.op.removesuffix("-start"), metadata) if metadata else None
 
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import HloLexer

@@ -9,6 +9,7 @@ from irlens_tui.dialects.parsed import Parsed, Statement
 from irlens_tui.model.cancel import checkpoint
 
 _CALLERS = ("fusion", "call")
+_CLONE = ".clone"
 _WRAPPERS = frozenset(("fusion", "async-start"))
 _CONTROL_FLOW = frozenset(("while", "conditional", "call"))
 _NO_WORK = frozenset(("parameter", "constant", "tuple", "get-tuple-element", "bitcast"))
@@ -51,8 +52,10 @@ class _Flattened:
             return self._roots.get(operands[-1])
         if own.op == "parameter" and self._calls[header := self.header(statement)] == 1:
             return self._operand(self._caller[header], own)
-        if own.op == "get-tuple-element" and operands and self.parsed.statements[operands[0]].op in _CALLERS:
-            root = self._stands_for(operands[0])
+        if own.op == "get-tuple-element" and operands:
+            # An inlined call leaves its tuple behind.
+            is_call = self.parsed.statements[operands[0]].op in _CALLERS
+            root = self._stands_for(operands[0]) if is_call else operands[0]
             if root is not None and self.parsed.statements[root].op == "tuple":
                 return self._operand(root, own)
         return None
@@ -84,27 +87,46 @@ def _plain_key(statement: Statement) -> str:
     return (statement.key or "").removeprefix("ROOT ")
 
 
-def _label(statement: Statement) -> tuple[str, str | None]:
-    return _plain_key(statement), op_name(split_metadata(statement.text)[1])
+def _op_name(statement: Statement) -> str:
+    return op_name(split_metadata(statement.text)[1]) or ""
 
 
 def originals(old: Parsed, new: Parsed, statement: int) -> list[int]:
     """See `Dialect.originals`."""
     own = new.statements[statement]
-    if not own.op or own.op in (*_CALLERS, "parameter"):
+    if cloned := _cloned_from(old, new, statement):
+        return cloned
+    if not own.op or own.op in ("fusion", "parameter"):
         return []
-    before, after, label = _Flattened(old), _Flattened(new), _label(own)
+    before, after, key, name = _Flattened(old), _Flattened(new), _plain_key(own), _op_name(own)
     alike = [
         index
         for index, other in enumerate(old.statements)
         if other.op == own.op
         and (after.is_called(statement) or before.is_called(index))
-        and _label(other) == label
+        and _plain_key(other) == key
+        # Inlining puts the call's name in front: `tanh` becomes `jit(f)/while/body/tanh`.
+        and (f"/{name}".endswith(f"/{_op_name(other)}") or not _op_name(other))
     ]
     if equal := [index for index in alike if before.fingerprint(index) == after.fingerprint(statement)]:
         return equal
     # The pass also changed what goes into it, so only the name that the framework gave it is left.
-    return alike if label[1] and len(alike) == 1 else []
+    named = [index for index in alike if _op_name(old.statements[index])]
+    return named if len(named) == 1 else []
+
+
+def _cloned_from(old: Parsed, new: Parsed, statement: int) -> list[int]:
+    """A new `relu.1.clone.3` is `relu.1` again, so that each caller has its own."""
+    unit = new.unit_at(statement)
+    if unit is None or _CLONE not in unit.name or any(other.name == unit.name for other in old.units):
+        return []
+    stem, key = unit.name.partition(_CLONE)[0], new.statements[statement].key
+    places = [
+        other.start + statement - unit.start
+        for other in sorted(old.units, key=lambda other: len(other.name))
+        if other.name.partition(_CLONE)[0] == stem and other.end - other.start == unit.end - unit.start
+    ]
+    return [place for place in places if old.statements[place].key == key][:1]
 
 
 def holders(parsed: Parsed, statements: Iterable[int]) -> list[int]:
