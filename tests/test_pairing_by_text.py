@@ -45,3 +45,14 @@ def test_jax_dumps_pair_whatever_their_numbers(tmp_path):
             (tmp_path / run / f"jax_ir000{number}_jit_{name}_compile.mlir").write_text(text)
     rows = records("diff", tmp_path / "old", tmp_path / "new")
     assert [row["status"] for row in rows] == ["added", "same", "changed"]
+
+
+def test_xla_modules_of_one_name_pair_by_what_they_compute(tmp_path):
+    for run, ops in (("old", ["sine", "cosine"]), ("new", ["abs", "sine", "cosine"])):
+        (tmp_path / run).mkdir()
+        for number, op in enumerate(ops):
+            body = f"  x = f32[] parameter(0)\n  ROOT r = f32[] {op}(x)\n"
+            file = tmp_path / run / f"module_{number:04}.jit__lambda.before_optimizations.txt"
+            file.write_text(f"HloModule jit__lambda\n\nENTRY e {{\n{body}}}\n")
+    rows = records("diff", tmp_path / "old", tmp_path / "new")
+    assert [row["status"] for row in rows] == ["added", "same", "same"]

@@ -19,14 +19,16 @@ if TYPE_CHECKING:
 
 _TOKEN = re.compile(
     r"(?P<head>\{ lambda (?:(?!\{ lambda | = )[\s\S])*?\.\s+let\b)"  # { lambda ; a:f32[4]. let
-    r"|(?P<tail>\bin \((?:[^()]|\([^()]*\))*\)\s+\})"  # in (k,) }
+    r"|(?P<tail>\bin \((?:[^()]|\([^()]*\))*\)(?: : \{[^{}]*\})?\s+\})"  # in (k,) }, maybe with effects
     r"|\n(?P<indent> *)(?=[^\s\])])"
-    r"|(?P<next>; )(?=[a-z_]+:)"
+    r"|(?P<next>; )(?=[a-z_]+:|(?:[a-z_]+ )+= )"
 )
 _SOURCE_COMMENT = re.compile(r"(?<=  )# .*")
 _WRAP = re.compile(r"(?<=[\[(])\n *|\n *(?=[\])])|(\n *)")
 _BINDER = re.compile(r"(?<!\S)([a-z]+):")
-_EQUATION = re.compile(r"((?:[a-z_]+:[^=]*? )?= )?([A-Za-z_][\w\-]*)(?=[\[ ]|$)")
+_UNTYPED_BINDER = re.compile(r"(?<!\S)(?!lambda |let$)([a-z]+)\b")
+"""With `print_shapes=False`."""
+_EQUATION = re.compile(r"((?:[a-z_]+:[^=]*? |(?:[a-z_]+ )+)?= )?([A-Za-z_][\w\-]*)(?=[\[ ]|$)")
 """`c:f32[4] = sin`. One without results has no `=`."""
 _OPERAND = re.compile(r"(?<![\w.<{])([a-z]+)(?![\w<{=]|:\w+\[)")
 _SHARED = re.compile(r"let (\S+) = ")
@@ -56,7 +58,7 @@ class _Jaxpr:
 class Jaxpr(Dialect):
     name = "jaxpr"
     suffixes = (".jaxpr",)
-    signature = r"(?:let \S+ = )?\{ lambda (?:[a-z]+:|;)"
+    signature = r"(?:let \S+ = )?\{ lambda (?:[a-z]+:|[a-z ]*;)"
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         top, is_whole = _read("\n".join(map(self.clean, lines)))
@@ -131,7 +133,7 @@ def _names(text: str) -> tuple[str, list[re.Match[str]], list[re.Match[str]]]:
     """A statement's primitive, the variables that it binds, and those that it may read."""
     start = len(text) - len(text.lstrip())
     if "{ lambda " in text:
-        return "", list(_BINDER.finditer(text)), []
+        return "", _binders(text, len(text)), []
     if text.startswith("in (", start):
         return "", [], list(_OPERAND.finditer(text, start + len("in")))
     if " = " not in text and (arrow := re.search(r" (?:<-|\+=) ", text)):  # b:f32[4] <- a[...]
@@ -143,7 +145,12 @@ def _names(text: str) -> tuple[str, list[re.Match[str]], list[re.Match[str]]]:
     if equation is None or _SHARED.match(text, start):
         return "", [], []
     operands = list(_OPERAND.finditer(text, _after_parameters(text, equation.end())))
-    return equation[2], list(_BINDER.finditer(text, 0, equation.start(2))), operands
+    return equation[2], _binders(text, equation.start(2)), operands
+
+
+def _binders(text: str, end: int) -> list[re.Match[str]]:
+    pattern = _BINDER if ":" in text[:end] else _UNTYPED_BINDER
+    return list(pattern.finditer(text, 0, end))
 
 
 def _after_parameters(text: str, start: int) -> int:

@@ -13,7 +13,8 @@ Partners = tuple[Entry | None, Entry | None]
 
 def pair_children(old: Sequence[Entry], new: Sequence[Entry]) -> list[Partners]:
     """By each identity, then text, then name and order. In the new order; what is gone stays in place."""
-    partner = _by_identity(old, new)
+    # One that has a stem goes by its identity only until its text can be read.
+    partner = _by_identity(*([e for e in side if not e.node.stem] for side in (old, new)))
 
     def free() -> tuple[list[Entry], list[Entry]]:
         return _unpaired(old, new, partner)

@@ -5,9 +5,11 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 
 from irlens_tui.diff.document import Document
+from irlens_tui.diff.sequences import unique_pairs
 from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.node import Node
 from irlens_tui.model.problem import TraceError
-from irlens_tui.model.text import Text
+from irlens_tui.model.text import LazyText, Text
 from irlens_tui.workspace.tree import Entry
 
 _MOST_COMPARISONS = 20_000
@@ -19,14 +21,18 @@ _RENAMED_KERNEL_LIKENESS = 0.6
 class _Candidate:
     def __init__(self, entry: Entry) -> None:
         self.entry, self.name, self.stem = entry, entry.node.name, entry.node.stem
+
+    @cached_property
+    def content(self) -> int | None:
         text = self._text()
-        self.content = None if text is None else hash(text.content)
+        return None if text is None else hash(text.content)
 
     def _text(self) -> Text | None:
         """With the stem for its own name. None if it is damaged, which comparing it reports."""
         checkpoint()
         try:
-            text = self.entry.node.text() if self.entry.node.text else None
+            read = _first_text(self.entry.node)
+            text = read() if read else None
         except TraceError:
             return None
         return text and text._replace(content=text.content.replace(self.name, self.stem))
@@ -38,11 +44,19 @@ class _Candidate:
         return Counter(s.key for s in Document(text).statements if s.key) if text else Counter()
 
 
+def _first_text(node: Node) -> LazyText | None:
+    """A container, such as an XLA module, goes by what was put into it."""
+    if node.text or not node.children:
+        return node.text
+    return next((child.text for child in node.children() if isinstance(child, Node) and child.text), None)
+
+
 def pair_by_text(old: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entry]:
     """The old partner of each new entry that has one. All of them must have a stem."""
     if not old or not new:
         return {}
     pairs = _Pairs([*map(_Candidate, old)], [*map(_Candidate, new)])
+    pairs.add_only_ones()
     pairs.add_equal(lambda candidate: (candidate.name, candidate.content))
     pairs.add_equal(lambda candidate: (candidate.stem, candidate.content))
     for stem in dict.fromkeys(candidate.stem for candidate in pairs.new):
@@ -65,6 +79,12 @@ class _Pairs:
     def _add(self, old: _Candidate, new: _Candidate) -> None:
         del self.old[old], self.new[new]
         self.found[new.entry] = old.entry
+
+    def add_only_ones(self) -> None:
+        """Where each side has just one of a stem, no text need be read."""
+        old, new = list(self.old), list(self.new)
+        for x, y in unique_pairs([own.stem for own in old], [own.stem for own in new]):
+            self._add(old[x], new[y])
 
     def add_equal(self, key: Callable[[_Candidate], Hashable]) -> None:
         waiting: defaultdict[Hashable, deque[_Candidate]] = defaultdict(deque)

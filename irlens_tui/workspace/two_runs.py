@@ -272,4 +272,4 @@ class TwoRuns(Workspace):
         node = entry.node
         if node.kind in ("step", "artifact") or not self.has_two_trees:
             return node.kind == "step"
-        return bool(node.stem) or (not node.children and not all(self.partners(entry)))
+        return bool(node.stem and node.text) or (not node.children and not all(self.partners(entry)))

@@ -58,3 +58,12 @@ def test_swapped_branches_are_a_change():
 
 def test_a_cut_jaxpr_is_not_compared():
     assert compared(OLD, OLD[: len(OLD) // 2]).damaged
+
+
+@pytest.mark.parametrize("effects", ["", " : {  }"])
+def test_a_jaxpr_printed_without_shapes_or_with_effects(effects):
+    old = f"{{ lambda ; a. let b = sin a; c = sub b a in (c,){effects} }}\n"
+    new = f"{{ lambda ; a. let b = abs a; c = sin b; d = sub c a in (d,){effects} }}\n"
+    assert compared(old, new).diff.ops == {"abs": (0, 1)}
+    assert compared(old, old.replace("b = ", "z = ").replace("sub b", "sub z")).status == "cosmetic"
+    assert compared(old, old.replace("sub b a", "sub a b")).status == "changed"

@@ -54,6 +54,7 @@ class Module:
             note=self._note(),
             family=f"xla {self.name}",
             identity=(("xla", self.name),),
+            stem=self.name or "module",  # Every lambda is `jit__lambda`, and each shape has a module.
             details=lambda: {"name": self.name, "id": self.number, "files": len(self.files)},
             children=self._children,
         )
