@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from irlens_tui import dialects
-from irlens_tui.model.text import Excerpt
+from irlens_tui.model.text import NO_BREAK_SPACE, Excerpt
 
 _START = re.compile(
     r"^([ \t]*)(?:HloModule |ENTRY |[#!]\w+ = |\"?(?:builtin\.)?module\b|\"?\w+\.func\b|source_filename = "
@@ -68,16 +68,24 @@ _GRAMMARS = {
 
 def find_ir(content: str) -> tuple[str, Excerpt | None] | None:
     """The dialect, if the text holds IR. With it the excerpt, unless the text is that IR and nothing else."""
+    saved, content = content, _with_plain_spaces(content)
     start = _start(content)
     if start is None:
         return _bare_ops(content)
     name, at, margin = start
     body = _unindented(content[at:], margin)
     end = _end(body, name)
-    if not at and not margin and end == len(body):
+    if body[:end] == saved:
         return name, None
     before, after = content.count("\n", 0, at), body.count("\n", end)
     return name, Excerpt("\n" * before + body[:end] + "\n" * after)
+
+
+def _with_plain_spaces(content: str) -> str:
+    """A web page or a chat turns spaces into no-break ones. Inside a string, one may be meant."""
+    if NO_BREAK_SPACE not in content:
+        return content
+    return re.sub(rf'("[^"\n]*")|{NO_BREAK_SPACE}', lambda found: found[1] or " ", content)
 
 
 def _start(content: str) -> tuple[str, int, str] | None:

@@ -16,12 +16,13 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 _NAMES = re.compile(rf"([%^][\w$.\-]+|[#!][A-Za-z_]\w*(?![\w.<])|@[\w$.]+|@{STRING})|{STRING}")
-_DEBUG_ALIAS = re.compile(r"#\w+ = (?:loc\(|#llvm\.di_)")
+_DEBUG_ALIAS = re.compile(r"#\w+ += (?:loc\(|#llvm\.di_)")
 _ALIAS = re.compile(r"([#!]\w+) = ")
 _RESULTS = re.compile(r"(?:%[\w$.\-]+(?::\d+)?(?:, )?)+ = ")
 _OP = re.compile(r'"?([a-z_][\w.]*)')
 _MNEMONIC = re.compile(r"(?<=\w\()#\w+\.[\w.]+(?=<)")
 """Where an op knows its attribute's kind, `target(#hal.target<…>)` is also printed as `target(<…>)`."""
+_BLANKS = re.compile(rf"({STRING})|[ \t]+")
 _BINDS = re.compile(r": | = ")
 _INDUCTION_LIST = re.compile(r"\((?:%[\w$.\-]+(?:, )?)+\) (?:=|in) \(")
 _NOT_OPS = frozenset(("cond", "reducer", "default", "do", "else"))
@@ -50,7 +51,7 @@ class Mlir(Dialect):
     boilerplate = ((re.compile(r"\barith\."), ""),)
 
     def __init__(self) -> None:
-        self._code = Memo(lambda line: "" if _DEBUG_ALIAS.match(line) else self.clean(line).lstrip())
+        self._code = Memo(lambda line: "" if _DEBUG_ALIAS.match(line) else _single_spaced(self.clean(line)))
         # Their results are shared, so each is copied before it is placed.
         self._plain_ops = Memo(lambda text: _statement(_NO_SCOPES, Statement(0, text), text, None)[0])
 
@@ -144,6 +145,14 @@ class Mlir(Dialect):
         from irlens_tui.dialects.lexers import MlirLexer
 
         return MlirLexer()
+
+
+def _single_spaced(text: str) -> str:
+    """`scf.for` is printed with a double space, which a web page drops, and people align their `=`."""
+    text = text.lstrip()
+    if "  " not in text and "\t" not in text:
+        return text
+    return _BLANKS.sub(lambda match: match[1] or " ", text)
 
 
 def _aliases(parsed: Parsed) -> dict[str, str]:

@@ -50,6 +50,8 @@ LazyText = Callable[[], Text]
 """Raises TraceError for damage. A text that was never recorded is None instead, with a note on its node."""
 
 
+NO_BREAK_SPACE = "\xa0"
+
 HOLE = "\0" * 4
 """What a lost write leaves in a file, on NFS or after a crash. A single NUL may just end a C string."""
 

@@ -12,7 +12,7 @@ from irlens_tui.dialects.collectives import may_communicate
 from irlens_tui.model.file_names import is_source_or_prose
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.program import Communicates, FinalGraphs
-from irlens_tui.model.text import Text
+from irlens_tui.model.text import NO_BREAK_SPACE, Text
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, decode
 from irlens_tui.readers.numbered_files import Numbered, Series, are_separate_programs, numbered_series
 from irlens_tui.storage.line_prefix import Marker
@@ -22,6 +22,8 @@ from irlens_tui.storage.source import Source
 _OPENING = 1 << 16
 _FILES_LOOKED_INTO = 20
 """To learn whether they have collectives."""
+SPOILT_HEADER = f"IR{NO_BREAK_SPACE}Dump"
+"""Of a pass log that was copied from a web page. It is not one text."""
 _BARE = "bare file"
 _BEFORE = "This file holds a pass's input, so its diff is the work of what ran before that pass."
 _MAY_SPAN = "this diff may hold the work of other passes too."
@@ -38,7 +40,7 @@ def file_text(source: Source, dialect: str | None = None) -> Text:
         and (written := source.as_written.read_all()).removeprefix(BOM).replace(b"\r\n", b"\n") == data
     ):
         data = written
-    content = decode(data)
+    content = decode(data if b"\n" in data else data.replace(b"\r", b"\n"))
     language = dialects.named(dialect) if dialect else dialects.detect(content[:_OPENING], source.name)
     unended = content[content.rfind("\n") + 1 :].strip()
     return Text(
@@ -83,13 +85,16 @@ class BareFileReader(Reader):
         self._groups: dict[Series, Hashable] = {}
 
     def claims(self, source: Source, window: bytes) -> bool:
-        return dialects.by_content(decode(window[:_OPENING])) is not None and source.peek(64) == window[:64]
+        text = decode(window[:_OPENING])
+        is_ir = dialects.by_content(text) is not None and SPOILT_HEADER not in text
+        return is_ir and source.peek(64) == window[:64]
 
     def claims_loosely(self, source: Source, window: bytes) -> bool:
         """Asked last, of a file that the user named or whose suffix says that it holds IR."""
         from irlens_tui.dialects.excerpt import find_ir
 
-        return find_ir(decode(window)) is not None
+        text = decode(window)
+        return SPOILT_HEADER not in text and find_ir(text) is not None
 
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
         pipes = [source for source in sources if source.is_open_pipe]

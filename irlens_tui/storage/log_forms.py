@@ -10,7 +10,8 @@ from irlens_tui.storage.source import Source
 Claim = TypeVar("Claim")
 
 BOM = b"\xef\xbb\xbf"
-_COLOUR = re.compile(rb"\x1b\[[0-9;]*[mK]")
+# A colour, or a note to the terminal such as Buildkite's time:  ESC _bk;t=1772619060000 BEL
+_COLOUR = re.compile(rb"\x1b(?:\[[0-9;]*[mK]|_[ -~]{0,99}\x07)")
 _WRITERS_TRIED = 8
 
 

@@ -1,5 +1,6 @@
 """What to tell the user when there is nothing to show: the likely cause, and what to set."""
 
+from irlens_tui.readers.bare_file import SPOILT_HEADER
 from irlens_tui.storage.source import Source
 from irlens_tui.workspace.recognise import FIRST_WINDOW, is_text, unsupported
 
@@ -41,6 +42,10 @@ def why_unreadable(source: Source) -> str:
         )
     if not is_text(source):
         return f"is a binary file that is no known trace, dump or profile; {_LISTED}"
+    if b"\r" in opening and b"\n" not in opening:
+        return "ends its lines with CR alone; convert it (tr '\\r' '\\n') and open the result"
+    if SPOILT_HEADER.encode() in opening:
+        return "has no-break spaces, as text copied from a web page does; replace them with plain spaces"
     if b"*** IR Dump " in opening:
         return _HEADERS_ONLY
     return (

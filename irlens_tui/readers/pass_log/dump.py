@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from irlens_tui.model.text import Text, has_hole
+from irlens_tui.model.text import NO_BREAK_SPACE, Text, has_hole
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.pass_log import llvm_text, mlir_text
 from irlens_tui.readers.pass_log.header import Header
@@ -14,6 +14,7 @@ from irlens_tui.storage.source import Source
 _DIAGNOSTIC = re.compile(r"error: |LLVM ERROR|Assertion |UNREACHABLE|Fatal Python error|Segmentation fault")
 _ALSO_TELLING = re.compile(r"Running pass ['\"]|Error: ")
 _HOLE = "a run of NUL bytes stands in this dump or just after it, so a part of the log is lost"
+_NO_BREAK = "no-break spaces stand in this dump or just after it; replace them with plain spaces"
 _DIAGNOSTICS_SHOWN = 2
 _LONGEST_DIAGNOSTIC = 400
 _SEARCHED_FOR_DIAGNOSTICS = 16 << 20
@@ -36,6 +37,8 @@ class Dump:
         text, rest = mlir_text.split(content) if self.header.language == "mlir" else llvm_text.split(content)
         if has_hole(content) and not has_hole(text.content):
             text = text._replace(incomplete=True, warnings=(*text.warnings, _HOLE))
+        if NO_BREAK_SPACE in content:
+            text = text._replace(incomplete=True, warnings=(*text.warnings, _NO_BREAK))
         return text, rest
 
     @property
