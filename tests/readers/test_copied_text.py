@@ -20,7 +20,7 @@ def status(folder, old, new):
 
 
 @pytest.mark.parametrize(
-    ("plain", "copied"), [("\n", "\r"), (" ", "\xa0"), (" = ", "   = "), (" : ", "\t: ")]
+    ("plain", "copied"), [("\n", "\r"), (" ", "\xa0"), (" = tt.", "   = tt."), (" : ", "\t: ")]
 )
 def test_blanks_and_line_ends_are_no_change_and_hide_none(tmp_path, plain, copied):
     assert status(tmp_path, TTGIR, TTGIR.replace(plain, copied)) in ("same", "cosmetic")
