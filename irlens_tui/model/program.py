@@ -63,6 +63,8 @@ class Reason(NamedTuple):
     """The user's line."""
     node: Hashable | None
     """The key of the artifact that says so."""
+    inside: Frame | None = None
+    """The library's line, if the graph broke below the user's."""
 
 
 class CompileSummary(NamedTuple):
@@ -80,6 +82,8 @@ class CompileSummary(NamedTuple):
     hit_limit: bool
     """It was one recompile too many, so nothing was compiled."""
     ran_eagerly: bool
+    is_recompile: bool
+    """Its id shows that, even if no reason was logged."""
 
 
 class Call(NamedTuple):

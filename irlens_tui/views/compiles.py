@@ -62,6 +62,8 @@ def _events(summary: CompileSummary) -> str | None:
         said.append("ran eagerly")
     if summary.recompile:
         said.append(f"recompile: {summary.recompile.text}")
+    elif summary.is_recompile:
+        said.append("recompile")
     if summary.breaks:
         said.append(f"break at {_breaks_text(summary)}")
     return "; ".join(said) or None
@@ -74,7 +76,7 @@ def _counts(compiles: Sequence[Compile]) -> dict[str, int | None]:
     breaks = len(graph_breaks(compiles))
     return {
         "compile": len(compiles),
-        "recompile": sum(own.recompile is not None for own in summaries),
+        "recompile": sum(own.is_recompile or own.recompile is not None for own in summaries),
         "graph break": None if not breaks and any(own.breaks_unknown for own in summaries) else breaks,
         "failure": None
         if all(own.failure is None for own in summaries)

@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from irlens_tui.analysis.program.compiles import compiles_in, recompiles
+from irlens_tui.analysis.program.logs import Gaps
 from irlens_tui.dialects import named
 from irlens_tui.model.stack import Frame
-from tests.helpers import DATA, cli, records
+from tests.helpers import DATA, cli, opened, records
 from tests.readers.torch_samples import FRAME, graph, record
 
 STAGES_OF_A_MISS = ("dynamo_output_graph", "after_post_grad_graph")
@@ -127,3 +129,37 @@ def test_a_stage_is_paired_under_each_of_its_names(tmp_path):
         row = records("diff", cold, warm)[-1]
         assert (row["old"], row["new"]) == ("0_0/after_post_grad_graph", "0_0/inductor_post_grad_graph")
         assert row["status"] == status
+
+
+def test_a_break_inside_a_library_is_one_finding_that_names_both_lines(tmp_path):
+    place = "in user code at /venv/site-packages/torch/optim/optimizer.py:79\n"
+    reason = "Graph Break Reason: Call to `torch._dynamo.graph_break()`\n"
+    stack = 'User code traceback:\n  File "train.py", line 26, in step\n    opt.step()\n'
+    repeat = f"Graph break (user stack suppressed due to duplicate graph break) {place}{reason}"
+    log = written(
+        tmp_path / "trace.log",
+        record("dynamo_graph_break_reason", f"Graph break {place}{reason}{stack}"),
+        record("dynamo_graph_break_reason", repeat, FRAME | {"frame_id": 1}),
+    )
+    (finding,) = records("stats", log, "--table", "findings")
+    assert finding["message"].startswith(
+        "The graph breaks at train.py:26, in library code at optimizer.py:79."
+    )
+
+
+def test_a_recompile_counts_even_if_its_reason_was_not_logged(tmp_path):
+    compiles = (record("dynamo_output_graph", graph("sin"), FRAME | {"frame_compile_id": n}) for n in (0, 1))
+    result = cli("stats", written(tmp_path / "trace.log", *compiles), "--table", "compiles")
+    assert "2 compiles, 1 recompile" in result.out
+    assert "TORCH_LOGS=recompiles" in result.err
+
+
+def test_a_guard_on_the_dtype_is_one_cause_whatever_it_saw(tmp_path):
+    guards = ("0/0: tensor 'x' dtype mismatch. expected Float, actual Double",)
+    guards += ("0/1: tensor 'x' dtype mismatch. expected Double, actual Int",)
+    logged = (
+        record("recompile_reasons", guard, FRAME | {"frame_compile_id": n})
+        for n, guard in enumerate(guards, 1)
+    )
+    run = opened(written(tmp_path / "trace.log", *logged))
+    assert [len(cause.occurrences) for cause in recompiles(compiles_in(run, None, Gaps(run)))] == [2]

@@ -48,7 +48,8 @@ def _at(place: Frame | None) -> str:
 
 def _graph_break(cause: "Cause") -> Finding:
     reason = cause.reason
-    message = f"The graph breaks{_at(reason.place)}. {reason.text.rstrip('.')}."
+    inside = f", in library code{_at(reason.inside)}" if reason.inside else ""
+    message = f"The graph breaks{_at(reason.place)}{inside}. {reason.text.rstrip('.')}."
     if any(compiled.summary.ran_eagerly for compiled, _ in cause.occurrences):
         message += " Dynamo could not resume after it, so the whole function runs eagerly."
     message += " Move it out of the compiled code; fullgraph=True makes each break an error."

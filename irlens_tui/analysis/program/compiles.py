@@ -8,15 +8,20 @@ from typing import NamedTuple
 from irlens_tui.analysis.program.logs import Gaps, logs_in
 from irlens_tui.model.program import CompileLog, CompileSummary, Reason
 from irlens_tui.model.progress import with_progress
+from irlens_tui.model.stack import Frame
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 _NO_METRICS = "No metrics were logged. torch.compile writes them to TORCH_TRACE=dir when a compile ends."
+_NO_GUARD = "No failed guard was logged; record with TORCH_LOGS=recompiles or TORCH_TRACE=dir."
 _EARLIER_COMPILE = re.compile(r"^[!\d/]+: ")
 _OBJECT_ID = re.compile(r"(?<=, )\d{7,}(?=\)(?:, type=|$))|(?<= at )0x[0-9a-fA-F]+")
 """`___check_obj_id(fn.__code__, 140607867775696), type=<class 'code'>`"""
-_GUARDED_VALUE = re.compile(r"(?:(?<=expected )|(?<=actual )|(?<=[=<>] )|(?<=, ))(?:-?\d[\d.e+-]*|'[^']*')")
-"""The 4 and the 8 of `size mismatch at index 0. expected 4, actual 8`; the `'a'` of `name == 'a'`."""
+_GUARDED_VALUE = re.compile(
+    r"(?:(?<=expected )|(?<=actual ))[A-Z]\w*"
+    r"|(?:(?<=expected )|(?<=actual )|(?<=[=<>] )|(?<=, ))(?:-?\d[\d.e+-]*|'[^']*')"
+)
+"""The values in `expected Float, actual Double`, `expected 4, actual 8` and `name == 'a'`."""
 
 
 class Compile(NamedTuple):
@@ -48,6 +53,8 @@ def compiles_in(workspace: Workspace, top: Entry | None, gaps: Gaps) -> list[Com
             found.append(Compile(entry, summary))
             if summary.total_us is None and summary.failure is None:
                 gaps.add("time and failure", _NO_METRICS)
+            if summary.is_recompile and summary.recompile is None:
+                gaps.add("why it recompiled", _NO_GUARD)
             if summary.breaks_unknown:
                 gaps.add("graph breaks", summary.breaks_unknown)
     return found
@@ -55,7 +62,14 @@ def compiles_in(workspace: Workspace, top: Entry | None, gaps: Gaps) -> list[Com
 
 def graph_breaks(compiles: Sequence[Compile]) -> list[Cause]:
     """A break deep in calls is met again in the compile of each caller, and in each recompile."""
-    return _grouped(((why.text, why.place), own, why) for own in compiles for why in own.summary.breaks)
+    breaks = [(own, why) for own in compiles for why in own.summary.breaks]
+    # Stderr gives the user's stack only the first time, so a repeat has just the library's line.
+    callers: dict[Hashable, Frame | None] = {
+        (why.text, why.inside): why.place for _, why in reversed(breaks) if why.inside
+    }
+    return _grouped(
+        ((why.text, callers.get((why.text, why.place), why.place)), own, why) for own, why in breaks
+    )
 
 
 def recompiles(compiles: Sequence[Compile]) -> list[Cause]:

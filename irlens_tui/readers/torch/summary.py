@@ -48,6 +48,7 @@ def summary(compiled: Compile) -> CompileSummary:
         why_failed and " ".join(why_failed.split()),
         compiled.hit_limit,
         compiled.ran_eagerly,
+        bool(compiled.id[2]),
     )
 
 
@@ -95,10 +96,11 @@ def _graph_break(record: Record) -> Reason:
         text = f"{text.rstrip('.')}: {explanation[1].strip()}"
     place = _BREAK_PLACE.search(message)
     innermost = Frame(place[1], int(place[2])) if place else None
-    if innermost is None or innermost.is_library:
-        caller = _users_frame(frames_of(message.partition("User code traceback:")[2]))
-        innermost = Frame(caller.file, caller.line) if caller else innermost
-    return Reason(_ADDRESS.sub("", text), innermost, record.key)
+    reason = Reason(_ADDRESS.sub("", text), innermost, record.key)
+    caller = _users_frame(frames_of(message.partition("User code traceback:")[2]))
+    if caller and (innermost is None or innermost.is_library):
+        return reason._replace(place=Frame(caller.file, caller.line), inside=innermost)
+    return reason
 
 
 def _users_frame(frames: tuple[Frame, ...]) -> Frame | None:
