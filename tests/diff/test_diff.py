@@ -240,5 +240,5 @@ def test_an_llvm_functions_attribute_group_may_be_renumbered():
 
 
 def test_a_change_of_spaces_alone_is_marked():
-    old, new = (fx(f'n: "Sym({size})" = a.numel()', "return n") for size in ("2*s0", "2 * s0"))
+    old, new = (fx(f'n = note(a, "{text}")', "return n") for text in ("2*x", "2 * x"))
     assert marked(compare(old, new, "fx").diff) == [["*"], [" * "]]
