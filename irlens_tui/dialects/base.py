@@ -64,6 +64,10 @@ class Dialect:
         """Whether a quick look shows that `parse` would not find the text damaged."""
         return self.is_verbatim
 
+    def left_out(self, content: str) -> list[str]:
+        """A warning for each kind of data that the text does not show."""
+        return [warning for mark, warning in self.elisions if mark in content]
+
     def name_for(self, opening: str) -> str:
         """The dialect of a text that matches `signature`, which another language may do too."""
         return self.name

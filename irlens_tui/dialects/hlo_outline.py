@@ -7,7 +7,7 @@ from itertools import accumulate, chain
 
 from irlens_tui.dialects.kernel_names import has_counter
 from irlens_tui.dialects.memo import Memo
-from irlens_tui.dialects.mlir_bytecode import BYTECODE_START
+from irlens_tui.dialects.mlir_bytecode import has_bytecode
 from irlens_tui.dialects.outline import ENTRY, Block, Outline
 from irlens_tui.dialects.parsed import Statement
 from irlens_tui.model.cancel import checkpoint
@@ -86,4 +86,4 @@ def units_of_lines(content: str, lines: Iterable[int]) -> list[str] | None:
 
 def _needs_context(key: str) -> bool:
     """It starts an instruction of several lines, or has noise that only a whole text's parse drops."""
-    return (key.endswith("{") and " = " in key) or has_counter(key) or BYTECODE_START in key
+    return (key.endswith("{") and " = " in key) or has_counter(key) or has_bytecode(key)

@@ -33,6 +33,10 @@ _EQUATION = re.compile(r"((?:[a-z_]+:[^=]*? |(?:[a-z_]+ )+)?= )?([A-Za-z_][\w\-]
 _OPERAND = re.compile(r"(?<![\w.<{])([a-z]+)(?![\w<{=]|:\w+\[)")
 _SHARED = re.compile(r"let (\S+) = ")
 _TYPE = re.compile(r":\w+(?:<\w+>)?\[[^\]]*\]")
+_CONSTANT = re.compile(r"\{ lambda [a-z]")
+"""`{ lambda a:f32[4]; b:f32[4]. let`: the names before the semicolon are constants."""
+_ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
+"""`<function dots_saveable at 0x7f3c1d2e>`"""
 _INNER = "{...}"
 _EQUATION_VALUE, _JAXPR_VALUE = "{equation}", "{jaxpr}"
 """Tie a jaxpr to its equation, and its results to it. Without them, two branches could swap unseen."""
@@ -70,6 +74,11 @@ class Jaxpr(Dialect):
 
     def clean(self, text: str) -> str:
         return _SOURCE_COMMENT.sub("", text).rstrip()
+
+    def left_out(self, content: str) -> list[str]:
+        if not _CONSTANT.search(content):
+            return []
+        return ["a jaxpr does not print the arrays that it closes over, so their values are not compared"]
 
     def is_cut(self, last_line: str) -> bool:
         """The last line closes what earlier ones opened, so parsing is what tells."""
@@ -208,6 +217,6 @@ class _Writer:
         for name in (*binders, *operands):
             pieces.append(text[at : name.start(1)])
             at = name.end(1)
-        key = "%".join([*pieces, text[at:]])
+        key = _ADDRESS.sub(">", "%".join([*pieces, text[at:]]))
         defs, uses = [name[1] for name in binders], [name[1] for name in operands]
         return Statement(line, "    " * depth + text, key, op, defs, uses)

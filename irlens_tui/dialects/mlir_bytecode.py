@@ -1,4 +1,4 @@
-"""A Pallas kernel's body: MLIR bytecode in base64, which holds source lines beside the code.
+"""A Pallas kernel's body: MLIR bytecode, which holds source lines beside the code.
 
 The layout is that of https://mlir.llvm.org/docs/BytecodeFormat/. Only the locations are decoded.
 """
@@ -9,30 +9,42 @@ import re
 
 from irlens_tui.dialects.parsed import Parsed
 
-BYTECODE_START = "TUzvU"
-"""The format's magic number, in base64."""
+_BASE64_START, _ESCAPED_START = "TUzvU", r"ML\EFR"
+"""The format's magic number: for a TPU in base64, and for a GPU as an MLIR string."""
 DIGEST = re.compile(r"<bytecode \w+>")
 
-_BODY = re.compile(rf"{BYTECODE_START}[A-Za-z0-9+/]+=*")
+_BODY = re.compile(rf'{_BASE64_START}[A-Za-z0-9+/]+=*|{re.escape(_ESCAPED_START)}[^"\\]*(?:\\.[^"\\]*)*')
+_ESCAPE = re.compile(rb"\\([0-9A-F]{2}|\\)")
+"""`\\0D`, or a backslash that is doubled."""
 _STRINGS, _DIALECTS, _ATTRIBUTES, _ATTRIBUTE_SIZES = range(4)
 _STRING_ATTRIBUTE = 2
 _FILE_LOCATIONS = (11, 22)
 """The builtin dialect's codes for a file with a line and column, and with a range of them."""
 
 
+def has_bytecode(text: str) -> bool:
+    return _BASE64_START in text or _ESCAPED_START in text
+
+
 def digest_bytecode(parsed: Parsed) -> None:
     """Replaces each body in a key by a hash that leaves out files, lines and columns."""
     for statement in parsed.statements:
-        if statement.key and BYTECODE_START in statement.key:
+        if statement.key and has_bytecode(statement.key):
             statement.key = _BODY.sub(_digest, statement.key)
 
 
 def _digest(body: re.Match[str]) -> str:
     try:
-        content = repr(_without_locations(base64.b64decode(body[0])))
+        content = repr(_without_locations(_decoded(body[0])))
     except (ValueError, LookupError):
         content = body[0]  # Not the layout that we know, so every byte counts.
     return f"<bytecode {hashlib.sha256(content.encode()).hexdigest()}>"
+
+
+def _decoded(body: str) -> bytes:
+    if body.startswith(_BASE64_START):
+        return base64.b64decode(body)
+    return _ESCAPE.sub(lambda code: code[1] if code[1] == b"\\" else bytes([int(code[1], 16)]), body.encode())
 
 
 class _Cursor:

@@ -10,7 +10,7 @@ from irlens_tui.dialects import PLAIN, named
 from irlens_tui.dialects.assembly_locations import sass_locations
 from irlens_tui.dialects.base import Locations
 from irlens_tui.dialects.kernel_names import blank_kernel_counters
-from irlens_tui.dialects.mlir_bytecode import BYTECODE_START, digest_bytecode
+from irlens_tui.dialects.mlir_bytecode import digest_bytecode, has_bytecode
 from irlens_tui.dialects.outline import Outline
 from irlens_tui.dialects.parsed import Parsed, Statement
 from irlens_tui.model.stack import Frame
@@ -25,7 +25,7 @@ _BOM = "\ufeff"
 def _drop_common_noise(parsed: Parsed, content: str) -> Parsed:
     """The noise that a producer writes into texts of any language."""
     blank_kernel_counters(parsed, content)
-    if BYTECODE_START in content:
+    if has_bytecode(content):
         digest_bytecode(parsed)
     return parsed
 

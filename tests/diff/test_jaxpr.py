@@ -67,3 +67,16 @@ def test_a_jaxpr_printed_without_shapes_or_with_effects(effects):
     assert compared(old, new).diff.ops == {"abs": (0, 1)}
     assert compared(old, old.replace("b = ", "z = ").replace("sub b", "sub z")).status == "cosmetic"
     assert compared(old, old.replace("sub b a", "sub a b")).status == "changed"
+
+
+def test_the_values_of_constants_are_said_to_be_unseen():
+    closed = "{ lambda a:f32[4]; b:f32[4]. let c:f32[4] = mul b a in (c,) }\n"
+    assert "their values are not compared" in compared(closed, closed).warnings[0]
+    plain = closed.replace("a:f32[4]; ", "; a:f32[4] ")
+    assert compared(plain, plain).warnings == ()
+
+
+def test_a_functions_address_is_noise_but_its_name_is_not():
+    old = "{ lambda ; a:f32[]. let b:f32[] = remat2[policy=<function dots at 0x7f01>] a in (b,) }\n"
+    assert compared(old, old.replace("7f01", "7fe2")).status == "cosmetic"
+    assert compared(old, old.replace("dots", "nothing")).status == "changed"

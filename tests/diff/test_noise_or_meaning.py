@@ -299,6 +299,20 @@ def pallas(name):
     return read_bytes(DATA / "ir" / f"pallas_{name}.hlo.gz").decode()
 
 
+def test_a_pallas_body_for_a_gpu_is_read_from_its_escaped_string():
+    def as_string(name):
+        text = pallas(name)
+        code = base64.b64decode(re.search(r'"body": "(.*?)"', text)[1])
+        spelled = {byte: chr(byte) for byte in range(32, 127)} | {ord('"'): "\\22", ord("\\"): "\\\\"}
+        escaped = "".join(spelled.get(byte, f"\\{byte:02X}") for byte in code)
+        return f'%0 = stablehlo.custom_call @triton() {{ir = "{escaped}"}} : () -> tensor<f32>\n'
+
+    old = as_string("base")
+    assert compare(old, as_string("shifted"), "mlir").status == "cosmetic"
+    edited = compare(old, old.replace("mulf", "addf"), "mlir")
+    assert (edited.status, "a kernel's bytecode" in edited.warnings[0]) == ("changed", True)
+
+
 def test_the_source_lines_in_a_pallas_body_are_noise():
     assert compare(pallas("base"), pallas("shifted"), "hlo").status == "cosmetic"
 
