@@ -1,10 +1,12 @@
 """Which step added, removed or moved the lines that match a pattern."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 from irlens_tui.analysis.pattern import Pattern, SlowPattern
+from irlens_tui.analysis.relocation import unnumbered
 from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.dialects import named
 from irlens_tui.diff.by_name import pair_by_name
@@ -49,6 +51,8 @@ class _Found(NamedTuple):
     gained: Lines
     lost: Lines
     moved: Lines
+    is_outdated: bool = False
+    """The base lacks the edits of some earlier steps, so these lines may be theirs."""
 
 
 def blame(
@@ -73,6 +77,7 @@ def blame(
             return error
         return found
 
+    blamed: dict[Hashable, _Found] = {}
     with_bases = ((entry, workspace.blame_pair(entry).old_text) for entry in steps)
     for (entry, _), outcome in in_parallel(look_into, with_bases):
         if isinstance(outcome, SlowPattern):
@@ -82,8 +87,33 @@ def blame(
             if not isinstance(outcome, NotRecorded):
                 workspace.tree.merge([Problem("", str(outcome))])
         elif outcome:
-            entry.keep()
-            yield Blamed(entry, *outcome)
+            if outcome.is_outdated:
+                parts = [blamed[key] for _, key in entry.node.base_parts if key in blamed]
+                outcome = reduce(_without, parts, outcome)
+            if outcome.gained or outcome.lost or outcome.moved:
+                blamed[entry.node.key] = outcome
+                entry.keep()
+                yield Blamed(
+                    entry, outcome.before, outcome.after, outcome.gained, outcome.lost, outcome.moved
+                )
+
+
+def _without(found: _Found, earlier: _Found) -> _Found:
+    """Leaves out the lines that an earlier step was blamed for, once each."""
+
+    def rest(lines: Lines, taken: Lines) -> Lines:
+        left, kept = Counter(map(unnumbered, taken.values())), {}
+        for number, text in lines.items():
+            left[unnumbered(text)] -= 1
+            if left[unnumbered(text)] < 0:
+                kept[number] = text
+        return kept
+
+    return found._replace(
+        gained=rest(found.gained, earlier.gained),
+        lost=rest(found.lost, earlier.lost),
+        moved=rest(found.moved, earlier.moved),
+    )
 
 
 def _blame_step(pattern: Pattern, old_text: LazyText, new_text: LazyText, moves: bool) -> _Found | None:
@@ -101,7 +131,9 @@ def _blame_step(pattern: Pattern, old_text: LazyText, new_text: LazyText, moves:
         lost = {i: before[i] for i in sorted(i for i, j in pairs if i in before and j not in after)}
     else:
         gained, lost, moved = _changed(old, new, before, after, moves)
-    return _Found(len(before), len(after), gained, lost, moved) if gained or lost or moved else None
+    if not (gained or lost or moved):
+        return None
+    return _Found(len(before), len(after), gained, lost, moved, old.is_outdated)
 
 
 def changed_by_name(old: Text, new: Text, before: Lines, after: Lines) -> list[Pair] | None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from irlens_tui.analysis.predecessor import rewritten_from, untouched_in_base
-from irlens_tui.analysis.relocation import function_name, like_statement, same_statement
+from irlens_tui.analysis.relocation import function_name, like_statement, renumbered_statement
 from irlens_tui.analysis.uncompared import Uncompared, begins_pipeline
 from irlens_tui.diff.comparison import Comparison, compare_texts
 from irlens_tui.diff.document import Document
@@ -58,7 +58,9 @@ def history(
             if events or spot.document is not document:
                 uncompared.add(entry, "the line could not be found again in its text")
             break
-        if comparison.diff:
+        if in_loop := _in_unmerged_loop(workspace, _Spot(entry, text, statement), comparison):
+            spot, what = in_loop, ""
+        elif comparison.diff:
             what, earlier = _step_back(comparison.diff, statement)
             before = _Spot(entry, comparison.diff.old, earlier, spot.with_inner_steps)
             spot = None if earlier == NONE else _before(workspace, before, pair.old)
@@ -67,12 +69,17 @@ def history(
         else:
             spot = _past_gap(workspace, _Spot(entry, text, statement), comparison, replayed_from)
             what = "" if spot else _beginning(entry, comparison)
-            if entry.node.kind == "step" and not spot:
+            is_untouched = spot and _line(spot) == text.statements[statement].text.strip()
+            if entry.node.kind == "step" and not is_untouched:
                 uncompared.add_if_unknown(entry, comparison)
         if what:
             line = text.statements[statement].line
             events.append(Event(entry, what, line, compact(text, statement).strip()))
     return events[::-1]
+
+
+def _line(spot: _Spot) -> str:
+    return spot.document.statements[spot.statement].text.strip()
 
 
 def _beginning(entry: Entry, comparison: Comparison) -> str:
@@ -112,6 +119,14 @@ def _text_of(entry: Entry | None) -> Document | None:
     return compare_texts(None, entry.node.text).new if entry else None
 
 
+def _in_unmerged_loop(workspace: Workspace, spot: _Spot, comparison: Comparison) -> _Spot | None:
+    """A base that lacks the edits of loop passes would credit them to this step. Their dumps know better."""
+    if not (comparison.diff and comparison.diff.old.text.is_outdated):
+        return None
+    found = _in_parts(workspace, spot)
+    return found if found and not function_name(found.document, found.statement) else None
+
+
 def _in_parts(workspace: Workspace, spot: _Spot) -> _Spot | None:
     """A step's input can be pieced together from several steps. This is the latest to print the statement."""
     function = function_name(spot.document, spot.statement)
@@ -119,7 +134,7 @@ def _in_parts(workspace: Workspace, spot: _Spot) -> _Spot | None:
         checkpoint()
         part = workspace.tree.get(key) if not function or name in ("", function) else None
         if part and part is not spot.entry and (text := _text_of(part)):
-            found = same_statement(spot.document, spot.statement, text)
+            found = renumbered_statement(spot.document, spot.statement, text)
             if found != NONE:
                 return _Spot(part, text, found)
     return None
@@ -148,7 +163,7 @@ def _past_gap(
     if base is None and replayed_from and replayed_from.parent is not spot.entry.parent:
         return spot._replace(entry=replayed_from)  # This is the input of a replay.
     if base and (text := _text_of(base)):
-        found = same_statement(spot.document, spot.statement, text)
+        found = renumbered_statement(spot.document, spot.statement, text)
         return None if found == NONE else _Spot(base, text, found)
     return None
 

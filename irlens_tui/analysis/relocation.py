@@ -8,6 +8,7 @@ from irlens_tui.diff.matching import NONE
 
 _FUNCTION = re.compile(r'\s*(?:define [^@]*|[\w.]*func [\w ]*)@"?([^("]+)|\s*\w+\.initializer\b')
 """`define i32 @f(`, `func.func private @f(` or `util.initializer`. It may lie deep inside a unit."""
+_NUMBER = re.compile(r"(?<=[%!#])\d+")
 
 
 def _function_at(document: Document, statement: int) -> tuple[str, int] | None:
@@ -49,9 +50,29 @@ def same_statement(document: Document, statement: int, into: Document) -> int:
     return same_text[0] if len(same_text) == 1 else NONE
 
 
+def unnumbered(line: str) -> str:
+    return _NUMBER.sub("", line).strip()
+
+
+def renumbered_statement(document: Document, statement: int, into: Document) -> int:
+    """As `same_statement`, or else its like in a text whose values have other numbers, if that is plain."""
+    if (found := same_statement(document, statement, into)) != NONE:
+        return found
+    wanted, function = unnumbered(document.statements[statement].text), function_name(document, statement)
+
+    def alike(text: Document) -> list[int]:
+        equal = (n for n, each in enumerate(text.statements) if unnumbered(each.text) == wanted)
+        # A loop that is printed alone has no function.
+        return [n for n in equal if not function or function_name(text, n) in (function, "")]
+
+    own, others = alike(document), alike(into)
+    return others[own.index(statement)] if len(own) == len(others) else NONE
+
+
 def like_statement(document: Document, statement: int, into: Document) -> int:
     """As `same_statement`, but failing that, its partner in a diff of the two texts."""
     if (found := same_statement(document, statement, into)) != NONE:
         return found
     diff = compare_texts(lambda: document.text, lambda: into.text).diff
-    return diff.old_partner[same_statement(document, statement, diff.old)] if diff else NONE
+    found = diff.old_partner[same_statement(document, statement, diff.old)] if diff else NONE
+    return renumbered_statement(document, statement, into) if found == NONE else found

@@ -44,6 +44,8 @@ class Text(NamedTuple):
     """For SASS, the PTX that it was assembled from, whose source locations are the more exact."""
     excerpt: Excerpt | None = None
     """What is parsed, if not all of `content`. The raw diff takes no notice of it."""
+    is_outdated: bool = False
+    """It is pieced together from a step's `base_parts`, and the edits of some could not be put in."""
 
 
 LazyText = Callable[[], Text]

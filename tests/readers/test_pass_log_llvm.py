@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+from irlens_tui.analysis.history import history
 from irlens_tui.analysis.navigation import opening_entry
+from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.workspace.ids import find
 from tests.helpers import DATA, cli, opened, read_bytes, records, text_at
 
@@ -150,3 +152,18 @@ def test_the_code_generators_passes_are_read_under_module_scope(tmp_path, unit):
     path = tmp_path / "llc.log"
     path.write_text(dump("Module Verifier (verify)", 1) + dump("Loop Strength Reduction (loop-reduce)", 2))
     assert statuses(path) == {"f/verify": "unknown", "f/loop-reduce": "changed"}
+
+
+@pytest.mark.parametrize("mode", ["after", "both"])
+def test_a_loop_pass_that_renumbers_its_function_is_blamed_alone(mode):
+    path = SAMPLES / f"opt22_unnamed_{mode}.log.gz"
+    assert [row["name"] for row in records("blame", path, "--find", "fdiv", "--moves")] == ["LICMPass"]
+    workspace = opened(path)
+    for step, word, culprit in (
+        ("scale/InstSimplifyPass", "fdiv", "LICMPass"),
+        ("InstSimplifyPass@clear", "call void @llvm.memset", "LoopIdiomRecognizePass"),
+    ):
+        entry = find(workspace, step)
+        document = workspace.pair(entry).compare().new
+        (statement,) = (n for n, own in enumerate(document.statements) if word in own.text)
+        assert history(workspace, entry, document, statement, Uncompared())[-1].entry.node.name == culprit

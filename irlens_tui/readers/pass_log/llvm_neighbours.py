@@ -172,13 +172,14 @@ def _function(name: str, trail: _Trail) -> tuple[Text, bool]:
     if code is None:
         return text._replace(incomplete=True), False
     if len(trail.loops) >= _MAX_LOOP_DUMPS:
-        return text._replace(content=code), False
-    exact = not trail.unprinted
+        return text._replace(content=code, is_outdated=True), False
+    is_outdated = False
     loops = [loop.text() for loop in trail.loops]
     for loop in loops:
         patched = llvm_loops.with_loop(code, loop.content)
-        code, exact = patched or code, exact and patched is not None
-    return joined(code, [text, *loops]), exact
+        code, is_outdated = patched or code, is_outdated or patched is None
+    function = joined(code, [text, *loops])._replace(is_outdated=is_outdated)
+    return function, not (is_outdated or trail.unprinted)
 
 
 def _functions(trails: Mapping[str, _Trail]) -> Text:
@@ -204,4 +205,4 @@ def _loop(dump: Dump, name: str, trail: _Trail) -> Text:
     loop = llvm_loops.loop_in(function.content, own)
     if loop is None or not (exact or loop == own):
         raise NotRecorded(_LOOP_NOT_FOUND)
-    return function._replace(content=loop)
+    return function._replace(content=loop, is_outdated=False)

@@ -31,4 +31,5 @@ class Neighbours:
 def joined(content: str, parts: Sequence[Text]) -> Text:
     """A text is as damaged as the dumps that it is made from."""
     warnings = tuple(dict.fromkeys(warning for part in parts for warning in part.warnings))
-    return Text(content, parts[0].dialect, any(part.incomplete for part in parts), warnings)
+    incomplete, is_outdated = any(part.incomplete for part in parts), any(part.is_outdated for part in parts)
+    return Text(content, parts[0].dialect, incomplete, warnings, is_outdated=is_outdated)

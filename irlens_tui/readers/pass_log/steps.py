@@ -154,13 +154,12 @@ class _Steps:
             return unchanged, unchanged
         if own.before and not own.after.has_ir and (following := self._input_after(own.after)):
             return self._earlier.get(following), _printed(following)
-        # An older LLVM prints a loop before the pass that deletes it, and the whole module after.
-        if own.before is None or own.after.outline.unit == "module" != own.before.outline.unit:
+        if own.before is None or _widens(own):
             return self._earlier.get(own.after), _printed(own.after)
         return _printed(own.before), _printed(own.after)
 
     def _base_parts(self, own: Pass) -> tuple[tuple[str, Hashable], ...]:
-        if own.after and self._own_edits(own):
+        if own.after and (self._own_edits(own) or _widens(own)):
             return tuple(self._results_before(own.after))
         earlier = self._earlier.get(own.first)
         if own.first in self._parts or (earlier and self._is_input_of_host(earlier.dump)):
@@ -207,6 +206,13 @@ class _Steps:
         return diagnostic(failed.source, start, failed.start) or diagnostic(
             failed.source, failed.body, failed.end
         )
+
+
+def _widens(own: Pass) -> bool:
+    """LLVM can print a loop before the pass that deletes it, and the whole module after."""
+    if own.before is None or own.after is None:
+        return False
+    return own.after.outline.unit == "module" and own.before.outline.unit != "module"
 
 
 def _printed(dump: Dump) -> Neighbour | None:
