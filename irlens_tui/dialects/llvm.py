@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from irlens_tui.dialects.base import MAX_INLINE_DEPTH, STRING, Dialect, Locations, strip_comment
 from irlens_tui.dialects.llvm_metadata import METADATA, without_debug_metadata
 from irlens_tui.dialects.memo import Memo
+from irlens_tui.dialects.outlining import originals
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 from irlens_tui.model.stack import Frame
 
@@ -125,6 +126,9 @@ class Llvm(Dialect):
 
     def spell(self, name: str, like: str) -> str:
         return name if like[0] in "%@#!" else name[1:]
+
+    def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
+        return originals(old, new, statement)
 
     def untyped(self, key: str) -> str:
         return _TYPE.sub("", key)

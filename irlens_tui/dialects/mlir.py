@@ -10,6 +10,7 @@ from irlens_tui.dialects.base import STRING, Dialect, Locations, strip_comment
 from irlens_tui.dialects.memo import Memo
 from irlens_tui.dialects.mlir_locations import locations, strip_locations
 from irlens_tui.dialects.mlir_symbols import Symbol, as_reference, symbol_at
+from irlens_tui.dialects.outlining import originals
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 
 if TYPE_CHECKING:
@@ -129,6 +130,9 @@ class Mlir(Dialect):
 
     def is_block(self, name: str) -> bool:
         return name == _AROUND
+
+    def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
+        return originals(old, new, statement)
 
     def untyped(self, key: str) -> str:
         key, depth = _ARGUMENT_TYPE.sub("", key), 0

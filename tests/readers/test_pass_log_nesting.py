@@ -219,3 +219,20 @@ def test_generic_initializers_are_told_apart_too(write):
 
 def test_a_dump_of_an_initializer_alone_is_a_pass_log(write):
     assert statuses(write(after(initializer("x", 1)))) == ["unknown"]
+
+
+def test_a_line_is_followed_into_the_function_that_it_was_outlined_to(write):
+    def func(name, *body):
+        return op(f"func.func @{name}(%x: f32)", *body)
+
+    tanh, other = "%0 = math.tanh %x : f32\n", "%1 = math.exp %x : f32\n"
+    outlined = op("module", func("main", other, "call @part(%x) : (f32) -> ()\n"), func("part", tanh))
+    workspace = opened(write(after(op("module", func("main", other, tanh)), outlined)))
+    step = find(workspace, "P1")
+    document = workspace.pair(step).compare().new
+    (statement,) = (n for n, own in enumerate(document.statements) if "tanh" in own.text)
+    events = history(workspace, step, document, statement, Uncompared())
+    assert [(event.entry.node.name, event.what[:10]) for event in events] == [
+        ("P0", "already he"),
+        ("P1", "taken into"),
+    ]
