@@ -35,6 +35,8 @@ class Dialect:
     """Finds what may be value names, in group 1. Matches without that group (strings) are passed over."""
     boilerplate: ClassVar[Sequence[tuple[re.Pattern[str], str]]] = ()
     """Replacements that make a line compact. One is left out wherever it would hide a change."""
+    has_global_names: ClassVar[bool] = False
+    """A name holds throughout the text, so which statement counts as its definition can shift."""
     input_op: ClassVar[str | None] = None
     """The op of inputs that only their position tells apart."""
     elisions: ClassVar[Sequence[tuple[str, str]]] = ()

@@ -58,6 +58,7 @@ class Nvfuser(Dialect):
 
     name = "nvfuser"
     input_op = "input"
+    has_global_names = True
     boilerplate = tuple(
         (re.compile(pattern), "")
         for pattern in (

@@ -74,6 +74,8 @@ def _led_by_equal_lines(old: Document, new: Document) -> Matching:
     common = Aligner().common([old.statements[i].text for i in left], [new.statements[j].text for j in right])
     matching.suggested = {left[x]: right[y] for x, y in common}
     pair_everything(matching)
+    if new.dialect.has_global_names:
+        matching.pair_namesakes()
     return matching
 
 

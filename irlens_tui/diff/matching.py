@@ -111,6 +111,14 @@ class Matching:
                 self.value_partner[a] = b
                 taken.add(b)
 
+    def pair_namesakes(self) -> None:
+        """Pairs by name the values whose definitions are marked anyway, so that their users stay quiet."""
+        left, right = _loose_values(self.old, self.new), _loose_values(self.new, self.old)
+        namesakes = {value: right[name] for name, value in left.items() if name in right}
+        taken = set(namesakes.values())
+        for value, partner in enumerate(self.value_partner):
+            self.value_partner[value] = namesakes.get(value, NONE if partner in taken else partner)
+
     def pair_units(self, old_unit: int, new_unit: int) -> None:
         self.old.unit_partner[old_unit], self.new.unit_partner[new_unit] = new_unit, old_unit
 
@@ -140,6 +148,17 @@ class Matching:
                 return False
             at += 1  # noqa: SIM113
         return True
+
+
+def _loose_values(side: Side, other: Side) -> dict[str, int]:
+    """By name, those whose statement has no partner, or one that reads otherwise."""
+    return {
+        name: value
+        for statement, partner in zip(side.statements, side.partner, strict=True)
+        if partner == NONE or statement.key != other.statements[partner].key
+        for name, value in zip(statement.defs, statement.values, strict=True)
+        if not side.document.dialect.is_block(name)
+    }
 
 
 def reads_alike(a: Statement, b: Statement) -> bool:

@@ -235,3 +235,9 @@ def test_damage_loses_only_what_it_touches(seed, log):
         start = content.find(text)
         if 0 <= start < at - len(text) - 100 or (junk and start > at + 200):
             assert text in kept, step.id
+
+
+def test_loops_stay_quiet_when_their_axes_are_last_assigned_elsewhere(log):
+    diff = cli("diff", log(SOFTMAX), "--at", "IndexLowering").out.split("\n")
+    assert not [line for line in diff if re.match(r"[-+] *FOR ", line)]
+    assert any(re.match(r"\+ *T14_l\[0\]", line) for line in diff)
