@@ -68,6 +68,10 @@ def blame_source(
                     workspace.tree.merge([Problem("", str(error))])
                 continue
             entry.keep()
+            if workspace.blame_pair(entry).old_text is None and not begins_pipeline(entry):
+                # What it did is unknown, but its text may still say where the line ends.
+                uncompared.add(entry)
+                found = None
             if base:
                 ends.pop(base, None)
             if traced:
@@ -84,7 +88,7 @@ def _step(
     workspace: Workspace, source: SourceLine, entry: Entry, known: _Traced | None
 ) -> tuple[Blamed | None, _Traced | None]:
     old_text = workspace.blame_pair(entry).old_text
-    if entry.node.text is None or (old_text is None and not begins_pipeline(entry)):
+    if entry.node.text is None:
         raise NotRecorded()
     new, old = entry.node.text(), old_text() if old_text else None
     if known and old and known.document.text.content != old.content:

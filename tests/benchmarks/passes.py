@@ -76,6 +76,7 @@ def pass_keys(inputs):
 
 
 def ten_times_the_lines(inputs):
+    """Instructions grow tenfold. Time grows more where only the smaller dump fits the processor's cache."""
     large, small = (measure.run_once(changes(inputs.deep_train(times))) for times in (10, 1))
     yield Row("`ls --changes`, 480 layers", large.seconds, "s", 10, small.seconds, "48 layers")
     yield Row("Its memory", large.megabytes, "MB", 10, small.megabytes, "48 layers")

@@ -277,6 +277,28 @@ def test_modules_of_two_runs_pair_by_name_and_order(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "kept,reason", [("*after_optimizations.txt", "compilation cache"), ("*_optimizations.txt", "No passes")]
+)
+def test_passes_that_one_run_did_not_dump_are_not_called_removed(block, tmp_path, kept, reason):
+    (tmp_path / "other").mkdir()
+    for path in block.glob(kept):
+        shutil.copy(path, tmp_path / "other")
+    result = cli("diff", block, tmp_path / "other", "--json")
+    passes = [row for row in result.records if "/00" in (row["old"] or "")]
+    assert {row["status"] for row in passes} == {"unknown"}
+    assert ("some steps were not compared" in result.err, reason in result.err) == (True, True)
+
+
+def test_a_final_program_alone_denies_no_pass_and_still_ends_a_line(block, tmp_path):
+    (tmp_path / "warm").mkdir()
+    for path in block.glob("*after_optimizations*"):
+        shutil.copy(path, tmp_path / "warm")
+    assert "1 step could not be compared" in cli("blame", tmp_path / "warm", "--find", "rsqrt").err
+    (row,) = cli("blame", tmp_path / "warm", "--source", "block_train.py:20", "--json").records
+    assert row["note"].startswith("It ends in ")
+
+
 def test_one_file_alone_is_a_bare_file(block):
     path = next(block.glob("*.before_optimizations.txt"))
     assert [row["id"] for row in records("ls", path)] == [path.name]

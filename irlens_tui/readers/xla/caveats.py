@@ -6,6 +6,10 @@ from typing import NamedTuple
 from irlens_tui.readers.xla.files import FIRST, LAST, PIPELINE_END, PIPELINE_START, Snapshot
 
 NO_PASSES = "No passes were dumped; to see each one, add --xla_dump_hlo_pass_re=.* to XLA_FLAGS."
+ONLY_FINAL = (
+    "Only the final program was dumped, as after a hit in JAX's compilation cache; to see each pass, set "
+    "JAX_ENABLE_COMPILATION_CACHE=false and add --xla_dump_hlo_pass_re=.* to XLA_FLAGS."
+)
 NO_TEXT = "The HLO was dumped only as protos or drawings; add --xla_dump_hlo_as_text to XLA_FLAGS."
 _SHARED = ("and earlier",)
 """Marks a step whose diff may well be the work of other passes."""

@@ -11,9 +11,9 @@ from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.program import BufferLog, FinalGraphs
 from irlens_tui.model.records import KernelLog
 from irlens_tui.readers.xla.buffers import read_assignment
-from irlens_tui.readers.xla.caveats import NO_PASSES, NO_TEXT
+from irlens_tui.readers.xla.caveats import NO_PASSES, NO_TEXT, ONLY_FINAL
 from irlens_tui.readers.xla.emitters import EMITTER_FILE
-from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile
+from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile, Snapshot
 from irlens_tui.readers.xla.kernels import CODE_FILE
 from irlens_tui.readers.xla.passes import pass_nodes
 from irlens_tui.readers.xla.side_files import side_nodes
@@ -55,6 +55,7 @@ class Module:
             family=f"xla {self.name}",
             identity=(("xla", self.name),),
             stem=self.name or "module",  # Every lambda is `jit__lambda`, and each shape has a module.
+            unrecorded=self._unrecorded,
             details=lambda: {"name": self.name, "id": self.number, "files": len(self.files)},
             children=self._children,
         )
@@ -91,7 +92,14 @@ class Module:
             if following := max(snapshots).before:
                 return f"{_UNFINISHED} The last snapshot was taken before {following}."
             return _UNFINISHED
+        if set(snapshots) == {LAST}:
+            return ONLY_FINAL
         return "" if any(snapshot.pipeline for snapshot in snapshots) else NO_PASSES
+
+    def _unrecorded(self, node: Node) -> str:
+        note = self._note()
+        is_pass = isinstance(node.key, tuple) and isinstance(node.key[-1], Snapshot)
+        return note if note == ONLY_FINAL or (note == NO_PASSES and is_pass) else ""
 
     def _children(self) -> Iterator[Item]:
         yield from pass_nodes(self.key, self.files)

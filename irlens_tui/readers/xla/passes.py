@@ -16,6 +16,7 @@ _MIXED = (
     "Several runs wrote this module to one folder, so from step {} on its files are not compared; "
     "dump to an empty folder."
 )
+_NO_INPUT = "No earlier snapshot of this module was dumped."
 
 
 class _Place(NamedTuple):
@@ -104,7 +105,10 @@ class _Steps:
 
     def _step(self, snapshot: Snapshot, place: _Place) -> Node:
         file, previous = self._files[snapshot], self._previous.get(snapshot)
-        found = caveat(previous, snapshot, place.outer_pass, self._only_changes) if previous else Caveat()
+        if previous:
+            found = caveat(previous, snapshot, place.outer_pass, self._only_changes)
+        else:
+            found = Caveat() if snapshot == FIRST else Caveat(_NO_INPUT)
         if self._mixed_from is not None and snapshot.number >= self._mixed_from:
             previous, found = None, Caveat(_MIXED.format(self._mixed_from), ("mixed runs",))
         # A node cannot move, so one that a later file shows to be nested must be a new node.
