@@ -9,6 +9,7 @@ from irlens_tui.model.node import Node
 from irlens_tui.model.problem import Problem
 from irlens_tui.workspace.pairs import Basis
 from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 
@@ -16,12 +17,16 @@ class ChangeCounts:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._known: dict[Hashable, tuple[Node, Counts]] = {}
+        self._without_steps: set[Entry] = set()
 
     def applies_to(self, entry: Entry, basis: Basis) -> bool:
         """Between two runs a container has a status too: the worst of its steps'."""
-        between_runs = self._workspace.has_two_runs and basis.other_run and not basis.pinned
-        between_runs = between_runs and not self._workspace.is_reading()
-        return entry.node.kind == "step" or (between_runs and entry.node.kind != "artifact")
+        if entry.node.kind == "step":
+            return True
+        runs = self._workspace
+        if not isinstance(runs, TwoRuns) or not basis.other_run or basis.pinned or runs.is_reading():
+            return False
+        return runs.is_source(entry) if entry.node.kind == "artifact" else entry not in self._without_steps
 
     def known(self, entry: Entry, basis: Basis) -> Counts | None:
         node, counts = self._known.get((entry, basis.pinned, basis.other_run), (None, None))
@@ -36,7 +41,11 @@ class ChangeCounts:
             if node.kind == "step" or not node.children:
                 counts = self._workspace.counts(entry, basis)
             else:
-                counts = Counts(worst([self.count(step, basis).status for step in tree.steps(entry)]))
+                statuses = [self.count(step, basis).status for step in tree.steps(entry)]
+                counts = Counts(worst(statuses))
+                if not statuses:  # A folder of reports: "unknown" would suggest that something is missing.
+                    self._without_steps.add(entry)
+                    return counts
         except Exception as error:  # It is remembered like a result, so that it is not tried again.
             tree.merge([Problem("", report_failure(error, entry.id))])
             counts = Counts("unknown", damaged=True)

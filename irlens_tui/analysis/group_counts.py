@@ -23,7 +23,11 @@ class Inside(NamedTuple):
 
     @property
     def is_quiet(self) -> bool:
-        return self.complete and self.unchanged > 0 and not (self.changed or self.unknown or self.lowered)
+        return self.adds_nothing and self.unchanged > 0
+
+    @property
+    def adds_nothing(self) -> bool:
+        return self.complete and not (self.changed or self.unknown or self.lowered)
 
 
 def passes_in(tree: Tree, top: Entry) -> Iterator[Entry]:
@@ -42,6 +46,8 @@ class GroupCounts:
         self._known: dict[Entry, Inside] = {}
 
     def applies_to(self, entry: Entry) -> bool:
+        if entry.node.kind == "step":  # MLIR's inliner runs passes of its own.
+            return bool(entry.children) or entry.stale
         return entry.node.kind in ("group", "kernel") and entry.node.family not in (RANK, VARIANT)
 
     def known(self, entry: Entry) -> Inside | None:

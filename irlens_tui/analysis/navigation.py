@@ -72,12 +72,13 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
     changed: list[Entry] = []
     with_text: Entry | None = None
     with_base: Entry | None = None
+    translated: Entry | None = None
     entries = (entry for entry in _heaviest_first(workspace, top) if entry.node.text)
     for entry in islice(entries, _TRIED_IN_TWO_RUNS if workspace.has_two_runs else _TRIED_FOR_OPENING):
         if changed and (len(changed) == _DULL_STEPS_PASSED or owner_of(entry) is not owner_of(changed[0])):
             break
         if entry.node.translates_base and not workspace.has_two_runs:
-            with_base = with_base or entry
+            translated = translated or entry
         elif entry.node.kind == "step":
             status = workspace.counts(entry).status
             if status == "changed":
@@ -89,14 +90,20 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
                 with_base = entry
         if with_text is None or (entry.node.kind == "step" and with_text.node.kind != "step"):
             with_text = entry
-    return changed[0] if changed else with_base or with_text
+    return changed[0] if changed else translated or with_base or with_text
 
 
 def _is_telling(diff: Diff) -> bool:
-    """It adds or removes ops, but leaves enough standing to be read against."""
+    """It adds or removes ops, but leaves enough standing to be read against.
+
+    Removing dead code is dull, and so is renaming one op, as `view` becomes `reshape`.
+    """
     if not diff.new.parsed.owner:
         return True
-    return bool(diff.ops) and len(diff.changes) <= len(diff.shown) // 2
+    gains = sorted(new - old for old, new in diff.ops.values())
+    only_renames = len(gains) == 2 and sum(gains) == 0 and len(diff.added_lines) == gains[1]
+    is_dull = not gains or not diff.added_lines or only_renames
+    return not is_dull and len(diff.changes) <= len(diff.shown) // 2
 
 
 def _heaviest_first(workspace: Workspace, top: Entry | None) -> Iterator[Entry]:

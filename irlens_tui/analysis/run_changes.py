@@ -65,6 +65,8 @@ class Difference(NamedTuple):
     """Its results, once they have been compared."""
     is_update: bool
     """It takes the place of the one yielded before it."""
+    source: StepChange | None
+    """The edit to its source, if there is one and a step differs."""
 
 
 def differences(runs: TwoRuns, top: Entry | None = None) -> Iterator[Difference]:
@@ -97,7 +99,14 @@ def _difference(
     status = worst([step.counts.status for step in steps])
     differing = [step for step in steps if in_both and step.counts.status in DIFFERENT]
     uncompared = [step.entry for step in steps if step.counts.status == "unknown"]
-    return Difference(subject, status, differing, uncompared, [known[end] for end in results], is_update)
+    ends = [known[end] for end in results]
+    source = _edited_source(runs, subject) if differing else None
+    return Difference(subject, status, differing, uncompared, ends, is_update, source)
+
+
+def _edited_source(runs: TwoRuns, subject: Entry) -> StepChange | None:
+    changes = (_step_change(runs, entry, False) for entry in subject.children if runs.is_source(entry))
+    return next((change for change in changes if change.counts.status == "changed"), None)
 
 
 def _subject(entry: Entry) -> Entry:

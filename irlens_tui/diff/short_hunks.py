@@ -38,7 +38,7 @@ def _next_cut(diff: Diff, start: int, last_change: int, quiet: frozenset[Change]
         before = rows[at - 1]
         lines += _height(before)
         has_change |= before.change not in quiet
-        has_op = has_op or (before.change not in quiet and is_real_edit(diff, before))
+        has_op = has_op or (before.change is not Change.TYPE and bool(_edited_op(diff, before)))
         if has_change and lines >= _MIN_LINES:
             kind = _boundary(diff, before, rows[at], quiet)
             if kind == _AT_FUNCTION and has_op:
@@ -65,14 +65,23 @@ def _boundary(diff: Diff, before: Row, row: Row, quiet: frozenset[Change]) -> in
     return _AFTER_CHANGES if before.change in quiet else _ANYWHERE
 
 
-def is_real_edit(diff: Diff, row: Row) -> bool:
-    """Whether it changes an op inside a function, rather than an alias, a declaration or only a type."""
-    if row.change in QUIET or row.change in (Change.TYPE, Change.MOVED):
-        return False
+def first_real_edit(diff: Diff, among: int) -> Row | None:
+    """Of the first changes: one to an op that computes, else to a constant, else to an op's type."""
+    by_rank: dict[tuple[bool, bool], Row] = {}
+    for row in diff.changes[:among]:
+        if op := _edited_op(diff, row):
+            by_rank.setdefault((row.change is Change.TYPE, op.endswith("constant")), row)
+    return by_rank[min(by_rank)] if by_rank else None
+
+
+def _edited_op(diff: Diff, row: Row) -> str:
+    """Empty for an alias, a declaration, and a line that is the same or only moved."""
+    if row.change in QUIET or row.change is Change.MOVED:
+        return ""
     document, index = (diff.new, row.new) if row.new != NONE else (diff.old, row.old)
-    unit = document.parsed.unit_at(index)
-    is_op = document.statements[index].op not in ("", "placeholder", "parameter")
-    return is_op and unit is not None and unit.start != index
+    op, unit = document.statements[index].op, document.parsed.unit_at(index)
+    is_declaration = op in ("placeholder", "parameter") or unit is None or unit.start == index
+    return "" if is_declaration else op
 
 
 def evenly_framed(diff: Diff, piece: range) -> range:

@@ -1,13 +1,17 @@
 """One self-contained page of side-by-side diffs. It has no script, and loads nothing."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
+from irlens_tui.analysis.navigation import owner_of
+from irlens_tui.analysis.run_changes import DIFFERENT
+from irlens_tui.analysis.uncompared import begins_pipeline
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
-from irlens_tui.diff.result import QUIET, Change, Diff, Row
+from irlens_tui.diff.result import QUIET, Change, Diff, Row, Status
 from irlens_tui.diff.rewrites.excerpts import folded
 from irlens_tui.diff.rewrites.grouping import Rewrites
 from irlens_tui.diff.rewrites.wording import heading, moves_heading
@@ -16,12 +20,14 @@ from irlens_tui.diff.summary import op_counts
 from irlens_tui.diff.words import Shown, show
 from irlens_tui.report.rewrites import headings
 from irlens_tui.report.steps import Outcome
+from irlens_tui.report.unified import sign_of
 from irlens_tui.report.verdict import brief, verdict
 from irlens_tui.report.wording import plural
 from irlens_tui.terminal.safe_text import safe
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _LARGEST_LISTED = 10
+_STATUS_WORDS = {"same": "unchanged", "cosmetic": "unchanged", "unknown": "not compared"}
 
 
 def _text(text: str) -> str:
@@ -34,7 +40,12 @@ class _Row(NamedTuple):
     top_rewrite: str
     changed_lines: int
     size: int
+    status: Status
     is_quiet: bool
+    owner: str
+    """The id of its kernel, compile or module."""
+    is_result: bool
+    section: str
 
 
 class HtmlPage:
@@ -43,7 +54,7 @@ class HtmlPage:
     def __init__(self, title: str) -> None:
         self._title = title
         self._rows: list[_Row] = []
-        self._sections: list[str] = []
+        self._has_two_runs = False
 
     def add(self, outcome: Outcome) -> None:
         comparison, anchor = outcome.comparison, f"step-{len(self._rows) + 1}"
@@ -54,11 +65,10 @@ class HtmlPage:
             f'<p class="note">{_text(note)}</p>' for note in (outcome.note, *comparison.warnings) if note
         )
         body = "".join(_step(rewrites, outcome)) if rewrites else ""
-        is_quiet = comparison.status in ("same", "cosmetic") and not comparison.warnings
-        self._sections.append(
-            f'<section id="{anchor}"><h2>{name} <small>{said}</small></h2>{notes}{body}</section>\n'
-        )
+        is_start = outcome.is_step and begins_pipeline(outcome.entry) and not comparison.damaged
         above, _, short = name.rpartition("/")
+        owner = owner_of(outcome.entry)
+        self._has_two_runs |= outcome.between_runs
         self._rows.append(
             _Row(
                 f'<a href="#{anchor}" title="{name}">{short}</a> <small>{above.rpartition("/")[2]}</small>',
@@ -66,13 +76,17 @@ class HtmlPage:
                 _text(headings(rewrites, 1)[0]) if rewrites and rewrites.found else "",
                 (counts.added or 0) + (counts.removed or 0),
                 len(comparison.new.statements) if comparison.new else 0,
-                is_quiet,
+                comparison.status,
+                (is_start or comparison.status in ("same", "cosmetic")) and not comparison.warnings,
+                owner.id if owner else "",
+                outcome.entry.node.is_result,
+                f'<section id="{anchor}"><h2>{name} <small>{said}</small></h2>{notes}{body}</section>\n',
             )
         )
 
     def html(self) -> str:
         style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-        body = self._overview() if len(self._rows) > 1 else "".join(self._sections)
+        body = self._overview() if len(self._rows) > 1 else "".join(row.section for row in self._rows)
         return (
             '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
             f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
@@ -82,19 +96,36 @@ class HtmlPage:
         )
 
     def _overview(self) -> str:
-        rows, steps = self._rows, list(zip(self._rows, self._sections, strict=True))
-        largest = sorted((row for row in rows if row.changed_lines), key=lambda row: -row.changed_lines)
-        quiet = [section for row, section in steps if row.is_quiet]
-        counted = f"{plural(len(rows), 'step')}: {len(largest):,} added or removed lines"
-        parts = [f"<p>{counted}, and {len(quiet):,} changed nothing.</p>"]
-        if largest:
-            parts.append(f"<h2>Changed the most</h2>{_index(largest[:_LARGEST_LISTED])}")
+        rows = self._rows
+        statuses = Counter(_STATUS_WORDS.get(row.status, row.status) for row in rows)
+        counted = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
+        parts = [f"<p>{plural(len(rows), 'step')}: {counted}.</p>"]
+        indexes = _ends_and_partings(rows) if self._has_two_runs else {"Changed the most": _largest(rows)}
+        parts += [f"<h2>{title}</h2>{_index(listed)}" for title, listed in indexes.items() if listed]
         parts.append(f"<details><summary>Every step, in order</summary>{_index(rows)}</details>")
-        parts += [section for row, section in steps if not row.is_quiet]
-        if quiet:
-            summary = f"{plural(len(quiet), 'step')} with no change"
+        parts += [row.section for row in rows if not row.is_quiet]
+        if quiet := [row.section for row in rows if row.is_quiet]:
+            summary = f"{plural(len(quiet), 'step')} with no change to show"
             parts.append(f"<details><summary>{summary}</summary>{''.join(quiet)}</details>")
         return "\n".join(parts)
+
+
+def _largest(rows: Sequence[_Row]) -> list[_Row]:
+    changed = [row for row in rows if row.changed_lines]
+    return sorted(changed, key=lambda row: -row.changed_lines)[:_LARGEST_LISTED]
+
+
+def _ends_and_partings(rows: Sequence[_Row]) -> dict[str, list[_Row]]:
+    """The steps between them mostly repeat the first difference."""
+    by_owner: defaultdict[str, list[_Row]] = defaultdict(list)
+    for row in rows:
+        by_owner[row.owner].append(row)
+    ends, partings = [], []
+    for own in by_owner.values():
+        if different := [row for row in own if row.status in DIFFERENT]:
+            ends += [row for row in own if row.is_result] or own[-1:]
+            partings.append(different[0])
+    return {"End result": ends, "Where they part": partings}
 
 
 def _index(rows: Sequence[_Row]) -> str:
@@ -130,7 +161,8 @@ def _summary(lines: Iterable[str], kind: str = "summary") -> str:
 
 
 def _table(outcome: Outcome, rows: Iterable[str], kind: str = "diff") -> Iterator[str]:
-    titles = (f'<th colspan="3">{_text(name or "(absent)")}</th>' for name in (outcome.old, outcome.new))
+    sides = (("old", outcome.old), ("new", outcome.new))
+    titles = (f'<th colspan="3">{side}: {_text(name or "(absent)")}</th>' for side, name in sides)
     yield f'<table class="{kind}"><colgroup>' + '<col class="n"><col class="s"><col>' * 2 + "</colgroup>"
     yield f"<tr>{''.join(titles)}</tr>\n"
     yield from rows
@@ -178,18 +210,16 @@ def _gap(count: int, unit: str) -> str:
 
 
 def _cells(diff: Diff, row: Row | None, on_new: bool) -> str:
-    index = NONE if row is None else row.new if on_new else row.old
-    if row is None or index == NONE:
+    if row is None or (index := row.new if on_new else row.old) == NONE:
         return '<td colspan="3" class="absent"></td>'
     document: Document = diff.new if on_new else diff.old
+    sign, kind = escape(sign_of(row, on_new).strip()), "new" if on_new else "old"
     if row.change in QUIET:
-        kind, sign = "", ""
+        kind = ""
     elif row.change is Change.MOVED:
-        kind, sign = "moved", ("&lt;", "&gt;")[on_new]
-    else:
-        kind, sign = ("new", "+") if on_new else ("old", "-")
-        if row.change is Change.TYPE:
-            kind += " type"
+        kind = "moved"
+    elif row.change is Change.TYPE:
+        kind += " type"
     code = "".join(_marked(show(diff, row)[on_new] or Shown("")))
     number = document.line_number(index)
     return f'<td class="n">{number}</td><td class="{kind}">{sign}</td><td class="{kind}">{code}</td>'

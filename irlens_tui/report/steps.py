@@ -13,6 +13,7 @@ from irlens_tui.report.rewrites import headings, rewrite_lines, rewrite_records
 from irlens_tui.report.unified import Line, coloured, is_patch, plain, preamble, unified
 from irlens_tui.report.verdict import verdict
 from irlens_tui.workspace.pairs import Pair
+from irlens_tui.workspace.tree import Entry
 
 _LEADING_REWRITES = 10
 
@@ -24,10 +25,13 @@ class Outcome(NamedTuple):
     comparison: Comparison
     between_runs: bool
     is_step: bool
+    entry: Entry
 
     @classmethod
     def of(cls, pair: Pair, raw: bool) -> "Outcome":
-        return cls(*pair.names, pair.entry.node.note, pair.compare(raw), pair.between_runs, pair.is_step)
+        return cls(
+            *pair.names, pair.entry.node.note, pair.compare(raw), pair.between_runs, pair.is_step, pair.entry
+        )
 
     @property
     def title(self) -> str:

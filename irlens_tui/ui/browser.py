@@ -200,6 +200,7 @@ class Browser(Screen[None], inherit_bindings=False):
         self.keys.prepare()
         self.panes.prepare(self.size.width)
         self.footer.offer(self.keys.hints())
+        self.footer.spare_position(self.panes.is_viewer_lowest)
 
     def _greet(self) -> None:
         """Once there is something to show."""

@@ -15,6 +15,7 @@ from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.workspace import Workspace
 
 _FIELDS = ("name", "key", "config", "hash", "median_ms", "winner", "failed", "id", "tuning")
+_CONFIG_COLUMNS = 120
 _DERIVED = "Tunings without times are worked out from benchmark launches: the trace has no autotune events."
 _EMPTY = "No autotuning was recorded: that takes a Triton trace with autotune events or benchmark launches."
 
@@ -36,16 +37,32 @@ def _against_winner(workspace: Workspace, rows: Sequence[TrialRow], row: TrialRo
     return Lookup(partial(beside_winner, workspace, row, winner))
 
 
+def _constant_settings(rows: Sequence[TrialRow]) -> dict[int, set[str]]:
+    """For each tuning, those that all of its configs share: `num_ctas: 1`."""
+    constant: dict[int, set[str]] = {}
+    for row in rows:
+        settings = set((row.config or "").split(", "))
+        constant[row.tuning] = constant.get(row.tuning, settings) & settings
+    return constant
+
+
 def _table(workspace: Workspace, request: Request) -> Table:
     rows = trial_rows(workspace)
+    constant = _constant_settings(rows)
+
+    def config(row: TrialRow) -> str:
+        """What varies comes first, since a narrow terminal cuts off the end."""
+        settings = (row.config or "").split(", ")
+        return ", ".join(sorted(settings, key=lambda setting: setting in constant[row.tuning]))
+
     columns = [
         column("#", "tuning"),
         Column("kernel", lambda row: row.name, max_width=32),
-        Column("key", lambda row: row.key, max_width=36),
         column("median", "median_ms", lambda ms: duration(ms * 1000)),
         Column("result", _result),
+        Column("config", config, max_width=_CONFIG_COLUMNS),
         Column("hash", lambda row: row.hash, lambda digest: digest[:8]),
-        Column("config", lambda row: row.config),
+        Column("key", lambda row: row.key),
     ]
     notes = [_DERIVED] if any(row.failed is None for row in rows) else []
     return Table(columns, rows, _EMPTY, fields_of(*_FIELDS), notes, partial(_against_winner, workspace, rows))

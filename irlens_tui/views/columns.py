@@ -52,7 +52,7 @@ def dims(value: Sequence[int]) -> str:
 
 
 def share(percent: float) -> str:
-    return f"{percent:4.1f}% {bar(percent / 100, _BAR_CELLS)}"
+    return f"{bar(percent / 100, _BAR_CELLS)} {percent:5.1f}%"
 
 
 def variant_label(labels: Labels, entry: Entry | None) -> str | None:

@@ -65,7 +65,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     ]
     notes = []
     if any(row.estimated for row in rows):
-        notes.append(f"{ESTIMATE_NOTE} Costs come from shapes; times are measured.")
+        notes.append(f"{ESTIMATE_NOTE} FLOPs and bytes come from shapes; times are as recorded.")
     for peaks in dict.fromkeys(row.peaks for row in rows if row.peaks):
         rate, bandwidth = (
             number(peak) if peak else "unknown" for peak in (peaks.gflop_per_s, peaks.gib_per_s)

@@ -243,6 +243,13 @@ class TwoRuns(Workspace):
     def partners(self, entry: Entry) -> Partners:
         return self._partners.get(entry.node.key, (None, None))
 
+    def is_source(self, entry: Entry) -> bool:
+        """Whether it is no step, but the text that the first step was made from: a kernel's Python."""
+        old, new = self.partners(entry)
+        if entry.node.kind != "artifact" or old is None or new is None or new.parent is None:
+            return False
+        return any(sibling.node.base == new.node.key for sibling in new.parent.children)
+
     def standing_for(self, original: Entry) -> Entry | None:
         """The entry of this tree for one of either run."""
         for above in original.lineage():

@@ -6,7 +6,7 @@ from irlens_tui.views.overview.two_runs import end_results_and_partings
 from irlens_tui.workspace.run import Run
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from tests.diff.test_rewrites import DOT, TRANSPOSED, model
-from tests.helpers import DEMO, cli
+from tests.helpers import DATA, DEMO, cli
 
 HEADING = "×4  transpose + dot → dot"
 
@@ -71,3 +71,21 @@ def test_a_list_of_rewrites_only_counts_the_steps_without_a_change():
         "module_0000.jit_train_step/hlo_normalization/0031.reshape-decomposer: 1 rewrite"
     )
     assert lines[-1] == "1 step with no real change"
+
+
+def test_a_page_of_two_runs_leads_with_the_end_and_the_first_parting(tmp_path):
+    old, new = (DATA / f"triton/norm_{side}.ndjson.gz" for side in ("before", "after"))
+    cli("diff", old, new, "--html", tmp_path / "page.html")
+    head = (tmp_path / "page.html").read_text().partition("Every step")[0]
+    ends, partings = head.split("Where they part")
+    assert (">ptx<" in ends, ">ttir<" in partings, ">llir<" in head) == (True, True, False)
+
+
+def test_an_edited_line_of_source_code_has_no_operands(tmp_path):
+    for name, value in (("old.py", "relu(tmp0)"), ("new.py", "tmp0.tanh()")):
+        (tmp_path / name).write_text(f"import triton\ndef f(x):\n    tmp0 = x\n    tmp1 = {value}\n")
+    assert "×1  line edited" in cli("diff", tmp_path / "old.py", tmp_path / "new.py", "--rewrites").out
+
+
+def test_two_paths_with_at_are_said_to_be_one_run(pair):
+    assert "NEW --against OLD" in cli("diff", *pair, "--at", "new.hlo").err

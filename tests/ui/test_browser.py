@@ -268,7 +268,7 @@ async def test_blame_history_and_search_open_their_results():
 
 async def test_two_runs_open_on_an_overview():
     async with browsing(AFTER, against=BEFORE) as ui:
-        assert re.search(r"rmsnorm_kernel .* parts at ttir", ui.screen)
+        assert re.search(r"rmsnorm_kernel .* parts at python\n.*python  \+2 -1\n.*ttir", ui.screen)
         assert "math.rsqrt 0 → 1" in ui.screen
         await ui.press("enter")
         assert "old: ttir" in ui.screen

@@ -43,7 +43,7 @@ async def test_the_tree_shows_a_containers_overview_and_steps_go_on_from_there()
 async def test_each_sample_of_the_demo_opens_on_a_change_or_a_finding(number):
     async with browsing(DEMO, demo=True, size=(80, 24)) as ui:
         assert all(sample.producer in ui.screen for sample in SAMPLES)
-        await ui.press("jjj" * number, "enter")
+        await ui.press("jj" * number, "enter")
         if SAMPLES[number].producer == "Triton":
             assert ("def softmax_kernel" in ui.screen, "Try: pad sizes" in ui.screen) == (True, True)
         else:
@@ -91,7 +91,7 @@ async def test_several_runs_in_one_folder_show_their_time_and_file(tmp_path):
 
 def test_a_narrow_row_keeps_what_tells_it_from_its_neighbours():
     names = ("HLO_passes_after_layout_assignment", "HLO_passes_after_scheduling")
-    rows = [RowText("▸ ", name, "", names, "", "", (), ()).fitted(22) for name in names]
+    rows = [RowText("▸ ", name, "", names, "", False, "", (), ()).fitted(22) for name in names]
     assert [row[1][0] for row in rows] == ["…r_layout_assignment", "…es_after_scheduling"]
 
 
@@ -110,3 +110,25 @@ async def test_a_message_leaves_the_footer_in_view():
         await ui.press(">")
         assert "no other config" in ui.screen.split("\n")[-2]
         assert ui.footer.endswith("? help  q quit")
+
+
+async def test_a_closed_pass_counts_the_passes_inside_it_and_is_not_hidden():
+    async with browsing(DEMO / "mlir", at="gram/cse") as ui:
+        await ui.press("H")
+        assert re.search(r"▸ Inliner +3 changed", ui.screen)
+
+
+async def test_a_diff_opens_on_an_op_and_not_on_its_aliases():
+    async with browsing(DEMO / "triton", at="49b85173/ttgir", size=(80, 24)) as ui:
+        assert ("tt.make_range" in ui.cursor_line, "sizePerThread = [1], thr" in ui.screen) == (True, False)
+
+
+async def test_renaming_one_op_is_not_the_first_thing_to_show():
+    async with browsing(DEMO / "torch") as ui:
+        assert "NoOpElimination" in ui.at
+
+
+async def test_between_runs_a_folder_of_reports_is_not_called_unknown():
+    trace = DATA / "torch/breaks.log.gz"
+    async with browsing(trace, against=trace, at="6_0/dynamo_output_graph") as ui:
+        assert re.search(r"▸ artifacts +│", ui.screen)

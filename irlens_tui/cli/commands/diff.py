@@ -59,6 +59,8 @@ def command(
         check_target(html, [*opening.paths, *filter(None, [against])])
     if against is None and opening.at is None and len(opening.paths) == 2:
         against, opening = opening.paths[0], opening._replace(paths=opening.paths[1:])
+    elif against is None and base is None and len(opening.paths) == 2:
+        warn("with --at, both paths are read as one run; to compare them there, use NEW --against OLD")
     if base and (against or not opening.at):
         raise click.UsageError("--base goes with --at, in one run")
     workspace, out = opening.workspace(against).read(), Output()

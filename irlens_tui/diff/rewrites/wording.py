@@ -51,7 +51,8 @@ def title(diff: Diff, rewrite: Rewrite) -> str:
         if change is Change.ATTRIBUTE and (edited := _edited_attributes(diff, rewrite.sites)):
             subject = new if rewrite.added_ops else diff.new.statements[site.new[0]].text.split()[0]
             return f"{subject}: {edited}"
-        is_plain = change is Change.ATTRIBUTE and not rewrite.added_ops
+        # Source code has no ops, so which of its words are operands is not known.
+        is_plain = change in (Change.ATTRIBUTE, Change.REWIRED) and not rewrite.added_ops
         return f"{new} edited" if is_plain else f"{new}: {change.value}"
     if not site.new:
         return f"{old} removed"
@@ -114,7 +115,8 @@ def _without_ops(document: Document, members: list[int]) -> str:
         return counted(len(members), "line")
     statement, unit = document.statements[members[0]], document.parsed.unit_at(members[0])
     if unit is None or unit.start != members[0]:
-        return "label" if statement.defs else "line"
+        is_label = statement.defs and "=" not in statement.text
+        return "label" if is_label else "line"
     if statement.defs and document.dialect.is_alias(statement.defs[0]):
         return "alias"
     return "declaration" if unit.end == unit.start + 1 else "signature"

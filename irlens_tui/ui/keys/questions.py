@@ -94,6 +94,8 @@ class QuestionKeys:
         self._ask("blame file:line: ", source_blame, offered)
 
     def _overview(self) -> None:
+        if not self._workspace.tree.root.children and not self._workspace.is_reading():
+            raise CannotAct("A profile alone has only these tables; ( and ) go through them")
         entry, root = self._session.current(), self._workspace.tree.root
         if entry is root:
             raise CannotAct("This is the overview of the whole input")
@@ -126,7 +128,7 @@ class QuestionKeys:
         from irlens_tui.views.layout_at_cursor import layout_listing  # What it imports would slow the start.
 
         viewer = self._session.viewer
-        if viewer.place is None:
+        if viewer.place is None or "tensor<" not in viewer.sheet.document(viewer.place.on_new).text.content:
             raise CannotAct("Put the cursor on a line of ttgir first")
         document, width = viewer.sheet.document(viewer.place.on_new), viewer.app.size.width - _LIST_MARGIN
         self._session.go(layout_listing(document, viewer.place.statement, viewer.value, width))

@@ -34,12 +34,12 @@ class Notice(Canvas):
 
     _lines: Sequence[str] = ()
 
-    def show(self, message: str, room: int) -> None:
+    def show(self, message: str, room: int, spared: int) -> None:
         self._lines = wrapped(message, room - 2)[:_MAX_MESSAGE_ROWS]
         self.display = bool(message)
         if message:
             self.styles.height = len(self._lines)
-            self.styles.width = min(room, max(room - _POSITION_COLUMNS, max(map(cell_len, self._lines)) + 2))
+            self.styles.width = min(room, max(room - spared, max(map(cell_len, self._lines)) + 2))
 
     def paint(self, width: int, height: int) -> Iterator[Strip]:
         return (self.strip([(f" {line}", "")], width, "notice") for line in self._lines)
@@ -53,6 +53,7 @@ class Footer(Canvas):
         self.message = ""
         self.prompt: Prompt | None = None
         self._hints: Sequence[Hint] = ()
+        self._spared = 0
 
     def offer(self, hints: Sequence[Hint]) -> None:
         self._hints = sorted(hints)
@@ -61,7 +62,14 @@ class Footer(Canvas):
         """It stays until the next key."""
         if message != self.message:
             self.message = message
-            self.notice.show(message, self.app.size.width)
+            self.notice.show(message, self.app.size.width, self._spared)
+
+    def spare_position(self, is_above: bool) -> None:
+        """Over any other row, a message takes the whole width, or scraps of the row would show."""
+        spared = _POSITION_COLUMNS if is_above else 0
+        if spared != self._spared:
+            self._spared = spared
+            self.notice.show(self.message, self.app.size.width, spared)
 
     def ask(self, prompt: Prompt) -> None:
         self.prompt = prompt

@@ -60,6 +60,12 @@ class Outline(Scrolling):
         self._sections += sections
         self._rows += self._flatten(sections, 0)
 
+    def move(self, rows: int) -> None:
+        """The cursor does not rest on the empty row between two blocks."""
+        super().move(rows)
+        if rows and self.section and not plain_text(self._rows[self.cursor].parts).strip():
+            super().move(1 if rows > 0 else -1)
+
     def go_to_start(self) -> None:
         start = next((at for at, row in enumerate(self._rows) if row.section.is_start), None)
         if start is not None:

@@ -187,7 +187,7 @@ class TablePane(Scrolling):
 
         def line(cells: Sequence[str]) -> str:
             padded = (
-                shorten(cell, w).rjust(w) if c.numeric else shorten(cell, w).ljust(w)
+                shorten(cell, w).rjust(w) if c.numeric else _cut(cell, w).ljust(w)
                 for cell, w, c in zip(cells, widths, columns, strict=True)
             )
             return (" " + (" " * _GAP).join(padded)).rstrip()
@@ -202,6 +202,14 @@ class TablePane(Scrolling):
             nothing = not row and self.query_text and not self._sorting.running
             yield self.strip([(" Nothing matches" if nothing else "", "faint")], width)
         yield from (self.strip([(f" {note}", "faint")], width) for note in notes)
+
+
+def _cut(text: str, width: int) -> str:
+    """A template keeps its argument, which is what tells it apart: `vectorized…<GeluKernel…`."""
+    name, bracket, argument = text.partition("<")
+    if len(text) > width and len(argument) > len("…>"):
+        text = shorten(name, max(_MIN_CUT_TEXT_COLUMNS + 1, width - len(argument) - 1)) + bracket + argument
+    return shorten(text, width)
 
 
 def _arranged(table: Table, sort: tuple[str, bool] | None, words: Sequence[str]) -> Sequence[Any]:

@@ -70,6 +70,12 @@ class Layout:
     def main(self) -> Scrolling:
         return self.overview if self.overview.is_wanted else self.viewer
 
+    @property
+    def is_viewer_lowest(self) -> bool:
+        return self.main is self.viewer and not (
+            self._lower.display or self.picker.display or self.stacks.display
+        )
+
     def _focusable(self) -> dict[str, Scrolling]:
         if self._only_tables:
             return {"tabs": self.tabs.pane}

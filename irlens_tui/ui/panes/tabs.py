@@ -55,7 +55,11 @@ class Tabs(Canvas):
         self.is_open, self.view = True, view
 
     def with_rows(self) -> list[View]:
-        return [view for view in VIEWS if self._session.workspace.has_rows(view.has_rows)]
+        workspace = self._session.workspace
+        views = [view for view in VIEWS if workspace.has_rows(view.has_rows)]
+        if workspace.has_two_runs:
+            return [view for view in views if view.table_of_two_runs or view.sections]
+        return views
 
     def first_with_rows(self) -> View:
         """The details and the problems are about the others, so they come last."""

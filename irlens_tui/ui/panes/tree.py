@@ -103,10 +103,17 @@ class TreePane(Scrolling):
 
     def _is_quiet(self, entry: Entry) -> bool:
         """Whether it is known to have changed nothing."""
-        if counts := self._session.counts.known(entry, self._session.selection.basis):
-            return counts.status in ("same", "cosmetic") and not counts.damaged
         inside = self._groups.known(entry) if self._is_against_bases else None
-        return inside is not None and inside.is_quiet
+        counts = self._session.counts.known(entry, self._session.selection.basis)
+        if counts is None:
+            return inside is not None and inside.is_quiet
+        if (
+            entry.node.kind == "step"
+            and self._groups.applies_to(entry)
+            and not (inside and inside.adds_nothing)
+        ):
+            return False
+        return counts.status in ("same", "cosmetic") and not counts.damaged
 
     @property
     def _is_against_bases(self) -> bool:
@@ -273,15 +280,19 @@ class TreePane(Scrolling):
         elif self._has_children(entry):
             marker = "▾ " if is_open else "▸ "
         counts: tuple[Parts, Parts] = ((), ())
-        if own := self._session.counts.known(entry, self._session.selection.basis):
+        own = self._session.counts.known(entry, self._session.selection.basis)
+        inside = self._groups.known(entry) if self._is_against_bases and not is_open else None
+        if own and (own.status == "changed" or inside is None or inside.adds_nothing):
             counts = step_counts(entry, own, self._is_against_bases)
-        elif self._is_against_bases and not is_open and (inside := self._groups.known(entry)):
+        elif inside:
             counts = group_counts(inside)
         role = "faint" if entry.node.kind == "artifact" or self._is_quiet(entry) else ""
         near = (e for e in self._rows[max(0, row - 2) : row + 3] if e.parent is entry.parent)
         neighbours = tuple(map(self._labels.of, near))
         label, marks = self._labels.of(entry), (*self.findings.mark(entry), *marks)
-        return RowText(" " * depth + marker, label, role, neighbours, note, " ".join(marks), *counts)
+        # Half a time or file name still tells two runs apart, but "Triton k…" is only clutter.
+        may_cut_note, indent = note != entry.node.what, " " * depth + marker
+        return RowText(indent, label, role, neighbours, note, may_cut_note, " ".join(marks), *counts)
 
     def _draw(self, text: RowText, role: str, width: int) -> Strip:
         parts = [(words, "" if role else own) for words, own in text.fitted(width)]

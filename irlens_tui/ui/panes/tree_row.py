@@ -22,6 +22,7 @@ _SIGNS = {
 }
 _LONG_PREFIX = 8
 _SHORTEST_NOTE = 11
+_SHORTEST_MARK = 7
 _ROOM_FOR_MARKS = 16
 """A mark is cut before it would leave the name less than this."""
 
@@ -34,6 +35,7 @@ class RowText(NamedTuple):
     """The labels of the siblings before and after it."""
     note: str
     """What it is, or when it was written. It is shown only where there is room."""
+    may_cut_note: bool
     marks: str
     counts: Parts
     short_counts: Parts
@@ -47,7 +49,9 @@ class RowText(NamedTuple):
         counts = self.counts if self._has_room_for_counts(width) else self.short_counts
         room = width - len(self.indent) - width_of(counts)
         most = max(2, room - min(len(self.label), _ROOM_FOR_MARKS))
-        marks = shorten(f" {self.marks}", most) if self.marks else ""
+        marks = f" {self.marks}" if self.marks else ""
+        if len(marks) > most:
+            marks = shorten(marks, most) if most >= _SHORTEST_MARK else " !"
         label = _telling_part(self.label, self.neighbours, max(1, room - len(marks)))
         room -= len(marks) + len(label)
         note = shorten(f"  {self.note}", room) if self._shows_note(room) else ""
@@ -55,8 +59,8 @@ class RowText(NamedTuple):
         return [*left, (marks, "warning"), *counts]
 
     def _shows_note(self, room: int) -> bool:
-        # Half a time or file name still tells two runs apart, but a few letters only puzzle.
-        return bool(self.note) and room >= min(len(self.note) + 2, _SHORTEST_NOTE)
+        needed = len(self.note) + 2
+        return bool(self.note) and room >= (min(needed, _SHORTEST_NOTE) if self.may_cut_note else needed)
 
     def _has_room_for_counts(self, width: int) -> bool:
         """They are shortened only where that shows more of the name or the note."""

@@ -43,11 +43,19 @@ def row_spans(text: str, window: Window) -> list[Span]:
         if not piece.isascii() and cell_len(piece) > width:
             piece = chop_cells(piece, width)[0]
         if at + len(piece) < len(text) and len(spans) + 1 < window.rows:
-            space = max(piece.rfind(mark, max(width // 2, len(piece) - _WRAP_SLACK)) for mark in " (")
-            piece = piece[: space + 1] if space > 0 else piece
+            piece = _up_to_a_break(piece, width)
         spans.append((at, at + len(piece)))
         at += max(1, len(piece))
     return spans
+
+
+def _up_to_a_break(piece: str, width: int) -> str:
+    """At a space or a call's bracket, else at any punctuation, so that no word or number is split."""
+    earliest = max(width // 3, len(piece) - _WRAP_SLACK)
+    for marks in (" (", ",{<[:="):
+        if (found := max(piece.rfind(mark, earliest) for mark in marks)) > 0:
+            return piece[: found + 1]
+    return piece
 
 
 def hidden_mark(shown: Shown, window: Window) -> int | None:

@@ -20,6 +20,7 @@ from irlens_tui.ui.viewer.scrollbar import Marked, Scrollbar
 from irlens_tui.ui.viewer.sheet import Arrangement, Line, Mode, Place, Sheet, place_of
 
 TWO_COLUMNS_FROM = 120
+_OPENING_CONTEXT = 2
 
 
 class Looks(NamedTuple):
@@ -124,7 +125,10 @@ class Viewer(Scrolling):
         if place:
             self.go(sheet.line_of(place), place.on_new, height)
         elif sheet.hunks:
-            self.go(sheet.opening_line(), True)
+            line = sheet.opening_line()
+            # What it passed over would otherwise fill the screen, since long aliases wrap.
+            passes_over = line > sheet.first_change(0) and self.row_count > self.page // 2
+            self.go(line, True, _OPENING_CONTEXT if passes_over else None)
             self.bring_change_into_view()
         else:
             self.go(sheet.starting_line(), True)

@@ -11,7 +11,7 @@ from irlens_tui.diff.links import LinkIndex
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.rewrites.wording import Heading
-from irlens_tui.diff.short_hunks import is_real_edit, short_hunks
+from irlens_tui.diff.short_hunks import first_real_edit, short_hunks
 from irlens_tui.diff.side_by_side import level_rows
 from irlens_tui.diff.words import Respeller, Shown, compact, show
 from irlens_tui.report.unified import is_patch
@@ -194,9 +194,7 @@ class Sheet:
 
     def opening_line(self) -> int:
         """The first real edit, if there is one near the top."""
-        diff = self.diff
-        changes = diff.changes[:_SKIPPED_FOR_OPENING] if diff else ()
-        row = next((row for row in changes if diff and is_real_edit(diff, row)), None)
+        row = first_real_edit(self.diff, _SKIPPED_FOR_OPENING) if self.diff else None
         if row is None:
             return self.first_change(0)
         return self.line_of(Place(False, row.old) if row.old != NONE else Place(True, row.new))

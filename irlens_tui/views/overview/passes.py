@@ -20,7 +20,7 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 _LISTED = 7
-_LABEL_COLUMNS = 30
+_LABEL_COLUMNS = 38
 _COUNT_COLUMNS = 6
 _STRIP_CELLS = 32
 _HEIGHTS = "▁▂▃▄▅▆▇█"
@@ -57,7 +57,8 @@ def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[l
     for each in _largest(done):
         diff = workspace.pair(each.entry).compare().diff
         if diff and (found := find_rewrites(diff).found):
-            rewrites[each.entry] = heading(diff, found[0])
+            widest = max(found, key=lambda rewrite: sum(len(site.rows) for site in rewrite.sites))
+            rewrites[each.entry] = heading(diff, widest)
             yield [*_sections(done, rewrites, state), *caveat]
 
 
@@ -82,11 +83,12 @@ def _sections(done: Sequence[_Pass], rewrites: dict[Entry, Heading], state: str)
 
 
 def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Section]:
-    width = min(_LABEL_COLUMNS, max((len(each.entry.label) for each in chosen), default=0))
+    labels = _distinct_labels([each.entry for each in chosen])
+    width = min(_LABEL_COLUMNS, max(map(len, labels), default=0))
     digits = 1 + len(str(max((each.changed_lines for each in chosen), default=0)))
     rows = []
-    for each in chosen:
-        parts = [(shorten(each.entry.label, width).ljust(width), "")]
+    for each, label in zip(chosen, labels, strict=True):
+        parts = [(shorten(label, width).ljust(width), "")]
         if each.is_edit:
             added, removed = f"+{each.counts.added}", f"-{each.counts.removed}"
             parts += [(f"  {added:>{digits}}", "plus"), (f" {removed:>{digits}}", "minus")]
@@ -98,6 +100,15 @@ def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Secti
             below.append(Section(heading_parts(top._replace(varying=""), _COUNT_COLUMNS), target=target))
         rows.append(Section(parts, below, True, target))
     return rows
+
+
+def _distinct_labels(steps: Sequence[Entry]) -> list[str]:
+    """Namesakes in different groups, such as forward and backward, start with their group."""
+    labels = []
+    for step in steps:
+        has_namesake = any(other.label == step.label and other.parent is not step.parent for other in steps)
+        labels.append(f"{step.parent.label} ▸ {step.label}" if has_namesake and step.parent else step.label)
+    return labels
 
 
 def _size(done: Sequence[_Pass]) -> list[Section]:

@@ -94,8 +94,11 @@ def _parting(path: str, found: Difference) -> Section:
     if carried:
         said = f"{plural(len(carried), 'later step')} with no new difference in ops"
         rows.append(Section([(said, "faint")], carried, name=f"carried {path}"))
-    said = f"parts at {first.entry.label}"
-    return Section([(path, "title"), (f"  {said}", "warning")], rows, True, GoTo(first.entry, other_run=True))
+    if found.source:
+        rows.insert(0, _step(found.source, {}))
+    cause = (found.source or first).entry
+    said = f"parts at {cause.label}"
+    return Section([(path, "title"), (f"  {said}", "warning")], rows, True, GoTo(cause, other_run=True))
 
 
 def _gaps(step: StepChange) -> dict[str, int]:
