@@ -143,17 +143,16 @@ def changed_by_name(old: Text, new: Text, before: Lines, after: Lines) -> list[P
     """
     if any(text.incomplete or text.excerpt or has_hole(text.content) for text in (old, new)):
         return None
-    old_places, new_places = _with_units(old, before), _with_units(new, after)
-    if old_places is None or new_places is None:
-        return None
-    if old_places == new_places:
-        return []
+    if sorted(before.values()) == sorted(after.values()):
+        places = _with_units(old, before)
+        if places is not None and places == _with_units(new, after):
+            return []
     pairing = pair_by_name(Document(old), Document(new))
     return list(pairing.changed_lines()) if pairing else None
 
 
 def _with_units(text: Text, lines: Lines) -> Counter[tuple[str, str]] | None:
-    units = named(text.dialect).units_of_lines(text.content, lines)
+    units = named(text.dialect).units_of_lines(text.content, lines.values())
     return None if units is None else Counter(zip(units, lines.values(), strict=True))
 
 

@@ -58,8 +58,8 @@ class Dialect:
         """Lets a comparison skip what is equal. See `dialects/outline.py` for which texts have one."""
         return None
 
-    def units_of_lines(self, content: str, lines: Iterable[int]) -> list[str] | None:
-        """The unit that each line is in, without a parse. Only for whole texts whose names survive a pass."""
+    def units_of_lines(self, content: str, lines: Iterable[str]) -> list[str] | None:
+        """The unit of each line, given in order. Only for whole texts whose names survive a pass."""
         return None
 
     def is_surely_intact(self, content: str) -> bool:

@@ -84,7 +84,7 @@ class Hlo(Dialect):
         self._begin_text(len(content))
         return self._outliner.outline(content)
 
-    def units_of_lines(self, content: str, lines: Iterable[int]) -> list[str] | None:
+    def units_of_lines(self, content: str, lines: Iterable[str]) -> list[str] | None:
         return units_of_lines(content, lines) if self.is_surely_intact(content) else None
 
     def is_surely_intact(self, content: str) -> bool:

@@ -1,9 +1,7 @@
 """Splits HLO into its computations, at the empty lines that XLA prints between them."""
 
-import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterable
-from itertools import accumulate, chain
+from itertools import chain
 
 from irlens_tui.dialects.kernel_names import has_counter
 from irlens_tui.dialects.memo import Memo
@@ -13,9 +11,7 @@ from irlens_tui.dialects.parsed import Statement
 from irlens_tui.model.cancel import checkpoint
 
 _MAX_KEYS = 20_000
-_NAME_COLUMNS = 1000
-_NOT_PLAIN = re.compile(r"\n\}.*\n[^\n]")
-"""A closing brace that no empty line follows."""
+_OPENER = "{\n"
 
 
 class Outliner:
@@ -73,15 +69,23 @@ class Outliner:
         return True
 
 
-def units_of_lines(content: str, lines: Iterable[int]) -> list[str] | None:
-    """The first word of each line's computation: its name, or `ENTRY`."""
-    blocks = content.split("\n\n")
-    has_entry = any(block.lstrip("\n").startswith("ENTRY ") for block in reversed(blocks))
-    # Each computation must be a block, and each statement a line.
-    if not has_entry or _NOT_PLAIN.search(content) or content.count("{\n") != content.count("\n}"):
+def units_of_lines(content: str, lines: Iterable[str]) -> list[str] | None:
+    """The first word of the header above each line: a computation's name, or `ENTRY`."""
+    if content.rfind("\nENTRY ") < 0 or _OPENER not in content:
         return None
-    ends = list(accumulate([block.count("\n") + 2 for block in blocks]))
-    return [blocks[bisect_right(ends, line)][:_NAME_COLUMNS].lstrip().partition(" ")[0] for line in lines]
+    units, unit, at, next_opener = [], "", 0, -1
+    for line in lines:
+        found = content.find(f"{line}\n", at)
+        if found < 0 or (line.endswith("{") and " = " in line):  # An instruction of several lines.
+            return None
+        at = found + len(line) + 1
+        if next_opener < at:
+            opener = max(0, content.rfind(_OPENER, 0, at))
+            unit = content[content.rfind("\n", 0, opener) + 1 : opener].partition(" ")[0]
+            following = content.find(_OPENER, at)
+            next_opener = len(content) if following < 0 else following
+        units.append(unit)
+    return units
 
 
 def _needs_context(key: str) -> bool:

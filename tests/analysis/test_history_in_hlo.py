@@ -4,7 +4,7 @@ from irlens_tui.analysis.history import history
 from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.diff import by_name
 from irlens_tui.workspace.ids import find
-from tests.helpers import DATA, opened, unpack
+from tests.helpers import DATA, opened, records, unpack
 
 
 def stories(dump, at="after_optimizations"):
@@ -90,3 +90,14 @@ def test_skipping_the_steps_that_left_a_line_alone_changes_no_history(tmp_path, 
     monkeypatch.setattr("irlens_tui.analysis.history.untouched_in_base", lambda *_: None)
     assert stories(dump) == quick
     assert max(map(len, quick.values())) > 1
+
+
+def test_an_equal_line_in_another_computation_is_blamed(tmp_path):
+    tanh = "t = f32[] tanh(x)"
+    dump = dump_of(
+        tmp_path,
+        start=computation("f", X) + computation("ENTRY e", X, tanh, "c = f32[] call(x), to_apply=f"),
+        other=computation("f", X) + computation("ENTRY e", X, tanh, "c = f32[] call(t), to_apply=f"),
+        sink=computation("f", X, tanh) + computation("ENTRY e", X, "c = f32[] call(x), to_apply=f"),
+    )
+    assert [row["name"] for row in records("blame", dump, "--find", "tanh")] == ["sink"]
