@@ -30,7 +30,10 @@ _SYMBOL = re.compile(rf"@[\w$.\-]+|@{STRING}")
 _LOCAL_LINKAGE = re.compile(r"(?:private|internal) ")
 _PREDECESSOR = re.compile(r", (%[\w$.\-]+) \]")
 _ATTRIBUTES = "; Function Attrs: "
-_MACHINE_NOISE = re.compile(r"^\d*B?\t|,? debug-location !\d+|(?<= !)\d+\b")
+# A slot index, a debug record such as `DBG_VALUE $edi, $noreg, !"sum"`, a location, a metadata number.
+_MACHINE_NOISE = re.compile(
+    r"^(?:\d*B?\t)? *DBG_[A-Z_]+ .*|^\d*B?\t|,? debug-(?:location !|instr-number )\d+|(?<= !)\d+\b"
+)
 _MACHINE_OP = re.compile(r"(?:^| )([A-Z]\w+)")
 _TYPE = re.compile(r"\b(?:i\d+|half|bfloat|float|double|ptr(?: addrspace\(\d+\))?)(?![\w.])|<\d+ x (?=\w)")
 _FIELD = re.compile(rf"\b(\w+): ({STRING}|!?\d{{1,9}})")

@@ -167,3 +167,17 @@ def test_a_loop_pass_that_renumbers_its_function_is_blamed_alone(mode):
         document = workspace.pair(entry).compare().new
         (statement,) = (n for n, own in enumerate(document.statements) if word in own.text)
         assert history(workspace, entry, document, statement, Uncompared())[-1].entry.node.name == culprit
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"), [("sum", "total", "cosmetic"), ("ADD32", "SUB32", "changed")]
+)
+def test_a_variables_name_in_machine_code_is_noise(tmp_path, old, new, status):
+    dump = (
+        "# *** IR Dump After Machine Sinking (machine-sink) ***:\n"
+        "# Machine code for function f: IsSSA\n\nbb.0:\n"
+        '  %1:gr32 = ADD32rr %0:gr32, %0:gr32\n16B\t  DBG_VALUE %1:gr32, $noreg, !"sum", !DIExpression()\n\n'
+        "# End machine code for function f.\n\n"
+    )
+    (tmp_path / "llc.log").write_text(dump + dump.replace(old, new))
+    assert statuses(tmp_path / "llc.log")["f/machine-sink~2"] == status
