@@ -17,6 +17,7 @@ from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded, Problem, TraceError
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text, split_lines
+from irlens_tui.model.wording import first_few
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -161,10 +162,7 @@ def _changed(diff: Diff, before: Lines, after: Lines) -> tuple[Lines, Lines]:
 def _ending(workspace: Workspace, end: _Traced) -> Iterator[Blamed]:
     count, holding = len(end.lines), _instructions_holding(end)
     if holding:
-        names = [name for _, name in holding.values()]
-        listed = ", ".join(names[:_NAMES_LISTED])
-        if len(names) > _NAMES_LISTED:
-            listed += f" and {len(names) - _NAMES_LISTED} more"
+        listed = first_few([name for _, name in holding.values()], _NAMES_LISTED)
         lines = {line: text for line, (text, _) in holding.items()}
         yield Blamed(end.entry, count, count, lines, {}, {}, f"It ends in {listed}.")
         return

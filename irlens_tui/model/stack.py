@@ -1,7 +1,7 @@
 """Call stacks and source locations."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 _LIBRARY = re.compile(
@@ -28,6 +28,11 @@ class Frame(NamedTuple):
 def innermost_own(frames: Iterable[Frame]) -> Frame | None:
     """Of frames that run from the outermost: the last that is the user's."""
     return next((frame for frame in reversed(list(frames)) if not frame.is_library), None)
+
+
+def best_frame(frames: Sequence[Frame]) -> Frame | None:
+    """The innermost one that is the user's, or failing that the innermost."""
+    return innermost_own(frames) or (frames[-1] if frames else None)
 
 
 class Stack(NamedTuple):

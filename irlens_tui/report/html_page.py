@@ -18,11 +18,11 @@ from irlens_tui.diff.rewrites.wording import heading, moves_heading
 from irlens_tui.diff.side_by_side import level_rows
 from irlens_tui.diff.summary import op_counts
 from irlens_tui.diff.words import Shown, show
+from irlens_tui.model.wording import plural
 from irlens_tui.report.rewrites import headings
 from irlens_tui.report.steps import Outcome
 from irlens_tui.report.unified import sign_of
 from irlens_tui.report.verdict import brief, verdict
-from irlens_tui.report.wording import plural
 from irlens_tui.terminal.safe_text import safe
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"

@@ -7,8 +7,8 @@ from irlens_tui.diff.rewrites.excerpts import folded
 from irlens_tui.diff.rewrites.grouping import Rewrite, Rewrites, site_lines
 from irlens_tui.diff.rewrites.wording import heading
 from irlens_tui.diff.summary import op_counts
+from irlens_tui.model.wording import plural
 from irlens_tui.report.unified import Line, RowWriter, plain, unified
-from irlens_tui.report.wording import plural
 from irlens_tui.terminal.safe_text import safe
 
 

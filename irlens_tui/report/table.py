@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from irlens_tui.model.wording import value_text
 from irlens_tui.report.page import Target
-from irlens_tui.report.wording import value_text
 from irlens_tui.terminal.safe_text import safe
 
 ESTIMATE = "~"

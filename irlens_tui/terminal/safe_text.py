@@ -10,7 +10,9 @@ def _picture(match: re.Match[str]) -> str:
     code = ord(match[0])
     if code == 9:
         return " "
-    return chr(_CONTROL_PICTURES + code) if code < 32 else "␡" if code == 127 else "�"
+    if code < 32:
+        return chr(_CONTROL_PICTURES + code)
+    return "␡" if code == 127 else "�"
 
 
 def safe(text: str) -> str:

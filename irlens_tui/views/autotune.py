@@ -6,9 +6,9 @@ from functools import partial
 from irlens_tui.analysis.autotune import TrialRow, trial_rows
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.records import TuningLog
+from irlens_tui.model.wording import duration
 from irlens_tui.report.page import Target
 from irlens_tui.report.table import Column, Table, column, fields_of
-from irlens_tui.report.wording import duration
 from irlens_tui.views.targets import Compare, Lookup
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.facts import Facts

@@ -10,9 +10,9 @@ from irlens_tui.analysis.gpu.compiled import CompiledKernel
 from irlens_tui.analysis.gpu.line_costs import final_costs
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows
 from irlens_tui.model.problem import TraceError
+from irlens_tui.model.wording import duration, number, size
 from irlens_tui.report.page import Section, paragraph
 from irlens_tui.report.table import ESTIMATE
-from irlens_tui.report.wording import duration, number, size
 from irlens_tui.views.findings import evidence_target, unknown_notes
 from irlens_tui.views.targets import Compare, Listing
 from irlens_tui.workspace.labels import Labels

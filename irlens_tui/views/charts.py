@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from irlens_tui.model.wording import size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import shorten
-from irlens_tui.report.wording import size
 
 _COLUMNS = 60
 _ROWS = 4

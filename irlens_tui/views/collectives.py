@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 from irlens_tui.analysis.program.logs import Gaps
 from irlens_tui.analysis.run_changes import pair_rows
 from irlens_tui.model.program import Communicates
+from irlens_tui.model.wording import number, plural, size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table
-from irlens_tui.report.wording import number, plural, size
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.columns import place_fields, place_text
 from irlens_tui.views.headline import HEADLINE_ROWS, more_in_tab
 from irlens_tui.views.program_pages import Change
 from irlens_tui.views.targets import GoTo, OpenTab
@@ -59,7 +60,7 @@ def _record(row: Communication) -> Mapping[str, object]:
         "name": own.name,
         "bytes": own.bytes,
         "groups": own.groups,
-        **pages.place_fields(row.place),
+        **place_fields(row.place),
         "added_by": row.added_by.id if row.added_by else None,
     }
 
@@ -91,14 +92,14 @@ def _table(workspace: Workspace, request: Request) -> Table:
     rows = programs.communications
     has_several = len({row.entry for row in rows}) > 1
     columns = [
-        Column("program", lambda row: row.entry.id if has_several else None),
+        Column("program", lambda row: pages.with_marks(row.entry.id, row.entry) if has_several else None),
         Column("op", lambda row: row.collective.op),
         Column(
             "size",
             lambda row: "unknown" if row.collective.bytes is None else size(row.collective.bytes),
             numeric=True,
         ),
-        Column("source", lambda row: pages.place_text(row.place), max_width=32),
+        Column("source", lambda row: place_text(row.place), max_width=32),
         Column("added by", lambda row: row.added_by.node.name if row.added_by else "unknown", max_width=32),
         Column("name", lambda row: row.collective.name, max_width=32),
         Column("groups", lambda row: row.collective.groups),
@@ -201,7 +202,11 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
         programs = [(entry, list(rows)) for entry, rows in groupby(table.rows, lambda row: row.entry)]
         for entry, rows in programs:
             below = list(pages.row_sections(table, rows, without=("program",)))
-            yield from below if len(programs) == 1 else [Section([(entry.id, "accent")], below, open=True)]
+            yield from (
+                below
+                if len(programs) == 1
+                else [Section([(pages.with_marks(entry.id, entry), "accent")], below, open=True)]
+            )
     yield from pages.remarks(table)
 
 

@@ -10,8 +10,8 @@ from irlens_tui.analysis.ops import OpRow
 from irlens_tui.model.node import RANK
 from irlens_tui.model.records import GpuBusy
 from irlens_tui.model.stack import Frame
+from irlens_tui.model.wording import duration, number
 from irlens_tui.report.table import ESTIMATE, Column
-from irlens_tui.report.wording import duration, number
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.views.charts import bar
 from irlens_tui.views.targets import GoTo
@@ -27,8 +27,8 @@ def entry_target(row: Any) -> GoTo | None:
     return GoTo(row.entry, keeps_pin=True) if row.entry else None
 
 
-def place_text(frame: Frame) -> str:
-    return f"{frame.file.rpartition('/')[2]}:{frame.line}"
+def place_text(frame: Frame | None) -> str | None:
+    return f"{frame.file.rpartition('/')[2]}:{frame.line}" if frame else None
 
 
 def place_fields(frame: Frame | None) -> dict[str, object]:

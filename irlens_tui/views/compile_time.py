@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from irlens_tui.analysis.program.logs import Gaps
 from irlens_tui.model.program import TimeLog
+from irlens_tui.model.wording import duration, number
 from irlens_tui.report.page import Section, Target, text_line
 from irlens_tui.report.table import Column, Table, shorten
-from irlens_tui.report.wording import duration, number
 from irlens_tui.views import program_pages as pages
 from irlens_tui.views.charts import bar
 from irlens_tui.views.program_pages import Change

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.program.logs import Gaps
 from irlens_tui.model.program import CompileSummary, HasCompiles, Reason
+from irlens_tui.model.wording import duration, number, plural
 from irlens_tui.report.page import Section, Target
 from irlens_tui.report.table import Column, Table
-from irlens_tui.report.wording import duration, number, plural
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.columns import place_fields, place_text
 from irlens_tui.views.program_pages import Change
 from irlens_tui.views.targets import GoTo, Lookup, OpenTab
 from irlens_tui.views.view import Request, View
@@ -34,7 +35,7 @@ def _compiles(workspace: Workspace, top: Entry | None) -> tuple[list[Compile], l
 
 
 def _breaks_text(summary: CompileSummary) -> str | None:
-    said = (f"{pages.place_text(own.place)}: {own.text}" if own.place else own.text for own in summary.breaks)
+    said = (f"{place_text(own.place)}: {own.text}" if own.place else own.text for own in summary.breaks)
     return "; ".join(said) or None
 
 
@@ -43,7 +44,7 @@ def _record(row: Compile) -> Mapping[str, object]:
     return {
         "id": row.entry.id,
         "function": summary.function.function if summary.function else None,
-        **pages.place_fields(summary.function),
+        **place_fields(summary.function),
         "total_us": summary.total_us,
         "cache": summary.cache,
         "recompile_reason": summary.recompile.text if summary.recompile else None,
@@ -107,7 +108,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
             _short_name,
             max_width=28,
         ),
-        Column("source", lambda row: pages.place_text(row.summary.function), max_width=24),
+        Column("source", lambda row: place_text(row.summary.function), max_width=24),
         Column("time", lambda row: row.summary.total_us, duration, numeric=True),
         Column("cache", lambda row: row.summary.cache),
         Column("what happened", lambda row: _events(row.summary)),
@@ -194,7 +195,7 @@ def _reason_target(workspace: Workspace, run: Workspace, compiled: Compile, reas
 
 
 def _cause_section(workspace: Workspace, run: Workspace, title: str, cause: Cause, text: str) -> Section:
-    place = pages.place_text(cause.reason.place)
+    place = place_text(cause.reason.place)
     parts = [(f"{title}  ", "warning"), (f"{place}  " if place else "", "user"), (text, "")]
     below = []
     if len(cause.occurrences) > 1:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from irlens_tui.model.wording import flattened
 from irlens_tui.report.page import Section, paragraph
 from irlens_tui.report.table import Table
-from irlens_tui.report.wording import flattened
 from irlens_tui.views.stacks import stack_section
 from irlens_tui.views.targets import Listing
 from irlens_tui.views.view import Request, View

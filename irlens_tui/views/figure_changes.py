@@ -12,8 +12,8 @@ from irlens_tui.analysis.run_changes import (
     kernel_changes,
     op_changes,
 )
+from irlens_tui.model.wording import duration, number, size
 from irlens_tui.report.table import Column, Table
-from irlens_tui.report.wording import duration, number, size
 from irlens_tui.views.columns import dims, entry_target, variant_label
 from irlens_tui.views.view import Request
 from irlens_tui.workspace.labels import Labels

@@ -8,14 +8,14 @@ from irlens_tui.report.page import Section, text_line
 from irlens_tui.report.table import Table, plain_lines
 from irlens_tui.views.details import about_row
 from irlens_tui.views.targets import OpenTab
-from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.tree import Entry, is_within
 
 HEADLINE_ROWS = 5
 
 
 def rows_within(rows: Sequence[Any], top: Entry) -> list[Any]:
     """Those whose `entry` is at or below `top`. The root has them all."""
-    return [row for row in rows if top.parent is None or (row.entry and top in row.entry.lineage())]
+    return [row for row in rows if is_within(row.entry, top)]
 
 
 def first_rows(view: str, table: Table, rows: Sequence[Any], titles: Sequence[str]) -> Iterator[Section]:

@@ -5,8 +5,8 @@ from irlens_tui.analysis.gpu.compiled import CompiledKernel
 from irlens_tui.analysis.gpu.line_costs import Cost, final_costs
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.text import Text, split_lines
+from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Margin, Parts
-from irlens_tui.report.wording import plural
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from irlens_tui.analysis.kernel_names import short_name
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows
 from irlens_tui.model.records import KernelLog, KernelRun, OpLog
+from irlens_tui.model.wording import duration, number, plural, size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
-from irlens_tui.report.wording import duration, number, plural, size
 from irlens_tui.views import columns as shared
 from irlens_tui.views.figure_changes import compared_kernels
 from irlens_tui.views.headline import first_rows, rows_within
@@ -72,7 +72,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         column("compile", "compile_us", duration),
         column("cache hit", "cache_hit", _yes_no),
         *shared.counter_columns(counters),
-        Column("launched at", lambda row: _places(row) or None, max_width=32),
+        Column("launched at", _places, max_width=32),
         column("op", "op", numeric=False),
     ]
     empty = "No kernels: the input has none of Triton, Inductor, XLA GPU or nvFuser, and none was profiled."
@@ -82,8 +82,8 @@ def _table(workspace: Workspace, request: Request) -> Table:
     return Table(columns, rows, empty, _record, notes, shared.entry_target, lead=shared.busy_lead(workspace))
 
 
-def _places(row: KernelRow) -> str:
-    first = "".join(map(shared.place_text, row.sources[:1]))
+def _places(row: KernelRow) -> str | None:
+    first = shared.place_text(row.sources[0] if row.sources else None)
     return f"{first} +{len(row.sources) - 1}" if len(row.sources) > 1 else first
 
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from irlens_tui.analysis.launches import STACK, LaunchSummary, Value, launched_kernels, summarise_launches
 from irlens_tui.model.stack import Frame
+from irlens_tui.model.wording import number, value_text
 from irlens_tui.report.table import Column, Table
-from irlens_tui.report.wording import number, value_text
 from irlens_tui.views.columns import variant_label
 from irlens_tui.views.view import Request
 from irlens_tui.workspace.labels import Labels

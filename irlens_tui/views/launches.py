@@ -7,8 +7,8 @@ from irlens_tui.analysis import launches
 from irlens_tui.analysis.launches import MAX_INCIDENTAL, STACK, LaunchSummary, Value
 from irlens_tui.model.node import Node
 from irlens_tui.model.text import LazyText
+from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Section, paragraph
-from irlens_tui.report.wording import plural
 from irlens_tui.views.columns import variant_label
 from irlens_tui.views.details import field_sections
 from irlens_tui.views.launch_table import NO_LAUNCHES, launch_table, launch_value

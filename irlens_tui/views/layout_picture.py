@@ -7,8 +7,8 @@ from itertools import islice, product, zip_longest
 from irlens_tui.analysis.gpu.attributes import Declined, TensorType, parse_layout
 from irlens_tui.analysis.gpu.holders import Holders
 from irlens_tui.analysis.gpu.layouts import Vector, bases_of, thread_block
+from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Parts, Section, paragraph
-from irlens_tui.report.wording import plural
 from irlens_tui.views.columns import dims
 
 WARP_COLOURS = 8

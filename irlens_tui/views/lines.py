@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from irlens_tui.analysis.gpu.subjects import compiled_kernels, has_compiled_kernels, kernel_around
 from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.progress import with_progress
+from irlens_tui.model.wording import number
 from irlens_tui.report.page import Target
 from irlens_tui.report.table import Column, Table
-from irlens_tui.report.wording import number
 from irlens_tui.views.targets import GoTo, Lookup
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry

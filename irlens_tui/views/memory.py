@@ -11,11 +11,12 @@ from irlens_tui.analysis.program.logs import Gaps
 from irlens_tui.analysis.run_changes import pair_rows
 from irlens_tui.model.program import BufferLog
 from irlens_tui.model.progress import with_progress
+from irlens_tui.model.wording import plural, size
 from irlens_tui.report.page import Parts, Section, paragraph
 from irlens_tui.report.table import Column, Table
-from irlens_tui.report.wording import plural, size
 from irlens_tui.views import program_pages as pages
 from irlens_tui.views.charts import bytes_chart
+from irlens_tui.views.columns import place_fields, place_text
 from irlens_tui.views.program_pages import Change
 from irlens_tui.views.targets import GoTo, Listing, OpenTab
 from irlens_tui.views.view import Request, View
@@ -57,15 +58,19 @@ def _record(row: LiveBuffer) -> Mapping[str, object]:
         "peak_step": memory.peak_step,
         "name": row.buffer.name,
         "bytes": row.buffer.size,
-        **pages.place_fields(row.place),
+        **place_fields(row.place),
     }
+
+
+def _name(memory: Memory) -> str:
+    return pages.with_marks(memory.entry.label, memory.entry)
 
 
 def _summary(memory: Memory) -> Parts:
     return [
         (f"peak {size(memory.peak_bytes)}", "title"),
         (f" of {size(memory.reserved_bytes)} reserved", ""),
-        (f"  {memory.entry.label}", "faint"),
+        (f"  {_name(memory)}", "faint"),
     ]
 
 
@@ -80,10 +85,10 @@ def _space_notes(found: list[Memory]) -> list[str]:
 def _buffer_table(workspace: Workspace, found: list[Memory], gaps: Gaps) -> Table:
     rows = [row for memory in with_progress(found, "modules") for row in _at_peak(workspace, memory, gaps)]
     columns = [
-        Column("module", lambda row: row.memory.entry.label if len(found) > 1 else None, max_width=32),
+        Column("module", lambda row: _name(row.memory) if len(found) > 1 else None, max_width=40),
         Column("size", lambda row: row.buffer.size, size, numeric=True),
         Column("buffer", lambda row: row.buffer.name, max_width=30),
-        Column("source", lambda row: pages.place_text(row.place), max_width=24),
+        Column("source", lambda row: place_text(row.place), max_width=24),
         Column("shape", lambda row: _LAYOUT.sub("", row.buffer.shape), max_width=24),
         Column("op_name", lambda row: row.op_name),
     ]
@@ -170,7 +175,7 @@ def _changes(runs: TwoRuns, pair: _Pair) -> list[Change]:
             "id": pair.entry.id,
             "name": row.buffer.name,
             "status": status,
-            **pages.place_fields(row.place),
+            **place_fields(row.place),
         }
         figures = {name: pair.figure(name) for name in ("reserved_bytes", "peak_bytes", "peak_step")}
         target = pages.go_to(runs, row.entry, row.ir_line)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from irlens_tui.analysis.ops import NO_LINE, OpRow, op_rows
 from irlens_tui.model.records import OpLog
+from irlens_tui.model.wording import duration, number
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
-from irlens_tui.report.wording import duration, number
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.views.columns import (
     ESTIMATE_NOTE,
@@ -59,7 +59,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         column("FLOP/byte", "intensity", number),
         column("bound by", "bound_by", numeric=False),
         *counter_columns(counters),
-        Column("source", lambda row: None if by_line else row.source, place_text, max_width=28),
+        Column("source", lambda row: None if by_line else place_text(row.source), max_width=28),
         Column("program", lambda row: row.program, max_width=28),
         Column("op_name", lambda row: row.op_name if row.op_name != row.name[:_OP_WIDTH] else None),
     ]

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from irlens_tui.model.stack import Frame
 from irlens_tui.report.page import Section, Target, paragraph, text_line
 from irlens_tui.report.table import Column, Table, plain_lines
 from irlens_tui.views.details import about_row
@@ -85,12 +84,10 @@ def go_to(workspace: Workspace, entry: Entry, line: int | None = None) -> Target
     return Lookup(look_up)
 
 
-def place_text(place: Frame | None) -> str | None:
-    return f"{place.file.rpartition('/')[2]}:{place.line}" if place else None
-
-
-def place_fields(place: Frame | None) -> dict[str, object]:
-    return {"file": place.file if place else None, "line": place.line if place else None}
+def with_marks(name: str, entry: Entry) -> str:
+    """They tell the runs of one folder apart: `1 jit_step [run2]`."""
+    marks = " ".join(mark for above in entry.lineage() for mark in above.node.marks)
+    return f"{name} [{marks}]" if marks else name
 
 
 def row_sections(

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from irlens_tui.analysis.findings.ranks import has_several_ranks
 from irlens_tui.analysis.run_changes import pair_rows
 from irlens_tui.model.rank_names import rank_list
+from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
-from irlens_tui.report.wording import plural
 from irlens_tui.views import program_pages as pages
 from irlens_tui.views.program_pages import Change
 from irlens_tui.views.targets import Compare, GoTo, Lookup, OpenTab

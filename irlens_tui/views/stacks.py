@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from irlens_tui.model.stack import Frame, Stack
+from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Parts, Section
-from irlens_tui.report.wording import plural
 
 
 def frame_parts(frame: Frame, short: bool = False) -> Parts:

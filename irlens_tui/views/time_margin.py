@@ -4,8 +4,8 @@ from collections import Counter
 
 from irlens_tui.analysis.ops import op_rows
 from irlens_tui.model.records import OpLog
+from irlens_tui.model.wording import duration, plural
 from irlens_tui.report.page import Margin
-from irlens_tui.report.wording import duration, plural
 from irlens_tui.views.charts import bar
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace

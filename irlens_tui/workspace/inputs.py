@@ -5,23 +5,22 @@ import stat
 from collections.abc import Iterator, Sequence
 
 from irlens_tui.model.cancel import checkpoint
-from irlens_tui.model.file_names import in_number_order
 from irlens_tui.model.problem import MissingInput, Problem, TraceError
+from irlens_tui.model.wording import first_few
 from irlens_tui.readers import all_readers
 from irlens_tui.readers.bare_file import BareFileReader
 from irlens_tui.readers.base import Reader, Scan
 from irlens_tui.storage.archive import TAR_BLOCK, Archive, is_archive
 from irlens_tui.storage.raw import Spool
-from irlens_tui.storage.raw_file import RawFile, Stamp
+from irlens_tui.storage.raw_file import RawFile
 from irlens_tui.storage.source import ReadOptions, Source
+from irlens_tui.workspace.folders import Folders
 from irlens_tui.workspace.nothing_found import why_unreadable
 from irlens_tui.workspace.recognise import Found, is_text, others_in, recognise
 from irlens_tui.workspace.watch import Watch
 from irlens_tui.workspace.writers import Writers
 
 STDIN = "-"
-_HIDDEN_BUT_READ = (".triton",)
-"""Other hidden folders are environments, snapshots and caches of any size, so they are only named."""
 _NAMES_LISTED = 3
 
 
@@ -32,13 +31,11 @@ class Inputs:
         self._alone = len(paths) == 1
         self._bare_files = BareFileReader()
         self._readers = [*all_readers(), self._bare_files]
-        self._folders: list[str] = []
+        self._folders = Folders(options.follow)
         self._waiting: dict[Source, int] = {}
         """Sources that no reader has claimed, with the size at which they were last looked at."""
-        self._seen: set[str] = set()
         self._listed = False
         self._archives: list[str] = []
-        self._hidden: list[str] = []
         self.is_blank = any_text and list(paths) == [os.devnull]
         """It is the side of a comparison that git gives for a file that was added or deleted."""
         self.has_files = False
@@ -55,9 +52,9 @@ class Inputs:
         try:
             mode = stat.S_IFIFO if path == STDIN else os.stat(path).st_mode
             if stat.S_ISDIR(mode):
-                self._folders.append(os.path.normpath(path))
+                self._folders.paths.append(os.path.normpath(path))
             elif stat.S_ISREG(mode):
-                if self._first_sight(os.path.realpath(path)):
+                if self._folders.first_sight(os.path.realpath(path)):
                     self._waiting[Source(path, self._options, explicit=True)] = -1
             elif stat.S_ISFIFO(mode):
                 spool = Spool(os.dup(0) if path == STDIN else os.open(path, os.O_RDONLY))
@@ -72,11 +69,6 @@ class Inputs:
         except OSError as error:
             raise TraceError(f"{path}: {error.strerror}; check the path") from error
 
-    def _first_sight(self, real_path: str) -> bool:
-        fresh = real_path not in self._seen
-        self._seen.add(real_path)
-        return fresh
-
     @property
     def live(self) -> bool:
         """Whether `discover` may find more."""
@@ -85,12 +77,15 @@ class Inputs:
     def discover(self) -> Iterator[Scan | Problem]:
         """Scans of the files that no earlier call has handed to a reader."""
         if self._options.follow or not self._listed:
-            for folder in self._folders:
-                yield from self._list(folder, os.path.realpath(folder), set())
+            for file in self._folders.new_files():
+                if isinstance(file, Problem):
+                    yield file
+                else:
+                    self._waiting[Source(file.path, self._options, file)] = -1
         # One that ends during this call may be an archive, which only the next call can tell.
         open_pipes = [pipe for pipe in self.pipes if pipe.is_open_pipe]
         yield from self._unpack_archives(open_pipes)
-        self.has_files |= bool(self._waiting or self._hidden)
+        self.has_files |= bool(self._waiting or self._folders.hidden)
         shared_logs: list[Writers] = []
         claimed: dict[Reader, list[Source]] = {reader: [] for reader in self._readers}
         passed_over = []
@@ -98,12 +93,7 @@ class Inputs:
             try:
                 live = source.live or source in open_pipes
                 if found := self._recognise(source, live):
-                    for reader, view, form in (found, *others_in(source, found.reader, self._readers)):
-                        writers = Writers(view, form, reader) if form.shape else None
-                        if writers:
-                            shared_logs.append(writers)
-                        if not (writers and writers.are_several):
-                            claimed[reader].append(view)
+                    shared_logs += self._claim(source, found, claimed)
                     if isinstance(source.raw, RawFile):
                         self.watch.add(source.raw)
                 elif not source.explicit:
@@ -121,16 +111,9 @@ class Inputs:
                 if source.explicit:
                     self.refused.append(Problem("", str(error)))
                 yield Problem("", str(error))
-        if passed_over and not self._listed:
+        if not self._listed:
             self.left_out = passed_over
-            names = _listed([source.name for source in passed_over])
-            message = f"{len(passed_over)} file(s) not recognised and left out: {names}"
-            yield Problem(", ".join([*self._folders, *self._archives]), message, damage=False)
-        if self._hidden and not self._listed:
-            message = (
-                f"{len(self._hidden)} hidden folder(s) skipped; name one to open it: {_listed(self._hidden)}"
-            )
-            yield Problem(", ".join(self._folders), message, damage=False)
+            yield from self._what_was_left_out()
         self._listed = True
         for reader, sources in claimed.items():
             for scan in reader.scans(sources) if sources else ():
@@ -138,6 +121,27 @@ class Inputs:
                 yield scan
         for writers in shared_logs:
             yield from (*writers.new_scans(), writers)
+
+    def _claim(self, source: Source, found: Found, claimed: dict[Reader, list[Source]]) -> list[Writers]:
+        """Hands it to each reader whose producer wrote to it. Returns the logs that writers may share."""
+        shared_logs = []
+        for reader, view, form in (found, *others_in(source, found.reader, self._readers)):
+            writers = Writers(view, form, reader) if form.shape else None
+            if writers:
+                shared_logs.append(writers)
+            if not (writers and writers.are_several):
+                claimed[reader].append(view)
+        return shared_logs
+
+    def _what_was_left_out(self) -> Iterator[Problem]:
+        if self.left_out:
+            names = first_few([source.name for source in self.left_out], _NAMES_LISTED)
+            message = f"{len(self.left_out)} file(s) not recognised and left out: {names}"
+            yield Problem(", ".join([*self._folders.paths, *self._archives]), message, damage=False)
+        if hidden := list(self._folders.hidden):
+            names = first_few(hidden, _NAMES_LISTED)
+            message = f"{len(hidden)} hidden folder(s) skipped; name one to open it: {names}"
+            yield Problem(", ".join(self._folders.paths), message, damage=False)
 
     def _unpack_archives(self, open_pipes: Sequence[Source]) -> Iterator[Problem]:
         """Those that the user named. Their members wait in their place, like the files of a folder."""
@@ -160,7 +164,7 @@ class Inputs:
 
     def _forget(self, source: Source) -> None:
         """Nothing of it was shown, so what is written there next is just a new file."""
-        self._seen.discard(os.path.realpath(source.path))
+        self._folders.forget(os.path.realpath(source.path))
         self.watch.outdated |= source.explicit
 
     def _recognise(self, source: Source, live: bool) -> Found | None:
@@ -176,45 +180,12 @@ class Inputs:
         # Program output that looks like IR may yet turn into a log.
         return None if found and found.reader is self._bare_files and source.is_open_pipe else found
 
-    def _list(self, folder: str, real: str, above: set[str]) -> Iterator[Problem]:
-        try:
-            with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: in_number_order(entry.name))
-        except OSError as error:
-            yield Problem(folder, f"cannot be listed: {error.strerror}")
-            return
-        for entry in entries:
-            target = os.path.realpath(entry.path) if entry.is_symlink() else f"{real}{os.sep}{entry.name}"
-            if entry.name.startswith(".") and entry.name not in _HIDDEN_BUT_READ:
-                if entry.is_dir() and entry.name != ".git" and not self._listed:
-                    self._hidden.append(entry.path)
-                continue
-            if target in above or (entry.is_symlink() and not os.path.exists(target)):
-                continue
-            if entry.is_dir():
-                yield from self._list(entry.path, target, above | {real})
-            elif entry.is_file() and not self._is_unfinished(entry) and self._first_sight(target):
-                try:
-                    file = RawFile(entry.path, Stamp.of(entry.stat()))
-                except FileNotFoundError:  # The job has renamed it since the listing.
-                    self._seen.discard(target)
-                else:
-                    self._waiting[Source(entry.path, self._options, file)] = -1
-
-    def _is_unfinished(self, entry: os.DirEntry[str]) -> bool:
-        """torch.profiler writes `trace.json.tmp`, and then renames it."""
-        return self._options.follow and entry.name.endswith(".tmp")
-
 
 def _is_archive(source: Source) -> bool:
     try:
         return is_archive(source.peek(TAR_BLOCK))
     except TraceError:
         return False  # Recognising it reports why.
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join([*names[:_NAMES_LISTED], "…"] if len(names) > _NAMES_LISTED else names)
 
 
 def _was_replaced(file: RawFile) -> bool:

@@ -111,6 +111,15 @@ def _is_step(entry: Entry) -> bool:
     return entry.node.kind == "step"
 
 
+def is_within(entry: Entry | None, top: Entry | None) -> bool:
+    """Whether it is `top` or below it. The root, or no `top`, holds even what has no entry."""
+    if top is None or top.parent is None:
+        return True
+    while entry is not None and entry is not top:
+        entry = entry.parent
+    return entry is top
+
+
 class Tree:
     def __init__(
         self,

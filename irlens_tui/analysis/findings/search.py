@@ -8,7 +8,7 @@ from irlens_tui.analysis.findings.registry import FINDERS
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.progress import with_progress
 from irlens_tui.workspace.facts import Facts
-from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.tree import Entry, is_within
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
@@ -42,10 +42,10 @@ def findings_in(workspace: Workspace, top: Entry | None = None) -> Found:
     found = Found([], [])
     for finder in FINDERS:
         subjects = finder.subjects(workspace) if finder.applies(workspace.facts) else ()
-        related = [subject for subject in subjects if _is_within(subject, top) or _is_within(top, subject)]
+        related = [subject for subject in subjects if is_within(subject, top) or is_within(top, subject)]
         for subject in with_progress(related, "examined"):
             for answer in _answers(workspace, finder, subject):
-                if not _is_within(answer.entry, top):
+                if not is_within(answer.entry, top):
                     continue
                 if isinstance(answer, Finding):
                     found.findings.append(answer)
@@ -63,14 +63,6 @@ def entry_of(workspace: Workspace, finding: Finding, evidence: Evidence) -> Entr
         if is_own and (entry := entry_of(side.workspace, finding, evidence)):
             return workspace.standing_for(entry)
     return None
-
-
-def _is_within(entry: Entry | None, top: Entry | None) -> bool:
-    if top is None:
-        return True
-    while entry is not None and entry is not top:
-        entry = entry.parent
-    return entry is top
 
 
 def _answers(workspace: Workspace, finder: Finder, subject: Entry) -> _Answers:

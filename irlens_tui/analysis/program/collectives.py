@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
-from irlens_tui.analysis.program.logs import Gaps, is_within, logs_in, users_frame
+from irlens_tui.analysis.program.logs import Gaps, logs_in
 from irlens_tui.analysis.run_changes import pair_rows
 from irlens_tui.analysis.uncompared import begins_pipeline
 from irlens_tui.dialects import named
@@ -13,9 +13,9 @@ from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.program import FinalGraphs
 from irlens_tui.model.progress import with_progress
-from irlens_tui.model.stack import Frame, Stack, innermost_own
+from irlens_tui.model.stack import Frame, Stack, best_frame, innermost_own
 from irlens_tui.model.text import Text, split_lines
-from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.tree import Entry, is_within
 from irlens_tui.workspace.workspace import Workspace
 
 _ORIGIN = "the step that added a collective"
@@ -86,7 +86,7 @@ def _communications(step: Entry, gaps: Gaps) -> list[Communication] | None:
     if not collectives:
         return []
     locations = _locations(text)
-    return [Communication(step, own, users_frame(locations.get(own.line, ()))) for own in collectives]
+    return [Communication(step, own, best_frame(locations.get(own.line, ()))) for own in collectives]
 
 
 def _with_users_lines(finals: list[Communication], log: FinalGraphs, gaps: Gaps) -> list[Communication]:
@@ -149,7 +149,7 @@ def _note_origins(
     lacks_place = any(traced[number].place is None for number in added)
     locations = _locations(step.node.text()) if lacks_place and step.node.text else {}
     for number, own in added.items():
-        place = traced[number].place or users_frame(locations.get(own.line, ()))
+        place = traced[number].place or best_frame(locations.get(own.line, ()))
         traced[number] = traced[number]._replace(
             place=place, added_by=None if step.node.spans_passes else step
         )

@@ -1,22 +1,17 @@
 """Finds the records below an entry, and keeps account of what they could not tell."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 from irlens_tui.model.node import RANK
 from irlens_tui.model.problem import NotRecorded, Problem, TraceError
 from irlens_tui.model.program import BufferLog, CompileLog, FinalGraphs
-from irlens_tui.model.stack import Frame
-from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.tree import Entry, is_within
 from irlens_tui.workspace.workspace import Workspace
 
 Log = TypeVar("Log", BufferLog, CompileLog, FinalGraphs)
-
-
-def is_within(entry: Entry | None, top: Entry | None) -> bool:
-    return top is None or top.parent is None or (entry is not None and top in entry.lineage())
 
 
 def logs_in(workspace: Workspace, kind: type[Log], top: Entry | None) -> list[tuple[Entry, Log]]:
@@ -29,12 +24,6 @@ def logs_in(workspace: Workspace, kind: type[Log], top: Entry | None) -> list[tu
 def rank_of(entry: Entry) -> int | None:
     outermost = entry.lineage()[0].node
     return int(outermost.order) if outermost.family == RANK else None
-
-
-def users_frame(frames: Sequence[Frame]) -> Frame | None:
-    """The innermost one that is the user's own, or failing that the innermost."""
-    own = [frame for frame in frames if not frame.is_library] or frames
-    return own[-1] if own else None
 
 
 class Gaps:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from irlens_tui.analysis.program.logs import Gaps, logs_in, users_frame
+from irlens_tui.analysis.program.logs import Gaps, logs_in
 from irlens_tui.diff.document import Document
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.program import Buffer, BufferLog
 from irlens_tui.model.progress import with_progress
-from irlens_tui.model.stack import Frame
+from irlens_tui.model.stack import Frame, best_frame
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -126,7 +126,7 @@ def _located(
     source = _source_of(document, number)
     op_name = document.dialect.remarks(document.statements[source].text).get("op_name")
     line = document.statements[number].line
-    return LiveBuffer(memory, buffer, step, line, users_frame(document.frames(source)), op_name)
+    return LiveBuffer(memory, buffer, step, line, best_frame(document.frames(source)), op_name)
 
 
 def _source_of(document: Document, number: int) -> int:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from sys import intern
 from weakref import WeakKeyDictionary
 
-from irlens_tui.analysis.program.logs import Gaps, is_within, rank_of
+from irlens_tui.analysis.program.logs import Gaps, rank_of
 from irlens_tui.model.program import Span, TimeLog
 from irlens_tui.model.progress import with_progress
-from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.tree import Entry, is_within
 from irlens_tui.workspace.workspace import Workspace
 
 

@@ -15,11 +15,11 @@ from irlens_tui.cli.options import (
     opening_options,
 )
 from irlens_tui.model.problem import TraceError
+from irlens_tui.model.wording import plural
 from irlens_tui.report import steps
 from irlens_tui.report.files import check_target, write_file
 from irlens_tui.report.html_page import HtmlPage
 from irlens_tui.report.output import Output, warn
-from irlens_tui.report.wording import plural
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry

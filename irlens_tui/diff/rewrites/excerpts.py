@@ -6,7 +6,8 @@ from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Row
 from irlens_tui.diff.rewrites.grouping import Rewrite
 from irlens_tui.diff.rewrites.sites import Site
-from irlens_tui.diff.rewrites.wording import counted, oddity
+from irlens_tui.diff.rewrites.wording import oddity
+from irlens_tui.model.wording import plural
 
 _USERS_SHOWN = 3
 
@@ -35,7 +36,7 @@ def folded(rewrite: Rewrite) -> Folded:
         excerpts.append(Excerpt(site, caption, rows))
         users += left_out
     counts = ((users, "more rewired user"), (len(rewrite.sites) - len(excerpts), "more site"))
-    return Folded(excerpts, " and ".join(counted(count, noun) for count, noun in counts if count))
+    return Folded(excerpts, " and ".join(plural(count, noun) for count, noun in counts if count))
 
 
 def _with_few_users(site: Site) -> tuple[list[Row], int]:

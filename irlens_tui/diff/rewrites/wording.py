@@ -10,6 +10,8 @@ from irlens_tui.diff.result import Change, Diff
 from irlens_tui.diff.rewrites.grouping import Rewrite, Rewrites
 from irlens_tui.diff.rewrites.sites import Site
 from irlens_tui.diff.rewrites.wiring import edit_in_place
+from irlens_tui.model.stack import best_frame
+from irlens_tui.model.wording import listed, plural
 
 _MAX_OPS_NAMED = 6
 _MAX_LINES_NAMED = 4
@@ -32,16 +34,12 @@ def heading(diff: Diff, rewrite: Rewrite) -> Heading:
 
 
 def moves_heading(diff: Diff) -> Heading:
-    return Heading("↕", f"{counted(len(diff.moved_lines), 'line')} only moved", "", "")
+    return Heading("↕", f"{plural(len(diff.moved_lines), 'line')} only moved", "", "")
 
 
 def overall(rewrites: Rewrites) -> str:
     """`1 rewrite at 336 sites`. Moves are none, and are counted with the diff's lines."""
-    return f"{counted(len(rewrites.found), 'rewrite')} at {counted(rewrites.site_count, 'site')}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+    return f"{plural(len(rewrites.found), 'rewrite')} at {plural(rewrites.site_count, 'site')}"
 
 
 def title(diff: Diff, rewrite: Rewrite) -> str:
@@ -112,7 +110,7 @@ def _sum(ops: Sequence[str]) -> str:
 
 def _without_ops(document: Document, members: list[int]) -> str:
     if len(members) != 1:
-        return counted(len(members), "line")
+        return plural(len(members), "line")
     statement, unit = document.statements[members[0]], document.parsed.unit_at(members[0])
     if unit is None or unit.start != members[0]:
         is_label = statement.defs and "=" not in statement.text
@@ -124,7 +122,7 @@ def _without_ops(document: Document, members: list[int]) -> str:
 
 def varying(rewrite: Rewrite) -> str:
     """`shapes and attributes vary`, or nothing."""
-    return f"{_listed(rewrite.variation.varies)} vary" if rewrite.variation.varies else ""
+    return f"{listed(rewrite.variation.varies)} vary" if rewrite.variation.varies else ""
 
 
 def site_caption(diff: Diff, rewrite: Rewrite, number: int) -> str:
@@ -139,11 +137,7 @@ def site_caption(diff: Diff, rewrite: Rewrite, number: int) -> str:
 
 
 def oddity(aspects: Sequence[str]) -> str:
-    return f"odd one out: other {_listed(aspects)}"
-
-
-def _listed(words: Sequence[str]) -> str:
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else words[0]
+    return f"odd one out: other {listed(aspects)}"
 
 
 def origin(diff: Diff, sites: Sequence[Site]) -> str:
@@ -169,8 +163,7 @@ def _source_line(diff: Diff, site: Site) -> _SourceLine | None:
     """That of the last statement that has one, since it makes the result."""
     for document, members in ((diff.old, site.old), (diff.new, site.new)):
         for index in reversed(members):
-            if frames := document.frames(index):
-                frame = next((frame for frame in reversed(frames) if not frame.is_library), frames[-1])
-                if frame.line:
-                    return _SourceLine(posixpath.basename(frame.file), frame.line)
+            frame = best_frame(document.frames(index))
+            if frame and frame.line:
+                return _SourceLine(posixpath.basename(frame.file), frame.line)
     return None

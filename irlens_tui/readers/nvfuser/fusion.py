@@ -78,7 +78,7 @@ class Fusion:
             "fusion",
             slug=f"fusion_{self.number}",
             label=f"fusion {self.number} {runtime or ''}".strip(),
-            marks=("interleaved",) * interleaved,
+            marks=("interleaved",) if interleaved else (),
             note=f"Here {INTERLEAVED}." * interleaved,
             what="nvFuser",
             family="nvfuser fusion",

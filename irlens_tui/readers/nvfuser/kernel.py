@@ -47,7 +47,11 @@ class KernelParts:
     def items(self) -> Iterator[Item]:
         name = f"nvfuser_{self.kernel_id}" if self.kernel_id else "unnamed kernel"
         parts = split_id(self.kernel_id or "")
-        has_text = self.files or self.lowering or self.cuda
+        note = ""
+        if not self.kernel_id:
+            note = _UNNAMED
+        elif not (self.files or self.lowering or self.cuda):
+            note = _NO_TEXT
         yield Node(
             self.key,
             self.parent,
@@ -55,8 +59,8 @@ class KernelParts:
             "kernel",
             label=self.kernel_id or name,
             what="nvFuser kernel",
-            marks=("interleaved",) * self.interleaved,
-            note=_UNNAMED if not self.kernel_id else "" if has_text else _NO_TEXT,
+            marks=("interleaved",) if self.interleaved else (),
+            note=note,
             family=f"nvfuser {parts.fusion} {parts.segment}" if parts else "",
             identity=(self.kernel_id, (parts.runtime, parts.segment) if parts else None),
             details=self._details,
@@ -80,7 +84,7 @@ class KernelParts:
             registers=ptxas.registers if ptxas else None,
             spill_bytes=ptxas.spill_store_bytes if ptxas else None,
             shared_bytes=sum(known) if known else None,
-            estimated=("shared_bytes",) * (len(known) == 1),  # One part of two is only a lower bound.
+            estimated=("shared_bytes",) if len(known) == 1 else (),  # One part of two is only a lower bound.
             num_warps=-(-threads // _WARP_SIZE) if threads else None,
             warp_size=_WARP_SIZE,
             grid=launch.grid if launch else None,

@@ -165,7 +165,7 @@ class Compilation:
             self.name,
             "kernel" if self._forms[0][1].triton else "group",
             label=f"{self.name} #{self._repeat}" if self._repeat > 1 else "",
-            marks=("failed",) * self.failed,
+            marks=("failed",) if self.failed else (),
             what="compilation",
             culprit=self.failed,
             family=f"compilation of {self.name}",

@@ -49,8 +49,8 @@ def parse_header(line: bytes) -> Header | None:
     if match := _MLIR.fullmatch(text):
         return _mlir_header("before" if match[1] == "Before" else "after", match[2])
     if match := _LLVM.fullmatch(text):
-        when: When = "before" if match[1] == "Before" else "after" if match[1] == "After" else "start"
-        return _llvm_header(when, match[2], match[3] or "")
+        moments: dict[str, When] = {"Before": "before", "After": "after"}
+        return _llvm_header(moments.get(match[1], "start"), match[2], match[3] or "")
     if (match := _LLVM_INVALIDATED.fullmatch(text)) and not _RUNS_OTHERS.search(class_name(match[1])):
         return Header("llvm", "after", match[1], match[1], remark=INVALIDATED, is_notice=True)
     return None

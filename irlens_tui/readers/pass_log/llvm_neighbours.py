@@ -7,6 +7,7 @@ from typing import NamedTuple
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.text import Text
+from irlens_tui.model.wording import first_few
 from irlens_tui.readers.pass_log import llvm_loops, llvm_text
 from irlens_tui.readers.pass_log.dump import Dump
 from irlens_tui.readers.pass_log.header import NO_CHANGE, class_name
@@ -140,10 +141,7 @@ class _Walk:
 
 
 def _listed(names: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    if len(distinct) > _MOST_NAMED:
-        distinct[_MOST_NAMED:] = [f"{len(distinct) - _MOST_NAMED} more"]
-    return ", ".join(distinct)
+    return first_few(list(dict.fromkeys(names)), _MOST_NAMED)
 
 
 def _unprinted(trails: Iterable[_Trail]) -> str:

@@ -50,8 +50,10 @@ def split(content: str) -> tuple[Text, str]:
     for number, line in enumerate(lines):
         if is_machine:
             fits = inside or not line.strip() or line.startswith(_MACHINE_START)
+        elif is_loop:
+            fits = _LOOP.match(line) is not None
         else:
-            fits = (_LOOP if is_loop else _INSIDE if inside else _OUTSIDE).match(line) is not None
+            fits = (_INSIDE if inside else _OUTSIDE).match(line) is not None
         if not fits and not inside:
             rest += lines[number:]
             break
@@ -65,7 +67,7 @@ def split(content: str) -> tuple[Text, str]:
         ir and f"{ir}\n",
         "llvm-machine" if is_machine else "llvm",
         incomplete=inside or cut_in_line,
-        warnings=("other output is mixed into this dump; those lines were left out",) * mixed,
+        warnings=("other output is mixed into this dump; those lines were left out",) if mixed else (),
     )
     return text, "\n".join(rest)
 

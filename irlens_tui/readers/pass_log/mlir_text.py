@@ -40,7 +40,12 @@ def split(content: str) -> tuple[Text, str]:
     leading = "".join(f"{line}\n" for line in before if line.startswith(("#", "!")))
     closing = _CLOSING.search(content, op.end()) if op[0].rstrip().endswith("{") else None
     cut = closing is None and op[0].rstrip().endswith("{")
-    end = closing.end() if closing else len(content) if cut else min(op.end() + 1, len(content))
+    if closing:
+        end = closing.end()
+    elif cut:
+        end = len(content)
+    else:
+        end = min(op.end() + 1, len(content))
     body = content[op.start() : end]
     if inside := _FOREIGN.findall(body):
         foreign += (line[1:] for line in inside)

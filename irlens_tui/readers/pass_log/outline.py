@@ -187,13 +187,16 @@ def outline(marks: Sequence[str]) -> Outline:
     functions = [mark for mark in own if mark[0] in ("F" if first == "F" else "fF")]
     ops = {function[1] for function in functions}
     names = [mark[1:] for mark in marks if mark[0] == "x"] or [_key(mark) for mark in functions]
+    level = Level.GPU if first == "g" else Level.HIGH
+    if ops == {"l"}:
+        level = Level.LLVM
     return Outline(
         "machine" if "x" in kinds else _UNITS.get(first, "other"),
         tuple(dict.fromkeys(names)),
         _scope([mark for mark in own if mark[0] != "!"]),
         module=next((mark[1:] for mark in own if mark[0] in "mg"), ""),
         entry=next((_key(mark) for mark in functions if _is_entry(mark)), ""),
-        level=Level.LLVM if ops == {"l"} else Level.GPU if first == "g" else Level.HIGH,
+        level=level,
         triton="t" in ops,
         cut="}" not in kinds if first in ("m", "g") else kinds.rstrip("fn").endswith(("F", "x")),
         second_op=sum(map(kinds.count, "mg" if first in ("m", "g") else "F")) > 1,

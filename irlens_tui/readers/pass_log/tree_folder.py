@@ -44,7 +44,7 @@ def _batches(root: str, files: Sequence[Source]) -> Iterator[list[Item]]:
     headers = (parse_header(file.peek(_LONGEST_HEADER).partition(b"\n")[0]) for file in files)
     failed = any(header and header.when == "failed" for header in headers)
     steps = partial(_steps, key, files)
-    yield [Node(key, None, name, marks=("failed",) * failed, culprit=failed, children=steps)]
+    yield [Node(key, None, name, marks=("failed",) if failed else (), culprit=failed, children=steps)]
 
 
 def _steps(key: Hashable, files: Sequence[Source]) -> Iterator[Item]:

@@ -135,7 +135,9 @@ def sniffed(payload: bytes) -> Text:
             return text
     content = decode(payload)
     is_python = re.match(r"\s*(?:import \w|from [\w.]+ import |def \w+\(|r\"\"\")", content[:4096])
-    return Text(content, "fx" if is_graph(content) else "python" if is_python else "text")
+    if is_graph(content):
+        return Text(content, "fx")
+    return Text(content, "python" if is_python else "text")
 
 
 def _pretty(value: object) -> Text | None:

@@ -75,7 +75,12 @@ def _chain(parent: Hashable, family: str, number: int, runs: Sequence[PassRun]) 
     key = (parent, family, number)
     failed = runs[-1].after is None
     yield Node(
-        key, parent, f"{family} {number}", note=notes.CHAIN, family=family, marks=("unfinished",) * failed
+        key,
+        parent,
+        f"{family} {number}",
+        note=notes.CHAIN,
+        family=family,
+        marks=("unfinished",) if failed else (),
     )
     base: Hashable | None = None
     if before := runs[0].before:

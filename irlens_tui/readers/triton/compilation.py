@@ -136,7 +136,9 @@ def _constants(constants: tuple[tuple[str, str], ...], names: tuple[str, ...]) -
     traits = []
     for key, value in constants:
         position = int(match[1]) if (match := _POSITION.fullmatch(key)) else None
-        name = key if position is None else names[position] if position < len(names) else f"arg{position}"
+        name = key
+        if position is not None:
+            name = names[position] if position < len(names) else f"arg{position}"
         traits.append((position or 0, name, _DTYPE.sub(r"\1", value)))
     return [(name, value) for _, name, value in sorted(traits)]
 

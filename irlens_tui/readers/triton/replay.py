@@ -115,7 +115,7 @@ def _nodes(kernel: Recording, outcome: Outcome, version: str) -> Iterator[Item]:
     note = f"Recompiled with Triton {version}" + (f"; it was recorded with {recorded}." if recorded else ".")
     if outcome.status:
         note += f" The compiler failed: {_cause(outcome)}"
-    marks = ("failed",) * bool(outcome.status)
+    marks = ("failed",) if outcome.status else ()
     yield Node(group, kernel.key, "replay", order=_AFTER_THE_STAGES, marks=marks, note=note)
     yield from step_nodes(group, dumps, kernel.name)
     ttgir = string(outcome.result.get("ttgir"))

@@ -46,6 +46,9 @@ class Variant:
     def node(self) -> Node:
         if self.hash is None:
             return Node(self.key, self.parent, "no hash", slug="no-hash", note=_NO_HASH)
+        marks = [WINNER] if self.won else []
+        if not self.has_ir:
+            marks.append("no IR")
         return Node(
             self.key,
             self.parent,
@@ -53,7 +56,7 @@ class Variant:
             "kernel",
             slug=self.hash[:8],
             label=self.hash[:8],
-            marks=(WINNER,) * self.won + ("no IR",) * (not self.has_ir),
+            marks=tuple(marks),
             note="" if self.has_ir else _NO_IR,
             family=VARIANT,
             traits=self._traits,

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.about import config_of, producer_of
 from irlens_tui.diff.short_hunks import evenly_framed
+from irlens_tui.model.wording import plural
 from irlens_tui.report.files import write_private
 from irlens_tui.report.output import encode
 from irlens_tui.report.page import text_line
 from irlens_tui.report.rewrites import markdown, rewrite_lines
 from irlens_tui.report.unified import Line, RowWriter, hunk_lines, is_patch, plain, preamble
-from irlens_tui.report.wording import plural
 from irlens_tui.terminal.clipboard import deliver
 from irlens_tui.terminal.safe_text import safe_lines
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint

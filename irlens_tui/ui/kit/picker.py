@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Parts, Section, Target, paragraph
-from irlens_tui.report.wording import plural
 from irlens_tui.ui.kit.actions import CannotAct
 from irlens_tui.ui.kit.outline import Outline
 from irlens_tui.ui.kit.tasks import Tasks

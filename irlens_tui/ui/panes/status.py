@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from textual.strip import Strip
 
-from irlens_tui.report.wording import plural
+from irlens_tui.model.wording import plural
 from irlens_tui.ui.kit.canvas import Canvas, width_of
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.panes.findings_count import FindingsCount

@@ -9,9 +9,9 @@ from textual.strip import Strip
 
 from irlens_tui.model.progress import progress_to
 from irlens_tui.model.records import OpGrouping
+from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Section, paragraph
 from irlens_tui.report.table import Table
-from irlens_tui.report.wording import plural
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.canvas import Canvas
 from irlens_tui.ui.kit.outline import Outline, filter_parts

@@ -3,6 +3,7 @@
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change
 from irlens_tui.diff.words import compact
+from irlens_tui.model.stack import best_frame
 from irlens_tui.report.page import Margin, Parts
 from irlens_tui.ui.viewer.sheet import Line, Place, Sheet
 from irlens_tui.views.stacks import frame_parts
@@ -30,9 +31,8 @@ def cursor_remark(sheet: Sheet, cursor: int, place: Place | None, value: int | N
     if place is None or line.caption:
         return [(sheet.advice(cursor), "faint")]
     if sheet.links:
-        frames = sheet.document(place.on_new).frames(place.statement)
-        own = [frame for frame in frames if not frame.is_library] or frames
-        return [(f"{sheet.links.description}  ", "faint"), *(frame_parts(own[-1], short=True) if own else ())]
+        frame = best_frame(sheet.document(place.on_new).frames(place.statement))
+        return [(f"{sheet.links.description}  ", "faint"), *(frame_parts(frame, short=True) if frame else ())]
     return [(_change(sheet, line, place), "faint"), (_alias_definition(sheet, place, value), "attribute")]
 
 

@@ -10,9 +10,9 @@ from textual.strip import Strip
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.words import Shown, value_spans
+from irlens_tui.model.wording import plural
 from irlens_tui.report.page import FINDING_MARK, Margin
 from irlens_tui.report.unified import sign_of
-from irlens_tui.report.wording import plural
 from irlens_tui.ui.kit.canvas import Canvas
 from irlens_tui.ui.viewer.captions import caption_rows
 from irlens_tui.ui.viewer.cells import Overlay, Window, hidden_mark, paint_cell, row_spans

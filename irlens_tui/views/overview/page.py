@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from irlens_tui.analysis.about import producer_of
 from irlens_tui.analysis.change_counts import ChangeCounts
 from irlens_tui.model.node import RANK, VARIANT
+from irlens_tui.model.wording import flattened
 from irlens_tui.report.page import Section, paragraph, titled
-from irlens_tui.report.wording import flattened
 from irlens_tui.views import findings
 from irlens_tui.views.overview.contents import contents
 from irlens_tui.views.overview.demo import demo_samples

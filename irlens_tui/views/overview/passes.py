@@ -10,9 +10,9 @@ from irlens_tui.diff.result import Counts
 from irlens_tui.diff.rewrites.grouping import find_rewrites
 from irlens_tui.diff.rewrites.wording import Heading, heading
 from irlens_tui.model.problem import TraceError
+from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Section, paragraph, titled
 from irlens_tui.report.table import shorten
-from irlens_tui.report.wording import plural
 from irlens_tui.views.rewrites import heading_parts
 from irlens_tui.views.targets import GoTo
 from irlens_tui.workspace.pairs import Basis

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from irlens_tui.analysis.run_changes import DIFFERENT, Difference, StepChange, differences
 from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.model.wording import first_few, plural
 from irlens_tui.report.page import Section, paragraph, text_line, titled
 from irlens_tui.report.verdict import brief
-from irlens_tui.report.wording import plural
 from irlens_tui.views.rewrites import heading_parts
 from irlens_tui.views.targets import GoTo
 from irlens_tui.workspace.labels import Labels
@@ -106,10 +106,7 @@ def _gaps(step: StepChange) -> dict[str, int]:
 
 
 def _ops(ops: Mapping[str, tuple[int, int]]) -> str:
-    listed = [f"{op} {old} → {new}" for op, (old, new) in ops.items()]
-    if len(listed) > _OPS_LISTED:
-        listed[_OPS_LISTED:] = [f"{len(listed) - _OPS_LISTED} more"]
-    return ", ".join(listed)
+    return first_few([f"{op} {old} → {new}" for op, (old, new) in ops.items()], _OPS_LISTED)
 
 
 def _step(step: StepChange, ops: Mapping[str, tuple[int, int]]) -> Section:

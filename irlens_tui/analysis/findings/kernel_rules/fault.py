@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.gpu.ttgir import Op, Ttgir
 from irlens_tui.model.stack import Frame
+from irlens_tui.model.wording import listed
 
 
 class Fault(NamedTuple):
@@ -29,11 +30,6 @@ def by_line(ttgir: Ttgir, ops: Iterable[Op]) -> dict[Frame | None, list[Op]]:
 
 def in_ttgir(ops: Iterable[Op]) -> list[tuple[str, int | None]]:
     return [("ttgir", op.line) for op in ops]
-
-
-def listed(words: Sequence[str]) -> str:
-    """As in "a, b and c"."""
-    return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def names_are(names: Sequence[str]) -> str:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from irlens_tui.analysis.findings.kernel_rules.alignment import Obstacle, Reasons, reasons, varies
-from irlens_tui.analysis.findings.kernel_rules.fault import Fault, by_line, in_ttgir, listed, names_are
+from irlens_tui.analysis.findings.kernel_rules.fault import Fault, by_line, in_ttgir, names_are
 from irlens_tui.analysis.gpu.attributes import Declined, element_bits, parse_layout
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
 from irlens_tui.analysis.gpu.instructions import Instruction
 from irlens_tui.analysis.gpu.layouts import Vector, bases_of
 from irlens_tui.analysis.gpu.ttgir import Op, Value, is_load
+from irlens_tui.model.wording import listed
 
 _LOAD = re.compile(r"ld(?:\.\w+)*?\.global|(?:global|buffer)_load")
 _STORE = re.compile(r"st(?:\.\w+)*?\.global|(?:global|buffer)_store")

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from irlens_tui.analysis.findings.kernel_rules.fault import Fault, by_line, in_ttgir, listed
+from irlens_tui.analysis.findings.kernel_rules.fault import Fault, by_line, in_ttgir
 from irlens_tui.analysis.findings.kernel_rules.narrow_access import access_bits, narrow_instructions
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
 from irlens_tui.analysis.gpu.ttgir import DOTS, LOOPS, Op
 from irlens_tui.model.problem import NotRecorded
+from irlens_tui.model.wording import listed
 
 _FIRST_ASYNC_SM = 80
 _SMALLEST_ASYNC_BITS = 32

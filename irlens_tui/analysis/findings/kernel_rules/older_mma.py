@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from irlens_tui.analysis.findings.kernel_rules.fault import Fault, by_line, in_ttgir, listed
+from irlens_tui.analysis.findings.kernel_rules.fault import Fault, by_line, in_ttgir
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
+from irlens_tui.model.wording import listed
 
 _VERSION_2 = re.compile(r"#\w+\.nvidia_mma<\{versionMajor = 2\b")
 _WITH_NEWER_MMA = range(90, 120)

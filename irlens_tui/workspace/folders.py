@@ -1,0 +1,63 @@
+"""Lists the files below the user's folders, each once however many paths or links lead to it."""
+
+import os
+from collections.abc import Iterator
+
+from irlens_tui.model.file_names import in_number_order
+from irlens_tui.model.problem import Problem
+from irlens_tui.storage.raw_file import RawFile, Stamp
+
+_HIDDEN_BUT_READ = (".triton",)
+"""Other hidden folders are environments, snapshots and caches of any size, so they are only named."""
+
+
+class Folders:
+    def __init__(self, follow: bool) -> None:
+        self._follow = follow
+        self._seen: set[str] = set()
+        self.paths: list[str] = []
+        self.hidden: dict[str, None] = {}
+        """The hidden folders that were skipped, in order."""
+
+    def first_sight(self, real_path: str) -> bool:
+        is_new = real_path not in self._seen
+        self._seen.add(real_path)
+        return is_new
+
+    def forget(self, real_path: str) -> None:
+        """What is written there next is a new file."""
+        self._seen.discard(real_path)
+
+    def new_files(self) -> Iterator[RawFile | Problem]:
+        for folder in self.paths:
+            yield from self._list(folder, os.path.realpath(folder), set())
+
+    def _list(self, folder: str, real: str, above: set[str]) -> Iterator[RawFile | Problem]:
+        """`above` has the real paths of the folders around it, since a link can lead back to one."""
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: in_number_order(entry.name))
+        except OSError as error:
+            yield Problem(folder, f"cannot be listed: {error.strerror}")
+            return
+        for entry in entries:
+            if entry.name.startswith(".") and entry.name not in _HIDDEN_BUT_READ:
+                if entry.is_dir() and entry.name != ".git":
+                    self.hidden[entry.path] = None
+                continue
+            target = os.path.realpath(entry.path) if entry.is_symlink() else f"{real}{os.sep}{entry.name}"
+            if target in above or (entry.is_symlink() and not os.path.exists(target)):
+                continue
+            if entry.is_dir():
+                yield from self._list(entry.path, target, above | {real})
+            elif entry.is_file() and not self._is_unfinished(entry) and self.first_sight(target):
+                try:
+                    stamp = Stamp.of(entry.stat())
+                except FileNotFoundError:  # The job has renamed it since the listing.
+                    self.forget(target)
+                else:
+                    yield RawFile(entry.path, stamp)
+
+    def _is_unfinished(self, entry: os.DirEntry[str]) -> bool:
+        """torch.profiler writes `trace.json.tmp`, and then renames it."""
+        return self._follow and entry.name.endswith(".tmp")
