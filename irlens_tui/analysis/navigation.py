@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from irlens_tui.diff.result import Diff
+from irlens_tui.diff.result import Diff, Status
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.node import RANK
 from irlens_tui.workspace.counterparts import counterpart
@@ -80,9 +80,8 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
         if entry.node.translates_base and not workspace.has_two_runs:
             translated = translated or entry
         elif entry.node.kind == "step":
-            status = workspace.counts(entry).status
+            status, diff = _look_at(workspace, entry)
             if status == "changed":
-                diff = workspace.pair(entry).compare().diff
                 if diff is None or _is_telling(diff):
                     return entry
                 changed.append(entry)
@@ -91,6 +90,20 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
         if with_text is None or (entry.node.kind == "step" and with_text.node.kind != "step"):
             with_text = entry
     return changed[0] if changed else translated or with_base or with_text
+
+
+def _look_at(workspace: Workspace, entry: Entry) -> tuple[Status, Diff | None]:
+    """The first screen waits for this, so it parses nothing twice, and no language that it will not show."""
+    pair = workspace.pair(entry)
+    texts = pair.texts()
+    if texts and texts[0].dialect != texts[1].dialect and not workspace.has_two_runs:
+        return "lowered", None
+    if texts and texts[0].content == texts[1].content:
+        return "same", None
+    if workspace.has_two_runs and (status := workspace.counts(entry).status) != "changed":
+        return status, None
+    comparison = pair.compare()
+    return comparison.status, comparison.diff
 
 
 def _is_telling(diff: Diff) -> bool:

@@ -32,9 +32,11 @@ def claim_terminal() -> None:
 
 def stop_process_group() -> None:
     """As the terminal's own ctrl+z does: the shell prompts only once every process of the job has stopped."""
-    handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+    # Textual's handler for SIGCONT could run late, in another thread's turn, and resume a second time.
+    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGTSTP, signal.SIGCONT)}
     os.killpg(0, signal.SIGTSTP)
-    signal.signal(signal.SIGTSTP, handler)
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
 
 
 def end_with_terminal() -> None:

@@ -58,6 +58,7 @@ class Browser(Screen[None], inherit_bindings=False):
         self._theme, self._host = theme, host
         self._news = threading.Event()
         self._alarm: asyncio.TimerHandle | None = None
+        self._idle_alarm: asyncio.TimerHandle | None = None
         self._last_key = self._last_redraw = 0.0
         self._redraw_due = False
         self._build(workspace, settings)
@@ -100,6 +101,8 @@ class Browser(Screen[None], inherit_bindings=False):
         self._keyboard.perform(self._prepare)
 
     def on_unmount(self) -> None:
+        if self._idle_alarm:
+            self._idle_alarm.cancel()
         for task in self.session.tasks.running():
             task.cancel()
 
@@ -107,7 +110,7 @@ class Browser(Screen[None], inherit_bindings=False):
     def is_at_rest(self) -> bool:
         """Nothing more will happen until a key is pressed or the input grows."""
         busy = self.session.tasks.running() or self.session.workspace.is_reading()
-        return not (busy or self._redraw_due or self._alarm or self._news.is_set())
+        return not (busy or self._redraw_due or self._alarm or self._idle_alarm or self._news.is_set())
 
     def _holds_keys(self) -> bool:
         running = self.session.tasks.running()
@@ -178,10 +181,8 @@ class Browser(Screen[None], inherit_bindings=False):
         self._clear_alarm()
         self._keyboard.release()
         self._keyboard.perform(self._prepare)
-        quiet_at = self._last_key + _KEY_PRIORITY_SECONDS
-        if now >= quiet_at and self.session.slow_at is None and not self.keys.look_ahead():
-            self.panes.use_idle_time()
-        for moment in (quiet_at, self.session.slow_at, self._keyboard.held_until):
+        self._idle_at(now + _ONE_FRAME_SECONDS)
+        for moment in (self.session.slow_at, self._keyboard.held_until):
             if moment and moment > now:
                 self._redraw_at(moment)
         # A step that loads quickly is drawn once, together with the tree's new cursor.
@@ -190,6 +191,22 @@ class Browser(Screen[None], inherit_bindings=False):
             return
         for canvas in self.walk_children(Canvas):
             canvas.repaint()
+
+    def _idle_at(self, moment: float) -> None:
+        if self._idle_alarm:
+            self._idle_alarm.cancel()
+        self._idle_alarm = asyncio.get_running_loop().call_at(moment, self._use_idle_time)
+
+    def _use_idle_time(self) -> None:
+        """The next step is loaded as soon as a frame is out; all else waits until the keys rest."""
+        self._idle_alarm = None
+        if self.session.slow_at is not None or self.keys.look_ahead():
+            return  # The end of that work brings a redraw, and with it another call.
+        quiet_at = self._last_key + _KEY_PRIORITY_SECONDS
+        if time.monotonic() < quiet_at:
+            self._idle_at(quiet_at)
+        else:
+            self.panes.use_idle_time()
 
     def _prepare(self) -> None:
         """Each part asks for the work that it now needs; `Task.want` ignores what was asked for before."""

@@ -1,6 +1,6 @@
 """The records and problems that the scans have yielded so far."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 from irlens_tui.model.problem import Problem
@@ -24,6 +24,14 @@ class Facts:
         self._unlisted = 0
         self.damaged = False
         self.version = 0
+        self._verdicts: dict[Callable[[Facts], bool], tuple[int, bool]] = {}
+
+    def passes(self, test: Callable[["Facts"], bool]) -> bool:
+        """Remembered until a fact is added: every key asks, and a test may look at 10,000 kernels."""
+        version = self.version
+        if test not in self._verdicts or self._verdicts[test][0] != version:
+            self._verdicts[test] = (version, test(self))
+        return self._verdicts[test][1]
 
     def of(self, kind: type[Record]) -> Sequence[Record]:
         """The records of one type, in order of arrival."""
@@ -49,7 +57,6 @@ class Facts:
         return len(self._problems) + self._unlisted
 
     def add(self, item: object) -> None:
-        self.version += 1
         if isinstance(item, LaunchCount):
             launches, benchmarks = self.launch_counts.get(item.kernel, (0, 0))
             self.launch_counts[item.kernel] = (launches + item.launches, benchmarks + item.benchmarks)
@@ -64,6 +71,7 @@ class Facts:
                 self._unlisted += 1
         else:
             self._records.setdefault(type(item), []).append(item)
+        self.version += 1  # Last, so that another thread never takes the old facts for the new version's.
 
 
 def _updated(known: Kernel, news: Kernel) -> Kernel:

@@ -78,11 +78,15 @@ def others_in(source: Source, first: Reader, readers: Sequence[Reader]) -> Itera
     for at in range(0, _SEARCHED_FOR_OTHERS if source.explicit else 1, _LATER_WINDOW):
         window = source.peek(_LATER_WINDOW + _OVERLAP, at)
         lines = window.partition(b"\n")[2] if at else window
-        while found := _by_content(source, lines, left):
+        while _has_marker(lines, left) and (found := _by_content(source, lines, left)):
             left.remove(found.reader)
             yield found
         if len(window) <= _LATER_WINDOW:
             return
+
+
+def _has_marker(window: bytes, readers: Sequence[Reader]) -> bool:
+    return any(word[:1] in window and word in window for reader in readers for word, _ in reader.markers)
 
 
 def _by_content(source: Source, window: bytes, readers: Sequence[Reader]) -> Found | None:

@@ -152,7 +152,7 @@ class TwoRuns(Workspace):
         )
 
     def has_rows(self, test: Callable[[Facts], bool]) -> bool:
-        return any(test(run.facts) for run in (*self._runs, self))
+        return any(run.facts.passes(test) for run in (*self._runs, self))
 
     def unread_ranks(self) -> int:
         return 0

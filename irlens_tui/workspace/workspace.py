@@ -97,7 +97,7 @@ class Workspace(ABC):
 
     def has_rows(self, test: Callable[[Facts], bool]) -> bool:
         """Whether the facts of any of its runs pass the test."""
-        return test(self.facts)
+        return self.facts.passes(test)
 
     def left_out(self) -> Sequence[Source]:
         """The files in its folders that were not recognised."""

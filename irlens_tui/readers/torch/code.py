@@ -102,7 +102,7 @@ def kernel_nodes(
             "kernel",
             text=partial(_kernel_text, text, name),
             stem=_COUNTER.sub("", name),
-            stacks=stacks[name].copy if name in stacks else None,
+            stacks=stacks.get(name),
         )
 
 

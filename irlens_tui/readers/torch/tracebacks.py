@@ -1,7 +1,9 @@
 """Python tracebacks, as torch prints them into its records."""
 
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from irlens_tui.model.stack import Frame, Stack
 from irlens_tui.readers.json_text import mapping
@@ -27,9 +29,14 @@ def call_stacks(recorded: object) -> Mapping[str, list[Stack]]:
     return found
 
 
-def kernel_stacks(recorded: object) -> Mapping[str, list[Stack]]:
-    """The same by name, over all of a kernel's calls."""
-    found: dict[str, dict[Stack, None]] = {}
-    for key, stacks in call_stacks(recorded).items():
-        found.setdefault(key.partition(":")[0], {}).update(dict.fromkeys(stacks))
-    return {name: list(stacks) for name, stacks in found.items() if stacks}
+def kernel_stacks(recorded: object) -> Mapping[str, Callable[[], list[Stack]]]:
+    """The same by name, over all of a kernel's calls. They are parsed when they are asked for."""
+    calls: defaultdict[str, dict[str, object]] = defaultdict(dict)
+    for key, tracebacks in mapping(recorded).items():
+        if tracebacks:
+            calls[key.partition(":")[0]][key] = tracebacks
+    return {name: partial(_distinct_stacks, own) for name, own in calls.items()}
+
+
+def _distinct_stacks(calls: object) -> list[Stack]:
+    return list(dict.fromkeys(stack for stacks in call_stacks(calls).values() for stack in stacks))

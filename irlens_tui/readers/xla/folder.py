@@ -90,7 +90,7 @@ def _by_module_id(
         while not (prefix := MODULE_FILE.match(name)):  # It lies in the module's own sub-folder.
             folder, _, own = folder.rpartition(os.sep)
             name = f"{own}/{name}"
-        if os.path.basename(folder) == "shardy" and SHARDY_FILE.match(source.name):
+        if folder.rpartition(os.sep)[2] == "shardy" and SHARDY_FILE.match(source.name):
             folder = os.path.dirname(folder)
         found[int(prefix[2])].append((folder, name, source))
     return found

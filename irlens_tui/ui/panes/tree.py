@@ -49,6 +49,7 @@ class TreePane(Scrolling):
         self._counted: object = None
         self._lone_steps: set[Entry] = set()
         """Each stands in the row of its group, which holds nothing else."""
+        self._row_labels: dict[int, str] = {}
         # Few rows change between redraws, and drawing them all was a fifth of the time of a key.
         self._drawn = lru_cache(_REMEMBERED_ROWS)(self._draw)
 
@@ -73,7 +74,7 @@ class TreePane(Scrolling):
         """The cursor stays on its entry, and at its height on the screen."""
         wanted, height = cursor_on or self.entry, self.cursor - self.top
         self._version, self._rows = self._workspace.tree.version, []
-        self._lone_steps = set()
+        self._lone_steps, self._row_labels = set(), {}
         self._add_rows(self._root, bool(self.query_text), wanted)
         if wanted in self._rows:
             self.cursor = self._rows.index(wanted)
@@ -287,12 +288,17 @@ class TreePane(Scrolling):
         elif inside:
             counts = group_counts(inside)
         role = "faint" if entry.node.kind == "artifact" or self._is_quiet(entry) else ""
-        near = (e for e in self._rows[max(0, row - 2) : row + 3] if e.parent is entry.parent)
-        neighbours = tuple(map(self._labels.of, near))
-        label, marks = self._labels.of(entry), (*self.findings.mark(entry), *marks)
+        around = range(max(0, row - 2), min(row + 3, len(self._rows)))
+        neighbours = tuple(self._label(at) for at in around if self._rows[at].parent is entry.parent)
+        label, marks = self._label(row), (*self.findings.mark(entry), *marks)
         # Half a time or file name still tells two runs apart, but "Triton k…" is only clutter.
         may_cut_note, indent = note != entry.node.what, " " * depth + marker
         return RowText(indent, label, role, neighbours, note, may_cut_note, " ".join(marks), *counts)
+
+    def _label(self, row: int) -> str:
+        if row not in self._row_labels:
+            self._row_labels[row] = self._labels.of(self._rows[row])
+        return self._row_labels[row]
 
     def _draw(self, text: RowText, role: str, width: int) -> Strip:
         parts = [(words, "" if role else own) for words, own in text.fitted(width)]
