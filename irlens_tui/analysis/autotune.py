@@ -31,7 +31,17 @@ def trial_rows(workspace: Workspace) -> list[TrialRow]:
     for number, tuning in enumerate(tunings, 1):
         for trial in tuning.trials:
             kernel = workspace.facts.kernels.get(trial.kernel)
-            digest, entry = kernel.hash if kernel else None, workspace.tree.get(trial.kernel)
-            outcome = (trial.median_ms, trial.winner, trial.failed)
-            rows.append(TrialRow(tuning.name, tuning.key, number, trial.config, digest, *outcome, entry))
+            rows.append(
+                TrialRow(
+                    name=tuning.name,
+                    key=tuning.key,
+                    tuning=number,
+                    config=trial.config,
+                    hash=kernel.hash if kernel else None,
+                    median_ms=trial.median_ms,
+                    winner=trial.winner,
+                    failed=trial.failed,
+                    entry=workspace.tree.get(trial.kernel),
+                )
+            )
     return rows

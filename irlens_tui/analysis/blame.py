@@ -14,7 +14,7 @@ from irlens_tui.diff.comparison import compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff
-from irlens_tui.diff.sequences import Pair
+from irlens_tui.diff.sequences import IndexPair
 from irlens_tui.model.problem import NotRecorded, Problem, TraceError
 from irlens_tui.model.text import LazyText, Text, has_hole
 from irlens_tui.workspace.parallel import in_parallel
@@ -136,7 +136,7 @@ def _blame_step(pattern: Pattern, old_text: LazyText, new_text: LazyText, moves:
     return _Found(len(before), len(after), gained, lost, moved, old.is_outdated)
 
 
-def changed_by_name(old: Text, new: Text, before: Lines, after: Lines) -> list[Pair] | None:
+def changed_by_name(old: Text, new: Text, before: Lines, after: Lines) -> list[IndexPair] | None:
     """The old and new line of every change to the given lines, and maybe of others. Moves are left out.
 
     It does not parse what the pass left alone. None if that cannot be done.

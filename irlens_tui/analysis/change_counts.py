@@ -2,8 +2,7 @@
 
 from collections.abc import Hashable
 
-from irlens_tui.analysis.run_changes import worst
-from irlens_tui.diff.result import Counts
+from irlens_tui.diff.result import Counts, worst
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.node import Node
 from irlens_tui.model.problem import Problem

@@ -9,16 +9,16 @@ from irlens_tui.model.records import Compiled
 from irlens_tui.workspace.pairing import lone_rank
 from irlens_tui.workspace.tree import Entry, Tree
 
-Place = tuple[Entry, int | None]
+TracePlace = tuple[Entry, int | None]
 """With a line from 0, for an instruction."""
 
 
-def places_of(tree: Tree, wanted: Iterable[Compiled]) -> dict[Compiled, Place]:
+def places_of(tree: Tree, wanted: Iterable[Compiled]) -> dict[Compiled, TracePlace]:
     by_text: defaultdict[tuple[str, str], list[Compiled]] = defaultdict(list)
     for compiled in wanted:
         by_text[compiled.container, compiled.step].append(compiled)
     tops = {entry.id.rpartition("/")[2]: entry for entry in (lone_rank(tree.root) or tree.root).children}
-    places: dict[Compiled, Place] = {}
+    places: dict[Compiled, TracePlace] = {}
     for (name, step), own in by_text.items():
         # With a second one of that name, nothing says which of them ran.
         container = None if f"{name}~2" in tops else tops.get(name)
@@ -30,7 +30,7 @@ def places_of(tree: Tree, wanted: Iterable[Compiled]) -> dict[Compiled, Place]:
     return places
 
 
-def _instructions(entry: Entry, wanted: list[Compiled]) -> dict[Compiled, Place]:
+def _instructions(entry: Entry, wanted: list[Compiled]) -> dict[Compiled, TracePlace]:
     """None at all unless the text has every one: it would be from another run with the same numbering."""
     try:
         statements = Document(entry.node.text()).statements if entry.node.text else []

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.change_counts import ChangeCounts
 from irlens_tui.analysis.uncompared import begins_pipeline
+from irlens_tui.diff.result import UNCHANGED
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.node import RANK, VARIANT
 from irlens_tui.workspace.pairs import Basis
@@ -14,7 +15,7 @@ from irlens_tui.workspace.tree import Entry, Tree
 _AGAINST_STEP_BEFORE = Basis(other_run=False)
 
 
-class Inside(NamedTuple):
+class StepTally(NamedTuple):
     changed: int = 0
     unknown: int = 0
     unchanged: int = 0
@@ -43,14 +44,14 @@ def passes_in(tree: Tree, top: Entry) -> Iterator[Entry]:
 class GroupCounts:
     def __init__(self, tree: Tree, counts: ChangeCounts) -> None:
         self._tree, self._counts = tree, counts
-        self._known: dict[Entry, Inside] = {}
+        self._known: dict[Entry, StepTally] = {}
 
     def applies_to(self, entry: Entry) -> bool:
         if entry.node.kind == "step":  # MLIR's inliner runs passes of its own.
             return bool(entry.children) or entry.stale
         return entry.node.kind in ("group", "kernel") and entry.node.family not in (RANK, VARIANT)
 
-    def known(self, entry: Entry) -> Inside | None:
+    def known(self, entry: Entry) -> StepTally | None:
         return self._known.get(entry)
 
     def count(self, entry: Entry, deadline: float) -> None:
@@ -58,10 +59,10 @@ class GroupCounts:
         changed = unknown = unchanged = lowered = 0
         for step in passes_in(self._tree, entry):
             if time.monotonic() > deadline:
-                self._known[entry] = Inside(changed, unknown, unchanged, lowered, complete=False)
+                self._known[entry] = StepTally(changed, unknown, unchanged, lowered, complete=False)
                 return
             status = self._counts.count(step, _AGAINST_STEP_BEFORE).status
-            if status in ("same", "cosmetic"):
+            if status in UNCHANGED:
                 unchanged += 1
             elif status == "lowered" or step.node.translates_base:
                 lowered += 1
@@ -69,4 +70,4 @@ class GroupCounts:
                 changed += 1
             elif not begins_pipeline(step):
                 unknown += 1
-        self._known[entry] = Inside(changed, unknown, unchanged, lowered)
+        self._known[entry] = StepTally(changed, unknown, unchanged, lowered)

@@ -8,14 +8,14 @@ from irlens_tui.analysis.uncompared import Uncompared, begins_pipeline
 from irlens_tui.diff.comparison import Comparison, compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
-from irlens_tui.diff.result import Change, Diff
+from irlens_tui.diff.result import UNCHANGED, Change, Diff
 from irlens_tui.diff.words import compact
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 
-class Event(NamedTuple):
+class HistoryEvent(NamedTuple):
     entry: Entry
     what: str
     line: int
@@ -34,9 +34,9 @@ class _Spot(NamedTuple):
 
 def history(
     workspace: Workspace, entry: Entry, document: Document, statement: int, uncompared: Uncompared
-) -> list[Event]:
+) -> list[HistoryEvent]:
     """Oldest first: the step that created a statement of `entry`'s text, then each that changed it."""
-    events: list[Event] = []
+    events: list[HistoryEvent] = []
     spot: _Spot | None = _Spot(entry, document, statement)
     replayed_from: Entry | None = None
     while spot:
@@ -74,7 +74,7 @@ def history(
                 uncompared.add_if_unknown(entry, comparison)
         if what:
             line = text.statements[statement].line
-            events.append(Event(entry, what, line, compact(text, statement).strip()))
+            events.append(HistoryEvent(entry, what, line, compact(text, statement).strip()))
     return events[::-1]
 
 
@@ -183,7 +183,7 @@ def _in_replay(workspace: Workspace, spot: _Spot) -> _Spot | None:
             text = _text_of(step)
             if text is None or [own.op for own in text.statements if own.op] != ops:
                 continue
-            if compare_texts(step.node.text, spot.entry.node.text).status in ("same", "cosmetic"):
+            if compare_texts(step.node.text, spot.entry.node.text).status in UNCHANGED:
                 return spot._replace(entry=step)
     return None
 

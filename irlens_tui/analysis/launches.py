@@ -21,7 +21,7 @@ OTHERS = "(other values)"
 
 
 @dataclass(slots=True)
-class Value:
+class FieldValue:
     value: object
     """None also where a launch lacks the field."""
     count: int = 0
@@ -46,10 +46,10 @@ class LaunchSummary:
     entry: Entry | None
     launches: int = 0
     benchmarks: int = 0
-    fields: dict[str, dict[Hashable, Value]] = field(default_factory=dict)
+    fields: dict[str, dict[Hashable, FieldValue]] = field(default_factory=dict)
     incidental: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     seen: int = 0
-    _all: Value = field(default_factory=lambda: Value(None))
+    _all: FieldValue = field(default_factory=lambda: FieldValue(None))
     _run: tuple[Hashable, Launch, int] | None = None
 
     def add(self, launch: Launch, signature: Hashable, counted: bool) -> None:
@@ -72,7 +72,7 @@ class LaunchSummary:
         run = (first, self.seen - 1, self.seen - first)
         present: Mapping[str, object] = {**launch.fields, STACK: launch.stack}
         for name in [name for name in present if name not in self.fields]:
-            earlier = Value(
+            earlier = FieldValue(
                 None, self._all.count, [list(span) for span in self._all.ranges], self._all.example
             )
             self.fields[name] = {repr(None): earlier} if earlier.count else {}
@@ -82,12 +82,12 @@ class LaunchSummary:
             if key not in values and len(values) >= MAX_VALUES:
                 key = value = OTHERS
             if key not in values:
-                values[key] = Value(value, example=launch.text)
+                values[key] = FieldValue(value, example=launch.text)
             values[key].add(*run)
         self._all.add(*run)
         self._all.example = self._all.example or launch.text
 
-    def varying(self) -> dict[str, list[Value]]:
+    def varying(self) -> dict[str, list[FieldValue]]:
         return {name: list(values.values()) for name, values in self.fields.items() if len(values) > 1}
 
     def constant(self) -> dict[str, object]:

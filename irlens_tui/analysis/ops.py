@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from irlens_tui.analysis.compiled_ops import Place, places_of
+from irlens_tui.analysis.compiled_ops import TracePlace, places_of
 from irlens_tui.analysis.kernels import summed_counters
 from irlens_tui.analysis.roofline import bound_by
 from irlens_tui.model.problem import Problem
@@ -64,7 +64,7 @@ def _as_member(run: OpRun, grouping: OpGrouping) -> OpRun:
     """Without what sets it apart from the others of its group."""
     if grouping == "line":
         source = Frame(run.source.file, run.source.line, run.source.function) if run.source else None
-        name = f"{source.file.rpartition('/')[2]}:{source.line} {source.function}" if source else NO_LINE
+        name = f"{source.file_and_line} {source.function}" if source else NO_LINE
         own = OpRun(name.strip(), run.count, run.total_us, run.self_us, device_us=run.device_us)
         return replace(own, source=source, origin=run.origin)
     if grouping == "shape" and run.program:
@@ -83,7 +83,7 @@ def _together(first: OpRun, second: OpRun) -> OpRun:
     )
 
 
-def _row(run: OpRun, place: Place | None, grouping: OpGrouping) -> OpRow:
+def _row(run: OpRun, place: TracePlace | None, grouping: OpGrouping) -> OpRow:
     seconds = (run.self_us if run.cost_us is None else run.cost_us) / 1e6
     rate = run.flops / 1e9 / seconds if run.flops is not None and seconds > 0 else None
     bandwidth = run.bytes / _GIB / seconds if run.bytes is not None and seconds > 0 else None
@@ -93,24 +93,26 @@ def _row(run: OpRun, place: Place | None, grouping: OpGrouping) -> OpRow:
     )
     derived = {"gflop_per_s": rate, "gib_per_s": bandwidth, "intensity": intensity, "bound_by": bound}
     estimated = tuple(name for name, value in derived.items() if run.estimated and value is not None)
+    entry, entry_line = place or (None, None)
     return OpRow(
-        run.name,
-        run.program,
-        run.op_name,
-        run.type,
-        run.count,
-        None if grouping == "line" else run.total_us,
-        run.self_us,
-        run.device_us,
-        rate,
-        bandwidth,
-        intensity,
-        bound,
-        estimated,
-        run.peaks,
-        run.counters,
-        run.origin,
-        run.shape,
-        run.source,
-        *(place or (None, None)),
+        name=run.name,
+        program=run.program,
+        op_name=run.op_name,
+        type=run.type,
+        count=run.count,
+        total_us=None if grouping == "line" else run.total_us,
+        self_us=run.self_us,
+        device_us=run.device_us,
+        gflop_per_s=rate,
+        gib_per_s=bandwidth,
+        intensity=intensity,
+        bound_by=bound,
+        estimated=estimated,
+        peaks=run.peaks,
+        counters=run.counters,
+        origin=run.origin,
+        shape=run.shape,
+        source=run.source,
+        entry=entry,
+        entry_line=entry_line,
     )

@@ -115,7 +115,9 @@ def _step(
             raise NotRecorded(_UNLINKED if new.links.new else new.links.method)
         elif not after and not Document(new).locations:
             raise NotRecorded("it has no source locations")
-    return Blamed(entry, len(before), len(after), gained, lost, {}) if gained or lost else None, traced
+    return Blamed(
+        entry, len(before), len(after), gained=gained, lost=lost, moved={}
+    ) if gained or lost else None, traced
 
 
 def _lines_from(source: SourceLine, text: Text | None) -> Lines:
@@ -164,7 +166,7 @@ def _ending(workspace: Workspace, end: _Traced) -> Iterator[Blamed]:
     if holding:
         listed = first_few([name for _, name in holding.values()], _NAMES_LISTED)
         lines = {line: text for line, (text, _) in holding.items()}
-        yield Blamed(end.entry, count, count, lines, {}, {}, f"It ends in {listed}.")
+        yield Blamed(end.entry, count, count, gained=lines, lost={}, moved={}, ending=f"It ends in {listed}.")
         return
     # Generated code calls each kernel by its name.
     for kernel in workspace.tree.walk(end.entry.parent) if end.document.text.links else ():
@@ -173,7 +175,9 @@ def _ending(workspace: Workspace, end: _Traced) -> Iterator[Blamed]:
                 line: text for line, text in end.lines.items() if kernel.node.name in _WORD.findall(text)
             }
             if calls:
-                yield Blamed(kernel, count, count, calls, {}, {}, "This kernel holds it.")
+                yield Blamed(
+                    kernel, count, count, gained=calls, lost={}, moved={}, ending="This kernel holds it."
+                )
 
 
 def _instructions_holding(end: _Traced) -> dict[int, tuple[str, str]]:

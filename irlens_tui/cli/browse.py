@@ -86,7 +86,14 @@ def command(
 
         select = opening.select if opening.at or opening.replay else None
         settings = Settings(
-            select, opening.at, opening.replay, opening.python, colors, clipboard, demo, follow
+            select=select,
+            at=opening.at,
+            replay=opening.replay,
+            python=opening.python,
+            colours=colors,
+            clipboard=clipboard,
+            demo=demo,
+            follow=follow,
         )
         code, workspace = run_browser(workspace, settings)
         return code

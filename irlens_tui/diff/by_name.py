@@ -20,7 +20,7 @@ from irlens_tui.diff.matching import NONE, Matching
 from irlens_tui.diff.pair_statements import pair_statements
 from irlens_tui.diff.pair_units import pair_everything
 from irlens_tui.diff.result import Counts
-from irlens_tui.diff.sequences import Pair, increasing
+from irlens_tui.diff.sequences import IndexPair, increasing
 from irlens_tui.model.text import Text
 
 MIN_CHARACTERS = 50_000
@@ -165,7 +165,7 @@ class NamePairing:
             for unit, before, after in self._edited_units()
         )
 
-    def changed_lines(self) -> Iterator[Pair]:
+    def changed_lines(self) -> Iterator[IndexPair]:
         """The old and new line, from 0, of each change other than a move. Either may be NONE."""
         old, new = self._extracts.old, self._extracts.new
         old_lines, new_lines = self._left.line_numbers(), self._right.line_numbers()

@@ -48,7 +48,9 @@ def _identity(old: Document, new: Document) -> Diff:
     statements = new.statements
     rows = [Row(at, at, Change.NOISE if s.key is None else Change.NONE) for at, s in enumerate(statements)]
     partners = [NONE if s.key is None else at for at, s in enumerate(statements)]
-    return Diff(old, new, rows, partners, partners, range(len(new.parsed.owner)))
+    return Diff(
+        old, new, rows, old_partner=partners, new_partner=partners, value_partner=range(len(new.parsed.owner))
+    )
 
 
 def _marked(diff: Diff) -> int:
@@ -88,10 +90,10 @@ def _finish(matching: Matching) -> Diff:
         old.document,
         new.document,
         rows,
-        old.partner,
-        new.partner,
-        matching.value_partner,
-        matching.aligner.coarse,
+        old_partner=old.partner,
+        new_partner=new.partner,
+        value_partner=matching.value_partner,
+        coarse=matching.aligner.coarse,
     )
 
 

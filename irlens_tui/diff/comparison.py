@@ -36,14 +36,16 @@ def compare_texts(old: LazyText | None, new: LazyText | None, raw: bool = False)
     before, after = _load(old, raw, "old", damage, gaps), _load(new, raw, "new", damage, gaps)
     warnings = tuple(dict.fromkeys(damage + gaps))
     if before is None or after is None or before.damaged or after.damaged:
-        return Comparison("unknown", before, after, None, warnings, bool(damage))
+        return Comparison("unknown", before, after, None, warnings, damaged=bool(damage))
     if before.language is not after.language:
-        return Comparison("lowered", before, after, None, warnings, bool(damage))
+        return Comparison("lowered", before, after, None, warnings, damaged=bool(damage))
     diff = compare(before, after)
     if _stops_short(before, after):
         warnings += ("the new text stops short of the old one, so the rest is not compared",)
-        return Comparison("changed" if diff.changes else "unknown", before, after, diff, warnings, True)
-    return Comparison(diff.status, before, after, diff, (*warnings, *caveats(diff)), bool(damage))
+        return Comparison(
+            "changed" if diff.changes else "unknown", before, after, diff, warnings, damaged=True
+        )
+    return Comparison(diff.status, before, after, diff, (*warnings, *caveats(diff)), damaged=bool(damage))
 
 
 def count_texts(old: Text, new: Text) -> Counts:
@@ -71,11 +73,11 @@ def one_sided(text: LazyText | None, status: Status, raw: bool = False) -> Compa
     damage: list[str] = []
     document = _load(text, raw, "new" if status == "added" else "old", damage, [])
     if document is None:
-        return Comparison(status, None, None, None, tuple(damage), bool(damage))
+        return Comparison(status, None, None, None, tuple(damage), damaged=bool(damage))
     nothing = Document(Text("", document.text.dialect), raw)
     nothing.parsed = replace(nothing.parsed, ending="whole")
     old, new = (nothing, document) if status == "added" else (document, nothing)
-    return Comparison(status, old, new, compare(old, new), tuple(damage), bool(damage))
+    return Comparison(status, old, new, compare(old, new), tuple(damage), damaged=bool(damage))
 
 
 def _load(text: LazyText | None, raw: bool, side: str, damage: list[str], gaps: list[str]) -> Document | None:

@@ -11,7 +11,7 @@ from irlens_tui.diff.sequences import Aligner
 NONE = -1
 
 
-class Side:
+class MatchSide:
     """A document's statements, grouped into units. Unit 0 is whatever stands outside the others."""
 
     def __init__(self, document: Document) -> None:
@@ -62,7 +62,7 @@ class Side:
 
 class Matching:
     def __init__(self, old: Document, new: Document) -> None:
-        self.old, self.new = Side(old), Side(new)
+        self.old, self.new = MatchSide(old), MatchSide(new)
         self.value_partner = [NONE] * len(old.parsed.owner)
         self.aligner = Aligner()
         self.suggested: dict[int, int] = {}
@@ -150,7 +150,7 @@ class Matching:
         return True
 
 
-def _loose_values(side: Side, other: Side) -> dict[str, int]:
+def _loose_values(side: MatchSide, other: MatchSide) -> dict[str, int]:
     """By name, those whose statement has no partner, or one that reads otherwise."""
     return {
         name: value

@@ -9,8 +9,8 @@ from collections.abc import Callable, Hashable
 from functools import cached_property
 from itertools import chain
 
-from irlens_tui.diff.matching import NONE, Matching, Side
-from irlens_tui.diff.sequences import Aligner, Pair, increasing, runs, similar_pairs, unique_pairs
+from irlens_tui.diff.matching import NONE, Matching, MatchSide
+from irlens_tui.diff.sequences import Aligner, IndexPair, increasing, runs, similar_pairs, unique_pairs
 from irlens_tui.model.cancel import checkpoint
 
 _MIN_KEPT_NAMES = 8
@@ -18,7 +18,7 @@ _MIN_RUN = 3
 _MAX_FAN_IN = 16
 """A statement with more operands is not looked at again for each of them."""
 
-Label = Callable[[Side, int], Hashable]
+Label = Callable[[MatchSide, int], Hashable]
 
 
 def pair_statements(matching: Matching, old_unit: int, new_unit: int) -> None:
@@ -34,31 +34,31 @@ def pair_statements(matching: Matching, old_unit: int, new_unit: int) -> None:
         _Pairing(matching, old_unit, new_unit).run()
 
 
-def _has_free(side: Side, members: list[int]) -> bool:
+def _has_free(side: MatchSide, members: list[int]) -> bool:
     return NONE in map(side.partner.__getitem__, members)
 
 
-def _key(side: Side, index: int) -> Hashable:
+def _key(side: MatchSide, index: int) -> Hashable:
     return side.statements[index].key
 
 
-def _untyped(side: Side, index: int) -> Hashable:
+def _untyped(side: MatchSide, index: int) -> Hashable:
     return side.untyped(side.statements[index].key or "")
 
 
-def _named(side: Side, index: int) -> Hashable:
+def _named(side: MatchSide, index: int) -> Hashable:
     statement = side.statements[index]
     return (statement.key, *statement.defs) if statement.defs else (id(side), index)
 
 
-def _op(side: Side, index: int) -> Hashable:
+def _op(side: MatchSide, index: int) -> Hashable:
     return side.statements[index].op or (id(side), index)
 
 
 class _Graph:
     """One unit's data flow."""
 
-    def __init__(self, side: Side, unit: int) -> None:
+    def __init__(self, side: MatchSide, unit: int) -> None:
         self.side, self.unit, self.members = side, unit, side.members[unit]
         self.inputs: dict[int, list[int]] = {}
         self.users: defaultdict[int, list[int]] = defaultdict(list)
@@ -155,7 +155,7 @@ class _Pairing:
     def _exact_hashes(self) -> tuple[dict[int, int], dict[int, int]]:
         return self._a.hashes(_key, True), self._b.hashes(_key, True)
 
-    def _exact_hash(self, side: Side, index: int) -> Hashable:
+    def _exact_hash(self, side: MatchSide, index: int) -> Hashable:
         return self._exact_hashes[side is self._new][index]
 
     def _may_pair(self, label: Label) -> bool:
@@ -163,7 +163,7 @@ class _Pairing:
         labels = {label(self._old, i) for i in self._a.free()}
         return bool(labels) and any(label(self._new, j) in labels for j in self._b.free())
 
-    def _pairs_beside_free(self) -> list[Pair]:
+    def _pairs_beside_free(self) -> list[IndexPair]:
         """The pairs that use, or are used by, a free statement on each side."""
         left, right, partner = self._a.beside_free(), self._b.beside_free(), self._old.partner
         return [(i, partner[i]) for i in sorted(left) if partner[i] in right]
@@ -188,7 +188,7 @@ class _Pairing:
             if (j := self._matching.suggested.get(i, NONE)) in free:
                 self._matching.pair(i, j)
 
-    def _pairs(self) -> list[Pair]:
+    def _pairs(self) -> list[IndexPair]:
         partner = self._old.partner
         return [(i, partner[i]) for i in self._a.members if partner[i] != NONE]
 
@@ -231,7 +231,7 @@ class _Pairing:
                     self._matching.pair(a, b)
                     work.append((a, b))
 
-    def _free_operands(self, i: int, j: int) -> list[Pair]:
+    def _free_operands(self, i: int, j: int) -> list[IndexPair]:
         left, right = self._a.inputs[i], self._b.inputs[j]
         found = []
         if len(left) == len(right):
@@ -240,7 +240,7 @@ class _Pairing:
                     found.append((a, right[at]))
         return found
 
-    def _twin_users(self, i: int, j: int, label: Label) -> list[Pair]:
+    def _twin_users(self, i: int, j: int, label: Label) -> list[IndexPair]:
         old_partner, new_partner = self._old.partner, self._new.partner
         if i not in self._a.users or j not in self._b.users:
             return []

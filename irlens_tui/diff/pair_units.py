@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 
 from irlens_tui.dialects.kernel_names import without_counter
-from irlens_tui.diff.matching import NONE, Matching, Side
+from irlens_tui.diff.matching import NONE, Matching, MatchSide
 from irlens_tui.diff.pair_statements import pair_statements
-from irlens_tui.diff.sequences import Pair, increasing, unedited, unique_pairs
+from irlens_tui.diff.sequences import IndexPair, increasing, unedited, unique_pairs
 from irlens_tui.model.cancel import checkpoint
 
 _CALL_DEPTH = 4
@@ -17,7 +17,7 @@ _MAX_SHARERS = 24
 """A statement that more units than this have says nothing about which is which."""
 
 
-def pair_everything(matching: Matching, given: Sequence[Pair] = ()) -> None:
+def pair_everything(matching: Matching, given: Sequence[IndexPair] = ()) -> None:
     """The `given` units are paired whatever the evidence says."""
     old, new = matching.old, matching.new
     old_shallow, new_shallow = _hash_units(old), _hash_units(new)
@@ -44,7 +44,7 @@ def pair_everything(matching: Matching, given: Sequence[Pair] = ()) -> None:
     pairing.by_label(_names(old), _names(new))
 
 
-def _hash_units(side: Side) -> list[int]:
+def _hash_units(side: MatchSide) -> list[int]:
     """Sets each unit's hash, which covers its callees, and returns the hashes that do not."""
     statements, owner, unit_of = side.statements, side.owner, side.unit_of
     shallow, callees = [], []
@@ -77,7 +77,7 @@ def _hash_units(side: Side) -> list[int]:
     return shallow
 
 
-def _wrapped_namesakes(old: Side, new: Side) -> list[Pair]:
+def _wrapped_namesakes(old: MatchSide, new: MatchSide) -> list[IndexPair]:
     """Functions of one name and signature, where one calls a copy of the other.
 
     A pass fused or inlined the whole body. By content, the function would be paired with that callee.
@@ -94,14 +94,14 @@ def _wrapped_namesakes(old: Side, new: Side) -> list[Pair]:
     ]
 
 
-def _callee_hashes(side: Side, unit: int) -> set[int]:
+def _callee_hashes(side: MatchSide, unit: int) -> set[int]:
     callers = side.callers.intersection(side.members[unit])
     values = (value for index in callers for value in side.declared_operands(side.statements[index]))
     callees = {side.unit_of[side.owner[value]] for value in values}
     return {side.unit_hash[callee] for callee in callees - {unit, 0}}
 
 
-def _headers(side: Side) -> list[Hashable]:
+def _headers(side: MatchSide) -> list[Hashable]:
     """Each function's name and signature."""
     labels: list[Hashable] = [None]
     for unit, members in zip(side.document.parsed.units, side.members[1:], strict=True):
@@ -110,7 +110,7 @@ def _headers(side: Side) -> list[Hashable]:
     return labels
 
 
-def _public_headers(side: Side) -> list[Hashable]:
+def _public_headers(side: MatchSide) -> list[Hashable]:
     """What callers outside the text know a unit by: a name that cannot be renamed, or being the entry."""
     labels: list[Hashable] = [None]
     for unit, members in zip(side.document.parsed.units, side.members[1:], strict=True):
@@ -123,14 +123,14 @@ def _public_headers(side: Side) -> list[Hashable]:
     return labels
 
 
-def _edited_headers(side: Side, other: Side) -> list[Hashable]:
+def _edited_headers(side: MatchSide, other: MatchSide) -> list[Hashable]:
     """The name and signature of each function that has no equal on the other side."""
     unedited_hashes = set(other.unit_hash)
     units = zip(_headers(side), side.unit_hash, strict=True)
     return [None if unit_hash in unedited_hashes else header for header, unit_hash in units]
 
 
-def _names(side: Side) -> list[Hashable]:
+def _names(side: MatchSide) -> list[Hashable]:
     """Of functions only: the name of an alias or of metadata is a number, which says nothing."""
     units = zip(side.document.parsed.units, side.members[1:], strict=True)
     return [None, *(unit.name if len(members) > 1 else None for unit, members in units)]
@@ -143,7 +143,7 @@ class _UnitPairing:
     def _free(self, old_unit: int, new_unit: int) -> bool:
         return self._old.unit_partner[old_unit] == NONE == self._new.unit_partner[new_unit]
 
-    def adopt(self, pairs: Iterable[Pair]) -> None:
+    def adopt(self, pairs: Iterable[IndexPair]) -> None:
         """Pair these, then the units that their paired statements refer to, and so on."""
         while True:
             batch = []
@@ -153,7 +153,7 @@ class _UnitPairing:
                     batch.append(pair)
             if not batch:
                 return
-            votes: Counter[Pair] = Counter()
+            votes: Counter[IndexPair] = Counter()
             for old_unit, new_unit in batch:
                 checkpoint()
                 pair_statements(self._matching, old_unit, new_unit)
@@ -161,7 +161,7 @@ class _UnitPairing:
             old_hash, new_hash = self._old.unit_hash, self._new.unit_hash
             pairs = sorted(votes, key=lambda pair: (old_hash[pair[0]] != new_hash[pair[1]], -votes[pair]))
 
-    def _vote(self, old_unit: int, votes: Counter[Pair]) -> None:
+    def _vote(self, old_unit: int, votes: Counter[IndexPair]) -> None:
         old, new = self._old, self._new
         for i in filter(old.callers.__contains__, old.members[old_unit]):
             if old.partner[i] == NONE:
@@ -177,7 +177,7 @@ class _UnitPairing:
                 ):
                     votes[callee, other_callee] += 1
 
-    def _leftovers(self, side: Side) -> list[int]:
+    def _leftovers(self, side: MatchSide) -> list[int]:
         return [unit for unit, partner in enumerate(side.unit_partner) if partner == NONE]
 
     def by_label(self, old_labels: Sequence[Hashable], new_labels: Sequence[Hashable]) -> None:
@@ -196,7 +196,7 @@ class _UnitPairing:
         """For a cut text. The callers that tell twins apart may be beyond the cut, so their place decides."""
         old, new = self._old, self._new
         old_roots, new_roots = set(self._candidates(old, True)), set(self._candidates(new, True))
-        twins: list[Pair] = []
+        twins: list[IndexPair] = []
         gaps = self._gaps()
         for left, right in gaps:
             # At the end, the side that goes further has more twins, which must not be reached for.
@@ -220,7 +220,7 @@ class _UnitPairing:
             for (a, b), (next_a, next_b) in pairwise([*in_order, (len(old), len(new))])
         ]
 
-    def _candidates(self, side: Side, roots_only: bool) -> list[int]:
+    def _candidates(self, side: MatchSide, roots_only: bool) -> list[int]:
         units = self._leftovers(side)
         if not roots_only:
             return units
@@ -273,7 +273,7 @@ class _UnitPairing:
         self.adopt([(unit, other) for _, _, unit, other in sorted(scored)])
 
 
-def _features(side: Side, unit: int) -> set[Hashable]:
+def _features(side: MatchSide, unit: int) -> set[Hashable]:
     seen: Counter[Hashable] = Counter()
     is_one_liner = len(side.members[unit]) == 1 and not side.is_cut(unit)
     for index in side.members[unit]:

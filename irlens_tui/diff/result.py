@@ -12,7 +12,17 @@ from irlens_tui.diff.matching import NONE
 
 Status = Literal["same", "cosmetic", "changed", "lowered", "unknown", "added", "removed"]
 
+UNCHANGED = ("same", "cosmetic")
+DIFFERENT = ("changed", "added", "removed", "lowered")
+"""Between two runs. The one status that is in neither is `unknown`."""
+_BY_SEVERITY: tuple[Status, ...] = ("same", "cosmetic", "unknown", "lowered", "added", "removed", "changed")
 CONTEXT = 3
+
+
+def worst(statuses: Sequence[Status]) -> Status:
+    """A container that is in both runs, but gained or lost a step, has changed."""
+    found: Status = max(statuses, key=_BY_SEVERITY.index) if statuses else "unknown"
+    return "changed" if found in DIFFERENT and len(set(statuses)) > 1 else found
 
 
 class Change(Enum):

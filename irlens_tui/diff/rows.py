@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import repeat, zip_longest
 
-from irlens_tui.diff.matching import NONE, Matching, Side, reads_alike
+from irlens_tui.diff.matching import NONE, Matching, MatchSide, reads_alike
 from irlens_tui.diff.result import Change, Row
 from irlens_tui.diff.sequences import increasing
 from irlens_tui.model.cancel import checkpoint
@@ -36,10 +36,10 @@ def build_rows(matching: Matching) -> list[Row]:
         if index in removed:
             placed.append((at, list(_unit_rows(matching, old_all[removed[index]], []))))
     placed.sort(key=lambda entry: entry[0])
-    return _forgive_the_cut(matching, [row for _, rows in placed for row in rows])
+    return _mark_beyond_cut(matching, [row for _, rows in placed for row in rows])
 
 
-def _statements_by_unit(side: Side) -> list[Sequence[int]]:
+def _statements_by_unit(side: MatchSide) -> list[Sequence[int]]:
     outside = [index for index, unit in enumerate(side.unit_of) if not unit]
     return [outside, *(range(unit.start, unit.end) for unit in side.document.parsed.units)]
 
@@ -76,7 +76,7 @@ def _gap_rows(matching: Matching, old: Sequence[int], new: Sequence[int]) -> Ite
             Change.TYPE_AND_MOVE if edit is Change.TYPE else edit
         )  # It moved too, so it must not be folded away.
 
-    noise: defaultdict[Side, list[int]] = defaultdict(list)
+    noise: defaultdict[MatchSide, list[int]] = defaultdict(list)
     for side, indices in ((matching.old, old), (matching.new, new)):
         for index in indices:
             other = side.partner[index]
@@ -103,7 +103,7 @@ def _edit(matching: Matching, i: int, j: int) -> Change:
     return Change.ATTRIBUTE
 
 
-def _forgive_the_cut(matching: Matching, rows: list[Row]) -> list[Row]:
+def _mark_beyond_cut(matching: Matching, rows: list[Row]) -> list[Row]:
     """What one side has past the end of a cut side is no change, as far as that side has nothing there."""
     old, new = matching.old, matching.new
     if "partial" not in (old.document.parsed.ending, new.document.parsed.ending):
@@ -120,7 +120,7 @@ def _forgive_the_cut(matching: Matching, rows: list[Row]) -> list[Row]:
     ]
 
 
-def _unpaired_tail(side: Side, after: int, other: Side) -> list[int]:
+def _unpaired_tail(side: MatchSide, after: int, other: MatchSide) -> list[int]:
     """Leaves out the units that the other side has in full."""
     open_ended = [
         not unit or partner == NONE or other.is_cut(partner) or side.is_cut(unit)

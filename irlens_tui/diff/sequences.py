@@ -11,7 +11,7 @@ from irlens_tui.model.cancel import checkpoint
 if TYPE_CHECKING:  # Otherwise imported on first use: it takes 10 ms, and listing a trace needs no diff.
     from rapidfuzz.distance import Opcodes
 
-Pair = tuple[int, int]
+IndexPair = tuple[int, int]
 
 LCS_BUDGET = 200_000_000
 """The most cells in one exact alignment: 25 MB and under 0.1 s, during which the screen cannot draw."""
@@ -25,7 +25,7 @@ class Aligner:
     coarse = False
     """Set once the budget forced an alignment that may mark more lines than it had to."""
 
-    def common(self, old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
+    def common(self, old: Sequence[Hashable], new: Sequence[Hashable]) -> list[IndexPair]:
         """Positions of a longest common subsequence."""
         if len(old) == 1 == len(new):  # Most gaps.
             return [(0, 0)] if old[0] == new[0] else []
@@ -43,7 +43,7 @@ class Aligner:
         )
         return [(old_at[i], new_at[j]) for i, j in self._common([a[at] for at in old_at], b, anchor=True)]
 
-    def _common(self, a: list[int], b: list[int], anchor: bool) -> list[Pair]:
+    def _common(self, a: list[int], b: list[int], anchor: bool) -> list[IndexPair]:
         checkpoint()
         if a == b:
             return [(at, at) for at in range(len(a))]
@@ -52,7 +52,7 @@ class Aligner:
         if not anchor:
             self.coarse = True
             return _windowed(a, b)
-        pairs: list[Pair] = []
+        pairs: list[IndexPair] = []
         for (i, j), (next_i, next_j) in pairwise(
             [(-1, -1), *increasing(unique_pairs(a, b)), (len(a), len(b))]
         ):
@@ -63,19 +63,19 @@ class Aligner:
         return pairs[:-1]
 
 
-def _exact(a: list[int], b: list[int]) -> list[Pair]:
+def _exact(a: list[int], b: list[int]) -> list[IndexPair]:
     from rapidfuzz.distance import Indel
 
     return _positions(Indel.opcodes(a, b))
 
 
-def _positions(edits: "Opcodes") -> list[Pair]:
+def _positions(edits: "Opcodes") -> list[IndexPair]:
     return [(block.a + at, block.b + at) for block in edits.as_matching_blocks() for at in range(block.size)]
 
 
-def _windowed(a: list[int], b: list[int]) -> list[Pair]:
+def _windowed(a: list[int], b: list[int]) -> list[IndexPair]:
     """Aligns a window at a time, and trusts the first half of each."""
-    pairs: list[Pair] = []
+    pairs: list[IndexPair] = []
     i = j = 0
     while i < len(a) and j < len(b):
         checkpoint()
@@ -87,7 +87,7 @@ def _windowed(a: list[int], b: list[int]) -> list[Pair]:
     return pairs
 
 
-def unedited(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
+def unedited(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[IndexPair]:
     """Positions that the fewest edits leave equal. Unlike in `common`, a replaced item keeps its place."""
     from rapidfuzz.distance import Levenshtein
 
@@ -98,7 +98,7 @@ def unedited(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
     return _positions(Levenshtein.opcodes(a, b))
 
 
-def similar_pairs(old: list[str], new: list[str]) -> Iterator[Pair]:
+def similar_pairs(old: list[str], new: list[str]) -> Iterator[IndexPair]:
     """Lines that read like edits of each other, in order."""
     from rapidfuzz.distance import Indel
 
@@ -115,7 +115,7 @@ def similar_pairs(old: list[str], new: list[str]) -> Iterator[Pair]:
             yield i, start - 1
 
 
-def unique_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]:
+def unique_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[IndexPair]:
     """Positions of the items that each side has exactly once, in old order."""
     if set(old).isdisjoint(new):
         return []
@@ -124,13 +124,13 @@ def unique_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Pair]
     return [(at, places[item]) for at, item in enumerate(old) if item in places and old_counts[item] == 1]
 
 
-def runs(pairs: Sequence[Pair]) -> Iterator[Sequence[Pair]]:
+def runs(pairs: Sequence[IndexPair]) -> Iterator[Sequence[IndexPair]]:
     """Splits pairs wherever either side skips a position."""
     breaks = [at for at, (i, j) in enumerate(pairs) if not at or pairs[at - 1] != (i - 1, j - 1)]
     return (pairs[start:end] for start, end in pairwise([*breaks, len(pairs)]))
 
 
-def increasing(pairs: Sequence[Pair]) -> list[Pair]:
+def increasing(pairs: Sequence[IndexPair]) -> list[IndexPair]:
     """The most pairs, of those given in old order, that are in new order too."""
     news = [new for _, new in pairs]
     if news == sorted(news):

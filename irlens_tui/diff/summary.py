@@ -1,9 +1,11 @@
 """A diff in a few lines: the op counts that changed, and the edits, grouped."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import EDITS, Change, Diff, Row
+from irlens_tui.diff.words import compact
 
 
 def op_counts(diff: Diff) -> list[str]:
@@ -35,3 +37,11 @@ def _describe(diff: Diff, row: Row) -> str:
     if not new_op:
         return "line moved" if row.change is Change.MOVED else "line edited"
     return f"{new_op}: {row.change.value}"
+
+
+def changed_definitions(diff: Diff) -> Iterator[str]:
+    """Layout and type aliases, as lines of a diff."""
+    for row in diff.changes:
+        for sign, document, index in (("-", diff.old, row.old), ("+", diff.new, row.new)):
+            if index != NONE and any(map(document.dialect.is_alias, document.statements[index].defs)):
+                yield f"{sign} {compact(document, index)}"

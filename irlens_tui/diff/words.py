@@ -12,7 +12,7 @@ from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import EDITS, Diff, Row
 from irlens_tui.diff.sequences import Aligner
 
-Span = tuple[int, int]
+ColumnSpan = tuple[int, int]
 
 MAX_ANALYSED_COLUMNS = 50_000
 """A longer line is shown as written, with one mark from its first difference to its last."""
@@ -24,7 +24,7 @@ _WORD = re.compile(r"\d+(?=x[\d?a-z!])|(?<=\d)x|\w+|\S")
 
 class Shown(NamedTuple):
     text: str
-    marks: tuple[Span, ...] = ()
+    marks: tuple[ColumnSpan, ...] = ()
 
 
 def compact(document: Document, index: int) -> str:
@@ -112,8 +112,8 @@ def _mark(diff: Diff, i: int, j: int, a: str, b: str) -> tuple[Shown, Shown]:
     )
 
 
-def _words(text: str, values: list[tuple[int, int, tuple[int]]]) -> tuple[list[Span], list[Hashable]]:
-    spans: list[Span] = []
+def _words(text: str, values: list[tuple[int, int, tuple[int]]]) -> tuple[list[ColumnSpan], list[Hashable]]:
+    spans: list[ColumnSpan] = []
     words: list[Hashable] = []
     at = 0
     for start, end, value in [*values, (len(text), len(text), None)]:
@@ -127,8 +127,8 @@ def _words(text: str, values: list[tuple[int, int, tuple[int]]]) -> tuple[list[S
     return spans, words
 
 
-def _unmatched(spans: list[Span], matched: set[int]) -> tuple[Span, ...]:
-    marks: list[Span] = []
+def _unmatched(spans: list[ColumnSpan], matched: set[int]) -> tuple[ColumnSpan, ...]:
+    marks: list[ColumnSpan] = []
     for at, (start, end) in enumerate(spans):
         if at not in matched:
             marks.append((marks.pop()[0] if marks and at - 1 not in matched else start, end))
@@ -159,7 +159,7 @@ class Respeller:
 
     def respell(self, index: int, shown: Shown) -> Shown:
         diff, pieces, at = self._diff, [], 0
-        growth: list[Span] = []
+        growth: list[ColumnSpan] = []
         for start, end, value in value_spans(diff.old, index, shown.text):
             written, partner = shown.text[start:end], diff.value_partner[value]
             if partner != NONE and not self._is_named_after_new_op(value, partner):

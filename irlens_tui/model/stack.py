@@ -24,6 +24,11 @@ class Frame(NamedTuple):
     def is_library(self) -> bool:
         return not self.file or _LIBRARY.search(self.file) is not None
 
+    @property
+    def file_and_line(self) -> str:
+        """As in `train.py:17`."""
+        return f"{self.file.rpartition('/')[2]}:{self.line}"
+
 
 def innermost_own(frames: Iterable[Frame]) -> Frame | None:
     """Of frames that run from the outermost: the last that is the user's."""

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irlens_tui.analysis.navigation import owner_of
-from irlens_tui.analysis.run_changes import DIFFERENT
 from irlens_tui.analysis.uncompared import begins_pipeline
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
-from irlens_tui.diff.result import QUIET, Change, Diff, Row, Status
+from irlens_tui.diff.result import DIFFERENT, QUIET, UNCHANGED, Change, Diff, Row, Status
 from irlens_tui.diff.rewrites.excerpts import folded
 from irlens_tui.diff.rewrites.grouping import Rewrites
 from irlens_tui.diff.rewrites.wording import heading, moves_heading
@@ -20,7 +19,7 @@ from irlens_tui.diff.summary import op_counts
 from irlens_tui.diff.words import Shown, show
 from irlens_tui.model.wording import plural
 from irlens_tui.report.rewrites import headings
-from irlens_tui.report.steps import Outcome
+from irlens_tui.report.steps import ComparedPair
 from irlens_tui.report.unified import sign_of
 from irlens_tui.report.verdict import brief, verdict
 from irlens_tui.terminal.safe_text import safe
@@ -56,31 +55,33 @@ class HtmlPage:
         self._rows: list[_Row] = []
         self._has_two_runs = False
 
-    def add(self, outcome: Outcome) -> None:
-        comparison, anchor = outcome.comparison, f"step-{len(self._rows) + 1}"
-        rewrites, counts = outcome.rewrites(), comparison.counts
+    def add(self, compared: ComparedPair) -> None:
+        comparison, anchor = compared.comparison, f"step-{len(self._rows) + 1}"
+        rewrites, counts = compared.rewrites(), comparison.counts
         said = _text(verdict(comparison, rewrites if rewrites and rewrites.repeat else None))
-        name = _text(outcome.new or outcome.old or "")
+        name = _text(compared.new or compared.old or "")
         notes = "".join(
-            f'<p class="note">{_text(note)}</p>' for note in (outcome.note, *comparison.warnings) if note
+            f'<p class="note">{_text(note)}</p>' for note in (compared.note, *comparison.warnings) if note
         )
-        body = "".join(_step(rewrites, outcome)) if rewrites else ""
-        is_start = outcome.is_step and begins_pipeline(outcome.entry) and not comparison.damaged
+        body = "".join(_step(rewrites, compared)) if rewrites else ""
+        is_start = compared.is_step and begins_pipeline(compared.entry) and not comparison.damaged
         above, _, short = name.rpartition("/")
-        owner = owner_of(outcome.entry)
-        self._has_two_runs |= outcome.between_runs
+        link = f'<a href="#{anchor}" title="{name}">{short}</a> <small>{above.rpartition("/")[2]}</small>'
+        section = f'<section id="{anchor}"><h2>{name} <small>{said}</small></h2>{notes}{body}</section>\n'
+        owner = owner_of(compared.entry)
+        self._has_two_runs |= compared.between_runs
         self._rows.append(
             _Row(
-                f'<a href="#{anchor}" title="{name}">{short}</a> <small>{above.rpartition("/")[2]}</small>',
-                brief(counts),
-                _text(headings(rewrites, 1)[0]) if rewrites and rewrites.found else "",
-                (counts.added or 0) + (counts.removed or 0),
-                len(comparison.new.statements) if comparison.new else 0,
-                comparison.status,
-                (is_start or comparison.status in ("same", "cosmetic")) and not comparison.warnings,
-                owner.id if owner else "",
-                outcome.entry.node.is_result,
-                f'<section id="{anchor}"><h2>{name} <small>{said}</small></h2>{notes}{body}</section>\n',
+                link=link,
+                verdict=brief(counts),
+                top_rewrite=_text(headings(rewrites, 1)[0]) if rewrites and rewrites.found else "",
+                changed_lines=(counts.added or 0) + (counts.removed or 0),
+                size=len(comparison.new.statements) if comparison.new else 0,
+                status=comparison.status,
+                is_quiet=(is_start or comparison.status in UNCHANGED) and not comparison.warnings,
+                owner=owner.id if owner else "",
+                is_result=compared.entry.node.is_result,
+                section=section,
             )
         )
 
@@ -100,7 +101,11 @@ class HtmlPage:
         statuses = Counter(_STATUS_WORDS.get(row.status, row.status) for row in rows)
         counted = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
         parts = [f"<p>{plural(len(rows), 'step')}: {counted}.</p>"]
-        indexes = _ends_and_partings(rows) if self._has_two_runs else {"Changed the most": _largest(rows)}
+        indexes = (
+            _results_and_first_differences(rows)
+            if self._has_two_runs
+            else {"Changed the most": _largest(rows)}
+        )
         parts += [f"<h2>{title}</h2>{_index(listed)}" for title, listed in indexes.items() if listed]
         parts.append(f"<details><summary>Every step, in order</summary>{_index(rows)}</details>")
         parts += [row.section for row in rows if not row.is_quiet]
@@ -115,17 +120,17 @@ def _largest(rows: Sequence[_Row]) -> list[_Row]:
     return sorted(changed, key=lambda row: -row.changed_lines)[:_LARGEST_LISTED]
 
 
-def _ends_and_partings(rows: Sequence[_Row]) -> dict[str, list[_Row]]:
+def _results_and_first_differences(rows: Sequence[_Row]) -> dict[str, list[_Row]]:
     """The steps between them mostly repeat the first difference."""
     by_owner: defaultdict[str, list[_Row]] = defaultdict(list)
     for row in rows:
         by_owner[row.owner].append(row)
-    ends, partings = [], []
+    ends, first_differences = [], []
     for own in by_owner.values():
         if different := [row for row in own if row.status in DIFFERENT]:
             ends += [row for row in own if row.is_result] or own[-1:]
-            partings.append(different[0])
-    return {"End result": ends, "Where they part": partings}
+            first_differences.append(different[0])
+    return {"End result": ends, "Where they part": first_differences}
 
 
 def _index(rows: Sequence[_Row]) -> str:
@@ -140,19 +145,19 @@ def _index(rows: Sequence[_Row]) -> str:
     return f'<table class="index">{titles}{"".join(cells)}</table>'
 
 
-def _step(rewrites: Rewrites, outcome: Outcome) -> Iterator[str]:
+def _step(rewrites: Rewrites, compared: ComparedPair) -> Iterator[str]:
     """Rewrites that repeat come first, and the full diff is folded behind them."""
     diff = rewrites.diff
     if rewrites.repeat:
-        yield from _table(outcome, _rewrite_rows(rewrites), "diff folded")
+        yield from _table(compared, _rewrite_rows(rewrites), "diff folded")
         yield _summary(op_counts(diff))
         yield "<details><summary>The full diff</summary>"
-        yield from _table(outcome, _hunk_rows(diff))
+        yield from _table(compared, _hunk_rows(diff))
         yield "</details>"
     else:
         yield _summary(headings(rewrites), "rewrites")
         yield _summary(op_counts(diff))
-        yield from _table(outcome, _hunk_rows(diff))
+        yield from _table(compared, _hunk_rows(diff))
 
 
 def _summary(lines: Iterable[str], kind: str = "summary") -> str:
@@ -160,8 +165,8 @@ def _summary(lines: Iterable[str], kind: str = "summary") -> str:
     return f'<ul class="{kind}">{items}</ul>' if items else ""
 
 
-def _table(outcome: Outcome, rows: Iterable[str], kind: str = "diff") -> Iterator[str]:
-    sides = (("old", outcome.old), ("new", outcome.new))
+def _table(compared: ComparedPair, rows: Iterable[str], kind: str = "diff") -> Iterator[str]:
+    sides = (("old", compared.old), ("new", compared.new))
     titles = (f'<th colspan="3">{side}: {_text(name or "(absent)")}</th>' for side, name in sides)
     yield f'<table class="{kind}"><colgroup>' + '<col class="n"><col class="s"><col>' * 2 + "</colgroup>"
     yield f"<tr>{''.join(titles)}</tr>\n"

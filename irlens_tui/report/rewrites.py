@@ -8,7 +8,7 @@ from irlens_tui.diff.rewrites.grouping import Rewrite, Rewrites, site_lines
 from irlens_tui.diff.rewrites.wording import heading
 from irlens_tui.diff.summary import op_counts
 from irlens_tui.model.wording import plural
-from irlens_tui.report.unified import Line, RowWriter, plain, unified
+from irlens_tui.report.unified import RowWriter, UnifiedLine, plain, unified
 from irlens_tui.terminal.safe_text import safe
 
 
@@ -35,18 +35,18 @@ def headings(rewrites: Rewrites, limit: int | None = None) -> list[str]:
     return lines
 
 
-def rewrite_lines(rewrites: Rewrites, chosen: Sequence[Rewrite]) -> Iterator[Line]:
+def rewrite_lines(rewrites: Rewrites, chosen: Sequence[Rewrite]) -> Iterator[UnifiedLine]:
     """Like the hunks of a unified diff: each rewrite once, under its heading."""
     writer = RowWriter(rewrites.diff)
     for rewrite in chosen:
-        yield Line("@", f"@@ {safe(str(heading(rewrites.diff, rewrite)))}")
+        yield UnifiedLine("@", f"@@ {safe(str(heading(rewrites.diff, rewrite)))}")
         excerpts, rest = folded(rewrite)
         for excerpt in excerpts:
             if excerpt.caption:
-                yield Line(" ", f"# {excerpt.caption}", dim=True)
+                yield UnifiedLine(" ", f"# {excerpt.caption}", dim=True)
             yield from writer.lines(excerpt.rows)
         if rest:
-            yield Line(" ", f"# and {rest}", dim=True)
+            yield UnifiedLine(" ", f"# and {rest}", dim=True)
 
 
 def markdown(rewrites: Rewrites, old: str, new: str, verdict: str, about: str = "") -> str:

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from irlens_tui.analysis.run_changes import changed_definitions
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.rewrites.grouping import Rewrites, find_rewrites
-from irlens_tui.diff.summary import summarise
+from irlens_tui.diff.summary import changed_definitions, summarise
 from irlens_tui.report.output import Output
 from irlens_tui.report.rewrites import headings, rewrite_lines, rewrite_records
-from irlens_tui.report.unified import Line, coloured, is_patch, plain, preamble, unified
+from irlens_tui.report.unified import UnifiedLine, coloured, is_patch, plain, preamble, unified
 from irlens_tui.report.verdict import verdict
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry
@@ -18,7 +17,7 @@ from irlens_tui.workspace.tree import Entry
 _LEADING_REWRITES = 10
 
 
-class Outcome(NamedTuple):
+class ComparedPair(NamedTuple):
     old: str | None
     new: str | None
     note: str
@@ -28,7 +27,7 @@ class Outcome(NamedTuple):
     entry: Entry
 
     @classmethod
-    def of(cls, pair: Pair, raw: bool) -> "Outcome":
+    def of(cls, pair: Pair, raw: bool) -> "ComparedPair":
         return cls(
             *pair.names, pair.entry.node.note, pair.compare(raw), pair.between_runs, pair.is_step, pair.entry
         )
@@ -46,11 +45,11 @@ class Outcome(NamedTuple):
         return find_rewrites(diff) if diff and diff.changes else None
 
 
-def diff_record(outcome: Outcome) -> dict[str, object]:
-    diff, counts = outcome.comparison.diff, outcome.comparison.counts
+def diff_record(compared: ComparedPair) -> dict[str, object]:
+    diff, counts = compared.comparison.diff, compared.comparison.counts
     return {
-        "old": outcome.old,
-        "new": outcome.new,
+        "old": compared.old,
+        "new": compared.new,
         "status": counts.status,
         "removed": counts.removed,
         "added": counts.added,
@@ -64,60 +63,60 @@ def diff_record(outcome: Outcome) -> dict[str, object]:
     }
 
 
-def stat_lines(outcome: Outcome) -> Iterator[str]:
-    yield f"{outcome.title}: {verdict(outcome.comparison)}"
-    if outcome.note:
-        yield f"    ({outcome.note})"
-    if outcome.comparison.status == "changed" and (diff := outcome.comparison.diff):
+def stat_lines(compared: ComparedPair) -> Iterator[str]:
+    yield f"{compared.title}: {verdict(compared.comparison)}"
+    if compared.note:
+        yield f"    ({compared.note})"
+    if compared.comparison.status == "changed" and (diff := compared.comparison.diff):
         yield from (f"    {finding}" for finding in summarise(diff))
         yield from (f"    {definition}" for definition in changed_definitions(diff))
 
 
-def rewrite_stat_lines(outcome: Outcome) -> Iterator[str]:
-    rewrites = outcome.rewrites()
+def rewrite_stat_lines(compared: ComparedPair) -> Iterator[str]:
+    rewrites = compared.rewrites()
     # A step's base goes without saying, and its id would double the line.
-    name = outcome.new if outcome.is_step else outcome.title
-    yield f"{name}: {verdict(outcome.comparison, rewrites)}"
-    if outcome.note:
-        yield f"    ({outcome.note})"
+    name = compared.new if compared.is_step else compared.title
+    yield f"{name}: {verdict(compared.comparison, rewrites)}"
+    if compared.note:
+        yield f"    ({compared.note})"
     yield from (f"    {line}" for line in (headings(rewrites) if rewrites else ()))
 
 
-def rewrite_json(outcome: Outcome) -> Iterable[dict[str, object]]:
-    rewrites = outcome.rewrites()
-    return rewrite_records(rewrites, outcome.old, outcome.new) if rewrites else ()
+def rewrite_json(compared: ComparedPair) -> Iterable[dict[str, object]]:
+    rewrites = compared.rewrites()
+    return rewrite_records(rewrites, compared.old, compared.new) if rewrites else ()
 
 
-def print_rewrites(out: Output, outcome: Outcome) -> None:
-    rewrites = outcome.rewrites()
+def print_rewrites(out: Output, compared: ComparedPair) -> None:
+    rewrites = compared.rewrites()
     if rewrites is None or not rewrites.found:
-        out.line(f"# {_title(outcome)}")
+        out.line(f"# {_title(compared)}")
         return
-    head = preamble(rewrites.diff, *outcome.file_names, _title(outcome, rewrites))
+    head = preamble(rewrites.diff, *compared.file_names, _title(compared, rewrites))
     _print(out, chain(head, rewrite_lines(rewrites, rewrites.found)))
 
 
-def print_diff(out: Output, outcome: Outcome) -> None:
+def print_diff(out: Output, compared: ComparedPair) -> None:
     """Between two runs, rewrites that repeat are listed first."""
-    diff = outcome.comparison.diff
+    diff = compared.comparison.diff
     if diff is None or not diff.changes:
-        out.line(f"# {_title(outcome)}")
+        out.line(f"# {_title(compared)}")
         return
-    rewrites = outcome.rewrites() if outcome.between_runs and not is_patch(diff) else None
+    rewrites = compared.rewrites() if compared.between_runs and not is_patch(diff) else None
     if rewrites and rewrites.repeat:
-        out.line(f"# {_title(outcome, rewrites)}")
+        out.line(f"# {_title(compared, rewrites)}")
         out.lines(f"#   {line}" for line in headings(rewrites, _LEADING_REWRITES))
-        _print(out, unified(diff, *outcome.file_names, diff.hunks()))
+        _print(out, unified(diff, *compared.file_names, diff.hunks()))
     else:
-        _print(out, unified(diff, *outcome.file_names, diff.hunks(), _title(outcome)))
+        _print(out, unified(diff, *compared.file_names, diff.hunks(), _title(compared)))
 
 
-def _title(outcome: Outcome, rewrites: Rewrites | None = None) -> str:
-    title = f"{outcome.title}: {verdict(outcome.comparison, rewrites)}"
-    return f"{title} ({outcome.note})" if outcome.note else title
+def _title(compared: ComparedPair, rewrites: Rewrites | None = None) -> str:
+    title = f"{compared.title}: {verdict(compared.comparison, rewrites)}"
+    return f"{title} ({compared.note})" if compared.note else title
 
 
-def _print(out: Output, lines: Iterable[Line]) -> None:
+def _print(out: Output, lines: Iterable[UnifiedLine]) -> None:
     if out.colour:
         for line in lines:
             out.styled(coloured(line))

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -34,7 +34,7 @@ class Column(NamedTuple):
 
 
 def column(title: str, name: str, format: Callable[[Any], str] = value_text, numeric: bool = True) -> Column:
-    return Column(title, attrgetter(name), format, numeric, name)
+    return Column(title, attrgetter(name), format, numeric=numeric, field=name)
 
 
 @dataclass
@@ -44,7 +44,8 @@ class Table:
     empty: str
     """Why there may be no rows."""
     record: Callable[[Any], Mapping[str, object]] = lambda row: {}
-    notes: Sequence[str] = field(default_factory=list)
+    _: KW_ONLY
+    notes: Sequence[str] = ()
     target: Callable[[Any], Target | None] = lambda row: None
     """Where Enter leads. With none, it shows all that is known of the row."""
     caveats: Sequence[str] = ()

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Diff, Row
-from irlens_tui.diff.words import Respeller, Shown, Span, show
+from irlens_tui.diff.words import ColumnSpan, Respeller, Shown, show
 from irlens_tui.terminal.safe_text import safe, safe_lines
 
 _NOT_A_PATCH = "# Not a patch: noise is dropped, old lines use the new names (′: has none), < > is a move."
 _COLOURS = {"-": "31", "+": "32", "<": "35", ">": "35", "@": "36", "#": "1"}
 
 
-class Line(NamedTuple):
+class UnifiedLine(NamedTuple):
     sign: str
     """The first character. Headers have `#` or `@`."""
     text: str
-    marks: tuple[Span, ...] = ()
+    marks: tuple[ColumnSpan, ...] = ()
     dim: bool = False
 
 
@@ -42,25 +42,25 @@ def unified_order(rows: Sequence[Row]) -> Iterator[tuple[Row, bool]]:
     yield from ((pending, True) for pending in added)
 
 
-def preamble(diff: Diff, old: str, new: str, title: str = "") -> Iterator[Line]:
+def preamble(diff: Diff, old: str, new: str, title: str = "") -> Iterator[UnifiedLine]:
     if title:
-        yield Line("#", f"# {safe(title)}")
+        yield UnifiedLine("#", f"# {safe(title)}")
     if not is_patch(diff):
-        yield Line("#", _NOT_A_PATCH)
-    yield Line("#", f"--- {safe(old)}")
-    yield Line("#", f"+++ {safe(new)}")
+        yield UnifiedLine("#", _NOT_A_PATCH)
+    yield UnifiedLine("#", f"--- {safe(old)}")
+    yield UnifiedLine("#", f"+++ {safe(new)}")
 
 
-def unified(diff: Diff, old: str, new: str, hunks: Sequence[range], title: str = "") -> Iterator[Line]:
+def unified(diff: Diff, old: str, new: str, hunks: Sequence[range], title: str = "") -> Iterator[UnifiedLine]:
     """`hunks` are ranges of `diff.shown`."""
     yield from preamble(diff, old, new, title)
     yield from hunk_lines(diff, hunks)
 
 
-def hunk_lines(diff: Diff, hunks: Sequence[range]) -> Iterator[Line]:
+def hunk_lines(diff: Diff, hunks: Sequence[range]) -> Iterator[UnifiedLine]:
     writer = RowWriter(diff)
     for hunk in hunks:
-        yield Line("@", _hunk_header(diff, hunk))
+        yield UnifiedLine("@", _hunk_header(diff, hunk))
         yield from writer.lines(diff.shown[hunk.start : hunk.stop])
 
 
@@ -69,7 +69,7 @@ class RowWriter:
         self._diff = diff
         self._respeller = None if is_patch(diff) else Respeller(diff)
 
-    def lines(self, rows: Sequence[Row]) -> Iterator[Line]:
+    def lines(self, rows: Sequence[Row]) -> Iterator[UnifiedLine]:
         for row, on_new in unified_order(rows):
             if row.change is not Change.UNCOMPARED:
                 yield from _lines(self._diff, row, on_new, self._respeller)
@@ -95,14 +95,14 @@ def sign_of(row: Row, on_new: bool) -> str:
     return "+" if on_new else "-"
 
 
-def _lines(diff: Diff, row: Row, on_new: bool, respeller: Respeller | None) -> Iterator[Line]:
+def _lines(diff: Diff, row: Row, on_new: bool, respeller: Respeller | None) -> Iterator[UnifiedLine]:
     document, index = (diff.new, row.new) if on_new else (diff.old, row.old)
     shown = show(diff, row)[on_new] or Shown("")
     if respeller and not on_new:
         shown = respeller.respell(index, shown)
     sign = sign_of(row, on_new)
     text = shown.text if respeller is None else safe(shown.text)
-    yield Line(
+    yield UnifiedLine(
         sign,
         sign + text,
         tuple((start + 1, end + 1) for start, end in shown.marks),
@@ -113,14 +113,14 @@ def _lines(diff: Diff, row: Row, on_new: bool, respeller: Respeller | None) -> I
         and index == len(document.statements) - 1
         and not document.text.content.endswith("\n")
     ):
-        yield Line(" ", "\\ No newline at end of file")
+        yield UnifiedLine(" ", "\\ No newline at end of file")
 
 
-def plain(lines: Iterable[Line]) -> str:
+def plain(lines: Iterable[UnifiedLine]) -> str:
     return "".join(f"{line.text}\n" for line in lines)
 
 
-def coloured(line: Line) -> str:
+def coloured(line: UnifiedLine) -> str:
     text = safe_lines(line.text)
     if line.sign == " ":
         return f"\x1b[2m{text}\x1b[0m" if line.dim else text

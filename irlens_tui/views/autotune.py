@@ -65,7 +65,14 @@ def _table(workspace: Workspace, request: Request) -> Table:
         Column("key", lambda row: row.key),
     ]
     notes = [_DERIVED] if any(row.failed is None for row in rows) else []
-    return Table(columns, rows, _EMPTY, fields_of(*_FIELDS), notes, partial(_against_winner, workspace, rows))
+    return Table(
+        columns,
+        rows,
+        _EMPTY,
+        fields_of(*_FIELDS),
+        notes=notes,
+        target=partial(_against_winner, workspace, rows),
+    )
 
 
 def _has_rows(facts: Facts) -> bool:

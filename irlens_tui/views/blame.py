@@ -37,7 +37,7 @@ def line_history(
                 (f"  {event.what}  ", "accent"),
                 (_preview(event.text), ""),
             ]
-            yield Section(parts, _note(event.entry), True, GoTo(event.entry, event.line))
+            yield Section(parts, _note(event.entry), open=True, target=GoTo(event.entry, event.line))
         if removed_by:
             line = GoTo(removed_by, document.statements[statement].line, on_new=False)
             yield Section([(removed_by.label, "title"), ("  removed it", "accent")], target=line)
@@ -58,7 +58,7 @@ def _blamed(found: Blamed, labels: Labels) -> Section:
     counts = [(f"  +{len(found.gained)}", "plus"), (f" -{len(found.lost)}", "minus")]
     parts = [title, *counts, (f"  {found.before} → {found.after}  ", ""), (_preview(example), "faint")]
     target = GoTo(found.entry, line, on_new=not found.lost, other_run=False)
-    return Section(parts, _note(found.entry), True, target)
+    return Section(parts, _note(found.entry), open=True, target=target)
 
 
 def source_blame(workspace: Workspace, text: str) -> Listing:

@@ -8,15 +8,24 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.program.logs import Gaps
-from irlens_tui.analysis.run_changes import pair_rows
+from irlens_tui.analysis.row_pairing import pair_rows, presence
 from irlens_tui.model.program import Communicates
 from irlens_tui.model.wording import number, plural, size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.change_rows import (
+    PLACE_COLUMN,
+    STATUS_COLUMN,
+    ChangeRow,
+    change_column,
+    change_table,
+    change_text,
+    field_column,
+)
 from irlens_tui.views.columns import place_fields, place_text
 from irlens_tui.views.headline import HEADLINE_ROWS, more_in_tab
-from irlens_tui.views.program_pages import Change
+from irlens_tui.views.table_sections import remarks, row_sections
 from irlens_tui.views.targets import GoTo, OpenTab
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
@@ -24,7 +33,7 @@ from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from irlens_tui.analysis.program.collectives import Communication, Programs
+    from irlens_tui.analysis.program.collectives import Communication, SearchedPrograms
 
 _NO_PROGRAM = (
     "Collectives are unknown: no final HLO or FX graph was found here. "
@@ -38,7 +47,7 @@ _NOTE = (
 
 def _programs(
     workspace: Workspace, top: Entry | None, with_origins: bool = True
-) -> tuple[Programs, list[str]]:
+) -> tuple[SearchedPrograms, list[str]]:
     from irlens_tui.analysis.program.collectives import programs_in
 
     gaps = Gaps(workspace, top)
@@ -105,7 +114,9 @@ def _table(workspace: Workspace, request: Request) -> Table:
         Column("groups", lambda row: row.collective.groups),
     ]
     notes = [*_totals(rows), _NOTE]
-    return Table(columns, rows, _why_empty(programs.searched), _record, notes, _target, caveats)
+    return Table(
+        columns, rows, _why_empty(programs.searched), _record, notes=notes, target=_target, caveats=caveats
+    )
 
 
 def _target(row: Communication) -> GoTo:
@@ -138,7 +149,7 @@ def _changed_totals(old: Sequence[Communication] | None, new: Sequence[Communica
             None if before is None else _total_bytes(before),
             None if after is None else _total_bytes(after),
         )
-        lines.append(f"{kind}: {pages.change_text(counts, number)}, {pages.change_text(sizes, size)}")
+        lines.append(f"{kind}: {change_text(counts, number)}, {change_text(sizes, size)}")
     return lines
 
 
@@ -163,31 +174,31 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
         assert row is not None
         entry = shown[row.entry] or row.entry
         fields = {name: value for name, value in _record(row).items() if name != "bytes"}
-        status = "unknown" if None in (before, after) else pages.status_of(old, new)
+        status = "unknown" if None in (before, after) else presence(old, new)
         fields |= {"id": entry.id, "status": status, "old_groups": old.collective.groups if old else None}
         sizes = old.collective.bytes if old else absent_old, new.collective.bytes if new else absent_new
         changes.append(
-            Change(entry, fields, {"bytes": sizes}, pages.go_to(runs, row.entry, row.collective.line))
+            ChangeRow(entry, fields, {"bytes": sizes}, pages.go_to(runs, row.entry, row.collective.line))
         )
     changes.sort(
         key=lambda change: (change.fields["status"] == "paired", -abs(change.difference("bytes") or 0))
     )
     has_several = len({change.entry for change in changes}) > 1
     columns = [
-        pages.STATUS_COLUMN,
-        pages.field_column("op", "op"),
-        pages.change_column("size", "bytes", size),
-        pages.PLACE_COLUMN,
+        STATUS_COLUMN,
+        field_column("op", "op"),
+        change_column("size", "bytes", size),
+        PLACE_COLUMN,
         Column("groups", _changed_groups),
-        pages.field_column("name", "name", 32),
+        field_column("name", "name", 32),
         Column("program", lambda change: change.entry.id if has_several else None),
     ]
     empty = _NO_PROGRAM if None in (before, after) else "Neither run's final programs have collectives."
     notes = [*_changed_totals(before, after), _NOTE]
-    return Table(columns, changes, empty, pages.change_record, notes, lambda change: change.target, caveats)
+    return change_table(columns, changes, empty, notes, caveats)
 
 
-def _changed_groups(change: Change) -> str | None:
+def _changed_groups(change: ChangeRow) -> str | None:
     old, new = change.fields["old_groups"], change.fields["groups"]
     return f"{old} → {new}" if change.fields["status"] == "paired" and old != new else None
 
@@ -197,17 +208,17 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     totals, table.notes = table.notes[:-1], [_NOTE]
     yield from (Section([(line, "title")]) for line in totals)
     if isinstance(workspace, TwoRuns):
-        yield from pages.row_sections(table)
+        yield from row_sections(table)
     else:
         programs = [(entry, list(rows)) for entry, rows in groupby(table.rows, lambda row: row.entry)]
         for entry, rows in programs:
-            below = list(pages.row_sections(table, rows, without=("program",)))
+            below = list(row_sections(table, rows, without=("program",)))
             yield from (
                 below
                 if len(programs) == 1
                 else [Section([(pages.with_marks(entry.id, entry), "accent")], below, open=True)]
             )
-    yield from pages.remarks(table)
+    yield from remarks(table)
 
 
 def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:

@@ -28,7 +28,7 @@ def entry_target(row: Any) -> GoTo | None:
 
 
 def place_text(frame: Frame | None) -> str | None:
-    return f"{frame.file.rpartition('/')[2]}:{frame.line}" if frame else None
+    return frame.file_and_line if frame else None
 
 
 def place_fields(frame: Frame | None) -> dict[str, object]:
@@ -84,4 +84,6 @@ def counter_columns(titles: Mapping[str, str]) -> list[Column]:
     def counter(name: str, row: KernelRow | OpRow) -> float | None:
         return row.counters.get(name) if row.counters else None
 
-    return [Column(safe(title), partial(counter, name), number, True) for name, title in titles.items()]
+    return [
+        Column(safe(title), partial(counter, name), number, numeric=True) for name, title in titles.items()
+    ]

@@ -6,13 +6,15 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from irlens_tui.analysis.program.logs import Gaps
+from irlens_tui.analysis.row_pairing import presence
 from irlens_tui.model.program import TimeLog
 from irlens_tui.model.wording import duration, number
 from irlens_tui.report.page import Section, Target, text_line
 from irlens_tui.report.table import Column, Table, shorten
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.change_rows import ChangeRow, change_column, change_table, change_text, field_column
 from irlens_tui.views.charts import bar
-from irlens_tui.views.program_pages import Change
+from irlens_tui.views.table_sections import remarks, row_sections
 from irlens_tui.views.targets import GoTo, OpenTab
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
@@ -33,7 +35,7 @@ _HIDDEN_BELOW = 0.01
 """Several phases with less than this share each are folded into one row."""
 
 
-class Row(NamedTuple):
+class _PhaseRow(NamedTuple):
     entry: Entry | None
     """What was asked about."""
     phase: Phase
@@ -46,7 +48,7 @@ def _time(workspace: Workspace, top: Entry | None) -> tuple[CompileTime, list[st
     return compile_time(workspace, top, gaps), gaps.sentences()
 
 
-def _record(row: Row) -> Mapping[str, object]:
+def _record(row: _PhaseRow) -> Mapping[str, object]:
     return {"phase": row.phase.name, **_measured(row.phase)}
 
 
@@ -68,7 +70,7 @@ def _summary(totals: Totals) -> str:
 
 
 def _changed_summary(old: Totals, new: Totals) -> str:
-    summary = f"{pages.change_text((old.total_us or None, new.total_us or None), duration)} in all"
+    summary = f"{change_text((old.total_us or None, new.total_us or None), duration)} in all"
     if old.incomplete or new.incomplete:
         summary += ", without the phases that never ended"
     changes = {
@@ -94,9 +96,11 @@ def _phase_table(time: CompileTime, caveats: list[str], top: Entry | None) -> Ta
         ),
         Column("total", lambda row: _record(row)["total_us"], duration, numeric=True),
     ]
-    rows = [Row(top, phase) for phase in time.phases]
+    rows = [_PhaseRow(top, phase) for phase in time.phases]
     notes = [_summary(time.totals)] if rows else []
-    return Table(columns, rows, _EMPTY, _record, notes, lambda row: _longest(row.phase), caveats)
+    return Table(
+        columns, rows, _EMPTY, _record, notes=notes, target=lambda row: _longest(row.phase), caveats=caveats
+    )
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
@@ -121,23 +125,21 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
     changes = []
     for name, phase in (old.by_name.children | new.by_name.children).items():
         before, after = _figures(old, name), _figures(new, name)
-        status = pages.status_of(old.by_name.children.get(name), new.by_name.children.get(name))
+        status = presence(old.by_name.children.get(name), new.by_name.children.get(name))
         fields = {"phase": name, "status": status if old.phases and new.phases else "unknown"}
         figures = {figure: (before[figure], after[figure]) for figure in before}
         target = pages.go_to(runs, phase.longest_in) if phase.longest_in else None
-        changes.append(Change(request.within, fields, figures, target))
+        changes.append(ChangeRow(request.within, fields, figures, target))
     changes.sort(key=lambda change: -abs(change.difference("self_us") or 0))
     columns = [
-        pages.field_column("phase", "phase", 36),
-        pages.change_column("self", "self_us", duration),
-        pages.change_column("count", "count", number),
-        pages.change_column("total", "total_us", duration),
+        field_column("phase", "phase", 36),
+        change_column("self", "self_us", duration),
+        change_column("count", "count", number),
+        change_column("total", "total_us", duration),
     ]
     summary = _changed_summary(old.totals, new.totals)
     caveats = pages.by_run(old_caveats if old.phases else [_EMPTY], new_caveats if new.phases else [_EMPTY])
-    return Table(
-        columns, changes, _EMPTY, pages.change_record, [summary], lambda change: change.target, caveats
-    )
+    return change_table(columns, changes, _EMPTY, [summary], caveats)
 
 
 def _tree(parent: Phase, whole: float, depth: int, path: str) -> list[Section]:
@@ -173,20 +175,24 @@ def _branch(phase: Phase, whole: float, depth: int, path: str) -> Section:
     ]
     below = _tree(phase, whole, depth + 1, path)
     return Section(
-        parts, below, phase.total_us >= whole * _OPEN_FROM, None if below else _longest(phase), path
+        parts,
+        below,
+        open=phase.total_us >= whole * _OPEN_FROM,
+        target=None if below else _longest(phase),
+        name=path,
     )
 
 
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     if isinstance(workspace, TwoRuns):
         table = _table_of_two_runs(workspace, request)
-        below = list(pages.row_sections(table))
+        below = list(row_sections(table))
     else:
         time, caveats = _time(workspace, None)
         table = _phase_table(time, caveats, None)
         header = f"{'':{_NAME_COLUMNS + _BAR_CELLS + 1}} {'total':>8} {'self':>8} {'runs':>4}"
         below = [
-            Section([("by self time", "faint")], list(pages.row_sections(table)), name="phases by self time"),
+            Section([("by self time", "faint")], list(row_sections(table)), name="phases by self time"),
             text_line(header, "faint"),
             *_tree(time.tree, time.totals.total_us or 1, 0, "phase"),
         ]
@@ -194,7 +200,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
         yield Section([(table.notes[0], "title")], wraps=True)
         yield from below
     table.notes = []
-    yield from pages.remarks(table)
+    yield from remarks(table)
 
 
 def _headline(workspace: Workspace, entry: Entry) -> list[Section]:

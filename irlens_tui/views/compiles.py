@@ -6,13 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.program.logs import Gaps
+from irlens_tui.analysis.row_pairing import presence
 from irlens_tui.model.program import CompileSummary, HasCompiles, Reason
 from irlens_tui.model.wording import duration, number, plural
 from irlens_tui.report.page import Section, Target
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.change_rows import STATUS_COLUMN, ChangeRow, change_table, change_text
 from irlens_tui.views.columns import place_fields, place_text
-from irlens_tui.views.program_pages import Change
+from irlens_tui.views.table_sections import table_page
 from irlens_tui.views.targets import GoTo, Lookup, OpenTab
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
@@ -95,7 +97,7 @@ def _counts_text(compiles: Sequence[Compile]) -> str:
 def _changed_counts_text(old: Sequence[Compile], new: Sequence[Compile]) -> str:
     before, after = (_counts(own) if own else {} for own in (old, new))
     figures = {noun: (before.get(noun), after.get(noun)) for noun in before | after}
-    return ", ".join(f"{noun}s {pages.change_text(own, number)}" for noun, own in figures.items() if any(own))
+    return ", ".join(f"{noun}s {change_text(own, number)}" for noun, own in figures.items() if any(own))
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
@@ -114,7 +116,13 @@ def _table(workspace: Workspace, request: Request) -> Table:
         Column("what happened", lambda row: _events(row.summary)),
     ]
     return Table(
-        columns, rows, _EMPTY, _record, [_counts_text(rows), _NOTE], lambda row: GoTo(row.entry), caveats
+        columns,
+        rows,
+        _EMPTY,
+        _record,
+        notes=[_counts_text(rows), _NOTE],
+        target=lambda row: GoTo(row.entry),
+        caveats=caveats,
     )
 
 
@@ -131,10 +139,10 @@ def _both_runs(runs: TwoRuns, top: Entry | None) -> tuple[list[Compile], list[Co
 
 
 def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
-    return _change_table(runs, *_both_runs(runs, request.within))
+    return _compared_table(runs, *_both_runs(runs, request.within))
 
 
-def _change_table(runs: TwoRuns, before: list[Compile], after: list[Compile], caveats: list[str]) -> Table:
+def _compared_table(runs: TwoRuns, before: list[Compile], after: list[Compile], caveats: list[str]) -> Table:
     old_by_entry, new_by_entry = (
         {runs.standing_for(own.entry) or own.entry: own for own in side} for side in (before, after)
     )
@@ -142,26 +150,26 @@ def _change_table(runs: TwoRuns, before: list[Compile], after: list[Compile], ca
     for entry, row in (new_by_entry | old_by_entry | new_by_entry).items():
         old, new = old_by_entry.get(entry), new_by_entry.get(entry)
         fields = {name: value for name, value in _record(row).items() if name != "total_us"}
-        fields |= {"id": entry.id, "status": pages.status_of(old, new) if before and after else "unknown"}
+        fields |= {"id": entry.id, "status": presence(old, new) if before and after else "unknown"}
         for run, own in (("old", old), ("new", new)):
             fields |= {f"{run}_{name}": _record(own)[name] if own else None for name in _COMPARED}
         times = old.summary.total_us if old else None, new.summary.total_us if new else None
-        changes.append(Change(entry, fields, {"total_us": times}, pages.go_to(runs, row.entry)))
+        changes.append(ChangeRow(entry, fields, {"total_us": times}, pages.go_to(runs, row.entry)))
     columns = [
         Column("compile", lambda change: change.entry.id),
         Column("function", lambda change: change.fields["function"], _short_name, max_width=28),
-        pages.STATUS_COLUMN,
+        STATUS_COLUMN,
         Column("time", _changed_time, numeric=True),
         Column("what changed", _changed_fields),
     ]
     notes = [_changed_counts_text(before, after), _NOTE]
-    return Table(columns, changes, _EMPTY, pages.change_record, notes, lambda change: change.target, caveats)
+    return change_table(columns, changes, _EMPTY, notes, caveats)
 
 
-def _changed_time(change: Change) -> str | None:
+def _changed_time(change: ChangeRow) -> str | None:
     old, new = times = change.figures["total_us"]
     if change.fields["status"] == "paired":
-        return pages.change_text(times, duration) if any(times) else None
+        return change_text(times, duration) if any(times) else None
     return duration(time) if (time := old or new) else None
 
 
@@ -171,7 +179,7 @@ def _comparable(field: object) -> object:
     return without_run_details(field) if isinstance(field, str) else field
 
 
-def _changed_fields(change: Change) -> str | None:
+def _changed_fields(change: ChangeRow) -> str | None:
     said = []
     for name in _COMPARED:
         old, new = (change.fields[f"{run}_{name}"] for run in ("old", "new"))
@@ -207,7 +215,9 @@ def _cause_section(workspace: Workspace, run: Workspace, title: str, cause: Caus
             for own, why in cause.occurrences
         ]
         below.append(Section([(f"in {len(each):,} compiles", "faint")], each, name=f"{title} {place} {text}"))
-    return Section(parts, below, True, _reason_target(workspace, run, *cause.occurrences[0]), wraps=True)
+    return Section(
+        parts, below, open=True, target=_reason_target(workspace, run, *cause.occurrences[0]), wraps=True
+    )
 
 
 def _cause_sections(workspace: Workspace, run: Workspace, compiles: Sequence[Compile]) -> Iterator[Section]:
@@ -225,7 +235,7 @@ def _cause_sections(workspace: Workspace, run: Workspace, compiles: Sequence[Com
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     if isinstance(workspace, TwoRuns):
         old, new, caveats = _both_runs(workspace, None)
-        table = _change_table(workspace, old, new, caveats)
+        table = _compared_table(workspace, old, new, caveats)
         causes = [
             Section(
                 [(f"reasons in the {name} run", "faint")], below, open=name == "new", name=f"{name} reasons"
@@ -240,7 +250,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
         yield Section([(table.notes[0], "title")])
     table.notes = [_NOTE]
     yield from causes
-    yield from pages.table_page(table)
+    yield from table_page(table)
 
 
 def _headline(workspace: Workspace, entry: Entry) -> list[Section]:

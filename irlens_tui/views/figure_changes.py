@@ -1,19 +1,20 @@
-"""The tables of two runs: old, new and the difference."""
+"""The kernel table and the op table of two runs."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from irlens_tui.analysis.kernel_names import short_name
-from irlens_tui.analysis.run_changes import (
+from irlens_tui.analysis.figure_changes import (
     KERNEL_FIGURES,
     OP_FIGURES,
     FigureChange,
     kernel_changes,
     op_changes,
 )
+from irlens_tui.analysis.kernel_names import short_name
 from irlens_tui.model.wording import duration, number, size
-from irlens_tui.report.table import Column, Table
+from irlens_tui.report.table import ESTIMATE, Column, Table
+from irlens_tui.views.change_rows import IN_ONE_RUN, change_text, figure_fields
 from irlens_tui.views.columns import dims, entry_target, variant_label
 from irlens_tui.views.view import Request
 from irlens_tui.workspace.labels import Labels
@@ -38,46 +39,41 @@ _FIGURES: Mapping[str, tuple[str, Callable[[float], str]]] = {
 
 def _cell(figure: str, change: FigureChange) -> tuple[float, str] | None:
     """Sorts by the difference."""
-    (old, new), difference, spell = change.figures[figure], change.difference(figure), _FIGURES[figure][1]
-    if old is None and new is None:
+    if change.figures[figure] == (None, None):
         return None
-    sides = ["–" if value is None else spell(value) for value in (old, new)]
-    text = sides[0] if old == new else " → ".join(sides)
-    if difference and old is not None and new is not None:
-        text += f" ({'+' if difference > 0 else ''}{spell(difference)})"
-    return difference or 0, f"~{text}" if figure in change.estimates else text
+    text = change_text(change.figures[figure], _FIGURES[figure][1], unknown="–")
+    return change.difference(figure) or 0, ESTIMATE + text if figure in change.estimates else text
 
 
 def _record(change: FigureChange) -> Mapping[str, object]:
-    record: dict[str, object] = {
-        "id": change.entry and change.entry.id,
-        "name": change.name,
-        "status": change.status,
-    }
-    for figure, (old, new) in change.figures.items():
-        record |= {f"old_{figure}": old, f"new_{figure}": new, f"delta_{figure}": change.difference(figure)}
-    return record | {"estimated": change.estimates}
+    about = {"id": change.entry and change.entry.id, "name": change.name, "status": change.status}
+    return {**about, **figure_fields(change.figures, change.difference), "estimated": change.estimates}
 
 
-def _table(title: str, changes: Sequence[FigureChange], figures: Sequence[str]) -> Table:
+def _table(
+    title: str,
+    changes: Sequence[FigureChange],
+    figures: Sequence[str],
+    spell_name: Callable[[str], str] = str,
+) -> Table:
     labels = Labels()
 
     def text(cell: Any) -> str:
         return str(cell[1])
 
     columns = [
-        Column(title, lambda change: change.name, short_name if title == "kernel" else str, max_width=48),
+        Column(title, lambda change: change.name, spell_name, max_width=48),
         Column("variant", lambda change: variant_label(labels, change.entry), max_width=40),
-        Column("in", lambda change: {"added": "new only", "removed": "old only"}.get(change.status)),
+        Column("in", lambda change: IN_ONE_RUN.get(change.status)),
         *(Column(_FIGURES[figure][0], partial(_cell, figure), text, numeric=True) for figure in figures),
         Column("grid", lambda change: " → ".join(map(dims, change.grids)) or None),
     ]
     notes = ["old → new, the worst regression first."]
-    return Table(columns, changes, f"Neither run has {title}s.", _record, notes, entry_target)
+    return Table(columns, changes, f"Neither run has {title}s.", _record, notes=notes, target=entry_target)
 
 
 def compared_kernels(runs: TwoRuns, request: Request) -> Table:
-    return _table("kernel", kernel_changes(runs), KERNEL_FIGURES)
+    return _table("kernel", kernel_changes(runs), KERNEL_FIGURES, short_name)
 
 
 def compared_ops(runs: TwoRuns, request: Request) -> Table:

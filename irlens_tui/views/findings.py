@@ -37,7 +37,7 @@ _STATUSES = {
 """The word and the colour of each. A new finding is bad news."""
 
 
-class Row(NamedTuple):
+class _FindingRow(NamedTuple):
     finding: Finding
     entry: Entry | None
     """In the tree that is shown, which for two runs is not the finding's own."""
@@ -59,9 +59,9 @@ def evidence_target(workspace: Workspace, finding: Finding) -> Target | None:
     return Lookup(look_up) if finding.evidence else None
 
 
-def finding_sections(workspace: Workspace, rows: Iterable[Row]) -> Iterator[Section]:
+def finding_sections(workspace: Workspace, rows: Iterable[_FindingRow]) -> Iterator[Section]:
     """A section for each distinct finding, with the variants that have it inside."""
-    groups: defaultdict[Hashable, list[Row]] = defaultdict(list)
+    groups: defaultdict[Hashable, list[_FindingRow]] = defaultdict(list)
     for row in rows:
         groups[row.status, row.finding.name, row.finding.rule, row.finding.message].append(row)
     labels = Labels()
@@ -87,7 +87,7 @@ def finding_sections(workspace: Workspace, rows: Iterable[Row]) -> Iterator[Sect
         yield Section(parts, below, open=True, target=target)
 
 
-def _where(equal: Sequence[Row]) -> str:
+def _where(equal: Sequence[_FindingRow]) -> str:
     ranks = {rank_of(row.entry) if row.entry else None for row in equal}
     if None in ranks or len(ranks) < len(equal):
         return f"in {len(equal):,} places"
@@ -106,13 +106,15 @@ def unknown_notes(unknown: Iterable[Unknown]) -> list[str]:
     return notes
 
 
-def _rows(workspace: Workspace, top: Entry | None) -> tuple[list[Row], Sequence[Unknown]]:
+def _rows(workspace: Workspace, top: Entry | None) -> tuple[list[_FindingRow], Sequence[Unknown]]:
     if not isinstance(workspace, TwoRuns):
         found = findings_in(workspace, top)
-        return [Row(finding, finding.entry) for finding in found.findings], found.unknown
+        return [_FindingRow(finding, finding.entry) for finding in found.findings], found.unknown
     changes, unknown = changes_between(workspace)
     changes.sort(key=lambda change: list(_STATUSES).index(change.status))
-    rows = [Row(found, found.entry and workspace.standing_for(found.entry), how) for found, how in changes]
+    rows = [
+        _FindingRow(found, found.entry and workspace.standing_for(found.entry), how) for found, how in changes
+    ]
     return rows, unknown
 
 
@@ -147,7 +149,7 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     yield from more_in_tab("findings", len(sections))
 
 
-def _record(row: Row) -> Mapping[str, object]:
+def _record(row: _FindingRow) -> Mapping[str, object]:
     fields = ("name", "rule", "file", "line", "cause", "message", "estimated")
     record = {"id": row.entry and row.entry.id} | {name: getattr(row.finding, name) for name in fields}
     return record | {"status": row.status} if row.status else record

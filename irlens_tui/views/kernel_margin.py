@@ -2,7 +2,7 @@
 
 from irlens_tui.analysis.findings.search import findings_in
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
-from irlens_tui.analysis.gpu.line_costs import Cost, final_costs
+from irlens_tui.analysis.gpu.line_costs import LineCost, final_costs
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.text import Text, split_lines
 from irlens_tui.model.wording import plural
@@ -53,7 +53,7 @@ def _add_costs(margin: Margin, kernel: CompiledKernel, source: Text) -> None:
         margin.remarks[line - source.first_line] = f"static count: {count}, {cost.in_loop:,} in a loop"
 
 
-def _bar(cost: Cost, most: int) -> Parts:
+def _bar(cost: LineCost, most: int) -> Parts:
     cells = max(1, round(_BAR_CELLS * cost.instructions / most))
     looping = round(cells * cost.in_loop / cost.instructions)
     return [

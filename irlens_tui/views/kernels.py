@@ -53,9 +53,14 @@ def _table(workspace: Workspace, request: Request) -> Table:
     columns = [
         Column("kernel", lambda row: row.name, short_name, max_width=48),
         Column("variant", variant, max_width=40),
-        Column("launches", lambda r: r.launches and r.launches - (r.benchmark_launches or 0), number, True),
-        Column("benchmarks", lambda row: row.benchmark_launches if tuned else None, number, True),
-        Column("timed", lambda row: row.timed_launches if joined else None, number, True),
+        Column(
+            "launches",
+            lambda r: r.launches and r.launches - (r.benchmark_launches or 0),
+            number,
+            numeric=True,
+        ),
+        Column("benchmarks", lambda row: row.benchmark_launches if tuned else None, number, numeric=True),
+        Column("timed", lambda row: row.timed_launches if joined else None, number, numeric=True),
         column("total", "total_us", duration),
         column("share", "share_pct", shared.share),
         *(column(name, f"{name}_us", duration) for name in ("mean", "min", "max")),
@@ -79,7 +84,15 @@ def _table(workspace: Workspace, request: Request) -> Table:
     if workspace.facts.has(OpLog):
         empty += " It has ops: see that table."
     notes = _notes(rows) + shared.counter_notes(counters)
-    return Table(columns, rows, empty, _record, notes, shared.entry_target, lead=shared.busy_lead(workspace))
+    return Table(
+        columns,
+        rows,
+        empty,
+        _record,
+        notes=notes,
+        target=shared.entry_target,
+        lead=shared.busy_lead(workspace),
+    )
 
 
 def _places(row: KernelRow) -> str | None:

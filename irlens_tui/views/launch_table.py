@@ -3,7 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from irlens_tui.analysis.launches import STACK, LaunchSummary, Value, launched_kernels, summarise_launches
+from irlens_tui.analysis.launches import (
+    STACK,
+    FieldValue,
+    LaunchSummary,
+    launched_kernels,
+    summarise_launches,
+)
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.wording import number, value_text
 from irlens_tui.report.table import Column, Table
@@ -20,7 +26,7 @@ _VALUES_SHOWN = 8
 class FieldRow(NamedTuple):
     summary: LaunchSummary
     field: str
-    values: Sequence[Value]
+    values: Sequence[FieldValue]
 
     @property
     def entry(self) -> Entry | None:
@@ -30,10 +36,7 @@ class FieldRow(NamedTuple):
 def launch_value(value: object) -> str:
     if isinstance(value, tuple):
         own = [frame for frame in value if isinstance(frame, Frame) and not frame.is_library]
-        return (
-            " > ".join(f"{frame.file.rpartition('/')[2]}:{frame.line}" for frame in own[-3:])
-            or "(library frames)"
-        )
+        return " > ".join(frame.file_and_line for frame in own[-3:]) or "(library frames)"
     return "(none)" if value is None else value_text(value)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from irlens_tui.analysis import launches
-from irlens_tui.analysis.launches import MAX_INCIDENTAL, STACK, LaunchSummary, Value
+from irlens_tui.analysis.launches import MAX_INCIDENTAL, STACK, FieldValue, LaunchSummary
 from irlens_tui.model.node import Node
 from irlens_tui.model.text import LazyText
 from irlens_tui.model.wording import plural
@@ -96,7 +96,7 @@ def _launch(owner: Entry | None, number: int, text: LazyText | None) -> OpenText
     )
 
 
-def _field(summary: LaunchSummary, name: str, values: Sequence[Value]) -> Section:
+def _field(summary: LaunchSummary, name: str, values: Sequence[FieldValue]) -> Section:
     rows = []
     for value in values:
         ranges = [f"{first}-{last}" if last > first else str(first) for first, last in value.ranges]

@@ -16,26 +16,28 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from irlens_tui.analysis.gpu.line_costs import Cost
+    from irlens_tui.analysis.gpu.line_costs import LineCost
 
 _COUNTS = ("instructions", "in_loop", "mma", "loads", "stores")
 _STATIC = "These are static counts, not time. Inlined code counts for its callers too."
 _EMPTY = "No lines: that takes a Triton kernel whose PTX, SASS or AMDGCN has source lines."
 
 
-class Row(NamedTuple):
+class _LineRow(NamedTuple):
     entry: Entry
     name: str
     stage: str
     file: str
     line: int
-    cost: "Cost"
+    cost: "LineCost"
     code: str | None
     node: Hashable
     """The key of the stage."""
 
 
-def _rows(workspace: Workspace, entry: Entry, with_code: bool, unknown: dict[str, None]) -> Iterator[Row]:
+def _rows(
+    workspace: Workspace, entry: Entry, with_code: bool, unknown: dict[str, None]
+) -> Iterator[_LineRow]:
     # Their patterns would slow the start.
     from irlens_tui.analysis.gpu.compiled import CompiledKernel
     from irlens_tui.analysis.gpu.line_costs import machine_stages, stage_costs
@@ -45,14 +47,23 @@ def _rows(workspace: Workspace, entry: Entry, with_code: bool, unknown: dict[str
         for stage in reversed(machine_stages(kernel)):
             code = kernel.code(stage)
             source = code.text.source_lines if with_code and code.text.source_lines else {}
-            for place, cost in stage_costs(code).lines.items():
-                text = source[place].strip() if place in source else None
-                yield Row(entry, kernel.figures.name, stage, *place, cost, text, kernel.stages[stage].key)
+            for (file, line), cost in stage_costs(code).lines.items():
+                text = source[file, line].strip() if (file, line) in source else None
+                yield _LineRow(
+                    entry=entry,
+                    name=kernel.figures.name,
+                    stage=stage,
+                    file=file,
+                    line=line,
+                    cost=cost,
+                    code=text,
+                    node=kernel.stages[stage].key,
+                )
     except TraceError as error:
         unknown[f"Some lines are unknown. {error}"] = None
 
 
-def _first_instruction(workspace: Workspace, row: Row) -> Target:
+def _first_instruction(workspace: Workspace, row: _LineRow) -> Target:
     def look_up() -> Target:
         if stage := workspace.tree.locate(row.node, row.entry.node.key):
             return GoTo(stage, row.cost.first_line)
@@ -61,11 +72,11 @@ def _first_instruction(workspace: Workspace, row: Row) -> Target:
     return Lookup(look_up)
 
 
-def _count(name: str, row: Row) -> int:
+def _count(name: str, row: _LineRow) -> int:
     return int(getattr(row.cost, name))
 
 
-def _record(row: Row) -> Mapping[str, object]:
+def _record(row: _LineRow) -> Mapping[str, object]:
     place = {"id": row.entry.id, "name": row.name, "stage": row.stage, "file": row.file, "line": row.line}
     return place | {name: _count(name, row) for name in _COUNTS}
 
@@ -87,12 +98,20 @@ def _table(workspace: Workspace, request: Request) -> Table:
         Column("id", lambda row: None if is_one else row.entry.id),
         Column("line", lambda row: f"{row.file.rpartition('/')[2]}:{row.line}", max_width=28),
         Column("stage", lambda row: row.stage),
-        *(Column(name.replace("_", " "), partial(_count, name), number, True) for name in _COUNTS),
+        *(Column(name.replace("_", " "), partial(_count, name), number, numeric=True) for name in _COUNTS),
         Column("code", lambda row: row.code),
     ]
     empty = " ".join(unknown) if unknown and request.entry else _EMPTY
     notes = [_STATIC, *unknown] if request.entry else [_STATIC]
-    return Table(columns, rows, empty, _record, notes, partial(_first_instruction, workspace), list(unknown))
+    return Table(
+        columns,
+        rows,
+        empty,
+        _record,
+        notes=notes,
+        target=partial(_first_instruction, workspace),
+        caveats=list(unknown),
+    )
 
 
 def _subject(workspace: Workspace, entry: Entry) -> Entry:

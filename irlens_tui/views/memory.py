@@ -8,16 +8,25 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.program.logs import Gaps
-from irlens_tui.analysis.run_changes import pair_rows
+from irlens_tui.analysis.row_pairing import pair_rows, presence
 from irlens_tui.model.program import BufferLog
 from irlens_tui.model.progress import with_progress
 from irlens_tui.model.wording import plural, size
 from irlens_tui.report.page import Parts, Section, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.change_rows import (
+    PLACE_COLUMN,
+    ChangeRow,
+    Figure,
+    change_column,
+    change_table,
+    change_text,
+    field_column,
+)
 from irlens_tui.views.charts import bytes_chart
 from irlens_tui.views.columns import place_fields, place_text
-from irlens_tui.views.program_pages import Change
+from irlens_tui.views.table_sections import table_page
 from irlens_tui.views.targets import GoTo, Listing, OpenTab
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
@@ -99,7 +108,13 @@ def _buffer_table(workspace: Workspace, found: list[Memory], gaps: Gaps) -> Tabl
     ]
     caveats = gaps.sentences() + _space_notes(found)
     return Table(
-        columns, rows, _EMPTY, _record, [*notes, _NOTE], lambda row: GoTo(row.entry, row.ir_line), caveats
+        columns,
+        rows,
+        _EMPTY,
+        _record,
+        notes=[*notes, _NOTE],
+        target=lambda row: GoTo(row.entry, row.ir_line),
+        caveats=caveats,
     )
 
 
@@ -112,7 +127,7 @@ def _module_page(workspace: Workspace, memory: Memory) -> Iterator[Section]:
     yield from bytes_chart(memory.live_bytes, memory.peak_step, memory.peak_bytes, _peak_caption(memory))
     table = _buffer_table(workspace, [memory], Gaps(workspace))
     table.notes = [_NOTE]
-    yield from pages.table_page(table)
+    yield from table_page(table)
 
 
 class _Pair:
@@ -122,13 +137,13 @@ class _Pair:
         self.entry = entry
         self.sides: list[Memory | None] = [None, None]
 
-    def figure(self, name: str) -> pages.Figure:
+    def figure(self, name: str) -> Figure:
         old, new = (getattr(side, name) if side else None for side in self.sides)
         return old, new
 
     def summary(self) -> Parts:
         return [
-            (f"peak {pages.change_text(self.figure('peak_bytes'), size)}", "title"),
+            (f"peak {change_text(self.figure('peak_bytes'), size)}", "title"),
             (f"  {self.entry.label}", "faint"),
         ]
 
@@ -158,7 +173,7 @@ _LIKENESS = (
 )
 
 
-def _changes(runs: TwoRuns, pair: _Pair) -> list[Change]:
+def _changes(runs: TwoRuns, pair: _Pair) -> list[ChangeRow]:
     before, after = (
         _at_peak(side.workspace, memory, Gaps(side.workspace)) if memory else []
         for side, memory in zip((runs.old, runs.new), pair.sides, strict=True)
@@ -170,7 +185,7 @@ def _changes(runs: TwoRuns, pair: _Pair) -> list[Change]:
         # A buffer that is not alive at a known peak adds nothing to it.
         absent_old, absent_new = (0 if memory else None for memory in pair.sides)
         sizes = old.buffer.size if old else absent_old, new.buffer.size if new else absent_new
-        status = pages.status_of(old, new) if all(pair.sides) else "unknown"
+        status = presence(old, new) if all(pair.sides) else "unknown"
         fields = {
             "id": pair.entry.id,
             "name": row.buffer.name,
@@ -179,30 +194,30 @@ def _changes(runs: TwoRuns, pair: _Pair) -> list[Change]:
         }
         figures = {name: pair.figure(name) for name in ("reserved_bytes", "peak_bytes", "peak_step")}
         target = pages.go_to(runs, row.entry, row.ir_line)
-        changes.append(Change(pair.entry, fields, figures | {"bytes": sizes}, target))
+        changes.append(ChangeRow(pair.entry, fields, figures | {"bytes": sizes}, target))
     return sorted(
         changes, key=lambda own: (-abs(own.difference("bytes") or 0), -(own.figures["bytes"][1] or 0))
     )
 
 
-def _change_table(runs: TwoRuns, pairs: list[_Pair], caveats: list[str]) -> Table:
+def _compared_table(runs: TwoRuns, pairs: list[_Pair], caveats: list[str]) -> Table:
     rows = [change for pair in with_progress(pairs, "modules") for change in _changes(runs, pair)]
     columns = [
         Column("module", lambda change: change.entry.label if len(pairs) > 1 else None, max_width=32),
-        pages.change_column("at the peak", "bytes", size),
-        pages.field_column("buffer", "name", 28),
-        pages.PLACE_COLUMN,
+        change_column("at the peak", "bytes", size),
+        field_column("buffer", "name", 28),
+        PLACE_COLUMN,
     ]
     notes = [
-        f"{pair.entry.id}: peak {pages.change_text(pair.figure('peak_bytes'), size)}; "
-        f"reserved {pages.change_text(pair.figure('reserved_bytes'), size)}."
+        f"{pair.entry.id}: peak {change_text(pair.figure('peak_bytes'), size)}; "
+        f"reserved {change_text(pair.figure('reserved_bytes'), size)}."
         for pair in pairs
     ]
-    return Table(columns, rows, _EMPTY, pages.change_record, notes, lambda change: change.target, caveats)
+    return change_table(columns, rows, _EMPTY, notes, caveats)
 
 
 def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
-    return _change_table(runs, *_pairs(runs, request.within))
+    return _compared_table(runs, *_pairs(runs, request.within))
 
 
 def _pair_page(runs: TwoRuns, pair: _Pair) -> Iterator[Section]:
@@ -213,7 +228,7 @@ def _pair_page(runs: TwoRuns, pair: _Pair) -> Iterator[Section]:
             yield from bytes_chart(
                 memory.live_bytes, memory.peak_step, top, f"{run}: {_peak_caption(memory)}"
             )
-    yield from pages.table_page(_change_table(runs, [pair], []))
+    yield from table_page(_compared_table(runs, [pair], []))
 
 
 def _modules(workspace: Workspace, top: Entry | None) -> tuple[list[tuple[Parts, Listing]], list[str]]:

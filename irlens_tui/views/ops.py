@@ -50,7 +50,10 @@ def _table(workspace: Workspace, request: Request) -> Table:
         column("count", "count", number),
         column("on GPU", "device_us", duration),
         Column(
-            "share", lambda row: 100 * time_of(row) / whole if whole and time_of(row) else None, share, True
+            "share",
+            lambda row: 100 * time_of(row) / whole if whole and time_of(row) else None,
+            share,
+            numeric=True,
         ),
         column(f"{host}self", "self_us", duration),
         column(f"{host}total", "total_us", duration),
@@ -75,7 +78,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     if request.grouping == "line" and any(row.name == NO_LINE for row in rows):
         notes.append("PyTorch records lines only with with_stack=True, and then those where functions begin.")
     notes += counter_notes(counters)
-    return Table(columns, rows, empty, _record, notes, _in_trace, lead=busy_lead(workspace))
+    return Table(columns, rows, empty, _record, notes=notes, target=_in_trace, lead=busy_lead(workspace))
 
 
 def _record(row: OpRow) -> Mapping[str, object]:

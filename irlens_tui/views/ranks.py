@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.findings.ranks import has_several_ranks
-from irlens_tui.analysis.run_changes import pair_rows
+from irlens_tui.analysis.row_pairing import pair_rows, presence
 from irlens_tui.model.rank_names import rank_list
 from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views import program_pages as pages
-from irlens_tui.views.program_pages import Change
+from irlens_tui.views.change_rows import STATUS_COLUMN, ChangeRow, change_table, field_column
 from irlens_tui.views.targets import Compare, GoTo, Lookup, OpenTab
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
@@ -20,7 +20,7 @@ from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from irlens_tui.analysis.program.ranks import Parting, RankComparison
+    from irlens_tui.analysis.program.ranks import RankComparison, RankDifference
 
 _NO_RANKS = (
     "Whether ranks part is unknown: that takes the PyTorch logs of two or more. "
@@ -41,7 +41,7 @@ def _groups_text(groups: Sequence[Sequence[int]]) -> str:
 
 
 def _verdict(comparison: RankComparison, caveats: Sequence[str]) -> str:
-    if comparison.partings:
+    if comparison.differences:
         return f"The ranks part into {len(comparison.groups):,} groups: {_groups_text(comparison.groups)}"
     if not comparison.compared:
         return _NO_RANKS
@@ -50,20 +50,24 @@ def _verdict(comparison: RankComparison, caveats: Sequence[str]) -> str:
     return f"{verdict} The rest is unknown." if caveats else verdict
 
 
-def _record(parting: Parting) -> Mapping[str, object]:
-    return {name: getattr(parting, name) for name in ("aspect", "compile", "groups", "detail")}
+def _record(difference: RankDifference) -> Mapping[str, object]:
+    return {name: getattr(difference, name) for name in ("aspect", "compile", "groups", "detail")}
 
 
-def _target(workspace: Workspace, parting: Parting) -> Target:
+def _target(workspace: Workspace, difference: RankDifference) -> Target:
     """The collective in the odd rank's code; or else its compile, against that of the others."""
 
     def at_call() -> Target:
-        code = workspace.tree.locate(parting.code, parting.entry.node.key)
-        return GoTo(code, parting.line) if code else GoTo(parting.entry)
+        code = workspace.tree.locate(difference.code, difference.entry.node.key)
+        return GoTo(code, difference.line) if code else GoTo(difference.entry)
 
-    if parting.aspect == "collectives" and parting.code:
+    if difference.aspect == "collectives" and difference.code:
         return Lookup(at_call)
-    return Compare(parting.entry, parting.other) if parting.aspect == "tensors" else GoTo(parting.entry)
+    return (
+        Compare(difference.entry, difference.other)
+        if difference.aspect == "tensors"
+        else GoTo(difference.entry)
+    )
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
@@ -77,36 +81,40 @@ def _table(workspace: Workspace, request: Request) -> Table:
     verdict = _verdict(comparison, caveats)
     empty = f"{verdict} {_EAGER}" if comparison.compared else verdict
     return Table(
-        columns, comparison.partings, empty, _record, [verdict], lambda row: _target(workspace, row), caveats
+        columns,
+        comparison.differences,
+        empty,
+        _record,
+        notes=[verdict],
+        target=lambda row: _target(workspace, row),
+        caveats=caveats,
     )
 
 
 def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
     (before, old_caveats), (after, new_caveats) = _compare(runs.old.workspace), _compare(runs.new.workspace)
     changes = []
-    for old, new in pair_rows(before.partings, after.partings, [lambda own: (own.aspect, own.compile)]):
+    for old, new in pair_rows(before.differences, after.differences, [lambda own: (own.aspect, own.compile)]):
         row = new or old
         assert row is not None
         other = before if old is None else after
         is_known = (old and new) or other.was_compared(row.aspect, row.compile)
         fields = {
             **_record(row),
-            "status": pages.status_of(old, new) if is_known else "unknown",
+            "status": presence(old, new) if is_known else "unknown",
             "old_groups": old.groups if old else None,
             "new_groups": new.groups if new else None,
         }
-        changes.append(Change(runs.standing_for(row.entry), fields, {}, pages.go_to(runs, row.entry)))
+        changes.append(ChangeRow(runs.standing_for(row.entry), fields, {}, pages.go_to(runs, row.entry)))
     columns = [
-        pages.STATUS_COLUMN,
-        pages.field_column("aspect", "aspect"),
-        pages.field_column("compile", "compile"),
-        pages.field_column("detail", "detail"),
+        STATUS_COLUMN,
+        field_column("aspect", "aspect"),
+        field_column("compile", "compile"),
+        field_column("detail", "detail"),
     ]
     verdicts = pages.by_run([_verdict(before, old_caveats)], [_verdict(after, new_caveats)])
     caveats = pages.by_run(old_caveats, new_caveats)
-    return Table(
-        columns, changes, " ".join(verdicts), pages.change_record, verdicts, lambda row: row.target, caveats
-    )
+    return change_table(columns, changes, " ".join(verdicts), verdicts, caveats)
 
 
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
@@ -114,7 +122,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     yield from (paragraph(verdict, "title") for verdict in (table.notes if table.rows else [table.empty]))
     for row in table.rows:
         fields = table.record(row)
-        status = pages.STATUS_COLUMN.text(row) if workspace.has_two_runs else ""
+        status = STATUS_COLUMN.text(row) if workspace.has_two_runs else ""
         label = [(f"{status}  " if status else "", "faint"), (f"{fields['aspect']:11} ", "warning")]
         parts = [*label, (f"{fields['compile']}  ", "accent"), (str(fields["detail"]), "")]
         yield Section(parts, target=table.target(row), wraps=True)

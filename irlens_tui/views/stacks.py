@@ -46,6 +46,6 @@ def stack_section(stack: Stack, open: bool = True, name: str = "") -> Section:
     return Section(
         [(stack.title, "title"), (f"  {about}", "faint")],
         list(frame_sections(stack.frames, stack.parts_at)),
-        open,
+        open=open,
         name=name,
     )

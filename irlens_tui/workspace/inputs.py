@@ -16,7 +16,7 @@ from irlens_tui.storage.raw_file import RawFile
 from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.folders import Folders
 from irlens_tui.workspace.nothing_found import why_unreadable
-from irlens_tui.workspace.recognise import Found, is_text, others_in, recognise
+from irlens_tui.workspace.recognise import Recognised, is_text, others_in, recognise
 from irlens_tui.workspace.watch import Watch
 from irlens_tui.workspace.writers import Writers
 
@@ -122,7 +122,7 @@ class Inputs:
         for writers in shared_logs:
             yield from (*writers.new_scans(), writers)
 
-    def _claim(self, source: Source, found: Found, claimed: dict[Reader, list[Source]]) -> list[Writers]:
+    def _claim(self, source: Source, found: Recognised, claimed: dict[Reader, list[Source]]) -> list[Writers]:
         """Hands it to each reader whose producer wrote to it. Returns the logs that writers may share."""
         shared_logs = []
         for reader, view, form in (found, *others_in(source, found.reader, self._readers)):
@@ -167,7 +167,7 @@ class Inputs:
         self._folders.forget(os.path.realpath(source.path))
         self.watch.outdated |= source.explicit
 
-    def _recognise(self, source: Source, live: bool) -> Found | None:
+    def _recognise(self, source: Source, live: bool) -> Recognised | None:
         checkpoint()
         searched = self._waiting[source]
         if live:
@@ -176,7 +176,7 @@ class Inputs:
                 return None
         found = recognise(source, self._readers, self._alone, searched if live and source.is_open_pipe else 0)
         if found is None and self._any_text and source.explicit and not live and is_text(source):
-            return Found(self._bare_files, source)
+            return Recognised(self._bare_files, source)
         # Program output that looks like IR may yet turn into a log.
         return None if found and found.reader is self._bare_files and source.is_open_pipe else found
 

@@ -32,7 +32,7 @@ _UNSUPPORTED = (
 )
 
 
-class Found(NamedTuple):
+class Recognised(NamedTuple):
     reader: Reader
     source: Source
     """In the form that the reader reads."""
@@ -41,13 +41,13 @@ class Found(NamedTuple):
 
 def recognise(
     source: Source, readers: Sequence[Reader], alone: bool, searched: int, whole: bool = True
-) -> Found | None:
+) -> Recognised | None:
     """The last reader must be that of bare files.
 
     A file that is opened `alone` is a bare file rather than part of a dump folder, whatever its name.
     `searched` bytes are known to show nothing. Unless `whole`, a named file is searched like any other.
     """
-    by_name = next((Found(reader, source) for reader in readers if reader.claims_name(source)), None)
+    by_name = next((Recognised(reader, source) for reader in readers if reader.claims_name(source)), None)
     if by_name and not source.explicit:
         return by_name
     window = opening = source.peek(FIRST_WINDOW)
@@ -70,7 +70,7 @@ def recognise(
     return None if source.is_open_pipe else _as_saved_ir(source, opening, bare_files)
 
 
-def others_in(source: Source, first: Reader, readers: Sequence[Reader]) -> Iterator[Found]:
+def others_in(source: Source, first: Reader, readers: Sequence[Reader]) -> Iterator[Recognised]:
     """The other producers that printed to a job's log, such as Triton's passes between PyTorch's graphs."""
     if not first.reads_job_output:
         return
@@ -89,20 +89,20 @@ def _has_marker(window: bytes, readers: Sequence[Reader]) -> bool:
     return any(word[:1] in window and word in window for reader in readers for word, _ in reader.markers)
 
 
-def _by_content(source: Source, window: bytes, readers: Sequence[Reader]) -> Found | None:
+def _by_content(source: Source, window: bytes, readers: Sequence[Reader]) -> Recognised | None:
     logs = [reader for reader in readers if reader.markers and not isinstance(reader, BareFileReader)]
     if is_source_or_prose(source.name):
         logs = []
     markers = [marker for reader in logs for marker in reader.markers]
     found = recognised_form(source, window, markers, partial(_claimant, readers), partial(_claimant, logs))
-    return Found(*found) if found else None
+    return Recognised(*found) if found else None
 
 
 def _claimant(readers: Sequence[Reader], source: Source, window: bytes) -> Reader | None:
     return next((reader for reader in readers if reader.claims(source, window)), None)
 
 
-def _as_saved_ir(source: Source, opening: bytes, reader: BareFileReader) -> Found | None:
+def _as_saved_ir(source: Source, opening: bytes, reader: BareFileReader) -> Recognised | None:
     """IR behind a prefix, after other output, indented, or without its function."""
     if is_source_or_prose(source.name):
         return None
@@ -115,10 +115,10 @@ def _as_saved_ir(source: Source, opening: bytes, reader: BareFileReader) -> Foun
     if found and found[2].shape and not found[2].shape.pieces:  # Indentation stays, so that a patch applies.
         found = recognised_form(source, opening, (), claims)
     if found:
-        return Found(reader, found[1], found[2])
+        return Recognised(reader, found[1], found[2])
     # A numbered file is a step even in an in-house compiler's own language, which gets the line diff.
     is_step = is_named_ir and not source.explicit and any(map(str.isdigit, source.name))
-    return Found(reader, source) if is_step and is_text(source) else None
+    return Recognised(reader, source) if is_step and is_text(source) else None
 
 
 def is_one_text(path: str) -> bool:

@@ -5,7 +5,7 @@ import pytest
 from irlens_tui.analysis.findings.changes import finding_changes
 from irlens_tui.analysis.findings.finding import Evidence, Finder, Finding, Unknown
 from irlens_tui.analysis.findings.registry import FINDERS
-from irlens_tui.analysis.findings.search import Found, findings_in
+from irlens_tui.analysis.findings.search import Findings, findings_in
 from irlens_tui.model.problem import TraceError
 from irlens_tui.views.findings import VIEW
 from irlens_tui.views.view import Request
@@ -79,7 +79,7 @@ def test_a_moved_finding_is_not_new_and_an_unchecked_one_has_not_vanished():
     def finding(rule, line):
         return Finding(None, "k", rule, f"a.py:{line}", "a.py", line)
 
-    old = Found([finding("moved", 3), finding("fixed", 4), finding("spills", None)], [])
-    new = Found([finding("moved", 5), finding("fresh", 6)], [Unknown(None, "spills", "No SASS.")])
+    old = Findings([finding("moved", 3), finding("fixed", 4), finding("spills", None)], [])
+    new = Findings([finding("moved", 5), finding("fresh", 6)], [Unknown(None, "spills", "No SASS.")])
     statuses = {change.finding.rule: change.status for change in finding_changes(old, new)}
     assert statuses == {"moved": "paired", "fresh": "added", "fixed": "removed", "spills": "unknown"}

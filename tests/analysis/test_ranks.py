@@ -13,7 +13,7 @@ from tests.readers.torch_samples import graph, record
 SCHEDULE = re.compile(r'[^\n]*"inductor_collective_schedule"[^\n]*\n(?:\t[^\n]*\n)*')
 
 
-def partings(*arguments):
+def differences(*arguments):
     return [
         (r["aspect"], r["compile"], r["groups"]) for r in records("stats", *arguments, "--table", "ranks")
     ]
@@ -49,11 +49,11 @@ def test_enter_leads_to_the_odd_call(job):
 
 
 def test_torch_logs_show_it_in_their_code():
-    assert partings(DATA / "torch" / "logs_ranks_part.log.gz") == [("collectives", "0/0", [[0, 2], [1]])]
+    assert differences(DATA / "torch" / "logs_ranks_part.log.gz") == [("collectives", "0/0", [[0, 2], [1]])]
 
 
 def test_an_extra_compile_is_reported_once(tmp_path):
-    assert partings(unpack(DATA / "torch" / "ranks.tar.xz", tmp_path)) == [("compiles", "0/1", [[0], [1]])]
+    assert differences(unpack(DATA / "torch" / "ranks.tar.xz", tmp_path)) == [("compiles", "0/1", [[0], [1]])]
 
 
 def test_a_schedule_that_a_cache_hit_left_out_is_unknown(job):
@@ -72,7 +72,7 @@ def test_a_schedule_that_a_cache_hit_left_out_is_unknown(job):
 
 def test_a_rank_with_an_empty_log_parts(job):
     log_of(job, 1).write_text("")
-    assert partings(job) == [("compiles", "0/0", [[0, 2], [1]])]
+    assert differences(job) == [("compiles", "0/0", [[0, 2], [1]])]
 
 
 def test_two_runs_in_one_folder_are_not_compared(job):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from irlens_tui.views.overview.two_runs import end_results_and_partings
+from irlens_tui.views.overview.two_runs import results_and_first_differences
 from irlens_tui.workspace.run import Run
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from tests.diff.test_rewrites import DOT, TRANSPOSED, model
@@ -54,8 +54,8 @@ def test_two_runs_lead_with_their_rewrites(pair):
     assert cli("diff", *pair).out.splitlines()[1] == f"#   {HEADING}"
     assert HEADING not in cli("diff", *pair, "--raw").out
     runs = TwoRuns(*(Side(Run([str(path)])) for path in pair)).read()
-    *_, (_, partings) = end_results_and_partings(runs, runs.tree.root)
-    (step,) = partings[-1].children[0].children
+    *_, (_, firsts) = results_and_first_differences(runs, runs.tree.root)
+    (step,) = firsts[-1].children[0].children
     assert "".join(text for text, _ in step.children[0].parts) == HEADING
 
 
@@ -77,8 +77,8 @@ def test_a_page_of_two_runs_leads_with_the_end_and_the_first_parting(tmp_path):
     old, new = (DATA / f"triton/norm_{side}.ndjson.gz" for side in ("before", "after"))
     cli("diff", old, new, "--html", tmp_path / "page.html")
     head = (tmp_path / "page.html").read_text().partition("Every step")[0]
-    ends, partings = head.split("Where they part")
-    assert (">ptx<" in ends, ">ttir<" in partings, ">llir<" in head) == (True, True, False)
+    ends, firsts = head.split("Where they part")
+    assert (">ptx<" in ends, ">ttir<" in firsts, ">llir<" in head) == (True, True, False)
 
 
 def test_an_edited_line_of_source_code_has_no_operands(tmp_path):

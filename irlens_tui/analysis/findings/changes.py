@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from irlens_tui.analysis.findings.finding import EVERY_RULE, Finding, Unknown
-from irlens_tui.analysis.findings.search import Found, findings_in
-from irlens_tui.analysis.run_changes import pair_rows
+from irlens_tui.analysis.findings.search import Findings, findings_in
+from irlens_tui.analysis.row_pairing import Presence, pair_rows
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
-
-Status = Literal["added", "removed", "paired", "unknown"]
 
 # An edit above a finding moves its line, and another config may give it another cause.
 _LIKENESS: Sequence[Callable[[Finding], Hashable]] = (
@@ -23,11 +21,10 @@ _LIKENESS: Sequence[Callable[[Finding], Hashable]] = (
 
 class FindingChange(NamedTuple):
     finding: Finding
-    status: Status
-    """`unknown` if one side has it, and the other could not be checked."""
+    status: Presence
 
 
-def finding_changes(old: Found, new: Found) -> list[FindingChange]:
+def finding_changes(old: Findings, new: Findings) -> list[FindingChange]:
     """Between two versions of one thing."""
     changes = []
     for before, after in pair_rows(old.findings, new.findings, _LIKENESS):
@@ -40,14 +37,14 @@ def finding_changes(old: Found, new: Found) -> list[FindingChange]:
     return changes
 
 
-def _is_unchecked(finding: Finding, other: Found) -> bool:
+def _is_unchecked(finding: Finding, other: Findings) -> bool:
     return any(unknown.rule in (finding.rule, EVERY_RULE) for unknown in other.unknown)
 
 
 def changes_between(runs: TwoRuns) -> tuple[list[FindingChange], list[Unknown]]:
     """Each kernel or compile is compared with its partner."""
-    sides: defaultdict[Entry | None, tuple[Found, Found]] = defaultdict(
-        lambda: (Found([], []), Found([], []))
+    sides: defaultdict[Entry | None, tuple[Findings, Findings]] = defaultdict(
+        lambda: (Findings([], []), Findings([], []))
     )
     unchecked = []
     for index, side in enumerate((runs.old, runs.new)):

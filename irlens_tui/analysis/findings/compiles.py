@@ -43,7 +43,7 @@ def _finding(
 
 
 def _at(place: Frame | None) -> str:
-    return f" at {place.file.rpartition('/')[2]}:{place.line}" if place else ""
+    return f" at {place.file_and_line}" if place else ""
 
 
 def _graph_break(cause: "Cause") -> Finding:

@@ -29,20 +29,26 @@ def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
         return
     comparison = compare_ranks(workspace)
     told: set[tuple[str, str]] = set()
-    for parting in comparison.partings:
+    for difference in comparison.differences:
         # What follows from the first difference between the same ranks is no news.
-        keys = {(parting.aspect, str(parting.groups)), (parting.compile, str(parting.groups))}
+        keys = {(difference.aspect, str(difference.groups)), (difference.compile, str(difference.groups))}
         if not told.isdisjoint(keys):
             continue
         told |= keys
-        message = f"The ranks' {parting.aspect} differ in {parting.compile}: {parting.detail.rstrip('.')}."
-        evidence = Evidence(parting.code, parting.line) if parting.code else Evidence(parting.entry.node.key)
+        message = (
+            f"The ranks' {difference.aspect} differ in {difference.compile}: {difference.detail.rstrip('.')}."
+        )
+        evidence = (
+            Evidence(difference.code, difference.line)
+            if difference.code
+            else Evidence(difference.entry.node.key)
+        )
         yield Finding(
-            parting.entry,
-            parting.compile,
+            difference.entry,
+            difference.compile,
             _RULE,
-            f"{message} {_CONSEQUENCES[parting.aspect]}",
-            cause=(parting.aspect,),
+            f"{message} {_CONSEQUENCES[difference.aspect]}",
+            cause=(difference.aspect,),
             evidence=(evidence,),
         )
     yield from (Unknown(None, _RULE, sentence) for sentence in comparison.gaps.sentences())

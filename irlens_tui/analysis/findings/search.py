@@ -21,7 +21,7 @@ _remembered: WeakKeyDictionary[Workspace, dict[tuple[Finder, Entry], tuple[objec
 )
 
 
-class Found(NamedTuple):
+class Findings(NamedTuple):
     findings: list[Finding]
     unknown: list[Unknown]
 
@@ -30,16 +30,16 @@ def can_have_findings(facts: Facts) -> bool:
     return any(finder.applies(facts) for finder in FINDERS)
 
 
-def findings_in(workspace: Workspace, top: Entry | None = None) -> Found:
+def findings_in(workspace: Workspace, top: Entry | None = None) -> Findings:
     """At or below `top`; for two runs, those of the new one. Reads the input, so not for the UI thread."""
     if isinstance(workspace, TwoRuns):
         new = workspace.partners(top)[1] if top and top.parent else workspace.new.top
         if top and top.parent and new is None:
-            return Found([], [])
+            return Findings([], [])
         return findings_in(workspace.new.workspace, new)
     if top is workspace.tree.root:
         top = None
-    found = Found([], [])
+    found = Findings([], [])
     for finder in FINDERS:
         subjects = finder.subjects(workspace) if finder.applies(workspace.facts) else ()
         related = [subject for subject in subjects if is_within(subject, top) or is_within(top, subject)]

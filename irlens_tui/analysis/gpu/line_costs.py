@@ -13,7 +13,7 @@ STAGES = ("ptx", "sass", "amdgcn")
 
 
 @dataclass(slots=True)
-class Cost:
+class LineCost:
     instructions: int = 0
     in_loop: int = 0
     mma: int = 0
@@ -40,14 +40,14 @@ class Cost:
 @dataclass(slots=True)
 class StageCosts:
     stage: str
-    total: Cost
-    lines: dict[tuple[str, int], Cost]
+    total: LineCost
+    lines: dict[tuple[str, int], LineCost]
     """By file and line. Inlined code counts for its callers too, so these add up to more than the total."""
 
 
 def stage_costs(code: MachineCode) -> StageCosts:
-    flow, total = control_flow(code.instructions), Cost()
-    lines: defaultdict[tuple[str, int], Cost] = defaultdict(Cost)
+    flow, total = control_flow(code.instructions), LineCost()
+    lines: defaultdict[tuple[str, int], LineCost] = defaultdict(LineCost)
     for index in flow.reachable:
         instruction, in_loop = code.instructions[index], index in flow.in_loop
         total.add(instruction, in_loop)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from irlens_tui.analysis.program.logs import Gaps, logs_in
-from irlens_tui.analysis.run_changes import pair_rows
+from irlens_tui.analysis.row_pairing import pair_rows
 from irlens_tui.analysis.uncompared import begins_pipeline
 from irlens_tui.dialects import named
 from irlens_tui.dialects.base import Locations
@@ -41,13 +41,15 @@ class Communication(NamedTuple):
     added_by: Entry | None = None
 
 
-class Programs(NamedTuple):
+class SearchedPrograms(NamedTuple):
     searched: int
     """How many final programs were looked through."""
     communications: list[Communication]
 
 
-def programs_in(workspace: Workspace, top: Entry | None, gaps: Gaps, with_origins: bool = True) -> Programs:
+def programs_in(
+    workspace: Workspace, top: Entry | None, gaps: Gaps, with_origins: bool = True
+) -> SearchedPrograms:
     count, found = 0, []
     # `top` may be a part of a compile, such as its backward.
     related = [
@@ -72,7 +74,7 @@ def programs_in(workspace: Workspace, top: Entry | None, gaps: Gaps, with_origin
                     found.append(_with_users_lines(own, log, gaps))
     if with_origins:
         found = [_with_origins(workspace, own, gaps) for own in with_progress(found, "programs traced back")]
-    return Programs(count, [each for own in found for each in own])
+    return SearchedPrograms(count, [each for own in found for each in own])
 
 
 def _communications(step: Entry, gaps: Gaps) -> list[Communication] | None:

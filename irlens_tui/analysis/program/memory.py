@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irlens_tui.analysis.program.logs import Gaps, logs_in
 from irlens_tui.diff.document import Document
 from irlens_tui.model.cancel import checkpoint
-from irlens_tui.model.program import Buffer, BufferLog
+from irlens_tui.model.program import Buffer, BufferAssignment, BufferLog
 from irlens_tui.model.progress import with_progress
 from irlens_tui.model.stack import Frame, best_frame
 from irlens_tui.workspace.tree import Entry
@@ -64,14 +64,24 @@ def memories(workspace: Workspace, top: Entry | None, gaps: Gaps) -> list[Memory
             if assignment.unplaced:
                 reason = f"{entry.id} lacks them, so its figures may be too low. Is the report cut off?"
                 gaps.add(f"the size of {assignment.unplaced:,} values", reason)
-            live = live_bytes(assignment.buffers, len(assignment.steps))
-            step = live.index(max(live))
-            alive = [own for own in assignment.buffers if own.first_step <= step <= own.last_step]
-            alive.sort(key=lambda own: (-own.size, own.name))
-            instruction = assignment.steps[step] if step < len(assignment.steps) else "the end"
-            reserved, spaces = assignment.reserved_bytes, assignment.memory_spaces
-            found.append(Memory(entry, log, reserved, live, step, instruction, alive, spaces))
+            found.append(_memory(entry, log, assignment))
     return sorted(found, key=lambda memory: -memory.peak_bytes)
+
+
+def _memory(entry: Entry, log: BufferLog, assignment: BufferAssignment) -> Memory:
+    live = live_bytes(assignment.buffers, len(assignment.steps))
+    step = live.index(max(live))
+    alive = [own for own in assignment.buffers if own.first_step <= step <= own.last_step]
+    return Memory(
+        entry,
+        log,
+        reserved_bytes=assignment.reserved_bytes,
+        live_bytes=live,
+        peak_step=step,
+        peak_instruction=assignment.steps[step] if step < len(assignment.steps) else "the end",
+        at_peak=sorted(alive, key=lambda own: (-own.size, own.name)),
+        memory_spaces=assignment.memory_spaces,
+    )
 
 
 def live_bytes(buffers: Sequence[Buffer], steps: int) -> list[int]:

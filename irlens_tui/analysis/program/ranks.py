@@ -25,7 +25,7 @@ _NO_TENSORS = "Record with TORCH_TRACE=dir LOG_TLPARSE=1 TORCHINDUCTOR_FORCE_DIS
 _SEVERAL_LOGS = "A rank has several logs, perhaps of several runs. Open the logs of one run alone."
 
 
-class Parting(NamedTuple):
+class RankDifference(NamedTuple):
     aspect: Aspect
     compile: str
     groups: list[list[int]]
@@ -41,7 +41,7 @@ class Parting(NamedTuple):
 
 
 class RankComparison(NamedTuple):
-    partings: list[Parting]
+    differences: list[RankDifference]
     groups: list[list[int]]
     """The ranks between which no difference was found."""
     compared: defaultdict[Aspect, list[str]]
@@ -88,9 +88,9 @@ def compare_ranks(workspace: Workspace) -> RankComparison:
     for (name, _), all_logs in with_progress(compiles.items(), "compiles compared"):
         if logs := {rank: all_logs[rank] for rank in ranks if rank in all_logs}:
             with gaps.reading(f"compile {name}"):
-                result.partings.extend(_Compile(name, logs, gaps, result.compared).partings(ranks))
-    result.partings.sort(key=lambda parting: ASPECTS.index(parting.aspect))
-    splits = dict.fromkeys(tuple(map(tuple, parting.groups)) for parting in result.partings)
+                result.differences.extend(_Compile(name, logs, gaps, result.compared).differences(ranks))
+    result.differences.sort(key=lambda difference: ASPECTS.index(difference.aspect))
+    splits = dict.fromkeys(tuple(map(tuple, difference.groups)) for difference in result.differences)
     sides = [{rank: number for number, group in enumerate(split) for rank in group} for split in splits]
     result.groups.extend(_groups({rank: tuple(side.get(rank) for side in sides) for rank in ranks}).values())
     return result
@@ -139,7 +139,7 @@ class _Compile:
         self._name, self._logs, self._gaps, self._compared = name, logs, gaps, compared
         self._outputs: dict[int, CompileOutput] = {}
 
-    def partings(self, ranks: Sequence[int]) -> Iterator[Parting]:
+    def differences(self, ranks: Sequence[int]) -> Iterator[RankDifference]:
         has_id = any(log.summary for _, log in self._logs.values())
         if has_id and len(ranks) > 1:
             yield from self._presence(ranks)
@@ -157,7 +157,7 @@ class _Compile:
         elif has_id and not all(output.is_empty for output in self._outputs.values()):
             self._gaps.add("collectives", _NO_CODE)
 
-    def _presence(self, ranks: Sequence[int]) -> Iterator[Parting]:
+    def _presence(self, ranks: Sequence[int]) -> Iterator[RankDifference]:
         self._compared["compiles"].append(self._name)
         groups = _groups({rank: rank in self._logs for rank in ranks})
         if len(groups) > 1:
@@ -165,9 +165,9 @@ class _Compile:
             entry, log = self._logs[groups[True][0]]
             if log.summary and (reason := log.summary().recompile):
                 detail += f", a recompile: {reason.text}"
-            yield Parting("compiles", self._name, list(groups.values()), detail, entry)
+            yield RankDifference("compiles", self._name, list(groups.values()), detail, entry)
 
-    def _collectives(self) -> Iterator[Parting]:
+    def _collectives(self) -> Iterator[RankDifference]:
         outputs = self._outputs
         schedules: Mapping[int, tuple[str, ...] | None]
         is_logged = any(output.schedule for output in outputs.values())
@@ -187,9 +187,9 @@ class _Compile:
             at, ops = _first_difference(groups)
             said = (f"{op or 'missing'} on {rank_list(ranks)}" for op, ranks in ops.items())
             detail = f"entry {at + 1} is {', but '.join(said)}{self._unfinished()}"
-            parting = self._parting("collectives", groups, detail)
+            difference = self._difference("collectives", groups, detail)
             calls = outputs[_by_size(groups)[-1][0]].calls()
-            yield parting._replace(line=calls[min(at, len(calls) - 1)].line if calls else None)
+            yield difference._replace(line=calls[min(at, len(calls) - 1)].line if calls else None)
 
     def _unfinished(self) -> str:
         """A rank that stopped before its backward lacks that part's collectives too."""
@@ -200,7 +200,7 @@ class _Compile:
             f"; {rank_list(modules[min(modules)])} generated code for {min(modules)} of {max(modules)} graphs"
         )
 
-    def _cache(self) -> Iterator[Parting]:
+    def _cache(self) -> Iterator[RankDifference]:
         lookups = {rank: own.lookups or None for rank, own in self._outputs.items()}
         if not all(lookups.values()):
             # Without the lookups, the code still shows whether it came from a cache.
@@ -212,9 +212,9 @@ class _Compile:
             said = (
                 f"{', '.join(own).replace(':', '')} on {rank_list(ranks)}" for own, ranks in groups.items()
             )
-            yield self._parting("cache", groups, "; ".join(said))
+            yield self._difference("cache", groups, "; ".join(said))
 
-    def _tensors(self) -> Iterator[Parting]:
+    def _tensors(self) -> Iterator[RankDifference]:
         recorded = {own.tensors for own in self._outputs.values() if own.tensors}
         # Some versions of torch leave out the outputs of some ops, which is no difference.
         undescribed = {(at, op) for ops in recorded for at, (op, outputs) in enumerate(ops) if not outputs}
@@ -228,7 +228,7 @@ class _Compile:
         if groups := self._differing("tensors", tensors, _NO_TENSORS):
             at, ops = _first_difference(groups)
             said = (f"{op or 'missing'} on {rank_list(ranks)}" for op, ranks in ops.items())
-            yield self._parting("tensors", groups, f"op {at + 1} is {', but '.join(said)}")
+            yield self._difference("tensors", groups, f"op {at + 1} is {', but '.join(said)}")
 
     def _differing(
         self, aspect: Aspect, values: Mapping[int, Value | None], why_unknown: str
@@ -242,12 +242,12 @@ class _Compile:
         groups = _groups(known)
         return groups if len(groups) > 1 else {}
 
-    def _parting(self, aspect: Aspect, groups: Mapping[Value, list[int]], detail: str) -> Parting:
+    def _difference(self, aspect: Aspect, groups: Mapping[Value, list[int]], detail: str) -> RankDifference:
         by_size = _by_size(groups)
         usual, odd = by_size[0][0], by_size[-1][0]
         code = self._outputs[odd].code
         entries = self._logs[odd][0], self._logs[usual][0]
-        return Parting(
+        return RankDifference(
             aspect, self._name, list(groups.values()), detail, *entries, code[0] if len(code) == 1 else None
         )
 

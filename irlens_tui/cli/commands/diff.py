@@ -14,6 +14,7 @@ from irlens_tui.cli.options import (
     json_option,
     opening_options,
 )
+from irlens_tui.diff.result import UNCHANGED
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.wording import plural
 from irlens_tui.report import steps
@@ -71,14 +72,14 @@ def command(
     workspace, pairs = _pairs(workspace, top, base)
     tally, unchanged = _Tally(is_two_runs=against is not None, is_named=top is not None), 0
     for pair in pairs:
-        outcome = steps.Outcome.of(pair, raw)
-        tally.add(outcome)
+        compared = steps.ComparedPair.of(pair, raw)
+        tally.add(compared)
         if html:
-            page.add(outcome)
-        if counts_unchanged and outcome.comparison.status in ("same", "cosmetic"):
+            page.add(compared)
+        if counts_unchanged and compared.comparison.status in UNCHANGED:
             unchanged += 1
         elif as_json or stat or rewrites or not html:
-            _print(out, outcome, rewrites, stat, as_json)
+            _print(out, compared, rewrites, stat, as_json)
         if out.closed and tally.differs and not html:
             break
     if unchanged:
@@ -115,29 +116,29 @@ class _Tally:
             self._different.add("lowered")
         self._titles_by_warning: defaultdict[str, list[str]] = defaultdict(list)
 
-    def add(self, outcome: steps.Outcome) -> None:
-        comparison = outcome.comparison
+    def add(self, compared: steps.ComparedPair) -> None:
+        comparison = compared.comparison
         self.differs |= comparison.status in self._different
         self.damaged |= comparison.damaged
         self.compared |= comparison.status != "unknown" or self._is_named
         for warning in comparison.warnings:
-            self._titles_by_warning[warning.removeprefix(f"{outcome.title}: ")].append(outcome.title)
+            self._titles_by_warning[warning.removeprefix(f"{compared.title}: ")].append(compared.title)
 
     def warnings(self) -> Iterator[str]:
         for warning, (first, *others) in self._titles_by_warning.items():
             yield f"{first} and {len(others)} more: {warning}" if others else f"{first}: {warning}"
 
 
-def _print(out: Output, outcome: steps.Outcome, rewrites: bool, stat: bool, as_json: bool) -> None:
+def _print(out: Output, compared: steps.ComparedPair, rewrites: bool, stat: bool, as_json: bool) -> None:
     if as_json:
-        for record in steps.rewrite_json(outcome) if rewrites else [steps.diff_record(outcome)]:
+        for record in steps.rewrite_json(compared) if rewrites else [steps.diff_record(compared)]:
             out.json(record)
     elif stat:
-        out.lines(steps.rewrite_stat_lines(outcome) if rewrites else steps.stat_lines(outcome))
+        out.lines(steps.rewrite_stat_lines(compared) if rewrites else steps.stat_lines(compared))
     elif rewrites:
-        steps.print_rewrites(out, outcome)
+        steps.print_rewrites(out, compared)
     else:
-        steps.print_diff(out, outcome)
+        steps.print_diff(out, compared)
 
 
 def _pairs(workspace: Workspace, top: Entry | None, base: str | None) -> tuple[Workspace, Iterable[Pair]]:

@@ -61,9 +61,9 @@ def _print_diff(out: Output, files: tuple[str, str], names: tuple[str, str]) -> 
             pair = pair._replace(
                 files=(names[0] if pair.old else os.devnull, names[1] if pair.new else os.devnull)
             )
-        outcome = steps.Outcome.of(pair, raw=False)
-        for warning in outcome.comparison.warnings:
-            out.line(f"# {outcome.title}: {warning}")
-        steps.print_diff(out, outcome)
+        compared = steps.ComparedPair.of(pair, raw=False)
+        for warning in compared.comparison.warnings:
+            out.line(f"# {compared.title}: {warning}")
+        steps.print_diff(out, compared)
     for problem in workspace.health().problems:
         out.line(f"# {problem}")

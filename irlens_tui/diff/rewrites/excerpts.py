@@ -12,7 +12,7 @@ from irlens_tui.model.wording import plural
 _USERS_SHOWN = 3
 
 
-class Excerpt(NamedTuple):
+class SiteExcerpt(NamedTuple):
     site: int
     """Its place among the rewrite's sites."""
     caption: str
@@ -21,7 +21,7 @@ class Excerpt(NamedTuple):
 
 
 class Folded(NamedTuple):
-    excerpts: list[Excerpt]
+    excerpts: list[SiteExcerpt]
     rest: str
     """What they leave out, if anything: `335 more sites`."""
 
@@ -33,7 +33,7 @@ def folded(rewrite: Rewrite) -> Folded:
     excerpts, users = [], 0
     for site, caption in captions.items():
         rows, left_out = _with_few_users(rewrite.sites[site])
-        excerpts.append(Excerpt(site, caption, rows))
+        excerpts.append(SiteExcerpt(site, caption, rows))
         users += left_out
     counts = ((users, "more rewired user"), (len(rewrite.sites) - len(excerpts), "more site"))
     return Folded(excerpts, " and ".join(plural(count, noun) for count, noun in counts if count))

@@ -87,7 +87,7 @@ class _Splitter:
         for side in (self._old, self._new):
             checkpoint()
             self._join_bodies(side)
-            self._join_servants(side)
+            self._join_private_operands(side)
         self._join_users()
         for side in (self._old, self._new):
             self._join_lines(side)
@@ -147,7 +147,7 @@ class _Splitter:
                 for inner in _body(side.document, index, unpaired):
                     self._join(side.edits[inner], side.edits[index])
 
-    def _join_servants(self, side: _Side) -> None:
+    def _join_private_operands(self, side: _Side) -> None:
         """A removed or added statement whose users are all in one site. Each of those has changed too."""
         users: dict[int, list[int]] = {index: [] for index in side.unpaired}
         for index, edit in side.edits.items():

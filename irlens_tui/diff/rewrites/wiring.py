@@ -18,7 +18,7 @@ from irlens_tui.diff.rewrites.sites import Site
 _FIRST_WORD = re.compile(r"[A-Za-z_][\w.]*")
 
 
-Tree = tuple[Hashable, ...]
+_OpTree = tuple[Hashable, ...]
 
 
 class Wiring(NamedTuple):
@@ -46,7 +46,7 @@ class _Shape(NamedTuple):
 class Wirings:
     def __init__(self, diff: Diff) -> None:
         self._diff = diff
-        self._shapes: dict[Tree, _Shape] = {}
+        self._shapes: dict[_OpTree, _Shape] = {}
 
     def of(self, site: Site) -> Wiring:
         diff = self._diff
@@ -62,7 +62,7 @@ class Wirings:
             None if site.new else _bypass(diff, site, old_inputs),
         )
 
-    def _shape(self, tree: Tree, document: Document, members: list[int]) -> _Shape:
+    def _shape(self, tree: _OpTree, document: Document, members: list[int]) -> _Shape:
         """Each node is a hash of a statement's op and of those behind its operands within the site."""
         if tree not in self._shapes:
             hashes: dict[int, int] = {}
@@ -84,7 +84,7 @@ def edit_in_place(site: Site) -> Change | None:
     return None
 
 
-def _walk(document: Document, members: list[int]) -> tuple[Tree, list[int], list[int]]:
+def _walk(document: Document, members: list[int]) -> tuple[_OpTree, list[int], list[int]]:
     """Depth first from the results: what it met, the statements in that order, and the values from outside.
 
     `dot(transpose(a), b)` gives ("dot", 2), ("transpose", 1), None, None.

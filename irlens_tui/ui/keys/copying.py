@@ -13,7 +13,7 @@ from irlens_tui.report.files import write_private
 from irlens_tui.report.output import encode
 from irlens_tui.report.page import text_line
 from irlens_tui.report.rewrites import markdown, rewrite_lines
-from irlens_tui.report.unified import Line, RowWriter, hunk_lines, is_patch, plain, preamble
+from irlens_tui.report.unified import RowWriter, UnifiedLine, hunk_lines, is_patch, plain, preamble
 from irlens_tui.terminal.clipboard import deliver
 from irlens_tui.terminal.safe_text import safe_lines
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
@@ -116,7 +116,7 @@ class CopyKeys:
             raise CannotAct("There is no text here")
         return step
 
-    def _clip(self, step: Step, lines: Callable[[], Iterable[Line]], which: str) -> Clip:
+    def _clip(self, step: Step, lines: Callable[[], Iterable[UnifiedLine]], which: str) -> Clip:
         diff, (old, new) = step.sheet.diff, step.pair.names
         assert diff is not None
         place = " ▸ ".join(self._session.labels.path(step.entry)[:-1])

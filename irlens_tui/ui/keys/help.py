@@ -9,7 +9,7 @@ from irlens_tui.ui.kit.actions import Group
 from irlens_tui.ui.kit.canvas import width_of
 from irlens_tui.ui.kit.picker import Picker
 
-Block = list[Parts]
+_Rows = list[Parts]
 
 _FIRST_KEYS = ("]", "}", "n", "D", "y", "O", "B", "/", "t", "tab")
 _KEY_COLUMNS = 10
@@ -42,7 +42,7 @@ def show_help(picker: Picker, groups: Sequence[Group], width: int) -> None:
     picker.show("Keys", rows, tall=True)
 
 
-def _blocks(groups: Sequence[Group]) -> list[Block]:
+def _blocks(groups: Sequence[Group]) -> list[_Rows]:
     titles: dict[str, str] = {}
     keys: dict[str, list[str]] = {}
     for group in groups:
@@ -52,7 +52,7 @@ def _blocks(groups: Sequence[Group]) -> list[Block]:
                 titles.setdefault(words, group.title)
                 keys.setdefault(words, []).extend(action.keys.split())
     first = [next(words for words in keys if key in keys[words]) for key in _FIRST_KEYS]
-    blocks: dict[str, Block] = {"Start here": [_row(keys[words], words) for words in first]}
+    blocks: dict[str, _Rows] = {"Start here": [_row(keys[words], words) for words in first]}
     for words, title in titles.items():
         if words not in first:
             blocks.setdefault(title, []).append(_row(keys[words], words))
@@ -66,7 +66,7 @@ def _row(keys: Sequence[str], words: str) -> Parts:
     return [(f"{said} ".ljust(_KEY_COLUMNS), "key"), (words, "")]
 
 
-def _columns(blocks: Sequence[Block], count: int) -> list[Block]:
+def _columns(blocks: Sequence[_Rows], count: int) -> list[_Rows]:
     """Of about equal height. A block may go on in the next column, but its title never stands alone."""
     rest = [row for block in blocks for row in ([], *block)][1:]
     columns = []

@@ -5,7 +5,7 @@ from functools import partial
 from irlens_tui.ui.keys.copying import Clip, CopyKeys
 from irlens_tui.ui.kit.actions import Action, Group, Hint
 from irlens_tui.ui.kit.footer import Footer, Prompt
-from irlens_tui.ui.kit.outline import Outline
+from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.table import TablePane
 from irlens_tui.ui.panes.layout import Layout
 from irlens_tui.ui.panes.tree import TreePane
@@ -16,7 +16,7 @@ _TITLE = "Tree, tables and lists"
 
 def list_groups(layout: Layout, footer: Footer, copier: CopyKeys, session: Session) -> list[Group]:
     active, tree, tabs, picker = layout.active, layout.tree, layout.tabs, layout.picker
-    outline = active if isinstance(active, Outline) else tabs.outline
+    section_list = active if isinstance(active, SectionList) else tabs.section_list
 
     def leave_overview() -> None:
         if session.can_go_back:
@@ -24,7 +24,7 @@ def list_groups(layout: Layout, footer: Footer, copier: CopyKeys, session: Sessi
         else:
             session.show(session.current())
 
-    def filtering(pane: TreePane | TablePane | Outline) -> list[Action]:
+    def filtering(pane: TreePane | TablePane | SectionList) -> list[Action]:
         def escape() -> None:
             if pane.query_text:
                 pane.filter("")
@@ -39,7 +39,7 @@ def list_groups(layout: Layout, footer: Footer, copier: CopyKeys, session: Sessi
             Action("escape", "clear the filter, or return to the viewer", escape, brief="clear, or go back"),
         ]
 
-    def copying(pane: TablePane | Outline) -> Action:
+    def copying(pane: TablePane | SectionList) -> Action:
         return Action(
             "y",
             "copy as text",
@@ -58,13 +58,13 @@ def list_groups(layout: Layout, footer: Footer, copier: CopyKeys, session: Sessi
     in_list = Action(
         "enter",
         "open or close the section, or go to the row",
-        outline.enter,
+        section_list.enter,
         opening,
         brief="open, or go to the row",
     )
     # Two runs open on their overview, which closes as a list does.
     is_first_list = active is layout.overview and session.workspace.has_two_runs
-    is_first_list = is_first_list and not (outline.query_text or session.is_loading)
+    is_first_list = is_first_list and not (section_list.query_text or session.is_loading)
     close = leave_overview if is_first_list else picker.escape
     closing = Action(
         "escape q", "close the list", close, Hint(1, "esc", "close"), waits=False, brief="close a list"
@@ -78,6 +78,6 @@ def list_groups(layout: Layout, footer: Footer, copier: CopyKeys, session: Sessi
             active is tabs.table,
             activate=open_tabs,
         ),
-        Group(_TITLE, [in_list, *filtering(outline), copying(outline)], active is outline),
+        Group(_TITLE, [in_list, *filtering(section_list), copying(section_list)], active is section_list),
         Group(_TITLE, [closing], active is picker or is_first_list),
     ]

@@ -6,8 +6,8 @@ from functools import partial
 from irlens_tui.report.page import Section
 from irlens_tui.ui.kit.actions import Action, Group
 from irlens_tui.ui.kit.footer import Footer, Prompt
-from irlens_tui.ui.kit.outline import Call
 from irlens_tui.ui.kit.picker import Picker
+from irlens_tui.ui.kit.section_list import Callback
 
 
 def show_palette(picker: Picker, footer: Footer, groups: Sequence[Group]) -> None:
@@ -17,7 +17,7 @@ def show_palette(picker: Picker, footer: Footer, groups: Sequence[Group]) -> Non
 
     def row(group: Group, action: Action) -> Section:
         parts = [(action.help, ""), (f"  {action.keys}", "key"), (f"  {group.title.lower()}", "faint")]
-        return Section(parts, target=Call(partial(run, group, action)))
+        return Section(parts, target=Callback(partial(run, group, action)))
 
     def accept(text: str) -> None:
         if picker.section:

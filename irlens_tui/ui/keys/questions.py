@@ -10,7 +10,7 @@ from irlens_tui.model.stack import innermost_own
 from irlens_tui.report.page import Section
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.footer import Footer, Prompt
-from irlens_tui.ui.kit.outline import Call
+from irlens_tui.ui.kit.section_list import Callback
 from irlens_tui.ui.session.session import Session
 from irlens_tui.views.blame import line_history, matching_lines, pattern_blame, source_blame
 from irlens_tui.views.rewrites import rewrite_list
@@ -90,7 +90,7 @@ class QuestionKeys:
     def _ask_source(self) -> None:
         """The cursor's own source line is offered."""
         frame = innermost_own(self._session.viewer.frames())
-        offered = f"{frame.file.rpartition('/')[2]}:{frame.line}" if frame else ""
+        offered = frame.file_and_line if frame else ""
         self._ask("blame file:line: ", source_blame, offered)
 
     def _overview(self) -> None:
@@ -157,5 +157,5 @@ class QuestionKeys:
             runs.start()
             self._browse(runs)
 
-        rows = [Section([(r.label, "")], target=Call(partial(compare, r))) for r in ranks if r is not own]
+        rows = [Section([(r.label, "")], target=Callback(partial(compare, r))) for r in ranks if r is not own]
         self._session.picker.show(f"Compare {own.label} with", rows)

@@ -6,7 +6,7 @@ from itertools import islice
 
 from irlens_tui.analysis import navigation
 from irlens_tui.analysis.uncompared import Uncompared
-from irlens_tui.diff.result import Counts
+from irlens_tui.diff.result import UNCHANGED, Counts
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.session.lookahead import Guess
 from irlens_tui.ui.session.session import Selection, Session
@@ -16,11 +16,10 @@ from irlens_tui.workspace.tree import Entry
 
 _ELSEWHERE_STEPS = 2000
 _STEPS_AHEAD = 300
-_UNCHANGED = ("same", "cosmetic")
 
 
 def _is_worth_a_stop(step: Entry, counts: Counts) -> bool:
-    return counts.status not in (*_UNCHANGED, "unknown") or counts.damaged or step.node.culprit
+    return counts.status not in (*UNCHANGED, "unknown") or counts.damaged or step.node.culprit
 
 
 class StepKeys:
@@ -200,7 +199,7 @@ class StepKeys:
 
         if session.is_loading:
             self._looking_elsewhere.cancel()
-        elif step and step.pair.is_step and step.sheet.comparison.status in _UNCHANGED:
+        elif step and step.pair.is_step and step.sheet.comparison.status in UNCHANGED:
             self._looking_elsewhere.want(step.sheet, self._elsewhere(step.entry, _ELSEWHERE_STEPS), found)
 
     def look_ahead(self) -> bool:

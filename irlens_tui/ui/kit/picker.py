@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Parts, Section, Target, paragraph
 from irlens_tui.ui.kit.actions import CannotAct
-from irlens_tui.ui.kit.outline import Outline
+from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.kit.theme import Theme
 
 MAX_RESULTS = 100_000
 
 
-class Picker(Outline):
+class Picker(SectionList):
     def __init__(self, theme: Theme, tasks: Tasks, go: Callable[[Target], object]) -> None:
         super().__init__(theme, "picker", go)
         self._listing = tasks.new()

@@ -51,7 +51,7 @@ class Layout:
         self._upper = SideBySide(self.tree, Stacked(main, self.stacks), id="upper")
         self._tree_columns = self._stack_rows = 0
         """Both only grow, so that the diff does not jump with each move."""
-        self._lower = Stacked(self.tabs, self.tabs.table, self.tabs.outline, id="lower")
+        self._lower = Stacked(self.tabs, self.tabs.table, self.tabs.section_list, id="lower")
         self._lower.display = self.graph.display = False
         self._focus = "viewer"
         self._sizes: dict[Widget, int | None] = {}
@@ -134,7 +134,7 @@ class Layout:
         )
         self._fit(self._lower, None if self._only_tables else self.tabs.pane.wanted_height + 1)
         self._fit(self.picker, None if covered else self.picker.wanted_height)
-        lists = (self.overview, self.stacks, self.tabs.table, self.tabs.outline, self.picker)
+        lists = (self.overview, self.stacks, self.tabs.table, self.tabs.section_list, self.picker)
         for pane in (self.tree, self.viewer, *lists):
             pane.active = pane is active
         self.tabs.active = self.tabs.pane.active

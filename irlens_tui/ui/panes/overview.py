@@ -3,14 +3,14 @@
 from functools import partial
 
 from irlens_tui.report.page import Section, paragraph
-from irlens_tui.ui.kit.outline import Outline
+from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
 from irlens_tui.views.overview.page import overview_pages
 from irlens_tui.workspace.tree import Entry
 
 
-class OverviewPane(Outline):
+class OverviewPane(SectionList):
     def __init__(self, theme: Theme, session: Session) -> None:
         super().__init__(theme, "overview", session.go)
         self._session, self._filling = session, session.tasks.new()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from irlens_tui.diff.document import Document
 from irlens_tui.model.stack import Frame
 from irlens_tui.report.page import Section, text_line
-from irlens_tui.ui.kit.outline import Outline
+from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
 from irlens_tui.ui.viewer.sheet import Place, Sheet
@@ -13,7 +13,7 @@ from irlens_tui.views.stacks import frame_parts, frame_sections, stack_section
 from irlens_tui.workspace.tree import Entry
 
 
-class StackPane(Outline):
+class StackPane(SectionList):
     def __init__(self, theme: Theme, session: Session) -> None:
         super().__init__(theme, "stacks", session.go)
         self._session, self._filling = session, session.tasks.new()

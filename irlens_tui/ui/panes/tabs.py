@@ -14,7 +14,7 @@ from irlens_tui.report.page import Section, paragraph
 from irlens_tui.report.table import Table
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.canvas import Canvas
-from irlens_tui.ui.kit.outline import Outline, filter_parts
+from irlens_tui.ui.kit.section_list import SectionList, filter_parts
 from irlens_tui.ui.kit.table import TablePane
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
@@ -38,8 +38,8 @@ class Tabs(Canvas):
         super().__init__(theme, "tabs")
         self._session, self._clicked = session, clicked
         self.table = TablePane(theme, session.tasks)
-        self.outline = Outline(theme, "list", session.go)
-        self.outline.header_rows = 0
+        self.section_list = SectionList(theme, "list", session.go)
+        self.section_list.header_rows = 0
         self.view = VIEWS[0]
         self.is_open = False
         self._benchmarks = False
@@ -48,8 +48,8 @@ class Tabs(Canvas):
         self._filled: tuple[View, Request] | None = None
 
     @property
-    def pane(self) -> TablePane | Outline:
-        return self.outline if self.view.sections else self.table
+    def pane(self) -> TablePane | SectionList:
+        return self.section_list if self.view.sections else self.table
 
     def open(self, view: View) -> None:
         self.is_open, self.view = True, view
@@ -115,7 +115,9 @@ class Tabs(Canvas):
         self._session.go(about_row(*self.table.current()))
 
     def prepare(self) -> None:
-        self.table.display, self.outline.display = (pane is self.pane for pane in (self.table, self.outline))
+        self.table.display, self.section_list.display = (
+            pane is self.pane for pane in (self.table, self.section_list)
+        )
         if not self.is_open:
             return
         view, workspace, entry = self.view, self._session.workspace, self._session.selection.entry
@@ -137,7 +139,7 @@ class Tabs(Canvas):
             workspace.is_reading(),
         )
         if view.sections:
-            fill = partial(self.outline.fill, keep_place=is_refill)
+            fill = partial(self.section_list.fill, keep_place=is_refill)
             self._filling.want(key, self._reporting(_sections, request, is_refill), fill, self._say)
         else:
             show = partial(self.table.show, keep_place=is_refill)
@@ -161,8 +163,8 @@ class Tabs(Canvas):
 
     def _say(self, message: str, role: str = "warning") -> None:
         self.table.show(Table([], [], message))
-        self.outline.filter("")
-        self.outline.fill([paragraph(message, role)])
+        self.section_list.filter("")
+        self.section_list.fill([paragraph(message, role)])
 
     def _names(self) -> dict[View, str]:
         numbers = self.numbered()

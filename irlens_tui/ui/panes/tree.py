@@ -8,10 +8,11 @@ from itertools import islice
 from textual.strip import Strip
 
 from irlens_tui.analysis.group_counts import GroupCounts
+from irlens_tui.diff.result import UNCHANGED
 from irlens_tui.model.node import RANK
 from irlens_tui.report.page import Parts
-from irlens_tui.ui.kit.outline import filter_parts
 from irlens_tui.ui.kit.scrolling import Scrolling
+from irlens_tui.ui.kit.section_list import filter_parts
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.panes.finding_marks import FindingMarks
 from irlens_tui.ui.panes.tree_row import RowText, group_counts, step_counts
@@ -114,7 +115,7 @@ class TreePane(Scrolling):
             and not (inside and inside.adds_nothing)
         ):
             return False
-        return counts.status in ("same", "cosmetic") and not counts.damaged
+        return counts.status in UNCHANGED and not counts.damaged
 
     @property
     def _is_against_bases(self) -> bool:

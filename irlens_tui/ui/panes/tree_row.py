@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
 
-from irlens_tui.analysis.group_counts import Inside
+from irlens_tui.analysis.group_counts import StepTally
 from irlens_tui.diff.result import Counts
 from irlens_tui.report.page import Parts
 from irlens_tui.report.table import shorten
@@ -98,7 +98,7 @@ def step_counts(entry: Entry, counts: Counts, against_base: bool) -> tuple[Parts
     return full, ((f" +{_rounded(counts.added)}", "plus"), (f"-{_rounded(counts.removed)}", "minus"))
 
 
-def group_counts(inside: Inside) -> tuple[Parts, Parts]:
+def group_counts(inside: StepTally) -> tuple[Parts, Parts]:
     if inside.changed:
         count = f" {inside.changed}" if inside.complete else f" {inside.changed}+"
         return ((f"{count} changed", "accent"),), ((f"{count}≠", "accent"),)

@@ -77,7 +77,7 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     is_doubtful = comparison.status == "unknown" or any(above.node.marks for above in entry.lineage())
     notes = [(note, "warning" if is_doubtful else "faint") for note in _notes(entry)]
     notes += [(warning, "warning") for warning in comparison.warnings]
-    return Step(entry, node, pair, sheet, rewrites, titles, notes, verdict)
+    return Step(entry, node, pair, sheet, rewrites, titles=titles, notes=notes, verdict=verdict)
 
 
 def _notes(entry: Entry) -> list[str]:

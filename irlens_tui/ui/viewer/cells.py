@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.cells import cell_len, chop_cells
 
 from irlens_tui.dialects.base import Dialect
-from irlens_tui.diff.words import Shown, Span
+from irlens_tui.diff.words import ColumnSpan, Shown
 from irlens_tui.report.page import Parts
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.ui.viewer.colouring import syntax_spans
@@ -33,9 +33,9 @@ def hanging(text: str, window: Window) -> int:
     return max(_MIN_HANGING, len(shown) - len(shown.lstrip()) + 2)
 
 
-def row_spans(text: str, window: Window) -> list[Span]:
+def row_spans(text: str, window: Window) -> list[ColumnSpan]:
     """Where each row starts and ends. At least one, though it may be empty."""
-    spans: list[Span] = []
+    spans: list[ColumnSpan] = []
     at = window.left
     while len(spans) < window.rows and (not spans or at < len(text)):
         width = max(2, window.width - hanging(text, window) if spans else window.width)

@@ -13,7 +13,7 @@ from irlens_tui.views import findings
 from irlens_tui.views.overview.contents import contents
 from irlens_tui.views.overview.demo import demo_samples
 from irlens_tui.views.overview.passes import passes
-from irlens_tui.views.overview.two_runs import end_results_and_partings
+from irlens_tui.views.overview.two_runs import results_and_first_differences
 from irlens_tui.views.registry import VIEWS
 from irlens_tui.views.view import STILL_READING
 from irlens_tui.workspace.labels import Labels
@@ -55,7 +55,7 @@ def overview_pages(workspace: Workspace, counts: ChangeCounts, entry: Entry, dem
 def _body(workspace: Workspace, counts: ChangeCounts, entry: Entry) -> Iterator[tuple[Page, Page]]:
     """What stands before the views' headlines, and what after."""
     if isinstance(workspace, TwoRuns):
-        yield from end_results_and_partings(workspace, entry)
+        yield from results_and_first_differences(workspace, entry)
         return
     children = workspace.tree.children(entry)
     while entry.parent is None or entry.node.family == RANK:

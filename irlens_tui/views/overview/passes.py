@@ -6,7 +6,7 @@ from typing import NamedTuple
 from irlens_tui.analysis.change_counts import ChangeCounts
 from irlens_tui.analysis.group_counts import passes_in
 from irlens_tui.analysis.uncompared import Uncompared
-from irlens_tui.diff.result import Counts
+from irlens_tui.diff.result import UNCHANGED, Counts
 from irlens_tui.diff.rewrites.grouping import find_rewrites
 from irlens_tui.diff.rewrites.wording import Heading, heading
 from irlens_tui.model.problem import TraceError
@@ -93,12 +93,12 @@ def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Secti
             added, removed = f"+{each.counts.added}", f"-{each.counts.removed}"
             parts += [(f"  {added:>{digits}}", "plus"), (f" {removed:>{digits}}", "minus")]
         elif each.lines is not None:
-            quiet = "  no change" if each.counts.status in ("same", "cosmetic") else ""
+            quiet = "  no change" if each.counts.status in UNCHANGED else ""
             parts.append((f"  {plural(each.lines, 'line')}{quiet}", "faint"))
         target, below = GoTo(each.entry), []
         if top := rewrites.get(each.entry):
             below.append(Section(heading_parts(top._replace(varying=""), _COUNT_COLUMNS), target=target))
-        rows.append(Section(parts, below, True, target))
+        rows.append(Section(parts, below, open=True, target=target))
     return rows
 
 

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 
-from irlens_tui.analysis.run_changes import DIFFERENT, Difference, StepChange, differences
+from irlens_tui.analysis.run_changes import Difference, StepChange, differences
 from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.diff.result import DIFFERENT
 from irlens_tui.model.wording import first_few, plural
 from irlens_tui.report.page import Section, paragraph, text_line, titled
 from irlens_tui.report.verdict import brief
@@ -21,7 +22,7 @@ _SECONDS_BETWEEN_VERSIONS = 0.2
 _NOT_IN_BOTH = "Its text is missing or damaged in one of the runs."
 
 
-def end_results_and_partings(runs: TwoRuns, top: Entry) -> Iterator[tuple[list[Section], list[Section]]]:
+def results_and_first_differences(runs: TwoRuns, top: Entry) -> Iterator[tuple[list[Section], list[Section]]]:
     labels, made_at = Labels(), 0.0
     found: list[Difference] = []
     for difference in differences(runs, top if top.parent else None):
@@ -57,8 +58,10 @@ def _blocks(labels: Labels, found: Sequence[Difference], so_far: str) -> tuple[l
         )
     if uncompared:
         results.append(paragraph(uncompared.sentence(), "warning"))
-    partings = [_parting(labels.title(each.entry), each) for each in differing if each.steps]
-    return titled("End result", results), titled("Where they part", partings)
+    first_differences = [
+        _first_difference(labels.title(each.entry), each) for each in differing if each.steps
+    ]
+    return titled("End result", results), titled("Where they part", first_differences)
 
 
 def _result(path: str, found: Difference) -> Section:
@@ -67,7 +70,7 @@ def _result(path: str, found: Difference) -> Section:
     if not found.steps:
         return Section([(path, "title"), (f"  {found.status}", "warning")], target=target)
     below = [_end(end, found.entry) for end in found.ends] or [text_line("comparing its result…", "faint")]
-    return Section([(path, "title")], below, True, target)
+    return Section([(path, "title")], below, open=True, target=target)
 
 
 def _end(end: StepChange, subject: Entry) -> Section:
@@ -77,10 +80,10 @@ def _end(end: StepChange, subject: Entry) -> Section:
     target = GoTo(end.entry, other_run=True)
     ops = [Section([(_ops(end.ops), "")], target=target, wraps=True)] if end.ops else []
     said = verdicts.get(end.counts.status) or brief(end.counts)
-    return Section([(name, "accent"), (f"  {said}", "warning")], ops, True, target)
+    return Section([(name, "accent"), (f"  {said}", "warning")], ops, open=True, target=target)
 
 
-def _parting(path: str, found: Difference) -> Section:
+def _first_difference(path: str, found: Difference) -> Section:
     first, *later = found.steps
     rows, carried, before = [_step(first, first.ops)], [], _gaps(first)
     for step in later:
@@ -98,7 +101,9 @@ def _parting(path: str, found: Difference) -> Section:
         rows.insert(0, _step(found.source, {}))
     cause = (found.source or first).entry
     said = f"parts at {cause.label}"
-    return Section([(path, "title"), (f"  {said}", "warning")], rows, True, GoTo(cause, other_run=True))
+    return Section(
+        [(path, "title"), (f"  {said}", "warning")], rows, open=True, target=GoTo(cause, other_run=True)
+    )
 
 
 def _gaps(step: StepChange) -> dict[str, int]:
@@ -119,4 +124,6 @@ def _step(step: StepChange, ops: Mapping[str, tuple[int, int]]) -> Section:
     if ops:
         below.append(Section([(_ops(ops), "")], target=target, wraps=True))
     below += [text_line(line, "plus" if line[0] == "+" else "minus") for line in step.definitions]
-    return Section([(step.entry.label, "accent"), (f"  {brief(step.counts)}", "")], below, True, target)
+    return Section(
+        [(step.entry.label, "accent"), (f"  {brief(step.counts)}", "")], below, open=True, target=target
+    )

@@ -91,10 +91,10 @@ class _Walk:
     def reasons(self, value: Value, dim: Dim) -> Reasons:
         if (value, dim) not in self._known:
             self._known[value, dim] = _NONE  # A loop's variable leads back to itself.
-            self._known[value, dim] = self._work_out(value, dim)
+            self._known[value, dim] = self._find_reasons(value, dim)
         return self._known[value, dim]
 
-    def _work_out(self, value: Value, dim: Dim) -> Reasons:
+    def _find_reasons(self, value: Value, dim: Dim) -> Reasons:
         op = value.op
         if value.argument:
             is_known = _divisibility(value.declaration) % 16 == 0

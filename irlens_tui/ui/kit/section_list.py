@@ -16,7 +16,7 @@ _MARGINS = 4
 _MAX_HANGING = 40
 
 
-class Call(Target):
+class Callback(Target):
     """A target that only the screen knows: a command of the palette, say."""
 
     def __init__(self, run: Callable[[], object]) -> None:
@@ -29,7 +29,7 @@ class _Row(NamedTuple):
     parts: Parts
 
 
-class Outline(Scrolling):
+class SectionList(Scrolling):
     def __init__(self, theme: Theme, id: str, go: Callable[[Target], object]) -> None:
         super().__init__(theme, id)
         self._go = go
@@ -101,7 +101,7 @@ class Outline(Scrolling):
 
     def enter(self) -> None:
         section = self.section
-        if section and isinstance(section.target, Call):
+        if section and isinstance(section.target, Callback):
             section.target.run()
         elif section and section.target:
             self._go(section.target)

@@ -1,0 +1,33 @@
+"""A table as sections, for a page that has more than the table."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from irlens_tui.report.page import Section, paragraph, text_line
+from irlens_tui.report.table import Table, plain_lines
+from irlens_tui.views.details import about_row
+
+
+def row_sections(
+    table: Table, rows: Sequence[Any] | None = None, without: Sequence[str] = ()
+) -> Iterator[Section]:
+    """Each leads where it does in the table. `without` has the titles of the columns to leave out."""
+    columns = [column for column in table.columns if column.title not in without]
+    shown = replace(table, columns=columns, rows=table.rows if rows is None else rows, notes=(), lead="")
+    if not shown.rows:
+        return
+    header, *lines = plain_lines(shown)
+    yield text_line(header, "faint")
+    for row, line in zip(shown.rows, lines, strict=True):
+        yield Section([(line, "")], target=table.target(row) or about_row(table, row))
+
+
+def remarks(table: Table) -> Iterator[Section]:
+    """What a page says below its rows."""
+    yield from (paragraph(note, "faint") for note in (table.notes if table.rows else [table.empty]))
+    yield from (paragraph(caveat, "warning") for caveat in table.caveats)
+
+
+def table_page(table: Table) -> list[Section]:
+    return [*row_sections(table), *remarks(table)]
