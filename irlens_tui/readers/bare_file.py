@@ -14,9 +14,9 @@ from irlens_tui.model.node import Item, Node
 from irlens_tui.model.program import Communicates, FinalGraphs
 from irlens_tui.model.text import NO_BREAK_SPACE, Text
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, decode
+from irlens_tui.readers.file_text import file_text
 from irlens_tui.readers.numbered_files import Numbered, Series, are_separate_programs, numbered_series
 from irlens_tui.storage.line_prefix import Marker
-from irlens_tui.storage.log_forms import BOM
 from irlens_tui.storage.source import Source
 
 _OPENING = 1 << 16
@@ -29,23 +29,6 @@ _BEFORE = "This file holds a pass's input, so its diff is the work of what ran b
 _MAY_SPAN = "this diff may hold the work of other passes too."
 _JAX_DUMP = re.compile(r"jax_ir\d+_(.+)")
 """JAX_DUMP_IR_TO numbers its files in compile order: `jax_ir0004_jit_f_compile.mlir`."""
-
-
-def file_text(source: Source, dialect: str | None = None) -> Text:
-    """With no dialect given, the content decides, and failing that the name."""
-    data = source.read_all()
-    # Prefixes and colour codes are dropped, but line ends are kept, so that a raw diff applies to the file.
-    if (
-        source.form
-        and (written := source.as_written.read_all()).removeprefix(BOM).replace(b"\r\n", b"\n") == data
-    ):
-        data = written
-    content = decode(data if b"\n" in data else data.replace(b"\r", b"\n"))
-    language = dialects.named(dialect) if dialect else dialects.detect(content[:_OPENING], source.name)
-    unended = content[content.rfind("\n") + 1 :].strip()
-    return Text(
-        content, language.name, incomplete=source.damaged or bool(unended and language.is_cut(unended))
-    )
 
 
 def _saved_text(source: Source) -> Text:

@@ -12,13 +12,19 @@ from irlens_tui.model.text import Text
 _LONG_INTEGER = re.compile(rb"\d{19}")
 
 
+class NestedTooDeeply(ValueError):
+    def __init__(self) -> None:
+        super().__init__("JSON nested too deeply")
+
+
 def loads(data: bytes | str) -> Any:
     """Raises ValueError. Python's bare NaN is accepted. An integer over 64 bits comes back as a float."""
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError as error:
+        # orjson has one type for all its errors. The standard library may follow a depth that it refuses.
         if "recursion" in error.msg or "depth" in error.msg:
-            raise ValueError("JSON nested too deeply") from error
+            raise NestedTooDeeply from error
         return _standard(data)
 
 
@@ -32,7 +38,7 @@ def _standard(data: bytes | str) -> Any:
     try:
         return json.loads(data.decode("utf-8-sig") if isinstance(data, bytes) else data)
     except RecursionError as error:
-        raise ValueError("JSON nested too deeply") from error
+        raise NestedTooDeeply from error
 
 
 def pretty(value: object) -> Text:
@@ -40,8 +46,12 @@ def pretty(value: object) -> Text:
 
 
 def mapping(value: object) -> Mapping[str, Any]:
-    """These three read a field that damage, or another version, may have made something else."""
+    """These four read a field that damage, or another version, may have made something else."""
     return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[Mapping[str, Any]]:
+    return [mapping(item) for item in value] if isinstance(value, list) else []
 
 
 def integer(value: object) -> int | None:

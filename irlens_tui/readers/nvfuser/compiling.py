@@ -67,8 +67,9 @@ class Compiling:
 
     def add_kernel_ir(self, section: Section) -> None:
         if not self.interleaved:
-            has_room = self._waiting and not self._waiting[-1].kernel_ir
-            (self._waiting[-1] if has_room else self._begin_lowering()).kernel_ir = section
+            if not self._waiting or self._waiting[-1].kernel_ir:
+                self._begin_lowering()
+            self._waiting[-1].kernel_ir = section
 
     def _begin_lowering(self) -> Lowering:
         if self._waiting and len(self._waiting[-1].passes) != len(self._waiting[0].passes):
@@ -92,7 +93,8 @@ class Compiling:
         if not self.interleaved:
             self.interleaved = True
             for kernel in (*self.named.values(), *self._unnamed):
-                kernel.interleaved, self._changed[kernel] = True, None
+                kernel.interleaved = True
+                self._changed[kernel] = None
 
     def name(self, kernel_id: str) -> KernelParts:
         kernel = self.named.get(kernel_id)
@@ -109,7 +111,8 @@ class Compiling:
         kernel = self._run.kernel(kernel_id)
         if kernel.log is not None:  # Another process appended to the log, and overwrote the files.
             earlier, kernel = kernel, self._run.new_kernel(kernel_id)
-            kernel.files, earlier.files, self._changed[earlier] = earlier.files, {}, None
+            kernel.files, earlier.files = earlier.files, {}
+            self._changed[earlier] = None
         kernel.log, kernel.interleaved = self._log, self.interleaved
         kernel.lowering = self._waiting.pop() if self._waiting and not self.interleaved else None
         self._in_turn &= self._saw_start
@@ -130,7 +133,8 @@ class Compiling:
         self._sizes.append(size)
         if self.launches == len(self.named) and self._launched_as_compiled():
             for kernel, own in zip(self.named.values(), self._sizes, strict=True):
-                kernel.launch, self._changed[kernel] = own, None
+                kernel.launch = own
+                self._changed[kernel] = None
 
     def _launched_as_compiled(self) -> bool:
         ids = [parts for kernel_id in self.named if (parts := split_id(kernel_id))]
@@ -141,6 +145,7 @@ class Compiling:
 
     def finish(self) -> None:
         """No name will come any more."""
-        for lowering in () if self.interleaved else self._waiting:
-            self._add_unnamed(lowering)
+        if not self.interleaved:
+            for lowering in self._waiting:
+                self._add_unnamed(lowering)
         self._waiting = []

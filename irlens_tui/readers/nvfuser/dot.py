@@ -45,9 +45,12 @@ def parse_dot(content: str) -> Graph:
         elif (node := _NODE.fullmatch(line)) and node[1] not in known:
             settings = dict(setting.split("=") for setting in node[3].split(", ")[1:])
             role = _ROLES.get(settings.get("color", "")) if cluster == _DATA_FLOW else None
-            vertex = known[node[1]] = Vertex(role, node[2], settings.get("fillcolor", "")) if role else None
-            graph.vertices += [vertex] if vertex else []
-            graph.left_out += vertex is None
+            if role:
+                known[node[1]] = vertex = Vertex(role, node[2], settings.get("fillcolor", ""))
+                graph.vertices.append(vertex)
+            else:
+                known[node[1]] = None
+                graph.left_out += 1
         elif opened := _CLUSTER.fullmatch(line):
             cluster = opened[1]
         elif line == "}":

@@ -79,7 +79,7 @@ class Fusion:
             slug=f"fusion_{self.number}",
             label=f"fusion {self.number} {runtime or ''}".strip(),
             marks=("interleaved",) if interleaved else (),
-            note=f"Here {INTERLEAVED}." * interleaved,
+            note=f"Here {INTERLEAVED}." if interleaved else "",
             what="nvFuser",
             family="nvfuser fusion",
             identity=(runtime,),
@@ -92,8 +92,10 @@ class Fusion:
             if isinstance(section, Segments):
                 yield from self._segments(section)
             elif section.title:
-                lost = at in self._gaps and base is not None
-                yield from self._stage(section, None if lost else base, _LOST_BASE * lost)
+                if base and at in self._gaps:
+                    yield from self._stage(section, None, _LOST_BASE)
+                else:
+                    yield from self._stage(section, base)
                 base = section
             else:
                 # Between two runs, steps pair by their order, which threads decide here.
@@ -110,7 +112,7 @@ class Fusion:
             text = partial(plain_text, self._log, self._start, self.end)
             yield Node((self._key, "stdout"), self._key, "stdout", "artifact", order=1, text=text)
 
-    def _stage(self, section: Section, base: Section | None, note: str) -> Iterator[Node]:
+    def _stage(self, section: Section, base: Section | None, note: str = "") -> Iterator[Node]:
         """Only some snapshots list the transforms. They stand apart, or they would look like a change."""
         name = _STAGES.get(section.title) or section.title.removeprefix(_PASS).removeprefix("Fusion ")
         encloses = name == _ENCLOSING_PASS
@@ -119,8 +121,8 @@ class Fusion:
             self._key,
             name,
             "step",
-            label=f"end of {name}" * encloses,
-            note=note or _ENCLOSING * encloses,
+            label=f"end of {name}" if encloses else "",
+            note=_ENCLOSING if encloses and not note else note,
             text=partial(ir_text, self._log, section, section.transforms_at),
             base=(self._key, base.start) if base else None,
         )

@@ -1,5 +1,6 @@
 """One kernel, from whatever the log and the working folder hold of it."""
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -7,7 +8,7 @@ from functools import partial
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import LazyText
-from irlens_tui.readers.bare_file import file_text
+from irlens_tui.readers.file_text import file_text
 from irlens_tui.readers.nvfuser import texts
 from irlens_tui.readers.nvfuser.figures import LaunchSize, PtxasReport
 from irlens_tui.readers.nvfuser.names import CUDA_FILE, GRAPH, split_id
@@ -76,7 +77,7 @@ class KernelParts:
             launch.dynamic_shared_bytes if launch else None,
         ]
         known = [size for size in shared if size is not None]
-        threads = launch.block[0] * launch.block[1] * launch.block[2] if launch else None
+        threads = math.prod(launch.block) if launch else None
         return Kernel(
             self.key,
             name,

@@ -85,7 +85,7 @@ def _call(operation: Vertex, names: dict[Vertex, str]) -> str:
 def _output_marks(results: list[Vertex]) -> str:
     """Among several results by position: a name here would read as an operand."""
     outputs = [position for position, result in enumerate(results) if result.fill == _OUTPUT]
-    return "".join(" @output" + f"[{position}]" * (len(results) > 1) for position in outputs)
+    return "".join(f" @output[{position}]" if len(results) > 1 else " @output" for position in outputs)
 
 
 def _segment_mark(operation: Vertex, fills: set[str]) -> str:
@@ -93,8 +93,9 @@ def _segment_mark(operation: Vertex, fills: set[str]) -> str:
     on_tensors = any(result.role == "tensor" for result in operation.targets)
     if fills == {_SEGMENT_FILLS[0]} or not on_tensors or operation.fill not in _SEGMENT_FILLS:
         return ""
-    repeats = fills.issuperset(_SEGMENT_FILLS)
-    return f" @segment {_SEGMENT_FILLS.index(operation.fill)}" + f" mod {len(_SEGMENT_FILLS)}" * repeats
+    mark = f" @segment {_SEGMENT_FILLS.index(operation.fill)}"
+    may_repeat = fills.issuperset(_SEGMENT_FILLS)
+    return f"{mark} mod {len(_SEGMENT_FILLS)}" if may_repeat else mark
 
 
 def _types(values: list[Vertex], names: dict[Vertex, str]) -> str:

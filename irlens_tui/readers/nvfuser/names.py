@@ -23,10 +23,18 @@ class KernelId(NamedTuple):
 def split_id(kernel_id: str) -> KernelId | None:
     """From the right, since a scheduler's name has underscores too."""
     parts = kernel_id.rsplit("_", 4)
-    return KernelId(parts[0], parts[1], "_".join(parts[1:4]), parts[4]) if len(parts) == 5 else None
+    if len(parts) < 5:
+        return None
+    scheduler, fusion, concretization, runtime, segment = parts
+    return KernelId(scheduler, fusion, f"{fusion}_{concretization}_{runtime}", segment)
 
 
-def kernel_file(file_name: str) -> tuple[str, str] | None:
-    """The id of the kernel that a file belongs to, and the stage that it holds."""
+class KernelFile(NamedTuple):
+    kernel_id: str
+    stage: str
+
+
+def kernel_file(file_name: str) -> KernelFile | None:
+    """For a name such as `__tmp_nvfuser_pointwise_f0_c1_r0_g0.ptx`."""
     match = re.fullmatch(_FILE, file_name) if file_name.startswith("__tmp_") else None
-    return (match[1], _STAGES[match[2]]) if match else None
+    return KernelFile(match[1], _STAGES[match[2]]) if match else None

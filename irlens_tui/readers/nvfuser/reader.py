@@ -56,7 +56,7 @@ class NvfuserReader(Reader):
 
     def claims_name(self, source: Source) -> bool:
         found = kernel_file(source.name)
-        return found is not None and found[1] != GRAPH
+        return found is not None and found.stage != GRAPH
 
     def claims(self, source: Source, window: bytes) -> bool:
         if _is_graph(window):
@@ -73,10 +73,11 @@ class NvfuserReader(Reader):
         logs: defaultdict[str, list[Source]] = defaultdict(list)
         files: defaultdict[str, list[Source]] = defaultdict(list)
         for source in sources:
-            is_file = self.claims_name(source) or _is_graph(source.peek(_GRAPH_OPENING_SIZE))
-            (files if is_file else logs)[
-                os.path.abspath(source.path if source.group else source.folder)
-            ].append(source)
+            folder = os.path.abspath(source.path if source.group else source.folder)
+            if self.claims_name(source) or _is_graph(source.peek(_GRAPH_OPENING_SIZE)):
+                files[folder].append(source)
+            else:
+                logs[folder].append(source)
         folders = dict.fromkeys([*logs, *files])
         several = len({*folders, *self._folders}) > 1 or any(len(own) > 1 for own in logs.values())
         scans: list[Scan] = []

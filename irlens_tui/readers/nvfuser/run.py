@@ -21,13 +21,13 @@ class Run:
         """If `grouped`, it has a node of its own, to keep it apart from other runs."""
         self.key = ("nvfuser", path)
         self.top = self.key if grouped else None
-        self._group = [Node(self.key, None, os.path.basename(path) or path)] * grouped
+        self._name = os.path.basename(path) or path
         self._kernels: dict[str, KernelParts] = {}
         self._numbers = count()
 
     def group(self) -> list[Item]:
         """To be yielded before anything of this run."""
-        return list(self._group)
+        return [Node(self.key, None, self._name)] if self.top else []
 
     def kernel(self, kernel_id: str) -> KernelParts:
         return self._kernels.get(kernel_id) or self.new_kernel(kernel_id)
@@ -45,8 +45,8 @@ class Run:
 
     def _add_file(self, source: Source) -> Iterator[Item]:
         if found := kernel_file(source.name):
-            kernel = self.kernel(found[0])
-            kernel.files[found[1]] = source
+            kernel = self.kernel(found.kernel_id)
+            kernel.files[found.stage] = source
             yield from kernel.items()
             return
         stem = re.sub(r"(?i)\.dot(?:\.gz|\.zst)?$", "", source.name)
@@ -56,7 +56,7 @@ class Run:
             self.top,
             GRAPH if overwritten else stem or source.name,
             "step",
-            note=_OVERWRITTEN * overwritten + GRAPH_NOTE,
+            note=_OVERWRITTEN + GRAPH_NOTE if overwritten else GRAPH_NOTE,
             text=partial(graph_text, source),
             family="nvfuser drawing" if stem.startswith("segmented_fusion") else "",
         )

@@ -39,7 +39,7 @@ class NvfuserLogScan(LogScan):
             for section in self._splitter.feed(marker, start, end, said):
                 self._add_section(section)
             self._add_line(marker, start, said)
-        return self._news(entries[-1][2]) if entries else ()
+        return self._news(end) if entries else ()
 
     def reach_end(self, size: int, final: bool) -> Iterable[Item]:
         if final:

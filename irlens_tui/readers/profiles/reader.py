@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from irlens_tui.model.file_names import uncompressed_name
 from irlens_tui.model.node import Item
@@ -13,17 +13,23 @@ from irlens_tui.storage.source import Source
 
 _Kind = Literal["xplane", "kineto", "nsight", "xla timeline", "nsight report"]
 
-_COMPANIONS: dict[_Kind, tuple[_Kind, str]] = {
-    "xla timeline": (
+
+class _Companion(NamedTuple):
+    """A file that repeats a profile in a form that is not read."""
+
+    readable_kind: _Kind
+    advice: str
+
+
+_COMPANIONS: dict[_Kind, _Companion] = {
+    "xla timeline": _Companion(
         "xplane",
         "is the timeline that JAX or TensorFlow writes beside a profile; open the .xplane.pb instead",
     ),
-    "nsight report": (
-        "nsight",
-        "is an Nsight Systems report; run `nsys export --type sqlite` on it and open the result",
+    "nsight report": _Companion(
+        "nsight", "is an Nsight Systems report; run `nsys export --type sqlite` on it and open the result"
     ),
 }
-"""Files that repeat a profile in a form that is not read: the kind to open instead, and the advice."""
 
 # Patterns are left to `re`'s cache, so that a start without a profile does not compile them.
 _PLANE = rb"(?s)\n[\x80-\xff]{0,30}.(?:\x08[\x80-\xff]{0,30}.)?\x12.(?:/host:|/device:|Task Environment)"
@@ -55,14 +61,15 @@ class ProfileReader(Reader):
         kinds = {s.as_written: self._kinds.get(s.path) or _kind_by_name(s.name) for s in sources}
         present = {(_recording(source, kind), kind) for source, kind in kinds.items()}
         for source, kind in kinds.items():
-            if kind not in _COMPANIONS or (_recording(source, kind), _COMPANIONS[kind][0]) not in present:
+            companion = _COMPANIONS.get(kind) if kind else None
+            if companion is None or (_recording(source, kind), companion.readable_kind) not in present:
                 yield OneShotScan(partial(_batches, source, kind), [source])
 
 
 def _recording(source: Source, kind: _Kind | None) -> str:
     """JAX makes a folder for each recording. Nsight's reports share one, and an export keeps the name."""
     if kind in ("nsight", "nsight report"):
-        return source.path.removesuffix(".gz").removesuffix(".zst").rpartition(".")[0]
+        return uncompressed_name(source.path).rpartition(".")[0]
     return source.folder
 
 
@@ -94,7 +101,7 @@ def _kind_by_content(source: Source, window: bytes) -> _Kind | None:
 
 def _batches(source: Source, kind: _Kind | None) -> Iterator[Iterable[Item]]:
     if kind in _COMPANIONS:
-        yield [source.problem(_COMPANIONS[kind][1], damage=source.explicit)]
+        yield [source.problem(_COMPANIONS[kind].advice, damage=source.explicit)]
     elif kind == "kineto":
         from irlens_tui.readers.profiles.kineto.scan import read_kineto
 

@@ -43,7 +43,9 @@ class Spans(Generic[Label]):
         found: list[Label | None] = [None] * len(times)
         waiting = self._outermost_first(list(range(len(self.starts))))[::-1]
         stack: list[int] = []
-        for at in sorted(range(len(times)), key=times.__getitem__) if waiting else ():
+        if not waiting:
+            return found
+        for at in sorted(range(len(times)), key=times.__getitem__):
             while waiting and self.starts[waiting[-1]] <= times[at]:
                 stack.append(waiting.pop())
             while stack and self.ends[stack[-1]] < times[at]:

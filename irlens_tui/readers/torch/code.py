@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from irlens_tui.model.node import Node
 from irlens_tui.model.problem import TraceError
@@ -51,10 +52,19 @@ def outline_lines(data: bytes, start: int, end: int) -> list[str]:
     return [found[at] for at in sorted(found)]
 
 
-def _defined(line: str) -> tuple[str, bool] | None:
-    """The kernel whose code opens on this line, and whether it is Triton's."""
+class _Definition(NamedTuple):
+    name: str
+    is_triton: bool
+
+
+def _defined(line: str) -> _Definition | None:
+    """The kernel whose code opens on this line."""
     match = _DEFINITION.match(line) if _QUOTES in line else None
-    return (match[1] or match[3], match[2] == "triton") if match and (match[1] or match[3]) else None
+    if match is None:
+        return None
+    variable, backend, quoted_name = match.groups()
+    name = variable or quoted_name
+    return _Definition(name, backend == "triton") if name else None
 
 
 def outline(lines: Iterable[str]) -> Outline:
@@ -62,7 +72,8 @@ def outline(lines: Iterable[str]) -> Outline:
     for line in lines:
         if defined := _defined(line):
             # A block for autotuning at compile time defines the same kernels once more.
-            result.kernels[defined[0]], stem = stem or result.kernels.get(defined[0]), None
+            result.kernels[defined.name] = stem or result.kernels.get(defined.name)
+            stem = None
         elif match := _AOT_ID.match(line):
             result.aot_id = result.aot_id or match[1]
         elif "# kernel path: " in line and line.rstrip().endswith(".py"):
@@ -80,7 +91,7 @@ def kernel_spans(lines: Sequence[str]) -> dict[str, Span]:
             number += 1
             while number < len(lines) and not lines[number].lstrip().startswith(_QUOTES):
                 number += 1
-            spans[defined[0]] = Span(top, opening, number, defined[1])
+            spans[defined.name] = Span(top, opening, number, defined.is_triton)
         number += 1
     return spans
 

@@ -8,7 +8,7 @@ from functools import partial
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.program import FinalGraphs
 from irlens_tui.model.text import LazyText
-from irlens_tui.readers.bare_file import file_text
+from irlens_tui.readers.file_text import file_text
 from irlens_tui.readers.json_text import loads
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.files import artifact_node, file_key, graph_text, kernel_items
@@ -24,6 +24,7 @@ _STEPS = {
     _CODE: _FINAL_GRAPH,
 }
 """In pipeline order, each with its base."""
+_NO_BASE = "{} is missing, so there is nothing to compare with."
 _RUN = re.compile(r"run_[\d_]+-pid_(\d+)")
 _COUNTERS = re.compile(r"_\d+\.(\d{1,9})$")
 
@@ -69,21 +70,17 @@ def _steps(parent: Hashable, files: Mapping[str, Source]) -> Iterator[Node]:
                 name.partition(".")[0],
                 "step",
                 order=order,
-                note=f"{base} is missing, so there is nothing to compare with."
-                if base and base not in files
-                else "",
+                note=_NO_BASE.format(base) if base and base not in files else "",
                 text=_text(name, files),
                 base=file_key(files[base]) if base and base in files else None,
             )
 
 
 def _text(name: str, files: Mapping[str, Source]) -> LazyText:
+    if name.endswith(".txt"):
+        return partial(file_text, files[name], "text")
     if name != _CODE:
-        return (
-            partial(file_text, files[name], "text")
-            if name.endswith(".txt")
-            else partial(graph_text, files[name])
-        )
+        return partial(graph_text, files[name])
     code = partial(file_text, files[name], "python")
     if _FINAL_GRAPH not in files:
         return code

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from irlens_tui.model.stack import Frame, Stack
-from irlens_tui.readers.json_text import integer, mapping, string
+from irlens_tui.readers.json_text import integer, mapping, mappings, string
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.records import Record
 from irlens_tui.readers.torch.tracebacks import frames_of
 
+_THROWN_AWAY = "of that, tracing thrown away by a restart"
 _TIMES = (
     ("in all", "entire_frame_compile_time_s"),
-    ("of that, tracing thrown away by a restart", "dynamo_time_before_restart_s"),
+    (_THROWN_AWAY, "dynamo_time_before_restart_s"),
     ("of that, the backend (AOTAutograd and Inductor)", "backend_compile_time_s"),
     ("of the backend, pre-grad passes", "pre_grad_pass_time_us"),
     ("of the backend, joint-graph passes", "joint_graph_pass_time_us"),
@@ -22,7 +23,8 @@ _TIMES = (
 )
 _SIZES = (("ops in the graph", "graph_op_count"), ("guards", "guard_count"))
 _CACHE = re.compile(r"(fx_graph|aotautograd)_(?:bundled_)?cache_(hit|miss|bypass)")
-_CACHE_NAMES = {"fx_graph": "Inductor", "aotautograd": "AOTAutograd"}
+INDUCTOR, AOT_AUTOGRAD = "Inductor", "AOTAutograd"
+_CACHE_NAMES = {"fx_graph": INDUCTOR, "aotautograd": AOT_AUTOGRAD}
 _GUARD = re.compile(r"([!\d/]+): (.*)", re.DOTALL)
 _BREAK_PLACE = re.compile(r"\AGraph break (?:\(.*?\) )?in user code at ")
 _BREAK_END = re.compile(
@@ -42,7 +44,10 @@ def details(function: Frame | None, records: Sequence[Record], ran_eagerly: bool
     }
     if not found["graph breaks"]:  # Old logs have only this, and not every restart is a break.
         found["why tracing restarted"] = _strings(metrics.get("restart_reasons"))
-    found |= {"where the time went": _times(records, metrics), "caches": list(cache_lookups(records))}
+    found |= {
+        "where the time went": _times(records, metrics),
+        "caches": list(map(str, cache_lookups(records))),
+    }
     found |= {label: integer(metrics.get(field)) for label, field in _SIZES}
     found["pytorch_version"] = string(metrics.get("pytorch_version"))
     return {label: value for label, value in found.items() if value or value == 0}
@@ -63,9 +68,8 @@ def _strings(value: object) -> list[str]:
 def failure(records: Sequence[Record], metrics: Mapping[str, Any]) -> str:
     if kind := string(metrics.get("fail_type")):
         file, line = metrics.get("fail_user_frame_filename"), metrics.get("fail_user_frame_lineno")
-        return f"{kind}: {string(metrics.get('fail_reason')).strip()}" + (
-            f" (at {file}:{line})" if file else ""
-        )
+        place = f" (at {file}:{line})" if file else ""
+        return f"{kind}: {string(metrics.get('fail_reason')).strip()}{place}"
     return f"see its {names.ERROR}" if any(record.name == names.ERROR for record in records) else ""
 
 
@@ -103,7 +107,7 @@ def _seconds(metrics: Mapping[str, Any], field: str) -> str | None:
 def _times(records: Sequence[Record], metrics: Mapping[str, Any]) -> dict[str, str]:
     times = {label: _seconds(metrics, field) for label, field in _TIMES}
     if not metrics.get("restart_reasons"):  # A failed compile counts all its time as before a restart.
-        del times[_TIMES[1][0]]
+        del times[_THROWN_AWAY]
     for label, kinds, field in (
         ("later, compiling the backward", (names.BACKWARD_METRICS,), "duration_us"),
         ("later, autotuning at run time", names.RUNTIME_METRICS, "runtime_triton_autotune_time_us"),
@@ -113,12 +117,27 @@ def _times(records: Sequence[Record], metrics: Mapping[str, Any]) -> dict[str, s
     return {label: time for label, time in times.items() if time}
 
 
-def cache_lookups(records: Sequence[Record]) -> Iterator[str]:
+class CacheLookup(NamedTuple):
+    cache: str
+    """INDUCTOR or AOT_AUTOGRAD."""
+    outcome: str
+    """`hit`, `miss` or `bypass`."""
+    reason: str = ""
+
+    @property
+    def brief(self) -> str:
+        return f"{self.cache}: {self.outcome}"
+
+    def __str__(self) -> str:
+        return f"{self.brief} ({self.reason})" if self.reason else self.brief
+
+
+def cache_lookups(records: Sequence[Record]) -> Iterator[CacheLookup]:
     for record in records:
         if match := _CACHE.fullmatch(record.name):
-            reason = string(mapping(record.json()).get("cache_bypass_reason")) if match[2] == "bypass" else ""
-            outcome = f"{_CACHE_NAMES[match[1]]}: {match[2]}"
-            yield f"{outcome} ({reason})" if reason else outcome
+            cache, outcome = match.groups()
+            reason = mapping(record.json()).get("cache_bypass_reason") if outcome == "bypass" else ""
+            yield CacheLookup(_CACHE_NAMES[cache], outcome, string(reason))
 
 
 def stacks(records: Sequence[Record], files: Mapping[int | None, str]) -> list[Stack]:
@@ -127,10 +146,12 @@ def stacks(records: Sequence[Record], files: Mapping[int | None, str]) -> list[S
     if frames := _frames(start.get("stack"), files):
         found.append(Stack("Compile triggered from", frames))
     else:
-        first = [record for record in records[:_RECORDS_TRIED_FOR_STACK] if record.name != names.BULK]
-        logged = ((record, _frames(record.content().envelope.get("stack"), files)) for record in first)
-        record, frames = next((pair for pair in logged if pair[1]), (None, ()))
-        found += [Stack(f"{record.name} logged from", frames)] if record else []
+        for record in records[:_RECORDS_TRIED_FOR_STACK]:
+            if record.name != names.BULK and (
+                frames := _frames(record.content().envelope.get("stack"), files)
+            ):
+                found.append(Stack(f"{record.name} logged from", frames))
+                break
     for text in _texts(records, names.GRAPH_BREAK)[:_MAX_BREAKS]:
         traceback = text.partition("User code traceback:\n")[2].partition("\n\n")[0]
         if frames := frames_of(traceback):
@@ -146,5 +167,5 @@ def _frames(stack: object, files: Mapping[int | None, str]) -> tuple[Frame, ...]
             string(frame.get("name")),
             string(frame.get("loc")),
         )
-        for frame in map(mapping, stack if isinstance(stack, list) else ())
+        for frame in mappings(stack)
     )

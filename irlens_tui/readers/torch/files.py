@@ -7,7 +7,7 @@ from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import Text
-from irlens_tui.readers.bare_file import file_text
+from irlens_tui.readers.file_text import file_text
 from irlens_tui.readers.torch.code import kernel_key, kernel_nodes, outline, outline_lines
 from irlens_tui.readers.torch.graph_text import lacks_return
 from irlens_tui.readers.torch.records import sniffed

@@ -3,10 +3,9 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
-from irlens_tui.model.node import Item
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, rank_node
 from irlens_tui.readers.torch.names import PASS_GRAPH, TLPARSE_EVENTS
 from irlens_tui.storage.source import Source
@@ -78,17 +77,13 @@ class VllmDumpReader(_FolderReader):
         return not name.startswith("patterns.") or name.split(".")[-2].isdigit()
 
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
+        from irlens_tui.readers.torch.vllm_dump import batches
+
         for folder, files in self._grown(sources):
             name = _RANK_FOLDER.fullmatch(os.path.basename(os.path.abspath(folder)))
             root = rank_node(int(name[1])) if name else None
             replica = int(name[2] or 0) if name else 0
-            yield OneShotScan(partial(_dump_batches, folder, files, root and root.key, replica), root=root)
-
-
-def _dump_batches(folder: str, files: dict[str, Source], rank: object, replica: int) -> Iterator[list[Item]]:
-    from irlens_tui.readers.torch.vllm_dump import batches
-
-    return batches(folder, files, rank, replica)
+            yield OneShotScan(partial(batches, folder, files, root and root.key, replica), root=root)
 
 
 class PassGraphsReader(_FolderReader):

@@ -6,7 +6,7 @@ from functools import partial
 
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.readers.bare_file import file_text
+from irlens_tui.readers.file_text import file_text
 from irlens_tui.readers.torch import notes
 from irlens_tui.readers.torch.code import outline, outline_lines
 from irlens_tui.readers.torch.files import file_key, kernel_items

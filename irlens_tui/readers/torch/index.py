@@ -3,7 +3,7 @@
 A record runs from its header to the next one, so an entry also ends the record before it.
 
 [BLOCK, start, end, outline]    first of each block; `outline` is for a payload that began in an earlier one
-[RECORD, start, pid, name, context, fields]
+[RECORD, start, pid, name, context, fields]    `context` is the rank, the compile id's parts, the subgraph
 [FILE, start, pid, number, path]
 [TIMING, start]                 the first of a run of chromium events, which are read only on request
 [STRAY, start, count, damage]   lines that are no record, which end nothing; `damage` if one may have been
@@ -24,6 +24,8 @@ from irlens_tui.readers.torch.records import HEADER, payload_of
 from irlens_tui.storage.source import Block
 
 BLOCK, RECORD, FILE, TIMING, STRAY, BROKEN = range(6)
+_KIND, _RECORD_NAME, _STRAY_COUNT, _STRAY_DAMAGE = 0, 3, 2, 3
+"""Positions in an entry."""
 
 _FIRST_LINE = re.compile(rb"([^\t\n].*)")
 _LINE = re.compile(rb"\n([^\t\n].*)")
@@ -62,13 +64,27 @@ def index(block: Block) -> list[Any]:
                 entries.append([BROKEN, base + start])
             end = lines[number].start() if number < len(lines) else len(data)
             entries += _header(data, base, header.start(), header.end() - 1, line_end, end)
-            covered = _BULK if entries[-1][0] == RECORD and entries[-1][3] == names.BULK else ()
+            covered = (
+                _BULK if entries[-1][_KIND] == RECORD and entries[-1][_RECORD_NAME] == names.BULK else ()
+            )
         elif line[1].strip():
-            if entries[-1][0] != STRAY:
+            if entries[-1][_KIND] != STRAY:
                 entries.append([STRAY, base + start, 0, False])
-            entries[-1][2] += 1
-            entries[-1][3] |= data.startswith(b"\n\t", line_end) or bool(_CUT_PREFIX.fullmatch(line[1]))
+            has_payload = data.startswith(b"\n\t", line_end)
+            entries[-1][_STRAY_COUNT] += 1
+            entries[-1][_STRAY_DAMAGE] |= has_payload or bool(_CUT_PREFIX.fullmatch(line[1]))
     return entries
+
+
+def first_ranks(entries: list[Any]) -> dict[int | None, int]:
+    """By process id, the first rank that its records name."""
+    ranks: dict[int | None, int] = {}
+    for entry in entries:
+        if entry[_KIND] == RECORD:
+            _, _, pid, _, (rank, *_), _ = entry
+            if rank is not None:
+                ranks.setdefault(pid, rank)
+    return ranks
 
 
 def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, end: int) -> list[Any]:

@@ -118,7 +118,10 @@ _BEFORE_OR_AFTER = re.compile(r"(before|after)_(.+)|(.+)_(before|after)", re.DOT
 def pair_side(name: str) -> tuple[str, str] | None:
     """For `before_X` or `X_before`, ("before", "X"); and likewise for after."""
     match = _BEFORE_OR_AFTER.fullmatch(name) if "before" in name or "after" in name else None
-    return (match[1] or match[4], match[2] or match[3]) if match else None
+    if match is None:
+        return None
+    prefix, after_prefix, before_suffix, suffix = match.groups()
+    return (prefix, after_prefix) if prefix else (suffix, before_suffix)
 
 
 def is_dynamos(name: str) -> bool:

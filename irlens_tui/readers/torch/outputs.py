@@ -7,7 +7,7 @@ from itertools import dropwhile, takewhile
 
 from irlens_tui.model.program import Call, CompileOutput
 from irlens_tui.model.stack import Stack
-from irlens_tui.readers.json_text import mapping, string
+from irlens_tui.readers.json_text import mapping, mappings, string
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.diagnostics import cache_lookups
 from irlens_tui.readers.torch.links import nodes_by_kernel
@@ -25,7 +25,8 @@ def final_graphs(records: Sequence[Record], under_vllm: bool) -> list[Hashable]:
     """vLLM lowers the pieces of Dynamo's graph in other sections, so that graph itself is not final."""
     finals: list[Record | None] = []
     for subgraph in dict.fromkeys(record.subgraph for record in records):
-        for graph in sort_records(record for record in records if record.subgraph == subgraph)[0]:
+        graphs, _ = sort_records(record for record in records if record.subgraph == subgraph)
+        for graph in graphs:
             traced = {record.name: record for record in graph.records if record.name in names.TRACING}
             last_traced = None if under_vllm else next(reversed(traced.values()), None)
             finals.append(_last_graph(graph.forward) or traced.get(names.FORWARD) or last_traced)
@@ -56,7 +57,7 @@ def output(section: Section) -> CompileOutput:
     code = [record for record in records if record.name == names.OUTPUT_CODE]
     return CompileOutput(
         section.cached,
-        tuple(lookup.partition(" (")[0] for lookup in cache_lookups(records)),
+        tuple(lookup.brief for lookup in cache_lookups(records)),
         tuple(record.key for record in code),
         _schedule(records),
         partial(_calls, code),
@@ -92,7 +93,7 @@ def _short(op: str) -> str:
 
 def _tensors(records: Sequence[Record]) -> tuple[tuple[str, str], ...] | None:
     lists = [mapping(record.json()).get("ops") for record in records if record.name == names.TENSOR_META]
-    ops = [mapping(op) for listed in lists if isinstance(listed, list) for op in listed]
+    ops = [op for listed in lists for op in mappings(listed)]
     if not all(isinstance(listed, list) for listed in lists) or not any("outputs" in op for op in ops):
         return None
     return tuple((_short(string(op.get("name"))), _described(op.get("outputs"))) for op in ops)
@@ -100,8 +101,7 @@ def _tensors(records: Sequence[Record]) -> tuple[tuple[str, str], ...] | None:
 
 def _described(outputs: object) -> str:
     """As in `float16[1024, 1024] stride [1024, 1]`."""
-    listed = map(mapping, outputs if isinstance(outputs, list) else ())
-    tensors = [own for own in listed if own.get("dtype") or own.get("shape")]
+    tensors = [own for own in mappings(outputs) if own.get("dtype") or own.get("shape")]
     return ", ".join(
         f"{own.get('dtype') or ''}{own.get('shape')} stride {own.get('stride')}" for own in tensors
     )

@@ -38,7 +38,8 @@ def batches(folder: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
     numbered: defaultdict[int, dict[str, dict[str, Source]]] = defaultdict(lambda: defaultdict(dict))
     for source in files.values():
         if name := PASS_GRAPH.fullmatch(source.name):
-            numbered[int(name[1])][name[2]][name[3]] = source
+            digits, title, side = name.groups()
+            numbered[int(digits)][title][side] = source
     outputs: dict[int, Hashable] = {}
     """By fingerprint, the latest step that gave this graph."""
     for number in sorted(numbered):

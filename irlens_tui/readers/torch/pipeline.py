@@ -20,10 +20,18 @@ class Lowering:
     pass_number: int = -1
 
     @property
-    def aot_id(self) -> tuple[str, str]:
-        """The graph's number and `forward`, `backward` or `inference`. Empty until there is code."""
-        number, _, direction = next((r.aot_id for r in self.records if r.aot_id), "").partition("_")
-        return number, direction
+    def aot_number(self) -> str:
+        """The `0` of `0_forward`. Empty until there is code."""
+        return self._aot_id.partition("_")[0]
+
+    @property
+    def direction(self) -> str:
+        """`forward`, `backward` or `inference`. Empty until there is code."""
+        return self._aot_id.partition("_")[2]
+
+    @property
+    def _aot_id(self) -> str:
+        return next((record.aot_id for record in self.records if record.aot_id), "")
 
     @property
     def cached(self) -> bool:
@@ -46,7 +54,7 @@ class Graph:
     @property
     def trains(self) -> bool:
         # Old logs call an inference graph a forward graph, so that name alone shows nothing.
-        by_code = self.forward is not None and self.forward.aot_id[1] == "forward"
+        by_code = self.forward is not None and self.forward.direction == "forward"
         return by_code or self.backward is not None or bool(self.stages & {names.JOINT, names.BACKWARD})
 
 
@@ -77,7 +85,9 @@ def sort_records(records: Iterable[Record]) -> tuple[list[Graph], list[Record]]:
             number = pass_number(name) if stage == names.PASS else None
             if not isinstance(run, Lowering) or not _continues(run, stage, number):
                 runs.append(run := Lowering())
-            run.stage, run.pass_number = stage, run.pass_number if number is None else number
+            run.stage = stage
+            if number is not None:
+                run.pass_number = number
         elif names.pair_side(name) or name.startswith("vllm_post_grad."):
             if run is None:
                 runs.append(run := Graph())
@@ -112,7 +122,7 @@ class _Matcher:
                 continue
             latest = self._graphs[-1] if self._graphs else None
             free = latest if latest and not (latest.forward or latest.backward) else None
-            direction = run.aot_id[1]
+            direction = run.direction
             if direction == "backward" or (not direction and free is None and self._owed_backward):
                 self._add_backward(run, free)
             else:
@@ -129,11 +139,11 @@ class _Matcher:
         self._interleaved &= self._unlowered > 0
         graph.forward = lowering
         if graph.trains:
-            self._owed_backward[lowering.aot_id[0] or f"#{len(self._graphs)}"] = graph
+            self._owed_backward[lowering.aot_number or f"#{len(self._graphs)}"] = graph
 
     def _add_backward(self, lowering: Lowering, free: Graph | None) -> None:
         owed = self._owed_backward
-        graph = owed.pop(lowering.aot_id[0], None)
+        graph = owed.pop(lowering.aot_number, None)
         if graph is None and len(owed) == 1:
             graph = owed.popitem()[1]  # Cached code keeps the number of the run that made it.
         if graph is None and not owed and free and free.trains:

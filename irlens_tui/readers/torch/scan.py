@@ -50,23 +50,19 @@ class TraceScan(LogScan):
         return index.index(block)
 
     def build(self, entries: list[Any]) -> Iterable[Item]:
-        ranked = [entry for entry in entries if entry[0] == index.RECORD and entry[4][0] is not None]
-        self._first_ranks = {entry[2]: entry[4][0] for entry in reversed(ranked)}
-        for entry in entries:
-            kind, start = entry[0], entry[1]
+        self._first_ranks = index.first_ranks(entries)
+        for kind, start, *fields in entries:
             if kind == index.BLOCK:
-                self._begin_block(*entry[1:])
+                self._begin_block(start, *fields)
             elif kind == index.STRAY:
-                self._stray_at = self._stray_at if self._stray_count else start
-                self._stray_count += entry[2]
-                self._stray_damage |= entry[3]
+                self._count_stray_lines(start, *fields)
             else:
                 if self._open:
                     self._close(self._open, start)
                 if kind == index.RECORD:
-                    self._begin_record(*entry[1:])
+                    self._begin_record(start, *fields)
                 elif kind == index.FILE:
-                    self._define_file(*entry[2:])
+                    self._define_file(*fields)
                 elif kind == index.TIMING and not self._has_timing:
                     self._has_timing = True
                     rank = None if self._named_rank is None else rank_node(self._named_rank).key
@@ -74,6 +70,12 @@ class TraceScan(LogScan):
                 elif kind == index.BROKEN:
                     self._news.facts.append(self.source.problem("a cut or corrupt record was skipped", start))
         return self._news.take()
+
+    def _count_stray_lines(self, start: int, count: int, damage: bool) -> None:
+        if not self._stray_count:
+            self._stray_at = start
+        self._stray_count += count
+        self._stray_damage |= damage
 
     def _spans(self) -> Iterator[tuple[Hashable | None, Span]]:
         for outermost in outermost_spans(logged_events(self.source)):
@@ -96,7 +98,7 @@ class TraceScan(LogScan):
         if rank is not None and rank != process.rank:
             self._note_rank(process, rank)
         record = TraceRecord(self.source, intern(name), start, 0, subgraph)
-        self._open = _Open(record, process, (autograd, frame, number), fields)
+        self._open = _Open(record, process, CompileId(autograd, frame, number), fields)
 
     def _new_process(self, pid: int | None, files: dict[int | None, str]) -> Process:
         is_first = pid == next(iter(self._processes), pid)

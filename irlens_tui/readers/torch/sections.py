@@ -14,10 +14,18 @@ from irlens_tui.readers.torch.code import Outline, kernel_key
 from irlens_tui.readers.torch.records import Record
 from irlens_tui.readers.torch.steps import section_nodes
 
-CompileId = tuple[int | None, int | None, int | None]
-"""Compiled autograd's number, the frame, and which compile of that frame. All attempts share it."""
 
-NO_ID: CompileId = (None, None, None)
+class CompileId(NamedTuple):
+    """All attempts at a compile share it."""
+
+    autograd: int | None
+    """Compiled autograd's number."""
+    frame: int | None
+    number: int | None
+    """Which compile of that frame it is, from 0."""
+
+
+NO_ID = CompileId(None, None, None)
 
 
 class Origin(NamedTuple):
@@ -144,6 +152,10 @@ class Compile(Section):
         self._broke = False
 
     @property
+    def is_recompile(self) -> bool:
+        return bool(self.id.number)
+
+    @property
     def hit_limit(self) -> bool:
         return self.warned_of_limit or self.failure_kind in (names.OVER_LIMIT, names.FATAL_LIMIT)
 
@@ -211,7 +223,7 @@ class Compile(Section):
 
     def _marks(self) -> dict[str, bool]:
         return super()._marks() | {
-            "recompile": bool(self.id[2]),
+            "recompile": self.is_recompile,
             "graph break": self._broke,
             "recompile limit": self.hit_limit,
             "ran eagerly": self.ran_eagerly,

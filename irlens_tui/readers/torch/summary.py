@@ -7,7 +7,14 @@ from typing import Any
 from irlens_tui.model.program import CompileSummary, Reason
 from irlens_tui.model.stack import Frame, innermost_own
 from irlens_tui.readers.torch import names
-from irlens_tui.readers.torch.diagnostics import cache_lookups, failed_guards, failure, metrics_in
+from irlens_tui.readers.torch.diagnostics import (
+    AOT_AUTOGRAD,
+    INDUCTOR,
+    cache_lookups,
+    failed_guards,
+    failure,
+    metrics_in,
+)
 from irlens_tui.readers.torch.records import Record
 from irlens_tui.readers.torch.sections import Compile
 from irlens_tui.readers.torch.tracebacks import frames_of
@@ -48,7 +55,7 @@ def summary(compiled: Compile) -> CompileSummary:
         why_failed and " ".join(why_failed.split()),
         compiled.hit_limit,
         compiled.ran_eagerly,
-        bool(compiled.id[2]),
+        compiled.is_recompile,
     )
 
 
@@ -64,9 +71,8 @@ def _cache(compiled: Compile) -> str | None:
     """Inductor's outcome counts before AOTAutograd's, since it saves the most."""
     outcomes: dict[str, dict[str, None]] = {}
     for lookup in cache_lookups(compiled.records):
-        cache, outcome = lookup.split()[:2]
-        outcomes.setdefault(cache, {})[outcome] = None
-    if telling := outcomes.get("Inductor:") or outcomes.get("AOTAutograd:"):
+        outcomes.setdefault(lookup.cache, {})[lookup.outcome] = None
+    if telling := outcomes.get(INDUCTOR) or outcomes.get(AOT_AUTOGRAD):
         return ", ".join(telling)
     return "hit" if compiled.cached else None
 

@@ -22,7 +22,7 @@ from irlens_tui.readers.torch.sections import Compile, CompileId, Origin
 from irlens_tui.readers.torch.timing import listed_events, outermost_spans
 from irlens_tui.storage.source import Source
 
-_RECORD_FILE = re.compile(r"(.+?)(?:_c[a-z2-7]{51})?_(\d{1,9})\.\w+")
+_RECORD_FILE = re.compile(r"(?P<name>.+?)(?:_c[a-z2-7]{51})?_(?P<number>\d{1,9})\.\w+")
 """`aot_joint_graph_6.txt`. Generated code has its hash before the number, which counts the records."""
 _TAG = re.compile(r"<[^<>]*>")
 _FUNCTION = re.compile(r"<li>([^<>]*):(\d{1,9}) in ([^<>]*)<")
@@ -75,10 +75,10 @@ def batches(folder: str, files: Sequence[Source], rank: int | None) -> Iterator[
     if rank is not None:
         process.set_rank(rank)
     # What has no number is tlparse's own page of a record that is here too.
-    named = [(name, file) for file in files if (name := _RECORD_FILE.fullmatch(file.name))]
-    for name, file in sorted(named, key=lambda pair: int(pair[0][2])):
+    matches = {file: match for file in files if (match := _RECORD_FILE.fullmatch(file.name))}
+    for file in sorted(matches, key=lambda file: int(matches[file]["number"])):
         try:
-            _add(process, RecordFile(file, name[1], 0, former_id=file.name))
+            _add(process, RecordFile(file, matches[file]["name"], 0, former_id=file.name))
         except TraceError as error:
             news.facts.append(Problem("", str(error)))
         yield news.take()
@@ -128,5 +128,4 @@ def _add(process: Process, record: RecordFile) -> None:
 def _compile_id(source: Source) -> CompileId:
     """Its folder is `-_0_1_0`: compiled autograd's number, the frame, its compile, and the attempt."""
     parts = ["-", *source.folder.rpartition("/")[2].split("_")][-4:-1]
-    autograd, frame, number = (None if part == "-" else int(part) for part in parts)
-    return autograd, frame, number
+    return CompileId(*(None if part == "-" else int(part) for part in parts))

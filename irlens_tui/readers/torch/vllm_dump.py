@@ -12,7 +12,9 @@ from irlens_tui.readers.torch.files import artifact_node, graph_text, kernel_ite
 from irlens_tui.readers.torch.vllm_chains import Dump, PassRun, chains, pass_runs
 from irlens_tui.storage.source import Source
 
-_PASS_FILE = re.compile(r"post_grad\.(?:(\d{1,9})\.)?(.+)\.(before|after)\.(\d{1,9})")
+_PASS_FILE = re.compile(
+    r"post_grad\.(?:(?P<number>\d{1,9})\.)?(?P<name>.+)\.(?P<side>before|after)\.(?P<count>\d{1,9})"
+)
 _CODE_FILE = re.compile(r"kernel_\d+")
 _OTHER = "vllm_dump"
 
@@ -31,7 +33,7 @@ def batches(folder: str, files: Mapping[str, Source], rank: Hashable, replica: i
     for function, own_files in by_function.items():
         key = ("vllm dump", folder, function)
         chained = {name: match for name in own_files if (match := _PASS_FILE.fullmatch(name))}
-        children = partial(_chain_nodes, key, [(match, own_files[name]) for name, match in chained.items()])
+        children = partial(_chain_nodes, key, {own_files[name]: match for name, match in chained.items()})
         yield [
             Node(
                 key,
@@ -57,11 +59,12 @@ def _artifacts(parent: Hashable, group: str, files: Mapping[str, Source], owner:
     yield from (artifact_node(source, key, name) for name, source in files.items())
 
 
-def _chain_nodes(parent: Hashable, files: Sequence[tuple[re.Match[str], Source]]) -> Iterator[Item]:
+def _chain_nodes(parent: Hashable, files: Mapping[Source, re.Match[str]]) -> Iterator[Item]:
     sides: defaultdict[tuple[int | None, str], dict[str, list[Dump]]] = defaultdict(lambda: defaultdict(list))
-    for match, source in sorted(files, key=lambda file: int(file[0][4])):
+    for source, match in sorted(files.items(), key=lambda file: int(file[1]["count"])):
+        position = int(match["number"]) if match["number"] else None
         try:
-            sides[int(match[1]) if match[1] else None, match[2]][match[3]].append(Dump.of(source))
+            sides[position, match["name"]][match["side"]].append(Dump.of(source))
         except TraceError as error:
             yield Problem("", str(error))
     runs = [run for which, own in sides.items() for run in pass_runs(*which, own["before"], own["after"])]
@@ -102,16 +105,20 @@ def _chain(parent: Hashable, family: str, number: int, runs: Sequence[PassRun]) 
             "step",
             slug=".".join(numbered),
             label=" ".join(numbered),
-            note=notes.NO_AFTER
-            if not run.after
-            else notes.NO_BEFORE
-            if not base
-            else notes.INFERRED * run.inferred,
+            note=_note(run, has_base=base is not None),
             text=partial(graph_text, run.after.source) if run.after else None,
             base=base,
             details=partial(_files, run.before, run.after),
         )
         base = (key, position)
+
+
+def _note(run: PassRun, has_base: bool) -> str:
+    if run.after is None:
+        return notes.NO_AFTER
+    if not has_base:
+        return notes.NO_BEFORE
+    return notes.INFERRED if run.inferred else ""
 
 
 def _files(before: Dump | None, after: Dump | None = None) -> dict[str, object]:

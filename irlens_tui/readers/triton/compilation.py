@@ -48,9 +48,8 @@ def summarise_quickly(line: bytes) -> Summary | None:
         tail = loads(b'{"payload":{%b%b' % (line[source + 3 : mappings], closing))
     except ValueError:
         return None
-    if mapping(mapping(payload["metadata"]).get("target")).get("backend") != "cuda" or _has_float_constant(
-        payload
-    ):
+    target = mapping(mapping(payload["metadata"]).get("target"))
+    if target.get("backend") != "cuda" or _has_float_constant(payload):
         return None
     return _summary(payload | tail["payload"], line, {"has_ir": True})
 

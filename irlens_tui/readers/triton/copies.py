@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from irlens_tui.model.problem import TraceError
 from irlens_tui.readers.triton.reformatted import as_json_lines
@@ -20,8 +21,14 @@ _EVENT = re.compile(rb'\s*\{\s*"event_type"\s*:\s*"(compilation|launch)"\s*,\s*"
 _TIME = re.compile(rb'"timestamp"\s*:\s*"([^"]*)"')
 _HASH = re.compile(rb'"hash"\s*:\s*"(\w*)"')
 
-Stamp = tuple[bytes, ...]
-"""What parsing leaves unchanged of an event: its type, process, time and kernel hash."""
+
+class _EventKey(NamedTuple):
+    """What parsing leaves unchanged of an event."""
+
+    type: bytes
+    pid: bytes
+    time: bytes
+    kernel_hash: bytes
 
 
 class ParsedFolder:
@@ -42,9 +49,9 @@ class ParsedFolder:
 
     def _find_copies(self) -> set[Source]:
         samples = {source: _sample(source) for source in self._parsed}
-        missing: set[Stamp] = set().union(*samples.values())
-        for stamp in (stamp for source in self._raw for stamp in _stamps(source)):
-            missing.discard(stamp)
+        missing: set[_EventKey] = set().union(*samples.values())
+        for event in (event for source in self._raw for event in _event_keys(source)):
+            missing.discard(event)
             if not missing:
                 break
         return {source for source, sample in samples.items() if sample and sample.isdisjoint(missing)}
@@ -72,21 +79,24 @@ def _clues(source: Source) -> list[str]:
     return [_SUFFIXES.split(source.name)[0], *_WRITER.findall(source.name)]
 
 
-def _sample(parsed: Source) -> set[Stamp]:
+def _sample(parsed: Source) -> set[_EventKey]:
     """Each kernel's compilation and its last launch. A parsed file is grouped by kernel."""
     sample = set()
-    for _, stamps in groupby(_stamps(parsed), key=lambda stamp: (stamp[0], stamp[-1])):
-        sample.add(max(stamps))
+    for _, events in groupby(_event_keys(parsed), key=lambda event: (event.type, event.kernel_hash)):
+        sample.add(max(events))
     return sample
 
 
-def _stamps(source: Source) -> Iterator[Stamp]:
+def _event_keys(source: Source) -> Iterator[_EventKey]:
     try:
         for block in as_json_lines(source).blocks():
             for line in block.data.split(b"\n"):
                 if event := _EVENT.match(line):
                     time = _TIME.match(line, max(0, line.rfind(b'"timestamp"')))
                     digest = _HASH.search(line)
-                    yield event[1], event[2], time[1] if time else b"", digest[1] if digest else b""
+                    yield _EventKey(
+                        event[1], event[2], time[1] if time else b"", digest[1] if digest else b""
+                    )
     except TraceError:
-        yield (source.path.encode(errors="replace"),)  # It matches nothing, so the scan reports the fault.
+        # It matches nothing, so the file is scanned, and that reports the fault.
+        yield _EventKey(source.path.encode(errors="replace"), b"", b"", b"")

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.stack import Frame
-from irlens_tui.readers.json_text import integer, loads, loads_exactly, mapping, string
+from irlens_tui.readers.json_text import integer, loads, loads_exactly, mapping, mappings, string
 from irlens_tui.storage.source import Source
 
 _INDUCTORS_AUTOTUNER = ("_inductor/runtime/triton_heuristics.py", "_inductor/triton_heuristics.py")
@@ -28,28 +28,34 @@ class Place:
 def frames(stack: object) -> tuple[Frame, ...]:
     return tuple(
         Frame(string(f.get("filename")), integer(f.get("line")), string(f.get("name")), string(f.get("loc")))
-        for f in map(mapping, stack if isinstance(stack, list) else ())
+        for f in mappings(stack)
     )
 
 
-def in_autotuner(file: object) -> bool:
-    return isinstance(file, str) and file.endswith("triton/runtime/autotuner.py")
+def _in_tritons_autotuner(file: str) -> bool:
+    return file.endswith("triton/runtime/autotuner.py")
 
 
 def in_any_autotuner(file: str) -> bool:
-    return in_autotuner(file) or file.endswith(_INDUCTORS_AUTOTUNER)
+    return _in_tritons_autotuner(file) or file.endswith(_INDUCTORS_AUTOTUNER)
 
 
-def autotuner_role(stack: object) -> tuple[bool, bool]:
-    """Whether a launch is a benchmark, and whether it is the real launch of the config that won."""
-    if any(map(_is_inductors_benchmark, map(mapping, stack if isinstance(stack, list) else ()))):
-        return True, False
-    calls = [
-        f.get("name")
-        for f in map(mapping, stack if isinstance(stack, list) else ())
-        if in_autotuner(f.get("filename"))
-    ]
-    return "_bench" in calls, "_bench" not in calls and _is_autotuned(stack, calls)
+class AutotunerRole(NamedTuple):
+    is_benchmark: bool
+    is_winner: bool
+    """It is the real launch of the config that won."""
+
+
+def autotuner_role(stack: object) -> AutotunerRole:
+    """Of the launch that was made from this stack."""
+    callers = mappings(stack)
+    autotuner = [frame for frame in callers if _in_tritons_autotuner(string(frame.get("filename")))]
+    functions = [frame.get("name") for frame in autotuner]
+    if "_bench" in functions or any(map(_is_inductors_benchmark, callers)):
+        return AutotunerRole(is_benchmark=True, is_winner=False)
+    # `@triton.heuristics` has a `run` in the same file, which passes on no config.
+    passes_config = any("return self.fn.run(" not in string(frame.get("loc")) for frame in autotuner)
+    return AutotunerRole(is_benchmark=False, is_winner="run" in functions and passes_config)
 
 
 def _is_inductors_benchmark(frame: Mapping[str, Any]) -> bool:
@@ -57,13 +63,10 @@ def _is_inductors_benchmark(frame: Mapping[str, Any]) -> bool:
     return frame.get("name") == "bench" and string(frame.get("filename")).endswith(_INDUCTORS_AUTOTUNER)
 
 
-def _is_autotuned(stack: Any, calls: list[object]) -> bool:
-    """`@triton.heuristics` has a `run` in the same file, which passes on no config."""
-    return "run" in calls and any(
-        in_autotuner(f.get("filename")) and "return self.fn.run(" not in string(f.get("loc"))
-        for f in map(mapping, stack)
-    )
-
-
 def launch_hash(launch: Mapping[str, Any]) -> str | None:
     return string(mapping(launch.get("compilation_metadata")).get("hash")) or None
+
+
+def variant_id(name: str, digest: str | None) -> str:
+    """Launches that have no hash go by their kernel's name, marked so that it cannot equal a hash."""
+    return digest or f"\0{name}"

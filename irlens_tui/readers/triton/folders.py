@@ -13,8 +13,8 @@ from irlens_tui.model.node import VARIANT, Item, Node
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import LazyText
-from irlens_tui.readers.bare_file import file_text
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, decode
+from irlens_tui.readers.file_text import file_text
 from irlens_tui.readers.json_text import loads, mapping, pretty, string
 from irlens_tui.readers.triton.compilation import kernel_facts, option_traits
 from irlens_tui.readers.triton.registers import from_amdgcn, from_cubin, from_sass
@@ -50,9 +50,10 @@ class TritonFolderReader(Reader):
             stem, _, suffix = source.name.rpartition(".")
             self._kernels[source.folder, stem][suffix] = source
             touched[source.folder, stem] = None
-        for place in touched:
-            if self._kernels[place].keys() & STAGE_DIALECTS.keys():
-                yield OneShotScan(partial(_batches, place[0], place[1], dict(self._kernels[place])))
+        for folder, stem in touched:
+            files = dict(self._kernels[folder, stem])
+            if files.keys() & STAGE_DIALECTS.keys():
+                yield OneShotScan(partial(_batches, folder, stem, files))
 
 
 def _batches(folder: str, name: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
@@ -63,16 +64,10 @@ def _batches(folder: str, name: str, files: Mapping[str, Source]) -> Iterator[li
             metadata = mapping(loads(files["json"].read_all()))
         except ValueError:
             items.append(files["json"].problem("the kernel's metadata is not valid JSON"))
-    folder_name = os.path.basename(os.path.abspath(folder))
     digest = string(metadata.get("hash")) or None
-    slug = (
-        digest or (base64.b32decode(folder_name + "====").hex() if _KEY.fullmatch(folder_name) else "kernel")
-    )[:8]
-    group, key, traits = (
-        ("triton", None, name),
-        ("triton folder", folder, name),
-        dict(option_traits(metadata)),
-    )
+    slug = (digest or _hash_in_name(folder) or "kernel")[:8]
+    group, key = ("triton", None, name), ("triton folder", folder, name)
+    traits = dict(option_traits(metadata))
     kernel = Node(
         key,
         group,
@@ -94,10 +89,18 @@ def _batches(folder: str, name: str, files: Mapping[str, Source]) -> Iterator[li
     yield list(_with_registers(record, files))
 
 
-def _with_registers(kernel: Kernel, files: Mapping[str, Source]) -> Iterator[Item]:
-    def text(stage: str) -> str:
-        return file_text(files[stage]).content if stage in files else ""
+def _hash_in_name(folder: str) -> str:
+    """Triton names a kernel's folder by its hash, in base 32."""
+    name = os.path.basename(os.path.abspath(folder))
+    return base64.b32decode(name + "====").hex() if _KEY.fullmatch(name) else ""
 
+
+def _content(files: Mapping[str, Source], stage: str) -> str:
+    return file_text(files[stage]).content if stage in files else ""
+
+
+def _with_registers(kernel: Kernel, files: Mapping[str, Source]) -> Iterator[Item]:
+    text = partial(_content, files)
     figures: dict[str, Any] = {}
     is_amd = _is_for_amd(files)
     if is_amd:
@@ -115,7 +118,7 @@ def _with_registers(kernel: Kernel, files: Mapping[str, Source]) -> Iterator[Ite
 def _is_for_amd(files: Mapping[str, Source]) -> bool:
     """A dump folder can be written for two targets. Its LLVM IR is that of the last."""
     if "amdgcn" in files and "ptx" in files:
-        return "llir" in files and "amdgpu" in file_text(files["llir"]).content
+        return "amdgpu" in _content(files, "llir")
     return "amdgcn" in files
 
 
@@ -124,7 +127,7 @@ def _replay(
 ) -> Iterator[Item]:
     from irlens_tui.readers.triton.replay import Recording, replay
 
-    texts = (file_text(files[stage]).content if stage in files else "" for stage in ("ttir", "ptx", "ttgir"))
+    texts = (_content(files, stage) for stage in ("ttir", "ptx", "ttgir"))
     return replay(Recording(key, name, metadata, *texts), python)
 
 

@@ -12,13 +12,16 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from irlens_tui.readers.json_text import loads, mapping, string
+from irlens_tui.readers.json_text import NestedTooDeeply, loads, mapping, string
 from irlens_tui.readers.triton.compilation import summarise, summarise_quickly
 from irlens_tui.readers.triton.events import autotuner_role, launch_hash
 from irlens_tui.storage.source import Block
 
 COMPILATION, LAUNCHES, TUNING, UNKNOWN, DAMAGE = range(5)
 
+_END, _COUNT, _BENCHMARKS, _TUNED = 2, 5, 6, 7
+"""Positions in a LAUNCHES entry."""
+_CLOSING_BRACE = ord("}")
 RECORD_START = b'{"event_type":"'
 _DERIVED = frozenset(("launch_diff", "ir_analysis", "roofline", "autotune_summary"))
 """The peer's analyses, which are worked out again from the events themselves."""
@@ -58,27 +61,21 @@ class Indexer:
                 end = size
             for head, stack_at, stack, name, benchmark, tuned in shapes(end - start, ()):
                 if (
-                    starts_with(head, start) and starts_with(stack, start + stack_at) and data[end - 1] == 125
-                ):  # }
+                    starts_with(head, start)
+                    and starts_with(stack, start + stack_at)
+                    and data[end - 1] == _CLOSING_BRACE
+                ):
                     at = start + len(head)
                     digest = data[at : at + _HASH_DIGITS]
                     run = runs.get(digest)
                     if run is None:
-                        run = runs[digest] = [
-                            LAUNCHES,
-                            base + start,
-                            0,
-                            digest.decode("latin-1"),
-                            name,
-                            0,
-                            0,
-                            False,
-                        ]
+                        run = [LAUNCHES, base + start, 0, digest.decode("latin-1"), name, 0, 0, False]
+                        runs[digest] = run
                         entries.append(run)
-                    run[2] = base + end
-                    run[5] += 1
-                    run[6] += benchmark
-                    run[7] |= tuned
+                    run[_END] = base + end
+                    run[_COUNT] += 1
+                    run[_BENCHMARKS] += benchmark
+                    run[_TUNED] |= tuned
                     break
             else:
                 self._index_line(data[start:end], base + start, entries, runs)
@@ -129,10 +126,11 @@ def records(line: bytes) -> Iterator[tuple[int, int, Mapping[str, Any] | str]]:
     """A line's records with their places; for a part that is none, what is wrong with it."""
     try:
         record = loads(line)
-    except ValueError as error:
-        if "nested" in str(error):
-            yield 0, len(line), f"a record was skipped: {error}"
-        elif line.strip():
+    except NestedTooDeeply as error:
+        yield 0, len(line), f"a record was skipped: {error}"
+        return
+    except ValueError:
+        if line.strip():
             yield from _salvage(line)
         return
     is_event = isinstance(record, dict) and isinstance(record.get("event_type"), str)

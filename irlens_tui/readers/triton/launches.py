@@ -12,7 +12,7 @@ from irlens_tui.model.records import Launch
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text
 from irlens_tui.readers.json_text import mapping, pretty, string
-from irlens_tui.readers.triton.events import Place, autotuner_role, frames, launch_hash
+from irlens_tui.readers.triton.events import Place, autotuner_role, frames, launch_hash, variant_id
 from irlens_tui.readers.triton.index import records
 from irlens_tui.readers.triton.variant import Variant
 from irlens_tui.storage.source import Source
@@ -26,6 +26,9 @@ _BOOKKEEPING = frozenset(
     ("event_type", "stack", "occurrence_id", "launch_group_hash", "autotune_launch_type")
 )
 _WIDEST_INTEGER = 2.0**63
+
+_Stacks = dict[bytes, tuple[tuple[Frame, ...], bool]]
+"""By a stack's JSON: its frames, and whether it is that of a benchmark."""
 
 
 class LaunchRanges:
@@ -48,26 +51,32 @@ class LaunchRanges:
 
     def read(self, kernels: Collection[Hashable]) -> Iterator[Launch]:
         wanted = [self._ranges[key] for key in kernels if key in self._ranges]
-        keys = {variant.hash or f"\0{variant.name}": variant.key for variant, _ in wanted}
-        stacks: dict[bytes, tuple[tuple[Frame, ...], bool]] = {}
+        keys = {variant_id(variant.name, variant.hash): variant.key for variant, _ in wanted}
+        spans = sorted(span for _, edges in wanted for span in zip(edges[::2], edges[1::2], strict=False))
+        stacks: _Stacks = {}
+        for offset, line in self._lines_with_launches(spans):
+            for start, end, event in records(line):
+                if isinstance(event, str) or event["event_type"] != "launch":
+                    continue
+                key = keys.get(variant_id(string(event.get("name")), launch_hash(event)))
+                if key is not None:
+                    yield _launch(key, event, Place(self._source, offset + start, offset + end), stacks)
+
+    def _lines_with_launches(self, spans: list[tuple[int, int]]) -> Iterator[tuple[int, bytes]]:
+        """Each once, after its offset, though the spans of several kernels overlap."""
         done = 0
-        for start, end in sorted(
-            span for _, edges in wanted for span in zip(edges[::2], edges[1::2], strict=False)
-        ):
-            start, done = max(start, done), max(end, done)
+        for start, end in spans:
             checkpoint()
-            for line in self._source.peek(end - start, start).split(b"\n") if end > start else ():
-                for at, until, event in records(line) if b'"launch"' in line else ():
-                    if not isinstance(event, str) and event["event_type"] == "launch":
-                        key = keys.get(launch_hash(event) or f"\0{string(event.get('name'))}")
-                        if key is not None:
-                            yield _launch(key, event, Place(self._source, start + at, start + until), stacks)
-                start += len(line) + 1
+            if end <= done:
+                continue
+            offset, done = max(start, done), end
+            for line in self._source.peek(end - offset, offset).split(b"\n"):
+                if b'"launch"' in line:
+                    yield offset, line
+                offset += len(line) + 1
 
 
-def _launch(
-    key: Hashable, event: Mapping[str, Any], place: Place, stacks: dict[bytes, tuple[tuple[Frame, ...], bool]]
-) -> Launch:
+def _launch(key: Hashable, event: Mapping[str, Any], place: Place, stacks: _Stacks) -> Launch:
     fields: dict[str, object] = {}
     incidental: dict[str, object] = {}
     _flatten(_own_fields(event), "", fields, incidental, 0)
@@ -77,8 +86,9 @@ def _launch(
     stack = event.get("stack")
     spelled = _spell(stack)
     if spelled not in stacks:
-        stacks[spelled] = (frames(stack), autotuner_role(stack)[0])
-    return Launch(key, stacks[spelled][1], fields, incidental, stacks[spelled][0], partial(_text, place))
+        stacks[spelled] = (frames(stack), autotuner_role(stack).is_benchmark)
+    callers, is_benchmark = stacks[spelled]
+    return Launch(key, is_benchmark, fields, incidental, callers, partial(_text, place))
 
 
 def _spell(stack: object) -> bytes:

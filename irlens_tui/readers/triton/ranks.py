@@ -14,7 +14,9 @@ from irlens_tui.readers.triton.tunings import Tunings
 from irlens_tui.readers.triton.variants import Variants
 from irlens_tui.storage.source import Source
 
-_RANK = re.compile(r".*_rank_(\d{1,9}|none)_(?:(pid_\d+_host_.*?)_)?(?:_mapped)?(?:\.bin)?\.ndjson")
+_RANK = re.compile(
+    r".*_rank_(?P<rank>\d{1,9}|none)_(?:(?P<process>pid_\d+_host_.*?)_)?(?:_mapped)?(?:\.bin)?\.ndjson"
+)
 _RANK_FOLDER = re.compile(r"rank_(\d{1,9})")
 _LEFT_OUT = "parsed file(s) left out: their events are in a raw log that is open too, and would count twice"
 
@@ -27,8 +29,8 @@ class Ranks:
     def scans(self, traces: Sequence[Source]) -> Iterable[Scan]:
         parsed_folders = possible_copies(traces)
         for name in filter(None, (_RANK.match(source.name) for source in traces)):
-            if name[1] != "none" and name[2]:
-                self._rank_of_process[name[2]] = int(name[1])
+            if name["rank"] != "none" and name["process"]:
+                self._rank_of_process[name["process"]] = int(name["rank"])
         # What ran before torch.distributed started is in the rank_none file, so that comes first.
         # A possible copy comes last, since checking it takes a while.
         for source in sorted(traces, key=lambda s: (s in parsed_folders, "_rank_none_" not in s.name)):
@@ -41,7 +43,7 @@ class Ranks:
 
     def _rank(self, source: Source) -> int | None:
         if name := _RANK.match(source.name):
-            return self._rank_of_process.get(name[2]) if name[1] == "none" else int(name[1])
+            return self._rank_of_process.get(name["process"]) if name["rank"] == "none" else int(name["rank"])
         folder = _RANK_FOLDER.fullmatch(os.path.basename(source.folder))
         return int(folder[1]) if folder else None
 

@@ -1,13 +1,14 @@
 """Runs the replay script under another Python, in a scratch folder that is gone when it returns."""
 
 import contextlib
+import gzip
+import io
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
 import time
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,6 @@ from typing import Any
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import TraceError
 from irlens_tui.readers.json_text import loads, mapping
-from irlens_tui.storage.raw import CHUNK
 
 TIME_LIMIT_SECONDS = 120.0
 """A kernel takes a second or two; the rest allows for importing Triton over NFS."""
@@ -26,7 +26,6 @@ _SCRIPT = Path(__file__).with_name("replay_script.py")
 _POLL_SECONDS = 0.05
 _OUTPUT_KEPT = 1 << 20
 _COMPILER_SETTINGS = ("TRITON_", "MLIR_", "LLVM_", "USE_IR_LOC")
-_GZIP_FRAMING = 31
 
 
 @dataclass(frozen=True)
@@ -117,7 +116,7 @@ def _result(path: Path) -> Mapping[str, Any]:
 def _gzipped(path: Path) -> bytes:
     if not path.exists():
         return b""
-    packer = zlib.compressobj(1, wbits=_GZIP_FRAMING)
-    with path.open("rb") as file:
-        pieces = [packer.compress(chunk) for chunk in iter(lambda: file.read(CHUNK), b"")]
-    return b"".join([*pieces, packer.flush()])
+    packed = io.BytesIO()
+    with path.open("rb") as file, gzip.open(packed, "wb", compresslevel=1) as packer:
+        shutil.copyfileobj(file, packer)
+    return packed.getvalue()

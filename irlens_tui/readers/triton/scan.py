@@ -52,7 +52,7 @@ class TraceScan(LogScan):
             elif kind == index.TUNING:
                 end, name, best = fields
                 tried = tuple(self._tried.pop(name, ()))
-                self._crown(self._tunings.add(Place(self.source, start, end), name, best, tried), items)
+                self._mark_winner(self._tunings.add(Place(self.source, start, end), name, best, tried), items)
             elif kind == index.UNKNOWN:
                 self._unknown[fields[0]] += 1
             else:
@@ -76,9 +76,9 @@ class TraceScan(LogScan):
         if benchmarks:
             self._tried[name][variant] = None
         if tuned:
-            self._crown(variant, items)
+            self._mark_winner(variant, items)
 
-    def _crown(self, variant: Variant | None, items: list[Item]) -> None:
+    def _mark_winner(self, variant: Variant | None, items: list[Item]) -> None:
         if variant is not None and not variant.won:
             variant.won = True
             items.append(variant.node())

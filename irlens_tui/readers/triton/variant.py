@@ -97,12 +97,11 @@ class Variant:
         if mapping(self.payload().get("python_source")).get("code"):
             texts[PYTHON] = self._python
         for stage, content in self.files().items():
-            missing = (
-                f"The trace has only this in the stage's place: {content.strip()}"
-                if _PLACEHOLDER.fullmatch(content)
-                else ""
-            )
-            texts[METADATA if stage == "json" else stage] = missing or partial(self._stage, stage)
+            name = METADATA if stage == "json" else stage
+            if _PLACEHOLDER.fullmatch(content):
+                texts[name] = f"The trace has only this in the stage's place: {content.strip()}"
+            else:
+                texts[name] = partial(self._stage, stage)
         return stage_nodes(self.key, texts)
 
     def _python(self) -> Text:

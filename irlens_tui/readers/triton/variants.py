@@ -5,7 +5,7 @@ from typing import Any
 
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.records import Kernel, LaunchCount
-from irlens_tui.readers.triton.events import Place
+from irlens_tui.readers.triton.events import Place, variant_id
 from irlens_tui.readers.triton.variant import Traits, Variant
 
 
@@ -17,7 +17,7 @@ class Variants:
         self._traits: dict[Traits, Traits] = {}
 
     def find(self, name: str, digest: str | None) -> Variant | None:
-        return self._by_identity.get(digest or f"\0{name}")
+        return self._by_identity.get(variant_id(name, digest))
 
     def launched(self, name: str, digest: str | None, items: list[Item]) -> Variant:
         variant = self.find(name, digest)
@@ -52,7 +52,7 @@ class Variants:
         if name not in self._groups:
             self._groups[name] = ("triton", self._root, name)
             items.append(Node(self._groups[name], self._root, name or "unnamed", what="Triton kernel"))
-        identity = digest or f"\0{name}"
+        identity = variant_id(name, digest)
         variant = self._by_identity[identity] = Variant(
             (self._root, identity), self._groups[name], name, digest
         )

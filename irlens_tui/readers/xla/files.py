@@ -7,8 +7,8 @@ from typing import NamedTuple
 from irlens_tui import dialects
 from irlens_tui.model.file_names import COMPRESSED, uncompressed_name
 from irlens_tui.model.text import Text
-from irlens_tui.readers.bare_file import file_text
 from irlens_tui.readers.base import decode
+from irlens_tui.readers.file_text import file_text
 from irlens_tui.readers.xla.names import MODULE_FILE
 from irlens_tui.storage.source import Source
 
@@ -74,9 +74,8 @@ class DumpFile:
         if self.section is None:
             text = file_text(self.source, dialect)
             # A golden file may be cut on purpose, but XLA writes whole modules.
-            return (
-                text._replace(incomplete=True) if self.is_hlo_text and not _is_whole(text.content) else text
-            )
+            is_cut = self.is_hlo_text and not _is_whole(text.content)
+            return text._replace(incomplete=True) if is_cut else text
         start, end, whole = self.section
         # XLA adds a newline of its own before the closing marker.
         content = decode(self.source.read(start, end)).removesuffix("\n" if whole else "")
@@ -107,7 +106,8 @@ def dump_file(name: str, source: Source, section: Section | None = None) -> Dump
     tail = uncompressed_name(name[prefix.end() :])
     if section:  # Spelled as in a folder, so that the two forms of one run pair up.
         tail = _UNFIT_FOR_FILE.sub("_", tail)
-    return DumpFile(source, section, name, int(prefix[1]) if prefix[1] else None, tail, *_identify(tail))
+    timestamp = int(prefix["timestamp"]) if prefix["timestamp"] else None
+    return DumpFile(source, section, name, timestamp, tail, *_identify(tail))
 
 
 def _identify(tail: str) -> tuple[str | None, Snapshot | None]:
@@ -120,8 +120,9 @@ def _identify(tail: str) -> tuple[str | None, Snapshot | None]:
             return module, Snapshot(int(number), pipeline, after, before)
         if endpoint := _ENDPOINT.fullmatch(stem):
             return endpoint[1] or "", FIRST if endpoint[2] else LAST
-    side_file = _NAMED_SIDE_FILE.fullmatch(tail)
-    return (side_file[1] or "" if side_file else None), None
+    if side_file := _NAMED_SIDE_FILE.fullmatch(tail):
+        return side_file[1] or "", None
+    return None, None
 
 
 def _is_whole(module: str) -> bool:

@@ -28,8 +28,10 @@ class Folders:
     def name_logs(self, sources: Sequence[Source]) -> tuple[dict[Source, str], list[Source]]:
         """For the logs that lack their module's id, the name with it; and those that fit no one module."""
         logs = [source for source in sources if uncompressed_name(source.name).endswith(UNNUMBERED_LOGS)]
+        if not logs:
+            return {}, []
         prefixes: defaultdict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)
-        for source in sources if logs else ():
+        for source in sources:
             name = uncompressed_name(source.name)
             if (prefix := MODULE_FILE.match(name)) and (file := EMITTER_FILE.fullmatch(name, prefix.end())):
                 prefixes[source.folder, kernel_name(file[1])].add((prefix[0], file[1]))
@@ -71,7 +73,8 @@ class Folders:
             modules = modules_of(folder, number, files)
             origin = os.path.relpath(folder or ".", common) if len(folders) > 1 else ""
             for module in modules:
-                yield self._advice.see(module.node(origin))
+                self._advice.see(module)
+                yield module.node(origin)
                 yield from module.records()
                 yield from module.kernel_logs()
             seen += modules
@@ -92,5 +95,5 @@ def _by_module_id(
             name = f"{own}/{name}"
         if folder.rpartition(os.sep)[2] == "shardy" and SHARDY_FILE.match(source.name):
             folder = os.path.dirname(folder)
-        found[int(prefix[2])].append((folder, name, source))
+        found[int(prefix["module_id"])].append((folder, name, source))
     return found

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import partial
 
 from irlens_tui.dialects.collectives import may_communicate
@@ -23,6 +24,15 @@ _HEADER = re.compile(r"HloModule ([^\s,]+)")
 _UNFINISHED = (
     f"There is no {AFTER} file: the compilation failed or is still running, or the file was left out."
 )
+
+
+class Lack(Enum):
+    """What a module's dump is short of, and what to say about it."""
+
+    TEXT = NO_TEXT
+    PASSES = NO_PASSES
+    END = _UNFINISHED
+    ALL_BUT_END = ONLY_FINAL
 
 
 @dataclass
@@ -82,24 +92,33 @@ class Module:
     def _file_ending(self, ending: str) -> DumpFile | None:
         return next((file for file in self.files if file.tail.endswith(ending)), None)
 
-    def _note(self) -> str:
-        snapshots = [file.snapshot for file in self.files if file.snapshot]
+    @property
+    def lack(self) -> Lack | None:
+        snapshots = self._snapshots
         if not snapshots:
-            return ""
+            return None
         if not any(file.is_hlo_text for file in self.files):
-            return NO_TEXT
+            return Lack.TEXT
         if LAST not in snapshots:
-            if following := max(snapshots).before:
-                return f"{_UNFINISHED} The last snapshot was taken before {following}."
-            return _UNFINISHED
+            return Lack.END
         if set(snapshots) == {LAST}:
-            return ONLY_FINAL
-        return "" if any(snapshot.pipeline for snapshot in snapshots) else NO_PASSES
+            return Lack.ALL_BUT_END
+        return None if any(snapshot.pipeline for snapshot in snapshots) else Lack.PASSES
+
+    @property
+    def _snapshots(self) -> list[Snapshot]:
+        return [file.snapshot for file in self.files if file.snapshot]
+
+    def _note(self) -> str:
+        lack = self.lack
+        if lack is Lack.END and (following := max(self._snapshots).before):
+            return f"{lack.value} The last snapshot was taken before {following}."
+        return lack.value if lack else ""
 
     def _unrecorded(self, node: Node) -> str:
-        note = self._note()
+        lack = self.lack
         is_pass = isinstance(node.key, tuple) and isinstance(node.key[-1], Snapshot)
-        return note if note == ONLY_FINAL or (note == NO_PASSES and is_pass) else ""
+        return self._note() if lack is Lack.ALL_BUT_END or (lack is Lack.PASSES and is_pass) else ""
 
     def _children(self) -> Iterator[Item]:
         yield from pass_nodes(self.key, self.files)
@@ -127,7 +146,9 @@ def modules_of(place: Hashable, number: int, files: Sequence[DumpFile]) -> list[
         (name, timestamp): Module(place, number, name, timestamp)
         for name, timestamp in known or _unnamed(files)
     }
-    for file in files if modules else ():
+    if not modules:
+        return []
+    for file in files:
         module = modules.get((file.module or "", file.timestamp))
         (module or max(modules.values(), key=lambda module: _likelihood(module, file))).files.append(file)
     return list(modules.values())
@@ -166,12 +187,13 @@ class Advice:
     """Says once which flag to add, if every module of a dump lacks the same thing."""
 
     def __init__(self) -> None:
-        self._notes: set[str] = set()
+        self._lacks: set[Lack | None] = set()
 
-    def see(self, node: Node) -> Node:
-        if not node.note.startswith(_UNFINISHED):
-            self._notes.add(node.note)
-        return node
+    def see(self, module: Module) -> None:
+        if (lack := module.lack) is not Lack.END:
+            self._lacks.add(lack)
 
     def problems(self, path: str) -> list[Problem]:
-        return [Problem(path, note, damage=False) for note in self._notes if self._notes == {note} and note]
+        if len(self._lacks) > 1:
+            return []
+        return [Problem(path, lack.value, damage=False) for lack in self._lacks if lack]

@@ -2,7 +2,7 @@
 
 import re
 
-PREFIX = r"(?:(\d{1,20})\.)?module_(\d{4,9})\."
+PREFIX = r"(?:(?P<timestamp>\d{1,20})\.)?module_(?P<module_id>\d{4,9})\."
 """The timestamp, if any, and the module's id: `module_0003.` or `1712345678.module_0003.`."""
 MODULE_FILE = re.compile(PREFIX)
 SHARDY_FILE = re.compile(r"(\d{2,9})\.([^/]+)\.mlir")

@@ -50,7 +50,7 @@ class StdoutScan(LogScan):
             [
                 marker[1] == b"Begin",
                 marker[2].decode(errors="replace"),
-                int(marker[4]),
+                int(marker["module_id"]),
                 block.offset + marker.start(),
                 block.offset + marker.end(),
             ]
@@ -104,7 +104,8 @@ class StdoutScan(LogScan):
             origin = f"run {compilation.run}" if compilation.run > 1 else ""
             modules = modules_of(place, compilation.number, list(compilation.files.values()))
             for module in modules:
-                yield self._advice.see(module.node(origin))
+                self._advice.see(module)
+                yield module.node(origin)
                 yield from module.records()
             if not modules:
                 message = f"{next(iter(compilation.files))} belongs to no module of this log, and is left out"

@@ -50,9 +50,9 @@ def op_cost(name: str, details: Mapping[str, Any]) -> Cost | None:
     inputs = [_tensor(shape, kind) for shape, kind in zip(shapes, types, strict=False)]
     if name in _GEMMS:
         return _gemm(inputs[: _GEMMS[name] + 2], _GEMMS[name])
-    operands = (
-        _ARITHMETIC.get(name.removeprefix("aten::").removesuffix("_")) if name.startswith("aten::") else 0
-    )
+    if not name.startswith("aten::"):
+        return None
+    operands = _ARITHMETIC.get(name.removeprefix("aten::").removesuffix("_"))
     return _elementwise([tensor for tensor in inputs[:operands] if tensor]) if operands else None
 
 

@@ -78,14 +78,16 @@ class KernelTable:
         try:
             name, duration = event["name"], event["dur"]
             if type(name) is not str or not 0 <= duration < LONGEST_US:
-                raise TypeError
+                self.unusable += 1
+                return
             launch = array("d", (duration, get("correlation") or NO_ID, get("External id") or NO_ID))
             grid, block = tuple(get("grid") or ()), tuple(get("block") or ())
-            key = (name, grid, block, get("shared memory"), get("registers per thread"), get("device"))
+            device = get("device")
+            key = (name, grid, block, get("shared memory"), get("registers per thread"), device)
             if (known := self._launches.setdefault(key, launch)) is not launch:
                 known += launch
             if isinstance(start := event.get("ts"), int | float):
-                starts, ends = self.busy.of(integer(key[-1]))
+                starts, ends = self.busy.of(integer(device))
                 starts.append(start)
                 ends.append(start + duration)
         except (KeyError, TypeError, OverflowError):
@@ -93,10 +95,10 @@ class KernelTable:
 
     def _add_call(self, args: Mapping[str, Any]) -> None:
         try:
-            key = (tuple(args["grid"]), tuple(args["block"]), args.get("shared memory"))
+            key = grid, block, shared = tuple(args["grid"]), tuple(args["block"]), args.get("shared memory")
             if (shape := self._interned.get(key)) is None:
                 # A call knows only the dynamic shared memory, so its 0 does not mean that none is used.
-                shape = self._interned[key] = _Shape(_dims(key[0]), _dims(key[1]), integer(key[2]) or None)
+                shape = self._interned[key] = _Shape(_dims(grid), _dims(block), integer(shared) or None)
             self._call_shapes[args["correlation"]] = shape
         except (KeyError, TypeError):
             self.unusable += 1
@@ -181,8 +183,8 @@ class KernelTable:
     def _certain_sources(self) -> dict[str, str]:
         """For kernels that carry no op id: names whose every launch has an op, all with one hash."""
         launches: Counter[str] = Counter()
-        for key, own in self._launches.items():
-            launches[key[0]] += len(own) // 3
+        for (name, *_), own in self._launches.items():
+            launches[name] += len(own) // 3
         ops = Counter(self._sources.values())
         hashes = Counter(name for name, _ in ops)
         return {

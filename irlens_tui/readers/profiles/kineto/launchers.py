@@ -16,7 +16,7 @@ _GENERATED_MODULE = re.compile(r"(?:^|/)c[a-z2-7]{51}\.py$")
 
 
 class Places:
-    """By thread and position among its ops."""
+    """The op and the user's line of each span, by thread and position among its ops."""
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
@@ -48,26 +48,29 @@ class Places:
         """A backward op takes the line of its forward op, and what it contains takes that from it."""
         labels, lines = thread.ops.labels, self.lines[thread]
         ops: list[Op | None] = [None] * len(labels)
-        is_lent = [False] * len(labels)
+        inherits = [False] * len(labels)
         for at, parent in reversed([(span.position, span.parent) for span in thread.ops.closing()]):
             label = labels[at]
             ops[at] = label if isinstance(label, Op) and not label.is_annotation else None
             if parent is not None:
                 ops[at] = ops[at] or ops[parent]
-            if lent := self._lent_line(thread, at):
-                lines[at], is_lent[at] = lent, True
-            elif parent is not None and is_lent[parent]:
-                lines[at], is_lent[at] = lines[parent], True
+            if inherited := self._inherited_line(thread, at):
+                lines[at], inherits[at] = inherited, True
+            elif parent is not None and inherits[parent]:
+                lines[at], inherits[at] = lines[parent], True
         self.ops[thread] = ops
 
-    def _lent_line(self, thread: Thread, at: int) -> Frame | None:
+    def _inherited_line(self, thread: Thread, at: int) -> Frame | None:
         label = thread.ops.labels[at]
         if not isinstance(label, Op):
             return None
         if label.call_stack:  # Until 2022 an op carried its stack, innermost first.
             return innermost_own(map(frame_named, reversed(label.call_stack.split(";"))))
         forward = self._timeline.forward_position(thread, thread.ops.starts[at])
-        return None if forward is None else self.lines[forward[0]][forward[1]]
+        if forward is None:
+            return None
+        forward_thread, position = forward
+        return self.lines[forward_thread][position]
 
     def launchers(self, correlations: Iterable[float]) -> Launchers:
         ops: Counter[str] = Counter()
@@ -83,4 +86,5 @@ class Places:
         checkpoint()
         for correlation in correlations:
             if call := self._timeline.calls.get(int(correlation)):
-                yield call[1:]
+                _, thread, position = call
+                yield thread, position

@@ -23,7 +23,9 @@ _DEEPEST_REPEAT = 200
 class _Totals:
     """Of the calls that are alike."""
 
-    longest: tuple[int, Thread, int]
+    longest_call: tuple[Thread, int]
+    """Its thread, and its position there."""
+    longest_ns: int = -1
     count: int = 0
     outermost: int = 0
     total_ns: int = 0
@@ -42,7 +44,7 @@ def op_runs(
     timeline: Timeline, gpus: Gpus, path: str, grouping: OpGrouping, places: Callable[[], Places]
 ) -> Iterator[OpRun]:
     totals: dict[_Calls, _Totals] = {}
-    counted = {correlation: kernel[1] for correlation, kernel in timeline.counted_launches().items()}
+    counted = {correlation: kernel.counters for correlation, kernel in timeline.counted_launches().items()}
     for thread in timeline.threads.values():
         _add_thread(totals, timeline, thread, counted, places().lines[thread] if grouping == "line" else None)
     groups: defaultdict[tuple[str, bool, str | None, Frame | None], dict[Op, _Totals]] = defaultdict(dict)
@@ -98,12 +100,8 @@ def _add_thread(
     in_calls_ns: Counter[int | None] = Counter()
     gpu_ns: Counter[int | None] = Counter()
     for at, parent, duration, own_ns in spans:
-        op, own_calls, waited, below = (
-            labels[at],
-            calls.pop(at, []),
-            in_calls_ns.pop(at, 0),
-            gpu_ns.pop(at, 0),
-        )
+        op, own_calls = labels[at], calls.pop(at, [])
+        waited, below = in_calls_ns.pop(at, 0), gpu_ns.pop(at, 0)
         if isinstance(op, int):
             calls[parent] += [op, *own_calls]
             in_calls_ns[parent] += own_ns + waited
@@ -113,7 +111,7 @@ def _add_thread(
         on_gpu = own_gpu + below
         gpu_ns[parent] += on_gpu
         key = (op, lines[at] if lines else None)
-        own = totals.get(key) or totals.setdefault(key, _Totals((-1, thread, at)))
+        own = totals.get(key) or totals.setdefault(key, _Totals((thread, at)))
         own.self_ns += own_ns + waited
         own.own_gpu_ns += own_gpu
         # torch's own table counts an overload's call once, and no time may be counted twice.
@@ -123,10 +121,11 @@ def _add_thread(
             own.total_ns += duration
             own.gpu_ns += on_gpu
             own.calls_on_gpu += on_gpu > 0
-        if (weight := on_gpu if timeline.gpu_ns else duration) > own.longest[0]:
-            own.longest = (weight, thread, at)
-        for call in own_calls if counted else ():
-            own.counters.update(counted.get(call))
+        if (weight := on_gpu if timeline.gpu_ns else duration) > own.longest_ns:
+            own.longest_ns, own.longest_call = weight, (thread, at)
+        if counted:
+            for call in own_calls:
+                own.counters.update(counted.get(call))
 
 
 def _run(
@@ -145,7 +144,7 @@ def _run(
     counters: Counter[str] = Counter()
     for own in alike:
         counters.update(own.counters)
-    _, thread, position = max((own.longest for own in alike), key=lambda longest: longest[0])
+    thread, position = max(alike, key=lambda own: own.longest_ns).longest_call
     return OpRun(
         op.name,
         sum(own.count for own in alike),

@@ -15,7 +15,8 @@ _NO_STACK = "No Python stack was recorded here. Profile with with_stack=True to 
 
 def kernel_origin(timeline: Timeline, path: str, name: str, correlation: int) -> Origin:
     if correlation not in timeline.calls:
-        correlation = next((c for c, k in timeline.counted_launches().items() if k[0] == name), correlation)
+        counted = timeline.counted_launches().items()
+        correlation = next((launch for launch, kernel in counted if kernel.name == name), correlation)
     if correlation not in timeline.calls:
         return Origin({"profile": path, "launched by": "a call that is not in the profile"})
     call, thread, position = timeline.calls[correlation]

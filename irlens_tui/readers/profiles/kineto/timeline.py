@@ -52,6 +52,12 @@ class Moment(NamedTuple):
     end: int
 
 
+class CountedKernel(NamedTuple):
+    start: int
+    name: str
+    counters: Mapping[str, float]
+
+
 class Timeline:
     """Times are nanoseconds."""
 
@@ -62,7 +68,7 @@ class Timeline:
         self.gpu_ns: defaultdict[int, int] = defaultdict(int)
         self.devices: set[int | None] = set()
         self.untimed = 0
-        self._counted: list[tuple[int, str, Mapping[str, float]]] = []
+        self._counted: list[CountedKernel] = []
         self._forward: dict[int | None, Moment] = {}
         self._backward: dict[tuple[Thread, int], int | None] = {}
         self._interned: dict[Any, Any] = {}
@@ -72,10 +78,8 @@ class Timeline:
             category, phase = event.get("cat"), event.get("ph")
             if phase != "X" and category != "fwdbwd":
                 continue
-            start, duration = (
-                _nanoseconds(event.get("ts"), _LATEST_US),
-                _nanoseconds(event.get("dur", 0), LONGEST_US),
-            )
+            start = _nanoseconds(event.get("ts"), _LATEST_US)
+            duration = _nanoseconds(event.get("dur", 0), LONGEST_US)
             if start is None or duration is None:
                 self.untimed += 1
                 continue
@@ -94,7 +98,7 @@ class Timeline:
                 self.gpu_ns[integer(args.get("correlation")) or 0] += duration
                 self.devices.add(integer(args.get("device")))
             elif category == COUNTED_KERNEL:
-                self._counted.append((start, name, counters_of(event)))
+                self._counted.append(CountedKernel(start, name, counters_of(event)))
             elif category == "fwdbwd" and phase == "s":
                 self._forward[integer(event.get("id"))] = Moment(self._thread(event), start, start)
             elif category == "fwdbwd":
@@ -117,7 +121,7 @@ class Timeline:
         position = forward.thread.position_starting(forward.start) if forward else None
         return None if forward is None or position is None else (forward.thread, position)
 
-    def counted_launches(self) -> dict[int, tuple[str, Mapping[str, float]]]:
+    def counted_launches(self) -> dict[int, CountedKernel]:
         """A counted kernel has no correlation. It pairs by order, if the launch calls are as many."""
         if not self._counted:
             return {}
@@ -128,8 +132,8 @@ class Timeline:
         )
         if len(launches) != len(self._counted):
             return {}
-        kernels = sorted(self._counted, key=lambda kernel: kernel[0])
-        return {launch[1]: kernel[1:] for launch, kernel in zip(launches, kernels, strict=True)}
+        kernels = sorted(self._counted, key=lambda kernel: kernel.start)
+        return {correlation: kernel for (_, correlation), kernel in zip(launches, kernels, strict=True)}
 
 
 def _nanoseconds(microseconds: Any, limit: float) -> int | None:

@@ -62,12 +62,40 @@ class Activity:
     source: Frame | None = None
 
 
+_Alike = tuple[int, tuple[bytes, ...]]
+"""What the events of one activity share: the id of their metadata, and their stats that are used."""
+
+
 def read_gpu(plane: Plane, wire: Wire, activities: list[Activity], busy: BusyTimes) -> Iterator[None]:
     """Adds to `activities` and `busy`, pausing now and then."""
+    groups: dict[_Alike, Times] = {}
+    yield from _group_events(plane, wire, groups, busy)
+    gpu = _gpu(plane)
+    for count, ((metadata_id, own_stats), times) in enumerate(groups.items()):
+        metadata = plane.metadata(metadata_id)
+        stats = plane.decode([*metadata.stats, *own_stats])
+        activities.append(
+            Activity(
+                gpu,
+                text(metadata.name) or "(no name)",
+                times,
+                string(stats.get("kernel_details")).strip(),
+                string(stats.get("tf_op")),
+                string(stats.get("level 0") or stats.get("name")),
+                string(stats.get("hlo_module")),
+                program_id(stats),
+                string(stats.get("hlo_op")).rpartition("::")[2],
+            )
+        )
+        if not count % 500:
+            yield
+
+
+def _group_events(plane: Plane, wire: Wire, groups: dict[_Alike, Times], busy: BusyTimes) -> Iterator[None]:
+    """The loop runs for millions of events, so it calls no function of ours."""
     wanted = plane.prefixes(_WANTED)
-    groups: dict[tuple[int, tuple[bytes, ...]], Times] = {}
     of_kernels = plane.prefixes(["kernel_details"])
-    kernels: set[tuple[int, tuple[bytes, ...]]] = set()
+    kernels: set[_Alike] = set()
     starts, ends = busy.of(plane.name.rpartition(":")[2])
     streams = list(filter(_is_stream, plane.lines))
     first_ns = min((line.start_ns for line in streams), default=0)
@@ -94,25 +122,6 @@ def read_gpu(plane: Plane, wire: Wire, activities: list[Activity], busy: BusyTim
                     times.least = duration
                 elif duration > times.most:
                     times.most = duration
-            yield
-    gpu = _gpu(plane)
-    for count, ((metadata_id, own_stats), times) in enumerate(groups.items()):
-        metadata = plane.metadata(metadata_id)
-        stats = plane.decode([*metadata.stats, *own_stats])
-        activities.append(
-            Activity(
-                gpu,
-                text(metadata.name) or "(no name)",
-                times,
-                string(stats.get("kernel_details")).strip(),
-                string(stats.get("tf_op")),
-                string(stats.get("level 0") or stats.get("name")),
-                string(stats.get("hlo_module")),
-                program_id(stats),
-                string(stats.get("hlo_op")).rpartition("::")[2],
-            )
-        )
-        if not count % 500:
             yield
 
 

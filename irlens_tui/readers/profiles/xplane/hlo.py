@@ -64,8 +64,10 @@ class Program:
         return self._bodies.get(computation, [])
 
     def find(self, name: str) -> Instruction | None:
-        place = self._places.get(name)
-        return self.body(place[0])[place[1]] if place else None
+        if name not in self._places:
+            return None
+        computation, position = self._places[name]
+        return self.body(computation)[position]
 
     def fusion_of(self, kernel: str) -> Instruction | None:
         """A fusion's kernel has its name, with underscores for the dots and dashes."""
@@ -97,13 +99,21 @@ def _nth(items: Sequence[Any], position: int) -> Any:
     return items[position - 1] if 0 < position <= len(items) else None
 
 
+class _Stored(NamedTuple):
+    """A program's name, and where its bytes lie."""
+
+    name: str
+    plane: Plane
+    field: Field
+
+
 class Programs:
     """Decodes a program when it is asked for, and keeps only the last few: ask in order of program."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._wire, self._lock = Wire(source), threading.Lock()
-        self._entries: dict[int | None, tuple[str, Plane, Field]] = {}
+        self._entries: dict[int | None, _Stored] = {}
         self.get = lru_cache(_PROGRAMS_KEPT)(self._decode)
 
     def add(self, plane: Plane, field: Field) -> None:
@@ -114,7 +124,7 @@ class Programs:
         if key is None:
             in_name = _ID_IN_NAME.search(name)
             key = (int(in_name[1]) if in_name else entry.key) % (1 << 64)
-        self._entries[key] = (_ID_IN_NAME.sub("", name), plane, field)
+        self._entries[key] = _Stored(_ID_IN_NAME.sub("", name), plane, field)
 
     def _entry(self, plane: Plane, field: Field) -> Any:
         try:
@@ -138,12 +148,12 @@ class Programs:
 
     def title(self, key: int | None, module: str = "") -> str | None:
         """With the id, since many programs share a name."""
-        name = self._entries[key][0] if key in self._entries else module
+        name = self._entries[key].name if key in self._entries else module
         return (name or None) if key is None else f"{name}({key})"
 
     def compiled(self, key: int | None, name: str) -> Compiled:
         """In one process, a program's id is the number in the names of its dump's files."""
-        return Compiled(f"module_{key:04}.{self._entries[key][0]}", STEP_THAT_RUNS, name)
+        return Compiled(f"module_{key:04}.{self._entries[key].name}", STEP_THAT_RUNS, name)
 
     def origin(self, key: int | None, name: str, module: str = "") -> Origin:
         details: dict[str, object] = {"profile": self._source.path}

@@ -56,9 +56,10 @@ def op_runs(
         if plane.name.startswith("/device:TPU"):
             _add_tpu_ops(totals, plane, wire)
     # Beside device ops, the host's are only their launches.
-    for plane in planes if not totals else ():
-        if plane.name.startswith("/host:CPU"):
-            _add_host_ops(totals, plane, wire)
+    if not totals:
+        for plane in planes:
+            if plane.name.startswith("/host:CPU"):
+                _add_host_ops(totals, plane, wire)
     for op in sorted(totals, key=lambda op: op.program or 0):
         checkpoint()
         yield _run(op, totals[op], programs)

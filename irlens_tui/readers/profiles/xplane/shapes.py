@@ -22,6 +22,9 @@ _ELEMENT_TYPES = {
     32: ("f4e2m1fn", 4),
     33: ("f8e8m0fnu", 8),
 }
+"""By their numbers in XLA's PrimitiveType."""
+_NAMES = {number: name for number, (name, _) in _ELEMENT_TYPES.items()}
+_BITS = {number: bits for number, (_, bits) in _ELEMENT_TYPES.items()}
 
 
 def arrays(shape: Any) -> list[Any]:
@@ -34,25 +37,23 @@ def arrays(shape: Any) -> list[Any]:
 def elements(array: Any) -> float:
     """NaN if the shape makes no sense, which any sum that it enters then is too."""
     sizes = array.dimensions
-    return (
-        math.prod(map(float, sizes))
-        if len(sizes) <= _MOST_DIMENSIONS and min(sizes, default=0) >= 0
-        else math.nan
-    )
+    if len(sizes) > _MOST_DIMENSIONS or min(sizes, default=0) < 0:
+        return math.nan
+    return math.prod(map(float, sizes))
 
 
 def size_in_bytes(shape: Any) -> float:
     """NaN for an unknown element type."""
-    return sum(elements(a) * _ELEMENT_TYPES.get(a.element_type, ("", math.nan))[1] / 8 for a in arrays(shape))
+    return sum(elements(array) * _BITS.get(array.element_type, math.nan) / 8 for array in arrays(shape))
 
 
 def is_scratch(array: Any) -> bool:
     """Library calls return their workspace as a last, flat array of bytes."""
-    return array.element_type in (2, 6) and len(array.dimensions) == 1
+    return _NAMES.get(array.element_type) in ("s8", "u8") and len(array.dimensions) == 1
 
 
 def shape_text(shape: Any) -> str:
     if shape.element_type == _TUPLE:
         return f"({', '.join(map(shape_text, shape.parts))})"
-    name = _ELEMENT_TYPES.get(shape.element_type, (f"type{shape.element_type}",))[0]
+    name = _NAMES.get(shape.element_type, f"type{shape.element_type}")
     return f"{name}[{','.join(map(str, shape.dimensions))}]"

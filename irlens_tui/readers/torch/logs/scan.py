@@ -172,8 +172,7 @@ def _compile_id(prefix: str) -> CompileId:
     found = _COMPILE_ID.search(prefix)
     if found is None:
         return NO_ID
-    autograd, frame, number = (None if part is None else int(part) for part in found.groups())
-    return autograd, frame, number
+    return CompileId(*(None if part is None else int(part) for part in found.groups()))
 
 
 def _unrecorded(settings: set[str], step: str) -> str:
