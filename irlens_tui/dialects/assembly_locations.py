@@ -31,9 +31,10 @@ def directive_locations(lines: Sequence[str], comment: str) -> Locations:
         if edge := _INLINE_ASM.match(line):
             in_inline_asm = edge[1] == "begin"
         elif not in_inline_asm and (match := _LOC.match(line)):
-            frame = Frame(files.get(match[1], ""), int(match[2]), column=int(match[3]))
-            if match[4]:
-                site = Frame(files.get(match[4], ""), int(match[5]), column=int(match[6]))
+            file, row, column, caller_file, caller_row, caller_column = match.groups()
+            frame = Frame(files.get(file, ""), int(row), column=int(column))
+            if caller_file:
+                site = Frame(files.get(caller_file, ""), int(caller_row), column=int(caller_column))
                 callers = latest.get(site, (site,))
             else:
                 callers = tuple(

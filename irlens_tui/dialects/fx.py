@@ -50,7 +50,7 @@ class Fx(Dialect):
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         builder = Builder()
-        indents: list[int] = []
+        class_indents: list[int] = []
         number = body_indent = 0
         listed = _listed_modules(lines)
         while number < len(lines):
@@ -62,42 +62,45 @@ class Fx(Dialect):
             elif number < listed:
                 builder.add(Statement(number, line, text))
             elif match := _CLASS.match(line):
-                while indents and indents[-1] >= len(match[1]):
-                    indents.pop()
-                    builder.close_scope()
-                indents.append(len(match[1]))
-                builder.begin_unit(match[2], is_entry=len(indents) == 1)
-                key = text.replace(match[2], "%", 1)
-                builder.add(Statement(number, line, key, defs=(f"self.{match[2]}",)), 1)
+                _begin_class(builder, class_indents, match, number, text)
             elif text.startswith("Graph signature:"):  # Its lines name the nodes of the outermost graph.
                 builder.end_unit()
-                while len(indents) > 1:
-                    indents.pop()
+                while len(class_indents) > 1:
+                    class_indents.pop()
                     builder.close_scope()
                 builder.add(Statement(number, line, text))
                 body_indent = 0
             elif text.startswith("def "):
                 span = self._add_signature(builder, lines, number)
                 body_indent = 0
-            elif declared := list(_DECLARATION.finditer(text)) if _DECLARATION.match(text) else None:
-                for match in declared:
+            elif _DECLARATION.match(text):
+                for match in _DECLARATION.finditer(text):
                     _add_input(builder, number, match[0])
             else:
-                if text.endswith(("(", "[")):
-                    line, span = self._joined(lines, number)
-                parts = _parts(self.clean(line).strip())
-                indent = line[: len(line) - len(line.lstrip())]
-                body_indent = body_indent or len(indent)
-                for part in parts:
-                    shown = indent + part if parts[1:] else line
-                    statement = _statement(builder, number, shown, part, span)
-                    if len(indent) != body_indent:
-                        statement.key = f"{statement.key}\0indented {len(indent) - body_indent}"
-                    builder.add(statement)
+                body_indent = body_indent or len(line) - len(line.lstrip())
+                span = self._add_nodes(builder, lines, number, text, body_indent)
             number += span
         parsed = builder.finish()
         blank_size_symbols(parsed)
         return parsed
+
+    def _add_nodes(
+        self, builder: Builder, lines: Sequence[str], number: int, text: str, body_indent: int
+    ) -> int:
+        """Those that start on a line, whose clean `text` is given. Returns how many lines they take."""
+        line, span = lines[number], 1
+        if text.endswith(("(", "[")):
+            line, span = self._joined(lines, number)
+            text = self.clean(line).strip()
+        parts = _parts(text)
+        indent = line[: len(line) - len(line.lstrip())]
+        for part in parts:
+            shown = indent + part if len(parts) > 1 else line
+            statement = _statement(builder, number, shown, part, span)
+            if len(indent) != body_indent:
+                statement.key = f"{statement.key}\0indented {len(indent) - body_indent}"
+            builder.add(statement)
+        return span
 
     def name_for(self, opening: str) -> str:
         return "python" if _HAND_WRITTEN.search(opening) else self.name
@@ -187,6 +190,17 @@ class Fx(Dialect):
         from irlens_tui.dialects.lexers import FxLexer
 
         return FxLexer()
+
+
+def _begin_class(builder: Builder, indents: list[int], header: re.Match[str], number: int, text: str) -> None:
+    """A subgraph is a class inside its parent's. `indents` are those of the classes that are open."""
+    margin, name = header.groups()
+    while indents and indents[-1] >= len(margin):
+        indents.pop()
+        builder.close_scope()
+    indents.append(len(margin))
+    builder.begin_unit(name, is_entry=len(indents) == 1)
+    builder.add(Statement(number, header.string, text.replace(name, "%", 1), defs=(f"self.{name}",)), 1)
 
 
 def _listed_modules(lines: Sequence[str]) -> int:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from irlens_tui.dialects.base import MAX_INLINE_DEPTH, STRING, Dialect, Locations, strip_comment
 from irlens_tui.dialects.llvm_metadata import METADATA, without_debug_metadata
 from irlens_tui.dialects.memo import Memo
-from irlens_tui.dialects.outlining import originals
+from irlens_tui.dialects.moved_ops import originals
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 from irlens_tui.model.stack import Frame
 
@@ -82,28 +82,32 @@ class Llvm(Dialect):
                 else:
                     builder.noise(number, line)
                 continue
-            result = _RESULT.match(text)
-            label = _LABEL.fullmatch(text)
             # The header defines the entry block, whose label is only printed if it has a name.
-            if label and previous.startswith("define "):
+            if previous.startswith("define ") and _LABEL.fullmatch(text):
                 builder.noise(number, line)
             elif text.startswith("define "):
                 _add_function(builder, number, line, text, _entry_label(texts, number))
-            elif label:
-                builder.add(Statement(number, line, "%:", defs=(f"%{label[1]}",)))
-            elif not line[0].isspace() and not builder.depth and (result or text.startswith("declare ")):
-                self._add_global(builder, Statement(number, line), text, result[1] if result else "")
             else:
-                word = _OP.match(text, result.end() if result else 0) if line[0].isspace() else None
-                statement = Statement(
-                    number, line, op=word[1] if word else "", defs=[result[1]] if result else ()
-                )
-                self._add_named(builder, statement, text)
-                if text == "}":
-                    builder.close_scope()
-                    builder.end_unit()
+                self._add_other(builder, number, line, text)
             previous = text
         return builder.finish("damaged" if builder.depth else "whole")
+
+    def _add_other(self, builder: Builder, number: int, line: str, text: str) -> None:
+        """A label, a global, a function's end, or a line that is indented in an unusual way."""
+        result = _RESULT.match(text)
+        if label := _LABEL.fullmatch(text):
+            builder.add(Statement(number, line, "%:", defs=(f"%{label[1]}",)))
+        elif not line[0].isspace() and not builder.depth and (result or text.startswith("declare ")):
+            self._add_global(builder, Statement(number, line), text, result[1] if result else "")
+        else:
+            word = _OP.match(text, result.end() if result else 0) if line[0].isspace() else None
+            statement = Statement(
+                number, line, op=word[1] if word else "", defs=[result[1]] if result else ()
+            )
+            self._add_named(builder, statement, text)
+            if text == "}":
+                builder.close_scope()
+                builder.end_unit()
 
     def is_surely_intact(self, content: str) -> bool:
         last = content.rfind("define ")

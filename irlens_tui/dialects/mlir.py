@@ -10,7 +10,7 @@ from irlens_tui.dialects.base import STRING, Dialect, Locations, strip_comment
 from irlens_tui.dialects.memo import Memo
 from irlens_tui.dialects.mlir_locations import locations, strip_locations
 from irlens_tui.dialects.mlir_symbols import Symbol, as_reference, symbol_at
-from irlens_tui.dialects.outlining import originals
+from irlens_tui.dialects.moved_ops import originals
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 
 if TYPE_CHECKING:
@@ -80,13 +80,7 @@ class Mlir(Dialect):
                 text = as_reference(text)
             statement, results = _statement(builder, Statement(number, line), text, symbol)
             opens = text[-1] == "{"
-            if (symbol or text[0] == "^") and builder.knows(_AROUND):
-                statement.uses = [*statement.uses, _AROUND]
-            elif opens and not symbol and (text.endswith("({") or not builder.in_unit):
-                # The outermost module is left out, so that a function is the same with and without it.
-                if has_root or builder.in_unit:
-                    statement.defs = [*statement.defs, _AROUND]
-                has_root = True
+            has_root |= _tie_to_enclosing_op(builder, statement, text, symbol, has_root)
             if symbol or (not builder.depth and _ALIAS.match(text)):
                 builder.begin_unit(symbol.name if symbol else statement.defs[0])
                 unit_depth = builder.depth
@@ -149,6 +143,20 @@ class Mlir(Dialect):
         from irlens_tui.dialects.lexers import MlirLexer
 
         return MlirLexer()
+
+
+def _tie_to_enclosing_op(
+    builder: Builder, statement: Statement, text: str, symbol: Symbol | None, has_root: bool
+) -> bool:
+    """Makes it use or define `_AROUND`. Says whether it opens a module or a region."""
+    if (symbol or text[0] == "^") and builder.knows(_AROUND):
+        statement.uses = [*statement.uses, _AROUND]
+        return False
+    is_container = text[-1] == "{" and not symbol and (text.endswith("({") or not builder.in_unit)
+    # The outermost module is left out, so that a function is the same with and without it.
+    if is_container and (has_root or builder.in_unit):
+        statement.defs = [*statement.defs, _AROUND]
+    return is_container
 
 
 def _single_spaced(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from irlens_tui.dialects.base import MAX_INLINE_DEPTH, STRING, Locations, closing_parenthesis
 from irlens_tui.model.stack import Frame
@@ -12,6 +13,15 @@ _DEFINITION = re.compile(r"(#\w+) = loc\((.*)\)\s*$")
 _TOKEN = re.compile(
     rf"({STRING})(?::(\d{{1,9}})(?::(\d{{1,9}}))?)?|(#[\w.]+|fused|callsite|unknown|\bat\b|[(),<>\[\]])"
 )
+
+
+class _Token(NamedTuple):
+    """The groups of `_TOKEN`."""
+
+    string: str
+    line: str
+    column: str
+    word: str
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
@@ -50,7 +60,10 @@ def locations(lines: Sequence[str]) -> Locations:
             owners.append(opened.pop())
         elif code.endswith("{") and not code.startswith("}"):
             opened.append(number)
-        if (spans := _spans(line)) and (frames := resolver.frames(line[spans[-1][0] + 5 : spans[-1][1] - 1])):
+        if not (spans := _spans(line)):
+            continue
+        start, end = spans[-1]
+        if frames := resolver.frames(line[start + len(" loc(") : end - 1]):
             for owner in owners:
                 found.setdefault(owner, frames)
     return found
@@ -64,10 +77,11 @@ class _Resolver:
     def frames(self, text: str, depth: int = 0) -> tuple[Frame, ...]:
         if text not in self._known:
             self._known[text] = ()
-            self._known[text] = self._location(_TOKEN.findall(text)[::-1], depth)[:MAX_INLINE_DEPTH]
+            tokens = list(map(_Token._make, reversed(_TOKEN.findall(text))))
+            self._known[text] = self._location(tokens, depth)[:MAX_INLINE_DEPTH]
         return self._known[text]
 
-    def _location(self, tokens: list[tuple[str, str, str, str]], depth: int) -> tuple[Frame, ...]:
+    def _location(self, tokens: list[_Token], depth: int) -> tuple[Frame, ...]:
         """Takes one location off the end of `tokens`."""
         if not tokens or depth > 4 * MAX_INLINE_DEPTH:
             return ()
@@ -76,13 +90,13 @@ class _Resolver:
             return (Frame(string[1:-1], int(line), column=int(column) if column else None),)
         if word.startswith("#"):
             return self.frames(self._definitions.get(word, ""), depth + 1)
-        if word == "fused" and tokens and tokens[-1][3] == "<":
-            while tokens and tokens.pop()[3] != ">":
+        if word == "fused" and tokens and tokens[-1].word == "<":
+            while tokens and tokens.pop().word != ">":
                 pass
-        if word == "unknown" or not tokens or tokens[-1][3] not in ("(", "["):
+        if word == "unknown" or not tokens or tokens[-1].word not in ("(", "["):
             return ()
         parts = []
-        while tokens and tokens.pop()[3] not in (")", "]"):
+        while tokens and tokens.pop().word not in (")", "]"):
             parts.append(self._location(tokens, depth + 1))
         if word == "callsite":
             return tuple(frame for part in reversed(parts) for frame in part)

@@ -53,6 +53,11 @@ class _Joined(NamedTuple):
     is_input: bool
 
 
+class _OpenBlock(NamedTuple):
+    indent: int
+    name: str
+
+
 class Nvfuser(Dialect):
     """Every mention of a tensor repeats its type. One that equals the definition's is left out."""
 
@@ -72,21 +77,21 @@ class Nvfuser(Dialect):
         statements = list(_joined(lines))
         declared = dict(pair for statement in reversed(statements) for pair in statement.types)
         drafts = []
-        blocks: list[tuple[int, str]] = []
+        blocks: list[_OpenBlock] = []
         for joined in statements:
             if not joined.results and (not joined.body or re.fullmatch(_FRAME, joined.body)):
                 drafts.append(Draft(Statement(joined.line, lines[joined.line]), None))
                 continue
-            while blocks and blocks[-1][0] >= joined.indent:
+            while blocks and blocks[-1].indent >= joined.indent:
                 blocks.pop()
             text = _text(joined, declared)
             statement = Statement(joined.line, text, op=_op(joined), span=joined.span)
             opens = f"{BLOCK}{joined.line}" if re.match(_CONTROL, joined.body) else ""
             drafts.append(
-                Draft(statement, self._claims(joined, text), opens, blocks[-1][1] if blocks else "")
+                Draft(statement, self._claims(joined, text), opens, blocks[-1].name if blocks else "")
             )
             if opens:
-                blocks.append((joined.indent, opens))
+                blocks.append(_OpenBlock(joined.indent, opens))
         return bind(drafts, self.value_spans)
 
     def _claims(self, joined: _Joined, text: str) -> dict[str, Claim]:
@@ -108,7 +113,7 @@ class Nvfuser(Dialect):
         in_extent = False
         for match in re.finditer(_NAME_OR_BRACE, text):
             if match[2]:
-                yield match.start(), match.end(), IN_TYPE * in_extent + match[2]
+                yield match.start(), match.end(), IN_TYPE + match[2] if in_extent else match[2]
                 continue
             in_extent = match[1] is not None
             if in_extent:
@@ -152,7 +157,9 @@ def _joined(lines: Sequence[str]) -> Iterator[_Joined]:
 
 def _span(lines: Sequence[str], first: int) -> int:
     """An operator starts each further line, or a comma ends the one before, as after Welford's results."""
-    end, limit = first + 1, min(len(lines), first + _MAX_SPAN) if lines[first].strip() else 0
+    if not lines[first].strip():
+        return 1
+    end, limit = first + 1, min(len(lines), first + _MAX_SPAN)
     while end < limit and (re.match(_CONTINUATION, lines[end]) or lines[end - 1].rstrip().endswith(",")):
         end += 1
     return end - first

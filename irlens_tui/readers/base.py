@@ -84,6 +84,11 @@ def rank_node(rank: int) -> Node:
     return Node((RANK, rank), None, f"rank_{rank}", label=f"rank {rank}", order=rank, family=RANK)
 
 
+def repeated_slug(slug: str, repeat: int) -> str:
+    """As the tree numbers namesakes: `cse`, then `cse~2`."""
+    return f"{slug}~{repeat}" if repeat > 1 else slug
+
+
 def decode(data: bytes) -> str:
     """Bytes that are not UTF-8 are kept, so that they still differ in a diff and `show` gives them back."""
     return data.decode("utf-8", "surrogateescape")

@@ -111,7 +111,8 @@ def replace_privately(path: Path, parts: Iterable[bytes | bytearray]) -> None:
 
 def _evict_oldest(folder: Path) -> None:
     total = 0
-    for status, path in sorted(((p.stat(), p) for p in folder.iterdir()), key=lambda f: -f[0].st_mtime):
-        total += status.st_size
+    statuses = {path: path.stat() for path in folder.iterdir()}
+    for path in sorted(statuses, key=lambda path: -statuses[path].st_mtime):
+        total += statuses[path].st_size
         if total > MAX_CACHE_BYTES:
             path.unlink(missing_ok=True)

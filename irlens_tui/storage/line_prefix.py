@@ -56,9 +56,13 @@ class Marker(NamedTuple):
     """A pattern that matches from the line's true start."""
 
 
+class Piece(NamedTuple):
+    pattern: bytes
+    names_writer: bool = False
+
+
 class Shape(NamedTuple):
-    pieces: tuple[tuple[bytes, bool], ...]
-    """Patterns, each with whether it names the writer."""
+    pieces: tuple[Piece, ...]
     gap: bytes
     """A pattern for the blanks at its end. Any more of them are the line's own indentation."""
 
@@ -119,22 +123,25 @@ def _shape_of(prefix: bytes) -> Shape:
     body = prefix.rstrip()
     # Any line starts with a word, so pytest's `E   ` stands only for itself.
     has_punctuation = re.search(rb"[^\w ]", body) is not None
-    pieces: list[tuple[bytes, bool]] = []
-    for piece in re.finditer(_PIECE, body.lstrip(b" ")):
-        kind = piece.lastgroup
-        if piece[0].startswith(b" ") and pieces and pieces[-1][0].endswith(b" *"):
+    pieces: list[Piece] = []
+    for found in re.finditer(_PIECE, body.lstrip(b" ")):
+        kind, text = found.lastgroup, found[0]
+        previous = pieces[-1].pattern if pieces else b""
+        if text.startswith(b" ") and previous.endswith(b" *"):
             continue  # The longest level has no padding.
         if kind is None:
-            pieces.append((b" +" if piece[0].startswith(b" ") else re.escape(piece[0]), False))
+            pieces.append(Piece(b" +" if text.startswith(b" ") else re.escape(text)))
         elif kind in ("level", "place"):
-            padding = b" *" if kind == "level" and piece.end() < len(piece.string) else b""
-            pieces.append((b"(?:%b)%b" % (_PASSED_OVER[kind], padding), False))
+            padding = b" *" if kind == "level" and found.end() < len(found.string) else b""
+            pieces.append(Piece(b"(?:%b)%b" % (_PASSED_OVER[kind], padding)))
         elif kind == "word" and not has_punctuation:
-            pieces.append((re.sub(rb"\d+", rb"\\d+", re.escape(piece[0])), True))
+            pieces.append(Piece(re.sub(rb"\d+", rb"\\d+", re.escape(text)), names_writer=True))
         else:
-            if kind in ("time", "number") and not (pieces and pieces[-1][0] == b" +"):
-                pieces.append((b" *", False))  # Numbers are padded to one width.
-            pieces.append((b"(?:%b)" % _TIME, False) if kind == "time" else (_FIELDS[kind], True))
+            if kind in ("time", "number") and previous != b" +":
+                pieces.append(Piece(b" *"))  # Numbers are padded to one width.
+            pieces.append(
+                Piece(b"(?:%b)" % _TIME) if kind == "time" else Piece(_FIELDS[kind], names_writer=True)
+            )
     return Shape(tuple(pieces), _gap(body, prefix[len(body) :]))
 
 
@@ -151,7 +158,7 @@ def _without_counters(shape: Shape, writers: Sequence[Writer]) -> Shape:
     """A field that differs on every line, such as a line's number, names no writer."""
     columns = iter(zip(*writers, strict=True))
     pieces = [
-        (piece, names_writer and len(set(next(columns))) < max(len(writers), 4))
+        Piece(piece, names_writer and len(set(next(columns))) < max(len(writers), 4))
         for piece, names_writer in shape.pieces
     ]
     return shape._replace(pieces=tuple(pieces))

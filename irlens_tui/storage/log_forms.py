@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from irlens_tui.storage.line_prefix import Marker, Shape, Writer, marked_lines, shapes_in
 from irlens_tui.storage.source import Source
 
-Claim = TypeVar("Claim")
+Claimant = TypeVar("Claimant")
 
 BOM = b"\xef\xbb\xbf"
 # A colour, or a note to the terminal such as Buildkite's time:  ESC _bk;t=1772619060000 BEL
@@ -67,9 +67,9 @@ def recognised_form(
     source: Source,
     window: bytes,
     markers: Sequence[Marker],
-    claim: Callable[[Source, bytes], Claim | None],
-    claim_prefixed: Callable[[Source, bytes], Claim | None] | None = None,
-) -> tuple[Claim, Source, Form] | None:
+    claim: Callable[[Source, bytes], Claimant | None],
+    claim_prefixed: Callable[[Source, bytes], Claimant | None] | None = None,
+) -> tuple[Claimant, Source, Form] | None:
     """The first way of reading a log in which `claim` knows `window`, with the source read that way.
 
     `claim_prefixed`, if given, is asked instead once a prefix is taken off.

@@ -97,7 +97,7 @@ class RawFile(Raw):
     def adopt(self, pieces: dict[int, tuple[int, int]]) -> None:
         """Takes the checksums that an earlier reading of this same file left in the cache."""
         self.pieces = pieces | self.pieces
-        self.extent = max(self.extent, *(number * PIECE + piece[0] for number, piece in pieces.items()))
+        self.extent = max(self.extent, *(number * PIECE + length for number, (length, _) in pieces.items()))
 
     def has_piece(self, number: int, length: int, checksum: int) -> bool:
         data = self.read(number * PIECE, number * PIECE + length)

@@ -15,7 +15,7 @@ from irlens_tui.storage.raw_file import RawFile
 
 DEFAULT_MAX_RECORD_MB = 256
 
-Rewrite = Callable[[bytes, bool], tuple[bytes, int]]
+Reformat = Callable[[bytes, bool], tuple[bytes, int]]
 """(input, whether it is the last) to (output, how much input that used). It keeps no state."""
 
 
@@ -57,7 +57,9 @@ class Source:
         self._original: Source | None = None
         self._opened: Stream | None = None
         self._faults: dict[Problem, bool] = {}
+        """Each with whether it was told."""
         self._counted = (0, 1)
+        """The offset that `line_at` was last asked about, and its line."""
 
     @property
     def name(self) -> str:
@@ -155,7 +157,9 @@ class Source:
 
     def line_at(self, offset: int) -> int:
         """Counted only on demand, from the last answer, so that a scan need not count lines."""
-        at, line = self._counted if self._counted[0] <= offset else (0, 1)
+        at, line = self._counted
+        if at > offset:
+            at, line = 0, 1
         while at < offset and (chunk := self._stream.read(at, min(offset, at + CHUNK))):
             line += chunk.count(b"\n")
             at += len(chunk)
@@ -189,7 +193,7 @@ class Source:
         self._faults.update(dict.fromkeys(fresh, True))
         return fresh
 
-    def rewritten(self, form: str, rewrite: Rewrite, by_lines: bool = False) -> Source:
+    def rewritten(self, form: str, rewrite: Reformat, by_lines: bool = False) -> Source:
         """The same input in a canonical form, rewritten on the fly as if it were decompressed."""
 
         def decode(start: int) -> Iterator[tuple[bytes, int | None]]:
@@ -197,7 +201,8 @@ class Source:
             for chunk in self.chunks(start):
                 if skipping:  # the rest of a line that is over the limit
                     end = chunk.find(b"\n")
-                    skipping, skipped = end < 0, len(chunk) if end < 0 else end
+                    skipping = end < 0
+                    skipped = len(chunk) if skipping else end
                     start, chunk = start + skipped, chunk[skipped:]
                 held += chunk
                 if skipping or len(held) < retry_at:

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from irlens_tui.model.node import Item
 from irlens_tui.readers.nvfuser.figures import LaunchSize, PtxasReport
-from irlens_tui.readers.nvfuser.kernel import KernelParts, Lowering
+from irlens_tui.readers.nvfuser.kernel import KernelLowering, KernelParts
 from irlens_tui.readers.nvfuser.names import split_id
-from irlens_tui.readers.nvfuser.run import Run
-from irlens_tui.readers.nvfuser.sections import Section
+from irlens_tui.readers.nvfuser.run import NvfuserRun
+from irlens_tui.readers.nvfuser.sections import LogSection
 from irlens_tui.storage.source import Source
 
 _START_OF_LOWERING = "initialize lowering"
@@ -22,7 +22,7 @@ _MOST_WAITING = 16
 class Compiling:
     """The kernels that were compiled between two launches."""
 
-    def __init__(self, log: Source, run: Run, may_lack_start: bool) -> None:
+    def __init__(self, log: Source, run: NvfuserRun, may_lack_start: bool) -> None:
         self._log, self._run = log, run
         self.may_lack_start = may_lack_start
         """The log may begin in the middle of these kernels."""
@@ -30,7 +30,7 @@ class Compiling:
         self.interleaved = False
         self.launches = 0
         self._sizes: list[LaunchSize | None] = []
-        self._waiting: list[Lowering] = []
+        self._waiting: list[KernelLowering] = []
         self._unnamed: list[KernelParts] = []
         self._changed: dict[KernelParts, None] = {}
         self._latest: KernelParts | None = None
@@ -51,7 +51,7 @@ class Compiling:
         """Something was printed that a kernel prints at its very start."""
         self._saw_start = self._latest is None or self._latest.ptxas is not None
 
-    def add_pass(self, section: Section) -> None:
+    def add_pass(self, section: LogSection) -> None:
         if self.interleaved:
             return
         if section.title == _START_OF_LOWERING:
@@ -65,21 +65,21 @@ class Compiling:
         if at >= len(model) or model[at].title != section.title:
             self.found_interleaved()
 
-    def add_kernel_ir(self, section: Section) -> None:
+    def add_kernel_ir(self, section: LogSection) -> None:
         if not self.interleaved:
             if not self._waiting or self._waiting[-1].kernel_ir:
                 self._begin_lowering()
             self._waiting[-1].kernel_ir = section
 
-    def _begin_lowering(self) -> Lowering:
+    def _begin_lowering(self) -> KernelLowering:
         if self._waiting and len(self._waiting[-1].passes) != len(self._waiting[0].passes):
             self.found_interleaved()
         elif len(self._waiting) == _MOST_WAITING:
             self._add_unnamed(self._waiting.pop(0))
-        self._waiting.append(Lowering())
+        self._waiting.append(KernelLowering())
         return self._waiting[-1]
 
-    def _add_unnamed(self, lowering: Lowering) -> None:
+    def _add_unnamed(self, lowering: KernelLowering) -> None:
         kernel = self._run.new_kernel(None)
         kernel.log, kernel.lowering = self._log, lowering
         self._unnamed.append(kernel)
@@ -119,7 +119,7 @@ class Compiling:
         self.named[kernel_id], self._latest, self._saw_start = kernel, kernel, False
         return kernel
 
-    def add_cuda(self, section: Section) -> None:
+    def add_cuda(self, section: LogSection) -> None:
         self.name(section.title).cuda = section
 
     def add_ptxas(self, report: PtxasReport) -> None:

@@ -25,7 +25,7 @@ class Vertex:
 
 
 @dataclass
-class Graph:
+class Drawing:
     vertices: list[Vertex] = field(default_factory=list)
     """In file order, which starts with the fusion's inputs."""
     left_out: int = 0
@@ -34,8 +34,8 @@ class Graph:
     closed: bool = False
 
 
-def parse_dot(content: str) -> Graph:
-    graph, cluster = Graph(), ""
+def parse_dot(content: str) -> Drawing:
+    graph, cluster = Drawing(), ""
     known: dict[str, Vertex | None] = {}
     edges: list[tuple[int, str, str]] = []
     for number, line in enumerate(map(str.strip, content.removeprefix("\ufeff").split("\n")), 1):

@@ -7,8 +7,8 @@ from irlens_tui.model.node import Node
 from irlens_tui.readers.nvfuser.compiling import Compiling
 from irlens_tui.readers.nvfuser.kernel import INTERLEAVED
 from irlens_tui.readers.nvfuser.names import split_id
-from irlens_tui.readers.nvfuser.run import Run
-from irlens_tui.readers.nvfuser.sections import Section, Segments
+from irlens_tui.readers.nvfuser.run import NvfuserRun
+from irlens_tui.readers.nvfuser.sections import LogSection, Segments
 from irlens_tui.readers.nvfuser.texts import ir_text, plain_text
 from irlens_tui.storage.source import Source
 
@@ -38,24 +38,24 @@ def _rank(title: str) -> int:
 
 
 class Fusion:
-    def __init__(self, log: Source, run: Run, number: int, start: int) -> None:
+    def __init__(self, log: Source, run: NvfuserRun, number: int, start: int) -> None:
         self._log, self._run, self.number = log, run, number
         self._key = (run.key, "fusion", number)
         self._start = self.end = start
-        self._sections: list[Section] = []
+        self._sections: list[LogSection] = []
         self._rank = -1
         self._gaps: set[int] = set()
         """The places in `_sections` before which a pass's snapshot is missing."""
         self.compiling = Compiling(log, run, may_lack_start=number == 1)
 
-    def accepts(self, section: Section) -> bool:
+    def accepts(self, section: LogSection) -> bool:
         """Whether a snapshot of the whole fusion continues this compilation, or starts the next."""
         if not section.title:
             return not self.compiling.launches
         rank = _rank(section.title)
         return not self.compiling.begun and (rank > self._rank or rank == self._rank == _RANKS[_PASS])
 
-    def add(self, section: Section) -> None:
+    def add(self, section: LogSection) -> None:
         self._sections.append(section)
         if section.title:
             self._rank = _rank(section.title)
@@ -87,7 +87,7 @@ class Fusion:
         )
 
     def _children(self) -> Iterator[Node]:
-        base: Section | None = None
+        base: LogSection | None = None
         for at, section in enumerate(list(self._sections)):
             if isinstance(section, Segments):
                 yield from self._segments(section)
@@ -112,7 +112,7 @@ class Fusion:
             text = partial(plain_text, self._log, self._start, self.end)
             yield Node((self._key, "stdout"), self._key, "stdout", "artifact", order=1, text=text)
 
-    def _stage(self, section: Section, base: Section | None, note: str = "") -> Iterator[Node]:
+    def _stage(self, section: LogSection, base: LogSection | None, note: str = "") -> Iterator[Node]:
         """Only some snapshots list the transforms. They stand apart, or they would look like a change."""
         name = _STAGES.get(section.title) or section.title.removeprefix(_PASS).removeprefix("Fusion ")
         encloses = name == _ENCLOSING_PASS

@@ -12,7 +12,7 @@ from irlens_tui.readers.file_text import file_text
 from irlens_tui.readers.nvfuser import texts
 from irlens_tui.readers.nvfuser.figures import LaunchSize, PtxasReport
 from irlens_tui.readers.nvfuser.names import CUDA_FILE, GRAPH, split_id
-from irlens_tui.readers.nvfuser.sections import Section
+from irlens_tui.readers.nvfuser.sections import LogSection
 from irlens_tui.storage.source import Source
 
 INTERLEAVED = (
@@ -25,11 +25,11 @@ _WARP_SIZE = 32
 
 
 @dataclass(slots=True)
-class Lowering:
+class KernelLowering:
     """What a kernel prints before its name."""
 
-    passes: list[Section] = field(default_factory=list)
-    kernel_ir: Section | None = None
+    passes: list[LogSection] = field(default_factory=list)
+    kernel_ir: LogSection | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -39,9 +39,9 @@ class KernelParts:
     kernel_id: str | None
     files: dict[str, Source] = field(default_factory=dict)
     log: Source | None = None
-    lowering: Lowering | None = None
+    lowering: KernelLowering | None = None
     interleaved: bool = False
-    cuda: Section | None = None
+    cuda: LogSection | None = None
     ptxas: PtxasReport | None = None
     launch: LaunchSize | None = None
 

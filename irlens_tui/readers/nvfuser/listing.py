@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from itertools import count, takewhile
 
 from irlens_tui.dialects.nvfuser_names import TYPE_FOLLOWS, VALUE
-from irlens_tui.readers.nvfuser.dot import Graph, Vertex
+from irlens_tui.readers.nvfuser.dot import Drawing, Vertex
 
 _INPUT, _OUTPUT = "palegreen", "lightblue"
 _SEGMENT_FILLS = ("azure", "pink", "green", "grey", "yellow", "lavender", "cyan", "white", "magenta", "red")
 _ARITHMETIC = re.compile(r"(?:Unary|Binary|Ternary)Op\((\w+)\)")
 
 
-def listing(graph: Graph) -> str:
+def listing(graph: Drawing) -> str:
     """Its order follows the inputs, the results and the operands: never a node's number or name."""
     operations = list(_in_order(graph.vertices))
     names = _names(graph.vertices, operations)

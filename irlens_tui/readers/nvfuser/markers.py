@@ -8,7 +8,7 @@ from irlens_tui.readers.nvfuser.names import KERNEL_ID
 from irlens_tui.storage.source import Block
 
 
-class Marker(str, Enum):
+class LineKind(str, Enum):
     """Each value is the pattern of its line. A group holds what the line says."""
 
     TITLE = (
@@ -43,8 +43,8 @@ class Marker(str, Enum):
 STATEMENT = r"(?:T\d+[_ ]|[a-z]{1,3}\d+ = |(?:FOR|IF) |ELSE:|[A-Z_]{4,}[(;]|[^\n]{0,400};$)"
 """How a line of kernel IR starts, or ends."""
 
-_WITH_VALUE = {marker for marker in Marker if re.compile(marker.value).groups}
-_ANY_MARKER = "|".join(f"(?P<{marker.name}>{marker.value})" for marker in Marker)
+_WITH_VALUE = {marker for marker in LineKind if re.compile(marker.value).groups}
+_ANY_MARKER = "|".join(f"(?P<{marker.name}>{marker.value})" for marker in LineKind)
 _OPENING = "[ACFILPSgp%}=]|Tr"
 """How markers start. Testing that first passes over the lines of IR quickly."""
 _LINE = re.compile(rf"\n(?={_OPENING})(?:{_ANY_MARKER})[ \t\r]*(?![^\n])".encode())
@@ -57,13 +57,13 @@ _LONGEST_VALUE = 4096
 def find_markers(block: Block) -> list[Any]:
     """For each: its name, where its line starts and ends, and what it says."""
     data = b"\n" + block.data
-    found = [(m.start() - 1, m.end() - 1, Marker.TORN.name, "") for m in _MID_LINE.finditer(data)]
+    found = [(m.start() - 1, m.end() - 1, LineKind.TORN.name, "") for m in _MID_LINE.finditer(data)]
     for match in _LINE.finditer(data):
-        marker = Marker[match.lastgroup or ""]
+        marker = LineKind[match.lastgroup or ""]
         # The program may print "After warm-up:" too.
-        if marker is Marker.LOWERING and not _BODY.match(data, match.end()):
+        if marker is LineKind.LOWERING and not _BODY.match(data, match.end()):
             continue
-        if marker is Marker.TORN and not _TORN_BY.search(data, match.start() + 2, match.end()):
+        if marker is LineKind.TORN and not _TORN_BY.search(data, match.start() + 2, match.end()):
             continue
         value = match[_LINE.groupindex[marker.name] + 1] if marker in _WITH_VALUE else None
         said = (value or b"")[:_LONGEST_VALUE].decode("ascii", "replace").rstrip()

@@ -15,7 +15,7 @@ from irlens_tui.storage.line_prefix import Marker
 from irlens_tui.storage.source import Source
 
 if TYPE_CHECKING:
-    from irlens_tui.readers.nvfuser.run import Run
+    from irlens_tui.readers.nvfuser.run import NvfuserRun
 
 _GRAPH_OPENING = rb"(?:\xef\xbb\xbf)?\s*(?://[^\n]*\n\s*)?digraph fusion_ir \{"
 _GRAPH_OPENING_SIZE = 256
@@ -51,7 +51,7 @@ class NvfuserReader(Reader):
     )
 
     def __init__(self) -> None:
-        self._folders: dict[str, Run] = {}
+        self._folders: dict[str, NvfuserRun] = {}
         self._folders_with_log: set[str] = set()
 
     def claims_name(self, source: Source) -> bool:
@@ -67,7 +67,7 @@ class NvfuserReader(Reader):
         )
 
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
-        from irlens_tui.readers.nvfuser.run import Run
+        from irlens_tui.readers.nvfuser.run import NvfuserRun
         from irlens_tui.readers.nvfuser.scan import NvfuserLogScan
 
         logs: defaultdict[str, list[Source]] = defaultdict(list)
@@ -82,12 +82,14 @@ class NvfuserReader(Reader):
         several = len({*folders, *self._folders}) > 1 or any(len(own) > 1 for own in logs.values())
         scans: list[Scan] = []
         for folder in folders:
-            run = self._folders.setdefault(folder, Run(folder, several))
+            run = self._folders.setdefault(folder, NvfuserRun(folder, several))
             # Every process numbers its kernels from 0, so beside two logs the files could be either's.
             joins = len(logs[folder]) == 1 and folder not in self._folders_with_log
             for log in logs[folder]:
                 self._folders_with_log.add(folder)
-                scans.append(NvfuserLogScan(log, run if joins else Run(os.path.abspath(log.path), True)))
+                scans.append(
+                    NvfuserLogScan(log, run if joins else NvfuserRun(os.path.abspath(log.path), True))
+                )
             if own := files[folder]:
                 scans.append(OneShotScan(partial(run.add_files, own), [s for s in own if s.is_open_pipe]))
         return scans

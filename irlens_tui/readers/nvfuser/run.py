@@ -16,7 +16,7 @@ _OVERWRITTEN = "This file names no kernel: each kernel overwrites it, so it show
 _FILES_PER_BATCH = 200
 
 
-class Run:
+class NvfuserRun:
     def __init__(self, path: str, grouped: bool) -> None:
         """If `grouped`, it has a node of its own, to keep it apart from other runs."""
         self.key = ("nvfuser", path)

@@ -9,9 +9,9 @@ from irlens_tui.readers.nvfuser.compiling import Compiling
 from irlens_tui.readers.nvfuser.figures import PtxasParser, launch_size
 from irlens_tui.readers.nvfuser.fusion import Fusion
 from irlens_tui.readers.nvfuser.kernel import INTERLEAVED
-from irlens_tui.readers.nvfuser.markers import Marker, find_markers
-from irlens_tui.readers.nvfuser.run import Run
-from irlens_tui.readers.nvfuser.sections import PASS_RULE, Section, Splitter
+from irlens_tui.readers.nvfuser.markers import LineKind, find_markers
+from irlens_tui.readers.nvfuser.run import NvfuserRun
+from irlens_tui.readers.nvfuser.sections import PASS_RULE, LogSection, Splitter
 from irlens_tui.storage.source import Block, Source
 
 _BROKEN = "cut off, or mixed with other output (which NVFUSER_DISABLE=parallel_compile avoids)"
@@ -20,7 +20,7 @@ _BROKEN = "cut off, or mixed with other output (which NVFUSER_DISABLE=parallel_c
 class NvfuserLogScan(LogScan):
     layout = "nvfuser-1"
 
-    def __init__(self, source: Source, run: Run) -> None:
+    def __init__(self, source: Source, run: NvfuserRun) -> None:
         super().__init__(source)
         self._run = run
         self._splitter, self._ptxas = Splitter(), PtxasParser()
@@ -35,7 +35,7 @@ class NvfuserLogScan(LogScan):
 
     def build(self, entries: list[Any]) -> Iterable[Item]:
         for name, start, end, said in entries:
-            marker = Marker[name]
+            marker = LineKind[name]
             for section in self._splitter.feed(marker, start, end, said):
                 self._add_section(section)
             self._add_line(marker, start, said)
@@ -48,7 +48,7 @@ class NvfuserLogScan(LogScan):
             self._fusion.compiling.finish()
         return self._news(size)
 
-    def _add_section(self, section: Section) -> None:
+    def _add_section(self, section: LogSection) -> None:
         if section.form == "lowering":
             self._compiling(section.header_at).add_pass(section)
         elif section.form == "kernel_ir":
@@ -63,20 +63,20 @@ class NvfuserLogScan(LogScan):
             message = f"the dump of {section.title or section.opener!r} is {_BROKEN}"
             self._items.append(self.source.problem(message, section.header_at))
 
-    def _add_line(self, marker: Marker, start: int, said: str) -> None:
-        if marker is Marker.LAUNCH and not self._in_heuristics:
+    def _add_line(self, marker: LineKind, start: int, said: str) -> None:
+        if marker is LineKind.LAUNCH and not self._in_heuristics:
             self._fusion.compiling.add_launch(launch_size(said))
-        elif marker is Marker.FILE:
+        elif marker is LineKind.FILE:
             self._compiling(start).name(said)
-        elif marker is Marker.PTXAS and (report := self._ptxas.feed(said)):
+        elif marker is LineKind.PTXAS and (report := self._ptxas.feed(said)):
             self._compiling(start).add_ptxas(report)
-        elif marker is Marker.TORN:
+        elif marker is LineKind.TORN:
             self._fusion.compiling.found_torn_header()
-        elif marker is Marker.TORN_INPUTS:
+        elif marker is LineKind.TORN_INPUTS:
             self._fusion.compiling.found_interleaved()
-        elif marker is Marker.RULE and said == PASS_RULE:
+        elif marker is LineKind.RULE and said == PASS_RULE:
             self._fusion.add_pass_rule()
-        self._in_heuristics = marker is Marker.HEURISTICS
+        self._in_heuristics = marker is LineKind.HEURISTICS
 
     def _compiling(self, offset: int) -> Compiling:
         if self._fusion.compiling.launches:

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from irlens_tui.readers.nvfuser.markers import Marker
+from irlens_tui.readers.nvfuser.markers import LineKind
 
-Form = Literal["fusion", "segments", "segment", "lowering", "kernel_ir", "cuda"]
+SectionKind = Literal["fusion", "segments", "segment", "lowering", "kernel_ir", "cuda"]
 
 CUDA_RULE, PASS_RULE = "=" * 38, "=" * 40
 
 
 @dataclass(slots=True)
-class Section:
-    form: Form
+class LogSection:
+    form: SectionKind
     title: str
     """Empty for a fusion that was printed with no header."""
     header_at: int
@@ -27,20 +27,20 @@ class Section:
 
 
 @dataclass(slots=True)
-class Segments(Section):
-    members: list[Section] = field(default_factory=list)
+class Segments(LogSection):
+    members: list[LogSection] = field(default_factory=list)
 
 
-_BEGINS: dict[Marker, Form] = {
-    Marker.TITLE: "fusion",
-    Marker.REWRITTEN: "fusion",
-    Marker.LOWERING: "lowering",
-    Marker.CUDA: "cuda",
+_BEGINS: dict[LineKind, SectionKind] = {
+    LineKind.TITLE: "fusion",
+    LineKind.REWRITTEN: "fusion",
+    LineKind.LOWERING: "lowering",
+    LineKind.CUDA: "cuda",
 }
 _CLOSERS = {
-    "fusion": (Marker.FUSION_END, Marker.BRACE),  # Older versions close with a bare brace.
-    "segments": (Marker.SEGMENTS_END,),
-    "kernel_ir": (Marker.KERNEL_IR_END,),
+    "fusion": (LineKind.FUSION_END, LineKind.BRACE),  # Older versions close with a bare brace.
+    "segments": (LineKind.SEGMENTS_END,),
+    "kernel_ir": (LineKind.KERNEL_IR_END,),
 }
 
 
@@ -48,10 +48,10 @@ class Splitter:
     """Any marker that does not belong in the open section ends it, as cut."""
 
     def __init__(self) -> None:
-        self._open: Section | None = None
+        self._open: LogSection | None = None
         self._saw_inputs = False
 
-    def feed(self, marker: Marker, start: int, end: int, said: str) -> Iterator[Section]:
+    def feed(self, marker: LineKind, start: int, end: int, said: str) -> Iterator[LogSection]:
         section = self._open
         if section is not None:
             if marker in _CLOSERS.get(section.form, ()) and (section.opener or section.form != "fusion"):
@@ -61,34 +61,34 @@ class Splitter:
                 return
             ruled_off = section.form == "cuda" and said == CUDA_RULE
             yield from self.close(start, whole=ruled_off or section.form == "lowering")
-        self._saw_inputs = marker is Marker.INPUTS
+        self._saw_inputs = marker is LineKind.INPUTS
         if marker in _BEGINS:
-            self._open = Section(_BEGINS[marker], said, start, end)
-        elif marker in (Marker.INPUTS, Marker.FUSION):
-            self._open = Section("fusion", "", start, start, opener=said)
-        elif marker is Marker.SEGMENTS:
+            self._open = LogSection(_BEGINS[marker], said, start, end)
+        elif marker in (LineKind.INPUTS, LineKind.FUSION):
+            self._open = LogSection("fusion", "", start, start, opener=said)
+        elif marker is LineKind.SEGMENTS:
             self._open = Segments("segments", "fusion segments", start, start)
-        elif marker is Marker.KERNEL_IR:
-            self._open = Section("kernel_ir", "kernel_ir", start, start)
+        elif marker is LineKind.KERNEL_IR:
+            self._open = LogSection("kernel_ir", "kernel_ir", start, start)
 
-    def _continues(self, section: Section, marker: Marker, start: int, end: int, said: str) -> bool:
+    def _continues(self, section: LogSection, marker: LineKind, start: int, end: int, said: str) -> bool:
         if isinstance(section, Segments):
             return _add_to_segments(section.members, marker, start, end, said)
         if section.form != "fusion":
-            return marker is Marker.BRACE
+            return marker is LineKind.BRACE
         if section.opener:
-            if marker is Marker.TRANSFORMS:
+            if marker is LineKind.TRANSFORMS:
                 section.transforms_at = start
-            return marker is Marker.TRANSFORMS
-        if marker is Marker.FUSION:
+            return marker is LineKind.TRANSFORMS
+        if marker is LineKind.FUSION:
             section.opener = said
-        elif marker is Marker.INPUTS and not self._saw_inputs:
+        elif marker is LineKind.INPUTS and not self._saw_inputs:
             section.start, self._saw_inputs = start, True
         else:
             return False
         return True
 
-    def close(self, end: int, whole: bool = False) -> Iterator[Section]:
+    def close(self, end: int, whole: bool = False) -> Iterator[LogSection]:
         section, self._open = self._open, None
         # With neither a header nor a body, "Inputs:" was the program's own output.
         if section is not None and (section.title or section.opener):
@@ -96,12 +96,12 @@ class Splitter:
             yield section
 
 
-def _add_to_segments(members: list[Section], marker: Marker, start: int, end: int, said: str) -> bool:
-    if marker is Marker.SEGMENT:
-        members.append(Section("segment", said, start, start, end))
-    elif marker is Marker.SEGMENT_ID and members:
+def _add_to_segments(members: list[LogSection], marker: LineKind, start: int, end: int, said: str) -> bool:
+    if marker is LineKind.SEGMENT:
+        members.append(LogSection("segment", said, start, start, end))
+    elif marker is LineKind.SEGMENT_ID and members:
         members[-1].title = f"g{said} {members[-1].title}".strip()
-    elif marker is Marker.BRACE and members:
+    elif marker is LineKind.BRACE and members:
         members[-1].end, members[-1].whole = end, True
     else:
         return False

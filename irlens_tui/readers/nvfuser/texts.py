@@ -9,7 +9,7 @@ from irlens_tui.readers.base import decode
 from irlens_tui.readers.nvfuser.dot import parse_dot
 from irlens_tui.readers.nvfuser.listing import listing
 from irlens_tui.readers.nvfuser.markers import STATEMENT
-from irlens_tui.readers.nvfuser.sections import Section
+from irlens_tui.readers.nvfuser.sections import LogSection
 from irlens_tui.storage.source import Source
 
 GRAPH_NOTE = "A drawing has no data types and omits some attributes (?), so a sum can look like a max."
@@ -31,7 +31,7 @@ def cuda_file_text(source: Source) -> Text:
     return _cuda(content, source.damaged or content.count("{", _kernel_at(content)) == 0)
 
 
-def cuda_text(log: Source, section: Section) -> Text:
+def cuda_text(log: Source, section: LogSection) -> Text:
     content = _read(log, section.start, section.end)
     is_own = f"nvfuser_{section.title}(" in content
     return _cuda(content, not section.whole or not is_own)
@@ -51,11 +51,11 @@ def _cuda(content: str, cut: bool) -> Text:
     )
 
 
-def ir_text(log: Source, section: Section, end: int | None = None) -> Text:
+def ir_text(log: Source, section: LogSection, end: int | None = None) -> Text:
     return Text(_read(log, section.start, end or section.end), Nvfuser.name, not section.whole)
 
 
-def lowering_text(log: Source, section: Section, previous: Section | None) -> Text:
+def lowering_text(log: Source, section: LogSection, previous: LogSection | None) -> Text:
     """It has no closing line, so it ends with its last statement, and may be cut if the log ends there."""
     lines = _read(log, section.start, section.end).split("\n")[:-1]
     kept, in_statement = 0, False

@@ -3,27 +3,35 @@
 from array import array
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from irlens_tui.model.node import Node
+from irlens_tui.readers.pass_log.contents import DumpContents
 from irlens_tui.readers.pass_log.dump import Dump
 from irlens_tui.readers.pass_log.former_ids import TRITON_OPENERS, with_former_ids
 from irlens_tui.readers.pass_log.header import INVALIDATED, Header
-from irlens_tui.readers.pass_log.outline import Outline
 from irlens_tui.readers.pass_log.steps import step_nodes
 from irlens_tui.readers.pass_log.symbols import NAMELESS_MODULE, Scope, container_key, is_container, name_in
 from irlens_tui.storage.source import Source
 
-Form = tuple[Header, Outline]
-
 _LLVM_OPENERS = ("MemProfRemoveInfo", "Annotation2MetadataPass", "Pre-ISel Intrinsic Lowering")
 
 
-def name_of(header: Header, outline: Outline) -> str:
+class DumpForm(NamedTuple):
+    """All that the index knows of a dump but its place. Many dumps share one."""
+
+    header: Header
+    contents: DumpContents
+
+
+def name_of(header: Header, contents: DumpContents) -> str:
     """From the first dump, since the id must not change. One function of an MLIR module does not name it."""
-    if header.language == "mlir" and outline.unit != "module":
+    if header.language == "mlir" and contents.unit != "module":
         return "module"
-    named = (key.partition(" ")[2] if is_container(key) else key for key in outline.functions if name_in(key))
-    return outline.module or outline.entry or next(named, "module")
+    named = (
+        key.partition(" ")[2] if is_container(key) else key for key in contents.functions if name_in(key)
+    )
+    return contents.module or contents.entry or next(named, "module")
 
 
 def _in_nested_modules(scope: Scope) -> Iterator[str]:
@@ -45,8 +53,8 @@ class Compilation:
         self._source, self._key, self._parent = source, key, parent
         self.name, self._repeat = name, repeat
         self._offsets = array("q")
-        self._forms: list[Form] = []
-        self._module: Outline | None = None
+        self._forms: list[DumpForm] = []
+        self._module: DumpContents | None = None
         """The latest dump of the whole module."""
         self._nested: set[str] = set()
         """See `_in_nested_modules`."""
@@ -55,7 +63,7 @@ class Compilation:
         """See `with_former_ids`."""
 
     @property
-    def last(self) -> Form:
+    def last(self) -> DumpForm:
         return self._forms[-1]
 
     @property
@@ -63,99 +71,99 @@ class Compilation:
         """Whether it is Triton's, and neither failed nor got to the end."""
         return self._module is not None and self._module.triton and not self.failed
 
-    def placed(self, form: Form) -> Form:
+    def placed(self, form: DumpForm) -> DumpForm:
         """A pass on a nested module prints it just as it would the outermost one."""
-        header, outline = form
-        if outline.unit != "module" or not self._nested:
+        header, contents = form
+        if contents.unit != "module" or not self._nested:
             return form
-        outermost = self._module or Outline()
-        if outline.module:
-            own = container_key("module", outline.module)
-            inside = own in self._nested and outline.module != outermost.module
+        outermost = self._module or DumpContents()
+        if contents.module:
+            own = container_key("module", contents.module)
+            inside = own in self._nested and contents.module != outermost.module
         else:
-            members = set(outline.functions)
+            members = set(contents.functions)
             only_outermost = members.intersection(outermost.functions) - self._nested
             inside = not only_outermost and not members.isdisjoint(self._nested)
-        return (header, outline.as_member()) if inside else form
+        return DumpForm(header, contents.as_member()) if inside else form
 
-    def add(self, form: Form, start: int, body: int, end: int) -> None:
-        header, outline = form
+    def add(self, form: DumpForm, start: int, body: int, end: int) -> None:
+        header, contents = form
         self._offsets.extend((start, body, end))
-        if outline.scope and any(map(is_container, outline.functions)):
-            self._nested.update(_in_nested_modules(outline.scope))
+        if contents.scope and any(map(is_container, contents.functions)):
+            self._nested.update(_in_nested_modules(contents.scope))
         self._forms.append(form)
-        if outline.unit == "module" and header.when != "internal" and not outline.cut:
-            self._module = outline
-        self.failed |= outline.crashed or header.when == "failed"
+        if contents.unit == "module" and header.when != "internal" and not contents.cut:
+            self._module = contents
+        self.failed |= contents.crashed or header.when == "failed"
 
     def note_former_place(self, slug: str) -> None:
         """Of the dump that was added last."""
         if slug != next(reversed(self._former_starts.values()), None):
             self._former_starts[len(self._forms) - 1] = slug
 
-    def extend_last(self, form: Form, end: int) -> None:
+    def extend_last(self, form: DumpForm, end: int) -> None:
         """More was written after the last dump."""
         self._forms[-1], self._offsets[-1] = form, end
-        self.failed |= form[1].crashed
+        self.failed |= form.contents.crashed
 
-    def goes_on_with(self, header: Header, outline: Outline) -> bool:
-        last = self.last[0]
-        if header.when == "failed" and not self._is_foreign(outline):
+    def goes_on_with(self, header: Header, contents: DumpContents) -> bool:
+        last = self.last.header
+        if header.when == "failed" and not self._is_foreign(contents):
             return True
         if self.failed or header.when == "start":
             return False
         if header.language != last.language:
-            return header.language == "llvm" and not self._is_foreign(outline)
+            return header.language == "llvm" and not self._is_foreign(contents)
         if header.when == "after" and last.when == "before" and header.name == last.name:
             return True
-        if self._is_foreign(outline):
+        if self._is_foreign(contents):
             return False
         if header.language == "mlir":
             # XLA runs passes of its own before Triton's first.
-            repeats_opener = header.name in TRITON_OPENERS and self._forms[0][0].name in TRITON_OPENERS
-            restarts = outline.triton and repeats_opener and header.when == "before"
-            return not restarts and not self._is_less_lowered(outline)
-        repeats_opener = header.name.startswith(_LLVM_OPENERS) and header == self._forms[0][0]
+            repeats_opener = header.name in TRITON_OPENERS and self._forms[0].header.name in TRITON_OPENERS
+            restarts = contents.triton and repeats_opener and header.when == "before"
+            return not restarts and not self._is_less_lowered(contents)
+        repeats_opener = header.name.startswith(_LLVM_OPENERS) and header == self._forms[0].header
         optimises_again = last.generates_code and not header.generates_code
         return not repeats_opener and not optimises_again
 
-    def _is_foreign(self, outline: Outline) -> bool:
+    def _is_foreign(self, contents: DumpContents) -> bool:
         known = self._module
-        if known is None or outline.unit != "module" or outline.cut:
+        if known is None or contents.unit != "module" or contents.cut:
             return False
         # IREE's last lowering moves the module, name and all, into a new one.
-        if known.module != outline.module and not (known.module and known.module in outline.names):
+        if known.module != contents.module and not (known.module and known.module in contents.names):
             return True
-        if known.triton and outline.triton and known.entry != outline.entry:
+        if known.triton and contents.triton and known.entry != contents.entry:
             return True
-        if not set(known.functions).isdisjoint(outline.functions):
+        if not set(known.functions).isdisjoint(contents.functions):
             return False
-        return bool(known.names and outline.names) and known.names.isdisjoint(outline.names)
+        return bool(known.names and contents.names) and known.names.isdisjoint(contents.names)
 
-    def _is_less_lowered(self, outline: Outline) -> bool:
+    def _is_less_lowered(self, contents: DumpContents) -> bool:
         known = self._module
-        if known is None or not outline.functions:
+        if known is None or not contents.functions:
             return False
-        if outline.unit != "module":
-            return known.is_lowered and not outline.is_lowered
-        return outline.level < known.level and (outline.triton or known.is_lowered)
+        if contents.unit != "module":
+            return known.is_lowered and not contents.is_lowered
+        return contents.level < known.level and (contents.triton or known.is_lowered)
 
     def dumps(self) -> list[Dump]:
         dumps = []
         function: tuple[str, ...] = ()
         defined: set[str] = set()
-        for number, (header, outline) in enumerate(list(self._forms)):
-            defined.update(outline.functions)
+        for number, (header, contents) in enumerate(list(self._forms)):
+            defined.update(contents.functions)
             # The code generator does not say which function a loop is in, and some versions name the loop.
             target = (header.target,) if header.target in defined else ()
             # A region has no landmark, and a loop that was deleted has no IR at all.
             is_deleted_loop = header.remark == INVALIDATED and "Loop" in header.name
-            unmarked = outline.unit == "other" and (header.generates_code or is_deleted_loop)
-            if outline.unit == "blocks" or unmarked:
-                outline = replace(outline, unit="blocks", functions=target or function)
-            if target or outline.unit not in ("other", "module"):
-                function = target or outline.functions[:1]
-            dumps.append(Dump(self._source, header, outline, *self._offsets[3 * number : 3 * number + 3]))
+            unmarked = contents.unit == "other" and (header.generates_code or is_deleted_loop)
+            if contents.unit == "blocks" or unmarked:
+                contents = replace(contents, unit="blocks", functions=target or function)
+            if target or contents.unit not in ("other", "module"):
+                function = target or contents.functions[:1]
+            dumps.append(Dump(self._source, header, contents, *self._offsets[3 * number : 3 * number + 3]))
         return dumps
 
     def node(self) -> Node:
@@ -163,7 +171,7 @@ class Compilation:
             self._key,
             self._parent,
             self.name,
-            "kernel" if self._forms[0][1].triton else "group",
+            "kernel" if self._forms[0].contents.triton else "group",
             label=f"{self.name} #{self._repeat}" if self._repeat > 1 else "",
             marks=("failed",) if self.failed else (),
             what="compilation",

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from irlens_tui.model.text import NO_BREAK_SPACE, Text, has_hole
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.pass_log import llvm_text, mlir_text
+from irlens_tui.readers.pass_log.contents import DumpContents
 from irlens_tui.readers.pass_log.header import Header
-from irlens_tui.readers.pass_log.outline import Outline
 from irlens_tui.readers.pass_log.symbols import name_in
 from irlens_tui.storage.source import Source
 
@@ -24,7 +24,7 @@ _SEARCHED_FOR_DIAGNOSTICS = 16 << 20
 class Dump:
     source: Source
     header: Header
-    outline: Outline
+    contents: DumpContents
     start: int
     """Where its header starts."""
     body: int
@@ -44,8 +44,8 @@ class Dump:
     @property
     def has_ir(self) -> bool:
         if self.header.remark:
-            return self.outline.unit == "module"  # An older LLVM prints that once a loop is gone.
-        return self.header.language == "mlir" or self.outline.unit not in ("none", "other")
+            return self.contents.unit == "module"  # An older LLVM prints that once a loop is gone.
+        return self.header.language == "mlir" or self.contents.unit not in ("none", "other")
 
     def text(self) -> Text:
         return self.split()[0]
@@ -64,20 +64,20 @@ class Dump:
     @property
     def track(self) -> tuple[str, ...] | None:
         """The MLIR op that it prints, unless that is the whole module. Only those inside tell some apart."""
-        scope = self.outline.scope
-        if self.header.language != "mlir" or self.outline.unit == "module" or scope is None:
+        scope = self.contents.scope
+        if self.header.language != "mlir" or self.contents.unit == "module" or scope is None:
             return None
         return tuple(scope.all_keys())
 
     @property
     def partial_functions(self) -> tuple[str, ...]:
         """The functions that it prints, if it is not the whole module."""
-        if self.outline.unit == "module":
+        if self.contents.unit == "module":
             return ()
-        if names := tuple(name for key in self.outline.functions if (name := name_in(key))):
+        if names := tuple(name for key in self.contents.functions if (name := name_in(key))):
             return names
         # An op without a name goes by the first one inside it.
-        inside = self.outline.scope.all_keys() if self.outline.scope else []
+        inside = self.contents.scope.all_keys() if self.contents.scope else []
         return tuple(name for key in inside if (name := name_in(key)))[:1]
 
 

@@ -10,6 +10,8 @@ When = Literal["before", "after", "failed", "internal", "start"]
 INVALIDATED = "invalidated"
 """The remark on a pass that deleted the loop or function that it ran on."""
 NO_CHANGE = "omitted because no change"
+MARKER = b" IR Dump "
+LONGEST_HEADER = 8192
 
 _INTERNAL = re.compile(r"// -----// \w+ internal IR Dump \w+: (\w+)")
 _MLIR = re.compile(r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.+) (?://----- //|\*\*\*)")
@@ -78,10 +80,11 @@ def _llvm_header(when: When, text: str, function: str) -> Header:
     remark = _LLVM_REMARK.search(text)
     text = text[: remark.start()] if remark else text
     # The code generator's titles end in a flag, and may hold "on" as a plain word.
-    title, _, unit = (text, "", "") if re.search(r"(?<! on) \([\w\-]+\)$", text) else text.partition(" on ")
+    title, unit = text, ""
+    if not re.search(r"(?<! on) \([\w\-]+\)$", text):
+        title, _, unit = text.partition(" on ")
     # The unit is `f`, `(f)` for a call graph's node, or `loop %body in function f`.
     target = function or unit.rpartition(" in function ")[2].removeprefix("(").removesuffix(")")
     target = target if re.fullmatch(r"[\w$.\-]+", target) else ""
-    return Header(
-        "llvm", when, title, title, target, remark[0].strip(" ()") if remark else "", bool(title) and not unit
-    )
+    why_no_ir = remark[0].strip(" ()") if remark else ""
+    return Header("llvm", when, title, title, target, why_no_ir, generates_code=bool(title) and not unit)

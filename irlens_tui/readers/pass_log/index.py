@@ -4,16 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from irlens_tui.readers.pass_log.header import parse_header
-from irlens_tui.readers.pass_log.outline import DEEP_LANDMARK, LANDMARK, holds_modules, landmarks
+from irlens_tui.readers.pass_log.header import LONGEST_HEADER, MARKER, Header, parse_header
+from irlens_tui.readers.pass_log.landmarks import DEEP_LANDMARK, LANDMARK, holds_modules, landmarks
 from irlens_tui.storage.source import Block
 
-_MARKER = b" IR Dump "
 _INVALIDATED = b" invalidated ***"
 _PASS_OPENER = b"*** IR Pass "
 _OPENER = re.compile(rb"(?:// -----//(?: \w{1,64} internal)?|(?:// |[;#] )?\*\*\*)\Z")
 _LONGEST_OPENER = 100
-_LONGEST_HEADER = 8192
 
 
 def index_block(block: Block) -> list[Any]:
@@ -49,14 +47,23 @@ def index_block(block: Block) -> list[Any]:
     return [forms, rows]
 
 
+def listed_dumps(data: bytes) -> Iterator[tuple[Header, list[str], int, int, int]]:
+    """For a whole file: each dump's header and landmarks, where those two start, and where it ends."""
+    forms, rows = index_block(Block(0, data))
+    starts, bodies, numbers = rows[3::3], rows[4::3], rows[5::3]  # The first row has no header.
+    for start, body, number, end in zip(starts, bodies, numbers, [*starts[1:], len(data)], strict=False):
+        fields, marks = forms[number]
+        yield Header(*fields), marks, start, body, end
+
+
 def _headers(data: bytes) -> Iterator[tuple[int, int]]:
     """A header can follow a progress bar in mid-line, but always ends its line."""
     at = 0
-    while (found := data.find(_MARKER, at)) >= 0:
+    while (found := data.find(MARKER, at)) >= 0:
         at = data.find(b"\n", found) + 1 or len(data)
-        found = data.rfind(_MARKER, found, at)
+        found = data.rfind(MARKER, found, at)
         opener = _OPENER.search(data, max(0, found - _LONGEST_OPENER), found)
-        if opener and at - found < _LONGEST_HEADER and parse_header(data[opener.start() : at]):
+        if opener and at - found < LONGEST_HEADER and parse_header(data[opener.start() : at]):
             yield opener.start(), at
 
 
@@ -64,7 +71,7 @@ def _invalidations(data: bytes) -> Iterator[tuple[int, int]]:
     """`*** IR Pass LoopFullUnrollPass invalidated ***` is all that `-print-changed` says of such a pass."""
     at = 0 if b"*" in data else len(data)  # One byte is found much faster, and MLIR seldom has this one.
     while (found := data.find(_INVALIDATED, at)) >= 0:
-        start = data.rfind(_PASS_OPENER, max(at, found - _LONGEST_HEADER), found)
+        start = data.rfind(_PASS_OPENER, max(at, found - LONGEST_HEADER), found)
         at = data.find(b"\n", found) + 1 or len(data)
         if start >= 0 and parse_header(data[start:at]):
             yield start, at

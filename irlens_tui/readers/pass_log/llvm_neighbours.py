@@ -68,9 +68,9 @@ class _Walk:
             self._visit_unchanged(dump)
         elif not dump.has_ir:
             self._visit_unprinted(dump)
-        elif dump.outline.unit == "module":
+        elif dump.contents.unit == "module":
             self._visit_module(dump)
-        elif dump.outline.unit == "blocks":
+        elif dump.contents.unit == "blocks":
             self._visit_loop(dump)
         else:
             self._visit_functions(dump)
@@ -81,7 +81,7 @@ class _Walk:
         return _Trail(self._module) if self._module and name in self._in_module else None
 
     def _visit_unchanged(self, dump: Dump) -> None:
-        name = dump.header.target or next(iter(dump.outline.functions), "")
+        name = dump.header.target or next(iter(dump.contents.functions), "")
         if trail := self._machine.get(name) or self._trail(name):
             self.neighbours.found[dump] = Neighbour(trail.nearest, partial(_functions, {name: trail}))
             self._list_parts(dump, {name: trail})
@@ -91,10 +91,10 @@ class _Walk:
             self._list_parts(dump, self._trails, self._module)
 
     def _visit_unprinted(self, dump: Dump) -> None:
-        if dump.outline.unit == "none" or (dump.header.generates_code and not dump.header.remark):
+        if dump.contents.unit == "none" or (dump.header.generates_code and not dump.header.remark):
             return  # The code generator's passes on call graphs print nothing where there is no function.
         culprit = class_name(dump.header.title)
-        own = [name for name in (dump.header.target, *dump.outline.functions) if self._trail(name)]
+        own = [name for name in (dump.header.target, *dump.contents.functions) if self._trail(name)]
         for name in own[:1] or {*self._in_module, *self._trails}:
             if (trail := self._trail(name)) and culprit not in trail.unprinted:
                 self._trails[name] = trail._replace(unprinted=(*trail.unprinted, culprit))
@@ -104,15 +104,15 @@ class _Walk:
         if module and self._latest:
             text = partial(_module, dump, module, trails)
             caveat = _caveat(dump, trails, module)
-            if (trails or self._has_inlined) and self._in_module.difference(dump.outline.functions):
+            if (trails or self._has_inlined) and self._in_module.difference(dump.contents.functions):
                 caveat = f"{caveat} {_INLINED_AWAY}".strip()
             self.neighbours.found[dump] = Neighbour(self._latest, text, caveat)
         self._list_parts(dump, trails, module)
-        self._module, self._in_module, self._latest = dump, set(dump.outline.functions), dump
+        self._module, self._in_module, self._latest = dump, set(dump.contents.functions), dump
         self._trails = {}
 
     def _visit_loop(self, dump: Dump) -> None:
-        for name in dump.outline.functions:
+        for name in dump.contents.functions:
             if trail := self._trail(name):
                 text = partial(_loop, dump, name, trail)
                 self.neighbours.found[dump] = Neighbour(trail.nearest, text, _unprinted([trail]))
@@ -121,7 +121,7 @@ class _Walk:
             self._latest = dump
 
     def _visit_functions(self, dump: Dump) -> None:
-        names, is_machine = dump.outline.functions, dump.outline.unit == "machine"
+        names, is_machine = dump.contents.functions, dump.contents.unit == "machine"
         own = self._machine if is_machine else self._trails
         found = {name: trail for name in names if (trail := own.get(name) or self._trail(name))}
         if found and len(found) == len(names):

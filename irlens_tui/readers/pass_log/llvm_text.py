@@ -142,5 +142,6 @@ def _in_terms_of(code: str, like: str) -> str:
     if attributes == other:
         return code
     # Its group's number now stands for other attributes, so they are written out.
-    head, newline, body = code.partition("\n")[2].partition("\n") if attributes else code.partition("\n")
+    definition = code.partition("\n")[2] if attributes else code
+    head, newline, body = definition.partition("\n")
     return _GROUP.sub(lambda _: f" {attributes}".rstrip(), head, count=1) + newline + body

@@ -7,7 +7,7 @@ from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.text import Text
 from irlens_tui.readers.pass_log import mlir_text
 from irlens_tui.readers.pass_log.dump import Dump
-from irlens_tui.readers.pass_log.mlir_places import Place, Places
+from irlens_tui.readers.pass_log.mlir_places import OpPlace, OpPlaces
 from irlens_tui.readers.pass_log.neighbours import Neighbour, Neighbours, joined
 from irlens_tui.readers.pass_log.symbols import Path, is_container
 
@@ -19,22 +19,24 @@ _NOT_FOUND = "this op is in no other dump next to this one, so it is not compare
 
 
 def mlir_neighbours(dumps: Sequence[Dump], repeated: set[str]) -> Neighbours:
-    neighbours, places = Neighbours(), Places(repeated)
+    neighbours, places = Neighbours(), OpPlaces(repeated)
     numbers = {dump: number for number, dump in enumerate(dumps)}
     for dump in dumps:
-        if (scope := dump.outline.scope) is None:
+        if (scope := dump.contents.scope) is None:
             places.top.in_doubt = True
-        elif place := places.top if dump.outline.unit == "module" else places.find(scope):
+            continue
+        place = places.top if dump.contents.unit == "module" else places.find(scope)
+        if place:
             _note(neighbours, dump, place, numbers)
             places.record(place, dump, scope)
     return neighbours
 
 
-def _note(neighbours: Neighbours, dump: Dump, place: Place, numbers: Mapping[Dump, int]) -> None:
+def _note(neighbours: Neighbours, dump: Dump, place: OpPlace, numbers: Mapping[Dump, int]) -> None:
     inside = list(place.below())
     newer = {member.path[len(place.path) :]: member.dump for member in inside if member.dump}
-    parts = [("" if is_container(path[-1][0]) else path[-1][0], part) for path, part in newer.items()]
-    parts.sort(key=lambda part: -numbers[part[1]])
+    nearest_first = sorted(newer, key=lambda path: -numbers[newer[path]])
+    parts = [(_function_at(path), newer[path]) for path in nearest_first]
     if (holder := place.printed_by()) and holder.dump:
         parts.append(("", holder.dump))
         if place.parent:
@@ -42,9 +44,16 @@ def _note(neighbours: Neighbours, dump: Dump, place: Place, numbers: Mapping[Dum
         else:
             text = partial(_module, holder.dump, newer, dump)
         in_doubt = any(own.in_doubt for own in (place, *inside))
-        neighbours.found[dump] = Neighbour(parts[0][1], text, _UNPLACED if in_doubt else "")
+        _, nearest = parts[0]
+        neighbours.found[dump] = Neighbour(nearest, text, _UNPLACED if in_doubt else "")
     if newer:
         neighbours.parts[dump] = parts
+
+
+def _function_at(path: Path) -> str:
+    """Empty if the op there is no function."""
+    key, _ = path[-1]
+    return "" if is_container(key) else key
 
 
 def _member(holder: Dump, path: Path, newer: Mapping[Path, Dump], like: Dump) -> Text:

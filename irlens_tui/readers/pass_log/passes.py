@@ -98,7 +98,7 @@ def ran_inside_lowering(dumps: Sequence[Dump]) -> set[Dump]:
     # Threads print the dumps of other functions in between.
     latest: dict[str, Dump] = {}
     for dump in dumps:
-        names = {*dump.outline.names, *dump.partial_functions}
+        names = {*dump.contents.names, *dump.partial_functions}
         if dump.header.name.startswith("iree-convert-to-"):
             previous = (latest[name] for name in names if name in latest)
             found.update(each for each in previous if each.header.name == _IREE_ADAPTOR)
@@ -127,13 +127,13 @@ def _host_of(dump: Dump, previous: Pass | None) -> Pass | None:
 
 def crashed_in(dumps: Sequence[Dump]) -> Dump | None:
     """The dump of the pass at fault, if the log ends in a crash and shows which that is."""
-    outline = dumps[-1].outline
-    if not outline.crashed:
+    contents = dumps[-1].contents
+    if not contents.crashed:
         return None
     last = next((dump for dump in reversed(dumps) if dump.header.when != "internal"), dumps[-1])
     if last.header.when != "before":
         return last if last.header.when == "failed" else None
-    if outline.blamed:
-        return last if class_name(last.header.title) == outline.blamed else None
+    if contents.blamed:
+        return last if class_name(last.header.title) == contents.blamed else None
     # After the last lowering, the fault may as well lie in whatever the program did next.
-    return None if last.header.language == "mlir" and last.outline.is_lowered else last
+    return None if last.header.language == "mlir" and last.contents.is_lowered else last

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.node import Item, Node
@@ -12,12 +12,13 @@ from irlens_tui.model.problem import TraceError
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.log_scan import LogScan
-from irlens_tui.readers.pass_log.compilation import Compilation, Form, name_of
+from irlens_tui.readers.pass_log.compilation import Compilation, DumpForm, name_of
+from irlens_tui.readers.pass_log.contents import contents_of
 from irlens_tui.readers.pass_log.former_ids import FormerDivision
 from irlens_tui.readers.pass_log.header import Header
 from irlens_tui.readers.pass_log.index import index_block
+from irlens_tui.readers.pass_log.landmarks import OUTERMOST, Sign
 from irlens_tui.readers.pass_log.llvm_text import without_chatter
-from irlens_tui.readers.pass_log.outline import outline
 from irlens_tui.storage.source import Block, Source
 
 _OUTPUT = "What the program and the compiler printed between the dumps, if anything."
@@ -30,8 +31,8 @@ _MAX_LOCATED_PROBLEMS = 20
 
 
 @lru_cache(maxsize=4096)
-def _form(header: Header, marks: tuple[str, ...]) -> Form:
-    return header, outline(marks)
+def _form(header: Header, marks: tuple[str, ...]) -> DumpForm:
+    return DumpForm(header, contents_of(marks))
 
 
 @dataclass(slots=True)
@@ -43,6 +44,14 @@ class _Open:
     body: int
     marks: list[str]
     placed: bool = False
+
+
+class _Unlocated(NamedTuple):
+    """A problem whose line has not been counted yet."""
+
+    message: str
+    offset: int
+    damage: bool = False
 
 
 class PassLogScan(LogScan):
@@ -63,7 +72,7 @@ class PassLogScan(LogScan):
         self._headless = False
         """IR was printed since the last dump ended."""
         self._grown: dict[Compilation, None] = {}
-        self._problems: list[tuple[str, int, bool]] = []
+        self._problems: list[_Unlocated] = []
         self._located = 0
         self._size = 0
 
@@ -74,13 +83,14 @@ class PassLogScan(LogScan):
         forms, rows = entries
         headers = [fields and Header(*fields) for fields, _ in forms]
         for start, body, number in zip(rows[::3], rows[1::3], rows[2::3], strict=True):
+            _, marks = forms[number]
             if headers[number]:
                 self._close(start)
                 self._open = _Open(headers[number], start, body, [])
             if self._open:
-                self._open.marks += forms[number][1]
+                self._open.marks += marks
             else:
-                self._headless |= any(mark[0] in "mgF" for mark in forms[number][1])
+                self._headless |= any(mark.startswith(OUTERMOST) for mark in marks)
         return list(self._news())
 
     def reach_end(self, size: int, final: bool) -> Iterable[Item]:
@@ -96,33 +106,34 @@ class PassLogScan(LogScan):
     def _is_whole(self, size: int) -> bool:
         """So that a job that hangs in a pass shows that pass. Only MLIR's dumps have a certain end."""
         dump = self._open
-        if dump is None or dump.header.language != "mlir" or "}" not in dump.marks:
+        if dump is None or dump.header.language != "mlir" or Sign.END not in dump.marks:
             return False
         return dump.placed or b"\n\n" in self.source.read(max(dump.body, size - (1 << 16)), size)
 
     def _close(self, end: int) -> None:
         if (dump := self._open) is None:
             return
-        form = printed = _form(dump.header, tuple(dump.marks))
-        current = self._current
-        form = header, contents = current.placed(form) if current else form
+        printed, current = _form(dump.header, tuple(dump.marks)), self._current
+        form = current.placed(printed) if current else printed
+        header, contents = form
         if current and dump.placed:
             current.extend_last(form, end)
-        elif header.when == "internal" and not (current and _has_stages(current.last[0])):
+        elif header.when == "internal" and not (current and _has_stages(current.last.header)):
             return  # The filter on kernel names lets these through. They count as output.
         else:
             if current is None or not (header.when == "internal" or current.goes_on_with(*form)):
                 current = self._current = self._resume(form) or self._begin(name_of(*form), dump.start)
             if self._headless and header.language == "mlir" and header.when != "failed":
-                self._problems.append((_HEADLESS, dump.start, False))
+                self._problems.append(_Unlocated(_HEADLESS, dump.start))
             if contents.cut:
-                self._problems.append((f"this dump is cut off; {_SHARED}", dump.start, True))
+                self._problems.append(_Unlocated(f"this dump is cut off; {_SHARED}", dump.start, damage=True))
             current.add(form, dump.start, dump.body, end)
             current.note_former_place(self._former.place(*printed))
-        dump.placed, self._grown[current] = True, None
+        dump.placed = True
+        self._grown[current] = None
         self._headless = header.language == "mlir" and contents.second_op and not current.failed
 
-    def _resume(self, form: Form) -> Compilation | None:
+    def _resume(self, form: DumpForm) -> Compilation | None:
         outer, self._interrupted = self._interrupted, None
         return outer if outer and outer.goes_on_with(*form) else None
 
@@ -131,7 +142,7 @@ class PassLogScan(LogScan):
             self._interrupted = self._current
         if (last := self._current) and last.stops_early:
             self._problems.append(
-                (f"the compilation of {last.name} stops short here; {_SHARED}", offset, False)
+                _Unlocated(f"the compilation of {last.name} stops short here; {_SHARED}", offset)
             )
         self._repeats[name] += 1
         self._former.begin(name)

@@ -8,10 +8,9 @@ from itertools import accumulate
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import TraceError
 from irlens_tui.readers.numbered_files import Series
+from irlens_tui.readers.pass_log.header import MARKER
 from irlens_tui.storage.raw import Raw
 from irlens_tui.storage.source import Source
-
-_MARKER = b" IR Dump "
 
 
 def joined(series: Series, files: Sequence[Source]) -> Source | None:
@@ -19,13 +18,13 @@ def joined(series: Series, files: Sequence[Source]) -> Source | None:
     sizes = []
     for file in files:
         checkpoint()
-        if file.peek(1 << 16).count(_MARKER) > 1:
+        if file.peek(1 << 16).count(MARKER) > 1:
             return None
         try:
             data = file.read_all()
         except TraceError:
             return None  # Reading it on its own reports why.
-        if data.count(_MARKER) > 1 or file.has_faults:
+        if data.count(MARKER) > 1 or file.has_faults:
             return None
         sizes.append(len(data) + (not data.endswith(b"\n")))
     path = os.path.join(series.folder, f"{series.name}*" if series.stem else "*")

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from irlens_tui.model.node import Node
 from irlens_tui.model.text import LazyText
+from irlens_tui.readers.base import repeated_slug
 from irlens_tui.readers.pass_log.dump import Dump, diagnostic
 from irlens_tui.readers.pass_log.header import INVALIDATED, NO_CHANGE, class_name
 from irlens_tui.readers.pass_log.llvm_neighbours import llvm_neighbours
@@ -75,7 +76,7 @@ class _Steps:
             elif dump is own.first:
                 holder = self._key(dump)
                 yield from self._pass_nodes(own)
-        if self._dumps and (last := self._dumps[-1]).outline.crashed and not self._crashed:
+        if self._dumps and (last := self._dumps[-1]).contents.crashed and not self._crashed:
             note = f"{_UNNAMED_CRASH} {diagnostic(last.source, last.body, last.end)}".strip()
             crash = self._artifact(last, (self._parent, "crash"), self._parent, "crash", note)
             yield crash._replace(text=last.output, culprit=True, details=None)
@@ -136,12 +137,11 @@ class _Steps:
     def _named_after_loop(self, dump: Dump) -> tuple[str, ...]:
         """The first release took the loop that an older LLVM names for a function."""
         target = dump.header.target
-        if dump.outline.unit != "blocks" or not target or dump.partial_functions == (target,):
+        if dump.contents.unit != "blocks" or not target or dump.partial_functions == (target,):
             return ()
         former = f"./{_slug(dump)}@{target}"
         self._former_repeats[former] += 1
-        repeat = self._former_repeats[former]
-        return (former if repeat == 1 else f"{former}~{repeat}",)
+        return (repeated_slug(former, self._former_repeats[former]),)
 
     def _sides(self, own: Pass) -> tuple[Neighbour | None, Neighbour | None]:
         """The pass's input and its result."""
@@ -191,7 +191,7 @@ class _Steps:
         if dump.header.remark != INVALIDATED or number == len(self._dumps):
             return None
         following = self._dumps[number]
-        is_whole = following.outline.unit in ("functions", "module")
+        is_whole = following.contents.unit in ("functions", "module")
         return following if is_whole and following.header.when == "before" else None
 
     def _has_no_result(self, dump: Dump) -> bool:
@@ -212,7 +212,7 @@ def _widens(own: Pass) -> bool:
     """LLVM can print a loop before the pass that deletes it, and the whole module after."""
     if own.before is None or own.after is None:
         return False
-    return own.after.outline.unit == "module" and own.before.outline.unit != "module"
+    return own.after.contents.unit == "module" and own.before.contents.unit != "module"
 
 
 def _printed(dump: Dump) -> Neighbour | None:
@@ -228,8 +228,8 @@ def _slug(dump: Dump) -> str:
 
 def _notes(own: Pass, given: Neighbour | None, result: Neighbour | None, repeated: set[str]) -> Iterator[str]:
     remark = own.after.header.remark if own.after else ""
-    is_part = own.first.outline.unit != "module"
-    if not (given and result) and is_part and not repeated.isdisjoint(own.first.outline.functions[:1]):
+    is_part = own.first.contents.unit != "module"
+    if not (given and result) and is_part and not repeated.isdisjoint(own.first.contents.functions[:1]):
         yield _NAMESAKES
     elif result is None and own.after:
         yield _NOT_PRINTED.format(remark) if remark else _UNREADABLE

@@ -23,7 +23,7 @@ _GENERIC = re.compile(r' *"([\w.]+)"\(\) <\{.*?sym_name = "([^"]*)"(?:, sym_visi
 _NAMELESS = re.compile(rf' *"?({_NAMELESS_OP})\b')
 
 
-class Symbol(NamedTuple):
+class SymbolOp(NamedTuple):
     op: str
     key: str
     hidden: bool
@@ -59,7 +59,7 @@ def name_in(key: str) -> str:
     return key.removesuffix(_CONTAINER).partition(" ")[2] if is_container(key) else key
 
 
-def symbol_of(line: str) -> Symbol | None:
+def symbol_of(line: str) -> SymbolOp | None:
     if match := _CUSTOM.match(line):
         op, visibility, name = match.groups()
     elif match := _GENERIC.match(line):
@@ -70,4 +70,4 @@ def symbol_of(line: str) -> Symbol | None:
         return None
     name = name.strip('"')
     hidden = not {"private", "internal"}.isdisjoint(visibility.split())
-    return Symbol(op, name if op.endswith("func") else container_key(op, name), hidden)
+    return SymbolOp(op, name if op.endswith("func") else container_key(op, name), hidden)

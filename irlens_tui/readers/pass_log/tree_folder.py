@@ -8,16 +8,15 @@ from functools import partial
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.node import Item, Node
 from irlens_tui.readers.base import OneShotScan, Scan
+from irlens_tui.readers.pass_log.contents import contents_of
 from irlens_tui.readers.pass_log.dump import Dump
-from irlens_tui.readers.pass_log.header import Header, parse_header
-from irlens_tui.readers.pass_log.index import index_block
-from irlens_tui.readers.pass_log.outline import outline
+from irlens_tui.readers.pass_log.header import LONGEST_HEADER, parse_header
+from irlens_tui.readers.pass_log.index import listed_dumps
 from irlens_tui.readers.pass_log.steps import step_nodes
-from irlens_tui.storage.source import Block, Source
+from irlens_tui.storage.source import Source
 
 _COUNTERS = re.compile(r"((?:\d{1,9}_)+).*\.mlir")
 _MODULE_FOLDER = "builtin_module_"
-_LONGEST_HEADER = 8192
 
 
 def _counters(source: Source) -> list[int]:
@@ -41,7 +40,7 @@ def tree_scan(root: str, files: Sequence[Source]) -> Scan:
 
 def _batches(root: str, files: Sequence[Source]) -> Iterator[list[Item]]:
     key, name = ("pass tree", root), os.path.basename(root).removeprefix(_MODULE_FOLDER)
-    headers = (parse_header(file.peek(_LONGEST_HEADER).partition(b"\n")[0]) for file in files)
+    headers = (parse_header(file.peek(LONGEST_HEADER).partition(b"\n")[0]) for file in files)
     failed = any(header and header.when == "failed" for header in headers)
     steps = partial(_steps, key, files)
     yield [Node(key, None, name, marks=("failed",) if failed else (), culprit=failed, children=steps)]
@@ -56,13 +55,9 @@ def _steps(key: Hashable, files: Sequence[Source]) -> Iterator[Item]:
     dumps = []
     for file in sorted(files, key=place):
         checkpoint()
-        data = file.read_all()
-        forms, rows = index_block(Block(0, data))
-        ends = [*rows[6::3], len(data)]
-        for start, body, number, end in zip(rows[3::3], rows[4::3], rows[5::3], ends, strict=False):
-            fields, marks = forms[number]
-            contents = outline(marks)
+        for header, marks, start, body, end in listed_dumps(file.read_all()):
+            contents = contents_of(marks)
             if contents.unit == "module" and len(_counters(file)) > 1:
                 contents = contents.as_member()
-            dumps.append(Dump(file, Header(*fields), contents, start, body, end))
+            dumps.append(Dump(file, header, contents, start, body, end))
     yield from step_nodes(key, dumps)

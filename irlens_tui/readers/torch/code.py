@@ -21,14 +21,14 @@ _QUOTES = "'''"
 
 
 @dataclass
-class Outline:
+class CodeSummary:
     aot_id: str = ""
     kernels: dict[str, str | None] = field(default_factory=dict)
     """By name, the stem of its generated file."""
 
 
 @dataclass(frozen=True)
-class Span:
+class KernelSpan:
     """Lines, from 0, of a kernel: its comments start at `top`, and quotes open and close its code."""
 
     top: int
@@ -37,8 +37,8 @@ class Span:
     is_triton: bool
 
 
-def outline_lines(data: bytes, start: int, end: int) -> list[str]:
-    """The few lines that `outline` looks at, found without splitting the rest."""
+def summary_lines(data: bytes, start: int, end: int) -> list[str]:
+    """The few lines that `summarise_code` looks at, found without splitting the rest."""
     found: dict[int, str] = {}
     for marker in _MARKERS:
         at = data.find(marker, start, end)
@@ -67,8 +67,8 @@ def _defined(line: str) -> _Definition | None:
     return _Definition(name, backend == "triton") if name else None
 
 
-def outline(lines: Iterable[str]) -> Outline:
-    result, stem = Outline(), None
+def summarise_code(lines: Iterable[str]) -> CodeSummary:
+    result, stem = CodeSummary(), None
     for line in lines:
         if defined := _defined(line):
             # A block for autotuning at compile time defines the same kernels once more.
@@ -81,7 +81,7 @@ def outline(lines: Iterable[str]) -> Outline:
     return result
 
 
-def kernel_spans(lines: Sequence[str]) -> dict[str, Span]:
+def kernel_spans(lines: Sequence[str]) -> dict[str, KernelSpan]:
     spans, number = {}, 0
     while number < len(lines):
         if defined := _defined(lines[number]):
@@ -91,7 +91,7 @@ def kernel_spans(lines: Sequence[str]) -> dict[str, Span]:
             number += 1
             while number < len(lines) and not lines[number].lstrip().startswith(_QUOTES):
                 number += 1
-            spans[defined.name] = Span(top, opening, number, defined.is_triton)
+            spans[defined.name] = KernelSpan(top, opening, number, defined.is_triton)
         number += 1
     return spans
 
@@ -118,7 +118,7 @@ def kernel_nodes(
 
 
 @lru_cache(maxsize=2)
-def _split_into_kernels(code: LazyText) -> tuple[Text, list[str], dict[str, Span]]:
+def _split_into_kernels(code: LazyText) -> tuple[Text, list[str], dict[str, KernelSpan]]:
     """A module's kernels are read one after another, from each of two runs."""
     text = code()
     lines = split_lines(text.content)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from irlens_tui.model.stack import Frame, Stack
 from irlens_tui.readers.json_text import integer, mapping, mappings, string
 from irlens_tui.readers.torch import names
-from irlens_tui.readers.torch.records import Record
+from irlens_tui.readers.torch.records import TorchRecord
 from irlens_tui.readers.torch.tracebacks import frames_of
 
 _THROWN_AWAY = "of that, tracing thrown away by a restart"
@@ -34,7 +34,7 @@ _MAX_BREAKS = 20
 _RECORDS_TRIED_FOR_STACK = 8
 
 
-def details(function: Frame | None, records: Sequence[Record], ran_eagerly: bool) -> dict[str, object]:
+def details(function: Frame | None, records: Sequence[TorchRecord], ran_eagerly: bool) -> dict[str, object]:
     metrics = next(metrics_in(records, names.METRICS), {})
     found: dict[str, object] = {
         "function": function and f"{function.function} at {function.file}:{function.line}",
@@ -53,11 +53,11 @@ def details(function: Frame | None, records: Sequence[Record], ran_eagerly: bool
     return {label: value for label, value in found.items() if value or value == 0}
 
 
-def metrics_in(records: Sequence[Record], *kinds: str) -> Iterator[Mapping[str, Any]]:
+def metrics_in(records: Sequence[TorchRecord], *kinds: str) -> Iterator[Mapping[str, Any]]:
     return (mapping(record.content().envelope.get(record.name)) for record in records if record.name in kinds)
 
 
-def _texts(records: Sequence[Record], name: str) -> list[str]:
+def _texts(records: Sequence[TorchRecord], name: str) -> list[str]:
     return [record.text("text").content for record in records if record.name == name]
 
 
@@ -65,7 +65,7 @@ def _strings(value: object) -> list[str]:
     return [item.strip() for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
-def failure(records: Sequence[Record], metrics: Mapping[str, Any]) -> str:
+def failure(records: Sequence[TorchRecord], metrics: Mapping[str, Any]) -> str:
     if kind := string(metrics.get("fail_type")):
         file, line = metrics.get("fail_user_frame_filename"), metrics.get("fail_user_frame_lineno")
         place = f" (at {file}:{line})" if file else ""
@@ -73,7 +73,7 @@ def failure(records: Sequence[Record], metrics: Mapping[str, Any]) -> str:
     return f"see its {names.ERROR}" if any(record.name == names.ERROR for record in records) else ""
 
 
-def failed_guards(records: Sequence[Record], metrics: Mapping[str, Any]) -> list[str]:
+def failed_guards(records: Sequence[TorchRecord], metrics: Mapping[str, Any]) -> list[str]:
     """Several are a JSON list, but one is bare text."""
     guards = [
         guard
@@ -104,7 +104,7 @@ def _seconds(metrics: Mapping[str, Any], field: str) -> str | None:
     return f"{seconds:.2f} s" if seconds >= 0.5 else f"{seconds * 1000:.3g} ms"
 
 
-def _times(records: Sequence[Record], metrics: Mapping[str, Any]) -> dict[str, str]:
+def _times(records: Sequence[TorchRecord], metrics: Mapping[str, Any]) -> dict[str, str]:
     times = {label: _seconds(metrics, field) for label, field in _TIMES}
     if not metrics.get("restart_reasons"):  # A failed compile counts all its time as before a restart.
         del times[_THROWN_AWAY]
@@ -132,7 +132,7 @@ class CacheLookup(NamedTuple):
         return f"{self.brief} ({self.reason})" if self.reason else self.brief
 
 
-def cache_lookups(records: Sequence[Record]) -> Iterator[CacheLookup]:
+def cache_lookups(records: Sequence[TorchRecord]) -> Iterator[CacheLookup]:
     for record in records:
         if match := _CACHE.fullmatch(record.name):
             cache, outcome = match.groups()
@@ -140,7 +140,7 @@ def cache_lookups(records: Sequence[Record]) -> Iterator[CacheLookup]:
             yield CacheLookup(_CACHE_NAMES[cache], outcome, string(reason))
 
 
-def stacks(records: Sequence[Record], files: Mapping[int | None, str]) -> list[Stack]:
+def stacks(records: Sequence[TorchRecord], files: Mapping[int | None, str]) -> list[Stack]:
     found = []
     start = next(metrics_in(records, names.START), {})
     if frames := _frames(start.get("stack"), files):

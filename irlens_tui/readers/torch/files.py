@@ -8,7 +8,7 @@ from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import Text
 from irlens_tui.readers.file_text import file_text
-from irlens_tui.readers.torch.code import kernel_key, kernel_nodes, outline, outline_lines
+from irlens_tui.readers.torch.code import kernel_key, kernel_nodes, summarise_code, summary_lines
 from irlens_tui.readers.torch.graph_text import lacks_return
 from irlens_tui.readers.torch.records import sniffed
 from irlens_tui.storage.source import Source
@@ -39,7 +39,7 @@ def kernel_items(source: Source, parent: Hashable, stack_traces: object = None) 
         yield Problem("", str(error))
         return
     code, group = file_key(source), (parent, "kernels")
-    if kernels := outline(outline_lines(data, 0, len(data))).kernels:
+    if kernels := summarise_code(summary_lines(data, 0, len(data))).kernels:
         yield Node(group, parent, "kernels", order=1)
         yield from kernel_nodes(code, group, kernels, partial(file_text, source, "python"), stack_traces)
         yield from (Kernel(kernel_key(code, name), name, source_key=stem) for name, stem in kernels.items())

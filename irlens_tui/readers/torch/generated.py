@@ -8,7 +8,7 @@ from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.readers.file_text import file_text
 from irlens_tui.readers.torch import notes
-from irlens_tui.readers.torch.code import outline, outline_lines
+from irlens_tui.readers.torch.code import summarise_code, summary_lines
 from irlens_tui.readers.torch.files import file_key, kernel_items
 from irlens_tui.storage.source import Source
 
@@ -26,7 +26,7 @@ def batches(sources: Sequence[Source]) -> Iterator[list[Item]]:
 
 def _module_node(source: Source) -> Node:
     opening = source.peek(_OPENING)
-    aot_id = outline(outline_lines(opening, 0, len(opening))).aot_id
+    aot_id = summarise_code(summary_lines(opening, 0, len(opening))).aot_id
     number, _, direction = aot_id.partition("_")
     hashed = _HASHED_NAME.fullmatch(source.name)
     return Node(

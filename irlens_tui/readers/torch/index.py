@@ -2,7 +2,7 @@
 
 A record runs from its header to the next one, so an entry also ends the record before it.
 
-[BLOCK, start, end, outline]    first of each block; `outline` is for a payload that began in an earlier one
+[BLOCK, start, end, lines]      first of each block; the summary lines of code that began in an earlier one
 [RECORD, start, pid, name, context, fields]    `context` is the rank, the compile id's parts, the subgraph
 [FILE, start, pid, number, path]
 [TIMING, start]                 the first of a run of chromium events, which are read only on request
@@ -18,7 +18,7 @@ from typing import Any
 from irlens_tui.dialects.collectives import may_communicate
 from irlens_tui.readers.json_text import integer, loads, mapping
 from irlens_tui.readers.torch import names
-from irlens_tui.readers.torch.code import outline_lines
+from irlens_tui.readers.torch.code import summary_lines
 from irlens_tui.readers.torch.prefix import process_id
 from irlens_tui.readers.torch.records import HEADER, payload_of
 from irlens_tui.storage.source import Block
@@ -44,7 +44,7 @@ def index(block: Block) -> list[Any]:
     data, base = block.data, block.offset
     lines = [*filter(None, [_FIRST_LINE.match(data)]), *_LINE.finditer(data)]
     entries: list[Any] = [
-        [BLOCK, base, block.end, outline_lines(data, 0, lines[0].start() if lines else len(data))]
+        [BLOCK, base, block.end, summary_lines(data, 0, lines[0].start() if lines else len(data))]
     ]
     covered: bytes | tuple[bytes, ...] = ()
     """Most records are of these kinds, and in a run of them only the first needs an entry."""
@@ -110,7 +110,7 @@ def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, 
     context.append(_clean(envelope.get("subgraph_name")))
     fields: Any = None
     if name in names.CODE:
-        fields = outline_lines(data, line_end, end)
+        fields = summary_lines(data, line_end, end)
     elif name in names.READ_BY_SCAN and end < min(len(data), line_end + _MAX_KEPT_PAYLOAD):
         fields = payload_of(data[line_end:end]).decode(errors="replace")
     elif name == names.DYNAMO_GRAPH:

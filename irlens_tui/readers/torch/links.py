@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 
 from irlens_tui.model.text import LazyText, Links, Text, split_lines
 from irlens_tui.readers.json_text import mapping
-from irlens_tui.readers.torch.code import Span, kernel_spans
+from irlens_tui.readers.torch.code import KernelSpan, kernel_spans
 
 _NODE = re.compile(r" +(\w+)(?:: \"[^\"]*\")? = ")
 _CALL = re.compile(r"(?<![\w.])([\w.]+)\(")
@@ -63,7 +63,7 @@ def _node_lines(lines: Sequence[str]) -> dict[str, int]:
 
 
 def _code_lines(
-    lines: Sequence[str], spans: Mapping[str, Span], nodes: Mapping[str, Sequence[str]]
+    lines: Sequence[str], spans: Mapping[str, KernelSpan], nodes: Mapping[str, Sequence[str]]
 ) -> dict[int, list[str]]:
     keys_of: defaultdict[str, list[str]] = defaultdict(list)
     for key in nodes:

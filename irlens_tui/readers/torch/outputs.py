@@ -12,8 +12,8 @@ from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.diagnostics import cache_lookups
 from irlens_tui.readers.torch.links import nodes_by_kernel
 from irlens_tui.readers.torch.pipeline import Lowering, lowering_stage, sort_records
-from irlens_tui.readers.torch.records import Record
-from irlens_tui.readers.torch.sections import Section
+from irlens_tui.readers.torch.records import TorchRecord
+from irlens_tui.readers.torch.sections import TraceSection
 from irlens_tui.readers.torch.tracebacks import call_stacks
 
 _CALL = re.compile(r" +(?:\w+ = )?(torch\.ops\._c10d_functional\.\w+\.\w+)\(")
@@ -21,9 +21,9 @@ _CALL = re.compile(r" +(?:\w+ = )?(torch\.ops\._c10d_functional\.\w+\.\w+)\(")
 _GRAPH_STAGES = range(names.POST_GRAD_IN, names.WRAPPER)
 
 
-def final_graphs(records: Sequence[Record], under_vllm: bool) -> list[Hashable]:
+def final_graphs(records: Sequence[TorchRecord], under_vllm: bool) -> list[Hashable]:
     """vLLM lowers the pieces of Dynamo's graph in other sections, so that graph itself is not final."""
-    finals: list[Record | None] = []
+    finals: list[TorchRecord | None] = []
     for subgraph in dict.fromkeys(record.subgraph for record in records):
         graphs, _ = sort_records(record for record in records if record.subgraph == subgraph)
         for graph in graphs:
@@ -34,12 +34,12 @@ def final_graphs(records: Sequence[Record], under_vllm: bool) -> list[Hashable]:
     return list(dict.fromkeys(record.key for record in finals if record))
 
 
-def _last_graph(lowering: Lowering | None) -> Record | None:
+def _last_graph(lowering: Lowering | None) -> TorchRecord | None:
     records = reversed(lowering.records) if lowering else ()
     return next((record for record in records if lowering_stage(record.name) in _GRAPH_STAGES), None)
 
 
-def node_stacks(records: Sequence[Record], graph: Hashable) -> dict[str, list[Stack]]:
+def node_stacks(records: Sequence[TorchRecord], graph: Hashable) -> dict[str, list[Stack]]:
     """From the provenance records that follow this graph, before the next run of Inductor begins."""
     later = list(dropwhile(lambda record: record.key != graph, records))[1:]
     own = takewhile(lambda record: lowering_stage(record.name) not in _GRAPH_STAGES, later)
@@ -52,7 +52,7 @@ def node_stacks(records: Sequence[Record], graph: Hashable) -> dict[str, list[St
     return found
 
 
-def output(section: Section) -> CompileOutput:
+def output(section: TraceSection) -> CompileOutput:
     records = section.records
     code = [record for record in records if record.name == names.OUTPUT_CODE]
     return CompileOutput(
@@ -66,20 +66,20 @@ def output(section: Section) -> CompileOutput:
     )
 
 
-def _captured_nothing(section: Section) -> bool:
+def _captured_nothing(section: TraceSection) -> bool:
     logged, settings = {record.name for record in section.records}, section.origin.settings
     would_show_graph = names.METRICS in logged if settings is None else "graph_code" in settings
     return would_show_graph and logged.isdisjoint(names.TRACING)
 
 
-def _schedule(records: Sequence[Record]) -> tuple[str, ...] | None:
+def _schedule(records: Sequence[TorchRecord]) -> tuple[str, ...] | None:
     lists = [record.json() for record in records if record.name == names.SCHEDULE]
     if not lists or not all(isinstance(listed, list) for listed in lists):
         return None
     return tuple(_short(str(op)) for listed in lists for op in listed)
 
 
-def _calls(code: Sequence[Record]) -> list[Call] | None:
+def _calls(code: Sequence[TorchRecord]) -> list[Call] | None:
     texts = [record.text("python") for record in code]
     if not texts or any(text.incomplete for text in texts):
         return None
@@ -91,7 +91,7 @@ def _short(op: str) -> str:
     return op.removeprefix("torch.ops.").removeprefix("_c10d_functional.").removesuffix(".default")
 
 
-def _tensors(records: Sequence[Record]) -> tuple[tuple[str, str], ...] | None:
+def _tensors(records: Sequence[TorchRecord]) -> tuple[tuple[str, str], ...] | None:
     lists = [mapping(record.json()).get("ops") for record in records if record.name == names.TENSOR_META]
     ops = [op for listed in lists for op in mappings(listed)]
     if not all(isinstance(listed, list) for listed in lists) or not any("outputs" in op for op in ops):

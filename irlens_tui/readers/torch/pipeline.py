@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from irlens_tui.readers.torch import names
-from irlens_tui.readers.torch.records import Record
+from irlens_tui.readers.torch.records import TorchRecord
 
 _LOWERING_ARTIFACTS = ("fx_graph_", "inductor_", names.KERNEL_INFO)
 
@@ -15,7 +15,7 @@ _LOWERING_ARTIFACTS = ("fx_graph_", "inductor_", names.KERNEL_INFO)
 class Lowering:
     """One run of Inductor: from a post-grad graph to code."""
 
-    records: list[Record] = field(default_factory=list)
+    records: list[TorchRecord] = field(default_factory=list)
     stage: int = -1
     pass_number: int = -1
 
@@ -39,10 +39,10 @@ class Lowering:
 
 
 @dataclass
-class Graph:
+class TracedGraph:
     """What one call of the backend logged. A compile has several under DDP, or after a restart."""
 
-    records: list[Record] = field(default_factory=list)
+    records: list[TorchRecord] = field(default_factory=list)
     """The stages before Inductor, and any pairs of before and after among them."""
     stages: set[str] = field(default_factory=set)
     forward: Lowering | None = None
@@ -71,15 +71,15 @@ def pass_number(name: str) -> int | None:
     return int(match[1]) if match and match[1] else None
 
 
-def sort_records(records: Iterable[Record]) -> tuple[list[Graph], list[Record]]:
+def sort_records(records: Iterable[TorchRecord]) -> tuple[list[TracedGraph], list[TorchRecord]]:
     """The graphs, and the artifacts that belong to no lowering."""
-    runs: list[Graph | Lowering] = []
+    runs: list[TracedGraph | Lowering] = []
     artifacts = []
     for record in records:
         name, run = record.name, runs[-1] if runs else None
         if name in names.TRACING:
-            if not isinstance(run, Graph) or name in run.stages:
-                runs.append(run := Graph())
+            if not isinstance(run, TracedGraph) or name in run.stages:
+                runs.append(run := TracedGraph())
             run.stages.add(name)
         elif (stage := lowering_stage(name)) is not None:
             number = pass_number(name) if stage == names.PASS else None
@@ -90,7 +90,7 @@ def sort_records(records: Iterable[Record]) -> tuple[list[Graph], list[Record]]:
                 run.pass_number = number
         elif names.pair_side(name) or name.startswith("vllm_post_grad."):
             if run is None:
-                runs.append(run := Graph())
+                runs.append(run := TracedGraph())
         elif not (isinstance(run, Lowering) and name.startswith(_LOWERING_ARTIFACTS)):
             artifacts.append(record)
             continue
@@ -108,15 +108,15 @@ class _Matcher:
     """Gives each lowering to its graph, or to none where that would be a guess."""
 
     def __init__(self) -> None:
-        self._graphs: list[Graph] = []
-        self._owed_backward: dict[str, Graph] = {}
+        self._graphs: list[TracedGraph] = []
+        self._owed_backward: dict[str, TracedGraph] = {}
         """By AOT number, or where the code has none, by position."""
         self._unlowered = 0
         self._interleaved = False
 
-    def match(self, runs: Iterable[Graph | Lowering]) -> list[Graph]:
+    def match(self, runs: Iterable[TracedGraph | Lowering]) -> list[TracedGraph]:
         for run in runs:
-            if isinstance(run, Graph):
+            if isinstance(run, TracedGraph):
                 self._graphs.append(run)
                 self._unlowered += any(stage.startswith("aot_") for stage in run.stages)
                 continue
@@ -129,19 +129,19 @@ class _Matcher:
                 self._add_forward(run, free)
         return self._graphs
 
-    def _add_forward(self, lowering: Lowering, graph: Graph | None) -> None:
+    def _add_forward(self, lowering: Lowering, graph: TracedGraph | None) -> None:
         # Cached graphs are loaded on several threads, and their records interleave.
         cached = lowering.cached
         self._interleaved = cached and (self._interleaved or self._unlowered > 1)
         if graph is None or self._interleaved:
-            self._graphs.append(graph := Graph(detached=bool(self._graphs)))
+            self._graphs.append(graph := TracedGraph(detached=bool(self._graphs)))
         self._unlowered = max(0, self._unlowered - 1) if cached else 0
         self._interleaved &= self._unlowered > 0
         graph.forward = lowering
         if graph.trains:
             self._owed_backward[lowering.aot_number or f"#{len(self._graphs)}"] = graph
 
-    def _add_backward(self, lowering: Lowering, free: Graph | None) -> None:
+    def _add_backward(self, lowering: Lowering, free: TracedGraph | None) -> None:
         owed = self._owed_backward
         graph = owed.pop(lowering.aot_number, None)
         if graph is None and len(owed) == 1:
@@ -149,5 +149,5 @@ class _Matcher:
         if graph is None and not owed and free and free.trains:
             graph = free
         if graph is None:
-            self._graphs.append(graph := Graph(detached=bool(self._graphs)))
+            self._graphs.append(graph := TracedGraph(detached=bool(self._graphs)))
         graph.backward = lowering

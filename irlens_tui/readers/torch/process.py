@@ -9,10 +9,10 @@ from irlens_tui.model.program import Communicates, CompileLog, FinalGraphs, HasC
 from irlens_tui.model.stack import Frame
 from irlens_tui.readers.base import rank_node
 from irlens_tui.readers.torch import names
-from irlens_tui.readers.torch.code import Outline
+from irlens_tui.readers.torch.code import CodeSummary
 from irlens_tui.readers.torch.outputs import final_graphs, node_stacks, output
-from irlens_tui.readers.torch.records import Record
-from irlens_tui.readers.torch.sections import NO_ID, Compile, CompileId, Origin, Section
+from irlens_tui.readers.torch.records import TorchRecord
+from irlens_tui.readers.torch.sections import NO_ID, CompileId, CompileSection, ProcessInfo, TraceSection
 from irlens_tui.readers.torch.summary import summary
 from irlens_tui.readers.torch.vllm_log import Models
 
@@ -22,7 +22,7 @@ class News:
 
     def __init__(self) -> None:
         self.ranks: list[Item] = []
-        self.sections: dict[Section, None] = {}
+        self.sections: dict[TraceSection, None] = {}
         self.facts: list[Item] = []
         self._told: set[type] = set()
 
@@ -39,13 +39,13 @@ class News:
 
 
 class Process:
-    def __init__(self, news: News, origin: Origin) -> None:
+    def __init__(self, news: News, origin: ProcessInfo) -> None:
         self.origin = origin
         self.rank: int | None = None
         self._news = news
-        self._sections: dict[tuple[Hashable, CompileId], Section] = {}
-        self._frames: defaultdict[Hashable, list[Compile]] = defaultdict(list)
-        self._compiles: defaultdict[str, list[Compile]] = defaultdict(list)
+        self._sections: dict[tuple[Hashable, CompileId], TraceSection] = {}
+        self._frames: defaultdict[Hashable, list[CompileSection]] = defaultdict(list)
+        self._compiles: defaultdict[str, list[CompileSection]] = defaultdict(list)
         self._models = Models(news.sections)
         self._has_vllm = False
 
@@ -55,8 +55,8 @@ class Process:
         self._models.forget()
         self._news.ranks.append(node)
 
-    def add(self, record: Record, compile_id: CompileId, value: object = None) -> Section:
-        """`value` is the outline of generated code, or the payload of a record in `READ_BY_SCAN`."""
+    def add(self, record: TorchRecord, compile_id: CompileId, value: object = None) -> TraceSection:
+        """`value` is the summary of generated code, or the payload of a record in `READ_BY_SCAN`."""
         section = self._models.section_for(record, compile_id, value, self.origin)
         section = section or self._section(record, compile_id)
         section.add(record)
@@ -66,15 +66,15 @@ class Process:
         self._has_vllm |= record.name.startswith("vllm_")
         if record.name == names.SCHEDULE:
             self._news.tell_once(Communicates())
-        if isinstance(value, Outline):
+        if isinstance(value, CodeSummary):
             self._news.facts += section.add_code(record, value)
         elif record.name == names.KERNEL_INFO:
             self._news.facts += section.add_kernel_info(value)
         return section
 
-    def _announce(self, section: Section) -> None:
+    def _announce(self, section: TraceSection) -> None:
         summarise = None
-        if isinstance(section, Compile):
+        if isinstance(section, CompileSection):
             summarise = partial(summary, section)
             self._compiles[section.name].append(section)
             self._news.tell_once(HasCompiles())
@@ -92,19 +92,19 @@ class Process:
         begun = [own for own in self._compiles.get(compile_name, ()) if own.records[0].start <= offset]
         return begun[-1].key if begun else self.origin.parent
 
-    def _section(self, record: Record, compile_id: CompileId) -> Section:
+    def _section(self, record: TorchRecord, compile_id: CompileId) -> TraceSection:
         """An id that starts again is a new compile."""
         section = self._sections.get((self.rank, compile_id))
         begins = record.name in (names.START, names.RECOMPILE_REASONS)
-        if section is None or (begins and isinstance(section, Compile) and section.started):
+        if section is None or (begins and isinstance(section, CompileSection) and section.started):
             section = self._sections[self.rank, compile_id] = self._new_section(record, compile_id)
         return section
 
-    def _new_section(self, first: Record, compile_id: CompileId) -> Section:
+    def _new_section(self, first: TorchRecord, compile_id: CompileId) -> TraceSection:
         if compile_id == NO_ID:
-            return Section(first, self.origin)
+            return TraceSection(first, self.origin)
         autograd, frame, number = compile_id
-        compiled = Compile(first, self.origin, compile_id)
+        compiled = CompileSection(first, self.origin, compile_id)
         # A compile that hits the recompile limit is not named by any record of its own.
         earlier = self._frames[self.rank, autograd, frame]
         if number and earlier:
@@ -112,7 +112,7 @@ class Process:
         earlier.append(compiled)
         return compiled
 
-    def name_frame(self, compiled: Compile, function: Frame) -> None:
+    def name_frame(self, compiled: CompileSection, function: Frame) -> None:
         """A log names the function only when it recompiles, which names the earlier compiles too."""
         compiled.function = function
         autograd, frame, _ = compiled.id

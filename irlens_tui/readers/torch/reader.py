@@ -51,9 +51,9 @@ class _LazyScan(Scan):
         self._scan: Scan | None = None
 
     def read(self) -> Iterator[Iterable[Item]]:
-        from irlens_tui.readers.torch.scan import TraceScan
+        from irlens_tui.readers.torch.scan import TorchTraceScan
 
-        self._scan = self._scan or TraceScan(self._as_torch_wrote_it(), self._rank)
+        self._scan = self._scan or TorchTraceScan(self._as_torch_wrote_it(), self._rank)
         return self._scan.read()
 
     def _as_torch_wrote_it(self) -> Source:

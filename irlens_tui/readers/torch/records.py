@@ -38,7 +38,7 @@ class Content:
 
 
 @dataclass(slots=True, eq=False)
-class Record(ABC):
+class TorchRecord(ABC):
     source: Source
     name: str
     start: int
@@ -76,7 +76,7 @@ class Record(ABC):
             return None
 
 
-class TraceRecord(Record):
+class TraceRecord(TorchRecord):
     """In a TORCH_TRACE log: a line of JSON, then the payload's lines, each behind a tab."""
 
     __slots__ = ()
@@ -149,7 +149,7 @@ def _pretty(value: object) -> Text | None:
     return text
 
 
-def envelopes(records: Sequence[Record]) -> Text:
+def envelopes(records: Sequence[TorchRecord]) -> Text:
     """The JSON of many small records, one to a line."""
     lines = b"\n".join(record.source.read(record.start, record.end) for record in records).split(b"\n")
     kept = (line[header.end() - 1 :] if (header := HEADER.match(line)) else line for line in lines)

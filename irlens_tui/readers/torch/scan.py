@@ -11,10 +11,10 @@ from irlens_tui.readers.base import rank_node
 from irlens_tui.readers.json_text import loads
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.torch import index, names
-from irlens_tui.readers.torch.code import outline
+from irlens_tui.readers.torch.code import summarise_code
 from irlens_tui.readers.torch.process import News, Process
-from irlens_tui.readers.torch.records import Record, TraceRecord
-from irlens_tui.readers.torch.sections import Compile, CompileId, Origin, Section
+from irlens_tui.readers.torch.records import TorchRecord, TraceRecord
+from irlens_tui.readers.torch.sections import CompileId, CompileSection, ProcessInfo, TraceSection
 from irlens_tui.readers.torch.timing import logged_events, outermost_spans
 from irlens_tui.storage.source import Block, Source
 
@@ -23,13 +23,13 @@ from irlens_tui.storage.source import Block, Source
 class _Open:
     """A record whose end is not known yet."""
 
-    record: Record
+    record: TorchRecord
     process: Process
     compile_id: CompileId
     fields: Any
 
 
-class TraceScan(LogScan):
+class TorchTraceScan(LogScan):
     layout = "torch-3"
 
     def __init__(self, source: Source, named_rank: int | None) -> None:
@@ -82,12 +82,12 @@ class TraceScan(LogScan):
             process = self._processes.get(outermost.pid)
             yield process and process.key_of(outermost.compile, outermost.offset), outermost.span
 
-    def _begin_block(self, start: int, end: int, outline_lines: list[str]) -> None:
+    def _begin_block(self, start: int, end: int, summary_lines: list[str]) -> None:
         if self._open and start != self._indexed:  # A line over the limit was skipped.
             self._open.record.last = True
             self._close(self._open, self._indexed)
         elif self._open and self._open.record.name in names.CODE:
-            self._open.fields = self._open.fields + outline_lines
+            self._open.fields = self._open.fields + summary_lines
         self._indexed = end
 
     def _begin_record(self, start: int, pid: int | None, name: str, context: list[Any], fields: Any) -> None:
@@ -102,7 +102,7 @@ class TraceScan(LogScan):
 
     def _new_process(self, pid: int | None, files: dict[int | None, str]) -> Process:
         is_first = pid == next(iter(self._processes), pid)
-        origin = Origin(self.source.path, files, pid=None if is_first else pid)
+        origin = ProcessInfo(self.source.path, files, pid=None if is_first else pid)
         process = self._processes[pid] = Process(self._news, origin)
         if self._named_rank is not None:
             process.set_rank(self._named_rank)
@@ -128,16 +128,16 @@ class TraceScan(LogScan):
         self._own_files.add((process, number))
         process.origin.files[number] = path
 
-    def _close(self, opened: _Open, end: int) -> Section:
+    def _close(self, opened: _Open, end: int) -> TraceSection:
         self._open, record, name = None, opened.record, opened.record.name
         record.end = end
         value: object = None
         if name in names.CODE:
-            value = outline(opened.fields)
+            value = summarise_code(opened.fields)
         elif name in names.READ_BY_SCAN:
             value = self._payload(opened)
         section = opened.process.add(record, opened.compile_id, value)
-        if name in (names.START, names.METRICS) and isinstance(section, Compile):
+        if name in (names.START, names.METRICS) and isinstance(section, CompileSection):
             section.describe(*opened.fields)
         elif name == names.DYNAMO_GRAPH and opened.fields:
             self._news.tell_once(Communicates())

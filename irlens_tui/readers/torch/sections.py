@@ -10,8 +10,8 @@ from irlens_tui.model.records import Kernel
 from irlens_tui.model.stack import Frame, Stack
 from irlens_tui.readers.json_text import integer, mapping
 from irlens_tui.readers.torch import diagnostics, names, notes
-from irlens_tui.readers.torch.code import Outline, kernel_key
-from irlens_tui.readers.torch.records import Record
+from irlens_tui.readers.torch.code import CodeSummary, kernel_key
+from irlens_tui.readers.torch.records import TorchRecord
 from irlens_tui.readers.torch.steps import section_nodes
 
 
@@ -28,7 +28,7 @@ class CompileId(NamedTuple):
 NO_ID = CompileId(None, None, None)
 
 
-class Origin(NamedTuple):
+class ProcessInfo(NamedTuple):
     """What all the sections of one process share."""
 
     path: str
@@ -43,25 +43,25 @@ class Origin(NamedTuple):
     """For the output of TORCH_LOGS, the words that its messages show to be set."""
 
 
-class Section:
+class TraceSection:
     under_vllm = False
 
-    def __init__(self, first: Record, origin: Origin, tag: str = "section") -> None:
+    def __init__(self, first: TorchRecord, origin: ProcessInfo, tag: str = "section") -> None:
         self.key: Hashable = (tag, *first.key)
         self.origin = origin
-        self.records: list[Record] = []
+        self.records: list[TorchRecord] = []
         self.cached = False
         self.cut = False
         self._is_vllm_warm_start = False
         self._logged_error = False
-        self._code: Record | None = None
+        self._code: TorchRecord | None = None
         self._kernel_info: Mapping[str, Any] = {}
 
     @property
     def failed(self) -> bool:
         return self._logged_error
 
-    def add(self, record: Record) -> None:
+    def add(self, record: TorchRecord) -> None:
         self.records.append(record)
         self._logged_error |= record.name == names.ERROR
         self.cached |= record.shows_cache_hit
@@ -69,10 +69,10 @@ class Section:
         if names.LOWERING.get(record.name, names.WRAPPER) < names.WRAPPER:
             self._code, self._kernel_info = None, {}
 
-    def add_code(self, code: Record, outline: Outline) -> Iterator[Kernel]:
-        code.aot_id, code.kernels = outline.aot_id, tuple(outline.kernels)
+    def add_code(self, code: TorchRecord, summary: CodeSummary) -> Iterator[Kernel]:
+        code.aot_id, code.kernels = summary.aot_id, tuple(summary.kernels)
         self._code = code if code.kernels else self._code
-        for name, stem in outline.kernels.items():
+        for name, stem in summary.kernels.items():
             yield self._kernel(code, name, stem)
         self._kernel_info = {}
 
@@ -83,7 +83,7 @@ class Section:
             yield from [self._kernel(self._code, name) for name in self._code.kernels]
             self._kernel_info = {}
 
-    def _kernel(self, code: Record, name: str, source_key: str | None = None) -> Kernel:
+    def _kernel(self, code: TorchRecord, name: str, source_key: str | None = None) -> Kernel:
         info = mapping(self._kernel_info.get(name))
         pairs = info["only_config"] if isinstance(info.get("only_config"), list) else ()
         config = {str(pair[0]): pair[1] for pair in pairs if isinstance(pair, list) and len(pair) == 2}
@@ -138,8 +138,8 @@ class Section:
         return diagnostics.stacks(self.records, self.origin.files)
 
 
-class Compile(Section):
-    def __init__(self, first: Record, origin: Origin, compile_id: CompileId) -> None:
+class CompileSection(TraceSection):
+    def __init__(self, first: TorchRecord, origin: ProcessInfo, compile_id: CompileId) -> None:
         super().__init__(first, origin)
         self.id = compile_id
         self.started = False
@@ -178,7 +178,7 @@ class Compile(Section):
         parts = [str(number) for number in numbers if number is not None]
         return "/".join(parts if autograd is None else [f"!{autograd}", *parts])
 
-    def add(self, record: Record) -> None:
+    def add(self, record: TorchRecord) -> None:
         super().add(record)
         self.started |= record.name == names.START
         self._broke |= record.name == names.GRAPH_BREAK

@@ -9,16 +9,16 @@ from irlens_tui.readers.torch import names, notes
 from irlens_tui.readers.torch.code import kernel_nodes
 from irlens_tui.readers.torch.graph_text import input_types
 from irlens_tui.readers.torch.links import linked
-from irlens_tui.readers.torch.pipeline import Graph, Lowering, lowering_stage, pass_number, sort_records
-from irlens_tui.readers.torch.records import Record, envelopes
+from irlens_tui.readers.torch.pipeline import Lowering, TracedGraph, lowering_stage, pass_number, sort_records
+from irlens_tui.readers.torch.records import TorchRecord, envelopes
 
 _HEADLINES = (names.RECOMPILE_REASONS, names.GRAPH_BREAK, names.ERROR, names.LIMIT_WARNING, "vllm_")
 """The artifacts that are not tucked away in a group."""
 _STEPS, _GROUPS, _HEADLINE, _KERNELS, _ARTIFACTS = range(5)
 
 
-def section_nodes(key: Hashable, records: Sequence[Record], under_vllm: bool = False) -> list[Node]:
-    by_subgraph: defaultdict[str, list[Record]] = defaultdict(list)
+def section_nodes(key: Hashable, records: Sequence[TorchRecord], under_vllm: bool = False) -> list[Node]:
+    by_subgraph: defaultdict[str, list[TorchRecord]] = defaultdict(list)
     for record in records:
         by_subgraph[record.subgraph].append(record)
     layout = _Layout(under_vllm)
@@ -33,7 +33,7 @@ def section_nodes(key: Hashable, records: Sequence[Record], under_vllm: bool = F
     ]
 
 
-def _identity(graph: Graph) -> tuple[Hashable, ...]:
+def _identity(graph: TracedGraph) -> tuple[Hashable, ...]:
     """Its text, then the types of its inputs, then only which stage it starts at."""
     lowered = graph.forward or graph.backward
     records = graph.records or (lowered.records if lowered else [])
@@ -49,7 +49,7 @@ class _Layout:
         self.nodes: list[Node] = []
         self._under_vllm = under_vllm
         self._groups: set[Hashable] = set()
-        self._befores: dict[str, Record] = {}
+        self._befores: dict[str, TorchRecord] = {}
 
     def group(
         self, parent: Hashable, name: str, order: int = _GROUPS, note: str = "", tag: str = ""
@@ -60,7 +60,7 @@ class _Layout:
             self.nodes.append(Node(key, parent, name, order=order, note=note))
         return key
 
-    def add_section(self, key: Hashable, records: Sequence[Record]) -> None:
+    def add_section(self, key: Hashable, records: Sequence[TorchRecord]) -> None:
         graphs, artifacts = sort_records(records)
         # Stderr does not say that a graph was split, but the later pieces come without a graph of Dynamo's.
         split = any(record.name == names.DDP_SPLIT for record in artifacts) or (
@@ -80,20 +80,20 @@ class _Layout:
             )
         self._add_artifacts(key, artifacts)
 
-    def _add_loaded_graph(self, parent: Hashable, number: int, graph: Graph, split: bool) -> None:
+    def _add_loaded_graph(self, parent: Hashable, number: int, graph: TracedGraph, split: bool) -> None:
         """vLLM loads cached graphs on several threads, so their numbers differ between two warm starts."""
         key = self.group(parent, f"graph_{number}", note=notes.DETACHED if graph.detached else "")
         former_ids = ("./",) if number == 1 else ()
         self.nodes[-1] = self.nodes[-1]._replace(identity=_identity(graph), former_ids=former_ids)
         self._add_graph(key, graph, split)
 
-    def _add_graph(self, key: Hashable, graph: Graph, split: bool) -> None:
+    def _add_graph(self, key: Hashable, graph: TracedGraph, split: bool) -> None:
         def home(direction: str) -> Hashable:
             return self.group(key, direction) if graph.trains else key
 
-        previous: Record | None = None
+        previous: TorchRecord | None = None
         pre_grad = None
-        halves: dict[str, Record] = {}
+        halves: dict[str, TorchRecord] = {}
         for record in graph.records:
             name = record.name
             base, note = previous, ""
@@ -115,11 +115,11 @@ class _Layout:
         if graph.backward:
             self._add_lowering(home("backward"), graph.backward, halves.get(names.BACKWARD))
 
-    def _add_lowering(self, key: Hashable, lowering: Lowering, previous: Record | None) -> None:
+    def _add_lowering(self, key: Hashable, lowering: Lowering, previous: TorchRecord | None) -> None:
         cached = lowering.cached
-        graph: Record | None = None
+        graph: TorchRecord | None = None
         """The latest post-grad graph."""
-        before_passes: Record | None = None
+        before_passes: TorchRecord | None = None
         artifacts = []
         for record in lowering.records:
             stage = lowering_stage(record.name)
@@ -146,7 +146,9 @@ class _Layout:
                 graph = record
         self._add_artifacts(key, artifacts)
 
-    def _add_step(self, parent: Hashable, record: Record, base: Record | None, note: str = "") -> None:
+    def _add_step(
+        self, parent: Hashable, record: TorchRecord, base: TorchRecord | None, note: str = ""
+    ) -> None:
         text = partial(record.text, "fx")
         node = Node(record.key, parent, record.name, "step", note=note, text=text, base=base and base.key)
         # AOTAutograd traces Dynamo's Python-level graph anew, into ATen ops.
@@ -158,7 +160,7 @@ class _Layout:
             node._replace(translates_base=translates, is_result=record.name in names.AFTER_POST_GRAD)
         )
 
-    def _add_paired(self, parent: Hashable, record: Record) -> None:
+    def _add_paired(self, parent: Hashable, record: TorchRecord) -> None:
         side, subject = names.pair_side(record.name) or ("", "")
         base = self._befores.pop(subject, None)
         if side == "before":
@@ -168,7 +170,7 @@ class _Layout:
             Node(record.key, parent, record.name, "step", note=note, text=record.text, base=base and base.key)
         )
 
-    def _add_post_grad_pass(self, parent: Hashable, record: Record, base: Record | None) -> None:
+    def _add_post_grad_pass(self, parent: Hashable, record: TorchRecord, base: TorchRecord | None) -> None:
         match = names.VLLM_PASS.fullmatch(record.name)
         if match is None:
             self._add_step(parent, record, base, notes.WITH_INDUCTOR if base else notes.NO_BEFORE)
@@ -183,7 +185,13 @@ class _Layout:
         self._add_pass(parent, record, base, match[2], " ".join(caveats), label)
 
     def _add_pass(
-        self, parent: Hashable, record: Record, base: Record | None, name: str, note: str, label: str = ""
+        self,
+        parent: Hashable,
+        record: TorchRecord,
+        base: TorchRecord | None,
+        name: str,
+        note: str,
+        label: str = "",
     ) -> None:
         """Its number is no part of its name: the same pass has other numbers in other ranges."""
         self.nodes.append(
@@ -201,7 +209,12 @@ class _Layout:
         )
 
     def _add_code(
-        self, parent: Hashable, record: Record, graph: Record | None, lowering: Lowering, why_alone: str
+        self,
+        parent: Hashable,
+        record: TorchRecord,
+        graph: TorchRecord | None,
+        lowering: Lowering,
+        why_alone: str,
     ) -> None:
         text = code = partial(record.text, names.CODE[record.name])
         if graph:
@@ -216,7 +229,7 @@ class _Layout:
             stack_traces = next((r.json() for r in lowering.records if r.name == names.KERNEL_STACKS), None)
             self.nodes += kernel_nodes(record.key, group, record.kernels, code, stack_traces)
 
-    def _add_artifacts(self, parent: Hashable, records: Sequence[Record]) -> None:
+    def _add_artifacts(self, parent: Hashable, records: Sequence[TorchRecord]) -> None:
         bulk = [record for record in records if record.name == names.BULK]
         for record in records:
             if record.name == names.BULK and record is not bulk[0]:

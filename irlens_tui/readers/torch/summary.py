@@ -15,8 +15,8 @@ from irlens_tui.readers.torch.diagnostics import (
     failure,
     metrics_in,
 )
-from irlens_tui.readers.torch.records import Record
-from irlens_tui.readers.torch.sections import Compile
+from irlens_tui.readers.torch.records import TorchRecord
+from irlens_tui.readers.torch.sections import CompileSection
 from irlens_tui.readers.torch.tracebacks import frames_of
 
 _BREAK_PLACE = re.compile(r"in user code at (.*):(\d{1,9})\s*$", re.MULTILINE)
@@ -37,7 +37,7 @@ _BREAKS_NOT_LOGGED = (
 )
 
 
-def summary(compiled: Compile) -> CompileSummary:
+def summary(compiled: CompileSection) -> CompileSummary:
     records = list(compiled.records)
     metrics = next(metrics_in(records, names.METRICS), {})
     breaks = [_graph_break(record) for record in records if record.name == names.GRAPH_BREAK]
@@ -67,7 +67,7 @@ def _total_us(metrics: Mapping[str, Any]) -> float | None:
     return None
 
 
-def _cache(compiled: Compile) -> str | None:
+def _cache(compiled: CompileSection) -> str | None:
     """Inductor's outcome counts before AOTAutograd's, since it saves the most."""
     outcomes: dict[str, dict[str, None]] = {}
     for lookup in cache_lookups(compiled.records):
@@ -77,7 +77,7 @@ def _cache(compiled: Compile) -> str | None:
     return "hit" if compiled.cached else None
 
 
-def _recompile(compiled: Compile, metrics: Mapping[str, Any]) -> Reason | None:
+def _recompile(compiled: CompileSection, metrics: Mapping[str, Any]) -> Reason | None:
     """The failed guard of the latest earlier compile."""
     kinds = (names.RECOMPILE_REASONS, names.LIMIT_WARNING)
     record = next((record for record in compiled.records if record.name in kinds), None)
@@ -94,7 +94,7 @@ def _recompile(compiled: Compile, metrics: Mapping[str, Any]) -> Reason | None:
     return Reason(text, innermost_own(frames) or compiled.function, record.key if record else None)
 
 
-def _graph_break(record: Record) -> Reason:
+def _graph_break(record: TorchRecord) -> Reason:
     message = record.text("text").content
     said = _PREAMBLE.sub("", _BREAK_REASON.split(message, maxsplit=1)[-1])
     text = said.strip().partition("\n")[0].strip()
@@ -109,7 +109,7 @@ def _graph_break(record: Record) -> Reason:
     return reason
 
 
-def _why_breaks_unknown(compiled: Compile, metrics: Mapping[str, Any]) -> str:
+def _why_breaks_unknown(compiled: CompileSection, metrics: Mapping[str, Any]) -> str:
     settings = compiled.origin.settings
     if settings is not None:
         return "" if "graph_breaks" in settings else _BREAKS_NOT_PRINTED

@@ -24,7 +24,7 @@ _DEEPEST = 200
 """Real phases nest about 20 deep."""
 
 
-class Event(NamedTuple):
+class PhaseEvent(NamedTuple):
     pid: int | None
     offset: int
     fields: Mapping[str, Any]
@@ -42,11 +42,11 @@ class Outermost(NamedTuple):
 @dataclass(slots=True)
 class _Open:
     name: str
-    begin: Event
+    begin: PhaseEvent
     children: list[Outermost] = field(default_factory=list)
 
 
-def logged_events(source: Source) -> Iterator[Event]:
+def logged_events(source: Source) -> Iterator[PhaseEvent]:
     """A record that cannot be read is passed over. The span that it belongs to then shows as incomplete."""
     held = b""
     for block in source.blocks():
@@ -66,26 +66,26 @@ def logged_events(source: Source) -> Iterator[Event]:
         yield _event(held, block.end - len(held))
 
 
-def _event(record: bytes, offset: int) -> Event:
+def _event(record: bytes, offset: int) -> PhaseEvent:
     prefix, _, rest = record.partition(_MARK)
     writer = _WRITER.search(prefix)
     try:
         fields = mapping(loads(rest.partition(b"\n")[2]))
     except ValueError:
         fields = {}
-    return Event(process_id(int(writer[1])) if writer else None, offset, fields)
+    return PhaseEvent(process_id(int(writer[1])) if writer else None, offset, fields)
 
 
-def listed_events(source: Source) -> Iterator[Event]:
+def listed_events(source: Source) -> Iterator[PhaseEvent]:
     """tlparse keeps them as one JSON list."""
     try:
         events = loads(source.read_all())
     except ValueError as error:
         raise TraceError(f"{source.path}: not valid JSON ({error})") from error
-    return (Event(None, 0, mapping(event)) for event in (events if isinstance(events, list) else ()))
+    return (PhaseEvent(None, 0, mapping(event)) for event in (events if isinstance(events, list) else ()))
 
 
-def outermost_spans(events: Iterable[Event]) -> Iterator[Outermost]:
+def outermost_spans(events: Iterable[PhaseEvent]) -> Iterator[Outermost]:
     stacks: defaultdict[Hashable, list[_Open]] = defaultdict(list)
     for event in events:
         fields = event.fields
@@ -108,7 +108,7 @@ def outermost_spans(events: Iterable[Event]) -> Iterator[Outermost]:
             yield from _without_end(opened)
 
 
-def _close(stack: list[_Open], name: str, end: Event) -> Outermost:
+def _close(stack: list[_Open], name: str, end: PhaseEvent) -> Outermost:
     opened = stack.pop()
     while opened.name != name:
         stack[-1].children += _without_end(opened)
@@ -125,5 +125,5 @@ def _without_end(opened: _Open) -> list[Outermost]:
     return [own, *opened.children]
 
 
-def _compile_of(begin: Event) -> str:
+def _compile_of(begin: PhaseEvent) -> str:
     return string(mapping(begin.fields.get("args")).get("compile_id"))

@@ -13,12 +13,12 @@ from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.torch import names
-from irlens_tui.readers.torch.code import outline, outline_lines
+from irlens_tui.readers.torch.code import summarise_code, summary_lines
 from irlens_tui.readers.torch.files import artifact_node
 from irlens_tui.readers.torch.graph_text import lacks_return
 from irlens_tui.readers.torch.process import News, Process
-from irlens_tui.readers.torch.records import Content, Record, sniffed
-from irlens_tui.readers.torch.sections import Compile, CompileId, Origin
+from irlens_tui.readers.torch.records import Content, TorchRecord, sniffed
+from irlens_tui.readers.torch.sections import CompileId, CompileSection, ProcessInfo
 from irlens_tui.readers.torch.timing import listed_events, outermost_spans
 from irlens_tui.storage.source import Source
 
@@ -36,7 +36,7 @@ _FAILURE = re.compile(r"Failure Exception: (.*)\s+Failure Reason: (.*)")
 
 
 @dataclass(slots=True, eq=False)
-class RecordFile(Record):
+class RecordFile(TorchRecord):
     def content(self) -> Content:
         data = self.source.read_all()
         if not self.source.name.endswith(".html"):
@@ -71,7 +71,7 @@ def _metrics(text: str) -> Mapping[str, object]:
 
 def batches(folder: str, files: Sequence[Source], rank: int | None) -> Iterator[list[Item]]:
     news = News()
-    process = Process(news, Origin(folder, {}))
+    process = Process(news, ProcessInfo(folder, {}))
     if rank is not None:
         process.set_rank(rank)
     # What has no number is tlparse's own page of a record that is here too.
@@ -111,11 +111,11 @@ def _add(process: Process, record: RecordFile) -> None:
     value: object = None
     if record.name in names.CODE:
         code = record.content().payload
-        value = outline(outline_lines(code, 0, len(code)))
+        value = summarise_code(summary_lines(code, 0, len(code)))
     elif record.name in names.READ_BY_SCAN:
         value = record.json()
     section = process.add(record, _compile_id(record.source), value)
-    if record.name == names.METRICS and isinstance(section, Compile):
+    if record.name == names.METRICS and isinstance(section, CompileSection):
         page = decode(record.source.read_all())
         if "Failure Exception: " in page:
             failure = _FAILURE.search(_without_markup(page))

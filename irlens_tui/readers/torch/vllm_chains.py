@@ -16,12 +16,12 @@ _SAME_PASS_LIKENESS = 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class Dump:
+class GraphFile:
     source: Source
     digest: bytes
 
     @classmethod
-    def of(cls, source: Source) -> "Dump":
+    def of(cls, source: Source) -> "GraphFile":
         checkpoint()
         return cls(source, hashlib.sha256(source.read_all()).digest())
 
@@ -31,13 +31,13 @@ class PassRun:
     number: int | None
     """None for a pass outside the post-grad pipeline."""
     name: str
-    before: Dump | None
-    after: Dump | None
+    before: GraphFile | None
+    after: GraphFile | None
     inferred: bool = False
 
 
 def pass_runs(
-    number: int | None, name: str, befores: Sequence[Dump], afters: Sequence[Dump]
+    number: int | None, name: str, befores: Sequence[GraphFile], afters: Sequence[GraphFile]
 ) -> list[PassRun]:
     """One pass's inputs with their outputs. Both come in the order of their file numbers."""
     if not befores or not afters:
@@ -55,18 +55,20 @@ def pass_runs(
     ]
 
 
-def _by_likeness(befores: Sequence[Dump], afters: Sequence[Dump]) -> Iterator[tuple[Dump, Dump | None]]:
+def _by_likeness(
+    befores: Sequence[GraphFile], afters: Sequence[GraphFile]
+) -> Iterator[tuple[GraphFile, GraphFile | None]]:
     """Two inputs can give one output, and one input two. The first of each always belong together."""
     lines = {dump: set(map(hash, dump.source.read_all().split(b"\n"))) for dump in (*befores, *afters)}
 
-    def likeness(before: Dump, after: Dump) -> float:
+    def likeness(before: GraphFile, after: GraphFile) -> float:
         checkpoint()
         return len(lines[before] & lines[after]) / len(lines[before] | lines[after])
 
     made_from = {after: max(befores, key=lambda before: likeness(before, after)) for after in afters}
     made_from[afters[0]] = befores[0]
     for before in befores:
-        outputs: list[Dump | None] = [after for after in afters if made_from[after] is before]
+        outputs: list[GraphFile | None] = [after for after in afters if made_from[after] is before]
         if not outputs:
             best = max(afters, key=lambda after: likeness(before, after))
             alike = likeness(before, best) >= _SAME_PASS_LIKENESS * likeness(made_from[best], best)

@@ -9,7 +9,7 @@ from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.readers.torch import notes
 from irlens_tui.readers.torch.files import artifact_node, graph_text, kernel_items
-from irlens_tui.readers.torch.vllm_chains import Dump, PassRun, chains, pass_runs
+from irlens_tui.readers.torch.vllm_chains import GraphFile, PassRun, chains, pass_runs
 from irlens_tui.storage.source import Source
 
 _PASS_FILE = re.compile(
@@ -60,11 +60,13 @@ def _artifacts(parent: Hashable, group: str, files: Mapping[str, Source], owner:
 
 
 def _chain_nodes(parent: Hashable, files: Mapping[Source, re.Match[str]]) -> Iterator[Item]:
-    sides: defaultdict[tuple[int | None, str], dict[str, list[Dump]]] = defaultdict(lambda: defaultdict(list))
+    sides: defaultdict[tuple[int | None, str], dict[str, list[GraphFile]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
     for source, match in sorted(files.items(), key=lambda file: int(file[1]["count"])):
         position = int(match["number"]) if match["number"] else None
         try:
-            sides[position, match["name"]][match["side"]].append(Dump.of(source))
+            sides[position, match["name"]][match["side"]].append(GraphFile.of(source))
         except TraceError as error:
             yield Problem("", str(error))
     runs = [run for which, own in sides.items() for run in pass_runs(*which, own["before"], own["after"])]
@@ -121,5 +123,5 @@ def _note(run: PassRun, has_base: bool) -> str:
     return notes.INFERRED if run.inferred else ""
 
 
-def _files(before: Dump | None, after: Dump | None = None) -> dict[str, object]:
+def _files(before: GraphFile | None, after: GraphFile | None = None) -> dict[str, object]:
     return {side: dump.source.path for side, dump in (("before", before), ("after", after)) if dump}

@@ -6,16 +6,16 @@ from typing import Any
 from irlens_tui.model.node import Node
 from irlens_tui.readers.json_text import integer, mapping, string
 from irlens_tui.readers.torch import names, notes
-from irlens_tui.readers.torch.records import Record
-from irlens_tui.readers.torch.sections import NO_ID, CompileId, Origin, Section
+from irlens_tui.readers.torch.records import TorchRecord
+from irlens_tui.readers.torch.sections import NO_ID, CompileId, ProcessInfo, TraceSection
 
 _OF_MODEL = ("vllm_patterns.", "vllm_piecewise_split_graph", names.VLLM_END)
 
 
-class Part(Section):
+class Part(TraceSection):
     """A model, or one of its subgraphs."""
 
-    def __init__(self, first: Record, origin: Origin, name: str, family: str) -> None:
+    def __init__(self, first: TorchRecord, origin: ProcessInfo, name: str, family: str) -> None:
         super().__init__(first, origin, family)
         self._name, self._family = name, family
 
@@ -24,11 +24,11 @@ class Part(Section):
         return node._replace(order=0, note="", family=self._family)
 
 
-class Range(Section):
+class Range(TraceSection):
     under_vllm = True
 
     def __init__(
-        self, first: Record, subgraph: Part, start: Mapping[str, Any], compile_id: CompileId
+        self, first: TorchRecord, subgraph: Part, start: Mapping[str, Any], compile_id: CompileId
     ) -> None:
         super().__init__(first, subgraph.origin._replace(parent=subgraph.key, pid=None))
         self.subgraph, self.compile_id = subgraph, compile_id
@@ -56,7 +56,7 @@ class Range(Section):
 class Models:
     """Follows the model that is being compiled, to say which records are its."""
 
-    def __init__(self, touched: dict[Section, None]) -> None:
+    def __init__(self, touched: dict[TraceSection, None]) -> None:
         """Adds to `touched` the sections that change without getting a record, parents first."""
         self._touched = touched
         self._model: Part | None = None
@@ -68,8 +68,8 @@ class Models:
         self._model = self._range = None
 
     def section_for(
-        self, record: Record, compile_id: CompileId, value: object, origin: Origin
-    ) -> Section | None:
+        self, record: TorchRecord, compile_id: CompileId, value: object, origin: ProcessInfo
+    ) -> TraceSection | None:
         """`value` is the payload of a config or of a range's start."""
         name = record.name
         if name in (names.VLLM_CONFIG, names.VLLM_RANGE, names.VLLM_END):
@@ -92,7 +92,7 @@ class Models:
             return None
         return self._range.subgraph if name.startswith("vllm_submod_") else self._range
 
-    def _subgraph(self, model: Part, record: Record, start: object) -> Part:
+    def _subgraph(self, model: Part, record: TorchRecord, start: object) -> Part:
         name = string(mapping(start).get("submod_name")) or "subgraph"
         if name not in self._subgraphs:
             origin = model.origin._replace(parent=model.key, pid=None)

@@ -13,7 +13,7 @@ _INDUCTORS_AUTOTUNER = ("_inductor/runtime/triton_heuristics.py", "_inductor/tri
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class EventPlace:
     source: Source
     start: int
     end: int

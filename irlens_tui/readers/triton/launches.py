@@ -12,7 +12,7 @@ from irlens_tui.model.records import Launch
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text
 from irlens_tui.readers.json_text import mapping, pretty, string
-from irlens_tui.readers.triton.events import Place, autotuner_role, frames, launch_hash, variant_id
+from irlens_tui.readers.triton.events import EventPlace, autotuner_role, frames, launch_hash, variant_id
 from irlens_tui.readers.triton.index import records
 from irlens_tui.readers.triton.variant import Variant
 from irlens_tui.storage.source import Source
@@ -60,7 +60,7 @@ class LaunchRanges:
                     continue
                 key = keys.get(variant_id(string(event.get("name")), launch_hash(event)))
                 if key is not None:
-                    yield _launch(key, event, Place(self._source, offset + start, offset + end), stacks)
+                    yield _launch(key, event, EventPlace(self._source, offset + start, offset + end), stacks)
 
     def _lines_with_launches(self, spans: list[tuple[int, int]]) -> Iterator[tuple[int, bytes]]:
         """Each once, after its offset, though the spans of several kernels overlap."""
@@ -76,7 +76,7 @@ class LaunchRanges:
                 offset += len(line) + 1
 
 
-def _launch(key: Hashable, event: Mapping[str, Any], place: Place, stacks: _Stacks) -> Launch:
+def _launch(key: Hashable, event: Mapping[str, Any], place: EventPlace, stacks: _Stacks) -> Launch:
     fields: dict[str, object] = {}
     incidental: dict[str, object] = {}
     _flatten(_own_fields(event), "", fields, incidental, 0)
@@ -116,6 +116,6 @@ def _flatten(
             (incidental if name == "data_ptr" else fields)[prefix + name] = item
 
 
-def _text(place: Place) -> Text:
+def _text(place: EventPlace) -> Text:
     event = mapping(place.event(exactly=True))
     return pretty({**_own_fields(event), "stack": event.get("stack")})

@@ -9,7 +9,7 @@ from irlens_tui.model.problem import Problem
 from irlens_tui.readers.base import Scan, rank_node
 from irlens_tui.readers.triton.copies import ParsedFolder, possible_copies
 from irlens_tui.readers.triton.reformatted import as_json_lines
-from irlens_tui.readers.triton.scan import TraceScan
+from irlens_tui.readers.triton.scan import TritonTraceScan
 from irlens_tui.readers.triton.tunings import Tunings
 from irlens_tui.readers.triton.variants import Variants
 from irlens_tui.storage.source import Source
@@ -61,11 +61,11 @@ class _LazyScan(Scan):
     ) -> None:
         super().__init__([source], root)
         self._variants, self._tunings, self._parsed_folder = variants, tunings, parsed_folder
-        self._scan: TraceScan | None = None
+        self._scan: TritonTraceScan | None = None
 
     def read(self) -> Iterator[Iterable[Item]]:
         source = self.sources[0]
         if self._parsed_folder and self._parsed_folder.is_copy(source):
             return iter([[Problem(source.folder, _LEFT_OUT, damage=False)]])
-        self._scan = self._scan or TraceScan(as_json_lines(source), self._variants, self._tunings)
+        self._scan = self._scan or TritonTraceScan(as_json_lines(source), self._variants, self._tunings)
         return self._scan.read()

@@ -15,7 +15,7 @@ from irlens_tui.readers.json_text import integer, mapping, string
 from irlens_tui.readers.pass_log.scan import PassLogScan
 from irlens_tui.readers.pass_log.steps import step_nodes
 from irlens_tui.readers.triton.registers import spill_bytes
-from irlens_tui.readers.triton.replay_process import NEEDED, Outcome, run_script
+from irlens_tui.readers.triton.replay_process import NEEDED, ScriptResult, run_script
 from irlens_tui.storage.raw import Raw
 from irlens_tui.storage.source import ReadOptions, Source
 
@@ -96,13 +96,13 @@ def _target(kernel: Recording) -> tuple[str, int | str, int]:
     return backend, arch, warp_size
 
 
-def _cause(outcome: Outcome) -> str:
+def _cause(outcome: ScriptResult) -> str:
     lines = [line for line in outcome.output.split("\n") if line.strip()]
     errors = [line for line in lines if "error: " in line] or lines[-1:]
     return errors[0].strip()[:_LONGEST_CAUSE] if errors else f"exit status {outcome.status}"
 
 
-def _nodes(kernel: Recording, outcome: Outcome, version: str) -> Iterator[Item]:
+def _nodes(kernel: Recording, outcome: ScriptResult, version: str) -> Iterator[Item]:
     # Diagnostics go to stderr. Put after the dumps, they are read as in a log of both.
     log = outcome.log + gzip.compress(outcome.output.encode() if outcome.status else b"")
     scan = PassLogScan(Source(f"replay of {kernel.name}", ReadOptions(), _Memory(log)))

@@ -29,7 +29,7 @@ _COMPILER_SETTINGS = ("TRITON_", "MLIR_", "LLVM_", "USE_IR_LOC")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScriptResult:
     status: int
     result: Mapping[str, Any]
     output: str
@@ -38,7 +38,7 @@ class Outcome:
     """Gzipped, since it outlives the scratch folder."""
 
 
-def run_script(python: str, files: Mapping[str, str]) -> Outcome:
+def run_script(python: str, files: Mapping[str, str]) -> ScriptResult:
     found = shutil.which(os.path.expanduser(python))
     if found is None:
         raise TraceError(f"{python}: no such program; {NEEDED}")
@@ -50,7 +50,9 @@ def run_script(python: str, files: Mapping[str, str]) -> Outcome:
             # Not the real path: a virtual environment's Python is a link out of it.
             status = _run(os.path.abspath(found), scratch)
             output = _tail(scratch / "output").decode(errors="replace")
-            return Outcome(status, _result(scratch / "result.json"), output, _gzipped(scratch / "passes.log"))
+            return ScriptResult(
+                status, _result(scratch / "result.json"), output, _gzipped(scratch / "passes.log")
+            )
     except OSError as error:
         raise TraceError(f"{python}: the replay could not be run: {error.strerror}; {NEEDED}") from error
 

@@ -8,7 +8,7 @@ from irlens_tui.model.node import Item
 from irlens_tui.model.records import LaunchCount, LaunchLog, TuningLog
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.triton import index
-from irlens_tui.readers.triton.events import Place
+from irlens_tui.readers.triton.events import EventPlace
 from irlens_tui.readers.triton.launches import LaunchRanges
 from irlens_tui.readers.triton.tunings import Tunings
 from irlens_tui.readers.triton.variant import Variant
@@ -16,7 +16,7 @@ from irlens_tui.readers.triton.variants import Variants
 from irlens_tui.storage.source import Block, Source
 
 
-class TraceScan(LogScan):
+class TritonTraceScan(LogScan):
     layout = "triton-2"
 
     def __init__(self, source: Source, variants: Variants, tunings: Tunings) -> None:
@@ -46,13 +46,15 @@ class TraceScan(LogScan):
             elif kind == index.COMPILATION:
                 end, digest, name, facts, traits = fields
                 variant = self._variants.compiled(
-                    Place(self.source, start, end), digest, name, facts, traits, items
+                    EventPlace(self.source, start, end), digest, name, facts, traits, items
                 )
                 self._tried[name][variant] = None
             elif kind == index.TUNING:
                 end, name, best = fields
                 tried = tuple(self._tried.pop(name, ()))
-                self._mark_winner(self._tunings.add(Place(self.source, start, end), name, best, tried), items)
+                self._mark_winner(
+                    self._tunings.add(EventPlace(self.source, start, end), name, best, tried), items
+                )
             elif kind == index.UNKNOWN:
                 self._unknown[fields[0]] += 1
             else:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from irlens_tui.model.records import Launch, Trial, Tuning
 from irlens_tui.readers.json_text import mapping, string
 from irlens_tui.readers.triton.compilation import config_trait
-from irlens_tui.readers.triton.events import Place, in_any_autotuner
+from irlens_tui.readers.triton.events import EventPlace, in_any_autotuner
 from irlens_tui.readers.triton.launches import LaunchRanges
 from irlens_tui.readers.triton.variant import Traits, Variant
 from irlens_tui.readers.triton.variants import Variants
@@ -21,7 +21,7 @@ _OPTIONS = ("warps", "stages")
 
 
 class _Recorded(NamedTuple):
-    place: Place
+    place: EventPlace
     name: str
     tried: Sequence[Variant]
 
@@ -37,7 +37,7 @@ class Tunings:
         self._files.append(launches)
         return len(self._files) == 1
 
-    def add(self, place: Place, name: str, best: str, tried: Sequence[Variant]) -> Variant | None:
+    def add(self, place: EventPlace, name: str, best: str, tried: Sequence[Variant]) -> Variant | None:
         """Returns the winner, if `tried` shows which it is."""
         self._recorded.append(_Recorded(place, name, tried))
         return _only_match(best, tried)

@@ -11,7 +11,7 @@ from irlens_tui.model.problem import TraceError
 from irlens_tui.model.stack import Stack
 from irlens_tui.model.text import LazyText, Text, split_lines
 from irlens_tui.readers.json_text import integer, mapping, pretty, string
-from irlens_tui.readers.triton.events import Place, frames
+from irlens_tui.readers.triton.events import EventPlace, frames
 from irlens_tui.readers.triton.stages import METADATA, PYTHON, STAGE_DIALECTS, stage_nodes
 
 Traits = tuple[tuple[str, str], ...]
@@ -23,7 +23,7 @@ _NO_HASH = "These launches name no compiled variant: the kernel was compiled bef
 
 
 @lru_cache(maxsize=2)
-def _compilation(place: Place) -> Mapping[str, Any]:
+def _compilation(place: EventPlace) -> Mapping[str, Any]:
     """Stepping through a kernel's stages reads one record again and again."""
     event = dict(place.event())
     event["payload"] = {
@@ -38,7 +38,7 @@ class Variant:
     parent: Hashable
     name: str
     hash: str | None
-    compilation: Place | None = None
+    compilation: EventPlace | None = None
     has_ir: bool = False
     traits: Traits = ()
     won: bool = False

@@ -5,7 +5,7 @@ from typing import Any
 
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.records import Kernel, LaunchCount
-from irlens_tui.readers.triton.events import Place, variant_id
+from irlens_tui.readers.triton.events import EventPlace, variant_id
 from irlens_tui.readers.triton.variant import Traits, Variant
 
 
@@ -27,7 +27,13 @@ class Variants:
         return variant
 
     def compiled(
-        self, place: Place, digest: str, name: str, facts: Mapping[str, Any], traits: Any, items: list[Item]
+        self,
+        place: EventPlace,
+        digest: str,
+        name: str,
+        facts: Mapping[str, Any],
+        traits: Any,
+        items: list[Item],
     ) -> Variant:
         """Several processes may compile one hash; the first real record stands for all."""
         variant = self.find(name, digest) or self._create(name, digest, items)

@@ -41,7 +41,7 @@ class Snapshot(NamedTuple):
 FIRST, LAST = Snapshot(float("-inf"), "", BEFORE), Snapshot(float("inf"), "", AFTER)
 
 
-class Section(NamedTuple):
+class LogRange(NamedTuple):
     """Where a file lies in a log."""
 
     start: int
@@ -52,7 +52,7 @@ class Section(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class DumpFile:
     source: Source
-    section: Section | None
+    section: LogRange | None
     name: str
     timestamp: int | None
     tail: str
@@ -99,7 +99,7 @@ class DumpFile:
         return {"file": self.source.path} | ({"section": self.name} if self.section else {})
 
 
-def dump_file(name: str, source: Source, section: Section | None = None) -> DumpFile:
+def dump_file(name: str, source: Source, section: LogRange | None = None) -> DumpFile:
     """`name` is relative to the dump's folder."""
     prefix = MODULE_FILE.match(name)
     assert prefix is not None

@@ -19,7 +19,7 @@ _MODULES_LOOKED_INTO = 20
 """To learn whether the dump has collectives. On a network file system each look takes milliseconds."""
 
 
-class Folders:
+class DumpFolders:
     def __init__(self) -> None:
         self._files: defaultdict[int, dict[str, list[DumpFile]]] = defaultdict(dict)
         """By module id, then by folder."""

@@ -22,7 +22,7 @@ class Pipeline:
     """One run of a pipeline, such as one round of `simplification`."""
 
     name: str
-    parts: list[Snapshot | Pipeline | Pass] = field(default_factory=list)
+    parts: list[Snapshot | Pipeline | HostPass] = field(default_factory=list)
 
     @property
     def first(self) -> Snapshot:
@@ -37,7 +37,7 @@ class Pipeline:
 
 
 @dataclass
-class Pass:
+class HostPass:
     """A pass that ran pipelines of its own."""
 
     pipelines: list[Pipeline]
@@ -86,13 +86,13 @@ class Nesting:
 
     def _parts_up_to(
         self, left: Snapshot, inner: list[Pipeline], resumed: Snapshot
-    ) -> list[Snapshot | Pipeline | Pass]:
+    ) -> list[Snapshot | Pipeline | HostPass]:
         if any(pipeline.name == resumed.after for pipeline in inner):  # The pass is itself a pipeline.
             return [*inner, resumed]
         for index, pipeline in enumerate(inner):
             # Of several passes only the last reported a change, so it ran any pipeline that shows one.
             if left.before == resumed.after or (pipeline.name != left.before and self._changed(pipeline)):
-                return [*inner[:index], Pass(inner[index:], resumed)]
+                return [*inner[:index], HostPass(inner[index:], resumed)]
         return [*inner, resumed]
 
     def _changed(self, pipeline: Pipeline) -> bool:

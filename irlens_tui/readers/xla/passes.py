@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.readers.base import repeated_slug
 from irlens_tui.readers.xla.caveats import NO_TEXT, Caveat, caveat, only_changes_dumped
 from irlens_tui.readers.xla.files import FIRST, LAST, PIPELINE_START, DumpFile, Snapshot
-from irlens_tui.readers.xla.nesting import Nesting, Pass, Pipeline
+from irlens_tui.readers.xla.nesting import HostPass, Nesting, Pipeline
 
 _MIXED = (
     "Several runs wrote this module to one folder, so from step {} on its files are not compared; "
@@ -67,7 +68,7 @@ class _Steps:
         except TraceError:
             return False  # Opening that step reports why.
 
-    def _parts(self, parts: Sequence[Snapshot | Pipeline | Pass], place: _Place) -> Iterator[Node]:
+    def _parts(self, parts: Sequence[Snapshot | Pipeline | HostPass], place: _Place) -> Iterator[Node]:
         totals = Counter(part.name for part in parts if isinstance(part, Pipeline))
         seen: Counter[str] = Counter()
         for part in parts:
@@ -76,13 +77,13 @@ class _Steps:
                 # In front, where a narrow tree does not cut it off.
                 count = f"{seen[part.name]}/{totals[part.name]} " if totals[part.name] > 1 else ""
                 yield from self._pipeline(part, count + part.name, place)
-            elif isinstance(part, Pass):
+            elif isinstance(part, HostPass):
                 yield from self._pass(part, place)
             else:
                 yield self._step(part, place)
 
     def _pipeline(self, pipeline: Pipeline, label: str, place: _Place) -> Iterator[Node]:
-        own = [part.end if isinstance(part, Pass) else part for part in pipeline.parts]
+        own = [part.end if isinstance(part, HostPass) else part for part in pipeline.parts]
         stretches = dict.fromkeys(self._stretches[part] for part in own if isinstance(part, Snapshot))
         group = Node(
             (place.parent, "pipeline", pipeline.first),
@@ -96,7 +97,7 @@ class _Steps:
         yield group
         yield from self._parts(pipeline.parts, place.below(group))
 
-    def _pass(self, outer: Pass, place: _Place) -> Iterator[Node]:
+    def _pass(self, outer: HostPass, place: _Place) -> Iterator[Node]:
         name, first = outer.end.after, outer.pipelines[0].first.number
         slug = f"{name}.{first:04}-{outer.end.number:04}"
         group = Node((place.parent, "pass", outer.end), place.parent, name, slug=slug, order=first)
@@ -152,5 +153,5 @@ def _stretch_slugs(snapshots: Sequence[Snapshot]) -> dict[Snapshot, str]:
         name = snapshot.pipeline
         if previous.pipeline != name or snapshot.after == PIPELINE_START:
             counts[name] += 1
-        slugs[snapshot] = f"{name}~{counts[name]}" if counts[name] > 1 else name
+        slugs[snapshot] = repeated_slug(name, counts[name])
     return slugs

@@ -15,7 +15,7 @@ from irlens_tui.storage.line_prefix import Marker
 from irlens_tui.storage.source import Source
 
 if TYPE_CHECKING:
-    from irlens_tui.readers.xla.folder import Folders
+    from irlens_tui.readers.xla.folder import DumpFolders
 
 _KINDS = ("txt", "ll", "ptx", "o", "cubin", "pb", "pbtxt", "dot", "html", "debug_options")
 _EMITTED = (
@@ -33,7 +33,7 @@ class XlaFolderReader(Reader):
     producer = "XLA"
 
     def __init__(self) -> None:
-        self._folders: Folders | None = None
+        self._folders: DumpFolders | None = None
 
     def claims_name(self, source: Source) -> bool:
         name = uncompressed_name(source.name)
@@ -47,9 +47,9 @@ class XlaFolderReader(Reader):
         return bool(belongs and MODULE_FILE.match(os.path.basename(source.folder)))
 
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
-        from irlens_tui.readers.xla.folder import Folders
+        from irlens_tui.readers.xla.folder import DumpFolders
 
-        self._folders = self._folders or Folders()
+        self._folders = self._folders or DumpFolders()
         names, unplaced = self._folders.name_logs(sources)
         if numbered := [source for source in sources if source not in unplaced]:
             yield OneShotScan(partial(self._folders.add, numbered, names))

@@ -8,7 +8,7 @@ from typing import Any
 from irlens_tui.model.node import Item
 from irlens_tui.model.program import Communicates
 from irlens_tui.readers.log_scan import LogScan
-from irlens_tui.readers.xla.files import DumpFile, Section, dump_file
+from irlens_tui.readers.xla.files import DumpFile, LogRange, dump_file
 from irlens_tui.readers.xla.modules import Advice, modules_of
 from irlens_tui.readers.xla.names import PREFIX
 from irlens_tui.storage.source import Block, Source
@@ -85,7 +85,7 @@ class StdoutScan(LogScan):
         opened, self._open = self._open, None
         if opened is None:
             return
-        section = Section(opened.start, end, ended and opened.unmixed)
+        section = LogRange(opened.start, end, ended and opened.unmixed)
         if not section.whole:
             yield self.source.problem(
                 f"{opened.name} is cut off or mixed with another file", opened.start - 1

@@ -25,7 +25,7 @@ _LARGEST = 1 << 62
 _MOST_DIMENSIONS = 12
 
 
-class Cost(NamedTuple):
+class OpCost(NamedTuple):
     flops: float | None
     bytes: float | None
     arithmetic: Arithmetic = "unknown"
@@ -40,10 +40,10 @@ class _Tensor(NamedTuple):
         return math.prod(self.shape) * self.item_bytes
 
 
-def op_cost(name: str, details: Mapping[str, Any]) -> Cost | None:
+def op_cost(name: str, details: Mapping[str, Any]) -> OpCost | None:
     flops, gigabytes = _positive(details.get("kernel_flop")), _positive(details.get("kernel_num_gb"))
     if flops or gigabytes:  # Inductor's own estimates
-        return Cost(flops, gigabytes and gigabytes * 1e9)
+        return OpCost(flops, gigabytes and gigabytes * 1e9)
     shapes, types = details.get("Input Dims"), details.get("Input type")
     if not isinstance(shapes, list) or not isinstance(types, list):
         return None
@@ -68,7 +68,7 @@ def _tensor(shape: object, kind: object) -> _Tensor | None:
     return _Tensor(shape, item_bytes) if item_bytes and valid else None
 
 
-def _gemm(inputs: Sequence[_Tensor | None], first: int) -> Cost | None:
+def _gemm(inputs: Sequence[_Tensor | None], first: int) -> OpCost | None:
     tensors = [tensor for tensor in inputs if tensor]
     if len(tensors) != first + 2:
         return None
@@ -78,14 +78,14 @@ def _gemm(inputs: Sequence[_Tensor | None], first: int) -> Cost | None:
     results = math.prod(left.shape[:-1]) * right.shape[-1]
     # The product of 8-bit matrices is usually kept in 16 bits.
     moved = sum(t.size for t in tensors) + results * max(2, left.item_bytes)
-    return Cost(2 * results * left.shape[-1], moved, matrix_arithmetic(left.item_bytes))
+    return OpCost(2 * results * left.shape[-1], moved, matrix_arithmetic(left.item_bytes))
 
 
-def _elementwise(tensors: Sequence[_Tensor]) -> Cost | None:
+def _elementwise(tensors: Sequence[_Tensor]) -> OpCost | None:
     if not tensors:
         return None
     axes = zip_longest(*(reversed(tensor.shape) for tensor in tensors), fillvalue=1)
     results = math.prod(0 if 0 in sizes else max(sizes) for sizes in axes)
     # A Python number shows as a double without dimensions, and does not widen the result.
     widest = max(tensor.item_bytes for tensor in [t for t in tensors if t.shape] or tensors)
-    return Cost(results, sum(tensor.size for tensor in tensors) + results * widest, "vector")
+    return OpCost(results, sum(tensor.size for tensor in tensors) + results * widest, "vector")

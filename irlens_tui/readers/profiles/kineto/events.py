@@ -12,8 +12,8 @@ from irlens_tui.model.problem import Problem
 from irlens_tui.readers.profiles.kineto.repair import repaired
 from irlens_tui.storage.source import Source
 
-Event = dict[str, Any]
-Fault = Literal["repaired", "lost", "lost or huge", "too deep", "too large", "cut off"]
+KinetoEvent = dict[str, Any]
+EventFault = Literal["repaired", "lost", "lost or huge", "too deep", "too large", "cut off"]
 
 _PIECE = 1 << 16
 """Events parsed at once. What they become still fits the processor's cache, which doubles the speed."""
@@ -45,9 +45,9 @@ class Faults:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._known: set[int] = set()
-        self._fresh: dict[Fault, list[int]] = {}
+        self._fresh: dict[EventFault, list[int]] = {}
 
-    def add(self, fault: Fault, offset: int) -> None:
+    def add(self, fault: EventFault, offset: int) -> None:
         if offset not in self._known:
             self._known.add(offset)
             self._fresh.setdefault(fault, []).append(offset)
@@ -59,7 +59,7 @@ class Faults:
             for fault, offsets in sorted(fresh.items(), key=lambda item: item[1][0])
         ]
 
-    def _message(self, fault: Fault, count: int) -> str:
+    def _message(self, fault: EventFault, count: int) -> str:
         return {
             "repaired": f"{count} event(s) were invalid JSON, and were repaired",
             "lost": f"{count} damaged event(s) or stretch(es) were left out",
@@ -85,7 +85,7 @@ class EventStream:
         self._careful_until = 0
         """After a piece fails to parse, its events are taken one at a time."""
 
-    def __iter__(self) -> Iterator[list[Event]]:
+    def __iter__(self) -> Iterator[list[KinetoEvent]]:
         self._fill(_PIECE)
         if bare := _BARE_LIST.match(self._data):
             self._drop(bare.end())
@@ -119,7 +119,7 @@ class EventStream:
                 return False
             self._drop(_PIECE)
 
-    def _list(self) -> Iterator[list[Event]]:
+    def _list(self) -> Iterator[list[KinetoEvent]]:
         while self._skip_separator():
             if _CLOSING.match(self._data):
                 return
@@ -140,7 +140,7 @@ class EventStream:
         self._fill(3 * _PIECE)
         return True
 
-    def _piece(self) -> list[Event] | None:
+    def _piece(self) -> list[KinetoEvent] | None:
         """Many events at once. None where the cut was not between two events, or one is invalid."""
         end = _END.search(self._data, _PIECE, 2 * _PIECE)
         if end is None:
@@ -161,7 +161,7 @@ class EventStream:
         event = self._data[len(piece) : following.end()] if following else b""
         return _is_event(_parsed(event.lstrip(b", \t\r\n")))
 
-    def _single(self) -> list[Event]:
+    def _single(self) -> list[KinetoEvent]:
         start = self.offset
         # Only a parser can tell where a valid event ends. In Latin-1 a character is a byte.
         value, size = _leading_value(self._data[:_PIECE], "latin-1")
@@ -200,7 +200,7 @@ class EventStream:
     def _skip_damage(self, size: int, name_end: int) -> int:
         """How much to leave out. A whole event may be stuck to the end of a broken one."""
         if size < len(self._data):  # Else the list is not closed, which is told as a cut.
-            lost: Fault = "lost or huge" if size > 16 * _LONGEST_REPAIRED else "lost"
+            lost: EventFault = "lost or huge" if size > 16 * _LONGEST_REPAIRED else "lost"
             self._faults.add("too deep" if _too_deep(self._data[: min(size, _PIECE)]) else lost, self.offset)
         starts = [
             start.start() for start in _START.finditer(self._data, max(1, name_end, size - _PIECE), size)

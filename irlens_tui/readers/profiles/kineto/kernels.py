@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from irlens_tui.model.records import Dims, KernelRun, Launchers, Origin
 from irlens_tui.readers.json_text import integer, mapping, string
 from irlens_tui.readers.profiles.busy import BusyTimes
-from irlens_tui.readers.profiles.kineto.events import Event
+from irlens_tui.readers.profiles.kineto.events import KinetoEvent
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
 from irlens_tui.readers.profiles.tensor_cores import uses_tensor_cores
 
@@ -56,7 +56,7 @@ class KernelTable:
         self._interned: dict[Any, Any] = {}
         self._counted: dict[str, tuple[int, Counter[str]]] = {}
 
-    def add(self, events: Iterable[Event]) -> None:
+    def add(self, events: Iterable[KinetoEvent]) -> None:
         for event in events:
             category = event.get("cat")
             if category == "ac2g":  # the commonest here: two arrows for each launch
@@ -73,7 +73,7 @@ class KernelTable:
             elif category == COUNTED_KERNEL:
                 self._add_counted(event)
 
-    def _add_kernel(self, event: Event) -> None:
+    def _add_kernel(self, event: KinetoEvent) -> None:
         get = mapping(event.get("args")).get
         try:
             name, duration = event["name"], event["dur"]
@@ -103,12 +103,12 @@ class KernelTable:
         except (KeyError, TypeError):
             self.unusable += 1
 
-    def _add_inductor_op(self, event: Event) -> None:
+    def _add_inductor_op(self, event: KinetoEvent) -> None:
         source = (string(event.get("name")), string(event["args"]["kernel_hash"]))
         if op := integer(event["args"].get("External id")):
             self._sources[op] = self._interned.setdefault(source, source)
 
-    def _add_counted(self, event: Event) -> None:
+    def _add_counted(self, event: KinetoEvent) -> None:
         name = string(event.get("name"))
         count, totals = self._counted.get(name) or (0, Counter())
         totals.update(counters_of(event))
@@ -192,7 +192,7 @@ class KernelTable:
         }
 
 
-def counters_of(event: Event) -> dict[str, float]:
+def counters_of(event: KinetoEvent) -> dict[str, float]:
     """A counter's name has the form `unit__metric`."""
     args = mapping(event.get("args"))
     return {name: value for name, value in args.items() if "__" in name and type(value) in (int, float)}

@@ -8,21 +8,21 @@ from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.records import Launchers
 from irlens_tui.model.stack import Frame, innermost_own
 from irlens_tui.readers.profiles.kineto.origins import frame_named
-from irlens_tui.readers.profiles.kineto.timeline import Op, Thread, Timeline
+from irlens_tui.readers.profiles.kineto.timeline import Thread, Timeline, TorchOp
 from irlens_tui.readers.profiles.spans import Spans
 
 _GENERATED_MODULE = re.compile(r"(?:^|/)c[a-z2-7]{51}\.py$")
 """Inductor names the modules that it writes by a hash."""
 
 
-class Places:
+class LaunchSites:
     """The op and the user's line of each span, by thread and position among its ops."""
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
         self._frames: dict[str, Frame | None] = {}
         self._user_frames = {thread: self._own_frames(thread) for thread in timeline.threads.values()}
-        self.ops: dict[Thread, list[Op | None]] = {}
+        self.ops: dict[Thread, list[TorchOp | None]] = {}
         """The innermost op around each span. An annotation is none."""
         self.lines: dict[Thread, list[Frame | None]] = {}
         for thread, frames in self._user_frames.items():
@@ -47,11 +47,11 @@ class Places:
     def _inherit(self, thread: Thread) -> None:
         """A backward op takes the line of its forward op, and what it contains takes that from it."""
         labels, lines = thread.ops.labels, self.lines[thread]
-        ops: list[Op | None] = [None] * len(labels)
+        ops: list[TorchOp | None] = [None] * len(labels)
         inherits = [False] * len(labels)
         for at, parent in reversed([(span.position, span.parent) for span in thread.ops.closing()]):
             label = labels[at]
-            ops[at] = label if isinstance(label, Op) and not label.is_annotation else None
+            ops[at] = label if isinstance(label, TorchOp) and not label.is_annotation else None
             if parent is not None:
                 ops[at] = ops[at] or ops[parent]
             if inherited := self._inherited_line(thread, at):
@@ -62,7 +62,7 @@ class Places:
 
     def _inherited_line(self, thread: Thread, at: int) -> Frame | None:
         label = thread.ops.labels[at]
-        if not isinstance(label, Op):
+        if not isinstance(label, TorchOp):
             return None
         if label.call_stack:  # Until 2022 an op carried its stack, innermost first.
             return innermost_own(map(frame_named, reversed(label.call_stack.split(";"))))

@@ -10,9 +10,9 @@ from irlens_tui.model.records import Arithmetic, Compiled, OpGrouping, OpRun, Pe
 from irlens_tui.model.stack import Frame
 from irlens_tui.readers.profiles.kineto.costs import op_cost
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
-from irlens_tui.readers.profiles.kineto.launchers import Places
+from irlens_tui.readers.profiles.kineto.launchers import LaunchSites
 from irlens_tui.readers.profiles.kineto.origins import op_origin
-from irlens_tui.readers.profiles.kineto.timeline import Op, Thread, Timeline
+from irlens_tui.readers.profiles.kineto.timeline import Thread, Timeline, TorchOp
 from irlens_tui.readers.profiles.spans import Closed
 
 _REGION = re.compile(r"Torch-Compiled Region: (\d+/\d+)")
@@ -37,17 +37,19 @@ class _Totals:
     counters: Counter[str] = field(default_factory=Counter)
 
 
-_Calls = tuple[Op, Frame | None]
+_Calls = tuple[TorchOp, Frame | None]
 
 
 def op_runs(
-    timeline: Timeline, gpus: Gpus, path: str, grouping: OpGrouping, places: Callable[[], Places]
+    timeline: Timeline, gpus: Gpus, path: str, grouping: OpGrouping, places: Callable[[], LaunchSites]
 ) -> Iterator[OpRun]:
     totals: dict[_Calls, _Totals] = {}
     counted = {correlation: kernel.counters for correlation, kernel in timeline.counted_launches().items()}
     for thread in timeline.threads.values():
         _add_thread(totals, timeline, thread, counted, places().lines[thread] if grouping == "line" else None)
-    groups: defaultdict[tuple[str, bool, str | None, Frame | None], dict[Op, _Totals]] = defaultdict(dict)
+    groups: defaultdict[tuple[str, bool, str | None, Frame | None], dict[TorchOp, _Totals]] = defaultdict(
+        dict
+    )
     for (op, line), own in totals.items():
         groups[op.name, op.is_annotation, _shapes(op) if grouping == "shape" else None, line][op] = own
     peaks = {gpus[device].peaks for device in timeline.devices}
@@ -58,7 +60,7 @@ def op_runs(
         yield replace(run, shape=shape, source=line)
 
 
-def _shapes(op: Op) -> str | None:
+def _shapes(op: TorchOp) -> str | None:
     """`[8,16] [16,32]`, without the arguments that are no tensors."""
     shapes = op.details.get("Input Dims")
     if not isinstance(shapes, list):
@@ -76,7 +78,7 @@ def _repeats(thread: Thread, spans: Sequence[Closed]) -> tuple[set[int], set[int
         while names and names[-1][0] != parent:
             names.pop()
         label = labels[at]
-        name = label.name if isinstance(label, Op) else ""
+        name = label.name if isinstance(label, TorchOp) else ""
         if name and any(name == outer for _, outer in names[-_DEEPEST_REPEAT:]):
             inside.add(at)
             if names[-1][1] == name and children[parent] == 1:
@@ -129,7 +131,7 @@ def _add_thread(
 
 
 def _run(
-    calls: Mapping[Op, _Totals], timeline: Timeline, path: str, host_only: bool, peaks: Peaks | None
+    calls: Mapping[TorchOp, _Totals], timeline: Timeline, path: str, host_only: bool, peaks: Peaks | None
 ) -> OpRun:
     op, alike = next(iter(calls)), calls.values()
     flops, moved, spent_ns = [], [], 0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from irlens_tui.model.records import Origin
 from irlens_tui.model.stack import Frame, Stack
-from irlens_tui.readers.profiles.kineto.timeline import Moment, Op, Thread, Timeline
+from irlens_tui.readers.profiles.kineto.timeline import Moment, Thread, Timeline, TorchOp
 
 _FRAME = re.compile(r"(.*?)\((\d{1,9})\): (.*)", re.DOTALL)
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -54,11 +54,11 @@ def _origin(
     return Origin(details, [stack for stack in stacks if stack.frames] or [Stack(title, (), _NO_STACK)])
 
 
-def _ops(thread: Thread, positions: Sequence[int]) -> list[Op]:
-    return [op for at in positions if isinstance(op := thread.ops.labels[at], Op)]
+def _ops(thread: Thread, positions: Sequence[int]) -> list[TorchOp]:
+    return [op for at in positions if isinstance(op := thread.ops.labels[at], TorchOp)]
 
 
-def _frames(moment: Moment, ops: Sequence[Op]) -> tuple[Frame, ...]:
+def _frames(moment: Moment, ops: Sequence[TorchOp]) -> tuple[Frame, ...]:
     frames = moment.thread.frames
     names = [frames.labels[at] for at in frames.around(moment.start, moment.end)]
     if not names:

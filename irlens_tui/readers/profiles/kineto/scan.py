@@ -11,7 +11,7 @@ from irlens_tui.model.records import Launchers, OpGrouping, OpLog, OpRun, Origin
 from irlens_tui.readers.profiles.kineto.events import EventStream, Faults
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
 from irlens_tui.readers.profiles.kineto.kernels import MARKERS, KernelTable
-from irlens_tui.readers.profiles.kineto.launchers import Places
+from irlens_tui.readers.profiles.kineto.launchers import LaunchSites
 from irlens_tui.readers.profiles.kineto.ops import op_runs
 from irlens_tui.readers.profiles.kineto.origins import kernel_origin
 from irlens_tui.readers.profiles.kineto.timeline import Timeline
@@ -60,7 +60,7 @@ class _SecondPass:
     def __init__(self, source: Source, faults: Faults, gpus: Gpus) -> None:
         self._source, self._faults, self._gpus = source, faults, gpus
         self._lock = threading.Lock()
-        self._places: Places | None = None
+        self._places: LaunchSites | None = None
         self._start_over()
 
     def _start_over(self) -> None:
@@ -83,8 +83,8 @@ class _SecondPass:
             checkpoint()
         return self._timeline
 
-    def places(self) -> Places:
-        self._places = self._places or Places(self._read())
+    def places(self) -> LaunchSites:
+        self._places = self._places or LaunchSites(self._read())
         return self._places
 
     def launchers(self, correlations: Sequence[float]) -> Launchers | None:

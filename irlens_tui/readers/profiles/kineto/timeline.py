@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from irlens_tui.readers.json_text import integer, mapping, string
-from irlens_tui.readers.profiles.kineto.events import Event
+from irlens_tui.readers.profiles.kineto.events import KinetoEvent
 from irlens_tui.readers.profiles.kineto.kernels import CALLS, COUNTED_KERNEL, KERNELS, LONGEST_US, counters_of
 from irlens_tui.readers.profiles.spans import Spans
 
@@ -19,7 +19,7 @@ _ROUNDING_NS = 1000
 _LATEST_US = 9e15
 
 
-class Op(NamedTuple):
+class TorchOp(NamedTuple):
     """Shared by all calls that are alike."""
 
     name: str
@@ -35,7 +35,7 @@ class Op(NamedTuple):
 
 @dataclass(eq=False)
 class Thread:
-    ops: Spans[Op | int] = field(default_factory=lambda: Spans(_ROUNDING_NS))
+    ops: Spans[TorchOp | int] = field(default_factory=lambda: Spans(_ROUNDING_NS))
     """Calls into the GPU runtime are here too, as their correlation ids."""
     frames: Spans[str] = field(default_factory=Spans)
     _by_start: dict[int, int] = field(default_factory=dict)
@@ -73,7 +73,7 @@ class Timeline:
         self._backward: dict[tuple[Thread, int], int | None] = {}
         self._interned: dict[Any, Any] = {}
 
-    def add(self, events: Iterable[Event]) -> None:
+    def add(self, events: Iterable[KinetoEvent]) -> None:
         for event in events:
             category, phase = event.get("cat"), event.get("ph")
             if phase != "X" and category != "fwdbwd":
@@ -88,7 +88,7 @@ class Timeline:
                 self._thread(event).frames.add(start, start + duration, name)
             elif category in _OPS:
                 stack = self._shared(string(args.get("Call stack")))
-                op = Op(name, category == "user_annotation", _packed(args), stack)
+                op = TorchOp(name, category == "user_annotation", _packed(args), stack)
                 self._thread(event).ops.add(start, start + duration, self._shared(op))
             elif category in CALLS and (correlation := integer(args.get("correlation"))) is not None:
                 thread = self._thread(event)
@@ -107,7 +107,7 @@ class Timeline:
     def _shared(self, value: Any) -> Any:
         return self._interned.setdefault(value, value)
 
-    def _thread(self, event: Event) -> Thread:
+    def _thread(self, event: KinetoEvent) -> Thread:
         return self.threads[str(event.get("pid")), str(event.get("tid"))]
 
     def forward_of(self, thread: Thread, start: int) -> Moment | None:

@@ -7,7 +7,7 @@ from typing import Any
 from irlens_tui.model.records import Arithmetic
 from irlens_tui.readers.json_text import loads
 from irlens_tui.readers.profiles.devices import matrix_arithmetic
-from irlens_tui.readers.profiles.xplane.hlo import Instruction, Program
+from irlens_tui.readers.profiles.xplane.hlo import HloInstruction, Program
 from irlens_tui.readers.profiles.xplane.shapes import arrays, elements, is_scratch, size_in_bytes
 
 _ARITHMETIC = {
@@ -28,7 +28,7 @@ _GEMM_CALLS = (b"__cublas$gemm", b"__cublas$lt$matmul")
 _CONVOLUTION_CALLS = b"__cudnn$conv"
 
 
-def instruction_cost(program: Program, instruction: Instruction) -> tuple[float | None, float | None]:
+def instruction_cost(program: Program, instruction: HloInstruction) -> tuple[float | None, float | None]:
     """FLOPs and bytes."""
     flops, moved = _flops(program, instruction, set()), _bytes(instruction)
     if not math.isfinite(moved):
@@ -36,7 +36,7 @@ def instruction_cost(program: Program, instruction: Instruction) -> tuple[float 
     return (flops if math.isfinite(flops) else None), moved
 
 
-def instruction_arithmetic(program: Program, instruction: Instruction) -> Arithmetic:
+def instruction_arithmetic(program: Program, instruction: HloInstruction) -> Arithmetic:
     """That of its matrix product, or of the one in its fusion."""
     called = instruction.proto.called_ids if instruction.opcode == "fusion" else ()
     for own in program.body(called[0]) if called else [instruction]:
@@ -47,7 +47,7 @@ def instruction_arithmetic(program: Program, instruction: Instruction) -> Arithm
     return "vector"
 
 
-def _bytes(instruction: Instruction) -> float:
+def _bytes(instruction: HloInstruction) -> float:
     results = arrays(instruction.proto.shape)
     if instruction.proto.target.startswith((*_GEMM_CALLS, _CONVOLUTION_CALLS)):
         results = results[:1] + [result for result in results[1:] if not is_scratch(result)]
@@ -56,7 +56,7 @@ def _bytes(instruction: Instruction) -> float:
     return sum(map(size_in_bytes, [*instruction.operands, *results]))
 
 
-def _flops(program: Program, instruction: Instruction, entered: set[int], depth: int = 0) -> float:
+def _flops(program: Program, instruction: HloInstruction, entered: set[int], depth: int = 0) -> float:
     opcode, proto = instruction.opcode, instruction.proto
     if opcode in _ARITHMETIC:
         return elements(proto.shape)
@@ -76,7 +76,7 @@ def _flops(program: Program, instruction: Instruction, entered: set[int], depth:
     return math.nan
 
 
-def _library_gemm_flops(instruction: Instruction) -> float:
+def _library_gemm_flops(instruction: HloInstruction) -> float:
     try:
         config = loads(instruction.proto.backend_config)
         numbers = config.get("gemm_backend_config", config)["dot_dimension_numbers"]
@@ -85,7 +85,7 @@ def _library_gemm_flops(instruction: Instruction) -> float:
         return math.nan
 
 
-def _gemm_flops(instruction: Instruction, contracted: Iterable[Any]) -> float:
+def _gemm_flops(instruction: HloInstruction, contracted: Iterable[Any]) -> float:
     results, axes = arrays(instruction.proto.shape), list(contracted)
     left = instruction.operands[0].dimensions if instruction.operands else ()
     if not results or not left or not all(0 <= axis < len(left) for axis in axes):

@@ -9,9 +9,9 @@ from irlens_tui.model.stack import Frame, innermost_own
 from irlens_tui.readers.json_text import string
 from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.devices import arch_name, computed_peaks
-from irlens_tui.readers.profiles.xplane.hlo import Programs
+from irlens_tui.readers.profiles.xplane.hlo import EmbeddedPrograms
 from irlens_tui.readers.profiles.xplane.messages import text
-from irlens_tui.readers.profiles.xplane.planes import Line, Plane, number, program_id
+from irlens_tui.readers.profiles.xplane.planes import EventLine, Plane, number, program_id
 from irlens_tui.readers.profiles.xplane.wire import Wire
 
 _WANTED = ("kernel_details", "tf_op", "level 0", "name", "hlo_op", "hlo_module", "program_id")
@@ -125,7 +125,7 @@ def _group_events(plane: Plane, wire: Wire, groups: dict[_Alike, Times], busy: B
             yield
 
 
-def _is_stream(line: Line) -> bool:
+def _is_stream(line: EventLine) -> bool:
     return line.id & 0xFFFFFFFF not in _DERIVED_LINES
 
 
@@ -142,7 +142,7 @@ def _gpu(plane: Plane) -> Gpu:
     return Gpu(plane.name, arch, computed_peaks(arch, cores or 0, kilohertz or 0, bandwidth or 0))
 
 
-def find_instructions(activities: list[Activity], programs: Programs) -> Iterator[None]:
+def find_instructions(activities: list[Activity], programs: EmbeddedPrograms) -> Iterator[None]:
     """Fills in `op_name`, and the instructions that a CUDA graph hides."""
     activities.sort(key=lambda activity: activity.program or 0)
     for count, activity in enumerate(activities):

@@ -24,7 +24,7 @@ _LOCAL_ID = 0xFFFFFFFF
 _PROGRAMS_KEPT = 2
 
 
-class Instruction(NamedTuple):
+class HloInstruction(NamedTuple):
     proto: Any
     operands: Sequence[Any]
     """Their shapes."""
@@ -51,25 +51,27 @@ class Program:
             for key, computation in self._computations.items()
             for position, proto in enumerate(computation.instructions)
         }
-        self._bodies: dict[int, list[Instruction]] = {}
+        self._bodies: dict[int, list[HloInstruction]] = {}
 
-    def body(self, computation: int) -> list[Instruction]:
+    def body(self, computation: int) -> list[HloInstruction]:
         if computation not in self._bodies and computation in self._computations:
             protos = list(self._computations[computation].instructions)
             shapes = {proto.id & _LOCAL_ID: proto.shape for proto in protos}
             self._bodies[computation] = [
-                Instruction(proto, [shapes[k] for i in proto.operand_ids if (k := i & _LOCAL_ID) in shapes])
+                HloInstruction(
+                    proto, [shapes[k] for i in proto.operand_ids if (k := i & _LOCAL_ID) in shapes]
+                )
                 for proto in protos
             ]
         return self._bodies.get(computation, [])
 
-    def find(self, name: str) -> Instruction | None:
+    def find(self, name: str) -> HloInstruction | None:
         if name not in self._places:
             return None
         computation, position = self._places[name]
         return self.body(computation)[position]
 
-    def fusion_of(self, kernel: str) -> Instruction | None:
+    def fusion_of(self, kernel: str) -> HloInstruction | None:
         """A fusion's kernel has its name, with underscores for the dots and dashes."""
         found = self.find(self._kernel_names.get(kernel.removesuffix(".kd"), ""))
         return found if found and found.opcode == "fusion" else None
@@ -78,7 +80,7 @@ class Program:
     def _kernel_names(self) -> dict[str, str]:
         return {_NOT_IN_KERNEL_NAMES.sub("_", name): name for name in self._places}
 
-    def frames(self, instruction: Instruction) -> tuple[Frame, ...]:
+    def frames(self, instruction: HloInstruction) -> tuple[Frame, ...]:
         metadata, index = instruction.proto.metadata, self._module.frame_index
         frames: dict[int, Frame] = {}
         at = metadata.frame_id
@@ -107,7 +109,7 @@ class _Stored(NamedTuple):
     field: Field
 
 
-class Programs:
+class EmbeddedPrograms:
     """Decodes a program when it is asked for, and keeps only the last few: ask in order of program."""
 
     def __init__(self, source: Source) -> None:

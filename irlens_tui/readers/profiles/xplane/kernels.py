@@ -10,7 +10,7 @@ from typing import NamedTuple
 from irlens_tui.model.records import Dims, KernelRun, Launchers
 from irlens_tui.readers.profiles.tensor_cores import uses_tensor_cores
 from irlens_tui.readers.profiles.xplane.gpu import Activity, split_op
-from irlens_tui.readers.profiles.xplane.hlo import Programs
+from irlens_tui.readers.profiles.xplane.hlo import EmbeddedPrograms
 
 _DETAIL = re.compile(r"(?<!\S)(\w+):(\d{1,18}(?:,\d{1,18}){0,2})(?!\S)")
 
@@ -22,7 +22,7 @@ class _Launch(NamedTuple):
     shared_bytes: int | None
 
 
-def kernel_runs(activities: Iterable[Activity], programs: Programs) -> Iterator[KernelRun]:
+def kernel_runs(activities: Iterable[Activity], programs: EmbeddedPrograms) -> Iterator[KernelRun]:
     rows: defaultdict[tuple[str, _Launch, str | None, str], list[Activity]] = defaultdict(list)
     for activity in activities:
         if activity.details:

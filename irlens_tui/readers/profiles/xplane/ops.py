@@ -15,9 +15,9 @@ from irlens_tui.readers.profiles.devices import GIB
 from irlens_tui.readers.profiles.spans import Spans
 from irlens_tui.readers.profiles.xplane.costs import instruction_arithmetic, instruction_cost
 from irlens_tui.readers.profiles.xplane.gpu import COMMAND_BUFFER, Activity, split_op
-from irlens_tui.readers.profiles.xplane.hlo import Programs
+from irlens_tui.readers.profiles.xplane.hlo import EmbeddedPrograms
 from irlens_tui.readers.profiles.xplane.messages import text
-from irlens_tui.readers.profiles.xplane.planes import Line, Plane, Stats, number, program_id
+from irlens_tui.readers.profiles.xplane.planes import EventLine, Plane, Stats, number, program_id
 from irlens_tui.readers.profiles.xplane.shapes import shape_text
 from irlens_tui.readers.profiles.xplane.wire import Wire
 
@@ -48,7 +48,7 @@ _Totals = defaultdict[_Op, _Times]
 
 
 def op_runs(
-    activities: Sequence[Activity], planes: Sequence[Plane], wire: Wire, programs: Programs
+    activities: Sequence[Activity], planes: Sequence[Plane], wire: Wire, programs: EmbeddedPrograms
 ) -> Iterator[OpRun]:
     totals: _Totals = defaultdict(_Times)
     _add_gpu_ops(totals, activities)
@@ -148,7 +148,7 @@ def _add_nested(
     totals: _Totals,
     plane: Plane,
     wire: Wire,
-    lines: Iterable[Line],
+    lines: Iterable[EventLine],
     describe: Callable[[Any, Stats], _Op | None],
     times: Callable[[Any], tuple[int, int]],
 ) -> None:
@@ -176,7 +176,7 @@ def _add_nested(
             own.self_ps += self_ps
 
 
-def _run(op: _Op, times: _Times, programs: Programs) -> OpRun:
+def _run(op: _Op, times: _Times, programs: EmbeddedPrograms) -> OpRun:
     program = programs.get(op.program)
     instruction = program.find(op.name) if program else None
     op_name, kind, cost = op.op_name, op.type, op.recorded_cost

@@ -19,7 +19,7 @@ _FIELDS_PER_STEP = 2000
 _LINE_START = 3
 
 
-class Line(NamedTuple):
+class EventLine(NamedTuple):
     id: int
     name: str
     field: Field
@@ -30,7 +30,7 @@ class Plane:
     def __init__(self, field: Field) -> None:
         self.field = field
         self.name = ""
-        self.lines: list[Line] = []
+        self.lines: list[EventLine] = []
         self.entries: list[Field] = []
         """Where the metadata of `/host:metadata` lies. It holds whole programs, so it is not kept."""
         self.losses: Counter[str] = Counter()
@@ -73,7 +73,7 @@ class Plane:
         except Damaged:
             self.losses["line"] += 1
         else:
-            self.lines.append(Line(line_id, name, line, start_ns))
+            self.lines.append(EventLine(line_id, name, line, start_ns))
 
     def entry(self, data: bytes) -> Any:
         try:
@@ -114,7 +114,7 @@ class Plane:
                     decoded[name] = text(value) if field.name == "text" else value
         return decoded
 
-    def events(self, wire: Wire, line: Line) -> Iterator[Sequence[Any]]:
+    def events(self, wire: Wire, line: EventLine) -> Iterator[Sequence[Any]]:
         """A few thousand at a time: decoded whole, a line takes twelve times its size."""
         try:
             for start, end in wire.runs(line.field.start, line.field.end):

@@ -8,7 +8,7 @@ from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import OpGrouping, OpLog, OpRun
 from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.xplane.gpu import Activity, find_instructions, read_gpu
-from irlens_tui.readers.profiles.xplane.hlo import STEP_THAT_RUNS, Programs
+from irlens_tui.readers.profiles.xplane.hlo import STEP_THAT_RUNS, EmbeddedPrograms
 from irlens_tui.readers.profiles.xplane.kernels import kernel_runs
 from irlens_tui.readers.profiles.xplane.messages import text
 from irlens_tui.readers.profiles.xplane.ops import op_runs
@@ -48,7 +48,7 @@ class _Profile:
         self.planes: list[Plane] = []
         self.activities: list[Activity] = []
         self.busy = BusyTimes()
-        self.programs = Programs(source)
+        self.programs = EmbeddedPrograms(source)
         self.problems: list[Problem] = []
         self._ops: list[OpRun] | None = None
 

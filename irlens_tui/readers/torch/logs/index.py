@@ -10,7 +10,7 @@ from typing import Any
 
 from irlens_tui.dialects.collectives import may_communicate
 from irlens_tui.dialects.fx_comments import source_of
-from irlens_tui.readers.torch.code import outline_lines
+from irlens_tui.readers.torch.code import summary_lines
 from irlens_tui.readers.torch.logs.lines import text_of
 from irlens_tui.readers.torch.prefix import ARTIFACT, ARTIFACT_PREFIX, COMPILE_PREFIX
 from irlens_tui.storage.source import Block
@@ -42,7 +42,7 @@ def index(block: Block) -> list[Any]:
         first = data[start:end].split(b"\n", FIRST_LINES)[:FIRST_LINES]
         marked = []
         if artifact[1] == b"output_code":
-            marked = [line.encode() for line in outline_lines(data, start, end)]
+            marked = [line.encode() for line in summary_lines(data, start, end)]
         elif artifact[1] == b"graph_code":
             marked = _first_user_source(data[start : min(end, start + _SEARCHED_FOR_SOURCE)], run[1])
         entries.append(

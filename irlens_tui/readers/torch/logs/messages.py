@@ -11,10 +11,10 @@ from irlens_tui.readers.base import decode
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.graph_text import lacks_return
 from irlens_tui.readers.torch.logs.lines import message_lines
-from irlens_tui.readers.torch.records import Content, Record
+from irlens_tui.readers.torch.records import Content, TorchRecord
 
 
-class Kind(NamedTuple):
+class MessageKind(NamedTuple):
     name: str
     setting: str
     """The word in TORCH_LOGS that prints it."""
@@ -24,9 +24,11 @@ class Kind(NamedTuple):
     """How many lines stand before the text."""
 
 
-def _graph(name: str, setting: str, title: str) -> Kind:
+def _graph(name: str, setting: str, title: str) -> MessageKind:
     """Either `TRACED GRAPH` above `===== Forward graph 0 =====`, or `Forward graph (from cache)`."""
-    return Kind(name, setting, rf"TRACED GRAPH\n ===== {title}(?: \d+)? =====|{title} \(from cache\)", 2)
+    return MessageKind(
+        name, setting, rf"TRACED GRAPH\n ===== {title}(?: \d+)? =====|{title} \(from cache\)", 2
+    )
 
 
 KINDS = (
@@ -38,15 +40,15 @@ KINDS = (
     _graph(names.INFERENCE, "aot_graphs", "Forward graph"),
     _graph(names.BACKWARD, "aot_graphs", "Backward graph"),
     _graph("inductor_post_grad_graph", "post_grad_graphs", "AFTER POST GRAD"),
-    Kind("before_fusion", "ir_pre_fusion", "BEFORE FUSION", 1),
-    Kind("after_fusion", "ir_post_fusion", "AFTER FUSION", 1),
-    Kind(names.OUTPUT_CODE, "output_code", "Output code:", 1),
-    Kind("inductor_aot_wrapper_code", "output_code", "Output wrapper code:", 1),
-    Kind("inductor_aot_kernel_code", "output_code", "Output kernel code:", 1),
-    Kind(names.RECOMPILE_REASONS, "recompiles", "Recompiling function ", 2),
-    Kind(names.GRAPH_BREAK, "graph_breaks", "Graph break", 0),
-    Kind(names.LIMIT_WARNING, "recompiles", r"torch\._dynamo hit config\.\w*limit", 0),
-    Kind("dynamo_cpp_guards_str", "guards", r"\nTREE_GUARD_MANAGER", 0),
+    MessageKind("before_fusion", "ir_pre_fusion", "BEFORE FUSION", 1),
+    MessageKind("after_fusion", "ir_post_fusion", "AFTER FUSION", 1),
+    MessageKind(names.OUTPUT_CODE, "output_code", "Output code:", 1),
+    MessageKind("inductor_aot_wrapper_code", "output_code", "Output wrapper code:", 1),
+    MessageKind("inductor_aot_kernel_code", "output_code", "Output kernel code:", 1),
+    MessageKind(names.RECOMPILE_REASONS, "recompiles", "Recompiling function ", 2),
+    MessageKind(names.GRAPH_BREAK, "graph_breaks", "Graph break", 0),
+    MessageKind(names.LIMIT_WARNING, "recompiles", r"torch\._dynamo hit config\.\w*limit", 0),
+    MessageKind("dynamo_cpp_guards_str", "guards", r"\nTREE_GUARD_MANAGER", 0),
 )
 SETTINGS = {kind.name: kind.setting for kind in KINDS} | {names.FORWARD: "aot_graphs"}
 
@@ -58,7 +60,7 @@ _FAILED_GUARD = re.compile(r"^ {4}- (.*(?:\n(?! {4}(?:- |guard \d+ failures)).*)
 """`    - 0/0: tensor 'x' size mismatch`, and any further lines of it."""
 
 
-def kind_of(first_lines: Sequence[str]) -> Kind | None:
+def kind_of(first_lines: Sequence[str]) -> MessageKind | None:
     opening = "\n".join(line.rstrip() for line in first_lines)
     return next((kind for kind in KINDS if re.match(kind.heading, opening)), None)
 
@@ -68,7 +70,7 @@ def _failed_guards(message: str) -> list[str]:
 
 
 @dataclass(slots=True, eq=False)
-class Message(Record):
+class Message(TorchRecord):
     prefix: bytes = b""
     heading_lines: int = 0
 

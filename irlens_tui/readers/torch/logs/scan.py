@@ -12,12 +12,12 @@ from irlens_tui.model.program import Communicates
 from irlens_tui.model.stack import Frame
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.torch import names, notes
-from irlens_tui.readers.torch.code import outline
+from irlens_tui.readers.torch.code import summarise_code
 from irlens_tui.readers.torch.logs import index
 from irlens_tui.readers.torch.logs.messages import SETTINGS, Message, kind_of
 from irlens_tui.readers.torch.prefix import process_id
 from irlens_tui.readers.torch.process import News, Process
-from irlens_tui.readers.torch.sections import NO_ID, Compile, CompileId, Origin
+from irlens_tui.readers.torch.sections import NO_ID, CompileId, CompileSection, ProcessInfo
 from irlens_tui.storage.source import Block, Source
 
 _WRITER = re.compile(r"(?:\[rank(\d+)\]:)?\S+ \S+ +(\d+)")
@@ -103,7 +103,7 @@ class TorchLogsScan(LogScan):
         if (rank, pid) not in self._writers:
             settings: set[str] = set()
             shown_pid = pid if rank in self._ranks else None
-            origin = Origin(
+            origin = ProcessInfo(
                 self.source.path,
                 {},
                 pid=shown_pid,
@@ -126,12 +126,12 @@ class TorchLogsScan(LogScan):
             writer.forward[compile_id] = message
         elif message.name == names.BACKWARD and compile_id in writer.forward:
             writer.forward.pop(compile_id).name = names.FORWARD
-        value = outline(run.marked_lines) if message.name in names.CODE else None
+        value = summarise_code(run.marked_lines) if message.name in names.CODE else None
         section = writer.process.add(message, compile_id, value)
         section.cut |= last
         if run.communicates:
             self._news.tell_once(Communicates())
-        if not isinstance(section, Compile):
+        if not isinstance(section, CompileSection):
             return
         if message.name == names.LIMIT_WARNING:
             section.warned_of_limit = True

@@ -1,0 +1,138 @@
+"""What the index keeps of the IR under a header: which ops it holds, and whether it ends."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Literal, NamedTuple
+
+from irlens_tui.readers.pass_log.landmarks import OUTERMOST, Landmark, Sign, unpacked
+from irlens_tui.readers.pass_log.symbols import (
+    Scope,
+    container_key,
+    is_container,
+    name_in,
+)
+
+PrintedUnit = Literal["module", "functions", "blocks", "machine", "none", "other"]
+"""What a dump prints. `blocks` are a loop or region of one function."""
+
+_MLIR_MODULES = (Sign.MLIR_MODULE, Sign.GPU_MODULE)
+_INNER = (Sign.MEMBER, Sign.NESTED)
+_UNITS: dict[str, PrintedUnit] = {
+    Sign.MLIR_MODULE: "module",
+    Sign.GPU_MODULE: "module",
+    Sign.LLVM_MODULE: "module",
+    Sign.TOP_SYMBOL: "functions",
+    Sign.LOOP: "blocks",
+    Sign.NOTHING: "none",
+}
+"""By a dump's first landmark."""
+
+
+class Level(IntEnum):
+    """Lowering only ever raises it, so a fall is the start of another compilation."""
+
+    HIGH = 0
+    GPU = 1
+    LLVM = 2
+
+
+@dataclass(frozen=True, slots=True)
+class DumpContents:
+    unit: PrintedUnit = "other"
+    functions: tuple[str, ...] = ()
+    """The keys of those with a body. A nested module counts as one."""
+    scope: Scope | None = None
+    """The MLIR op that it prints."""
+    module: str = ""
+    entry: str = ""
+    """The first function that is visible from outside."""
+    level: Level = Level.HIGH
+    triton: bool = False
+    cut: bool = False
+    """Its IR begins and does not end."""
+    second_op: bool = False
+    """In MLIR, a sign that a header was lost."""
+    crashed: bool = False
+    """A fatal error is reported after it."""
+    blamed: str = ""
+    """The pass that the report names."""
+
+    @property
+    def is_lowered(self) -> bool:
+        return self.level is Level.LLVM
+
+    @property
+    def names(self) -> set[str]:
+        """Of the functions and modules inside it, at any depth."""
+        keys = self.scope.all_keys()[1:] if self.scope else self.functions
+        return {name for key in keys if (name := name_in(key))}
+
+    def as_member(self) -> "DumpContents":
+        """A module's dump, once it is known to stand inside another."""
+        return replace(self, unit="functions", functions=(container_key("module", self.module),))
+
+
+class _Unclosed(NamedTuple):
+    indent: int
+    key: str
+    members: list[Scope]
+
+
+def _scope(marks: Sequence[Landmark]) -> Scope | None:
+    """The first op, with those that are indented under it."""
+    if not marks or marks[0].sign not in OUTERMOST:
+        return None
+    first = marks[0]
+    top = _Unclosed(
+        0, first.name if first.sign == Sign.TOP_SYMBOL else container_key("module", first.name), []
+    )
+    unclosed = [top]
+
+    def close(indent: int) -> None:
+        while len(unclosed) > 1 and unclosed[-1].indent >= indent:
+            _, key, members = unclosed.pop()
+            unclosed[-1].members.append(Scope(key, tuple(members)))
+
+    for mark in marks[1:]:
+        if mark.sign not in _INNER:
+            break
+        close(mark.indent)
+        unclosed.append(_Unclosed(mark.indent, mark.name, []))
+    close(0)
+    return Scope(top.key, tuple(top.members))
+
+
+def contents_of(packed: Iterable[str]) -> DumpContents:
+    """From the landmarks between one header and the next."""
+    found = list(map(unpacked, packed))
+    blamed = [mark.name for mark in found if mark.sign == Sign.CRASH]
+    marks = [mark for mark in found if mark.sign != Sign.CRASH]
+    signs = [mark.sign for mark in marks]
+    first = signs[0] if signs else ""
+    is_module = first in _MLIR_MODULES
+    # What follows an MLIR module's closing brace is not part of the dump.
+    own = marks[: signs.index(Sign.END)] if is_module and Sign.END in signs else marks
+    listed = (Sign.TOP_SYMBOL,) if first == Sign.TOP_SYMBOL else (Sign.TOP_SYMBOL, Sign.MEMBER)
+    functions = [mark for mark in own if mark.sign in listed]
+    machine_code = [mark for mark in marks if mark.sign == Sign.MACHINE_CODE]
+    ops = {function.op for function in functions}
+    level = Level.GPU if first == Sign.GPU_MODULE else Level.HIGH
+    return DumpContents(
+        "machine" if machine_code else _UNITS.get(first, "other"),
+        tuple(dict.fromkeys(mark.name for mark in machine_code or functions)),
+        _scope(own),
+        module=next((mark.name for mark in own if mark.sign in _MLIR_MODULES), ""),
+        entry=next((mark.name for mark in functions if mark.is_visible and not is_container(mark.name)), ""),
+        level=Level.LLVM if ops == {"llvm.func"} else level,
+        triton="tt.func" in ops,
+        cut=Sign.END not in signs if is_module else _ends_inside_function(signs),
+        second_op=sum(map(signs.count, _MLIR_MODULES if is_module else (Sign.TOP_SYMBOL,))) > 1,
+        crashed=bool(blamed),
+        blamed=next(filter(None, blamed), ""),
+    )
+
+
+def _ends_inside_function(signs: Sequence[str]) -> bool:
+    last = next((sign for sign in reversed(signs) if sign not in _INNER), None)
+    return last in (Sign.TOP_SYMBOL, Sign.MACHINE_CODE)
