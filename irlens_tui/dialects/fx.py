@@ -230,9 +230,9 @@ def _add_input(builder: Builder, number: int, text: str, indent: int = 8) -> Non
     match = _PARAMETER.match(text)
     assert match is not None
     stars, name, annotation, default = match.groups("")
-    typed, echo = _split_type(annotation)
+    typed, detail = _split_type(annotation)
     key = f"{stars}%{typed}{default}{input_path(name)}"
-    builder.add(Statement(number, " " * indent + text, key, "placeholder", (name,), (), echo))
+    builder.add(Statement(number, " " * indent + text, key, "placeholder", (name,), (), detail))
 
 
 def _statement(builder: Builder, number: int, line: str, text: str, span: int) -> Statement:
@@ -257,10 +257,10 @@ def _statement(builder: Builder, number: int, line: str, text: str, span: int) -
             number, line, blanked, "output" if text.startswith("return") else "", (), uses, span=span
         )
     defs = re.findall(r"\w+", target[1])
-    typed, echo = _split_type(target[2])
+    typed, detail = _split_type(target[2])
     owner = "self." if body.startswith("self.") else ""
     key = f"{', '.join('%' * len(defs))}{typed} = {owner}{blanked}"
-    return Statement(number, line, key, _op(blanked, body), defs, uses, echo, span)
+    return Statement(number, line, key, _op(blanked, body), defs, uses, detail, span)
 
 
 def _op(blanked: str, body: str) -> str:

@@ -70,8 +70,8 @@ class Hlo(Dialect):
             return Statement(0, line)
         if match := HEADER.match(line):
             entry, name, signature = match.groups("")
-            echo = _PARAMETER_NAME.sub("", INDEX_COMMENT.sub("", signature))
-            return Statement(0, line, f"{entry}% {{", defs=(COMPUTATION + name,), echo=echo)
+            detail = _PARAMETER_NAME.sub("", INDEX_COMMENT.sub("", signature))
+            return Statement(0, line, f"{entry}% {{", defs=(COMPUTATION + name,), detail=detail)
         return Statement(0, line, _MODULE_NUMBER.sub(r"\1", self.clean(line).strip()))
 
     def outline(self, content: str) -> Outline | None:
@@ -98,7 +98,9 @@ class Hlo(Dialect):
             if not span or read.key is None:
                 builder.noise(number, line)
                 continue
-            statement = Statement(number, read.text, read.key, read.op, read.defs, read.uses, read.echo, span)
+            statement = Statement(
+                number, read.text, read.key, read.op, read.defs, read.uses, read.detail, span
+            )
             if read.op:
                 builder.add(statement)
             elif read.defs:

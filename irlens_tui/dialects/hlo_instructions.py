@@ -105,24 +105,24 @@ def read_instruction(line: str, match: re.Match[str], attributes: Attributes) ->
     if "/*" in shape:
         shape = INDEX_COMMENT.sub("", shape)
     uses: list[str] = []
-    echo, end = "", match.end()
+    detail, end = "", match.end()
     if op in ("constant", "parameter") or plain == "":
         operands = "" if plain is None else f"{plain})"
     elif plain:
         uses = plain.replace("%", "").split(", ")
         operands = "%, " * (len(uses) - 1) + "%)"
     elif (closing := closing_parenthesis(line, end)) >= 0:
-        uses, operands, echo = _annotated_operands(line[end:closing])
+        uses, operands, detail = _annotated_operands(line[end:closing])
         end = closing + 1
     else:
         operands = ""
     rest, references = attributes.read(line[end:])
     key = intern(f"{root or ''}% = {shape} {op}({operands}{rest}")
-    return Statement(0, line, key, intern(op), (intern(name),), (*map(intern, uses), *references), echo)
+    return Statement(0, line, key, intern(op), (intern(name),), (*map(intern, uses), *references), detail)
 
 
 def _annotated_operands(listed: str) -> tuple[list[str], str, str]:
-    """Names, key and echo of operands that come with comments, shapes or tuple indexes."""
+    """Names, key and detail of operands that come with comments, shapes or tuple indexes."""
     listed = INDEX_COMMENT.sub("", listed)
     names, blanked = [found[1] for found in _OPERAND.finditer(listed)], _OPERAND.sub(r"%\2", listed)
     if "[" in listed:  # each operand's shape is written before it

@@ -69,7 +69,7 @@ class Mlir(Dialect):
                 continue
             if text[0] == "%" and text[-1] != "{" and builder.in_unit:  # It needs no context, like most.
                 read = self._plain_ops[text]
-                builder.add(Statement(number, line, read.key, read.op, read.defs, read.uses, read.echo))
+                builder.add(Statement(number, line, read.key, read.op, read.defs, read.uses, read.detail))
                 continue
             if text[0] == "}":
                 builder.close_scope()
@@ -225,7 +225,7 @@ def _statement(
     if "%#0" in key and '"' not in key:
         key = key.replace("%#0", "%")  # An op that gains results does not change the users of its first.
     if "(#" in key:
-        statement.echo = " ".join(_MNEMONIC.findall(key))
+        statement.detail = " ".join(_MNEMONIC.findall(key))
         key = _MNEMONIC.sub("", key)
     word = None if text[0] in "#!" else _OP.match(text, body)
     statement.op = word[1] if word and word[1] not in _NOT_OPS else ""

@@ -80,6 +80,6 @@ def _placed(block: Block, first_line: int, first_value: int, headers: Mapping[st
         values[name] = headers[name]
     value_of = values.__getitem__
     return [
-        Statement(n, s.text, s.key, s.op, s.defs, s.uses, s.echo, 1, value, [*map(value_of, s.uses)] or ())
+        Statement(n, s.text, s.key, s.op, s.defs, s.uses, s.detail, 1, value, [*map(value_of, s.uses)] or ())
         for n, value, s in zip(count(first_line), numbers, block.lines)
     ]

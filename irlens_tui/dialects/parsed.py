@@ -25,8 +25,8 @@ class Statement:
     op: str = ""
     defs: Sequence[str] = ()
     uses: Sequence[str] = ()
-    echo: str = ""
-    """Detail that only some printers write. It is compared when both sides have it."""
+    detail: str = ""
+    """What only some printers write, such as strides. It is compared when both sides have it."""
     span: int = 1
     first_value: int = 0
     """Values are numbered in order of definition; this statement's start here."""

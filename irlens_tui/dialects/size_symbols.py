@@ -79,9 +79,9 @@ def blank_size_symbols(parsed: Parsed) -> None:
         return f"#{symbols.index(symbol[0])}" if symbol[0] in symbols else f"##{order.rank(symbol[0])}"
 
     for index, statement in enumerate(parsed.statements):
-        if statement.key and SIZE_SYMBOL.search(statement.key + statement.echo):
+        if statement.key and SIZE_SYMBOL.search(statement.key + statement.detail):
             symbols.clear()
             statement.key = _SIZED.sub(blank, statement.key)
-            statement.echo = SIZE_SYMBOL.sub(in_strides, order.sort_type(statement.echo))
+            statement.detail = SIZE_SYMBOL.sub(in_strides, order.sort_type(statement.detail))
             mentions[index] = [IN_TYPE + symbol for symbol in symbols]
     parsed.use_undeclared(mentions)

@@ -29,7 +29,7 @@ class Extract:
             if offset in stubbed:
                 statement = Statement(offset, line.text, line.defs[0], line.op, line.defs)
             else:
-                statement = Statement(offset, line.text, line.key, line.op, line.defs, line.uses, line.echo)
+                statement = Statement(offset, line.text, line.key, line.op, line.defs, line.uses, line.detail)
             statement.first_value = len(owner)
             if line.defs:
                 owner.append(len(statements))

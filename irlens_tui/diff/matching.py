@@ -138,7 +138,7 @@ class Matching:
         a, b = self.old.statements[i], self.new.statements[j]
         if (
             a.key != b.key
-            or (a.echo != b.echo and not reads_alike(a, b))
+            or (a.detail != b.detail and not reads_alike(a, b))
             or len(a.operands) != len(b.operands)
         ):
             return False
@@ -162,4 +162,4 @@ def _loose_values(side: MatchSide, other: MatchSide) -> dict[str, int]:
 
 
 def reads_alike(a: Statement, b: Statement) -> bool:
-    return a.key == b.key and (a.echo == b.echo or not a.echo or not b.echo)
+    return a.key == b.key and (a.detail == b.detail or not a.detail or not b.detail)

@@ -106,7 +106,7 @@ def _headers(side: MatchSide) -> list[Hashable]:
     labels: list[Hashable] = [None]
     for unit, members in zip(side.document.parsed.units, side.members[1:], strict=True):
         header = side.statements[unit.start]
-        labels.append((unit.name, header.key, header.echo) if len(members) > 1 else None)
+        labels.append((unit.name, header.key, header.detail) if len(members) > 1 else None)
     return labels
 
 

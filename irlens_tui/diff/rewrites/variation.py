@@ -89,7 +89,7 @@ class _DetailReader:
     def details(self, index: int) -> Details:
         statement, dialect = self._statements[index], self._dialect
         layouts = [name for name in statement.uses if dialect.is_alias(name) and not dialect.is_block(name)]
-        written = (statement.key, statement.echo, *layouts)
+        written = (statement.key, statement.detail, *layouts)
         if written not in self._known:
             key = statement.key or ""
             untyped = dialect.untyped(key)
