@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 from irlens_tui.analysis.pattern import Pattern, SlowPattern
@@ -15,7 +15,7 @@ from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff
 from irlens_tui.diff.sequences import IndexPair
-from irlens_tui.model.problem import NotRecorded, Problem, TraceError
+from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.text import LazyText, Text, has_hole
 from irlens_tui.workspace.parallel import in_parallel
 from irlens_tui.workspace.tree import Entry
@@ -35,12 +35,6 @@ class Blamed(NamedTuple):
     """By their numbers in the new text. Empty unless moves were asked for."""
     ending: str = ""
     """For the last rows of a source line: where it ends. `gained` then has the lines that hold it."""
-
-
-class Hit(NamedTuple):
-    entry: Entry
-    line: int
-    text: str
 
 
 class _Found(NamedTuple):
@@ -64,38 +58,38 @@ def blame(
 ) -> Iterator[Blamed]:
     """A line that was only renamed, moved or retyped is neither gained nor lost."""
 
-    def look_into(step: tuple[Entry, LazyText | None]) -> _Found | TraceError | None:
-        node, old = step[0].node, step[1]
-        if old is None or node.text is None:
-            return NotRecorded()
-        try:
-            found = _blame_step(pattern, old, node.text, moves)
-            own_edits = (_blame_step(pattern, *edit, moves) for edit in node.own_edits)
-            if found and node.own_edits and not any(own_edits):
-                return None  # A step that it ran did this, and is blamed itself.
-        except TraceError as error:
-            return error
-        return found
-
     blamed: dict[Hashable, _Found] = {}
     with_bases = ((entry, workspace.blame_pair(entry).old_text) for entry in steps)
-    for (entry, _), outcome in in_parallel(look_into, with_bases):
-        if isinstance(outcome, SlowPattern):
-            raise outcome
-        if isinstance(outcome, TraceError):
-            uncompared.add(entry, str(outcome))
-            if not isinstance(outcome, NotRecorded):
-                workspace.tree.merge([Problem("", str(outcome))])
-        elif outcome:
-            if outcome.is_outdated:
-                parts = [blamed[key] for _, key in entry.node.base_parts if key in blamed]
-                outcome = reduce(_without, parts, outcome)
-            if outcome.gained or outcome.lost or outcome.moved:
-                blamed[entry.node.key] = outcome
-                entry.keep()
-                yield Blamed(
-                    entry, outcome.before, outcome.after, outcome.gained, outcome.lost, outcome.moved
-                )
+    for (entry, _), found in in_parallel(partial(_look_into, pattern, moves), with_bases):
+        if isinstance(found, SlowPattern):
+            raise found
+        if isinstance(found, TraceError):
+            uncompared.add_failure(workspace.tree, entry, found)
+            continue
+        if found and found.is_outdated:
+            parts = [blamed[key] for _, key in entry.node.base_parts if key in blamed]
+            found = reduce(_without, parts, found)
+        if found and (found.gained or found.lost or found.moved):
+            blamed[entry.node.key] = found
+            entry.keep()
+            yield Blamed(entry, found.before, found.after, found.gained, found.lost, found.moved)
+
+
+def _look_into(
+    pattern: Pattern, moves: bool, step: tuple[Entry, LazyText | None]
+) -> _Found | TraceError | None:
+    """`step` is an entry and its base's text. An error is returned, since this may run in another process."""
+    node, old = step[0].node, step[1]
+    if old is None or node.text is None:
+        return NotRecorded()
+    try:
+        found = _blame_step(pattern, old, node.text, moves)
+        own_edits = (_blame_step(pattern, *edit, moves) for edit in node.own_edits)
+        if found and node.own_edits and not any(own_edits):
+            return None  # A step that it ran did this, and is blamed itself.
+    except TraceError as error:
+        return error
+    return found
 
 
 def _without(found: _Found, earlier: _Found) -> _Found:
@@ -192,18 +186,3 @@ def _really_changed(diff: Diff, before: Lines, after: Lines) -> tuple[Lines, Lin
             gained |= {} if was else now
             lost |= {} if now else was
     return dict(sorted(gained.items())), dict(sorted(lost.items()))
-
-
-def search(workspace: Workspace, pattern: Pattern) -> Iterator[Hit]:
-    """Every matching line of every text."""
-    for entry in workspace.tree.walk(release=True):
-        try:
-            found = pattern.matching_in(entry.node.text().content) if entry.node.text else {}
-        except SlowPattern:
-            raise
-        except TraceError as error:
-            workspace.tree.merge([Problem("", str(error), damage=not isinstance(error, NotRecorded))])
-            continue
-        if found:
-            entry.keep()
-        yield from (Hit(entry, line, text) for line, text in found.items())

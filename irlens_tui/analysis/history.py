@@ -58,24 +58,34 @@ def history(
             if events or spot.document is not document:
                 uncompared.add(entry, "the line could not be found again in its text")
             break
-        if in_loop := _in_unmerged_loop(workspace, _Spot(entry, text, statement), comparison):
+        here = _Spot(entry, text, statement)
+        if in_loop := _in_unmerged_loop(workspace, here, comparison):
             spot, what = in_loop, ""
         elif comparison.diff:
-            what, earlier = _step_back(comparison.diff, statement)
-            before = _Spot(entry, comparison.diff.old, earlier, spot.with_inner_steps)
-            spot = None if earlier == NONE else _before(workspace, before, pair.old)
-            if spot and spot.entry is entry:
-                spot, what = _Spot(entry, text, statement, True), ""
+            spot, what = _through_diff(workspace, here, comparison.diff, pair.old, spot.with_inner_steps)
         else:
-            spot = _past_gap(workspace, _Spot(entry, text, statement), comparison, replayed_from)
+            spot = _past_gap(workspace, here, comparison, replayed_from)
             what = "" if spot else _beginning(entry, comparison)
-            is_untouched = spot and _line(spot) == text.statements[statement].text.strip()
+            is_untouched = spot and _line(spot) == _line(here)
             if entry.node.kind == "step" and not is_untouched:
                 uncompared.add_if_unknown(entry, comparison)
         if what:
             line = text.statements[statement].line
             events.append(HistoryEvent(entry, what, line, compact(text, statement).strip()))
     return events[::-1]
+
+
+def _through_diff(
+    workspace: Workspace, here: _Spot, diff: Diff, base: Entry | None, with_inner_steps: bool
+) -> tuple[_Spot | None, str]:
+    """Where the statement was before a step, and what that step did to it."""
+    what, earlier = _step_back(diff, here.statement)
+    if earlier == NONE:
+        return None, what
+    before = _before(workspace, _Spot(here.entry, diff.old, earlier, with_inner_steps), base)
+    if before and before.entry is here.entry:
+        return here._replace(with_inner_steps=True), ""  # The same step again, as a whole.
+    return before, what
 
 
 def _line(spot: _Spot) -> str:

@@ -5,12 +5,14 @@ from functools import lru_cache
 
 _ANONYMOUS = re.compile(r"(?:\(anonymous namespace\)|<unnamed>)::")
 _BRACKET = re.compile(r"[<>()]")
+# In `at::native::GeluCUDAKernelImpl(at::TensorIteratorBase&)::{lambda`, not `at` or `native`.
 _WORD = re.compile(r"\b[A-Za-z_]\w{3,}\b(?!::(?!\{lambda|impl|operator))")
 """Not a namespace."""
 _WRAPPER = re.compile(
     r"\w*elementwise\w*|reduce_kernel|multi_tensor_apply_kernel|EigenMetaKernel|[kK]ernel2?|device_kernel|kentry"
 )
 """Functions that run whatever their template arguments say."""
+# Template arguments that do not say what a kernel does: `float`, `BinaryFunctor`, `TensorIteratorBase`.
 _PLUMBING = re.compile(
     r"const|unsigned|signed|short|long|float\d?|double|void|char|true|false|bool|[aA]rray|lambda|operator|impl"
     r"|auto|instance|gpu_kernel\w*|Tensor(?!Reduction|Broadcasting|Conversion|Shuffling|Slicing)\w*|B?Float\w*"

@@ -89,7 +89,9 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
                 with_base = entry
         if with_text is None or (entry.node.kind == "step" and with_text.node.kind != "step"):
             with_text = entry
-    return changed[0] if changed else translated or with_base or with_text
+    if changed:
+        return changed[0]
+    return translated or with_base or with_text
 
 
 def _look_at(workspace: Workspace, entry: Entry) -> tuple[Status, Diff | None]:

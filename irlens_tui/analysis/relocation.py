@@ -2,12 +2,14 @@
 
 import re
 
+from irlens_tui.dialects.parsed import Statement
 from irlens_tui.diff.comparison import compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 
 _FUNCTION = re.compile(r'\s*(?:define [^@]*|[\w.]*func [\w ]*)@"?([^("]+)|\s*\w+\.initializer\b')
 """`define i32 @f(`, `func.func private @f(` or `util.initializer`. It may lie deep inside a unit."""
+# The digits of `%12`, `!7` and `#0`.
 _NUMBER = re.compile(r"(?<=[%!#])\d+")
 
 
@@ -39,15 +41,15 @@ def same_statement(document: Document, statement: int, into: Document) -> int:
             continue
         # A function printed alone spells its aliases out, so there the place says more than the text.
         is_level = function and name and index - start == statement - function[1]
-        if is_level and (other.op, other.defs, other.text.split()[:3]) == (
-            own.op,
-            own.defs,
-            own.text.split()[:3],
-        ):
+        if is_level and _opening(other) == _opening(own):
             return index
         if other.text.strip() == own.text.strip():
             same_text.append(index)
     return same_text[0] if len(same_text) == 1 else NONE
+
+
+def _opening(statement: Statement) -> tuple[object, ...]:
+    return statement.op, statement.defs, statement.text.split()[:3]
 
 
 def unnumbered(line: str) -> str:

@@ -14,7 +14,7 @@ from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff
 from irlens_tui.model.cancel import checkpoint
-from irlens_tui.model.problem import NotRecorded, Problem, TraceError
+from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text, split_lines
 from irlens_tui.model.wording import first_few
@@ -64,9 +64,7 @@ def blame_source(
                 base = workspace.blame_pair(entry).old
                 found, traced = _step(workspace, source, entry, ends.get(base) if base else None)
             except TraceError as error:
-                uncompared.add(entry, str(error))
-                if not isinstance(error, NotRecorded):
-                    workspace.tree.merge([Problem("", str(error))])
+                uncompared.add_failure(workspace.tree, entry, error)
                 continue
             entry.keep()
             if workspace.blame_pair(entry).old_text is None and not begins_pipeline(entry):
@@ -101,23 +99,27 @@ def _step(
     traced = _Traced(entry, Document(new), after) if after else None
     if not before and not after:
         return None, None
-    gained, lost = after, before
-    if old and (pairs := changed_by_name(old, new, before, after)) is not None:
+    gained, lost = _gained_and_lost(old, new, before, after) if old else (after, before)
+    if not gained and not lost:
+        return None, traced
+    return Blamed(entry, len(before), len(after), gained=gained, lost=lost, moved={}), traced
+
+
+def _gained_and_lost(old: Text, new: Text, before: Lines, after: Lines) -> tuple[Lines, Lines]:
+    if (pairs := changed_by_name(old, new, before, after)) is not None:
         gained = {j: after[j] for j in sorted(j for _, j in pairs if j in after)}
         lost = {i: before[i] for i in sorted(i for i, _ in pairs if i in before)}
-    elif old:
-        comparison = compare_texts(lambda: old, lambda: new)
-        if comparison.status == "unknown":
-            raise NotRecorded("; ".join(comparison.warnings))
-        if comparison.diff:
-            gained, lost = _changed(comparison.diff, before, after)
-        elif not after and new.links:
-            raise NotRecorded(_UNLINKED if new.links.new else new.links.method)
-        elif not after and not Document(new).locations:
-            raise NotRecorded("it has no source locations")
-    return Blamed(
-        entry, len(before), len(after), gained=gained, lost=lost, moved={}
-    ) if gained or lost else None, traced
+        return gained, lost
+    comparison = compare_texts(lambda: old, lambda: new)
+    if comparison.status == "unknown":
+        raise NotRecorded("; ".join(comparison.warnings))
+    if comparison.diff:
+        return _changed(comparison.diff, before, after)
+    if not after and new.links:
+        raise NotRecorded(_UNLINKED if new.links.new else new.links.method)
+    if not after and not Document(new).locations:
+        raise NotRecorded("it has no source locations")
+    return after, before  # A lowering rewrites every line.
 
 
 def _lines_from(source: SourceLine, text: Text | None) -> Lines:

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from irlens_tui.diff.comparison import Comparison
-from irlens_tui.workspace.tree import Entry
+from irlens_tui.model.problem import NotRecorded, Problem, TraceError
+from irlens_tui.workspace.tree import Entry, Tree
 
 _NO_REASON = "Its input or its result is not recorded."
 
@@ -26,6 +27,12 @@ class Uncompared:
         """Without a reason, the step's note is taken: that is where a reader says what to record."""
         if reason or not begins_pipeline(entry):
             self._reasons[entry.id] = reason or entry.node.note or _NO_REASON
+
+    def add_failure(self, tree: Tree, entry: Entry, error: TraceError) -> None:
+        """Damage is listed among the problems too."""
+        self.add(entry, str(error))
+        if not isinstance(error, NotRecorded):
+            tree.merge([Problem("", str(error))])
 
     def add_if_unknown(self, entry: Entry, comparison: Comparison) -> None:
         if comparison.status == "unknown":

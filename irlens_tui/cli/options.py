@@ -16,7 +16,7 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
-DIFFERENT, ERROR = 1, 2
+CHANGED, ERROR = 1, 2
 
 Command = Callable[..., Any]
 

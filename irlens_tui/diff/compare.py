@@ -126,9 +126,8 @@ def _edits_in_place(old: Document, new: Document) -> int | None:
             return None
     old_shape, new_shape = _shape(old), _shape(new)
     if len(left) != len(right):
-        return (
-            0 if not edits and all(a[0] == b[0] for a, b in zip(old_shape, new_shape, strict=False)) else None
-        )
+        start_alike = all(a[0] == b[0] for a, b in zip(old_shape, new_shape, strict=False))
+        return 0 if start_alike and not edits else None
     return edits if old_shape == new_shape else None
 
 

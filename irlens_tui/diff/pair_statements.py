@@ -127,8 +127,12 @@ class _Pairing:
         if self._may_pair(_key):
             self._pair_unique(*self._exact_hashes)
             self._spread(_key)
-        if not self._a.free() or not self._b.free():
-            return
+        if self._a.free() and self._b.free():
+            self._pair_look_alikes()
+            self._pair_edits()
+
+    def _pair_look_alikes(self) -> None:
+        """Statements that read the same, or would without their types."""
         if self._may_pair(_key) and self._keeps_names():
             self._pair_unique(*({i: hash(_named(g.side, i)) for i in g.members} for g in (self._a, self._b)))
         if self._may_pair(_untyped):
@@ -138,6 +142,9 @@ class _Pairing:
             self._spread(_untyped)
         if self._may_pair(_untyped) and self._pair_runs():
             self._spread(_untyped)
+
+    def _pair_edits(self) -> None:
+        """What is left, by its users and its place."""
         # Feeding the same user is surer evidence than reading alike somewhere in the same gap.
         self._spread(_op)
         for label in (_key, _untyped):
@@ -225,9 +232,8 @@ class _Pairing:
             if not done & 1023:
                 checkpoint()
             for a, b in (*self._free_operands(i, j), *self._twin_users(i, j, label)):
-                if self._old.partner[a] == NONE == self._new.partner[b] and label(self._old, a) == label(
-                    self._new, b
-                ):
+                are_free = self._old.partner[a] == NONE == self._new.partner[b]
+                if are_free and label(self._old, a) == label(self._new, b):
                     self._matching.pair(a, b)
                     work.append((a, b))
 

@@ -13,6 +13,7 @@ from irlens_tui.model.cancel import checkpoint
 _CALL_DEPTH = 4
 """How many levels of callees tell two otherwise equal units apart."""
 _MIN_LIKENESS = 0.4
+_CANDIDATES_SCORED = 4
 _MAX_SHARERS = 24
 """A statement that more units than this have says nothing about which is which."""
 
@@ -263,7 +264,7 @@ class _UnitPairing:
             shared = Counter(
                 other for f in features if len(sharers[f]) <= _MAX_SHARERS for other in sharers[f]
             )
-            for other, _ in shared.most_common(_CALL_DEPTH):
+            for other, _ in shared.most_common(_CANDIDATES_SCORED):
                 sizes = (len(features), len(new_features[other]))
                 cut = may_be_cut and (self._old.is_cut(unit) or self._new.is_cut(other))
                 common = len(features & new_features[other])

@@ -153,13 +153,18 @@ class Diff:
         for at, row in enumerate(self.shown):
             if row.change not in quiet:
                 start, stop = max(0, at - CONTEXT), min(len(self.shown), at + CONTEXT + 1)
-                hunks.append(range(hunks.pop().start if hunks and start <= hunks[-1].stop else start, stop))
+                if hunks and start <= hunks[-1].stop:
+                    start = hunks.pop().start
+                hunks.append(range(start, stop))
         return hunks
 
     def pair_of(self, row: Row) -> tuple[int, int]:
         """Both statements of a row's pair, even where the other is on another row."""
-        old = row.old if row.old != NONE or row.new == NONE else self.new_partner[row.new]
-        return old, row.new if row.new != NONE or row.old == NONE else self.old_partner[row.old]
+        if row.old == NONE and row.new != NONE:
+            return self.new_partner[row.new], row.new
+        if row.new == NONE and row.old != NONE:
+            return row.old, self.old_partner[row.old]
+        return row.old, row.new
 
     def unit_name(self, rows: Sequence[Row]) -> str:
         """The function or computation of the first change among these rows that has one."""

@@ -72,9 +72,8 @@ def _gap_rows(matching: Matching, old: Sequence[int], new: Sequence[int]) -> Ite
         if matching.unchanged(i, j):
             return Change.MOVED
         edit = _edit(matching, i, j)
-        return (
-            Change.TYPE_AND_MOVE if edit is Change.TYPE else edit
-        )  # It moved too, so it must not be folded away.
+        # It moved too, so it must not be folded away with the changes of type.
+        return Change.TYPE_AND_MOVE if edit is Change.TYPE else edit
 
     noise: defaultdict[MatchSide, list[int]] = defaultdict(list)
     for side, indices in ((matching.old, old), (matching.new, new)):

@@ -18,7 +18,9 @@ MAX_ANALYSED_COLUMNS = 50_000
 """A longer line is shown as written, with one mark from its first difference to its last."""
 
 _LETTERS = re.compile(r"[A-Za-z]+")
+# The `.Tensor(` after `add`.
 _CALLED = re.compile(r"(?:\.\w+)*\(")
+# `64x32xf16` is `64`, `x`, `32`, `x` and `f16`, so that one changed size is marked alone.
 _WORD = re.compile(r"\d+(?=x[\d?a-z!])|(?<=\d)x|\w+|\S")
 
 
@@ -107,9 +109,9 @@ def _mark(diff: Diff, i: int, j: int, a: str, b: str) -> tuple[Shown, Shown]:
         # `[1, 2]` to `[4, 1]` is two changed numbers, though the longest match would keep the 1.
         in_place = [(at, at) for at, (x, y) in enumerate(zip(old_words, new_words, strict=True)) if x == y]
         common = in_place if len(old_words) - len(in_place) <= 2 * (len(old_words) - len(common)) else common
-    return Shown(a, _unmatched(old_spans, {x for x, _ in common})), Shown(
-        b, _unmatched(new_spans, {y for _, y in common})
-    )
+    old_marks = _unmatched(old_spans, {x for x, _ in common})
+    new_marks = _unmatched(new_spans, {y for _, y in common})
+    return Shown(a, old_marks), Shown(b, new_marks)
 
 
 def _words(text: str, values: list[tuple[int, int, tuple[int]]]) -> tuple[list[ColumnSpan], list[Hashable]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+# …/site-packages/jax/…   /usr/lib/python3.11/…   <frozen runpy>   pytorch/torch/_dynamo/…
 _LIBRARY = re.compile(
     r"(?:site|dist)-packages/|/lib/python\d|^<(?:frozen|built-in|string)"
     r"|(?:^|/)(?:triton/(?:runtime|compiler|language|backends|testing|knobs)|tritonparse/structured_logging"

@@ -43,9 +43,11 @@ class Output:
             data = orjson.dumps(record)
         except orjson.JSONEncodeError:  # an integer over 64 bits, or bytes that were not UTF-8
             data = b""
-        self._write(
-            (data if data and data.isascii() and b"\x7f" not in data else json.dumps(record).encode()) + b"\n"
-        )
+        if (
+            not data or not data.isascii() or b"\x7f" in data
+        ):  # `json` escapes these, so no terminal acts on them.
+            data = json.dumps(record).encode()
+        self._write(data + b"\n")
 
     def flush(self) -> None:
         self._write(b"", flush=True)

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from irlens_tui.analysis.blame import Blamed, blame, search
+from irlens_tui.analysis.blame import Blamed, blame
 from irlens_tui.analysis.history import history
+from irlens_tui.analysis.line_search import search
 from irlens_tui.analysis.pattern import Pattern
 from irlens_tui.analysis.source_blame import SourceLine, blame_source
 from irlens_tui.analysis.uncompared import Uncompared

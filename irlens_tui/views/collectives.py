@@ -213,11 +213,10 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
         programs = [(entry, list(rows)) for entry, rows in groupby(table.rows, lambda row: row.entry)]
         for entry, rows in programs:
             below = list(row_sections(table, rows, without=("program",)))
-            yield from (
-                below
-                if len(programs) == 1
-                else [Section([(pages.with_marks(entry.id, entry), "accent")], below, open=True)]
-            )
+            if len(programs) == 1:
+                yield from below
+            else:
+                yield Section([(pages.with_marks(entry.id, entry), "accent")], below, open=True)
     yield from remarks(table)
 
 

@@ -77,13 +77,12 @@ def _counts(compiles: Sequence[Compile]) -> dict[str, int | None]:
 
     summaries = [own.summary for own in compiles]
     breaks = len(graph_breaks(compiles))
+    failures = [own.failure for own in summaries if own.failure is not None]
     return {
         "compile": len(compiles),
         "recompile": sum(own.is_recompile or own.recompile is not None for own in summaries),
         "graph break": None if not breaks and any(own.breaks_unknown for own in summaries) else breaks,
-        "failure": None
-        if all(own.failure is None for own in summaries)
-        else sum(bool(own.failure) for own in summaries),
+        "failure": sum(map(bool, failures)) if failures else None,
     }
 
 
@@ -147,8 +146,9 @@ def _compared_table(runs: TwoRuns, before: list[Compile], after: list[Compile], 
         {runs.standing_for(own.entry) or own.entry: own for own in side} for side in (before, after)
     )
     changes = []
-    for entry, row in (new_by_entry | old_by_entry | new_by_entry).items():
+    for entry in new_by_entry | old_by_entry:
         old, new = old_by_entry.get(entry), new_by_entry.get(entry)
+        row = new or old_by_entry[entry]
         fields = {name: value for name, value in _record(row).items() if name != "total_us"}
         fields |= {"id": entry.id, "status": presence(old, new) if before and after else "unknown"}
         for run, own in (("old", old), ("new", new)):

@@ -119,9 +119,7 @@ def _rows(workspace: Workspace, top: Entry | None) -> tuple[list[_FindingRow], S
 
 
 def _why_empty(workspace: Workspace) -> str:
-    runs = (
-        (workspace.old.workspace, workspace.new.workspace) if isinstance(workspace, TwoRuns) else [workspace]
-    )
+    runs = workspace.runs()
     return "No findings." if any(can_have_findings(run.facts) for run in runs) else _NOTHING_TO_EXAMINE
 
 
@@ -135,7 +133,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
 
 def _kernels_to_examine(workspace: Workspace, top: Entry) -> int:
     if isinstance(workspace, TwoRuns):
-        return sum(len(compiled_kernels(side.workspace)) for side in (workspace.old, workspace.new))
+        return sum(len(compiled_kernels(run)) for run in workspace.runs())
     return sum(top.parent is None or top in kernel.lineage() for kernel in compiled_kernels(workspace))
 
 

@@ -44,11 +44,9 @@ def _table(workspace: Workspace, request: Request) -> Table:
     joined = any(row.entry and row.timed_launches for row in rows)
 
     def variant(row: KernelRow) -> str | None:
-        return (
-            f"ambiguous: {len(row.ambiguous_with)} variants"
-            if row.ambiguous_with
-            else shared.variant_label(labels, row.entry)
-        )
+        if row.ambiguous_with:
+            return f"ambiguous: {len(row.ambiguous_with)} variants"
+        return shared.variant_label(labels, row.entry)
 
     columns = [
         Column("kernel", lambda row: row.name, short_name, max_width=48),

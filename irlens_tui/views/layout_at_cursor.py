@@ -12,6 +12,7 @@ from irlens_tui.views.targets import Listing
 
 # !ttg.memdesc<32x32xf16, #shared, #smem>
 _MEMORY = re.compile(r"memdesc<\w+, (#\w+)")
+# scf.for   scf.yield   tt.func   ^bb0
 _LISTS_VALUES = re.compile(r"\bscf\.|\btt\.func\b|\^bb")
 _NOTHING = "There is no tensor with a layout here. Put the cursor on one in a ttgir."
 

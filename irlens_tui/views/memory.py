@@ -40,6 +40,7 @@ _EMPTY = (
     "Memory is unknown: no buffer assignment with live ranges was found here. "
     "XLA_FLAGS=--xla_dump_to=DIR records both."
 )
+# The `{1,0}` of `f32[8,8]{1,0}`.
 _LAYOUT = re.compile(r"\{[^{}]*\}")
 _NOTE = "Buffers that share bytes, as in-place ops do, are all listed, but count once in the peak."
 _SEVERAL_SPACES = "Its figures add up several memory spaces, such as the device's and the host's."
@@ -156,7 +157,9 @@ def _pairs(runs: TwoRuns, top: Entry | None) -> tuple[list[_Pair], list[str]]:
         if side is None:
             continue
         found, gaps = _memories(side.workspace, side.top)
-        caveats[index] = gaps.sentences() + _space_notes(found) if found else gaps.sentences() or [_EMPTY]
+        caveats[index] = gaps.sentences() + _space_notes(found)
+        if not found and not caveats[index]:
+            caveats[index] = [_EMPTY]
         for memory in found:
             shown = runs.standing_for(memory.entry) or memory.entry
             pairs.setdefault(shown, _Pair(shown)).sides[index] = memory
@@ -238,10 +241,8 @@ def _modules(workspace: Workspace, top: Entry | None) -> tuple[list[tuple[Parts,
         made = [(pair.summary(), partial(_pair_page, workspace, pair)) for pair in pairs]
     else:
         found, gaps = _memories(workspace, top)
-        made, caveats = (
-            [(_summary(own), partial(_module_page, workspace, own)) for own in found],
-            gaps.sentences(),
-        )
+        made = [(_summary(own), partial(_module_page, workspace, own)) for own in found]
+        caveats = gaps.sentences()
     return [(line, Listing("Memory", page, tall=True)) for line, page in made], caveats
 
 

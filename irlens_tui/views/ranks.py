@@ -132,9 +132,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
 def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     if entry.parent is not None:
         return
-    runs = (
-        [workspace.old.workspace, workspace.new.workspace] if isinstance(workspace, TwoRuns) else [workspace]
-    )
+    runs = workspace.runs()
     verdicts = []
     for run in runs:
         if unread := run.unread_ranks():  # An overview must not set off reading them all.

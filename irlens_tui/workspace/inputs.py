@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import MissingInput, Problem, TraceError
@@ -22,6 +23,15 @@ from irlens_tui.workspace.writers import Writers
 
 STDIN = "-"
 _NAMES_LISTED = 3
+
+
+class _Claims(NamedTuple):
+    """What one look at the waiting sources found."""
+
+    by_reader: dict[Reader, list[Source]]
+    shared_logs: list[Writers]
+    """Those that several ranks or processes may write to."""
+    passed_over: list[Source]
 
 
 class Inputs:
@@ -77,61 +87,69 @@ class Inputs:
     def discover(self) -> Iterator[Scan | Problem]:
         """Scans of the files that no earlier call has handed to a reader."""
         if self._options.follow or not self._listed:
-            for file in self._folders.new_files():
-                if isinstance(file, Problem):
-                    yield file
-                else:
-                    self._waiting[Source(file.path, self._options, file)] = -1
+            yield from self._list_folders()
         # One that ends during this call may be an archive, which only the next call can tell.
         open_pipes = [pipe for pipe in self.pipes if pipe.is_open_pipe]
         yield from self._unpack_archives(open_pipes)
         self.has_files |= bool(self._waiting or self._folders.hidden)
-        shared_logs: list[Writers] = []
-        claimed: dict[Reader, list[Source]] = {reader: [] for reader in self._readers}
-        passed_over = []
+        claims = _Claims({reader: [] for reader in self._readers}, [], [])
         for source in list(self._waiting):
             try:
-                live = source.live or source in open_pipes
-                if found := self._recognise(source, live):
-                    shared_logs += self._claim(source, found, claimed)
-                    if isinstance(source.raw, RawFile):
-                        self.watch.add(source.raw)
-                elif not source.explicit:
-                    passed_over.append(source)
-                elif not live:
-                    self.refused.append(Problem(source.path, why_unreadable(source)))
-                    yield self.refused[-1]
-                if found or not live:
-                    del self._waiting[source]
+                yield from self._offer(source, source.live or source in open_pipes, claims)
             except TraceError as error:
-                del self._waiting[source]
-                if self._options.follow and isinstance(source.raw, RawFile) and _was_replaced(source.raw):
-                    self._forget(source)
-                    continue
-                if source.explicit:
-                    self.refused.append(Problem("", str(error)))
-                yield Problem("", str(error))
+                yield from self._give_up(source, error)
         if not self._listed:
-            self.left_out = passed_over
+            self.left_out = claims.passed_over
             yield from self._what_was_left_out()
         self._listed = True
-        for reader, sources in claimed.items():
+        for reader, sources in claims.by_reader.items():
             for scan in reader.scans(sources) if sources else ():
                 scan.producer = reader.producer
                 yield scan
-        for writers in shared_logs:
+        for writers in claims.shared_logs:
             yield from (*writers.new_scans(), writers)
 
-    def _claim(self, source: Source, found: Recognised, claimed: dict[Reader, list[Source]]) -> list[Writers]:
-        """Hands it to each reader whose producer wrote to it. Returns the logs that writers may share."""
+    def _list_folders(self) -> Iterator[Problem]:
+        for file in self._folders.new_files():
+            if isinstance(file, Problem):
+                yield file
+            else:
+                self._waiting[Source(file.path, self._options, file)] = -1
+
+    def _offer(self, source: Source, live: bool, claims: _Claims) -> Iterator[Problem]:
+        """To the readers. A live source that none of them claims goes on waiting."""
+        if found := self._recognise(source, live):
+            self._claim(source, found, claims)
+        elif not source.explicit:
+            claims.passed_over.append(source)
+        elif not live:
+            self.refused.append(Problem(source.path, why_unreadable(source)))
+            yield self.refused[-1]
+        if found or not live:
+            del self._waiting[source]
+
+    def _give_up(self, source: Source, error: TraceError) -> Iterator[Problem]:
+        del self._waiting[source]
+        if self._options.follow and isinstance(source.raw, RawFile) and _was_replaced(source.raw):
+            self._forget(source)
+            return
+        problem = Problem("", str(error))
+        if source.explicit:
+            self.refused.append(problem)
+        yield problem
+
+    def _claim(self, source: Source, found: Recognised, claims: _Claims) -> None:
+        """Hands it to each reader whose producer wrote to it."""
         shared_logs = []
         for reader, view, form in (found, *others_in(source, found.reader, self._readers)):
             writers = Writers(view, form, reader) if form.shape else None
             if writers:
                 shared_logs.append(writers)
             if not (writers and writers.are_several):
-                claimed[reader].append(view)
-        return shared_logs
+                claims.by_reader[reader].append(view)
+        claims.shared_logs.extend(shared_logs)
+        if isinstance(source.raw, RawFile):
+            self.watch.add(source.raw)
 
     def _what_was_left_out(self) -> Iterator[Problem]:
         if self.left_out:

@@ -29,9 +29,8 @@ class Labels:
             self._known[entry.parent] = (count, names, Counter(_spell(names, own) for own in traits))
         _, names, repeats = self._known[entry.parent]
         label = _spell(names, entry.node.traits())
-        return (
-            label if label and repeats[label] == 1 and count <= _SAMPLE else f"{entry.label} {label}".strip()
-        )
+        is_enough = label and repeats[label] == 1 and count <= _SAMPLE
+        return label if is_enough else f"{entry.label} {label}".strip()
 
     def run_of(self, entry: Entry) -> str:
         """Where several runs lie side by side: when and to which file this one was written."""
@@ -59,9 +58,8 @@ def _spell(names: Sequence[str], traits: Mapping[str, str]) -> str:
 
 def _telling(variants: Sequence[Mapping[str, str]]) -> list[str]:
     """The traits that tell the most variants apart come first, since a narrow tree cuts off the rest."""
-    varying = [
-        n for n in {name: 0 for own in variants for name in own} if len({own.get(n) for own in variants}) > 1
-    ]
+    names = dict.fromkeys(name for own in variants for name in own)
+    varying = [name for name in names if len({own.get(name) for own in variants}) > 1]
     if not varying:
         return list(_ALONE)
 

@@ -29,10 +29,11 @@ _BYTECODE = (
 
 def why_unreadable(source: Source) -> str:
     opening = source.peek(FIRST_WINDOW)
-    if advice := unsupported(opening) or next(
-        (a for magic, a in _BYTECODE if opening.startswith(magic)), None
-    ):
+    if advice := unsupported(opening):
         return advice
+    for magic, advice in _BYTECODE:
+        if opening.startswith(magic):
+            return advice
     if faults := source.new_faults():
         return f"{faults[0].message}, before anything could be recognised; copy or record it again"
     if not opening.strip():

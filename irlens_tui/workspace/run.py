@@ -109,9 +109,9 @@ class Run(Workspace):
             raise TraceError(str(cause))
         if not (problems or self._inputs.has_files):
             raise TraceError(f"{', '.join(self.paths)}: {EMPTY_FOLDER}")
-        subject = (
-            f"{cause or '; '.join(map(str, problems[:2]))};" if problems else f"{', '.join(self.paths)}:"
-        )
+        subject = f"{', '.join(self.paths)}:"
+        if problems:
+            subject = f"{cause or '; '.join(map(str, problems[:2]))};"
         raise TraceError(f"{subject} nothing here can be opened; `irlens-tui --help` lists what can")
 
     def step_pair(self, entry: Entry) -> Pair:

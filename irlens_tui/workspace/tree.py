@@ -13,6 +13,7 @@ from irlens_tui.model.problem import Problem
 from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.provenance import Provenance
 
+# Slashes, spaces, control characters, and bytes that were not UTF-8.
 _UNFIT_FOR_ID = re.compile(r"[/\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 _ORDERING = threading.Lock()
 """Readers sort children on demand, which must not lose one that the scan adds meanwhile."""

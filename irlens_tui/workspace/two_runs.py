@@ -2,16 +2,16 @@
 
 import os
 import time
-from collections.abc import Callable, Hashable, Iterator
-from functools import partial
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from irlens_tui.model.cancel import checkpoint
-from irlens_tui.model.node import RANK, Item, Node
-from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.model.node import RANK
+from irlens_tui.model.problem import TraceError
 from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.left_out import differing_files
-from irlens_tui.workspace.pairing import Partners, lone_rank, pair_children, pair_children_so_far
+from irlens_tui.workspace.paired_nodes import PairedNodes
+from irlens_tui.workspace.pairing import Partners, lone_rank
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry, Tree
 from irlens_tui.workspace.unrecorded import Surroundings
@@ -56,10 +56,7 @@ class TwoRuns(Workspace):
         self.old, self.new = old, new
         # Two ranks are parts of one run.
         self._runs = list(dict.fromkeys((old.workspace, new.workspace)))
-        self._partners: dict[Hashable, Partners] = {}
-        self._keys: dict[Entry, Hashable] = {}
-        self._unrecorded: dict[Hashable, str] = {}
-        """For entries that one run lacks but may merely not have recorded, the reason."""
+        self._nodes = PairedNodes(old.workspace, new.workspace)
         self._paired = False
         self._early_tops: Partners | None = None
         self._paused_until = 0.0
@@ -81,9 +78,9 @@ class TwoRuns(Workspace):
         if self._early_tops and not (self.has_two_trees and self._early_tops == self._tops()):
             self.tree.clear()  # A rank turned up late, so the tree has another shape.
         if self.has_two_trees:
-            self.tree.merge(self._children(None, self._tops(), Surroundings()))
+            self.tree.merge(self._nodes.children(None, self._tops(), Surroundings()))
         else:
-            self.tree.merge([self._node(None, texts, 0, Surroundings())._replace(kind="step")])
+            self.tree.merge([self._nodes.node(None, texts, 0, Surroundings())._replace(kind="step")])
         self._paired = True
         self.tree.notify()
         return self
@@ -109,7 +106,7 @@ class TwoRuns(Workspace):
     def _pair_so_far(self) -> None:
         if self.old.only_text() or self.new.only_text() or self._early_tops not in (None, self._tops()):
             return
-        if self.tree.merge(self._children(None, self._tops(), Surroundings(), early=True)):
+        if self.tree.merge(self._nodes.children(None, self._tops(), Surroundings(), early=True)):
             self._early_tops = self._tops()
 
     def close(self) -> None:
@@ -151,6 +148,9 @@ class TwoRuns(Workspace):
             Side(self.old.workspace.reopened()), Side(self.new.workspace.reopened()), self._prepare
         )
 
+    def runs(self) -> Sequence[Workspace]:
+        return [self.old.workspace, self.new.workspace]
+
     def has_rows(self, test: Callable[[Facts], bool]) -> bool:
         return any(run.facts.passes(test) for run in (*self._runs, self))
 
@@ -188,60 +188,8 @@ class TwoRuns(Workspace):
             return old, new
         return old_rank or old, new_rank or new
 
-    def _children(
-        self, parent: Hashable, partners: Partners, above: Surroundings, early: bool = False
-    ) -> Iterator[Item]:
-        old, new = partners
-        left = self.old.workspace.tree.children(old) if old else []
-        right = self.new.workspace.tree.children(new) if new else []
-        around = above.inside(partners, left, right)
-        pairs = pair_children_so_far(left, right) if early else pair_children(left, right)
-        nodes = [self._node(parent, pair, order, around, early) for order, pair in enumerate(pairs)]
-        # The new run's entries come first, so that they keep their ids.
-        yield from sorted(nodes, key=lambda node: self._partners[node.key][1] is None)
-        for node in nodes:
-            if node.kind == "step" and node.key in self._unrecorded:
-                yield Problem("", f"some steps were not compared: {self._unrecorded[node.key]}", damage=False)
-
-    def _node(
-        self, parent: Hashable, partners: Partners, order: int, around: Surroundings, early: bool = False
-    ) -> Node:
-        entry = partners[1] or partners[0]
-        assert entry is not None
-        key = (partners[1] is None, entry.node.key)
-        self._keys.update((side, key) for side in partners if side)
-        self._partners[key] = partners
-        has_children = any(
-            side and (side.children or side.stale or side.node.family == RANK) for side in partners
-        )
-        marks, note = entry.node.marks, entry.node.note
-        if reason := around.why_unrecorded(partners) or self._why_lost(partners):
-            self._unrecorded[key] = reason
-            note = f"Only the {'new' if partners[1] else 'old'} run has this: {reason}."
-        elif not all(partners):
-            marks += ("added" if partners[1] else "removed",)
-        return entry.node._replace(
-            key=key,
-            parent=parent,
-            slug=entry.id.rpartition("/")[2],
-            order=order,
-            marks=marks,
-            note=note,
-            culprit=False,
-            follows=None if entry.node.follows is None else (partners[1] is None, entry.node.follows),
-            children=partial(self._children, key, partners, around, early) if has_children else None,
-            replay=None,
-        )
-
-    def _why_lost(self, partners: Partners) -> str:
-        """What a damaged run lacks may have stood in the part that could not be read."""
-        name, lacking = ("old", self.old) if partners[1] else ("new", self.new)
-        if all(partners) or not lacking.workspace.facts.damaged:
-            return ""
-        return f"the {name} run is damaged, and may have lost it"
-
     def partners(self, entry: Entry) -> Partners:
-        return self._partners.get(entry.node.key, (None, None))
+        return self._nodes.partners.get(entry.node.key, (None, None))
 
     def is_source(self, entry: Entry) -> bool:
         """Whether it is no step, but the text that the first step was made from: a kernel's Python."""
@@ -253,9 +201,9 @@ class TwoRuns(Workspace):
     def standing_for(self, original: Entry) -> Entry | None:
         """The entry of this tree for one of either run."""
         for above in original.lineage():
-            if parent := self.tree.get(self._keys.get(above)):
+            if parent := self.tree.get(self._nodes.keys.get(above)):
                 self.tree.children(parent)
-        return self.tree.get(self._keys.get(original))
+        return self.tree.get(self._nodes.keys.get(original))
 
     def _default_pair(self, entry: Entry) -> Pair:
         are_files = not (self.has_two_trees or self.new.top) and entry.parent is self.tree.root
@@ -264,7 +212,9 @@ class TwoRuns(Workspace):
 
     def run_pair(self, entry: Entry) -> Pair:
         """The entry of one run against that of the other."""
-        return Pair(*self.partners(entry), between_runs=True, unrecorded=entry.node.key in self._unrecorded)
+        return Pair(
+            *self.partners(entry), between_runs=True, unrecorded=entry.node.key in self._nodes.unrecorded
+        )
 
     def step_pair(self, entry: Entry) -> Pair:
         old, new = self.partners(entry)

@@ -95,6 +95,10 @@ class Workspace(ABC):
     def reopened(self) -> "Workspace":
         """The same inputs as they are now, unread. Raises TraceError if they cannot be read twice."""
 
+    def runs(self) -> Sequence["Workspace"]:
+        """Itself, or the old run and the new."""
+        return [self]
+
     def has_rows(self, test: Callable[[Facts], bool]) -> bool:
         """Whether the facts of any of its runs pass the test."""
         return self.facts.passes(test)

@@ -9,10 +9,12 @@ from irlens_tui.model.problem import TraceError
 _MAX_NESTING = 16
 # #blocked = #ttg.blocked<{…}>
 _ALIAS = re.compile(r"(#\w+) = (#.*\S)")
+# #ttg.blocked   sizePerThread   -1   [
 _TOKEN = re.compile(r"#?[A-Za-z_][\w.]*|-?\d{1,18}|\S")
 # tensor<64x32x!tt.ptr<f16>, up to its layout
 _TENSOR = re.compile(r"tensor<\s*((?:\d{1,12}x)+)(!tt\.ptr<[^<>]*>|\w+)\s*(?:,\s*)?")
 _ANGLE = re.compile(r"[<>]")
+# f16   bf16   tf32   i1   ui8   f8E5M2
 _BITS = re.compile(r"(?:bf|tf|[fiu]|[su]i)(\d{1,3})")
 _POINTER_BITS = 64
 

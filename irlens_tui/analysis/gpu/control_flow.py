@@ -13,7 +13,9 @@ from typing import NamedTuple
 from irlens_tui.analysis.gpu.instructions import Instruction
 from irlens_tui.model.cancel import checkpoint
 
+# bra.uni   BRA   s_branch
 _BRANCH = re.compile(r"(?:bra|BRA|s_branch)(?:\.|$)")
+# s_cbranch_execz   CALL.REL.NOINC   BRA.DIV
 _CONDITIONAL = re.compile(r"s_cbranch_|CALL|BRA\.(?:DIV|CONV)")
 _INDIRECT = re.compile(r"brx|BRX")
 _EXIT = re.compile(r"(?:ret|exit|EXIT|RET|s_endpgm|s_setpc_b64)(?:\.|$)")

@@ -13,10 +13,13 @@ from irlens_tui.dialects.base import Locations
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text, split_lines
 
+# mma.sync   wgmma.mma_async   tcgen05.mma   HMMA   HGMMA   UTCHMMA   v_mfma_f32_32x32x8f16
 MMA = re.compile(r"(?:w?g?mma|tcgen05)\.(?:mma|sync|sp\b)|(?:UTC)?[A-Z]G?MMA|v_(?:s?mfma|s?wmma)")
+# ld.global.v4.b32   cp.async.cg.shared.global   LDG.E.128   UTMALDG   global_load_dwordx4
 GLOBAL_LOAD = re.compile(
     r"ldu?(?:\.\w+)*?\.global|cp\.async\S*?\.shared[\w:]*\.global|LDG(?!DEPBAR)|UTMALDG|(?:global|buffer|flat)_load"
 )
+# st.global.b32   cp.async.bulk.tensor.2d.global.shared::cta   STG.E   UTMASTG   buffer_store_dword
 GLOBAL_STORE = re.compile(
     r"st(?:\.\w+)*?\.global|cp\.async\S*?\.global\.shared|STG|UTMASTG|(?:global|buffer|flat)_store"
 )
@@ -27,6 +30,7 @@ _LABEL = re.compile(r"([\w$.]+):(?:\s+|$)")
 # @!%p1 ld.global.b32 …    and in SASS, after its offset or its control code:  @P0 BRA `(.L_x_0)
 _INSTRUCTION = re.compile(r"(?:[\w-]{2}(?::[\w-]){4}\s+)?(@!?[%\w]+\s+)?([A-Za-z][\w.:]*)(?:[\s;]+|$)")
 _BLOCK_COMMENT = re.compile(r"/\*.*?\*/")
+# .visible .entry add_kernel(
 _PTX_FUNCTION = re.compile(r"(?:\.\w+\s+)*\.(?:entry|func)\b")
 _PTX_STATEMENT = re.compile(r"[^;]*;?")
 _ADDRESS = re.compile(r"0x[0-9a-f]{1,8}$")
@@ -103,9 +107,8 @@ class MachineCode:
 def _with_address_labels(sass: list[Instruction]) -> list[Instruction]:
     """The SASS in a dump folder leaves some targets as addresses, as in `BRA.U UP0, 0x260`."""
     for branch in [each for each in sass if each.op.startswith("BRA")]:
-        if (address := _ADDRESS.search(branch.operands)) and (at := int(address[0], 16) // _SASS_BYTES) < len(
-            sass
-        ):
+        address = _ADDRESS.search(branch.operands)
+        if address and (at := int(address[0], 16) // _SASS_BYTES) < len(sass):
             sass[at] = sass[at]._replace(labels=(*sass[at].labels, address[0]))
     return sass
 

@@ -19,7 +19,9 @@ DOTS = ("tt.dot", "ttng.warp_group_dot", "ttng.tc_gen5_mma")
 _NAME = r"%[\w.$-]+"
 # %acc:2, %x = "tt.reduce"
 _OP = re.compile(rf'((?:{_NAME}(?::\d+)?(?:, )?)+ = )?"?(\w+\.[\w.]+|module\b)')
+# %acc:2
 _RESULT = re.compile(rf"({_NAME})(?::(\d{{1,4}}))?")
+# %acc#1
 _USE = re.compile(rf"{_NAME}(?:#\d{{1,4}})?")
 # %x_ptr: !tt.ptr<f32> {tt.divisibility = 16 : i32}
 _PARAMETER = re.compile(rf"({_NAME}): ([^%]*)")

@@ -14,6 +14,7 @@ from irlens_tui.workspace.workspace import Workspace
 
 _NO_METRICS = "No metrics were logged. torch.compile writes them to TORCH_TRACE=dir when a compile ends."
 _NO_GUARD = "No failed guard was logged; record with TORCH_LOGS=recompiles or TORCH_TRACE=dir."
+# The `0/1: ` before a failed guard.
 _EARLIER_COMPILE = re.compile(r"^[!\d/]+: ")
 _OBJECT_ID = re.compile(r"(?<=, )\d{7,}(?=\)(?:, type=|$))|(?<= at )0x[0-9a-fA-F]+")
 """`___check_obj_id(fn.__code__, 140607867775696), type=<class 'code'>`"""

@@ -6,12 +6,7 @@ from irlens_tui.analysis.blame import blame
 from irlens_tui.analysis.pattern import Pattern
 from irlens_tui.analysis.source_blame import SourceLine, blame_source
 from irlens_tui.analysis.uncompared import Uncompared
-from irlens_tui.cli.options import (
-    Opening,
-    finish,
-    json_option,
-    opening_options,
-)
+from irlens_tui.cli.options import Opening, finish, json_option, opening_options
 from irlens_tui.report.blame import blame_lines, blame_record
 from irlens_tui.report.output import Output, warn
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import click
 
 from irlens_tui.cli.options import (
-    DIFFERENT,
+    CHANGED,
     ERROR,
     Opening,
     against_option,
@@ -26,6 +26,11 @@ from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from irlens_tui.workspace.workspace import Workspace
+
+_NOTHING_COMPARED = (
+    "nothing could be compared. Give exactly two files as OLD and NEW, or a trace with steps; "
+    "for profiles, see `irlens-tui stats NEW --against OLD`"
+)
 
 
 @click.command("diff")
@@ -58,17 +63,13 @@ def command(
     """
     if html:
         check_target(html, [*opening.paths, *filter(None, [against])])
-    if against is None and opening.at is None and len(opening.paths) == 2:
-        against, opening = opening.paths[0], opening._replace(paths=opening.paths[1:])
-    elif against is None and base is None and len(opening.paths) == 2:
-        warn("with --at, both paths are read as one run; to compare them there, use NEW --against OLD")
-    if base and (against or not opening.at):
-        raise click.UsageError("--base goes with --at, in one run")
+    opening, against = _as_two_sides(opening, against, base)
     workspace, out = opening.workspace(against).read(), Output()
     top = opening.select(workspace)
+    is_one_step = top is not None and top.node.text is not None
     page = HtmlPage(top.id if top else " → ".join(filter(None, (against, ", ".join(opening.paths)))))
     # A list of rewrites is for reading, so the steps without any are only counted.
-    counts_unchanged = rewrites and not as_json and not (top and top.node.text)
+    counts_unchanged = rewrites and not as_json and not is_one_step
     workspace, pairs = _pairs(workspace, top, base)
     tally, unchanged = _Tally(is_two_runs=against is not None, is_named=top is not None), 0
     for pair in pairs:
@@ -79,7 +80,7 @@ def command(
         if counts_unchanged and compared.comparison.status in UNCHANGED:
             unchanged += 1
         elif as_json or stat or rewrites or not html:
-            _print(out, compared, rewrites, stat, as_json)
+            _print(out, compared, rewrites=rewrites, stat=stat, as_json=as_json)
         if out.closed and tally.differs and not html:
             break
     if unchanged:
@@ -88,20 +89,26 @@ def command(
     for warning in tally.warnings():
         warn(warning)
     # A record that was lost could have been one of the steps, unless a single one was asked for.
-    is_single = top and top.node.text and not against
-    damaged = tally.damaged or (workspace.health().damaged and not is_single)
-    if not (tally.compared or damaged):  # A check that compared nothing must not pass.
+    if against or not is_one_step:
+        tally.damaged |= workspace.health().damaged
+    if not (tally.compared or tally.damaged):  # A check that compared nothing must not pass.
         finish(out, workspace)
-        raise TraceError(
-            "nothing could be compared. Give exactly two files as OLD and NEW, or a trace with steps; "
-            "for profiles, see `irlens-tui stats NEW --against OLD`"
-        )
+        raise TraceError(_NOTHING_COMPARED)
     if html:
         write_file(html, page.html(), opening.paths)
     code = finish(out, workspace)
-    if tally.differs:
-        return DIFFERENT
-    return ERROR if damaged else code
+    return tally.exit_code or code
+
+
+def _as_two_sides(opening: Opening, against: str | None, base: str | None) -> tuple[Opening, str | None]:
+    """`diff OLD NEW` means `diff NEW --against OLD`."""
+    if against is None and opening.at is None and len(opening.paths) == 2:
+        against, opening = opening.paths[0], opening._replace(paths=opening.paths[1:])
+    elif against is None and base is None and len(opening.paths) == 2:
+        warn("with --at, both paths are read as one run; to compare them there, use NEW --against OLD")
+    if base and (against or not opening.at):
+        raise click.UsageError("--base goes with --at, in one run")
+    return opening, against
 
 
 class _Tally:
@@ -123,6 +130,12 @@ class _Tally:
         self.compared |= comparison.status != "unknown" or self._is_named
         for warning in comparison.warnings:
             self._titles_by_warning[warning.removeprefix(f"{compared.title}: ")].append(compared.title)
+
+    @property
+    def exit_code(self) -> int:
+        if self.differs:
+            return CHANGED
+        return ERROR if self.damaged else 0
 
     def warnings(self) -> Iterator[str]:
         for warning, (first, *others) in self._titles_by_warning.items():

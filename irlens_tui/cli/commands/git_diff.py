@@ -40,7 +40,7 @@ def command(arguments: Sequence[str]) -> int:
         try:
             _print_diff(out, (old, new), names)
         except TraceError as error:
-            reason = str(error).replace(old, names[0]) if old in str(error) else str(error)
+            reason = str(error).replace(old, names[0])  # git's temporary file means nothing to the user.
             out.line(f"# {names[1]} is not compared (see `git diff --no-ext-diff`): {reason}")
     out.flush()
     return 0

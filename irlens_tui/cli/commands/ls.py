@@ -2,12 +2,7 @@
 
 import click
 
-from irlens_tui.cli.options import (
-    Opening,
-    finish,
-    json_option,
-    opening_options,
-)
+from irlens_tui.cli.options import Opening, finish, json_option, opening_options
 from irlens_tui.report.listing import print_tree
 from irlens_tui.report.output import Output, warn
 

@@ -2,12 +2,7 @@
 
 import click
 
-from irlens_tui.cli.options import (
-    Opening,
-    finish,
-    json_option,
-    opening_options,
-)
+from irlens_tui.cli.options import Opening, finish, json_option, opening_options
 from irlens_tui.model.problem import TraceError
 from irlens_tui.report.output import Output, warn
 from irlens_tui.workspace.two_runs import Side

@@ -4,13 +4,7 @@ from typing import get_args
 
 import click
 
-from irlens_tui.cli.options import (
-    Opening,
-    against_option,
-    finish,
-    json_option,
-    opening_options,
-)
+from irlens_tui.cli.options import Opening, against_option, finish, json_option, opening_options
 from irlens_tui.model.records import OpGrouping
 from irlens_tui.report.output import Output, progress_on_terminal, warn
 from irlens_tui.report.table import csv_text, plain_lines

@@ -15,6 +15,7 @@ MAX_ODD_SITES = 3
 _RARE = 10
 """A variant is an odd one out if the commonest has this many times its sites."""
 
+# `%, %, %` in a key, where each name is a bare `%`.
 _OPERANDS = re.compile(r"%(?:, %)+")
 _TOKEN = re.compile(r"\w+|\S")
 # A number that stands alone, as in `mul(%, 0.5)` or `add i32 %, 4`, but not in `dims={0}` or `axis = 1`,

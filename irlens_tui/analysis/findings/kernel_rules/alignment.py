@@ -10,10 +10,13 @@ from enum import Enum
 
 from irlens_tui.analysis.gpu.ttgir import Op, Value, is_load
 
+# tt.divisibility = 16 : i32    tt.divisibility = dense<16> : tensor<1xi32>
 _DIVISIBILITY = re.compile(r"tt\.divisibility = (?:dense<)?(\d{1,18})")
+# arith.constant 64 : i32    arith.constant dense<-1> : tensor<8xi32>    but not 0.5
 _CONSTANT = re.compile(r"arith\.constant (?:dense<)?(-?\d{1,19})\b(?!\.)")
 _AXIS = re.compile(r"axis = (\d)")
 _ORDER = re.compile(r"order = array<i32: ([\d, ]+)>")
+# The `lt` of `arith.cmpi slt`.
 _PREDICATE = re.compile(r"arith\.cmpi [su]?(\w+)")
 _POINTER_OR_INTEGER = re.compile(r"!tt\.ptr|i(?:8|16|32|64)\b")
 _DIVISIONS = ("arith.divsi", "arith.divui")
@@ -97,10 +100,7 @@ class _Walk:
     def _find_reasons(self, value: Value, dim: Dim) -> Reasons:
         op = value.op
         if value.argument:
-            is_known = _divisibility(value.declaration) % 16 == 0
-            return (
-                frozenset([value]) if _POINTER_OR_INTEGER.match(value.declaration) and not is_known else _NONE
-            )
+            return frozenset([value]) if _may_be_unaligned(value) else _NONE
         if op is None or value.sources:
             return self._of_inputs(value, dim)
         if _divisibility(op.text) % self._vector == 0:  # tl.multiple_of
@@ -115,11 +115,7 @@ class _Walk:
             return _only(Obstacle.SCATTERED if varies(value, dim) else Obstacle.LOADED)
         if op.name in ("arith.cmpi", "arith.cmpf"):
             return self._of_comparison(op, dim) if varies(value, dim) else _NONE
-        if op.name in ("arith.muli", "arith.shli", *_DIVISIONS, *_CLAMPS) and varies(value, dim):
-            return _only(Obstacle.SCATTERED)
-        if op.name == "arith.select" and _falls_back_to_one_offset(op, dim):
-            return _only(Obstacle.SCATTERED)
-        if op.name == "arith.subi" and varies(op.operands[-1], dim):
+        if _scatters(value, op, dim):
             return _only(Obstacle.SCATTERED)
         if op.name == "arith.muli":
             return self._of_product(op, dim)
@@ -150,9 +146,18 @@ class _Walk:
         return _only(Obstacle.MASK) if any(isinstance(each, Obstacle) for each in found) else found
 
 
-def _falls_back_to_one_offset(select: Op, dim: Dim) -> bool:
-    """As in `tl.where(i < n, i, 0)`."""
-    return len({varies(choice, dim) for choice in select.operands[1:]}) > 1
+def _may_be_unaligned(argument: Value) -> bool:
+    declaration = argument.declaration
+    return bool(_POINTER_OR_INTEGER.match(declaration)) and _divisibility(declaration) % 16 != 0
+
+
+def _scatters(value: Value, op: Op, dim: Dim) -> bool:
+    """Whether the op takes neighbouring elements to offsets that are not neighbours."""
+    if op.name == "arith.select":  # As in `tl.where(i < n, i, 0)`.
+        return len({varies(choice, dim) for choice in op.operands[1:]}) > 1
+    if op.name == "arith.subi":
+        return varies(op.operands[-1], dim)
+    return op.name in ("arith.muli", "arith.shli", *_DIVISIONS, *_CLAMPS) and varies(value, dim)
 
 
 def _only(obstacle: Obstacle) -> Reasons:

@@ -12,6 +12,7 @@ from irlens_tui.analysis.gpu.layouts import Vector, bases_of
 from irlens_tui.analysis.gpu.ttgir import Op, Value, is_load
 from irlens_tui.model.wording import listed
 
+# ld.global.b32   ld.volatile.global.b32   global_load_dword   buffer_load_ushort
 _LOAD = re.compile(r"ld(?:\.\w+)*?\.global|(?:global|buffer)_load")
 _STORE = re.compile(r"st(?:\.\w+)*?\.global|(?:global|buffer)_store")
 # ld.global.v4.b32   global_load_b128   buffer_load_u16
@@ -50,10 +51,10 @@ def narrow_instructions(kernel: CompiledKernel, access: Op) -> list[Instruction]
         return narrow
     # The copies of an unrolled loop share a place, and the first is often aligned where the others are not.
     are_enough = len(narrow) >= 2 ** len(_registers(kernel, access))
-    return narrow if are_enough and _has_twin(kernel, access) and _reasons(kernel, access) else []
+    return narrow if are_enough and _shares_its_place(kernel, access) and _reasons(kernel, access) else []
 
 
-def _has_twin(kernel: CompiledKernel, access: Op) -> bool:
+def _shares_its_place(kernel: CompiledKernel, access: Op) -> bool:
     ttgir = kernel.ttgir
     return sum(ttgir.frames(op) == ttgir.frames(access) for op in ttgir.named(access.name)) > 1
 

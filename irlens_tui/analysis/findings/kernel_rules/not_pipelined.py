@@ -13,6 +13,7 @@ from irlens_tui.model.wording import listed
 _FIRST_ASYNC_SM = 80
 _SMALLEST_ASYNC_BITS = 32
 _STAGES = re.compile(r"tt\.num_stages = (\d{1,4})")
+# ttg.async_copy_global_to_local   ttng.async_tma_copy_global_to_local   triton_gpu.insert_slice_async
 _ASYNC_COPY = re.compile(r"\w+\.(?:async_\w*global_to_local|async_tma_gather|insert_slice_async)")
 _BARRIERS = ("ttg.barrier", "gpu.barrier")
 _CHECKS = ("tt.print", "tt.assert")

@@ -1,0 +1,74 @@
+"""Makes the nodes of the tree of two runs, and remembers which pair each stands for."""
+
+from collections.abc import Hashable, Iterator
+from functools import partial
+
+from irlens_tui.model.node import RANK, Item, Node
+from irlens_tui.model.problem import Problem
+from irlens_tui.workspace.pairing import Partners, pair_children, pair_children_so_far
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.unrecorded import Surroundings
+from irlens_tui.workspace.workspace import Workspace
+
+
+class PairedNodes:
+    def __init__(self, old: Workspace, new: Workspace) -> None:
+        self._old, self._new = old, new
+        self.partners: dict[Hashable, Partners] = {}
+        self.keys: dict[Entry, Hashable] = {}
+        """For an entry of either run, the key of the node that stands for it."""
+        self.unrecorded: dict[Hashable, str] = {}
+        """For nodes that one run lacks but may merely not have recorded, the reason."""
+
+    def children(
+        self, parent: Hashable, partners: Partners, above: Surroundings, early: bool = False
+    ) -> Iterator[Item]:
+        """If `early`, the runs are still being read."""
+        old, new = partners
+        left = self._old.tree.children(old) if old else []
+        right = self._new.tree.children(new) if new else []
+        around = above.inside(partners, left, right)
+        pairs = pair_children_so_far(left, right) if early else pair_children(left, right)
+        nodes = [self.node(parent, pair, order, around, early) for order, pair in enumerate(pairs)]
+        # The new run's entries come first, so that they keep their ids.
+        yield from sorted(nodes, key=lambda node: self.partners[node.key][1] is None)
+        for node in nodes:
+            if node.kind == "step" and node.key in self.unrecorded:
+                yield Problem("", f"some steps were not compared: {self.unrecorded[node.key]}", damage=False)
+
+    def node(
+        self, parent: Hashable, partners: Partners, order: int, around: Surroundings, early: bool = False
+    ) -> Node:
+        entry = partners[1] or partners[0]
+        assert entry is not None
+        key = (partners[1] is None, entry.node.key)
+        self.keys.update((side, key) for side in partners if side)
+        self.partners[key] = partners
+        has_children = any(
+            side and (side.children or side.stale or side.node.family == RANK) for side in partners
+        )
+        marks, note = entry.node.marks, entry.node.note
+        if reason := around.why_unrecorded(partners) or self._why_lost(partners):
+            self.unrecorded[key] = reason
+            note = f"Only the {'new' if partners[1] else 'old'} run has this: {reason}."
+        elif not all(partners):
+            marks += ("added" if partners[1] else "removed",)
+        return entry.node._replace(
+            key=key,
+            parent=parent,
+            slug=entry.id.rpartition("/")[2],
+            order=order,
+            marks=marks,
+            note=note,
+            culprit=False,
+            follows=None if entry.node.follows is None else (partners[1] is None, entry.node.follows),
+            children=partial(self.children, key, partners, around, early) if has_children else None,
+            replay=None,
+        )
+
+    def _why_lost(self, partners: Partners) -> str:
+        """What a damaged run lacks may have stood in the part that could not be read."""
+        name, lacking = ("old", self._old) if partners[1] else ("new", self._new)
+        if all(partners) or not lacking.facts.damaged:
+            return ""
+        return f"the {name} run is damaged, and may have lost it"
