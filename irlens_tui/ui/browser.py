@@ -114,7 +114,7 @@ class Browser(Screen[None], inherit_bindings=False):
 
     def _holds_keys(self) -> bool:
         running = self.session.tasks.running()
-        return any(task.holds_keys for task in running) or self.panes.tree.awaits_first_match
+        return any(task.holds_keys for task in running) or self.panes.tree.filtering.awaits_first_match
 
     def press(self, key: str, text: str) -> None:
         self._note_activity()

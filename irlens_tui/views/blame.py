@@ -1,12 +1,8 @@
 """Lines across the whole trace: the steps behind one line, the steps behind a pattern, and a search."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.blame import Blamed, blame
-from irlens_tui.analysis.history import history
-from irlens_tui.analysis.line_search import search
-from irlens_tui.analysis.pattern import Pattern
-from irlens_tui.analysis.source_blame import SourceLine, blame_source
 from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.diff.document import Document
 from irlens_tui.report.page import Section, paragraph
@@ -14,6 +10,9 @@ from irlens_tui.views.targets import GoTo, Listing
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:  # The analyses are imported where they are used, since they would slow the start.
+    from irlens_tui.analysis.blame import Blamed
 
 _PREVIEW_COLUMNS = 300
 
@@ -30,6 +29,8 @@ def _note(entry: Entry) -> list[Section]:
 def line_history(
     workspace: Workspace, entry: Entry, document: Document, statement: int, removed_by: Entry | None
 ) -> Listing:
+    from irlens_tui.analysis.history import history
+
     def sections() -> Iterator[Section]:
         uncompared = Uncompared()
         for event in history(workspace, entry, document, statement, uncompared):
@@ -50,7 +51,7 @@ def line_history(
     )
 
 
-def _blamed(found: Blamed, labels: Labels) -> Section:
+def _blamed(found: "Blamed", labels: Labels) -> Section:
     line, example = next(iter((found.lost or found.gained).items()))
     title = (labels.title(found.entry), "title")
     if found.ending:
@@ -63,6 +64,8 @@ def _blamed(found: Blamed, labels: Labels) -> Section:
 
 
 def source_blame(workspace: Workspace, text: str) -> Listing:
+    from irlens_tui.analysis.source_blame import SourceLine, blame_source
+
     source, labels = SourceLine.parse(text), Labels()
 
     def sections() -> Iterator[Section]:
@@ -76,6 +79,9 @@ def source_blame(workspace: Workspace, text: str) -> Listing:
 
 
 def pattern_blame(workspace: Workspace, text: str) -> Listing:
+    from irlens_tui.analysis.blame import blame
+    from irlens_tui.analysis.pattern import Pattern
+
     pattern, labels = Pattern(text), Labels()
 
     def sections() -> Iterator[Section]:
@@ -91,6 +97,9 @@ def pattern_blame(workspace: Workspace, text: str) -> Listing:
 
 
 def matching_lines(workspace: Workspace, text: str) -> Listing:
+    from irlens_tui.analysis.line_search import search
+    from irlens_tui.analysis.pattern import Pattern
+
     pattern, labels = Pattern(text, ignore_case=text.islower()), Labels()
 
     def sections() -> Iterator[Section]:

@@ -9,7 +9,7 @@ from irlens_tui.workspace import two_runs
 from irlens_tui.workspace.run import Run
 from tests.helpers import DATA
 from tests.ui.driver import browsing
-from tests.ui.test_browser import AFTER, BEFORE
+from tests.ui.samples import AFTER, BEFORE
 
 
 @pytest.fixture

@@ -2,14 +2,9 @@
 
 import re
 
-import pytest
-
-from irlens_tui.model.problem import TraceError
-from irlens_tui.terminal.editor import editor_command
-from tests.helpers import DEMO, cli
+from tests.helpers import cli
 from tests.ui.driver import browsing
-
-MATMUL, VLLM = DEMO / "triton/matmul_fused.ndjson.gz", DEMO / "torch/vllm_passes.log.gz"
+from tests.ui.samples import MATMUL, VLLM
 
 
 async def test_it_opens_past_the_aliases_and_n_walks_short_hunks():
@@ -41,10 +36,8 @@ async def test_a_step_with_no_change_has_one_column_unless_two_are_asked_for():
 
 async def test_the_aot_graph_is_linked_to_its_python_graph_and_r_diffs_them():
     async with browsing(VLLM, at="submod_2/size_8/aot_inference_graph") as ui:
-        assert ("translated to other ops" in ui.status, "linked by source location" in ui.screen) == (
-            True,
-            True,
-        )
+        assert "translated to other ops" in ui.status
+        assert "linked by source location" in ui.screen
         await ui.press("r")
         assert "hunk 1/" in ui.screen
 
@@ -66,10 +59,8 @@ async def test_markdown_names_the_producer_and_the_config():
         assert re.search(r"\nTriton 3\.9\.0, .*BM=32", ui.clipboard)
 
 
-def test_the_editor_gets_the_path_as_one_argument(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "-c $(x); y.py").touch()
-    command = editor_command("-c $(x); y.py", 7, {"EDITOR": "emacs -nw"})
-    assert command == ["emacs", "-nw", "+7", str(tmp_path / "-c $(x); y.py")]
-    with pytest.raises(TraceError, match="does not exist on this machine"):
-        editor_command("elsewhere.py", 7, {})
+async def test_a_click_on_a_line_that_is_gone_but_still_drawn_does_nothing():
+    async with browsing(MATMUL) as ui:
+        viewer = ui.app.browser.session.viewer
+        viewer.sheet.lines = viewer.sheet.lines[:1]  # As when a shorter step has arrived, before its redraw.
+        assert not viewer.click_at(10, 20)

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from irlens_tui.analysis.about import config_of, producer_of
+from irlens_tui.diff.result import Row
 from irlens_tui.diff.short_hunks import evenly_framed
 from irlens_tui.model.wording import plural
 from irlens_tui.report.files import write_private
@@ -22,6 +23,7 @@ from irlens_tui.ui.session.step import Step
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 
 _MOUSE = "\x1b[?1000{0}\x1b[?1003{0}\x1b[?1015{0}\x1b[?1006{0}"
+"""With `l`, the terminal gets the mouse back; with `h`, we take it again."""
 
 
 class Clip(NamedTuple):
@@ -93,11 +95,10 @@ class CopyKeys:
             said = delivery.message.format(what)
             if delivery.needs_file:
                 path = write_private(clip.name, clip.suffix, text)
-                said = (
-                    f"{said}. It is also in {path}"
-                    if said
-                    else f"Not sent to the clipboard; wrote {what} to {path}"
-                )
+                if said:
+                    said += f". It is also in {path}"
+                else:
+                    said = f"Not sent to the clipboard; wrote {what} to {path}"
             elif not delivery.confirmed:
                 said += ". Not there? W writes a file"
             return delivery.sequence, said
@@ -148,24 +149,7 @@ class CopyKeys:
         if step.rewrites and viewer.by_rewrite:
             return self._rewrite(step, step.rewrites)
         if viewer.selection:
-            lines = [sheet.lines[at] for at in viewer.selection]
-            if sheet.hunks and sheet.mode != "single":
-                spans = [sheet.rows_of(line) for line in lines]
-                return self._diff_clip(
-                    step, [range(min(s.start for s in spans), max(s.stop for s in spans))], "selected lines"
-                )
-            on_new = viewer.place.on_new if viewer.place else True
-            rows = [
-                row
-                for line in lines
-                for row in ([sheet.rows[at] for at in line.fold] if line.fold else [line.row(on_new)])
-                if row
-            ]
-            return Clip(
-                step.entry.id,
-                ".txt",
-                lambda: "".join(f"{safe_lines(sheet.cell(row, on_new, False).text)}\n" for row in rows),
-            )
+            return self._selection(step)
         if not sheet.hunks:
             raise CannotAct("There is no hunk here: v selects lines, and Y copies the whole text")
         at = max(0, sheet.hunk_at(viewer.cursor))
@@ -173,6 +157,27 @@ class CopyKeys:
         if sheet.diff and is_patch(sheet.diff) and hunk not in sheet.diff.hunks():
             hunk = evenly_framed(sheet.diff, hunk)
         return self._diff_clip(step, [hunk], f"hunk {at + 1} of {len(sheet.hunks)}")
+
+    def _selection(self, step: Step) -> Clip:
+        """As a diff, or where one text is shown, as text."""
+        sheet, place = step.sheet, self._viewer.place
+        lines = [sheet.lines[at] for at in self._viewer.selection]
+        if sheet.hunks and sheet.mode != "single":
+            spans = [sheet.rows_of(line) for line in lines]
+            whole = range(min(span.start for span in spans), max(span.stop for span in spans))
+            return self._diff_clip(step, [whole], "selected lines")
+        on_new = place.on_new if place else True
+        rows: list[Row] = []
+        for line in lines:
+            if line.fold:
+                rows += sheet.rows[line.fold.start : line.fold.stop]
+            elif row := line.row(on_new):
+                rows.append(row)
+
+        def text() -> str:
+            return "".join(f"{safe_lines(sheet.cell(row, on_new, False).text)}\n" for row in rows)
+
+        return Clip(step.entry.id, ".txt", text)
 
     def _whole(self) -> Clip:
         step, place = self._step(), self._viewer.place
@@ -187,10 +192,8 @@ class CopyKeys:
         if step.rewrites is None:
             raise CannotAct("There is no diff here to summarise")
         old, new = (name or "(absent)" for name in step.pair.names)
-        rewrites, entries = (
-            step.rewrites.rewrites,
-            [entry for entry in (step.pair.old, step.pair.new) if entry],
-        )
+        rewrites = step.rewrites.rewrites
+        entries = [entry for entry in (step.pair.old, step.pair.new) if entry]
 
         def text() -> str:
             made_by = (", ".join(filter(None, (producer_of(entry), config_of(entry)))) for entry in entries)
@@ -220,7 +223,8 @@ class CopyKeys:
                 line[at : at + width] for line in text.split("\n") for at in range(0, len(line) or 1, width)
             )
             title = "Select with the mouse; esc returns"
-            picker.show(title, map(text_line, rows), True, lambda: self._write(_MOUSE.format("h")), bare=True)
+            take_mouse = partial(self._write, _MOUSE.format("h"))
+            picker.show(title, map(text_line, rows), tall=True, closed=take_mouse, bare=True)
             self._write(_MOUSE.format("l"))
 
         self._copying.run(clip.text, show)

@@ -20,7 +20,10 @@ from irlens_tui.ui.session.opening import Opener
 from irlens_tui.ui.session.reloading import Reloader
 from irlens_tui.ui.session.session import Session
 from irlens_tui.ui.viewer.keys import ViewerKeys
+from irlens_tui.ui.viewer.looks_keys import LooksKeys
 from irlens_tui.ui.viewer.rewrite_keys import RewriteKeys
+from irlens_tui.ui.viewer.search import Search
+from irlens_tui.ui.viewer.value_keys import ValueKeys
 from irlens_tui.workspace.workspace import Workspace
 
 
@@ -55,7 +58,10 @@ class Keys:
         )
         self.copying = CopyKeys(session, host.write)
         self._questions = QuestionKeys(session, footer, host.browse)
-        self._viewer = ViewerKeys(session.viewer, footer, session.tasks, session.remember)
+        self._search = Search(session.viewer, footer, session.tasks)
+        self._viewer = ViewerKeys(session.viewer, footer, self._search)
+        self._looks = LooksKeys(session.viewer, footer)
+        self._values = ValueKeys(session.viewer, session.remember)
         self._rewrites = RewriteKeys(session.viewer, footer, session.remember)
 
     def look_ahead(self) -> bool:
@@ -63,7 +69,7 @@ class Keys:
 
     def prepare(self) -> None:
         self._stepping.prepare()
-        self._viewer.prepare()
+        self._search.prepare()
 
     def groups(self) -> list[Group]:
         layout, host, pane = self._layout, self._host, self._layout.active
@@ -82,16 +88,17 @@ class Keys:
             Action("q", "quit", host.leave, Hint(ALWAYS, "q", "quit"), waits=False),
             Action("ctrl+c", "quit, even from a prompt or list", host.exit, waits=False, brief="quit"),
         ]
+        of_diff = [*self._viewer.anywhere(), *self._looks.actions(), *self._rewrites.actions()]
         return [
             Group("Steps", self._stepping.actions(), hinted=pane is layout.main or in_tree),
-            Group("The diff", [*self._viewer.anywhere(), *self._rewrites.actions()], hinted=in_viewer),
+            Group("The diff", of_diff, hinted=in_viewer),
             Group("Copying", self.copying.actions(), hinted=in_viewer),
             Group("Questions", self._questions.actions(), hinted=in_viewer),
             Group("Panes", layout.actions(), hinted=pane is not layout.picker),
             Group("General", general),
             Group(
                 "In the viewer",
-                [*self._viewer.focused(), self._edit],
+                [*self._viewer.focused(), *self._values.actions(), self._edit],
                 in_viewer,
                 activate=partial(layout.focus, layout.viewer),
             ),

@@ -25,12 +25,8 @@ _LIST_MARGIN = 3
 
 class QuestionKeys:
     def __init__(self, session: Session, footer: Footer, browse: Callable[[Workspace], object]) -> None:
-        self._session, self._workspace, self._footer, self._browse = (
-            session,
-            session.workspace,
-            footer,
-            browse,
-        )
+        self._session, self._workspace = session, session.workspace
+        self._footer, self._browse = footer, browse
         self._replaying = session.tasks.new(awaited=True)
 
     def actions(self) -> list[Action]:

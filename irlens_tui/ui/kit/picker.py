@@ -1,6 +1,7 @@
 """A list that takes the keyboard until a row is chosen: results, the palette, the help."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Parts, Section, Target, paragraph
@@ -12,12 +13,21 @@ from irlens_tui.ui.kit.theme import Theme
 MAX_RESULTS = 100_000
 
 
+class _Results(NamedTuple):
+    """A list that was closed, as `reopen` brings it back."""
+
+    heading: Parts
+    sections: list[Section]
+    cursor: int
+    tall: bool
+
+
 class Picker(SectionList):
     def __init__(self, theme: Theme, tasks: Tasks, go: Callable[[Target], object]) -> None:
         super().__init__(theme, "picker", go)
         self._listing = tasks.new()
         self._on_close: Callable[[], object] | None = None
-        self._results: tuple[Parts, list[Section], int, bool] | None = None
+        self._results: _Results | None = None
         self._shows_results = False
         self.display = False
 
@@ -81,12 +91,8 @@ class Picker(SectionList):
     def close(self) -> None:
         self._stop()
         if self._shows_results and self.display:
-            self._results = (
-                self.heading,
-                self._sections,
-                0 if self.query_text else self.cursor,
-                self.has_class("tall"),
-            )
+            cursor = 0 if self.query_text else self.cursor
+            self._results = _Results(self.heading, self._sections, cursor, self.has_class("tall"))
         self.display, closed, self._on_close = False, self._on_close, None
         if closed:
             closed()

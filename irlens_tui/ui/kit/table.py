@@ -7,11 +7,11 @@ from typing import Any
 
 from textual.strip import Strip
 
-from irlens_tui.model.cancel import checkpoint
 from irlens_tui.report.table import Column, Table, plain_lines, shorten
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.canvas import wrapped
 from irlens_tui.ui.kit.scrolling import Scrolling
+from irlens_tui.ui.kit.table_order import Sort, arranged_rows
 from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.kit.theme import Theme
 
@@ -29,8 +29,7 @@ class TablePane(Scrolling):
         self._table = Table([], [], "")
         self._rows: Sequence[Any] = []
         self._widths: list[int] = []
-        self._sort: tuple[str, bool] | None = None
-        """A column's title, and whether the largest comes first."""
+        self._sort: Sort | None = None
 
     @property
     def row_count(self) -> int:
@@ -62,7 +61,7 @@ class TablePane(Scrolling):
         table, sort, words = self._table, self._sort, self.query_text.lower().split()
         self._sorting.cancel()
         if sort or words:
-            self._sorting.run(lambda: _arranged(table, sort, words), arranged)
+            self._sorting.run(lambda: arranged_rows(table, sort, words), arranged)
         else:
             arranged(table.rows)
 
@@ -72,8 +71,10 @@ class TablePane(Scrolling):
 
     def _sort_by(self, at: int) -> None:
         column = self._table.columns[at]
-        again = self._sort is not None and self._sort[0] == column.title
-        self._sort = (column.title, not self._sort[1] if again and self._sort else column.numeric)
+        if self._sort and self._sort.title == column.title:
+            self._sort = Sort(column.title, descending=not self._sort.descending)
+        else:
+            self._sort = Sort(column.title, descending=column.numeric)
         self.left = min(self.left, max(0, at - 1))
         while self.left < at - 1 and at not in self._whole_columns():
             self.left += 1
@@ -96,18 +97,20 @@ class TablePane(Scrolling):
         return [at for at, edge in zip(shown, edges, strict=True) if edge <= self.size.width]
 
     def shift(self, columns: int) -> None:
-        hidden = len(self._whole_columns()) < len(self._shown_columns()) and len(self._shown_columns()) > 2
-        self.left = max(0, self.left - 1) if columns < 0 else self.left + hidden
+        shown = len(self._shown_columns())
+        if columns < 0:
+            self.left = max(0, self.left - 1)
+        elif len(self._whole_columns()) < shown and shown > 2:
+            self.left += 1
 
     def _sort_next(self, direction: int) -> None:
         titles = [column.title for column in self._table.columns]
         if not titles:
             raise CannotAct("There is nothing to sort")
-        at = (
-            titles.index(self._sort[0]) + direction
-            if self._sort and self._sort[0] in titles
-            else min(0, direction)
-        )
+        if self._sort and self._sort.title in titles:
+            at = titles.index(self._sort.title) + direction
+        else:
+            at = min(0, direction)  # The first column, or the last.
         self._sort_by(at % len(titles))
 
     def current(self) -> tuple[Table, Any]:
@@ -160,9 +163,9 @@ class TablePane(Scrolling):
         ]
 
     def _sort_mark(self, column: Column) -> str:
-        if self._sort is None or self._sort[0] != column.title:
+        if self._sort is None or self._sort.title != column.title:
             return ""
-        return "▾" if self._sort[1] else "▴"
+        return "▾" if self._sort.descending else "▴"
 
     def paint(self, width: int, height: int) -> Iterator[Strip]:
         if not self._table.rows:
@@ -210,20 +213,3 @@ def _cut(text: str, width: int) -> str:
     if len(text) > width and len(argument) > len("…>"):
         text = shorten(name, max(_MIN_CUT_TEXT_COLUMNS + 1, width - len(argument) - 1)) + bracket + argument
     return shorten(text, width)
-
-
-def _arranged(table: Table, sort: tuple[str, bool] | None, words: Sequence[str]) -> Sequence[Any]:
-    rows = [row for row in table.rows if _matches(table.columns, row, words)] if words else table.rows
-    column = next((column for column in table.columns if sort and column.title == sort[0]), None)
-    if column is None or sort is None:
-        return rows
-    known = [row for row in rows if column.value(row) is not None]
-    return sorted(known, key=column.value, reverse=sort[1]) + [
-        row for row in rows if column.value(row) is None
-    ]
-
-
-def _matches(columns: Sequence[Column], row: Any, words: Sequence[str]) -> bool:
-    checkpoint()
-    said = " ".join(str(column.value(row) or "") for column in columns if not column.numeric).lower()
-    return all(word in said for word in words)

@@ -1,12 +1,12 @@
 """Takes the viewer's place while a container is selected."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from irlens_tui.report.page import Section, paragraph
 from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
-from irlens_tui.views.overview.page import overview_pages
 from irlens_tui.workspace.tree import Entry
 
 
@@ -38,7 +38,7 @@ class OverviewPane(SectionList):
             self._entry, self._user_moved, self.query_text = step.entry, False, ""
             self.fill([])
         if is_new or not (self._filling.running or self._complete_for == state):
-            pages = partial(overview_pages, workspace, session.counts, step.entry, session.settings.demo)
+            pages = partial(_pages, session, step.entry)
             self._filling.stream(pages, self._show, partial(self._ended, state))
         self.heading = [("Overview", "title"), ("  working…" if self._filling.running else "", "faint")]
 
@@ -55,3 +55,9 @@ class OverviewPane(SectionList):
         self._complete_for = state
         if failure:
             self.extend([paragraph(failure, "warning")])
+
+
+def _pages(session: Session, entry: Entry) -> Iterator[list[Section]]:
+    from irlens_tui.views.overview.page import overview_pages  # Most inputs open on a diff, without it.
+
+    return overview_pages(session.workspace, session.counts, entry, session.settings.demo)

@@ -8,7 +8,8 @@ from irlens_tui.report.page import Section, text_line
 from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
-from irlens_tui.ui.viewer.sheet import Place, Sheet
+from irlens_tui.ui.viewer.lines import Place
+from irlens_tui.ui.viewer.sheet import Sheet
 from irlens_tui.views.stacks import frame_parts, frame_sections, stack_section
 from irlens_tui.workspace.tree import Entry
 

@@ -31,7 +31,8 @@ class StatusBar(Canvas):
         path = session.labels.path(session.step.entry) if session.step else []
         return path if path[:1] == [name] else [name, *path]
 
-    def _flags(self) -> Iterator[str]:
+    def _step_flags(self) -> Iterator[str]:
+        """What qualifies the step on screen."""
         session = self._session
         workspace, step, basis = session.workspace, session.step, session.selection.basis
         if workspace.is_outdated():
@@ -46,6 +47,9 @@ class StatusBar(Canvas):
             yield "raw"
         if session.viewer.looks.fold_types:
             yield "types folded"
+
+    def _activity_flags(self) -> Iterator[str]:
+        session, workspace = self._session, self._session.workspace
         if session.is_slow:
             yield f"working… {session.progress}" if session.is_loading and session.progress else "working…"
         if workspace.is_live():
@@ -58,7 +62,7 @@ class StatusBar(Canvas):
             yield f"⚠ {plural(problems, 'problem')} (key 6)"
 
     def paint(self, width: int, height: int) -> Iterator[Strip]:
-        flags = "".join(f"  {flag}" for flag in self._flags()) + " "
+        flags = "".join(f"  {flag}" for flag in (*self._step_flags(), *self._activity_flags())) + " "
         names = self._path()
         path = _SEPARATOR.join(names)
         clauses = list(self._session.step.verdict) if self._session.step else []

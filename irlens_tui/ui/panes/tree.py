@@ -1,32 +1,26 @@
 """The tree of kernels, compiles, modules and their steps."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import islice
 
 from textual.strip import Strip
 
-from irlens_tui.analysis.group_counts import GroupCounts
-from irlens_tui.diff.result import UNCHANGED
 from irlens_tui.model.node import RANK
-from irlens_tui.report.page import Parts
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.section_list import filter_parts
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.panes.finding_marks import FindingMarks
-from irlens_tui.ui.panes.tree_row import RowText, group_counts, step_counts
+from irlens_tui.ui.panes.tree_counts import TreeCounts
+from irlens_tui.ui.panes.tree_filter import TreeFilter
+from irlens_tui.ui.panes.tree_row import RowText
 from irlens_tui.ui.session.session import Session
 from irlens_tui.workspace.pairing import lone_rank
 from irlens_tui.workspace.tree import Entry
 
-MAX_MATCHES = 2000
 _REMEMBERED_ROWS = 512
 _COUNT_COLUMNS = 11
 _SHORT_COUNT_COLUMNS = 6
 _NOTE_COLUMNS = 30
-_GROUP_SECONDS = 5
-"""How long the closed groups of one screenful are counted for. A huge trace must not keep a core busy."""
 
 
 class TreePane(Scrolling):
@@ -35,19 +29,16 @@ class TreePane(Scrolling):
         super().__init__(theme, "tree")
         self._session, self._workspace, self._labels = session, session.workspace, session.labels
         self._leave = leave
-        self._expanding, self._counting, self._filtering = (session.tasks.new() for _ in range(3))
+        self._expanding = session.tasks.new()
+        self._counts, self._findings = TreeCounts(session), FindingMarks(session)
+        self.filtering = TreeFilter(session)
         session.subscribe(self.reveal)
         self.query_text = ""
         self._rows: list[Entry] = []
         self._expanded: set[Entry] = set()
         self._opened_in_passing: set[Entry] = set()
-        self._matches: set[Entry] = set()
-        self._above_matches: set[Entry] = set()
         self._version = -1
         self._hides_unchanged = False
-        self._groups = GroupCounts(self._workspace.tree, session.counts)
-        self.findings = FindingMarks(session)
-        self._counted: object = None
         self._lone_steps: set[Entry] = set()
         """Each stands in the row of its group, which holds nothing else."""
         self._row_labels: dict[int, str] = {}
@@ -61,10 +52,6 @@ class TreePane(Scrolling):
     @property
     def entry(self) -> Entry | None:
         return self._rows[self.cursor] if self.cursor < len(self._rows) else None
-
-    @property
-    def awaits_first_match(self) -> bool:
-        return self._filtering.running and not self._matches
 
     @property
     def _root(self) -> Entry:
@@ -88,8 +75,8 @@ class TreePane(Scrolling):
         if not parent.kept:
             parent.keep()
         for child in parent.children:
-            if filtered and child not in self._matches:
-                if child in self._above_matches:
+            if filtered and child not in self.filtering.matches:
+                if child in self.filtering.above_matches:
                     self._rows.append(child)
                     self._add_rows(child, True, wanted)
                 continue
@@ -97,30 +84,15 @@ class TreePane(Scrolling):
                 child = child.children[0]
                 child.keep()
                 self._lone_steps.add(child)
-            if self._hides_unchanged and self._is_quiet(child) and not (wanted and child in wanted.lineage()):
+            if (
+                self._hides_unchanged
+                and self._counts.is_quiet(child)
+                and not (wanted and child in wanted.lineage())
+            ):
                 continue
             self._rows.append(child)
             if child in self._expanded:
                 self._add_rows(child, False, wanted)
-
-    def _is_quiet(self, entry: Entry) -> bool:
-        """Whether it is known to have changed nothing."""
-        inside = self._groups.known(entry) if self._is_against_bases else None
-        counts = self._session.counts.known(entry, self._session.selection.basis)
-        if counts is None:
-            return inside is not None and inside.is_quiet
-        if (
-            entry.node.kind == "step"
-            and self._groups.applies_to(entry)
-            and not (inside and inside.adds_nothing)
-        ):
-            return False
-        return counts.status in UNCHANGED and not counts.damaged
-
-    @property
-    def _is_against_bases(self) -> bool:
-        basis = self._session.selection.basis
-        return not basis.pinned and not (self._workspace.has_two_runs and basis.other_run)
 
     def toggle_unchanged(self) -> None:
         self._hides_unchanged = not self._hides_unchanged
@@ -147,69 +119,24 @@ class TreePane(Scrolling):
         if stale and not self._expanding.running:
             self._expanding.want(stale, lambda: list(map(tree.children, stale)), lambda _: self.rebuild())
         if self._session.is_loading:
-            self._counting.cancel()
+            self._counts.task.cancel()
 
     def count_changes(self) -> None:
         """Of the visible rows. It is left for a moment when the user waits for nothing else."""
-        if self._counting.running or not self.display:
+        if self._counts.task.running or not self.display:
             return
-        counts, basis = self._session.counts, self._session.selection.basis
         visible = [self._rows[row] for row in self.visible_rows()]
-        self.findings.examine_rows(visible)
-        steps = [e for e in visible if counts.applies_to(e, basis) and not counts.known(e, basis)]
-        steps.sort(key=lambda entry: entry.node.kind != "step")
-        groups, screenful = [], (visible, self._version, self._session.selection)
-        if self._is_against_bases and not self._workspace.is_reading() and self._counted != screenful:
-            groups = [e for e in visible if self._groups.applies_to(e) and e not in self._expanded]
+        self._findings.examine_rows(visible)
+        self._counts.count(visible, self._expanded, self._version, self._counted)
 
-        def count() -> Iterator[object]:
-            yield from (counts.count(entry, basis) for entry in steps)
-            deadline = time.monotonic() + _GROUP_SECONDS
-            for entry in groups:
-                if time.monotonic() < deadline:
-                    self._groups.count(entry, deadline)
-                    yield entry
-
-        def found(counted: list[object]) -> None:
-            if self._hides_unchanged:
-                self.rebuild()
-
-        def ended(failure: str) -> None:
-            if groups:
-                self._counted = screenful
-            self._ended(failure)
-
-        if steps or groups:
-            self._counting.stream(count, found, ended)
-
-    def _ended(self, failure: str) -> None:
-        if failure:
-            self._session.say(failure)
+    def _counted(self) -> None:
+        if self._hides_unchanged:
+            self.rebuild()
 
     def filter(self, text: str) -> None:
-        words = text.lower().split()
-
-        def search() -> Iterator[Entry]:
-            inside = "\0"
-            for entry in self._workspace.tree.walk(release=True):
-                if not entry.id.startswith(inside):
-                    said = " ".join((entry.id, self._labels.of(entry), *entry.node.marks)).lower()
-                    if all(word in said for word in words):
-                        inside = f"{entry.id}/"
-                        entry.keep()
-                        yield entry
-
-        def found(entries: list[Entry]) -> None:
-            first = None if self._matches else entries[0]
-            self._matches.update(entries)
-            self._above_matches.update(above for entry in entries for above in entry.lineage()[:-1])
-            self.rebuild(first)
-
-        kept = self.entry
-        self.query_text, self._matches, self._above_matches = " ".join(words), set(), set()
-        self._filtering.cancel()
-        if words:
-            self._filtering.stream(lambda: islice(search(), MAX_MATCHES), found, self._ended)
+        words, kept = text.lower().split(), self.entry
+        self.query_text = " ".join(words)
+        self.filtering.start(words, self.rebuild)
         if kept:
             self.reveal(kept)
         else:
@@ -248,17 +175,13 @@ class TreePane(Scrolling):
             self._leave()
 
     def paint(self, width: int, height: int) -> Iterator[Strip]:
-        edge, searching = self.strip([("│", "faint")], 1), ""
-        if self._filtering.running:
-            searching = "…"
-        elif len(self._matches) >= MAX_MATCHES:
-            searching = f" (first {MAX_MATCHES})"
+        edge, caveat = self.strip([("│", "faint")], 1), self.filtering.caveat
         title = [("Tree", "title"), ("  changes only" if self._hides_unchanged else "", "warning")]
-        yield Strip.join([self.rule([*title, *filter_parts(self.query_text + searching)], width - 1), edge])
+        yield Strip.join([self.rule([*title, *filter_parts(self.query_text + caveat)], width - 1), edge])
         rows = self.visible_rows()
         yield from (self._drawn(self._text(row), self.row_role(row), width - 1) for row in rows)
         for row in range(len(rows), height - 1):
-            nothing = not row and self.query_text and not searching
+            nothing = not row and self.query_text and not caveat
             yield Strip.join(
                 [self.strip([(" nothing matches" if nothing else "", "faint")], width - 1), edge]
             )
@@ -275,26 +198,32 @@ class TreePane(Scrolling):
     def _text(self, row: int) -> RowText:
         entry = self._rows[row]
         depth = len(entry.lineage()) - len(self._root.lineage()) - 1
-        is_open = entry in self._expanded or (entry in self._above_matches and entry not in self._matches)
+        is_open = entry in self._expanded or (
+            entry in self.filtering.above_matches and entry not in self.filtering.matches
+        )
         note, marks, marker = self._labels.run_of(entry) or entry.node.what, entry.node.marks, "  "
         if entry in self._lone_steps and entry.parent:
             depth, note, marks = depth - 1, entry.parent.label, (*entry.parent.node.marks, *marks)
         elif self._has_children(entry):
             marker = "▾ " if is_open else "▸ "
-        counts: tuple[Parts, Parts] = ((), ())
-        own = self._session.counts.known(entry, self._session.selection.basis)
-        inside = self._groups.known(entry) if self._is_against_bases and not is_open else None
-        if own and (own.status == "changed" or inside is None or inside.adds_nothing):
-            counts = step_counts(entry, own, self._is_against_bases)
-        elif inside:
-            counts = group_counts(inside)
-        role = "faint" if entry.node.kind == "artifact" or self._is_quiet(entry) else ""
+        counts, short_counts = self._counts.parts(entry, is_open)
+        role = "faint" if entry.node.kind == "artifact" or self._counts.is_quiet(entry) else ""
         around = range(max(0, row - 2), min(row + 3, len(self._rows)))
         neighbours = tuple(self._label(at) for at in around if self._rows[at].parent is entry.parent)
-        label, marks = self._label(row), (*self.findings.mark(entry), *marks)
+        label, marks = self._label(row), (*self._findings.mark(entry), *marks)
         # Half a time or file name still tells two runs apart, but "Triton k…" is only clutter.
-        may_cut_note, indent = note != entry.node.what, " " * depth + marker
-        return RowText(indent, label, role, neighbours, note, may_cut_note, " ".join(marks), *counts)
+        may_cut_note = note != entry.node.what
+        return RowText(
+            indent=" " * depth + marker,
+            label=label,
+            role=role,
+            neighbours=neighbours,
+            note=note,
+            may_cut_note=may_cut_note,
+            marks=" ".join(marks),
+            counts=counts,
+            short_counts=short_counts,
+        )
 
     def _label(self, row: int) -> str:
         if row not in self._row_labels:

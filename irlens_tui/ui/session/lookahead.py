@@ -8,7 +8,7 @@ from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.progress import progress_to
 from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.session.step import Step, load_step
-from irlens_tui.ui.viewer.sheet import Arrangement
+from irlens_tui.ui.viewer.looks import Arrangement
 from irlens_tui.workspace.pairs import Basis
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace

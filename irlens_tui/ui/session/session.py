@@ -16,8 +16,9 @@ from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.lookahead import Lookahead
 from irlens_tui.ui.session.settings import Resume, Settings
 from irlens_tui.ui.session.step import Step, is_container, load_step
+from irlens_tui.ui.viewer.lines import Place
 from irlens_tui.ui.viewer.pane import Viewer
-from irlens_tui.ui.viewer.sheet import Place, Sheet
+from irlens_tui.ui.viewer.sheet import Sheet
 from irlens_tui.views.targets import Compare, GoTo, InStep, Listing, Lookup, OpenTab, OpenText
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.pairs import Basis

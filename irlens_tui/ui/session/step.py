@@ -11,8 +11,9 @@ from irlens_tui.report.page import Parts
 from irlens_tui.report.verdict import verdict_clauses
 from irlens_tui.ui.viewer.colouring import lexer_for
 from irlens_tui.ui.viewer.linked_sheet import LinkedSheet
+from irlens_tui.ui.viewer.looks import Arrangement
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
-from irlens_tui.ui.viewer.sheet import Arrangement, Sheet
+from irlens_tui.ui.viewer.sheet import Sheet
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.pairs import Basis, Pair
 from irlens_tui.workspace.tree import Entry

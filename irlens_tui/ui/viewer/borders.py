@@ -6,8 +6,9 @@ from textual.strip import Strip
 
 from irlens_tui.report.page import Parts
 from irlens_tui.ui.kit.canvas import Canvas, wrapped
+from irlens_tui.ui.viewer.lines import Line, Place
 from irlens_tui.ui.viewer.painter import Cursor, Emphasis, Painter
-from irlens_tui.ui.viewer.sheet import Line, Place, Sheet
+from irlens_tui.ui.viewer.sheet import Sheet
 
 _MAX_NOTE_ROWS = 4
 _LINKED_ROWS_SHARE = 3

@@ -2,7 +2,7 @@
 
 from irlens_tui.report.page import Parts
 from irlens_tui.ui.kit.canvas import width_of, wrapped
-from irlens_tui.ui.viewer.sheet import Caption
+from irlens_tui.ui.viewer.lines import Caption
 
 
 def caption_rows(caption: Caption, gutter: int, width: int, marked: bool) -> list[Parts]:

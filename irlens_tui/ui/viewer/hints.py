@@ -5,7 +5,8 @@ from irlens_tui.diff.result import Change
 from irlens_tui.diff.words import compact
 from irlens_tui.model.stack import best_frame
 from irlens_tui.report.page import Margin, Parts
-from irlens_tui.ui.viewer.sheet import Line, Place, Sheet
+from irlens_tui.ui.viewer.lines import Line, Place
+from irlens_tui.ui.viewer.sheet import Sheet
 from irlens_tui.views.stacks import frame_parts
 
 _SELF_EVIDENT = (Change.NONE, Change.ADDED, Change.REMOVED)
@@ -21,9 +22,8 @@ def paired_values(sheet: Sheet, place: Place | None, value: int | None) -> tuple
     partner = diff.new_partner[diff.new.parsed.owner[value]] if diff else NONE
     if diff is None or partner == NONE:
         return NONE, value
-    return next(
-        (old for old in diff.old.statements[partner].values if diff.value_partner[old] == value), NONE
-    ), value
+    olds = (old for old in diff.old.statements[partner].values if diff.value_partner[old] == value)
+    return next(olds, NONE), value
 
 
 def cursor_remark(sheet: Sheet, cursor: int, place: Place | None, value: int | None) -> Parts:

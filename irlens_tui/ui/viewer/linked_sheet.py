@@ -9,7 +9,9 @@ from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.links import Linked, LinkIndex
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Row
-from irlens_tui.ui.viewer.sheet import Arrangement, Line, Place, Sheet, visible_statements
+from irlens_tui.ui.viewer.lines import Line, Place
+from irlens_tui.ui.viewer.looks import Arrangement
+from irlens_tui.ui.viewer.sheet import Sheet, visible_statements
 
 
 class _Shifted(Sequence[Line]):

@@ -16,11 +16,12 @@ from irlens_tui.report.unified import sign_of
 from irlens_tui.ui.kit.canvas import Canvas
 from irlens_tui.ui.viewer.captions import caption_rows
 from irlens_tui.ui.viewer.cells import Overlay, Window, hidden_mark, paint_cell, row_spans
+from irlens_tui.ui.viewer.lines import Caption, Line
+from irlens_tui.ui.viewer.looks import Wrap
 from irlens_tui.ui.viewer.method_cache import method_cache
-from irlens_tui.ui.viewer.sheet import Caption, Line, Sheet
+from irlens_tui.ui.viewer.sheet import Sheet
 
 _NARROW_COLUMN = 50
-WRAPS = ("changed lines", "all lines", "no lines")
 
 
 class Emphasis(NamedTuple):
@@ -46,7 +47,7 @@ class Painter:
     width: int
     max_rows: int
     left: int
-    wrap: str
+    wrap: Wrap
     margins: tuple[Margin, Margin]
     """Of the old side and the new."""
     digits: int = field(init=False)
@@ -70,7 +71,7 @@ class Painter:
         return self.digits + 3
 
     def window(self, row: Row, on_new: bool) -> Window:
-        wraps = self.wrap == WRAPS[1] or (self.wrap == WRAPS[0] and row.change not in QUIET)
+        wraps = self.wrap is Wrap.ALL or (self.wrap is Wrap.CHANGED and row.change not in QUIET)
         room = self.column_width(on_new) - self.gutter - self.margins[on_new].width - 1
         return Window(self.left, max(1, room), self.max_rows if wraps else 1)
 
@@ -171,13 +172,10 @@ class Painter:
         else:
             stripe = sign_role = f"{side} margin"
         base = "lit" if lit else base
-        document, shown, window = (
-            self.sheet.document(on_new),
-            self.sheet.shown(row, on_new),
-            self.window(row, on_new),
-        )
+        document, index = self.sheet.document(on_new), row.new if on_new else row.old
+        shown, window = self.sheet.shown(row, on_new), self.window(row, on_new)
         rows = paint_cell(shown, document.language, window, base, word, overlays)
-        number = str(document.line_number(row.new if on_new else row.old)).rjust(self.digits)
+        number = str(document.line_number(index)).rjust(self.digits)
         more = row_spans(shown.text, window)[-1][1] < len(shown.text)
         edge = ("›", "faint") if more else (" ", base)
         if hidden_mark(shown, window) is not None:
@@ -185,16 +183,15 @@ class Painter:
         before = ("‹" if self.left else " ", "faint")
         if shown.marks and shown.marks[0][0] < self.left:
             before = ("«", "match")
-        margin, line = self.margins[on_new], document.statements[row.new if on_new else row.old].line
+        margin, line = self.margins[on_new], document.statements[index].line
         mark = (FINDING_MARK, "warning") if line in margin.warnings else (" ", gutter)
         beside = margin.cells.get(line, [(" " * margin.width, "")])
         strips = []
         for at, parts in enumerate(rows):
-            head = (
-                [(" " * self.digits + " ", gutter), (" ", stripe), (" ", "")]
-                if at
-                else [(number, gutter), mark, (sign, sign_role), *beside, before]
-            )
+            if at == 0:
+                head = [(number, gutter), mark, (sign, sign_role), *beside, before]
+            else:
+                head = [(" " * self.digits + " ", gutter), (" ", stripe), (" ", "")]
             tail = [edge if at == len(rows) - 1 else (" ", base)]
             pieces = ((head, self.gutter + margin.width, ""), (parts, window.width, base), (tail, 1, ""))
             strip = Strip.join(self.canvas.strip(*piece) for piece in pieces)

@@ -1,42 +1,30 @@
 """The viewer's widget: the cursor, the scroll position and the visible lines."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
 
 from textual.strip import Strip
 
 from irlens_tui.diff.comparison import Comparison
+from irlens_tui.diff.result import Row
 from irlens_tui.diff.words import value_spans
 from irlens_tui.model.stack import Frame
 from irlens_tui.report.page import Margin, Parts
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.viewer import borders
-from irlens_tui.ui.viewer.cells import hanging, row_spans
+from irlens_tui.ui.viewer.carrying import carried_place
 from irlens_tui.ui.viewer.hints import cursor_remark, finding_at, margin_remark, paired_values
-from irlens_tui.ui.viewer.painter import WRAPS, Cursor, Emphasis, Painter
+from irlens_tui.ui.viewer.lines import Line, Place, place_of
+from irlens_tui.ui.viewer.looks import Arrangement, Looks, Mode
+from irlens_tui.ui.viewer.painter import Cursor, Emphasis, Painter
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 from irlens_tui.ui.viewer.scrollbar import Marked, Scrollbar
-from irlens_tui.ui.viewer.sheet import Arrangement, Line, Mode, Place, Sheet, place_of
+from irlens_tui.ui.viewer.sheet import Sheet
+from irlens_tui.ui.viewer.viewport import column_at, lines_fitting, paint_viewport, top_showing
 
 TWO_COLUMNS_FROM = 120
 _OPENING_CONTEXT = 2
-
-
-class Looks(NamedTuple):
-    """How the user wants any step shown."""
-
-    mode: Mode | None = None
-    """None leaves it to the terminal's width."""
-    wrap: str = WRAPS[0]
-    fold: bool = True
-    fold_types: bool = False
-    rewrites: bool = True
-    """A step whose edits repeat opens on its rewrites."""
-
-    @property
-    def needs_full_diff(self) -> bool:
-        return self.mode == "single" or not self.fold or self.fold_types
 
 
 class Viewer(Scrolling):
@@ -86,12 +74,17 @@ class Viewer(Scrolling):
         return self.line.place(self.on_new) if self.line else None
 
     @property
+    def row(self) -> Row | None:
+        """The diff's row at the cursor's place."""
+        line, place = self.line, self.place
+        return line.row(place.on_new) if line and place else None
+
+    @property
     def selection(self) -> range:
-        return (
-            range(0)
-            if self.selection_start is None
-            else range(min(self.selection_start, self.cursor), max(self.selection_start, self.cursor) + 1)
-        )
+        if self.selection_start is None:
+            return range(0)
+        first, last = sorted((self.selection_start, self.cursor))
+        return range(first, last + 1)
 
     @property
     def painter(self) -> Painter:
@@ -168,7 +161,7 @@ class Viewer(Scrolling):
 
     def place_in(self, sheet: Sheet) -> Place | None:
         """The cursor's place in the next sheet, if the user chose it."""
-        return sheet.carried_from(self.sheet, self.place) if self.user_placed and self.place else None
+        return carried_place(self.sheet, self.place, sheet) if self.user_placed and self.place else None
 
     def say(self, note: str) -> None:
         self.notes = [(note, "warning")]
@@ -214,35 +207,26 @@ class Viewer(Scrolling):
 
     def bring_change_into_view(self) -> None:
         self.left = 0
-        marked = (
-            [shown.marks[0][0] for _, _, shown in self.painter.cells(self.line) if shown.marks]
-            if self.line
-            else []
-        )
-        if marked and self.line and self.size.width and self.painter.hidden_change(self.line) == min(marked):
-            self.scroll_to_column(min(marked))
+        line, painter = self.line, self.painter
+        if line is None or not self.size.width:
+            return
+        first = min((shown.marks[0][0] for _, _, shown in painter.cells(line) if shown.marks), default=None)
+        if first is not None and painter.hidden_change(line) == first:
+            self.scroll_to_column(first)
 
     def scroll_to_column(self, column: int) -> None:
         self.left = max(0, column - self.painter.column_width(True) // 3)
 
-    def _lines_in(self, rows: int, start: int, direction: int) -> int:
-        """How many lines, wrapped ones among them, fit in so many rows; at least one."""
-        lines, count = self.sheet.lines, 0
-        for at in range(start, len(lines) if direction > 0 else -1, direction):
-            rows -= self.painter.height(lines[at]) if at >= 0 else 1
-            if rows < 0:
-                break
-            count += 1
-        return max(1, count)
-
     def scroll(self, rows: int) -> None:
         """By rows of the screen, so that paging passes over no line."""
-        top, last = max(0, self.top), self.row_count - 1
-        lines = self._lines_in(rows, top, 1) if rows > 0 else -self._lines_in(-rows, top - 1, -1)
-        self.top = max(0, min(top + lines, last + 1 - self._lines_in(self.page, last, -1)))
-        bottom = self.top + self._lines_in(self.page, self.top, 1) - 1
-        stuck = self.top == top
-        wanted = (last if rows > 0 else 0) if stuck else max(self.top, min(self.cursor + lines, bottom))
+        top, last, fitting = max(0, self.top), self.row_count - 1, partial(lines_fitting, self.painter)
+        lines = fitting(rows, top, 1) if rows > 0 else -fitting(-rows, top - 1, -1)
+        self.top = max(0, min(top + lines, last + 1 - fitting(self.page, last, -1)))
+        if self.top != top:
+            bottom = self.top + fitting(self.page, self.top, 1) - 1
+            wanted = max(self.top, min(self.cursor + lines, bottom))
+        else:  # The text can scroll no further, so the cursor goes to its end.
+            wanted = last if rows > 0 else 0
         self.move(wanted - self.cursor)
 
     def shift(self, columns: int) -> None:
@@ -269,7 +253,7 @@ class Viewer(Scrolling):
 
     def words(self) -> list[tuple[int, int, int]]:
         """Start, end and value of each name on the cursor's line."""
-        place, row = self.place, self.line.row(self.place.on_new) if self.line and self.place else None
+        place, row = self.place, self.row
         if place is None or row is None:
             return []
         text = self.sheet.cell(row, place.on_new, False).text
@@ -284,20 +268,19 @@ class Viewer(Scrolling):
         if not 0 <= y - self.header_rows < len(self._screen_rows):
             return False
         (line, sub_row), painter = self._screen_rows[y - self.header_rows], self.painter
+        if line >= self.row_count:  # Another step has arrived, and is not drawn yet.
+            return False
         on_new = x > painter.column_width(False) if self.sheet.mode == "columns" else self.on_new
         place = None if self.sheet.lines[line].caption else self.sheet.lines[line].place(on_new)
         self.user_placed = True
-        self.go(
-            self.sheet.line_of(place) if place else line, place.on_new if place else on_new, line - self.top
-        )
-        for row, side, shown in painter.cells(self.line) if self.line else ():
-            spans = row_spans(shown.text, painter.window(row, side))
-            if side == self.on_new and sub_row < len(spans):
-                indent = hanging(shown.text, painter.window(row, side)) if sub_row else 0
-                column = spans[sub_row][0] + x - painter.gutter - painter.margins[side].width - indent
-                if side and self.sheet.mode == "columns":
-                    column -= painter.column_width(False) + 1
-                self.word = next((n for n, (a, b, _) in enumerate(self.words()) if a <= column < b), 0)
+        if place:
+            self.go(self.sheet.line_of(place), place.on_new, height=line - self.top)
+        else:
+            self.go(line, on_new, height=line - self.top)
+        if self.line and (column := column_at(painter, self.line, self.on_new, x, sub_row)) is not None:
+            self.word = next(
+                (at for at, (start, end, _) in enumerate(self.words()) if start <= column < end), 0
+            )
         return place is None
 
     def paint(self, width: int, height: int) -> Iterator[Strip]:
@@ -337,29 +320,19 @@ class Viewer(Scrolling):
                 self.cursor, self.top = sheet.line_of(place), 0
 
     def _body(self) -> list[Strip]:
-        lines, painter = self.sheet.lines, self.painter
-        self.cursor = max(0, min(self.cursor, len(lines) - 1))
-        # Padding above a linked column is what keeps the cursor still while the other column moves.
-        floor = -self.page if self.sheet.links and self.sheet.mode == "columns" else 0
-        highest, room = self.cursor, self.page - (painter.height(lines[self.cursor]) if lines else 0)
-        while (
-            highest > max(floor, self.top)
-            and (room := room - (painter.height(lines[highest - 1]) if highest > 0 else 1)) >= 0
-        ):
-            highest -= 1
-        self.top = highest
-        words = self.words()
-        word = words[self.word % len(words)][:2] if words else None
-        place, strips = self.place, [self.strip([], self.size.width - 1)] * -min(0, self.top)
-        self._screen_rows = [(0, 0)] * len(strips)
-        for at in range(max(0, self.top), len(lines)):
-            if len(strips) >= self.page:
-                break
-            here = Cursor(place.on_new if place else True, word) if at == self.cursor else Cursor()
-            rows = painter.line(lines[at], self.emphasis, here._replace(selected=at in self.selection))
-            strips += rows
-            self._screen_rows += [(at, sub_row) for sub_row in range(len(rows))]
-        return strips[: self.page]
+        painter, page = self.painter, self.page
+        self.cursor = max(0, min(self.cursor, self.row_count - 1))
+        self.top = top_showing(painter, self.cursor, self.top, page)
+        place, words, selection = self.place, self.words(), self.selection
+
+        def cursor_at(line: int) -> Cursor:
+            if line != self.cursor:
+                return Cursor(selected=line in selection)
+            word = words[self.word % len(words)][:2] if words else None
+            return Cursor(place.on_new if place else True, word, line in selection)
+
+        strips, self._screen_rows = paint_viewport(painter, self.emphasis, self.top, page, cursor_at)
+        return strips
 
     def _bottom(self, width: int) -> list[Strip]:
         percent = 100 * (self.cursor + 1) // self.row_count

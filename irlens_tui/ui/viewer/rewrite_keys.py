@@ -5,9 +5,9 @@ from collections.abc import Callable
 from irlens_tui.diff.rewrites.wording import title
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.footer import Footer
+from irlens_tui.ui.viewer.lines import place_of
 from irlens_tui.ui.viewer.pane import Viewer
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
-from irlens_tui.ui.viewer.sheet import place_of
 
 
 class RewriteKeys:

@@ -9,7 +9,9 @@ from irlens_tui.diff.result import Row
 from irlens_tui.diff.rewrites import wording
 from irlens_tui.diff.rewrites.excerpts import folded
 from irlens_tui.diff.rewrites.grouping import Rewrite, Rewrites
-from irlens_tui.ui.viewer.sheet import Arrangement, Caption, Line, Place, Sheet, place_of
+from irlens_tui.ui.viewer.lines import Caption, Line, Place, place_of
+from irlens_tui.ui.viewer.looks import Arrangement
+from irlens_tui.ui.viewer.sheet import Sheet
 
 
 class SiteNumber(NamedTuple):
@@ -79,11 +81,9 @@ class RewriteSheet(Sheet):
         return ""
 
     def position(self, line: int) -> str:
-        return (
-            f"rewrite {self.hunk_at(line) + 1}/{len(self.rewrites.found)}"
-            if self.rewrite_at(line)
-            else "moves"
-        )
+        if self.rewrite_at(line) is None:
+            return "moves"
+        return f"rewrite {self.hunk_at(line) + 1}/{len(self.rewrites.found)}"
 
     def rewrite_at(self, line: int) -> Rewrite | None:
         """None among the moves."""

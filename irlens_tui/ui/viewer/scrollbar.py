@@ -8,7 +8,8 @@ from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.report.page import Margin
-from irlens_tui.ui.viewer.sheet import Line, Sheet
+from irlens_tui.ui.viewer.lines import Line
+from irlens_tui.ui.viewer.sheet import Sheet
 
 Cell = tuple[str, str]
 

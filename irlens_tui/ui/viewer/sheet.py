@@ -3,82 +3,30 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
 
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.links import LinkIndex
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
-from irlens_tui.diff.rewrites.wording import Heading
 from irlens_tui.diff.short_hunks import first_real_edit, short_hunks
 from irlens_tui.diff.side_by_side import level_rows
 from irlens_tui.diff.words import Respeller, Shown, compact, show
 from irlens_tui.report.unified import is_patch
+from irlens_tui.ui.viewer.lines import Line, Place
+from irlens_tui.ui.viewer.looks import Arrangement, Mode
 from irlens_tui.ui.viewer.method_cache import method_cache
-
-Mode = Literal["columns", "unified", "single"]
 
 _AROUND_REVEALED = 2
 _UNFOLD_STEP = 200
 _SKIPPED_FOR_OPENING = 500
 
 
-class Arrangement(NamedTuple):
-    mode: Mode = "single"
-    fold: bool = True
-    fold_types: bool = False
-    is_chosen: bool = False
-    """The user has chosen the mode, so it holds even where both columns would be the same."""
-
-
-class Place(NamedTuple):
-    on_new: bool
-    statement: int
-
-
-def place_of(row: Row) -> Place:
-    return Place(True, row.new) if row.new != NONE else Place(False, row.old)
-
-
-class Caption(NamedTuple):
-    """A line among a diff's rewrites that is not code: a heading, or else a text."""
-
-    about: Place
-    text: str
-    heading: Heading | None = None
-    starts_site: bool = False
-    is_odd: bool = False
-
-
-class Line(NamedTuple):
-    """The row in the old column and in the new one; or a fold, which stands for rows; or a caption."""
-
-    old: Row | None
-    new: Row | None
-    fold: range | None = None
-    caption: Caption | None = None
-
-    def row(self, on_new: bool) -> Row | None:
-        return self.new if on_new else self.old
-
-    def place(self, prefer_new: bool) -> Place | None:
-        for on_new in (prefer_new, not prefer_new):
-            if row := self.row(on_new):
-                return Place(on_new, row.new if on_new else row.old)
-        return self.caption.about if self.caption else None
-
-
 def visible_statements(document: Document | None) -> list[int]:
-    return (
-        []
-        if document is None
-        else [
-            at
-            for at, s in enumerate(document.statements)
-            if s.key is not None or document.dialect.shows_comments
-        ]
-    )
+    if document is None:
+        return []
+    shows_comments = document.dialect.shows_comments
+    return [at for at, own in enumerate(document.statements) if own.key is not None or shows_comments]
 
 
 def _unified_lines(row: Row) -> list[Line]:
@@ -147,14 +95,12 @@ class Sheet:
             return sorted([*self.hunks, *self._opened], key=lambda span: span.start)
         new = self.comparison.new
         preamble = new.text.preamble if new and fold else 0
-        start = next(
-            (
-                at
-                for at, r in enumerate(self.rows)
-                if r.new == NONE or self.document(True).statements[r.new].line >= preamble
-            ),
-            0,
+        past_preamble = (
+            at
+            for at, row in enumerate(self.rows)
+            if row.new == NONE or self.document(True).statements[row.new].line >= preamble
         )
+        start = next(past_preamble, 0)
         return sorted([range(start, len(self.rows)), *self._opened], key=lambda span: span.start)
 
     def _lay_out(self) -> None:
@@ -163,7 +109,7 @@ class Sheet:
         for span in [*_joined(self._unfolded()), range(len(self.rows), len(self.rows))]:
             start = done if span.start <= done + 1 else span.start  # A fold of one line saves nothing.
             if start > done:
-                lines.append(Line(None, None, range(done, start)))
+                lines.append(Line(None, None, fold=range(done, start)))
             lines += self._lines_of(self.rows[start : span.stop])
             done = max(done, span.stop)
         self.lines = lines
@@ -251,25 +197,6 @@ class Sheet:
     def on_new_side(self, old: Place) -> Place:
         return self.partner(old) or old
 
-    def carried_from(self, before: "Sheet", place: Place) -> Place | None:
-        """The same place in the code as in another sheet."""
-        sides = [
-            (True, self.comparison.new),
-            (False, self.comparison.old if self.diff or self.links else None),
-        ]
-        for spot in filter(None, (place, before.partner(place))):
-            document = before.document(spot.on_new)
-            for on_new, own in sides:
-                if own and own.statements and own.text.content == document.text.content:
-                    index = spot.statement
-                    if own.dialect is not document.dialect:
-                        index = own.parsed.at_line(document.statements[index].line)
-                    return Place(True, index) if on_new else self.on_new_side(Place(False, index))
-        document, new = before.document(place.on_new), self.comparison.new
-        if new and new.statements and new.language is document.language:
-            return Place(True, new.parsed.at_line(document.statements[place.statement].line))
-        return None
-
     def rows_of(self, line: Line) -> range:
         if line.fold:
             return line.fold
@@ -290,18 +217,17 @@ class Sheet:
         return "enter unfolds these lines; z unfolds all"
 
     def starting_line(self) -> int:
-        return int(len(self.lines) > 1 and self.lines[0].fold is not None)
+        """For a text without changes: the first line below a folded preamble."""
+        return 1 if len(self.lines) > 1 and self.lines[0].fold is not None else 0
 
     def next_hunk(self, row: int) -> range | None:
         at = bisect_left(self.hunks, row, key=lambda hunk: hunk.start)
         return self.hunks[at] if at < len(self.hunks) else None
 
     def is_change(self, row: Row | None) -> bool:
-        return (
-            row is not None
-            and row.change not in QUIET
-            and not (self.arranged_as.fold_types and row.change is Change.TYPE)
-        )
+        if row is None or row.change in QUIET:
+            return False
+        return not (self.arranged_as.fold_types and row.change is Change.TYPE)
 
     def first_change(self, hunk: int) -> int:
         """The first line that `hunk_at` counts to it and that holds a change."""

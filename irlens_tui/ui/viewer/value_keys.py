@@ -1,0 +1,87 @@
+"""The keys that follow a value to its definition and its uses. Enter also opens what is folded."""
+
+from collections.abc import Callable
+
+from irlens_tui.diff.matching import NONE
+from irlens_tui.ui.kit.actions import Action, CannotAct
+from irlens_tui.ui.viewer.lines import Place
+from irlens_tui.ui.viewer.pane import Viewer
+from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
+
+
+class ValueKeys:
+    def __init__(self, viewer: Viewer, before_jump: Callable[[], None]) -> None:
+        self._viewer, self._before_jump = viewer, before_jump
+
+    def actions(self) -> list[Action]:
+        return [
+            Action(".", "next value on this line", lambda: self._next_word(1), brief="next, previous value"),
+            Action(
+                ",", "previous value on this line", lambda: self._next_word(-1), brief="next, previous value"
+            ),
+            Action(
+                "enter",
+                "go to the value's definition (its producer), or unfold",
+                self._enter,
+                brief="definition, or unfold",
+            ),
+            Action("c", "go to the value's next use (its consumer)", self._next_use, brief="next use"),
+        ]
+
+    def _value(self) -> tuple[Place, int]:
+        place, value = self._viewer.place, self._viewer.value
+        if place is None or value is None:
+            raw = place is not None and self._viewer.sheet.document(place.on_new).dialect.is_verbatim
+            raise CannotAct(
+                "Values are not tracked in raw or plain text" if raw else "This line names no value"
+            )
+        return place, value
+
+    def _next_word(self, direction: int) -> None:
+        self._value()
+        self._viewer.word = (self._viewer.word + direction) % len(self._viewer.words())
+
+    def _enter(self) -> None:
+        viewer = self._viewer
+        if viewer.line and viewer.line.fold:
+            viewer.sheet.unfold(viewer.line.fold)
+            return
+        if viewer.rewrites and viewer.line and viewer.line.caption:
+            self._toggle_sites(viewer.rewrites, viewer.line.caption.about)
+            return
+        place, value = self._value()
+        parsed = viewer.sheet.document(place.on_new).parsed
+        # On a definition, the place to go is where its first operand comes from.
+        candidates = (value, *parsed.statements[place.statement].operands)
+        value = next((each for each in candidates if parsed.owner[each] != place.statement), NONE)
+        if value == NONE:
+            raise CannotAct("This is its definition, and it has no operands")
+        self._jump(Place(place.on_new, parsed.owner[value]), value)
+
+    def _toggle_sites(self, sheet: RewriteSheet, about: Place) -> None:
+        viewer = self._viewer
+        if sheet.rewrite_at(viewer.cursor) is None:  # The moves make sense only in place.
+            self._before_jump()
+            viewer.go_in_place(about)
+            return
+        number = sheet.hunk_at(viewer.cursor)
+        sheet.toggle(number)
+        viewer.end_selection()
+        viewer.go(sheet.first_change(number), viewer.on_new)
+
+    def _next_use(self) -> None:
+        place, value = self._value()
+        statements = self._viewer.sheet.document(place.on_new).statements
+        users = [
+            at
+            for at, statement in enumerate(statements)
+            if value in statement.operands and at != place.statement
+        ]
+        if not users:
+            raise CannotAct("Nothing else uses this value")
+        self._jump(Place(place.on_new, next((at for at in users if at > place.statement), users[0])), value)
+
+    def _jump(self, place: Place, value: int) -> None:
+        self._before_jump()
+        self._viewer.go_to(place)
+        self._viewer.word = next((at for at, word in enumerate(self._viewer.words()) if word[2] == value), 0)

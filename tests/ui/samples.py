@@ -1,0 +1,18 @@
+"""Inputs that several of the browser's tests open."""
+
+from tests.helpers import DATA, DEMO
+from tests.ui.driver import browsing
+
+MATMUL, ATTENTION = DEMO / "triton/matmul_fused.ndjson.gz", DEMO / "triton/attention_sm80.ndjson.gz"
+BEFORE, AFTER = DATA / "triton/norm_before.ndjson.gz", DATA / "triton/norm_after.ndjson.gz"
+PAIRS, VLLM = DATA / "xla/pairs", DEMO / "torch/vllm_passes.log.gz"
+
+
+def two_texts(folder, old, new):
+    (folder / "old").write_text(old)
+    (folder / "new").write_text(new)
+    return browsing(folder / "new", against=folder / "old")
+
+
+def numbered(changed=()):
+    return "".join(f"line {n}{' changed' * (n in changed)}\n" for n in range(1, 101))

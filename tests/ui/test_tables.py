@@ -1,0 +1,60 @@
+"""The tabs at the bottom, and where their rows lead."""
+
+import re
+
+from tests.helpers import DATA, DEMO, read_bytes
+from tests.ui.driver import browsing
+from tests.ui.samples import BEFORE, MATMUL
+
+
+async def test_the_kernel_table_sorts_filters_and_leads_to_the_kernel():
+    async with browsing(MATMUL) as ui:
+        await ui.press("t")
+        await ui.press(".......", "enter")
+        assert ("shared▾" in ui.screen, ui.at) == (True, "matmul_kernel/0847e00b/ttgir")
+        await ui.press("/relu", "enter", "enter", "5")
+        assert ui.at.startswith("fused_op_kernel/9bca494f")
+        assert re.search(r"config\.ACTIVATION +relu", ui.screen)
+
+
+async def test_enter_on_a_config_diffs_it_against_the_winner():
+    async with browsing(MATMUL) as ui:
+        await ui.press("3")
+        await ui.press("enter")
+        await ui.press("enter")
+        assert re.search(r"stages=3 BM=64 BN=64 ▸ ttir ─+┬─ stages=1 BM=32 BN=32 ▸ ttir", ui.screen)
+
+
+async def test_launches_hide_benchmarks_and_any_two_can_be_diffed():
+    async with browsing(MATMUL) as ui:
+        await ui.press("2")
+        assert "3 launches and 27 benchmarks (hidden" in ui.screen
+        assert "a_ptr.shape  [64, 64] ×1" in ui.screen
+        await ui.press("x")
+        assert "a_ptr.shape  [64, 64] ×10" in ui.screen
+        await ui.press("/each launch", "enter", "j", "enter")
+        await ui.press("enter", "m", "L", "G", "enter")
+        assert re.search(r"launch 0 ─+┬─ launch 29", ui.screen)
+        assert re.search(r"\+\d+ -\d+", ui.status)
+
+
+async def test_problems_are_listed_with_file_and_line(tmp_path):
+    (tmp_path / "t").write_bytes(read_bytes(BEFORE)[:-50])
+    async with browsing(tmp_path / "t") as ui:
+        assert "⚠ 1 problem" in ui.status
+        await ui.press("6")
+        assert re.search(r"t:\d+: a cut or corrupt record", ui.screen)
+
+
+async def test_a_profile_opens_on_its_table_and_the_names_stay_in_view():
+    async with browsing(DEMO / "profiles", size=(80, 24)) as ui:
+        assert "GPUs were busy for 83% to 84%" in ui.screen.split("\n")[2]
+        titles, first = (row.rstrip() for row in ui.screen.split("\n")[4:6])
+        assert (titles[-1], first.endswith("…")) == ("›", False)
+        name = first.split()[0]
+        await ui.press("l" * 30)
+        assert (ui.screen.split("\n")[5].split()[0], "launches" in ui.screen) == (name, False)
+        await ui.press("o")
+        assert ui.screen.split("\n")[5].split()[0] != name
+    async with browsing(next((DATA / "profiles").glob("*cpu_train*"))) as ui:
+        assert ui.app.browser.panes.tabs.view.name == "ops"
