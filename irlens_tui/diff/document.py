@@ -120,6 +120,12 @@ class Document:
     def frames(self, statement: int) -> tuple[Frame, ...]:
         return self.locations.get(self.statements[statement].line, ())
 
+    def data_operands(self, statement: Statement) -> list[int]:
+        """Without the aliases, such as the layouts in its types."""
+        is_alias = self.dialect.is_alias
+        uses = zip(statement.uses, statement.operands, strict=True)
+        return [value for name, value in uses if not is_alias(name)]
+
     def line_number(self, statement: int) -> int:
         return self.statements[statement].line + self.text.first_line
 

@@ -47,14 +47,6 @@ class MatchSide:
             return statement.operands
         return [value for value in statement.operands if value not in self.undeclared]
 
-    def data_operands(self, statement: Statement) -> list[int]:
-        is_alias = self.document.dialect.is_alias
-        return [
-            value
-            for name, value in zip(statement.uses, statement.operands, strict=True)
-            if not is_alias(name)
-        ]
-
     def blocks(self, statement: Statement) -> list[int]:
         is_block = self.document.dialect.is_block
         return [v for name, v in zip(statement.uses, statement.operands, strict=True) if is_block(name)]

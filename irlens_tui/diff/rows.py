@@ -94,7 +94,7 @@ def _edit(matching: Matching, i: int, j: int) -> Change:
     a, b = old.statements[i], new.statements[j]
     if a.op != b.op:
         return Change.OP
-    before, after = matching.translated(old.data_operands(a)), new.data_operands(b)
+    before, after = matching.translated(old.document.data_operands(a)), new.document.data_operands(b)
     if before != after:
         return Change.SWAPPED if Counter(before) == Counter(after) else Change.REWIRED
     if reads_alike(a, b) or old.untyped(a.key or "") == new.untyped(b.key or ""):

@@ -73,7 +73,7 @@ class Browser(Screen[None], inherit_bindings=False):
         self._reloader = Reloader(self.session, lambda *new: self.post_message(self.Reopened(*new)))
         self.keys = Keys(self.session, self.panes, self.footer, self._host, self._opener, self._reloader)
         self._keyboard = Keyboard(self.footer, self.keys.groups, self._holds_keys)
-        self._greeted = False
+        self._has_opened = False
 
     async def on_browser_reopened(self, message: Reopened) -> None:
         """Every part is made anew, so nothing of the old reading can stay on screen."""
@@ -154,7 +154,7 @@ class Browser(Screen[None], inherit_bindings=False):
 
     def on_browser_news(self) -> None:
         workspace = self.session.workspace
-        is_streaming = workspace.is_reading() and (self._greeted or workspace.is_empty())
+        is_streaming = workspace.is_reading() and (self._has_opened or workspace.is_empty())
         self._redraw_at(self._last_redraw + (_SCAN_REDRAW_SECONDS if is_streaming else _ONE_FRAME_SECONDS))
 
     def _request_redraw(self) -> None:
@@ -212,23 +212,24 @@ class Browser(Screen[None], inherit_bindings=False):
         """Each part asks for the work that it now needs; `Task.want` ignores what was asked for before."""
         self._opener.prepare()
         self._reloader.prepare()
-        self._greet()
+        self._open_first_screen()
         self.session.prepare()
         self.keys.prepare()
         self.panes.prepare(self.size.width)
         self.footer.offer(self.keys.hints())
         self.footer.spare_position(self.panes.is_viewer_lowest)
 
-    def _greet(self) -> None:
-        """Once there is something to show."""
+    def _open_first_screen(self) -> None:
+        """Once there is something to show. An input without a tree opens on a tab."""
         session, workspace = self.session, self.session.workspace
         has_tree = bool(workspace.tree.root.children)
-        if self._greeted or workspace.is_empty() or (has_tree and session.step is None):
+        if self._has_opened or workspace.is_empty() or (has_tree and session.step is None):
             return
         if not has_tree:
             view = self.panes.tabs.first_with_rows()
             if view is not VIEWS[0] and workspace.is_reading():
                 return  # An earlier tab may yet get rows.
-            self.panes.open_tab(self.panes.tabs.view if self.panes.tabs.view is not VIEWS[0] else view)
-        self._greeted = True
+            chosen = self.panes.tabs.view
+            self.panes.open_tab(view if chosen is VIEWS[0] else chosen)
+        self._has_opened = True
         workspace.pause(_KEY_PRIORITY_SECONDS)

@@ -205,6 +205,7 @@ def _changed_groups(change: ChangeRow) -> str | None:
 
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     table = VIEW.table_of(workspace, request)
+    # The table's notes are the totals and then _NOTE. A page has the totals at its top.
     totals, table.notes = table.notes[:-1], [_NOTE]
     yield from (Section([(line, "title")]) for line in totals)
     if isinstance(workspace, TwoRuns):

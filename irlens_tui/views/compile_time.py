@@ -196,6 +196,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
             text_line(header, "faint"),
             *_tree(time.tree, time.totals.total_us or 1, 0, "phase"),
         ]
+    # The table's one note is its summary, which a page has at its top.
     if table.rows:
         yield Section([(table.notes[0], "title")], wraps=True)
         yield from below

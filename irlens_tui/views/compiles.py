@@ -246,6 +246,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     else:
         table = _table(workspace, request)
         causes = list(_cause_sections(workspace, workspace, table.rows))
+    # The table's first note is its summary, which a page has at its top.
     if table.rows:
         yield Section([(table.notes[0], "title")])
     table.notes = [_NOTE]

@@ -56,7 +56,7 @@ def pair_by_text(old: Sequence[Entry], new: Sequence[Entry]) -> dict[Entry, Entr
     if not old or not new:
         return {}
     pairs = _Pairs([*map(_Candidate, old)], [*map(_Candidate, new)])
-    pairs.add_only_ones()
+    pairs.add_unique_stems()
     pairs.add_equal(lambda candidate: (candidate.name, candidate.content))
     pairs.add_equal(lambda candidate: (candidate.stem, candidate.content))
     for stem in dict.fromkeys(candidate.stem for candidate in pairs.new):
@@ -80,7 +80,7 @@ class _Pairs:
         del self.old[old], self.new[new]
         self.found[new.entry] = old.entry
 
-    def add_only_ones(self) -> None:
+    def add_unique_stems(self) -> None:
         """Where each side has just one of a stem, no text need be read."""
         old, new = list(self.old), list(self.new)
         for x, y in unique_pairs([own.stem for own in old], [own.stem for own in new]):

@@ -68,7 +68,7 @@ class Wirings:
             hashes: dict[int, int] = {}
             for index in sorted(members):
                 statement = document.statements[index]
-                sources = (document.parsed.owner[value] for value in _data_operands(document, statement))
+                sources = (document.parsed.owner[value] for value in document.data_operands(statement))
                 hashes[index] = hash((_kind(statement), *sorted(hashes[s] for s in sources if s in hashes)))
             ranks = sorted(range(len(members)), key=lambda rank: hashes[members[rank]])
             self._shapes[tree] = _Shape(tuple(sorted(hashes.values())), ranks)
@@ -93,7 +93,7 @@ def _walk(document: Document, members: list[int]) -> tuple[_OpTree, list[int], l
     if not members:
         return (), [], []
     statements, owner = document.statements, document.parsed.owner
-    operands = {index: _data_operands(document, statements[index]) for index in members}
+    operands = {index: document.data_operands(statements[index]) for index in members}
     if len(members) == 1:  # Most sites.
         inputs = operands[members[0]]
         return ((_kind(statements[members[0]]), len(inputs)),), members, inputs
@@ -115,13 +115,6 @@ def _walk(document: Document, members: list[int]) -> tuple[_OpTree, list[int], l
                 tree.append(None)
                 inputs.append(value)
     return tuple(tree), list(ranks), inputs
-
-
-def _data_operands(document: Document, statement: Statement) -> list[int]:
-    is_alias = document.dialect.is_alias
-    return [
-        value for name, value in zip(statement.uses, statement.operands, strict=True) if not is_alias(name)
-    ]
 
 
 def _kind(statement: Statement) -> str:

@@ -49,7 +49,7 @@ def _label(document: Document, index: int) -> str:
 def draw(document: Document, index: int, picked: int | None, width: int, height: int) -> Iterator[Parts]:
     """Producers hang on a wire above the node, in operand order, and consumers on one below it."""
     own, owner = document.statements[index], document.parsed.owner
-    data = [v for name, v in zip(own.uses, own.operands, strict=True) if not document.dialect.is_alias(name)]
+    data = document.data_operands(own)
     producers = [
         (f"{at}: {_label(document, owner[value])}", value == picked) for at, value in enumerate(data, 1)
     ]

@@ -210,26 +210,26 @@ class Layout:
         panes = list(self._focusable().values())
         self.focus(panes[(panes.index(self.active) + direction) % len(panes)])
 
-    def _need_text(self) -> None:
+    def _refuse_without_text(self) -> None:
         if self._only_tables:
             raise CannotAct("A profile has only tables; i shows a row's stack")
 
     def _toggle_stacks(self) -> None:
-        self._need_text()
+        self._refuse_without_text()
         self.stacks.display = not self.stacks.display
 
     def _toggle_tree(self) -> None:
-        self._need_text()
+        self._refuse_without_text()
         self._tree_wanted = not self.tree.display
         if self.active is self.tree:
             self.focus(self.viewer)
 
     def _toggle_graph(self) -> None:
-        self._need_text()
+        self._refuse_without_text()
         self._graph_wanted = not self.graph.display
 
     def _toggle_tables(self) -> None:
-        self._need_text()
+        self._refuse_without_text()
         if self.tabs.is_open:
             self.tabs.close()
         elif self.tabs.view in self.tabs.with_rows():

@@ -14,10 +14,10 @@ from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.viewer import borders
 from irlens_tui.ui.viewer.carrying import carried_place
-from irlens_tui.ui.viewer.hints import cursor_remark, finding_at, margin_remark, paired_values
 from irlens_tui.ui.viewer.lines import Line, Place, place_of
 from irlens_tui.ui.viewer.looks import Arrangement, Looks, Mode
 from irlens_tui.ui.viewer.painter import Cursor, Emphasis, Painter
+from irlens_tui.ui.viewer.remarks import cursor_remark, finding_at, margin_remark, paired_values
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 from irlens_tui.ui.viewer.scrollbar import Marked, Scrollbar
 from irlens_tui.ui.viewer.sheet import Sheet
