@@ -23,11 +23,26 @@ _LONGEST_READ = 64 << 20
 """The libraries read a header or the list of members in one piece, of whatever size it claims to have."""
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 TAR_BLOCK = 512
+_TAR_MAGIC_AT = 257
 _ADVICE = "unpack it and open the folder"
 
 
 def is_archive(opening: bytes) -> bool:
-    return opening.startswith(_ZIP) or opening.startswith((b"ustar\0", b"ustar  \0"), 257)
+    is_ustar = opening.startswith((b"ustar\0", b"ustar  \0"), _TAR_MAGIC_AT)
+    return opening.startswith(_ZIP) or is_ustar or _is_v7_tar(opening[:TAR_BLOCK])
+
+
+def _is_v7_tar(header: bytes) -> bool:
+    """The oldest format has no magic number, so its header's checksum decides."""
+    if not header.startswith(bytes(8), _TAR_MAGIC_AT):  # Any text is spared the import.
+        return False
+    import tarfile
+
+    try:
+        tarfile.TarInfo.frombuf(header, "utf-8", "surrogateescape")
+    except tarfile.HeaderError:
+        return False
+    return True
 
 
 class Archive:

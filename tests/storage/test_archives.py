@@ -100,3 +100,13 @@ def test_a_rewritten_archive_is_noticed(tmp_path):
     run._inputs.watch.look()
     assert run.is_outdated()
     assert [entry.id for entry in run.reopened().read().tree.steps()] == ["a.hlo", "b.hlo"]
+
+
+def test_the_oldest_tar_format_is_known_by_its_checksum(tmp_path):
+    data = bytearray(tar_of(tmp_path / "new.tar", {"a.hlo": HLO}, "w").read_bytes())
+    data[257:512] = bytes(255)  # As `tar --format=v7` writes it.
+    assert not archive.is_archive(bytes(data))
+    data[148:156] = b" " * 8
+    data[148:155] = b"%06o\0" % sum(data[:512])
+    (tmp_path / "old.tar").write_bytes(data)
+    assert cli("show", tmp_path / "old.tar", "--at", "a.hlo").out == HLO.decode()
