@@ -43,6 +43,8 @@ _FIELDS = {
     "word": _WORD,
 }
 _PIECE = b"|".join(b"(?P<%b>%b)" % (kind.encode(), field) for kind, field in _FIELDS.items()) + rb"| +|."
+_IN_JOB_NAME = rb"[^\t]*\t[^\t]*\t\d{4}-"
+"""What follows in `gh run view --log`, which prints a job, a step and a date. `test (3.10)` has no time."""
 _NO_PREFIX = rb"\s*(?://|/?\*|#(?!\d)|;|-- |[+>%])|\s+[^\s\d]|.*(?:[\"'`{]| << |= )"
 """A comment, a quotation, a patch, or code."""
 
@@ -126,6 +128,12 @@ def _shape_of(prefix: bytes) -> Shape:
     pieces: list[Piece] = []
     for found in re.finditer(_PIECE, body.lstrip(b" ")):
         kind, text = found.lastgroup, found[0]
+        if (
+            kind == "time"
+            and re.fullmatch(_WORD, text)
+            and re.match(_IN_JOB_NAME, found.string[found.end() :])
+        ):
+            kind = "word"
         previous = pieces[-1].pattern if pieces else b""
         if text.startswith(b" ") and previous.endswith(b" *"):
             continue  # The longest level has no padding.

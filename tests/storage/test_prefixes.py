@@ -140,3 +140,10 @@ def test_a_level_or_a_loggers_place_names_no_writer(tmp_path, prefix):
     path, plain = saved(tmp_path, lines), saved(tmp_path, log, "plain.log")
     assert statuses(path) == statuses(plain)
     assert cli("show", path, "--at", "f/p1").out == cli("show", plain, "--at", "f/p1").out
+
+
+def test_jobs_whose_names_differ_in_a_version_are_shown_apart(tmp_path):
+    prefix = "test (3.1{who})\tRun tests\t2026-03-04T10:11:{s:02}.1234567Z "
+    found = statuses(saved(tmp_path, interleaved(prefix, pass_log("addi", "muli"), pass_log("subi", "subi"))))
+    assert list(found.values()) == ["unknown", "changed", "unknown", "same"]
+    assert ["3.10" in step for step in found] == [True, True, False, False]
