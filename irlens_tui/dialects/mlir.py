@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from irlens_tui.dialects.base import STRING, Dialect, Locations, strip_comment
 from irlens_tui.dialects.memo import Memo
 from irlens_tui.dialects.mlir_locations import locations, strip_locations
+from irlens_tui.dialects.mlir_pretty_locations import strip_pretty_locations
 from irlens_tui.dialects.mlir_symbols import Symbol, as_reference, symbol_at
 from irlens_tui.dialects.moved_ops import originals
 from irlens_tui.dialects.parsed import Builder, Parsed, Statement
@@ -41,7 +42,10 @@ _AROUND = "{around}"
 class Mlir(Dialect):
     name = "mlir"
     suffixes = (".mlir", ".ttir", ".glir", ".ttgir", ".source")
-    signature = r'[#!]\w+ = (?:loc\(|#|affine_|!)|"?(?:builtin\.)?module\b.*\{\s*$|"?(?:func|tt|llvm)\.func\b'
+    signature = (
+        r"[#!]\w+ = (?:loc\(|#|affine_|!)|#loc\d* = "
+        r'|"?(?:builtin\.)?module\b.*\{\s*$|"?(?:func|tt|llvm)\.func\b'
+    )
     names = _NAMES
     elisions = (
         (
@@ -114,7 +118,7 @@ class Mlir(Dialect):
         return parsed
 
     def clean(self, text: str) -> str:
-        text = strip_comment(strip_locations(text), "//")
+        text = strip_pretty_locations(strip_comment(strip_locations(text), "//"))
         if "triton_" in text:
             text = text.replace("triton_gpu.", "ttg.").replace("triton_nvidia_gpu.", "ttng.")
         return text

@@ -326,3 +326,38 @@ def test_any_other_difference_in_a_pallas_body_is_a_change(edit):
     )
     assert comparison.status == "changed"
     assert "the only difference is in a kernel's bytecode" in comparison.warnings[0]
+
+
+PRETTY_LOCATIONS = """#loc2 = t.mlir:5:14
+module {
+  func.func @f(%arg0: i32 t.mlir:5:14, %arg1: tensor<8xf32> t.mlir:5:23) -> i32 {
+    %c1 = arith.constant 1 : i32 [unknown]
+    %0 = arith.addi %arg0, %c1 : i32 #loc7
+ at #loc8
+    %1 = arith.muli %0, %arg0 : i32 "name"(/home/user/a b.py:3:4)
+    %2 = arith.subi %1, %arg0 : i32 <"meta">[a.py:1:2, b.py:3:4]
+    %3 = arith.subi %2, %arg0 : i32 "f"(a.py:1:2)
+ at "g"(b.py:3:4) at c.py:5:6 to :9
+    %4 = stablehlo.slice %arg1 [0:8:2] : (tensor<8xf32>) -> tensor<4xf32> t.mlir:9:3
+    cf.assert %c1, "see m.py:7:7" t.mlir:10:3
+    return %3 : i32 t.mlir:18:3
+  } t.mlir:5:1
+} t.mlir:0:0
+#loc7 = t.mlir:2:8
+#loc8 = "only a name"
+"""
+"""As iree-opt prints them with --mlir-pretty-debuginfo, with and without aliases."""
+
+
+@pytest.mark.parametrize(
+    "edits,expected",
+    [
+        (("t.mlir:", "u.mlir:1", "b.py:3", "b.py:9", "to :9", "to 6:1", "#loc7", "#loc9"), "cosmetic"),
+        (("[unknown]", "t.mlir:6:9", '"name"', '"other"', "only a name", "x", "\n at #loc8", ""), "cosmetic"),
+        (("arith.muli", "arith.addi"), "changed"),
+        (("[0:8:2]", "[1:8:2]"), "changed"),
+        (("m.py:7:7", "m.py:8:7"), "changed"),
+    ],
+)
+def test_pretty_locations(edits, expected):
+    assert status(PRETTY_LOCATIONS, "mlir", *edits) == expected
