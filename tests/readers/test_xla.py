@@ -445,3 +445,21 @@ def test_shardys_stages_are_steps_of_their_module(tmp_path):
     stages = [row for row in rows if row["parent"] == "module_0050.jit_coll/shardy"]
     assert [row["name"] for row in stages[:3]] == ["input_module", "before_propagation", "after_propagation"]
     assert [row["base"] for row in stages] == [None, *(row["id"] for row in stages[:-1])]
+
+
+def test_passes_that_the_other_pattern_leaves_out_are_not_called_added(tmp_path):
+    def dump(folder, *steps):
+        names = [f"module_0000.f.{number:04}.p.{step}.txt" for number, step in enumerate(steps)]
+        ends = ["module_0000.f.before_optimizations.txt", "module_0000.f.cpu_after_optimizations.txt"]
+        return write(tmp_path / folder, *names, *ends)
+
+    start, end = "after_pipeline-start.before_a", "after_e.before_pipeline-end"
+    between = "after_a.before_b", "after_b.before_c", "after_c.before_d", "after_d.before_e"
+    every = dump("every", start, *between, end)
+    changes = dump("changes", start, "after_b.before_c", end)
+    other_changes = dump("other", start, "after_c.before_d", end)
+    for old, new in (changes, every), (every, changes):
+        result = cli("diff", old, new, "--json")
+        assert [row["status"] for row in result.records if row["status"] != "same"] == ["unknown"] * 3
+        assert "record both with the same pattern" in result.err
+    assert {row["status"] for row in records("diff", changes, other_changes)} == {"same", "added", "removed"}

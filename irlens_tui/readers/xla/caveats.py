@@ -10,6 +10,10 @@ ONLY_FINAL = (
     "Only the final program was dumped, as after a hit in JAX's compilation cache; to see each pass, set "
     "JAX_ENABLE_COMPILATION_CACHE=false and add --xla_dump_hlo_pass_re=.* to XLA_FLAGS."
 )
+OTHER_PATTERN = (
+    "only one run's file names show --xla_dump_hlo_pass_re=.*, which dumps just the passes that report a "
+    "change; record both with the same pattern"
+)
 NO_TEXT = "The HLO was dumped only as protos or drawings; add --xla_dump_hlo_as_text to XLA_FLAGS."
 _SHARED = ("and earlier",)
 """Marks a step whose diff may well be the work of other passes."""

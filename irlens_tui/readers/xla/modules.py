@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import partial
+from functools import cached_property, partial
 
 from irlens_tui.dialects.collectives import may_communicate
 from irlens_tui.model.node import Item, Node
@@ -12,11 +12,11 @@ from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.program import BufferLog, FinalGraphs
 from irlens_tui.model.records import KernelLog
 from irlens_tui.readers.xla.buffers import read_assignment
-from irlens_tui.readers.xla.caveats import NO_PASSES, NO_TEXT, ONLY_FINAL
+from irlens_tui.readers.xla.caveats import NO_PASSES, NO_TEXT, ONLY_FINAL, OTHER_PATTERN, only_changes_dumped
 from irlens_tui.readers.xla.emitters import EMITTER_FILE
 from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile, Snapshot
 from irlens_tui.readers.xla.kernels import CODE_FILE
-from irlens_tui.readers.xla.passes import pass_nodes
+from irlens_tui.readers.xla.passes import PassKey, pass_nodes
 from irlens_tui.readers.xla.side_files import side_nodes
 from irlens_tui.readers.xla.thunks import THUNK_FILE, thunk_kernels
 
@@ -92,7 +92,7 @@ class Module:
     def _file_ending(self, ending: str) -> DumpFile | None:
         return next((file for file in self.files if file.tail.endswith(ending)), None)
 
-    @property
+    @cached_property
     def lack(self) -> Lack | None:
         snapshots = self._snapshots
         if not snapshots:
@@ -116,9 +116,17 @@ class Module:
         return lack.value if lack else ""
 
     def _unrecorded(self, node: Node) -> str:
-        lack = self.lack
-        is_pass = isinstance(node.key, tuple) and isinstance(node.key[-1], Snapshot)
-        return self._note() if lack is Lack.ALL_BUT_END or (lack is Lack.PASSES and is_pass) else ""
+        if self.lack is Lack.ALL_BUT_END:
+            return self._note()
+        if not isinstance(node.key, PassKey):
+            return ""
+        if self.lack is Lack.PASSES:
+            return self._note()
+        return "" if node.key.only_changes == self._has_only_changes else OTHER_PATTERN
+
+    @cached_property
+    def _has_only_changes(self) -> bool:
+        return only_changes_dumped(sorted(set(self._snapshots)))
 
     def _children(self) -> Iterator[Item]:
         yield from pass_nodes(self.key, self.files)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
@@ -18,6 +18,16 @@ _MIXED = (
     "dump to an empty folder."
 )
 _NO_INPUT = "No earlier snapshot of this module was dumped."
+
+
+class PassKey(NamedTuple):
+    """The key of a node that a dump has only if its pattern matched."""
+
+    parent: Hashable
+    kind: Literal["pipeline", "pass", "step"]
+    snapshot: Snapshot
+    only_changes: bool
+    """See `only_changes_dumped`. Another run learns from it whether the two patterns differ."""
 
 
 class _Place(NamedTuple):
@@ -86,7 +96,7 @@ class _Steps:
         own = [part.end if isinstance(part, HostPass) else part for part in pipeline.parts]
         stretches = dict.fromkeys(self._stretches[part] for part in own if isinstance(part, Snapshot))
         group = Node(
-            (place.parent, "pipeline", pipeline.first),
+            PassKey(place.parent, "pipeline", pipeline.first, self._only_changes),
             place.parent,
             pipeline.name,
             slug=self._stretches[pipeline.first],
@@ -100,7 +110,8 @@ class _Steps:
     def _pass(self, outer: HostPass, place: _Place) -> Iterator[Node]:
         name, first = outer.end.after, outer.pipelines[0].first.number
         slug = f"{name}.{first:04}-{outer.end.number:04}"
-        group = Node((place.parent, "pass", outer.end), place.parent, name, slug=slug, order=first)
+        key = PassKey(place.parent, "pass", outer.end, self._only_changes)
+        group = Node(key, place.parent, name, slug=slug, order=first)
         yield group
         yield from self._parts([*outer.pipelines, outer.end], place.below(group)._replace(outer_pass=name))
 
@@ -113,7 +124,8 @@ class _Steps:
         if self._mixed_from is not None and snapshot.number >= self._mixed_from:
             previous, found = None, Caveat(_MIXED.format(self._mixed_from), ("mixed runs",))
         # A node cannot move, so one that a later file shows to be nested must be a new node.
-        self._keys[snapshot] = (place.parent, snapshot)
+        key = PassKey(place.parent, "step", snapshot, self._only_changes)
+        self._keys[snapshot] = key if snapshot.pipeline else (place.parent, snapshot)
         step = Node(
             self._keys[snapshot],
             place.parent,
