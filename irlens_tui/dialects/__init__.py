@@ -29,6 +29,7 @@ DIALECTS = {
 """Where each class is. They are imported on first use, since compiling their patterns slows the start."""
 
 _PRELUDE = re.compile(r"\s*(?:$|//|;|# |\.text\b|(?:from \S+ )?import )")
+"""`// a comment`, `.text` or `import torch`: lines that may stand above the first of IR."""
 _SUBMODULES = re.compile(r"\A\s*[\w<>]+\((?:[ \t\r]*\n(?:  .*\n)+)?\)\s+(?=def forward\(self\b)")
 """What `print(gm)` puts above an FX graph: `Net(`, an indented line for each submodule, and `)`."""
 _LINES_TRIED = 200

@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 _DEBUG_DIRECTIVE = re.compile(r"\.(?:loc|file)\s|\.cfi_|(?:\$L__|\.L)(?:tmp|func_begin|func_end)\d+:")
+"""`.loc 1 14 3`, `.cfi_startproc` or `$L__tmp2:`"""
 _DEBUG_SECTION = re.compile(r"\.section\s+\.debug")
 _SECTION = re.compile(r"\.(?:section|text|amdgpu_metadata)\b")
 _OP = re.compile(r"(?:@!?[%\w]+\s+)?([A-Za-z_][\w.:]*)(?:[\s;]|$)")
+"""The op after any predicate: `@%p1 ld.global.b32 %r1, [%rd2];`"""
 _SPACE = re.compile(r"(?<=\S)\s+")
 
 
@@ -62,9 +64,12 @@ class _Assembly(Dialect):
 
 
 _PTX_FUNCTION = re.compile(r"(?:\.\w+ )*\.(?:entry|func) (?:\([^()]*\) ?)?([\w$]+)")
+"""`.visible .entry softmax(` or `.func (.param .b32 r) helper(`"""
 _REGISTER_COUNT = re.compile(r"(?<=\w)<\d+>(?=;)")
 _PTX_NAMES = re.compile(rf"(%(?:r|rd|rs|rq|f|fd|p|h|hh)\d+\b|\$L__\w+)|{STRING}")
+"""A virtual register or a label: `%rd12`, `$L__BB0_2`."""
 _PTX_TYPE = re.compile(r"\.(?:[bsuf]\d+|bf16)(?:x2)?\b|(?<=%)[a-z]+(?=[=#])")
+"""`.f16x2`, or the letters of a blanked register, as in `%rd#`."""
 
 
 class Ptx(_Assembly):
@@ -126,7 +131,9 @@ class Amdgcn(_Assembly):
 
 
 _SASS_OFFSET = re.compile(r"\s{0,200}/\* ?(?:0x)?[0-9a-f]{4,} ?\*/\s*")
+"""`/*00a0*/`"""
 _SASS_CONTROL = re.compile(r"[\w-]{2}(?::[\w-]){4}\s+")
+"""`--:-:-:Y:4 `, before an instruction."""
 
 
 class Sass(_Assembly):

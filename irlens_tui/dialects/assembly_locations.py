@@ -9,9 +9,13 @@ from irlens_tui.model.stack import Frame
 
 _N = r"(\d{1,9})"
 _FILE = re.compile(rf'\s*\.file\s+{_N}\s+"([^"]*)"(?:\s+"([^"]*)")?')
+"""`.file 1 "/home/user" "m.py"`"""
 _LOC = re.compile(rf"\s*\.loc\s+{_N}\s+{_N}\s+{_N}(?:.*?inlined_at\s+{_N}\s+{_N}\s+{_N})?")
+"""`.loc 2 40 7, function_name f, inlined_at 1 14 3`"""
 _CALLER = re.compile(rf"@\[ (\S+?):{_N}(?::{_N})?")
+"""In a comment of AMDGCN: `@[ m.py:14:3 ]`"""
 _END = re.compile(r"\s*(?:\.section\b|(?:\$L__|\.L)func_end)")
+"""`.section .debug_info` or `$L__func_end0:`"""
 _INLINE_ASM = re.compile(r"\s*// (begin|end) inline asm")
 _SASS = re.compile(rf'\s*//## File "([^"]*)", line {_N}')
 

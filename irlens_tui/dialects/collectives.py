@@ -15,6 +15,7 @@ _HLO_OP = (
     r" (all-(?:reduce|gather|to-all)|reduce-scatter|collective-(?:permute|broadcast)|ragged-all-to-all"
     r"|send|recv)(-start)?\("
 )
+"""` all-gather-start(`"""
 _HLO_RESULT = r"\s*(?:ROOT )?%?([\w.\-]+) = ([^\"=]*(?:/\*index=\d+\*/[^\"=]*)*)$"
 """All that stands before the op: `  %all-reduce.3 = (f32[64,32]{1,0}, f32[8]{0})`."""
 _HLO_GROUPS = r", (?:replica_groups|source_target_pairs)=(.*?)(?:, (?!device_ids=)[a-z_\-]+=|\s*$)"
@@ -23,6 +24,7 @@ _FX_OP = (
     r"torch\.ops\.(?:_?c10d(?:_functional)?(?:_autograd)?|_dtensor|symm_mem|vllm)\."
     r"(\w*(?:all_?(?:reduce|gather|to_?all)|reduce_scatter|broadcast|send|recv)\w*)(?:\.\w+)?\("
 )
+"""`torch.ops._c10d_functional.all_reduce.default(`"""
 _FX_RESULT = r'\s*(\w+)(?:: "([^"]*)")? = $'
 """All that stands before the op: `  all_reduce: "f32[8, 4][4, 1]cpu" = `."""
 _FX_GROUP = r"'([^']*)'\)(?:;|\s*$)"

@@ -17,6 +17,7 @@ _START = re.compile(
 _QUOTED_CODE = re.compile(
     r"^(?:#include |import \w|from \S+ import )|(?:\"\"\"|'''|R\"\w*\()\\?\s*\Z", re.MULTILINE
 )
+"""`import jax`, `#include <a.h>`, or a long string that opens at the end, as with `R"(`."""
 _OPENING = 1 << 16
 _COLUMNS_TRIED = 4096
 _MOST_STARTS = 200

@@ -21,12 +21,19 @@ _QUOTED = rf"{STRING}|'(?<!\\')[^'\\]*(?:\\.[^'\\]*)*'"
 _COMMENT = re.compile(rf"{_QUOTED}|#")
 _SEMICOLON = re.compile(rf"{_QUOTED}|;")
 _LAST_USES = re.compile(r";\s+(?:\w+ = )+None$")
+"""`;  x = y = None`"""
 _CLASS = re.compile(r"(\s*)class ([^\s(]+)\(")
+"""`class GraphModule(torch.nn.Module):`"""
 _ASSIGNMENT = re.compile(rf"(\w+(?:, \w+)*,?)(?: ?: ({STRING}|[\w.\[\], ]+?))? = ")
+"""`mm: "f32[4, 8]" = ` or `a, b = `"""
 _DECLARATION = re.compile(rf"\b(\w+): {STRING}(?=;|$)")
+"""An input that is declared in the body: `x: "f32[4]";`"""
 _PARAMETER = re.compile(rf"(\*{{0,2}})(\w+)(?: ?: ?({STRING}|(?:[\w.]|\[[^\]]*\])+))?( ?= ?[^,]+)?")
+"""`x: "f32[4]"`, `*args` or `n: int = 3`"""
 _NAMES = re.compile(rf"{_QUOTED}|(?<![\w.])(self\.\w+|[A-Za-z_]\w*)\b")
+"""`add_1` or `self.weight`, outside strings."""
 _STRIDES = re.compile(r'(?<=\])(?:\[[^\[\]]*\])?(?:[a-z]+(?::\d+)?)?(?="$)')
+"""What follows the shape in `"f32[4, 8][8, 1]cuda:0"`."""
 _TYPE = re.compile(rf"(?<=%): {STRING}")
 _CALL = re.compile(r"([\w.%]+)\(")
 _HAND_WRITTEN = re.compile(

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _NODE = re.compile(r"\s*%(\w+)(?: : [^=]*)? = (\w+)\[target=([^\]]*)\]")
 """`%add = call_function[target=operator.add](args = (%x, 1), kwargs = {})`, once it is clean."""
 _USERS = re.compile(r"(?: :)? \[(?:num_|#)users=\d+\]")
+"""` : [num_users=2]`"""
 _OPERAND = re.compile(r"%(\w+)")
 _RESULT = re.compile(r"'[^']*'|(?<![\w.])(?!return\b|None\b)([A-Za-z_]\w*)(?![\w.(=])")
 """The last line has its nodes without a `%`: `return {'out': add}`."""

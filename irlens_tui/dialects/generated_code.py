@@ -7,6 +7,7 @@ from irlens_tui.dialects.parsed import Builder, Parsed, Statement
 from irlens_tui.dialects.size_symbols import SymbolOrder
 
 _INDUCTOR_NAME = r"(?:buf|tmp|primals_|tangents_|p?s|u)\d+|arg\d+_1"
+"""`buf3`, `s0` or `arg2_1`"""
 _NVFUSER_NAME = r"(?:[Tabdfi]|ptr)\d+"
 _BOUNDED = r"(?<![\w.%])({})(?![^\W_])"
 """Takes `buf0` from `buf0_handle`, and nothing from `ld.b32`."""
@@ -17,6 +18,7 @@ _BY_INDUCTOR = re.compile(
     r"|@triton_heuristics\.|#include .*(?:cpp_prefix\.h|torch/csrc/inductor/))",
     re.MULTILINE,
 )
+"""`@triton_heuristics.pointwise(`, or an import or include of Inductor's."""
 _INDUCTOR_FUNCTION = re.compile(r'\W{0,5}(?:def |extern "C")')
 _NVFUSER_KERNEL = re.compile(r"__global__ void .{0,200}\bnvfuser_\w+\(")
 _MAX_DEPTH = 200

@@ -29,9 +29,12 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 _MODULE_NUMBER = re.compile(r"^(HloModule [^ ,]{1,999}?)(?:\.\d+)+(?=,|$)")
+"""`HloModule jit_f.12,`"""
 _PARAMETER_NAME = re.compile(r"(?<![\w.\-])[\w.\-]+: ")
 _TOKEN = re.compile(rf"{STRING}|(?<![\w.\-])%?([A-Za-z_][\w.\-]*)(?![\w.\-(\[=])")
+"""A name such as `%add.3`, but no op, type or attribute."""
 _SHAPE = re.compile(r"\b[a-z]\w*\[[^\[\]]*\](?:\{[^{}]*\})?")
+"""`f32[4,8]{1,0}`"""
 _ATTRIBUTE_OR_BRACKET = re.compile(
     rf"{STRING}|(?P<opening>[(\[{{])|(?P<closing>[)\]}}])|, (?!device_ids=)(?P<name>[\w\-]+)="
 )

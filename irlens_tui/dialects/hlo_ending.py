@@ -8,6 +8,7 @@ from irlens_tui.dialects.hlo_instructions import HEADER, INSTRUCTION, TABLE
 from irlens_tui.dialects.parsed import Parsed, Statement
 
 _ENTRY_SIGNATURE = re.compile(r"entry_computation_layout=\{([^>]*->.*?)\}(?:, \w+=|\s*$)")
+"""`entry_computation_layout={(f32[4]{0})->f32[]}`"""
 _LAYOUT = re.compile(r"\{[^{}]*\}|/\*index=\d+\*/")
 
 

@@ -14,6 +14,7 @@ _WRAPPERS = frozenset(("fusion", "async-start"))
 _CONTROL_FLOW = frozenset(("while", "conditional", "call"))
 _NO_WORK = frozenset(("parameter", "constant", "tuple", "get-tuple-element", "bitcast"))
 _NUMBER = re.compile(r" parameter\((\d+)\)|, index=(\d+)")
+"""` parameter(2)` or `, index=1`"""
 
 
 class _Flattened:

@@ -15,11 +15,15 @@ INSTRUCTION = re.compile(
 )
 """`ROOT %add.3 = f32[4]{0} add(%a, %b)`. It has the operands only if they are names and nothing else."""
 HEADER = re.compile(r"(ENTRY )?%?([\w.\-]+) (\(.* )?\{\s*$")
+"""`ENTRY %main.5 (a: f32[4]) -> f32[] {`"""
 TABLE = re.compile(r'\d+ ["{]|(?:FileNames|FunctionNames|FileLocations|StackFrames)\s*$')
+"""The title or a row of a stack table: `FileNames`, `1 "m.py"`."""
 INDEX_COMMENT = re.compile(r"/\*index=\d+\*/")
 _OPERAND = re.compile(r"(?<![^ ,/])%?([A-Za-z_][\w.\-]*)(#[\d#]+)?(?=,|$)")
+"""`%add.3`, or `%while.8#1` for an element of a tuple."""
 _CALLS = r"calls|to_apply|condition|body|select|scatter|\w+_computations?"
 REFERENCE = re.compile(rf"{STRING}|(?<=, )({_CALLS}|control-predecessors)=(\{{[^{{}}]*\}}|%?[\w.\-]+)")
+"""`, calls=%fused.2` or `, control-predecessors={%a, %b}`"""
 _STRING = re.compile(STRING)
 _NAME = re.compile(r"%?([\w.\-]+)")
 _CONFIG = ", backend_config="

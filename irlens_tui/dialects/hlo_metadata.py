@@ -8,6 +8,7 @@ from irlens_tui.model.stack import Frame
 
 _START = ", metadata={"
 _METADATA = re.compile(rf', metadata=\{{[^{{}}"]*(?:(?:{STRING}|\{{[^{{}}]*\}})[^{{}}"]*)*\}}')
+"""`, metadata={op_name="jit(f)/mul" stack_frame_id=3}`"""
 _STRING_OR_START = re.compile(rf"{STRING}|, metadata=\{{")
 _FIELD = re.compile(rf"\b(\w+)=({STRING}|\d+)")
 _ROW = re.compile(r"(\d{1,9}) (.*)")

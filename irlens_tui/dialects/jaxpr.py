@@ -25,14 +25,17 @@ _TOKEN = re.compile(
 )
 _SOURCE_COMMENT = re.compile(r"(?<=  )# .*")
 _WRAP = re.compile(r"(?<=[\[(])\n *|\n *(?=[\])])|(\n *)")
+"""A line break. Just inside a bracket it stands for nothing; elsewhere, in group 1, for a space."""
 _BINDER = re.compile(r"(?<!\S)([a-z]+):")
 _UNTYPED_BINDER = re.compile(r"(?<!\S)(?!lambda |let$)([a-z]+)\b")
 """With `print_shapes=False`."""
 _EQUATION = re.compile(r"((?:[a-z_]+:[^=]*? |(?:[a-z_]+ )+)?= )?([A-Za-z_][\w\-]*)(?=[\[ ]|$)")
 """`c:f32[4] = sin`. One without results has no `=`."""
 _OPERAND = re.compile(r"(?<![\w.<{])([a-z]+)(?![\w<{=]|:\w+\[)")
+"""The variables in `a b 1.0:f32[]`."""
 _SHARED = re.compile(r"let (\S+) = ")
 _TYPE = re.compile(r":\w+(?:<\w+>)?\[[^\]]*\]")
+"""`:f32[4,8]` or `:key<fry>[]`"""
 _CONSTANT = re.compile(r"\{ lambda [a-z]")
 """`{ lambda a:f32[4]; b:f32[4]. let`: the names before the semicolon are constants."""
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+>")

@@ -18,14 +18,18 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 _NAMES = re.compile(rf"([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+)|{STRING}")
+"""`%5`, `@f`, an attribute group `#0` or metadata `!7`, outside strings."""
 _DEBUG_ATTACHMENT = re.compile(r",? !dbg (!\d+)")
 _SOURCE_ATTACHMENT = re.compile(r",? !(?:dbg|srcloc|DIAssignID) !\d+")
 _DEBUG_LINE = re.compile(
     r"\s*(?:#dbg_|(?:(?:tail )?call|declare) void @llvm\.dbg\.|!llvm\.dbg\.cu |source_filename = )"
 )
+"""`#dbg_value(i32 %0, !12)` or `call void @llvm.dbg.value(`"""
 _LABEL = re.compile(rf"([\w$.\-]+|{STRING}):")
 _RESULT = re.compile(rf"(?:attributes )?([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+) = ")
+"""`%5 = `, `!7 = ` or `attributes #0 = `"""
 _OP = re.compile(r"(?:(?:must|no)?tail )?([a-z]\w*)")
+"""`load`, or `tail call` without its first word."""
 _SYMBOL = re.compile(rf"@[\w$.\-]+|@{STRING}")
 _LOCAL_LINKAGE = re.compile(r"(?:private|internal) ")
 _PREDECESSOR = re.compile(r", (%[\w$.\-]+) \]")
@@ -36,6 +40,7 @@ _MACHINE_NOISE = re.compile(
 )
 _MACHINE_OP = re.compile(r"(?:^| )([A-Z]\w+)")
 _TYPE = re.compile(r"\b(?:i\d+|half|bfloat|float|double|ptr(?: addrspace\(\d+\))?)(?![\w.])|<\d+ x (?=\w)")
+"""`i32`, `ptr addrspace(1)`, or the start of `<4 x float>`."""
 _FIELD = re.compile(rf"\b(\w+): ({STRING}|!?\d{{1,9}})")
 
 

@@ -18,19 +18,23 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 _NAMES = re.compile(rf"([%^][\w$.\-]+|[#!][A-Za-z_]\w*(?![\w.<])|@[\w$.]+|@{STRING})|{STRING}")
+"""A value `%5`, a block `^bb1`, an alias `#blocked` or a symbol `@f`, outside strings."""
 _DEBUG_ALIAS = re.compile(r"#\w+ += (?:loc\(|#llvm\.di_)")
 _ALIAS = re.compile(r"([#!]\w+) = ")
 _RESULTS = re.compile(r"(?:%[\w$.\-]+(?::\d+)?(?:, )?)+ = ")
+"""`%a, %b:2 = `"""
 _OP = re.compile(r'"?([a-z_][\w.]*)')
 _MNEMONIC = re.compile(r"(?<=\w\()#\w+\.[\w.]+(?=<)")
 """Where an op knows its attribute's kind, `target(#hal.target<…>)` is also printed as `target(<…>)`."""
 _BLANKS = re.compile(rf"({STRING})|[ \t]+")
 _BINDS = re.compile(r": | = ")
 _INDUCTION_LIST = re.compile(r"\((?:%[\w$.\-]+(?:, )?)+\) (?:=|in) \(")
+"""`scf.parallel (%i, %j) = (` or `scf.forall (%i) in (`"""
 _NOT_OPS = frozenset(("cond", "reducer", "default", "do", "else"))
 _NESTING = re.compile(rf"{STRING}|[(\[{{]|[)\]}}]| : ")
 _ANGLED = re.compile(r"<[^<>]*>")
 _ARGUMENT_TYPE = re.compile(r"(?<=%: )[!\w.]+(?:<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>)?")
+"""The type in `%: tensor<4x!tt.ptr<f32>>`."""
 _MAX_TYPE_DEPTH = 8
 _MAX_EXPANDED = 1 << 16
 """Bounds a line whose aliases are written out, since each level of them can multiply its length."""

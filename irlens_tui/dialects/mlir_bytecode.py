@@ -14,6 +14,7 @@ _BASE64_START, _ESCAPED_START = "TUzvU", r"ML\EFR"
 DIGEST = re.compile(r"<bytecode \w+>")
 
 _BODY = re.compile(rf'{_BASE64_START}[A-Za-z0-9+/]+=*|{re.escape(_ESCAPED_START)}[^"\\]*(?:\\.[^"\\]*)*')
+"""`TUzvUgFNTElS` and so on, to the end of its string."""
 _ESCAPE = re.compile(rb"\\([0-9A-F]{2}|\\)")
 """`\\0D`, or a backslash that is doubled."""
 _STRINGS, _DIALECTS, _ATTRIBUTES, _ATTRIBUTE_SIZES = range(4)

@@ -10,9 +10,11 @@ from irlens_tui.model.stack import Frame
 _SIMPLE = re.compile(r" loc\(#loc\d*\)")
 _OPENING = re.compile(rf"{STRING}| loc\(")
 _DEFINITION = re.compile(r"(#\w+) = loc\((.*)\)\s*$")
+"""`#loc3 = loc("m.py":14:3)`"""
 _TOKEN = re.compile(
     rf"({STRING})(?::(\d{{1,9}})(?::(\d{{1,9}}))?)?|(#[\w.]+|fused|callsite|unknown|\bat\b|[(),<>\[\]])"
 )
+"""`"m.py":14:3`, a name in quotes, `#loc3`, a keyword or a bracket."""
 
 
 class _Token(NamedTuple):

@@ -24,14 +24,17 @@ from irlens_tui.dialects.parsed import Parsed, Statement
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-# Patterns are left to `re` to compile on first use, since every start imports this module.
+# Patterns are left to `re` to compile on first use, since telling a file's language imports this.
 _BRACKETED = r"\[[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*\]"
 _TYPED = rf"\b(T\d+)_(\w+{_BRACKETED}(?: \w+_pos\( \d+ \))*)(?! view\()"
 """With `view(…)` after them, the brackets hold an index instead of axes."""
 _NAME_OR_BRACE = rf"(?<![\w.?])[A-Za-z?][A-Za-z.]*(\d+)\{{|({VALUE})|\}}"
+"""An axis up to its brace, `iS3{`; a value, `i0`; or the closing brace."""
 _METADATA = r"\( \(\( \(\( getMetaData\((T\d+)\) \)\)\.(\w+) \)\)(\[\d+\]) \)"
+"""`( (( (( getMetaData(T0) )).logical_size ))[1] )`"""
 _CONTINUATION = r" +(?:[-+*/%^&|<>=!,]{1,2} |\.alias=)"
 _FRAME = r"%kernel(?:_math)? \{|\} // %[kK]ernel(?:_math|\.)?"
+"""`%kernel_math {` or `} // %Kernel.`"""
 _CONTROL = r"(FOR|IF|ELSE)\b"
 _PADDING = r"(?<=[(\[]) | (?=[)\]])"
 _MAX_SPAN = 32

@@ -15,6 +15,7 @@ _MODULE_HASH = re.compile(r"\d+-([0-9a-f]{8,16})-(?:module|function|scc|loop|mac
 """LLVM's -ir-dump-directory numbers the passes of each module from the start."""
 _BEFORE = re.compile(r"(?i)(?<![a-z])before(?![a-z])")
 _COLLECTION = re.compile(r"(?i)(?<![a-z])(?:test|case|testcase|example|sample|repro|bug|issue)[._ -]?$")
+"""What stands before the number in files of tests: `test_` or `repro-`."""
 _SYMBOL = re.compile(rb'(?:@"?|HloModule )([\w$.]+)')
 _OPENING = 1 << 16
 _SEPARATORS = "._- "

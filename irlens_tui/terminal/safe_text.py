@@ -3,6 +3,7 @@
 import re
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+"""Control characters, line separators, what turns the direction of text, and bytes that were no UTF-8."""
 _CONTROL_PICTURES = 0x2400
 
 

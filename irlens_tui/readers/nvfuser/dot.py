@@ -8,8 +8,11 @@ Role = Literal["tensor", "operation", "scalar"]
 
 _ROLES: dict[str, Role] = {"brown": "tensor", "blue": "operation", "green": "scalar"}
 _EDGE = re.compile(r"(\w+) -> (\w+) ?(\[.*\])? ?;")
+"""`stm_1 -> stm_2;`"""
 _NODE = re.compile(r'(\w+) \[label="(.*)"((?:, \w+=\w+)+)\];')
+"""`stm_1 [label="i0", shape=rect, color=green];`"""
 _SETTING = re.compile(r'//.*|digraph \w+ \{|(?:node|edge|graph) \[.*\];|\w+=[\w"]+;|')
+"""`digraph fusion_ir {`, `edge [color=black];`, `rankdir=TB;`, a comment or an empty line."""
 _CLUSTER = re.compile(r"subgraph (\w+) \{")
 _DATA_FLOW = "cluster_compute"
 

@@ -11,6 +11,7 @@ from irlens_tui.readers.nvfuser.dot import Drawing, Vertex
 _INPUT, _OUTPUT = "palegreen", "lightblue"
 _SEGMENT_FILLS = ("azure", "pink", "green", "grey", "yellow", "lavender", "cyan", "white", "magenta", "red")
 _ARITHMETIC = re.compile(r"(?:Unary|Binary|Ternary)Op\((\w+)\)")
+"""`BinaryOp(add)`"""
 
 
 def listing(graph: Drawing) -> str:

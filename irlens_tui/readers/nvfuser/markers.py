@@ -34,6 +34,7 @@ class LineKind(str, Enum):
     FILE = rf"PRINTING: __tmp_(?:kernel|nvfuser)_({KERNEL_ID})\.\w+"
     PTXAS = r"ptxas [ a-z]{0,9}[:.] +((?:Compiling entry|Function prop|Used \d|\d+ bytes stack)[^\n]*)"
     OTHER_PTXAS = r"ptxas [ a-z]{0,9}:[^\n]*"
+    """It says nothing, but like any marker it ends the section above."""
     HEURISTICS = r"===== [\w ]{1,60} Parameters =+"
     LAUNCH = r"Launch Parameters: (BlockDim[^\n]*)"
     TORN = r"After [^\n]*"

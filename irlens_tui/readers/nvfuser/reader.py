@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from irlens_tui.readers.nvfuser.run import NvfuserRun
 
 _GRAPH_OPENING = rb"(?:\xef\xbb\xbf)?\s*(?://[^\n]*\n\s*)?digraph fusion_ir \{"
+"""`digraph fusion_ir {`, perhaps after a comment."""
 _GRAPH_OPENING_SIZE = 256
 _PROSE = (".md", ".rst", ".py", ".ipynb", ".cpp", ".h")
 _LOG_SIGNS = (

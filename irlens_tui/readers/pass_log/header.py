@@ -14,15 +14,20 @@ MARKER = b" IR Dump "
 LONGEST_HEADER = 8192
 
 _INTERNAL = re.compile(r"// -----// \w+ internal IR Dump \w+: (\w+)")
+"""`// -----// SoftwarePipeliner internal IR Dump After: LowerLoops`"""
 _MLIR = re.compile(r"// (?:-----//|\*\*\*) IR Dump (Before|After) (.+) (?://----- //|\*\*\*)")
+"""`// -----// IR Dump After CSE (cse) //----- //`"""
 # The code generator says what it ran on if it prints more:  *** IR Dump After X (x) *** (function: f)
 _LLVM = re.compile(
     r"(?:[;#] )?\*\*\* IR Dump (Before|After|At Start) ?(.*?) ?\*\*\*:?(?: \((?:function: (.*)|loop: .*)\))?"
 )
 _LLVM_INVALIDATED = re.compile(r"\*\*\* IR Pass (.+) invalidated \*\*\*")
+"""`*** IR Pass LoopDeletionPass invalidated ***`"""
 _RUNS_OTHERS = re.compile(r"PassManager|PassAdaptor|RepeatedPass|WrapperPass")
 _SCOPE = re.compile(r" \('([\w.]+)' operation(?:: @(.*))?\)$")
+"""` ('func.func' operation: @f)`"""
 _FLAG = re.compile(r": ([\w\-]+)| \(([\w\-]+)\)")
+"""`CSEPass: cse` or `CSE (cse)`"""
 _LLVM_REMARK = re.compile(r" (?:\(invalidated\)|omitted because no change|filtered out|ignored)$")
 
 

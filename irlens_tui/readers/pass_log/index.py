@@ -11,6 +11,7 @@ from irlens_tui.storage.source import Block
 _INVALIDATED = b" invalidated ***"
 _PASS_OPENER = b"*** IR Pass "
 _OPENER = re.compile(rb"(?:// -----//(?: \w{1,64} internal)?|(?:// |[;#] )?\*\*\*)\Z")
+"""What a header has before its marker: `// -----//` or `; ***`."""
 _LONGEST_OPENER = 100
 
 

@@ -24,6 +24,7 @@ _CRASHES = (
     r"|Segmentation fault|RuntimeError: PassManager::run failed|[\w./\-]+: /[^\n]*Assertion "
 )
 _OPENS = r"(?=[^\n]*\{[ \t\r]*\n)"
+"""The line ends in an opening brace."""
 _LANDMARKS = (
     r'(\}|"?(?:builtin\.)?module\b' + _OPENS + r"[^\n]*"
     r"|(?:  )?" + SYMBOL_OP + _OPENS + r"|define [^\n@]*@" + NAME + r"|; ModuleID|source_filename|; Loop:"
@@ -31,6 +32,7 @@ _LANDMARKS = (
     r"|[^\s#][^\n]*?Pipeline failed while executing \[`\w+|" + _CRASHES
 )
 LANDMARK = re.compile((r"\n(?!   |#l|[!\n]|  %)" + _LANDMARKS + ")").encode())
+"""A line that starts like `module {`, `  tt.func @f(…) {`, `define void @f` or `}`, or reports a crash."""
 _DEEP_LANDMARKS = rf"| {{4,200}}{SYMBOL_OP}{_OPENS}| {{2,200}}{GLOBAL_STORE}"
 DEEP_LANDMARK = re.compile((r"\n(?! +%|#l|[!\n])" + _LANDMARKS + _DEEP_LANDMARKS + ")").encode())
 """Also finds the symbols inside nested modules. It looks at every line, so only their dumps get it."""

@@ -12,14 +12,18 @@ _CHATTER = re.compile(
     r"|\*\*\* IR Pass)\b.*\n?",
     re.MULTILINE,
 )
+"""`Running pass: InstCombinePass on f`"""
 _UNIT = re.compile(r"\A\s*\((?:loop|function|scc): .*\n")
 """` (loop: %body)` stands above a dump that is wider than what its pass ran on."""
 _TOP_LEVEL = (
     r"[ \t\r]*$|; |(?:define|declare) .*@|attributes #\d|source_filename = |target \w+ = "
     r'|module asm |Printing <null> Function|uselistorder|[@%$!](?:[\w$.\-\\]+|"[^"]*") = '
 )
+"""`declare void @f()`, `attributes #0 = {`, `!7 = `, a comment or an empty line."""
 _IN_FUNCTION = r'[ \t]|(?:[\w$.\-]+|"[^"]*"):(?:\s+;.*|\s*)$|\}'
+"""An indented line, a label such as `for.body:`, or the closing brace."""
 _IN_LOOP = r"  +(?:%|[a-z]+\b|#dbg_|\])|Printing <null> block"
+"""`  %5 = add` or `  br label`. A loop's dump has no braces, so indentation alone is not enough."""
 _OUTSIDE = re.compile(_TOP_LEVEL)
 _INSIDE = re.compile(f"{_TOP_LEVEL}|{_IN_FUNCTION}")
 _LOOP = re.compile(rf"[ \t\r]*$|; |{_IN_LOOP}|(?![ \t}}])(?:{_IN_FUNCTION})")

@@ -8,15 +8,21 @@ from irlens_tui.model.text import Text
 from irlens_tui.readers.pass_log.symbols import SYMBOL_OP, Path, symbol_of
 
 _ALIASES = re.compile(r"(?:[ \t\r]*\n|[#!][\w.$\-]+ = .*(?:\n|\Z))*")
+"""Any lines like `#map = affine_map<(d0) -> (d0)>`, and empty ones."""
 _TRAILING_ALIASES = re.compile(r"(?:\s*?^#(?:loc|di_)\w* = .*(?:\n|\Z))*", re.MULTILINE)
+"""Any lines like `#loc3 = loc(unknown)`, which follow the op."""
 _RESOURCES = re.compile(r"\s*\{-#\s+dialect_resources:.*?\n#-\}\n?", re.DOTALL)
+"""The block from `{-#` to `#-}` that holds large constants."""
 _OP = re.compile(r'^(?:"?(?:\w+\.\w|module\b)[^\n]*\{|\w+\.[\w.]+ [\w ]*@[^\n]*)[ \t\r]*$', re.MULTILINE)
+"""The first line of an op that is not indented: `module {` or `func.func private @f()`."""
 _CLOSING = re.compile(r"\n\}(?![^\n]*\{[ \t\r]*\n)[^\n]*\n?")
+"""A line that starts with `}`, unless it opens another region as `} else {` does."""
 _FOREIGN = re.compile(r"\n[^\s}^][^\n]*")
 _LONG_ATTRIBUTE = re.compile(r"\[\n((?: {4}.*,\n)+)\]>")
 """IREE's `#util.composite<8xi8, [`, a line for each part, then `]>`. It is not indented with its op."""
 _SYMBOL = re.compile(rf"^( {{0,200}}){SYMBOL_OP}.*\{{[ \t\r]*$", re.MULTILINE)
 _DEFINITION = re.compile(r"^([#!](?!loc\d* )[\w$]+) = ((?:.*\S)?)[ \t\r]*\n", re.MULTILINE)
+"""A line like `#blocked = #ttg.blocked<…>`, but no location."""
 _USE = re.compile(r"[#!][\w$]+(?![\w$.<])")
 _ATTRIBUTE = re.compile(r"\b(\w+\()([#!][\w.]+)?<")
 """`target(#hal.executable.target<`. An op that fixes the kind prints just `target(<`, or else an alias."""

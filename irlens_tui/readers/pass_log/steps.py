@@ -32,6 +32,7 @@ _UNFINISHED = "What the pass had changed by the time it failed."
 _CRASHED = "The compiler crashed in this pass, so there is no result."
 _UNNAMED_CRASH = "The log reports a crash after this point, and does not show which pass was running."
 _BOILERPLATE = re.compile(r"^Triton(?:Nvidia|AMD)?GPU(?=[A-Z])|(?<=\w)Pass$")
+"""What surrounds the name in `TritonGPUCoalesce` and `InstCombinePass`."""
 
 
 def step_nodes(parent: Hashable, dumps: Sequence[Dump], kernel: str = "") -> Iterator[Node]:

@@ -19,7 +19,9 @@ GLOBAL_STORE = rf'"?\w+\.global\.store[\w.]*[ "][^\n@]*@{NAME}'  # util.global.s
 _CONTAINER = "{}"
 
 _CUSTOM = re.compile(rf" *([\w.]+) ([\w ]*)@({NAME})")
+"""`func.func private @f`"""
 _GENERIC = re.compile(r' *"([\w.]+)"\(\) <\{.*?sym_name = "([^"]*)"(?:, sym_visibility = "(\w+)")?')
+"""`"func.func"() <{sym_name = "f", sym_visibility = "private"}> ({`"""
 _NAMELESS = re.compile(rf' *"?({_NAMELESS_OP})\b')
 
 

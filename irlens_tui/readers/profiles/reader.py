@@ -33,12 +33,14 @@ _COMPANIONS: dict[_Kind, _Companion] = {
 
 # Patterns are left to `re`'s cache, so that a start without a profile does not compile them.
 _PLANE = rb"(?s)\n[\x80-\xff]{0,30}.(?:\x08[\x80-\xff]{0,30}.)?\x12.(?:/host:|/device:|Task Environment)"
+"""The first bytes of a plane: its length, perhaps an id, and a name such as `/host:CPU`."""
 _JSON_OPENING = rb'\s*(?:\[\s*)?\{\s*"'
 _EVENTS = rb'"traceEvents"\s*:\s*\['
 _KINETO_HEADER = rb'"(?:schemaVersion|deviceProperties|computeProperties)"\s*:'
 _KINETO_EVENT = (
     rb'"cat"\s*:\s*"(?:cpu_op|[kK]ernel|cuda_runtime|cuda_driver|python_function|user_annotation|Operator)"'
 )
+"""`"cat": "cpu_op"`"""
 _NSIGHT_TABLES = (b"StringIds", b"CUPTI_ACTIVITY_KIND", b"TARGET_INFO_")
 
 

@@ -15,7 +15,9 @@ from irlens_tui.readers.torch.tracebacks import kernel_stacks
 _MARKERS = (b"# AOT ID: ", b"# kernel path: ", b"async_compile.")
 _MAX_MARKED_LINE = 1 << 14
 _AOT_ID = re.compile(r"\s*# AOT ID: \['(\w+)'")
+"""`# AOT ID: ['0_forward']`"""
 _DEFINITION = re.compile(r"\s*(?:(\w+) = )?async_compile\.(\w+)\((?:'(\w+)')?")
+"""`triton_poi_fused_0 = async_compile.triton('triton_poi_fused_0',`"""
 _COUNTER = re.compile(r"_\d+$")
 _QUOTES = "'''"
 

@@ -9,6 +9,7 @@ from irlens_tui.model.text import Text
 _NODE = re.compile(r'^"?\w+"? \[label="\{name=%(\w+)\|((?:[^"\\]|\\.)*)\}"', re.MULTILINE)
 """`mm [label="{name=%mm|op_code=call_function\\n|target=torch.ops.aten.mm.default\\n|...}", ...];`"""
 _EDGE = re.compile(r'^"?(\w+)"? -> "?(\w+)"?;', re.MULTILINE)
+"""`mm -> relu;`"""
 _FIELD = re.compile(r"\|(op_code|target|args|kwargs|num_users|dtype|shape|requires_grad|stride|q\w+)=")
 _ESCAPE = re.compile(r"\\(.)")
 _DTYPES = {"bool": "b8", "bfloat": "bf", "float": "f", "complex": "c", "uint": "u", "int": "i"}

@@ -30,6 +30,7 @@ _KIND, _RECORD_NAME, _STRAY_COUNT, _STRAY_DAMAGE = 0, 3, 2, 3
 _FIRST_LINE = re.compile(rb"([^\t\n].*)")
 _LINE = re.compile(rb"\n([^\t\n].*)")
 _CUT_PREFIX = re.compile(rb"V\d{0,4}(?: [^\]]*\]? ?)?")
+"""A header that ends before its JSON: `V1225 05:16`."""
 _PID = slice(22, 29)
 """Where the process id stands in `V1225 05:16:11.510000 4242 torch/...`."""
 _CHROMIUM = b'chromium_event"'

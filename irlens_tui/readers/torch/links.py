@@ -9,10 +9,14 @@ from irlens_tui.readers.json_text import mapping
 from irlens_tui.readers.torch.code import KernelSpan, kernel_spans
 
 _NODE = re.compile(r" +(\w+)(?:: \"[^\"]*\")? = ")
+"""`    mm: "f32[4, 8]" = `"""
 _CALL = re.compile(r"(?<![\w.])([\w.]+)\(")
 _HANDLES = re.compile(r"\s*(?:#|//) \[Provenance debug handles\] (.*)")
+"""`# [Provenance debug handles] extern_kernels.mm:1`"""
 _MAPPED = re.compile(r"\s*#   \S* => (.*)")
+"""`#   y => add, mul`"""
 _FRAGMENT = re.compile(r"\s*#   %(\w+) : .* = call_")
+"""`#   %add : [num_users=1] = call_function[`"""
 _NO_LINKS = (
     "not linked: no provenance mapping or source-node comment names this graph's nodes "
     "(INDUCTOR_PROVENANCE=1 records mappings, though not for every backward)"

@@ -15,6 +15,7 @@ from irlens_tui.storage.source import Source
 _PASS_FILE = re.compile(
     r"post_grad\.(?:(?P<number>\d{1,9})\.)?(?P<name>.+)\.(?P<side>before|after)\.(?P<count>\d{1,9})"
 )
+"""`post_grad.3.FusionPass.before.0`"""
 _CODE_FILE = re.compile(r"kernel_\d+")
 _OTHER = "vllm_dump"
 

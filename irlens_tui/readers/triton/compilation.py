@@ -18,7 +18,9 @@ _PARSED_END = re.compile(rb',"occurrence_id":\d+\}')
 _DEF = re.compile(
     r"^[ \t]*def\s+(\w+)\s*(\(.*?\))\s*(?:->[^:\n]*)?:[ \t]*(?:#.*?)?$", re.MULTILINE | re.DOTALL
 )
+"""`def softmax(x_ptr, BLOCK: tl.constexpr):`, on one line or several."""
 _ARGUMENT = re.compile(r"%(\w+): (?:!tt\.ptr<(\w+)\b[^>]*>|(\w+))(?: \{[^}]*divisibility = (\d+))?")
+"""`%x_ptr: !tt.ptr<f16> {tt.divisibility = 16 : i32}` or `%n: i32`"""
 _POSITION = re.compile(r"\((\d{1,4}),\)")
 _DTYPE = re.compile(r"triton\.language\.core\.dtype\('(\w+)'\)")
 _OPTIONS = {"num_warps": "warps", "num_stages": "stages", "num_ctas": "ctas", "maxnreg": "maxnreg"}

@@ -30,6 +30,7 @@ _MAX_SHAPES = 2048
 _SHAPES_PER_LENGTH = 8
 _MAX_PIECES = 64
 _LAUNCH_END = re.compile(rb',"timestamp":"[^"]*"(?:,"\w+":(?:\d+|"\w*"))*\}')
+"""`,"timestamp":"2026-03-04T10:11:00Z","occurrence_id":7}`"""
 
 
 class _Shape(NamedTuple):
@@ -107,7 +108,7 @@ class Indexer:
     def _launch(self, line: bytes, record: Mapping[str, Any]) -> list[Any]:
         digest = launch_hash(record)
         name = string(record.get("name")) or string(mapping(record.get("compilation_metadata")).get("name"))
-        benchmark, tuned = autotuner_role(record.get("stack"))
+        role = autotuner_role(record.get("stack"))
         if digest and len(digest) == _HASH_DIGITS and line.startswith(RECORD_START):
             hash_at, stack_at = line.find(digest.encode()), line.rfind(b',"stack":[')
             end = _LAUNCH_END.search(line, max(0, stack_at))
@@ -115,11 +116,9 @@ class Indexer:
                 if len(self._shapes) >= _MAX_SHAPES:
                     self._shapes.clear()
                 alike = self._shapes.setdefault(len(line), [])
-                alike.insert(
-                    0, _Shape(line[:hash_at], stack_at, line[stack_at : end.start()], name, benchmark, tuned)
-                )
+                alike.insert(0, _Shape(line[:hash_at], stack_at, line[stack_at : end.start()], name, *role))
                 del alike[_SHAPES_PER_LENGTH:]
-        return [digest, name, 1, int(benchmark), tuned]
+        return [digest, name, 1, int(role.is_benchmark), role.is_winner]
 
 
 def records(line: bytes) -> Iterator[tuple[int, int, Mapping[str, Any] | str]]:

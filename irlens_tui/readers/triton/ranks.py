@@ -17,6 +17,7 @@ from irlens_tui.storage.source import Source
 _RANK = re.compile(
     r".*_rank_(?P<rank>\d{1,9}|none)_(?:(?P<process>pid_\d+_host_.*?)_)?(?:_mapped)?(?:\.bin)?\.ndjson"
 )
+"""`dedicated_log_triton_trace_user_rank_0_pid_7_host_a_.ndjson`"""
 _RANK_FOLDER = re.compile(r"rank_(\d{1,9})")
 _LEFT_OUT = "parsed file(s) left out: their events are in a raw log that is open too, and would count twice"
 

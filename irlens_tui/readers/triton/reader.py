@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _EVENT = re.compile(rb'"event_type"\s*:\s*"(?:compilation|launch|autotune)')
 _JSON_START = re.compile(rb'^(?:\[\s*)?\{\s*"', re.MULTILINE)
 _SORTED_LAUNCH = re.compile(rb'\s*(?:\[\s*)?\{\s*"(?:event_type|compilation_metadata)"\s*:')
+"""`{"event_type":`, or `{"compilation_metadata":` where the keys were sorted."""
 _RANKED_NAME = re.compile(r"dedicated_log_triton_trace_.*rank_\d+_.*\.ndjson")
 _FILE_LIST = "log_file_list.json"
 

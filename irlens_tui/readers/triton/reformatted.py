@@ -6,6 +6,7 @@ import re
 from irlens_tui.storage.source import Source
 
 _NOT_LINES = re.compile(rb"\s*(?:\[\s*\{|\{\s*\n)")
+"""`[{`, or a brace that ends its line."""
 _BETWEEN = re.compile(r"[\s,\[\]]*")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 

@@ -16,6 +16,7 @@ from irlens_tui.readers.triton.variant import Traits, Variant
 from irlens_tui.readers.triton.variants import Variants
 
 _SETTING = re.compile(r"\b(\w+): (.*?)(?=, \w+: |$)")
+"""Each part of `BLOCK: 64, num_warps: 4`."""
 _ARGUMENT = re.compile(r"extracted_args\.(\w+)\.(shape|dtype|value)")
 _OPTIONS = ("warps", "stages")
 

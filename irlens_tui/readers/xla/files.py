@@ -18,9 +18,12 @@ PIPELINE_START, PIPELINE_END = "pipeline-start", "pipeline-end"
 # A module's name can hold dots and digits, or be dropped, so these work back from the end.
 _FORM = re.compile(r"\.(txt|hlo\.pb|dot|html)$")
 _STEP = re.compile(r"(?:(.+)\.)?(\d{4,9})\.(.+?)\.after_(?!optimizations(?:-|$))(.+?)(?:\.before_(.+))?")
+"""`jit_f.0003.simplification.after_algsimp.before_dce`"""
 _PLATFORM = r"(?:sm_\d+\.)?(?:[^.]*_)?"
 _ENDPOINT = re.compile(rf"(?:(.+?)\.)??(?:({BEFORE})|{_PLATFORM}{AFTER})")
+"""`jit_f.before_optimizations` or `jit_f.sm_90.gpu_after_optimizations`"""
 _NAMED_SIDE_FILE = re.compile(rf"(?:(.+?)\.)??(?:{_PLATFORM}{AFTER}-[^.]+\.\w+|debug_options)")
+"""`jit_f.cpu_after_optimizations-buffer-assignment.txt` or `jit_f.debug_options`"""
 _UNFIT_FOR_FILE = re.compile(r"[ \[\]\\/]")
 _BINARY = (".o", ".cubin", ".pb")
 _OPENING = 1 << 16

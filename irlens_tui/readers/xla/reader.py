@@ -27,6 +27,7 @@ _EMITTED = (
 _SUFFIXES = (*(f".{kind}" for kind in _KINDS), *_EMITTED)
 _IN_MODULE_FOLDER = ("module.mlir", "compile_options.", "topology.")
 _BEGIN = re.compile(rf"\*\*\* Begin {PREFIX}[^\n*]{{1,1000}} \*\*\*[ \t\r]*$".encode(), re.MULTILINE)
+"""`*** Begin module_0002.jit_f.before_optimizations.txt ***`"""
 
 
 class XlaFolderReader(Reader):

@@ -17,6 +17,7 @@ _LAUNCH = re.compile(
 )
 _TARGET = re.compile(r"^\.target (sm_\d+)", re.MULTILINE)
 _STATIC_SHARED = re.compile(r"^\s*\.shared\s.*\[\d+\]", re.MULTILINE)
+"""`.shared .align 4 .b8 cache[128];`"""
 
 
 def thunk_kernels(

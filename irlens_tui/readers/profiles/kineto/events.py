@@ -25,11 +25,15 @@ _RESCUES = 4
 _DEEPEST = 1000
 
 _EVENT_START = rb'\{\s*"(?:ph|name|cat|args|bp|dur|id|pid|tid|ts)"\s*:'
+"""`{"ph":`, or any other key that an event may start with."""
 _LIST_END = rb'\]\s*(?:,\s*"|\}|\Z)'
+"""`], "traceName"` or `]}`"""
 _START = re.compile(_EVENT_START)
 _END = re.compile(rb"\}(?=\s*(?:%b|,\s*(?:%b|%b)))" % (_LIST_END, _EVENT_START, _LIST_END))
+"""The brace that closes an event, as in `}, {"ph":` or `}]}`."""
 _CLOSING = re.compile(_LIST_END)
 _OPENING = re.compile(rb'"traceEvents"\s*:\s*\[|\{(?=\s*"ph"\s*:)')
+"""`"traceEvents": [`, or failing that the first `{"ph":`."""
 _THROUGH_NAME_LINE = re.compile(rb'\{[ \t\r]*\n[^{}]{0,200}?"name"\s*:\s*"[^\n]*[^}\s],(?=[ \t\r]*\n)')
 """In torch's own layout an event spans several lines, and none starts or ends on the line of a name."""
 _BARE_LIST = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")

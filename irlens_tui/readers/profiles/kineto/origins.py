@@ -8,6 +8,7 @@ from irlens_tui.model.stack import Frame, Stack
 from irlens_tui.readers.profiles.kineto.timeline import Moment, Thread, Timeline, TorchOp
 
 _FRAME = re.compile(r"(.*?)\((\d{1,9})\): (.*)", re.DOTALL)
+"""`train.py(14): forward`"""
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _COUNTS_THREADS = ("hipExtModuleLaunchKernel", "hipHccModuleLaunchKernel")
 _NO_STACK = "No Python stack was recorded here. Profile with with_stack=True to get one."

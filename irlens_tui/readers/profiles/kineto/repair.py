@@ -10,6 +10,7 @@ _NAME_END = re.compile(r'",(?=[ \t\r]*\n|\s*"(?:pid|ph|cat)"\s*:)')
 """The `",` that ends a line or stands before one of these keys."""
 _KEY = re.compile(r'"\w[\w ]{0,40}"\s*:')
 _ESCAPE = re.compile(r'\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})|(\\)')
+"""A valid escape, or in group 1 a backslash that starts none."""
 _KEYS_OF_EVERY_EVENT = ("ph", "cat", "pid")
 _MOST_NAME_ENDS = 8
 

@@ -13,6 +13,7 @@ from irlens_tui.readers.profiles.xplane.gpu import Activity, split_op
 from irlens_tui.readers.profiles.xplane.hlo import EmbeddedPrograms
 
 _DETAIL = re.compile(r"(?<!\S)(\w+):(\d{1,18}(?:,\d{1,18}){0,2})(?!\S)")
+"""`regs:32` or `grid:64,1,1`"""
 
 
 class _Launch(NamedTuple):

@@ -20,6 +20,7 @@ FIRST_LINES = 2
 _ARTIFACT = re.compile(ARTIFACT)
 _PREFIX = re.compile(ARTIFACT_PREFIX)
 _RUN = re.compile(rb"(%b).*(?:\n.*?(\1).*)*" % ARTIFACT_PREFIX)
+"""A line with a prefix, and all the next lines that have the very same one."""
 _LIMIT = b"] torch._dynamo hit config."
 _WARNING_PREFIX = re.compile(COMPILE_PREFIX)
 _WARNING = re.compile(rb"(%b).*(?:\n.*?\1.*)*" % COMPILE_PREFIX)
