@@ -64,6 +64,11 @@ def records(*arguments):
     return result.records
 
 
+def statuses(*paths):
+    """Of each step, by its id."""
+    return {row["id"]: row["status"] for row in records("ls", *paths, "--changes") if row["kind"] == "step"}
+
+
 def opened(*paths):
     return Run([str(path) for path in paths]).read()
 

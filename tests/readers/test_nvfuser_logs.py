@@ -6,7 +6,7 @@ import pytest
 
 from irlens_tui.storage.source import ReadOptions
 from irlens_tui.workspace.run import Run
-from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, text_at, unpack
+from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, statuses, text_at, unpack
 
 SAMPLES = DATA / "nvfuser"
 SOFTMAX = read_bytes(DEMO / "nvfuser" / "softmax.log.gz").decode()
@@ -28,10 +28,6 @@ def log(tmp_path):
 @pytest.fixture
 def folders(tmp_path):
     return unpack(SAMPLES / "folders.tar.xz", tmp_path)
-
-
-def statuses(*paths):
-    return {row["id"]: row["status"] for row in records("ls", *paths, "--changes") if row["kind"] == "step"}
 
 
 def changed(*paths):

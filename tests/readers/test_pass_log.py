@@ -14,7 +14,7 @@ from irlens_tui.storage.source import ReadOptions
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.run import Run
 from tests.benchmarks.mlir_inputs import mlir_log
-from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, text_at
+from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, statuses, text_at
 
 SAMPLES = DATA / "mlir"
 GRAM = DEMO / "mlir" / "gram_sm80.log.gz"
@@ -23,10 +23,6 @@ HEADER = b"// -----// IR Dump"
 
 def steps(path):
     return {row["id"]: row for row in records("ls", path, "--changes") if row["kind"] == "step"}
-
-
-def statuses(path):
-    return {name: row["status"] for name, row in steps(path).items()}
 
 
 def tops(path):

@@ -8,7 +8,7 @@ from irlens_tui.analysis.history import history
 from irlens_tui.analysis.navigation import opening_entry
 from irlens_tui.analysis.uncompared import Uncompared
 from irlens_tui.workspace.ids import find
-from tests.helpers import DATA, cli, opened, read_bytes, records, text_at
+from tests.helpers import DATA, cli, opened, read_bytes, records, statuses, text_at
 
 SAMPLES = DATA / "mlir"
 
@@ -20,10 +20,6 @@ def gram():
 
 def compared(workspace, wanted):
     return workspace.pair(find(workspace, wanted)).compare()
-
-
-def statuses(path):
-    return {row["id"]: row["status"] for row in records("ls", path, "--changes") if row["kind"] == "step"}
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from irlens_tui.storage import index_cache
 from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.run import Run
-from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, text_at, unpack
+from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, statuses, text_at, unpack
 from tests.readers.torch_samples import FRAME, graph, header, record
 
 TRAIN, ODD = DATA / "torch" / "train_llama.log.gz", DATA / "torch" / "odd_cases.log.gz"
@@ -60,10 +60,6 @@ def train():
 
 def bases(*paths):
     return {row["id"]: row["base"] for row in records("ls", *paths) if row["kind"] == "step"}
-
-
-def statuses(path):
-    return {row["id"]: row["status"] for row in records("ls", "--changes", path) if row["kind"] == "step"}
 
 
 def test_attempts_are_one_compile_with_function_and_marks(train):

@@ -3,7 +3,7 @@ from itertools import chain, zip_longest
 import pytest
 
 from irlens_tui.workspace import writers
-from tests.helpers import DEMO, cli, read_bytes, records
+from tests.helpers import DEMO, cli, read_bytes, statuses
 
 FUNCTION = """module {{
   func.func @f(%a: i32) -> i32 {{
@@ -27,10 +27,6 @@ def prefixed(text, prefix, who=0):
 def saved(tmp_path, lines, name="job.log"):
     (tmp_path / name).write_text("".join(lines))
     return tmp_path / name
-
-
-def statuses(path):
-    return {row["id"]: row["status"] for row in records("ls", path, "--changes") if row["kind"] == "step"}
 
 
 NAMING = [
