@@ -6,7 +6,7 @@ from itertools import chain
 from irlens_tui.dialects.kernel_names import has_counter
 from irlens_tui.dialects.memo import Memo
 from irlens_tui.dialects.mlir_bytecode import has_bytecode
-from irlens_tui.dialects.outline import ENTRY, Block, Outline
+from irlens_tui.dialects.outline import ENTRY, Outline, OutlineBlock
 from irlens_tui.dialects.parsed import Statement
 from irlens_tui.model.cancel import checkpoint
 
@@ -43,7 +43,7 @@ class Outliner:
             return None
         return Outline(blocks, units, heading, len(content) - len(trimmed))
 
-    def _block(self, text: str) -> Block | None:
+    def _block(self, text: str) -> OutlineBlock | None:
         checkpoint()
         lines = list(map(self._read_line, text.lstrip("\n").split("\n")))
         if not self._are_plain({line.key for line in lines}):
@@ -51,7 +51,7 @@ class Outliner:
         header, body, closer = lines[0], lines[1:-1], lines[-1]
         if header.op or not header.defs:
             is_outside = not any(line.defs for line in lines)
-            return Block(text, lines, "", None, {}, frozenset()) if is_outside else None
+            return OutlineBlock(text, lines, "", None, {}, frozenset()) if is_outside else None
         offsets = {line.defs[0]: offset for offset, line in enumerate(body, 1) if line.op}
         if len(offsets) < len(body) or not closer.text.startswith("}"):
             return None
@@ -59,7 +59,7 @@ class Outliner:
         label = ENTRY if (header.key or "").startswith("ENTRY ") else header.defs[0]
         if any(not name.startswith("@") for name in callees):
             return None
-        return Block(text, lines, header.defs[0].removeprefix("@"), label, offsets, callees)
+        return OutlineBlock(text, lines, header.defs[0].removeprefix("@"), label, offsets, callees)
 
     def _are_plain(self, keys: set[str | None]) -> bool:
         unseen = keys - self._plain_keys

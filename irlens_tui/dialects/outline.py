@@ -18,7 +18,7 @@ ENTRY = ""
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class OutlineBlock:
     """A unit, or the lines between two. All texts that hold it share it, so it knows no line numbers."""
 
     text: str
@@ -34,9 +34,9 @@ class Block:
 
 @dataclass(eq=False)
 class Outline:
-    blocks: Sequence[Block]
+    blocks: Sequence[OutlineBlock]
     """An empty line follows each."""
-    units: Mapping[str, Block]
+    units: Mapping[str, OutlineBlock]
     """By label."""
     heading: Statement
     """The only statement outside the units. It is the first line."""
@@ -48,7 +48,7 @@ class Outline:
         return list(accumulate([block.text.count("\n") + 2 for block in self.blocks]))
 
     @cached_property
-    def first_lines(self) -> dict[Block, int]:
+    def first_lines(self) -> dict[OutlineBlock, int]:
         return {block: end - 1 - len(block.lines) for block, end in zip(self.blocks, self._ends, strict=True)}
 
     def parsed(self) -> Parsed:
@@ -73,7 +73,9 @@ class Outline:
         return parsed
 
 
-def _placed(block: Block, first_line: int, first_value: int, headers: Mapping[str, int]) -> list[Statement]:
+def _placed(
+    block: OutlineBlock, first_line: int, first_value: int, headers: Mapping[str, int]
+) -> list[Statement]:
     numbers = list(range(first_value, first_value + len(block.lines)))
     values = dict(zip(block.offsets, numbers[1:], strict=False))
     for name in block.callees:

@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import repeat
 
 from irlens_tui.dialects.base import Dialect
-from irlens_tui.dialects.outline import ENTRY, Block, Outline
+from irlens_tui.dialects.outline import ENTRY, Outline, OutlineBlock
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.extract import Extract, extracts
 from irlens_tui.diff.matching import NONE, Matching
@@ -102,7 +102,7 @@ class NamePairing:
             matching.pair_units(old_unit, new_unit)
             pair_statements(matching, old_unit, new_unit)
 
-    def _edited_units(self) -> Iterator[tuple[int, Block, Block]]:
+    def _edited_units(self) -> Iterator[tuple[int, OutlineBlock, OutlineBlock]]:
         """The paired units that are not equal, each with its number in the old extract."""
         for unit, before in enumerate(self._left.blocks, 1):
             if (partner := self._extracts.old.unit_partner[unit]) != NONE:
@@ -110,7 +110,7 @@ class NamePairing:
                 if before.text != after.text:
                     yield unit, before, after
 
-    def _partners(self, unit: int, before: Block, after: Block) -> list[int]:
+    def _partners(self, unit: int, before: OutlineBlock, after: OutlineBlock) -> list[int]:
         """For each line of an edited unit, its partner's offset. The extract knows those that differ."""
         old, new = self._extracts.old, self._extracts.new
         partners = [NONE, *map(after.offsets.get, before.offsets, repeat(NONE)), NONE]
@@ -211,7 +211,7 @@ class NamePairing:
         return matching
 
 
-def _mostly_kept_users(names: set[str], before: Block, after: Block) -> bool:
+def _mostly_kept_users(names: set[str], before: OutlineBlock, after: OutlineBlock) -> bool:
     """Whether most of the names are used, on both sides, by lines of one name."""
     old, new = (
         {

@@ -6,7 +6,7 @@ The equal lines that those use or follow are there as stubs, which keep a name a
 
 from collections.abc import Iterable, Sequence
 
-from irlens_tui.dialects.outline import ENTRY, Block, Outline
+from irlens_tui.dialects.outline import ENTRY, Outline, OutlineBlock
 from irlens_tui.dialects.parsed import Parsed, Statement, Unit
 from irlens_tui.model.cancel import checkpoint
 
@@ -17,10 +17,10 @@ class Extract:
     def __init__(self, outline: Outline) -> None:
         self._outline, heading = outline, outline.heading
         self.parsed = Parsed([Statement(0, heading.text, heading.key)])
-        self.blocks: list[Block] = []
+        self.blocks: list[OutlineBlock] = []
         """One for each of `parsed.units`."""
 
-    def add(self, block: Block, differing: Iterable[int], stubs: Iterable[int] = ()) -> None:
+    def add(self, block: OutlineBlock, differing: Iterable[int], stubs: Iterable[int] = ()) -> None:
         checkpoint()
         statements, owner, lines = self.parsed.statements, self.parsed.owner, block.lines
         start, stubbed = len(statements), set(stubs)
@@ -61,7 +61,7 @@ class Extract:
 
 def extracts(old: Outline, new: Outline) -> tuple[Extract, Extract]:
     unequal = [_unequal_units(old, new), _unequal_units(new, old)]
-    chosen: dict[Block, tuple[Sequence[int], Sequence[int]]] = {}
+    chosen: dict[OutlineBlock, tuple[Sequence[int], Sequence[int]]] = {}
     for label in unequal[0].keys() & unequal[1].keys():
         before, after = old.units[label], new.units[label]
         removed, added = _lines_only_in(before, after), _lines_only_in(after, before)
@@ -88,7 +88,7 @@ def extracts(old: Outline, new: Outline) -> tuple[Extract, Extract]:
     return left, right
 
 
-def _unequal_units(own: Outline, other: Outline) -> dict[str, Block]:
+def _unequal_units(own: Outline, other: Outline) -> dict[str, OutlineBlock]:
     others = other.units
     return {
         label: block
@@ -97,12 +97,12 @@ def _unequal_units(own: Outline, other: Outline) -> dict[str, Block]:
     }
 
 
-def _lines_only_in(own: Block, other: Block) -> list[int]:
+def _lines_only_in(own: OutlineBlock, other: OutlineBlock) -> list[int]:
     others = {line.text for line in other.lines}
     return [offset for offset, line in enumerate(own.lines[1:-1], 1) if line.text not in others]
 
 
-def _neighbours(block: Block, differing: list[int]) -> set[str]:
+def _neighbours(block: OutlineBlock, differing: list[int]) -> set[str]:
     """The names of the equal lines that a differing one uses, or that stand right above one."""
     lines = block.lines
     names = {name for offset in differing for name in lines[offset].uses}

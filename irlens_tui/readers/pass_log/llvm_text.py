@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from irlens_tui.model.text import Text
+from irlens_tui.readers.pass_log.mlir_text import MIXED_OUTPUT
 from irlens_tui.readers.pass_log.symbols import NAME
 
 _CHATTER = re.compile(
@@ -71,7 +72,7 @@ def split(content: str) -> tuple[Text, str]:
         ir and f"{ir}\n",
         "llvm-machine" if is_machine else "llvm",
         incomplete=inside or cut_in_line,
-        warnings=("other output is mixed into this dump; those lines were left out",) if mixed else (),
+        warnings=(MIXED_OUTPUT,) if mixed else (),
     )
     return text, "\n".join(rest)
 

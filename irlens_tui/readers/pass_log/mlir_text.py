@@ -7,6 +7,7 @@ from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.text import Text
 from irlens_tui.readers.pass_log.symbols import SYMBOL_OP, Path, symbol_of
 
+MIXED_OUTPUT = "other output is mixed into this dump; those lines were left out"
 _ALIASES = re.compile(r"(?:[ \t\r]*\n|[#!][\w.$\-]+ = .*(?:\n|\Z))*")
 """Any lines like `#map = affine_map<(d0) -> (d0)>`, and empty ones."""
 _TRAILING_ALIASES = re.compile(r"(?:\s*?^#(?:loc|di_)\w* = .*(?:\n|\Z))*", re.MULTILINE)
@@ -58,7 +59,7 @@ def split(content: str) -> tuple[Text, str]:
         body = _FOREIGN.sub("", body)
     stop = _matched(_RESOURCES, content, _matched(_TRAILING_ALIASES, content, end))
     text = leading + body + content[end:stop]
-    warnings = ("other output is mixed into this dump; those lines were left out",) if inside else ()
+    warnings = (MIXED_OUTPUT,) if inside else ()
     rest = "".join(f"{line}\n" for line in foreign) + content[stop:].lstrip("\n")
     ended = text if cut or text.endswith("\n") else f"{text}\n"
     return Text(ended, "mlir", incomplete=cut, warnings=warnings), rest
