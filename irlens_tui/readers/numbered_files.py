@@ -60,11 +60,27 @@ def numbered_series(sources: Iterable[Source]) -> dict[Series, list[Numbered]]:
     for reading in filter(None, readings):
         series = max(reading, key=lambda series: len(numbers[series]))
         found[series].append(reading[series])
+    counted = {series: files for series, files in found.items() if _is_counted(series, files)}
+    alone = [(series, files[0]) for series, files in found.items() if len(files) == 1]
+    counted = _numbered_last(alone) | counted
     return {
         series: sorted(files, key=lambda file: (file.number, not file.is_before))
-        for series, files in found.items()
-        if _is_counted(series, files)
+        for series, files in counted.items()
     }
+
+
+def _numbered_last(files: Iterable[tuple[Series, Numbered]]) -> dict[Series, list[Numbered]]:
+    """`input.8.mlir`, `cse.9.mlir`, `licm.10.mlir`. Only an unbroken count tells these from sizes."""
+    found: defaultdict[Series, list[Numbered]] = defaultdict(list)
+    for series, file in files:
+        if not file.title:
+            found[Series(series.folder, "")].append(file._replace(title=series.stem.strip(_SEPARATORS)))
+    return {series: own for series, own in found.items() if _counts_without_gap(own)}
+
+
+def _counts_without_gap(files: Sequence[Numbered]) -> bool:
+    numbers = sorted(file.number for file in files)
+    return len(numbers) >= _FEWEST_NAMED and all(b == a + 1 for a, b in pairwise(numbers))
 
 
 def are_separate_programs(series: Series, files: Sequence[Numbered]) -> bool:

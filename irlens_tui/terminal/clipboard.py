@@ -68,9 +68,7 @@ def _for_tmux_passthrough(data: bytes) -> str:
 
 
 def _through_outer_multiplexer(data: bytes, term: str) -> Delivery:
-    """It runs before ssh, so it cannot be asked. Only GNU screen uses a TERM like `screen.xterm`."""
-    if term.startswith("screen."):
-        return _sent(data, _for_screen(data))
+    """It runs before ssh, so it cannot be asked."""
     # Either may call itself `screen`. Each drops the form that is meant for the other.
     wrapped = _for_tmux_passthrough(data) if term.startswith("tmux") else _for_screen(data)
     return Delivery(f"Sent {{}}, but {_OUTER_TMUX}", wrapped + _osc52(data), needs_file=True)

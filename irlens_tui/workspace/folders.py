@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import islice
 
 from irlens_tui.model.file_names import in_number_order
 from irlens_tui.model.problem import Problem
@@ -9,6 +10,7 @@ from irlens_tui.storage.raw_file import RawFile, Stamp
 
 _HIDDEN_BUT_READ = (".triton",)
 """Other hidden folders are environments, snapshots and caches of any size, so they are only named."""
+_MAX_FILES_IN_HIDDEN = 1000
 
 
 class Folders:
@@ -18,6 +20,7 @@ class Folders:
         self.paths: list[str] = []
         self.hidden: dict[str, None] = {}
         """The hidden folders that were skipped, in order."""
+        self._hidden_files: dict[str, None] = {}
 
     def first_sight(self, real_path: str) -> bool:
         is_new = real_path not in self._seen
@@ -32,6 +35,15 @@ class Folders:
         for folder in self.paths:
             yield from self._list(folder, os.path.realpath(folder), set())
 
+    def hidden_files(self) -> Iterator[str]:
+        """Also those in the hidden folders that are small enough to be no environment or cache."""
+        yield from self._hidden_files
+        for top in self.hidden:
+            below = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
+            paths = list(islice(below, _MAX_FILES_IN_HIDDEN + 1))
+            if len(paths) <= _MAX_FILES_IN_HIDDEN:
+                yield from filter(os.path.isfile, paths)
+
     def _list(self, folder: str, real: str, above: set[str]) -> Iterator[RawFile | Problem]:
         """`above` has the real paths of the folders around it, since a link can lead back to one."""
         try:
@@ -44,6 +56,8 @@ class Folders:
             if entry.name.startswith(".") and entry.name not in _HIDDEN_BUT_READ:
                 if entry.is_dir() and entry.name != ".git":
                     self.hidden[entry.path] = None
+                elif entry.is_file():
+                    self._hidden_files[entry.path] = None
                 continue
             target = os.path.realpath(entry.path) if entry.is_symlink() else f"{real}{os.sep}{entry.name}"
             if target in above or (entry.is_symlink() and not os.path.exists(target)):

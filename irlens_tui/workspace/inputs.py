@@ -52,7 +52,7 @@ class Inputs:
         self.refused: list[Problem] = []
         """Why a named file could not be opened."""
         self.pipes: list[Source] = []
-        self.left_out: list[Source] = []
+        self._unrecognised: list[Source] = []
         """The files in folders that no reader has claimed."""
         self.watch = Watch()
         for path in () if self.is_blank else dict.fromkeys(paths):
@@ -99,7 +99,7 @@ class Inputs:
             except TraceError as error:
                 yield from self._give_up(source, error)
         if not self._listed:
-            self.left_out = claims.passed_over
+            self._unrecognised = claims.passed_over
             yield from self._what_was_left_out()
         self._listed = True
         for reader, sources in claims.by_reader.items():
@@ -151,10 +151,14 @@ class Inputs:
         if isinstance(source.raw, RawFile):
             self.watch.add(source.raw)
 
+    def left_out(self) -> list[Source]:
+        hidden = (Source(path, self._options) for path in self._folders.hidden_files())
+        return [*self._unrecognised, *hidden]
+
     def _what_was_left_out(self) -> Iterator[Problem]:
-        if self.left_out:
-            names = first_few([source.name for source in self.left_out], _NAMES_LISTED)
-            message = f"{len(self.left_out)} file(s) not recognised and left out: {names}"
+        if self._unrecognised:
+            names = first_few([source.name for source in self._unrecognised], _NAMES_LISTED)
+            message = f"{len(self._unrecognised)} file(s) not recognised and left out: {names}"
             yield Problem(", ".join([*self._folders.paths, *self._archives]), message, damage=False)
         if hidden := list(self._folders.hidden):
             names = first_few(hidden, _NAMES_LISTED)

@@ -18,10 +18,10 @@ def differing_files(old: Workspace, new: Workspace) -> Iterator[Problem]:
             continue
         if len(sides) == 1:
             yield Problem(
-                sides[0].path, "was not compared: it is no known trace, and the other side lacks it"
+                sides[0].path, "was not compared: it is hidden or no known trace, and the other side lacks it"
             )
         elif any(a != b for a, b in zip_longest(*(side.raw.chunks(0) for side in sides))):
-            advice = "it is no known trace; give the two files themselves to compare them"
+            advice = "it is hidden or no known trace; give the two files themselves to compare them"
             yield Problem(sides[1].path, f"differs from {sides[0].path} but was not compared: {advice}")
 
 

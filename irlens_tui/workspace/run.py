@@ -84,7 +84,7 @@ class Run(Workspace):
         return Run(self.paths, self._options, self._any_text)
 
     def left_out(self) -> Sequence[Source]:
-        return self._inputs.left_out
+        return self._inputs.left_out()
 
     def unread_ranks(self) -> int:
         return self.loader.unread_roots

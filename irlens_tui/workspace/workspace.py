@@ -104,7 +104,7 @@ class Workspace(ABC):
         return self.facts.passes(test)
 
     def left_out(self) -> Sequence[Source]:
-        """The files in its folders that were not recognised."""
+        """The files in its folders that are hidden or were not recognised."""
         return ()
 
     @abstractmethod

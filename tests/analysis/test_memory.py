@@ -85,7 +85,8 @@ def test_a_cut_report_is_named(dump, report, ending):
     folder = dump("block_train_changed_passes")
     path = next(folder.glob(f"*{report}.txt"))
     path.write_text(path.read_text()[:2000].rpartition("\n")[0] + ending)
-    assert "cut off" in cli("stats", folder, "--table", "memory").err
+    result = cli("stats", folder, "--table", "memory", "--json")
+    assert (result.records, "cut off" in result.err) == ([], True)
 
 
 def test_two_runs_and_jaxs_own_figure(dump):

@@ -146,3 +146,12 @@ def test_choosing_the_first_screen_reads_no_further_rank(tmp_path):
         pass
     assert opening_entry(run).id == "rank_0/0_0/dynamo_output_graph"
     assert run.unread_ranks() == 11
+
+
+def test_a_log_that_ends_before_its_schedule_differs_in_no_collective(job):
+    log_of(job, 1).unlink()
+    text = log_of(job, 2).read_text()
+    log_of(job, 2).write_text(SCHEDULE.sub("", text))
+    result = cli("stats", job, "--table", "ranks", "--json")
+    assert "collectives" not in [row["aspect"] for row in result.records]
+    assert "lacks its schedule" in result.err

@@ -11,6 +11,7 @@ from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.program import Buffer, BufferAssignment, BufferLog
 from irlens_tui.model.progress import with_progress
 from irlens_tui.model.stack import Frame, best_frame
+from irlens_tui.model.wording import plural
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -62,8 +63,9 @@ def memories(workspace: Workspace, top: Entry | None, gaps: Gaps) -> list[Memory
                 gaps.add("peak memory", _NO_RANGES)
                 continue
             if assignment.unplaced:
-                reason = f"{entry.id} lacks them, so its figures may be too low. Is the report cut off?"
-                gaps.add(f"the size of {assignment.unplaced:,} values", reason)
+                values = plural(assignment.unplaced, "value")
+                gaps.add("peak memory", f"{entry.id} lacks the size of {values}. Is the report cut off?")
+                continue
             found.append(_memory(entry, log, assignment))
     return sorted(found, key=lambda memory: -memory.peak_bytes)
 

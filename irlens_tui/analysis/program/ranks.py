@@ -1,7 +1,7 @@
 """Groups the ranks that did the same, and finds the first difference in each compile."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple, TypeVar
 
@@ -18,6 +18,7 @@ ASPECTS: Sequence[Aspect] = ("collectives", "compiles", "cache", "tensors")
 """The likeliest to hang a job first."""
 Value = TypeVar("Value", bound=Hashable)
 
+_SCHEDULE_LOST = "The generated code agrees, but a rank lacks its schedule. Is its log cut off?"
 _CACHED = "A cache hit logs no schedule; record with TORCHINDUCTOR_FORCE_DISABLE_CACHES=1."
 _NO_CODE = "No generated code was logged: that takes Inductor, and TORCH_TRACE=dir or TORCH_LOGS=output_code."
 _NO_LOOKUP = "No cache lookup was logged: that takes TORCH_TRACE=dir."
@@ -132,6 +133,11 @@ def _ops_in_code(output: CompileOutput) -> tuple[str, ...] | None:
     return None if calls is None else tuple(call.op for call in calls)
 
 
+def _have_same_calls(outputs: Iterable[CompileOutput]) -> bool:
+    calls = {_ops_in_code(output) for output in outputs}
+    return len(calls) == 1 and all(calls)
+
+
 class _Compile:
     """One compile id, across the ranks that have it."""
 
@@ -177,6 +183,9 @@ class _Compile:
                 rank: own.schedule or (() if own.code or own.is_empty else None)
                 for rank, own in outputs.items()
             }
+            if not all(schedules.values()) and _have_same_calls(outputs.values()):
+                self._gaps.add("collectives", _SCHEDULE_LOST)
+                return
         else:
             schedules = {rank: _ops_in_code(own) for rank, own in outputs.items()}
             if len(set(schedules.values()) - {None}) < 2 and any(own.cached for own in outputs.values()):
