@@ -66,6 +66,7 @@ def blame(
         if isinstance(found, TraceError):
             uncompared.add_failure(workspace.tree, entry, found)
             continue
+        uncompared.compared += 1
         if found and found.is_outdated:
             parts = [blamed[key] for _, key in entry.node.base_parts if key in blamed]
             found = reduce(_without, parts, found)

@@ -6,6 +6,10 @@ from irlens_tui.diff.comparison import Comparison
 from irlens_tui.model.problem import NotRecorded, Problem, TraceError
 from irlens_tui.workspace.tree import Entry, Tree
 
+NOTHING_COMPARED = (
+    "Nothing could be compared, since no text here is known to follow another. "
+    "Record a dump of each pass, or number the files in their order."
+)
 _NO_REASON = "Its input or its result is not recorded."
 
 
@@ -19,6 +23,8 @@ class Uncompared:
     def __init__(self) -> None:
         self._reasons: dict[str, str] = {}
         """By id, so that the entries can be freed."""
+        self.compared = 0
+        """How many steps the question did look into."""
 
     def __len__(self) -> int:
         return len(self._reasons)

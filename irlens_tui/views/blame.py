@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.uncompared import NOTHING_COMPARED, Uncompared
 from irlens_tui.diff.document import Document
 from irlens_tui.report.page import Section, paragraph
 from irlens_tui.views.targets import GoTo, Listing
@@ -92,6 +92,8 @@ def pattern_blame(workspace: Workspace, text: str) -> Listing:
             if found is None:
                 yield paragraph("None of the steps that were compared adds or removes such a line.")
             yield paragraph(uncompared.sentence(), "warning")
+        elif not uncompared.compared:
+            yield paragraph(NOTHING_COMPARED, "warning")
 
     return Listing(f"Steps that add or remove /{text}/", sections, "No step adds or removes such a line.")
 

@@ -135,7 +135,7 @@ def _both_runs(
             caveats.append([])
             continue
         programs, own = _programs(side.workspace, side.top, with_origins)
-        found.append(programs.communications if programs.searched else None)
+        found.append(programs.communications if programs.searched and programs.is_whole else None)
         caveats.append(own if programs.searched else [_NO_PROGRAM])
     return found, pages.by_run(*caveats)
 

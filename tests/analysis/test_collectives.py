@@ -101,3 +101,12 @@ def test_combined_and_asynchronous_ops_are_followed_back_to_the_partitioner(tmp_
     assert len(rows) == 5
     assert all(row["added_by"].endswith("0020.spmd-partitioning") for row in rows)
     assert [(row["bytes"], row["line"]) for row in rows if row["op"] == "all-gather"] == [(256 << 10, 17)]
+
+
+def test_what_a_cut_program_lacks_is_not_called_removed(tmp_path):
+    old, new = (unpack(DATA / "xla/sharded.tar.xz", tmp_path / side) for side in ("old", "new"))
+    for path in new.rglob("*after_optimizations.txt"):
+        text = path.read_text()
+        path.write_text(text[: text.rfind("all-to-all(")])
+    rows = records("stats", new, "--against", old, "--table", "collectives")
+    assert {(row["status"], row["new_bytes"]) for row in rows} == {("unknown", None)}

@@ -112,3 +112,8 @@ def test_a_gpu_dump(tmp_path):
     )
     assert first["peak_bytes"] == sum(row["bytes"] for row in result.records)
     assert "unknown" not in result.err
+
+
+def test_at_a_step_gives_the_rows_of_its_module(dump):
+    folder = dump("block_train_changed_passes")
+    assert rows_of(folder, "--at", "0005.dot_decomposer") == rows_of(folder) != []

@@ -25,3 +25,11 @@ def test_a_number_may_follow_the_name_of_the_pass(tmp_path, numbers, is_pipeline
         write(tmp_path / f"{name}.{number}.mlir", op)
     blamed = [row["name"] for row in records("blame", tmp_path, "--find", "math.log")]
     assert blamed == (["cse"] if is_pipeline else [])
+
+
+def test_blame_denies_nothing_about_files_in_no_order(tmp_path):
+    write(tmp_path / "input.mlir", "exp")
+    write(tmp_path / "cse.mlir", "log")
+    assert cli("blame", tmp_path, "--find", "math.log").err.startswith(
+        "irlens-tui: Nothing could be compared"
+    )

@@ -32,6 +32,8 @@ _LIKENESS: Sequence[Callable[[Collective], Hashable]] = (
     lambda own: own.op,
 )
 
+_FURTHER = "further collectives"
+
 
 class Communication(NamedTuple):
     entry: Entry
@@ -45,6 +47,8 @@ class SearchedPrograms(NamedTuple):
     searched: int
     """How many final programs were looked through."""
     communications: list[Communication]
+    is_whole: bool
+    """No program was cut off or unreadable."""
 
 
 def programs_in(
@@ -74,7 +78,8 @@ def programs_in(
                     found.append(_with_users_lines(own, log, gaps))
     if with_origins:
         found = [_with_origins(workspace, own, gaps) for own in with_progress(found, "programs traced back")]
-    return SearchedPrograms(count, [each for own in found for each in own])
+    is_whole = not (gaps.has("collectives") or gaps.has(_FURTHER))
+    return SearchedPrograms(count, [each for own in found for each in own], is_whole)
 
 
 def _communications(step: Entry, gaps: Gaps) -> list[Communication] | None:
@@ -83,7 +88,7 @@ def _communications(step: Entry, gaps: Gaps) -> list[Communication] | None:
     if text is None or text.dialect not in DIALECTS:
         return None
     if text.incomplete or (text.dialect == "hlo" and "ENTRY " not in text.content):
-        gaps.add("further collectives", f"{step.id} is cut off.")
+        gaps.add(_FURTHER, f"{step.id} is cut off.")
     collectives = collectives_in(text)
     if not collectives:
         return []

@@ -40,6 +40,9 @@ class Gaps:
     def add(self, subject: str, reason: str) -> None:
         self._reasons[subject, reason] += 1
 
+    def has(self, subject: str) -> bool:
+        return any(own == subject for own, _ in self._reasons)
+
     @contextmanager
     def reading(self, subject: str) -> Iterator[None]:
         """One damaged file leaves the other answers standing."""

@@ -5,7 +5,7 @@ import click
 from irlens_tui.analysis.blame import blame
 from irlens_tui.analysis.pattern import Pattern
 from irlens_tui.analysis.source_blame import SourceLine, blame_source
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.uncompared import NOTHING_COMPARED, Uncompared
 from irlens_tui.cli.options import Opening, finish, json_option, opening_options
 from irlens_tui.report.blame import blame_lines, blame_record
 from irlens_tui.report.output import Output, warn
@@ -38,6 +38,8 @@ def command(opening: Opening, pattern: str | None, source: str | None, moves: bo
             break
     if found is None and source:
         warn(f"no line of IR names {source} as its source; some dumps record no locations")
+    elif found is None and not uncompared.compared and not uncompared:
+        warn(NOTHING_COMPARED)
     elif found is None:
         which = "none of the steps that were compared" if uncompared else "no step"
         does = "adds, removes or moves" if moves else "adds or removes"

@@ -4,13 +4,15 @@ from typing import get_args
 
 import click
 
+from irlens_tui.analysis.navigation import owner_of
 from irlens_tui.cli.options import Opening, against_option, finish, json_option, opening_options
 from irlens_tui.model.records import OpGrouping
 from irlens_tui.report.output import Output, progress_on_terminal, warn
-from irlens_tui.report.table import csv_text, plain_lines
+from irlens_tui.report.table import Table, csv_text, plain_lines
 from irlens_tui.views.registry import VIEWS
-from irlens_tui.views.view import Request
+from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
 
 _TABLES = {view.name: view for view in VIEWS if view.table}
 
@@ -44,12 +46,12 @@ def command(
         raise click.UsageError("--by goes with --table ops, in one run")
     workspace, out = opening.workspace(against).read(), Output()
     top = opening.select(workspace)
+    request = Request(benchmarks=not no_benchmarks, grouping=grouping or "op", within=top)
     with progress_on_terminal():
-        table = _TABLES[name].table_of(
-            workspace, Request(benchmarks=not no_benchmarks, grouping=grouping or "op", within=top)
-        )
-    if top:
-        table.rows = [row for row in table.rows if _related(getattr(row, "entry", None), top)]
+        table = _table_within(_TABLES[name], workspace, request)
+        if top and top.node.text and not table.rows and (owner := owner_of(top)):
+            warn(f"{top.id} has no rows of its own; these are those of {owner.id}")
+            table = _table_within(_TABLES[name], workspace, request._replace(within=owner))
     if as_json:
         for row in table.rows:
             out.json(table.record(row))
@@ -62,6 +64,13 @@ def command(
     for caveat in table.caveats:
         warn(caveat)
     return finish(out, workspace)
+
+
+def _table_within(view: View, workspace: Workspace, request: Request) -> Table:
+    table = view.table_of(workspace, request)
+    if top := request.within:
+        table.rows = [row for row in table.rows if _related(getattr(row, "entry", None), top)]
+    return table
 
 
 def _related(entry: Entry | None, top: Entry) -> bool:
