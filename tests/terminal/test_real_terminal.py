@@ -162,8 +162,8 @@ def test_the_demo_says_that_its_gpu_was_emulated(variable):
     with Terminal([*([installed] if installed else PROGRAM), "--demo"], (80, 24)) as terminal:
         terminal.wait_for("timings are invented")
         terminal.send("\r")
-        terminal.wait_for("1 rewrite at 7 sites")
-        assert "transpose + dot → dot" in terminal.text
+        terminal.wait_for("enter unfolds all 32 sites")
+        assert "divide → multiply" in terminal.text
 
 
 def test_the_editor_opens_on_the_source_line_and_the_browser_comes_back(tmp_path):

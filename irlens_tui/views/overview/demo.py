@@ -20,7 +20,7 @@ class _Sample(NamedTuple):
 
 
 SAMPLES = (
-    _Sample("JAX and XLA", "a training step", "0026.transpose-folding", "See a pass's 7 edits as 1 rewrite"),
+    _Sample("JAX and XLA", "a training step", "0009.algsimp", "See a pass as the edits that it repeats"),
     _Sample("Triton", "four kernels", "49b85173/python", "See what is wrong with a kernel; 7 lists all", 4),
     _Sample(
         "PyTorch and vLLM",

@@ -57,7 +57,8 @@ def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[l
     for each in _largest(done):
         diff = workspace.pair(each.entry).compare().diff
         if diff and (found := find_rewrites(diff).found):
-            widest = max(found, key=lambda rewrite: sum(len(site.rows) for site in rewrite.sites))
+            repeated = [rewrite for rewrite in found if len(rewrite.sites) > 1]
+            widest = max(repeated or found, key=lambda rewrite: sum(len(site.rows) for site in rewrite.sites))
             rewrites[each.entry] = heading(diff, widest)
             yield [*_sections(done, rewrites, state), *caveat]
 
