@@ -195,7 +195,9 @@ class Browser(Screen[None], inherit_bindings=False):
     def _idle_at(self, moment: float) -> None:
         if self._idle_alarm:
             self._idle_alarm.cancel()
-        self._idle_alarm = asyncio.get_running_loop().call_at(moment, self._use_idle_time)
+        # Through the keyboard, which reports a failure. The event loop would only log it.
+        loop = asyncio.get_running_loop()
+        self._idle_alarm = loop.call_at(moment, self._keyboard.perform, self._use_idle_time)
 
     def _use_idle_time(self) -> None:
         """The next step is loaded as soon as a frame is out; all else waits until the keys rest."""

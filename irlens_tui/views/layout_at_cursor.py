@@ -17,6 +17,11 @@ _LISTS_VALUES = re.compile(r"\bscf\.|\btt\.func\b|\^bb")
 _NOTHING = "There is no tensor with a layout here. Put the cursor on one in a ttgir."
 
 
+def may_have_layouts(document: Document) -> bool:
+    """It reads no text, so the UI thread may ask."""
+    return document.text.dialect == "mlir"
+
+
 def layout_listing(document: Document, statement: int, value: int | None, width: int) -> Listing:
     def sections() -> Iterator[Section]:
         line = _line_for(document, statement, value)

@@ -55,3 +55,9 @@ async def test_a_config_is_shown_beside_the_winner_and_then_diffed():
         assert "the winner" in ui.screen and "only here" in ui.screen and "older mma" in ui.screen
         await ui.press("enter")
         assert "15b3be54" in ui.at and ui.app.browser.session.selection.basis.pinned
+
+
+async def test_the_layout_key_on_python_says_where_it_works():
+    async with browsing(PLANTED, at="gemm_while/c239a94e/python") as ui:
+        await ui.press("#")
+        assert ui.message == "Put the cursor on a line of ttgir first"

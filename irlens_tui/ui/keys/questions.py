@@ -121,10 +121,11 @@ class QuestionKeys:
         self._session.go(line_history(self._workspace, owner, document, statement, removed_by))
 
     def _layout(self) -> None:
-        from irlens_tui.views.layout_at_cursor import layout_listing  # What it imports would slow the start.
+        # What it imports would slow the start.
+        from irlens_tui.views.layout_at_cursor import layout_listing, may_have_layouts
 
         viewer = self._session.viewer
-        if viewer.place is None or "tensor<" not in viewer.sheet.document(viewer.place.on_new).text.content:
+        if viewer.place is None or not may_have_layouts(viewer.sheet.document(viewer.place.on_new)):
             raise CannotAct("Put the cursor on a line of ttgir first")
         document, width = viewer.sheet.document(viewer.place.on_new), viewer.app.size.width - _LIST_MARGIN
         self._session.go(layout_listing(document, viewer.place.statement, viewer.value, width))
