@@ -91,13 +91,6 @@ class Node(NamedTuple):
     replay: Callable[[str], Iterable[Item]] | None = None
     """More descendants, made by rerunning the compiler under the given Python. Only on request."""
 
-    former_ids: tuple[str, ...] = ()
-    """Ids that a released version gave this node, which `--at` still accepts. None may be another node's id.
-
-    Each is whole, or starts with `./` or `../` and is read like a path from the parent's id: `../1/ptx`.
-    Descendants that name none of their own are found under these too.
-    """
-
 
 Item = object
 """What a reader yields: a Node, a Problem, or a record of any other type, which `Facts.of` gives back."""

@@ -133,5 +133,4 @@ def _steps(parent: Hashable, files: Sequence[Numbered]) -> Iterator[Node]:
             note=note,
             base=(_BARE, previous.source.path) if previous else None,
             details=partial(dict, file=file.source.path),
-            former_ids=(node.name,) if parent else (),
         )

@@ -1,6 +1,5 @@
 """Finds the entry that `--at` means."""
 
-import posixpath
 from collections.abc import Callable, Sequence
 
 from irlens_tui.model.problem import TraceError
@@ -35,10 +34,7 @@ def find_alike(workspace: Workspace, lineage: Sequence[Entry]) -> tuple[Entry | 
 
 
 def find(workspace: Workspace, wanted: str, release: bool = False) -> Entry:
-    """An exact id wins, then a unique suffix, then a unique substring, and last a unique label.
-
-    Each of these is tried on today's ids, and then on those of released versions.
-    """
+    """Find an entry by its exact id, else by a unique suffix, substring or label, in that order."""
     wanted = wanted.strip("/")
     if wanted and (entry := find_exact(workspace, wanted)):
         return entry
@@ -56,44 +52,18 @@ def find(workspace: Workspace, wanted: str, release: bool = False) -> Entry:
 
 
 def _matching_ids(workspace: Workspace, wanted: str, release: bool) -> list[str]:
-    """Today's ids of the entries that match best."""
-    current: list[str] = []
-    released: dict[str, str] = {}
-    for entry in workspace.tree.walk(release=release):
-        if wanted in entry.id:
-            current.append(entry.id)
-        released.update((former, entry.id) for former in _released_ids(entry) if wanted in former)
+    """Return the ids that match `wanted` under the strictest rule that any id meets."""
+    ids = [entry.id for entry in workspace.tree.walk(release=release) if wanted in entry.id]
     rules: tuple[Callable[[str], bool], ...] = (
-        lambda found: found == wanted,
-        lambda found: found.endswith(f"/{wanted}"),
-        lambda found: found.endswith(wanted),
+        lambda entry_id: entry_id.endswith(f"/{wanted}"),
+        lambda entry_id: entry_id.endswith(wanted),
         # All that is below a match matches too, which makes it no less unique.
-        lambda found: wanted not in found.rpartition("/")[0],
+        lambda entry_id: wanted not in entry_id.rpartition("/")[0],
     )
-    for matches in rules:
-        by_current = list(filter(matches, current))
-        by_released = list(dict.fromkeys(released[former] for former in released if matches(former)))
-        if len(by_current) != 1 and len(by_released) == 1:
-            return by_released
-        if by_current or by_released:
-            return by_current or by_released
+    for rule in rules:
+        if matches := list(filter(rule, ids)):
+            return matches
     return []
-
-
-def _released_ids(entry: Entry) -> list[str]:
-    parent = entry.parent
-    if parent is None:
-        return [""]
-    above = _released_ids(parent)
-    found = []
-    for former in entry.node.former_ids or ["./" + entry.id.rpartition("/")[2]]:
-        if not former.startswith(("./", "../")):
-            found.append(former)
-            continue
-        # What is told from the parent's id of today also moves with the containers above that parent.
-        places = [parent.id, *above] if entry.node.former_ids else above
-        found += [posixpath.normpath(posixpath.join(place, former)) for place in places]
-    return list(dict.fromkeys(found))
 
 
 class NoSuchId(TraceError):

@@ -62,7 +62,7 @@ class Writers(Scan):
         root = self._root(_name(writer))
         view = self._form._replace(writer=writer, keeps_unprefixed=False).of(self._log)
         view.path, view.group = f"{self._log.path} ({root.label})", root.key
-        return _WriterScan(view, type(self._reader)(), root, is_first=writer == self._form.writer)
+        return _WriterScan(view, type(self._reader)(), root)
 
     def _root(self, name: str) -> Node:
         number = _RANK_NUMBER.search(name)
@@ -102,9 +102,10 @@ def _name(writer: Writer | None) -> str:
 class _WriterScan(Scan):
     """Puts what a reader finds in one writer's lines under that writer's node."""
 
-    def __init__(self, view: Source, reader: Reader, root: Node, is_first: bool) -> None:
+    def __init__(self, view: Source, reader: Reader, root: Node) -> None:
         super().__init__([view], root)
-        self._reader, self._parent, self._is_first = reader, root.key, is_first
+        self._reader = reader
+        self._parent = root.key
         self.producer = reader.producer
         self._scans: list[Scan] | None = None
 
@@ -119,5 +120,4 @@ class _WriterScan(Scan):
     def _placed(self, node: Node) -> Node:
         if node.parent is not None or node.family == RANK:  # The trace itself knows its rank best.
             return node
-        former_ids = (node.slug or node.name,) if self._is_first else ()
-        return node._replace(parent=self._parent, former_ids=(*node.former_ids, *former_ids))
+        return node._replace(parent=self._parent)

@@ -53,20 +53,6 @@ def test_what_a_pass_does_before_its_own_pipeline_is_blamed_on_it(partitioned):
     assert inner["note"] == "Run by the pass partition."
 
 
-@pytest.mark.parametrize(
-    ("former", "step"),
-    [
-        ("module_0000.f/cleanup/0001.pipeline-start", "0001.partition"),
-        ("module_0000.f/spmd~2/0003.partition", "0003.partition"),
-        ("partition", "0003.partition"),
-        ("module_0000.f/cleanup", "cleanup"),
-        ("module_0000.f/spmd~2", "spmd"),
-    ],
-)
-def test_released_ids_still_lead_there(partitioned, former, step):
-    assert records("ls", partitioned, "--at", former)[0]["id"].endswith(f"/{step}")
-
-
 @pytest.mark.parametrize(("op", "name"), [("all-gather", "partition"), ("abs", START)])
 def test_after_passes_without_a_file_only_a_change_shows_whose_pipeline_it_is(tmp_path, op, name):
     inner = (f"spmd {START} inline abs", f"cleanup {START} dce {op}", "spmd partition pipeline-end sine")

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from irlens_tui.model.node import Node
 from irlens_tui.readers.pass_log.contents import DumpContents
 from irlens_tui.readers.pass_log.dump import Dump
-from irlens_tui.readers.pass_log.former_ids import TRITON_OPENERS, with_former_ids
 from irlens_tui.readers.pass_log.header import INVALIDATED, Header
 from irlens_tui.readers.pass_log.steps import step_nodes
 from irlens_tui.readers.pass_log.symbols import NAMELESS_MODULE, Scope, container_key, is_container, name_in
 from irlens_tui.storage.source import Source
 
+_TRITON_OPENERS = ("inline", "Inliner")
 _LLVM_OPENERS = ("MemProfRemoveInfo", "Annotation2MetadataPass", "Pre-ISel Intrinsic Lowering")
 
 
@@ -59,8 +59,6 @@ class Compilation:
         self._nested: set[str] = set()
         """See `_in_nested_modules`."""
         self.failed = False
-        self._former_starts: dict[int, str] = {}
-        """See `with_former_ids`."""
 
     @property
     def last(self) -> DumpForm:
@@ -96,11 +94,6 @@ class Compilation:
             self._module = contents
         self.failed |= contents.crashed or header.when == "failed"
 
-    def note_former_place(self, slug: str) -> None:
-        """Of the dump that was added last."""
-        if slug != next(reversed(self._former_starts.values()), None):
-            self._former_starts[len(self._forms) - 1] = slug
-
     def extend_last(self, form: DumpForm, end: int) -> None:
         """More was written after the last dump."""
         self._forms[-1], self._offsets[-1] = form, end
@@ -120,7 +113,7 @@ class Compilation:
             return False
         if header.language == "mlir":
             # XLA runs passes of its own before Triton's first.
-            repeats_opener = header.name in TRITON_OPENERS and self._forms[0].header.name in TRITON_OPENERS
+            repeats_opener = header.name in _TRITON_OPENERS and self._forms[0].header.name in _TRITON_OPENERS
             restarts = contents.triton and repeats_opener and header.when == "before"
             return not restarts and not self._is_less_lowered(contents)
         repeats_opener = header.name.startswith(_LLVM_OPENERS) and header == self._forms[0].header
@@ -181,8 +174,4 @@ class Compilation:
         )
 
     def _steps(self) -> Iterator[Node]:
-        dumps = self.dumps()
-        nodes = step_nodes(self._key, dumps, self.name)
-        if len(self._former_starts) > 1 and all(dump.header.language == "mlir" for dump in dumps):
-            return with_former_ids(nodes, dumps, self._former_starts)
-        return nodes
+        return step_nodes(self._key, self.dumps(), self.name)

@@ -14,7 +14,6 @@ from irlens_tui.readers.base import decode
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.pass_log.compilation import Compilation, DumpForm, name_of
 from irlens_tui.readers.pass_log.contents import contents_of
-from irlens_tui.readers.pass_log.former_ids import FormerDivision
 from irlens_tui.readers.pass_log.header import Header
 from irlens_tui.readers.pass_log.index import index_block
 from irlens_tui.readers.pass_log.landmarks import OUTERMOST, Sign
@@ -67,7 +66,6 @@ class PassLogScan(LogScan):
         self._interrupted: Compilation | None = None
         """The one that the current one runs inside."""
         self._repeats: Counter[str] = Counter()
-        self._former = FormerDivision()
         self._open: _Open | None = None
         self._headless = False
         """IR was printed since the last dump ended."""
@@ -128,7 +126,6 @@ class PassLogScan(LogScan):
             if contents.cut:
                 self._problems.append(_Unlocated(f"this dump is cut off; {_SHARED}", dump.start, damage=True))
             current.add(form, dump.start, dump.body, end)
-            current.note_former_place(self._former.place(*printed))
         dump.placed = True
         self._grown[current] = None
         self._headless = header.language == "mlir" and contents.second_op and not current.failed
@@ -145,7 +142,6 @@ class PassLogScan(LogScan):
                 _Unlocated(f"the compilation of {last.name} stops short here; {_SHARED}", offset)
             )
         self._repeats[name] += 1
-        self._former.begin(name)
         key = (self._key, len(self.compilations))
         self.compilations.append(Compilation(self.source, key, self._parent, name, self._repeats[name]))
         return self.compilations[-1]

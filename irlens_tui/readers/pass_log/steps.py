@@ -1,12 +1,10 @@
 """Turns the dumps of one compilation into steps: each holds a pass's result, and is diffed with its input."""
 
 import re
-from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
 from irlens_tui.model.node import Node
 from irlens_tui.model.text import LazyText
-from irlens_tui.readers.base import repeated_slug
 from irlens_tui.readers.pass_log.dump import Dump, diagnostic
 from irlens_tui.readers.pass_log.header import INVALIDATED, NO_CHANGE, class_name
 from irlens_tui.readers.pass_log.llvm_neighbours import llvm_neighbours
@@ -59,7 +57,6 @@ class _Steps:
         unpaired = any(own.after is None for own in self._passes.values())
         self._later = self._neighbours(chain[::-1]).found if unpaired else {}
         self._crashed = crashed_in(dumps) if dumps else None
-        self._former_repeats: Counter[str] = Counter()
 
     def _neighbours(self, chain: Sequence[Dump]) -> Neighbours:
         if chain and chain[0].header.language == "mlir":
@@ -120,7 +117,6 @@ class _Steps:
             own_edits=self._own_edits(own),
             details=dump.details,
             track=dump.track,
-            former_ids=self._named_after_loop(dump),
         )
         if own.after and own.after.header.when == "failed":
             # What a failed pass leaves is no result: the step shows it, and only an artifact diffs it.
@@ -134,15 +130,6 @@ class _Steps:
             yield step._replace(marks=("crashed",), note=note, culprit=True)
         else:
             yield step
-
-    def _named_after_loop(self, dump: Dump) -> tuple[str, ...]:
-        """The first release took the loop that an older LLVM names for a function."""
-        target = dump.header.target
-        if dump.contents.unit != "blocks" or not target or dump.partial_functions == (target,):
-            return ()
-        former = f"./{_slug(dump)}@{target}"
-        self._former_repeats[former] += 1
-        return (repeated_slug(former, self._former_repeats[former]),)
 
     def _sides(self, own: Pass) -> tuple[Neighbour | None, Neighbour | None]:
         """The pass's input and its result."""

@@ -51,7 +51,6 @@ class TorchRecord(ABC):
     kernels: Sequence[str] = ()
     from_cache: bool = False
     """It says itself that it was not compiled anew."""
-    former_id: str = ""
 
     @property
     def key(self) -> tuple[str, int]:

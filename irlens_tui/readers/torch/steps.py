@@ -25,12 +25,7 @@ def section_nodes(key: Hashable, records: Sequence[TorchRecord], under_vllm: boo
     layout.add_section(key, by_subgraph.pop("", []))
     for name, own in by_subgraph.items():
         layout.add_section(layout.group(key, name, tag="subgraph"), own)
-    former: dict[Hashable, tuple[str]] = {
-        record.key: (record.former_id,) for record in records if record.former_id
-    }
-    return [
-        node._replace(former_ids=former[node.key]) if node.key in former else node for node in layout.nodes
-    ]
+    return layout.nodes
 
 
 def _identity(graph: TracedGraph) -> tuple[Hashable, ...]:
@@ -83,8 +78,7 @@ class _Layout:
     def _add_loaded_graph(self, parent: Hashable, number: int, graph: TracedGraph, split: bool) -> None:
         """vLLM loads cached graphs on several threads, so their numbers differ between two warm starts."""
         key = self.group(parent, f"graph_{number}", note=notes.DETACHED if graph.detached else "")
-        former_ids = ("./",) if number == 1 else ()
-        self.nodes[-1] = self.nodes[-1]._replace(identity=_identity(graph), former_ids=former_ids)
+        self.nodes[-1] = self.nodes[-1]._replace(identity=_identity(graph))
         self._add_graph(key, graph, split)
 
     def _add_graph(self, key: Hashable, graph: TracedGraph, split: bool) -> None:

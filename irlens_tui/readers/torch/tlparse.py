@@ -78,7 +78,7 @@ def batches(folder: str, files: Sequence[Source], rank: int | None) -> Iterator[
     matches = {file: match for file in files if (match := _RECORD_FILE.fullmatch(file.name))}
     for file in sorted(matches, key=lambda file: int(matches[file]["number"])):
         try:
-            _add(process, RecordFile(file, matches[file]["name"], 0, former_id=file.name))
+            _add(process, RecordFile(file, matches[file]["name"], 0))
         except TraceError as error:
             news.facts.append(Problem("", str(error)))
         yield news.take()
@@ -94,11 +94,7 @@ def copies(folder: str, files: Sequence[Source], parent: Hashable | None) -> Ite
     group = Node(("tlparse", folder), parent, "tlparse_files", what="copies from raw.log", order=2)
     yield [
         group,
-        *(
-            artifact_node(file, group.key, file.name)._replace(former_ids=(file.name,))
-            for file in files
-            if file.name != names.TLPARSE_EVENTS
-        ),
+        *(artifact_node(file, group.key, file.name) for file in files if file.name != names.TLPARSE_EVENTS),
     ]
 
 

@@ -139,10 +139,7 @@ def _stages(key: object, files: Mapping[str, Source], metadata: Mapping[str, Any
     }
     if metadata:
         texts[METADATA] = partial(pretty, metadata)
-    nodes = [
-        node._replace(former_ids=(files["glir"].name,)) if node.name == "glir" else node
-        for node in stage_nodes(key, texts)
-    ]
+    nodes = stage_nodes(key, texts)
     if not ("amdgcn" in files and "ptx" in files):
         yield from nodes
         return

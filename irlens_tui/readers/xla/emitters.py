@@ -37,8 +37,7 @@ def emitter_nodes(kernel: Hashable, files: Mapping[str, DumpFile], first_order: 
         if ending not in by_ending:
             continue
         file, name = files[by_ending[ending]], re.sub(r"\.(?:txt|mlir|log)$", "", ending[1:])
-        former_ids = (file.source.name, f"../../files/{by_ending[ending].removesuffix('.txt')}")
-        node = Node((kernel, name), kernel, name, order=order, details=file.details, former_ids=former_ids)
+        node = Node((kernel, name), kernel, name, order=order, details=file.details)
         if dialect is None:
             yield node._replace(children=partial(_passes, node.key, file.source))
         else:

@@ -46,8 +46,7 @@ def kernel_nodes(
         if kernel.name:
             parent = (codegen, kernel.name, *tags[:1])
             label = kernel.name.removeprefix("__compute_module_").removesuffix("_kernel_module")
-            former_ids = tuple(f"./{tag}" for tag in tags)
-            yield Node(parent, codegen, kernel.name, label=label, order=order, former_ids=former_ids)
+            yield Node(parent, codegen, kernel.name, label=label, order=order)
         early = list(emitter_nodes(parent, emitted.pop(kernel_name(kernel.name), {}), -len(_STAGE_DIALECTS)))
         yield from early
         yield from _stage_nodes(parent, kernel, next((node.key for node in early[::-1] if node.text), None))
@@ -56,7 +55,7 @@ def kernel_nodes(
 def _stage_nodes(parent: Hashable, kernel: _Kernel, base: Hashable) -> Iterator[Node]:
     for order, (stage, dialect) in enumerate(_STAGE_DIALECTS.items(), -len(_STAGE_DIALECTS)):
         if stage in kernel.stages:
-            tag, file = kernel.stages[stage]
+            _, file = kernel.stages[stage]
             yield Node(
                 (parent, stage),
                 parent,
@@ -66,7 +65,6 @@ def _stage_nodes(parent: Hashable, kernel: _Kernel, base: Hashable) -> Iterator[
                 text=partial(file.text, dialect),
                 base=base,
                 details=file.details,
-                former_ids=(f"../{tag}/{stage}",) if tag else (),
             )
             base = (parent, stage)
 

@@ -34,12 +34,10 @@ class _Place(NamedTuple):
     """Where in the tree the next nodes go."""
 
     parent: Hashable
-    to_module: str = "./"
-    """The way from there up to the module, as in `Node.former_ids`."""
     outer_pass: str = ""
 
     def below(self, group: Node) -> "_Place":
-        return _Place(group.key, f"{self.to_module}../", self.outer_pass)
+        return _Place(group.key, self.outer_pass)
 
 
 def pass_nodes(module: Hashable, files: Sequence[DumpFile]) -> Iterator[Item]:
@@ -93,8 +91,6 @@ class _Steps:
                 yield self._step(part, place)
 
     def _pipeline(self, pipeline: Pipeline, label: str, place: _Place) -> Iterator[Node]:
-        own = [part.end if isinstance(part, HostPass) else part for part in pipeline.parts]
-        stretches = dict.fromkeys(self._stretches[part] for part in own if isinstance(part, Snapshot))
         group = Node(
             PassKey(place.parent, "pipeline", pipeline.first, self._only_changes),
             place.parent,
@@ -102,7 +98,6 @@ class _Steps:
             slug=self._stretches[pipeline.first],
             label=label,
             order=pipeline.first.number,
-            former_ids=tuple(place.to_module + stretch for stretch in stretches),
         )
         yield group
         yield from self._parts(pipeline.parts, place.below(group))
@@ -148,16 +143,13 @@ class _Steps:
             name=name,
             slug=f"{snapshot.number:04}.{name}",
             label=f"{snapshot.number} {shown}",
-            former_ids=(
-                f"{place.to_module}{self._stretches[snapshot]}/{snapshot.number:04}.{snapshot.after}",
-            ),
         )
 
 
 def _stretch_slugs(snapshots: Sequence[Snapshot]) -> dict[Snapshot, str]:
     """Numbers each unbroken stretch of a pipeline within the module: `fusion`, `fusion~2`.
 
-    A pipeline's id ends in that of its first stretch, and `--at` accepts any step under that of its own.
+    A pipeline's id ends in that of its first stretch.
     """
     slugs = {}
     counts: Counter[str] = Counter()
