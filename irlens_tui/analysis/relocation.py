@@ -2,10 +2,10 @@
 
 import re
 
-from irlens_tui.dialects.parsed import Statement
 from irlens_tui.diff.comparison import compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
+from irlens_tui.ir.parsed import Statement
 
 _FUNCTION = re.compile(r'\s*(?:define [^@]*|[\w.]*func [\w ]*)@"?([^("]+)|\s*\w+\.initializer\b')
 """`define i32 @f(`, `func.func private @f(` or `util.initializer`. It may lie deep inside a unit."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irlens_tui.analysis.blame import Blamed, Lines, changed_by_name
 from irlens_tui.analysis.navigation import owner_of
 from irlens_tui.analysis.uncompared import Uncompared, begins_pipeline
-from irlens_tui.dialects.hlo_fusions import holders
+from irlens_tui.dialects.hlo.fusions import holders
 from irlens_tui.diff.comparison import compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE

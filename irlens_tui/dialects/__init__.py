@@ -4,24 +4,24 @@ import re
 from functools import cache
 from importlib import import_module
 
-from irlens_tui.dialects.base import Dialect
+from irlens_tui.ir.dialect import Dialect
 from irlens_tui.model.file_names import uncompressed_name
 
 PLAIN = Dialect()
 
 DIALECTS = {
-    "hlo": "hlo.Hlo",
+    "hlo": "hlo.dialect.Hlo",
     "jaxpr": "jaxpr.Jaxpr",
-    "mlir": "mlir.Mlir",
-    "fx": "fx.Fx",
-    "fx-nodes": "fx_nodes.FxNodes",
-    "nvfuser": "nvfuser.Nvfuser",
-    "nvfuser-graph": "nvfuser_graph.NvfuserGraph",
-    "llvm": "llvm.Llvm",
-    "llvm-machine": "llvm.LlvmMachine",
-    "ptx": "assembly.Ptx",
-    "amdgcn": "assembly.Amdgcn",
-    "sass": "assembly.Sass",
+    "mlir": "mlir.dialect.Mlir",
+    "fx": "fx.dialect.Fx",
+    "fx-nodes": "fx.nodes.FxNodes",
+    "nvfuser": "nvfuser.dialect.Nvfuser",
+    "nvfuser-graph": "nvfuser.drawing.NvfuserGraph",
+    "llvm": "llvm.dialect.Llvm",
+    "llvm-machine": "llvm.dialect.LlvmMachine",
+    "ptx": "assembly.dialect.Ptx",
+    "amdgcn": "assembly.dialect.Amdgcn",
+    "sass": "assembly.dialect.Sass",
     "python": "source_code.Python",
     "cpp": "source_code.Cpp",
     "json": "source_code.Json",
@@ -41,7 +41,7 @@ _COLUMNS_TRIED = 4096
 def named(name: str) -> Dialect:
     if name == PLAIN.name:
         return PLAIN
-    module, _, class_name = DIALECTS[name].partition(".")
+    module, _, class_name = DIALECTS[name].rpartition(".")
     dialect: Dialect = getattr(import_module(f"{__name__}.{module}"), class_name)()
     return dialect
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from irlens_tui.dialects.base import closing_parenthesis
-from irlens_tui.dialects.hlo_metadata import op_name, split_metadata
+from irlens_tui.dialects.hlo.metadata import op_name, split_metadata
+from irlens_tui.ir.dialect import closing_parenthesis
 from irlens_tui.model.text import Text
 
 DIALECTS = ("hlo", "fx")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from irlens_tui.dialects.parsed import Builder, Parsed, Statement
-from irlens_tui.dialects.size_symbols import SymbolOrder
+from irlens_tui.dialects.fx.sizes import SymbolOrder
+from irlens_tui.ir.parsed import Builder, Parsed, Statement
 
 _INDUCTOR_NAME = r"(?:buf|tmp|primals_|tangents_|p?s|u)\d+|arg\d+_1"
 """`buf3`, `s0` or `arg2_1`"""

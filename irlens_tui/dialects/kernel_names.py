@@ -2,7 +2,7 @@
 
 import re
 
-from irlens_tui.dialects.parsed import Parsed
+from irlens_tui.ir.parsed import Parsed
 
 _COUNTED = re.compile(
     r"(nvfuser_[a-z_]{1,40}?)_f\d+_c\d+_r\d+_g\d+"  # nvfuser_pointwise_f3_c1_r0_g0

@@ -5,7 +5,7 @@ One that is only a name, as in `arith.subi %a, %b : i32 "x"`, reads like an attr
 
 import re
 
-from irlens_tui.dialects.base import STRING
+from irlens_tui.ir.dialect import STRING
 
 _LINE_AND_COLUMN = re.compile(r":\d+:\d")
 # Only a suffix tells a file from the `0:4:2` of a slice, and only a leading slash allows spaces.

@@ -1,6 +1,6 @@
 """Follows an op of MLIR or LLVM into the function that it was outlined to, or inlined into."""
 
-from irlens_tui.dialects.parsed import Parsed
+from irlens_tui.ir.parsed import Parsed
 
 
 def originals(old: Parsed, new: Parsed, statement: int) -> list[int]:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from pygments.lexer import RegexLexer
 from pygments.token import Comment, Keyword, Name, Number, Text
 
-from irlens_tui.dialects.nvfuser_names import VALUE
+from irlens_tui.dialects.nvfuser.names import VALUE
 
 
 class NvfuserLexer(RegexLexer):

@@ -12,8 +12,6 @@ from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from itertools import repeat
 
-from irlens_tui.dialects.base import Dialect
-from irlens_tui.dialects.outline import ENTRY, Outline, OutlineBlock
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.extract import Extract, extracts
 from irlens_tui.diff.matching import NONE, Matching
@@ -21,6 +19,8 @@ from irlens_tui.diff.pair_statements import pair_statements
 from irlens_tui.diff.pair_units import pair_everything
 from irlens_tui.diff.result import Counts
 from irlens_tui.diff.sequences import IndexPair, increasing
+from irlens_tui.ir.dialect import Dialect
+from irlens_tui.ir.outline import ENTRY, Outline, OutlineBlock
 from irlens_tui.model.text import Text
 
 MIN_CHARACTERS = 50_000

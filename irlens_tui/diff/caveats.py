@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from irlens_tui.dialects import PLAIN
-from irlens_tui.dialects.fx_inputs import dynamo_inputs
-from irlens_tui.dialects.mlir_bytecode import DIGEST
+from irlens_tui.dialects.fx.inputs import dynamo_inputs
+from irlens_tui.dialects.mlir.bytecode import DIGEST
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff, Row
 

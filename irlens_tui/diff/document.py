@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from irlens_tui.dialects import PLAIN, named
-from irlens_tui.dialects.assembly_locations import sass_locations
-from irlens_tui.dialects.base import Locations
+from irlens_tui.dialects.assembly.locations import sass_locations
 from irlens_tui.dialects.kernel_names import blank_kernel_counters
-from irlens_tui.dialects.mlir_bytecode import digest_bytecode, has_bytecode
-from irlens_tui.dialects.outline import Outline
-from irlens_tui.dialects.parsed import Parsed, Statement
+from irlens_tui.dialects.mlir.bytecode import digest_bytecode, has_bytecode
+from irlens_tui.ir.dialect import Locations
+from irlens_tui.ir.outline import Outline
+from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text, has_hole, split_lines
 

@@ -6,8 +6,8 @@ The equal lines that those use or follow are there as stubs, which keep a name a
 
 from collections.abc import Iterable, Sequence
 
-from irlens_tui.dialects.outline import ENTRY, Outline, OutlineBlock
-from irlens_tui.dialects.parsed import Parsed, Statement, Unit
+from irlens_tui.ir.outline import ENTRY, Outline, OutlineBlock
+from irlens_tui.ir.parsed import Parsed, Statement, Unit
 from irlens_tui.model.cancel import checkpoint
 
 

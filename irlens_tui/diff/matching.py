@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
-from irlens_tui.dialects.parsed import Statement
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.sequences import Aligner
+from irlens_tui.ir.parsed import Statement
 
 NONE = -1
 

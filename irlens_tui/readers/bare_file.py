@@ -7,8 +7,8 @@ from functools import partial
 from itertools import pairwise
 
 from irlens_tui import dialects
-from irlens_tui.dialects.base import Dialect
 from irlens_tui.dialects.collectives import may_communicate
+from irlens_tui.ir.dialect import Dialect
 from irlens_tui.model.file_names import is_source_or_prose
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.program import Communicates, FinalGraphs

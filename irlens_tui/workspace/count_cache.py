@@ -95,8 +95,8 @@ class CountCache:
     def _version(self) -> int:
         """A checksum of the code that counts, so that no change to it can meet an older count."""
         package, version = Path(__file__).parent.parent, 0
-        for folder in ("model", "dialects", "diff"):
-            for path in sorted((package / folder).glob("*.py")):
+        for folder in ("model", "ir", "dialects", "diff"):
+            for path in sorted((package / folder).rglob("*.py")):
                 version = zlib.crc32(path.read_bytes(), version)
         return version
 

@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from irlens_tui.dialects import named
-from irlens_tui.dialects.assembly_locations import sass_locations
-from irlens_tui.dialects.base import Locations
+from irlens_tui.dialects.assembly.locations import sass_locations
+from irlens_tui.ir.dialect import Locations
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text, split_lines
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from irlens_tui.analysis.gpu.attributes import TensorType, aliases_in, tensor_types
-from irlens_tui.dialects.base import Locations
-from irlens_tui.dialects.mlir_locations import locations, strip_locations
+from irlens_tui.dialects.mlir.locations import locations, strip_locations
+from irlens_tui.ir.dialect import Locations
 from irlens_tui.model.stack import Frame
 
 LOOPS = ("scf.for", "scf.while")

@@ -7,8 +7,8 @@ from irlens_tui.analysis.program.logs import Gaps, logs_in
 from irlens_tui.analysis.row_pairing import pair_rows
 from irlens_tui.analysis.uncompared import begins_pipeline
 from irlens_tui.dialects import named
-from irlens_tui.dialects.base import Locations
 from irlens_tui.dialects.collectives import DIALECTS, Collective, collectives_in
+from irlens_tui.ir.dialect import Locations
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.program import FinalGraphs

@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, takewhile
 from typing import NamedTuple
 
-from irlens_tui.dialects.parsed import Statement
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE, reads_alike
 from irlens_tui.diff.result import Change, Diff, Row
+from irlens_tui.ir.parsed import Statement
 from irlens_tui.model.cancel import checkpoint
 
 _MAX_SITES_PER_USER = 3

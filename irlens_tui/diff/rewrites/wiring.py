@@ -9,11 +9,11 @@ import re
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from irlens_tui.dialects.parsed import Statement
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff
 from irlens_tui.diff.rewrites.sites import Site
+from irlens_tui.ir.parsed import Statement
 
 _FIRST_WORD = re.compile(r"[A-Za-z_][\w.]*")
 

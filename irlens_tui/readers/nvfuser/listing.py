@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count, takewhile
 
-from irlens_tui.dialects.nvfuser_names import TYPE_FOLLOWS, VALUE
+from irlens_tui.dialects.nvfuser.names import TYPE_FOLLOWS, VALUE
 from irlens_tui.readers.nvfuser.dot import Drawing, Vertex
 
 _INPUT, _OUTPUT = "palegreen", "lightblue"

@@ -2,8 +2,8 @@
 
 import re
 
-from irlens_tui.dialects.nvfuser import Nvfuser
-from irlens_tui.dialects.nvfuser_graph import NvfuserGraph
+from irlens_tui.dialects.nvfuser.dialect import Nvfuser
+from irlens_tui.dialects.nvfuser.drawing import NvfuserGraph
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.nvfuser.dot import parse_dot

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
 
-from irlens_tui.dialects.base import Dialect
 from irlens_tui.diff.words import ColumnSpan, Shown
+from irlens_tui.ir.dialect import Dialect
 from irlens_tui.report.page import Parts
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.ui.viewer.colouring import syntax_spans

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from pygments.lexer import Lexer
 from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
 
-from irlens_tui.dialects.base import Dialect
+from irlens_tui.ir.dialect import Dialect
 
 MAX_COLOURED_COLUMNS = 1000
 

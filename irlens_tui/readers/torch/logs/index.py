@@ -9,7 +9,7 @@ import re
 from typing import Any
 
 from irlens_tui.dialects.collectives import may_communicate
-from irlens_tui.dialects.fx_comments import source_of
+from irlens_tui.dialects.fx.comments import source_of
 from irlens_tui.readers.torch.code import summary_lines
 from irlens_tui.readers.torch.logs.lines import text_of
 from irlens_tui.readers.torch.prefix import ARTIFACT, ARTIFACT_PREFIX, COMPILE_PREFIX

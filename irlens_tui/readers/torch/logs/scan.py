@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from irlens_tui.dialects.fx_comments import source_of
+from irlens_tui.dialects.fx.comments import source_of
 from irlens_tui.model.node import Item
 from irlens_tui.model.program import Communicates
 from irlens_tui.model.stack import Frame

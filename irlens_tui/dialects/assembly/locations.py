@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from irlens_tui.dialects.base import MAX_INLINE_DEPTH, Locations, strip_comment
+from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, Locations, strip_comment
 from irlens_tui.model.stack import Frame
 
 _N = r"(\d{1,9})"

@@ -6,9 +6,8 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.base import STRING, Dialect, Locations, strip_comment
-from irlens_tui.dialects.hlo_ending import judge_ending
-from irlens_tui.dialects.hlo_instructions import (
+from irlens_tui.dialects.hlo.ending import judge_ending
+from irlens_tui.dialects.hlo.instructions import (
     COMPUTATION,
     HEADER,
     INDEX_COMMENT,
@@ -19,11 +18,12 @@ from irlens_tui.dialects.hlo_instructions import (
     joined_lines,
     read_instruction,
 )
-from irlens_tui.dialects.hlo_metadata import FrameTables, LazyLocations, op_name, split_metadata
-from irlens_tui.dialects.hlo_outline import Outliner, units_of_lines
-from irlens_tui.dialects.memo import Memo
-from irlens_tui.dialects.outline import Outline
-from irlens_tui.dialects.parsed import Builder, Parsed, Statement
+from irlens_tui.dialects.hlo.metadata import FrameTables, LazyLocations, op_name, split_metadata
+from irlens_tui.dialects.hlo.outline import Outliner, units_of_lines
+from irlens_tui.ir.dialect import STRING, Dialect, Locations, strip_comment
+from irlens_tui.ir.memo import Memo
+from irlens_tui.ir.outline import Outline
+from irlens_tui.ir.parsed import Builder, Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -172,7 +172,7 @@ class Hlo(Dialect):
         return {} if name is None else {"op_name": name}
 
     def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
-        from irlens_tui.dialects.hlo_fusions import originals
+        from irlens_tui.dialects.hlo.fusions import originals
 
         return originals(old, new, statement)
 

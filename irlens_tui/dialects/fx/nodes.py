@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.base import Dialect
-from irlens_tui.dialects.fx import target_op
-from irlens_tui.dialects.fx_inputs import DYNAMO_INPUT
-from irlens_tui.dialects.parsed import Builder, Parsed, Statement
+from irlens_tui.dialects.fx.dialect import target_op
+from irlens_tui.dialects.fx.inputs import DYNAMO_INPUT
+from irlens_tui.ir.dialect import Dialect
+from irlens_tui.ir.parsed import Builder, Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.base import Dialect
-from irlens_tui.dialects.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.dialect import Dialect
+from irlens_tui.ir.parsed import Builder, Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.base import MAX_INLINE_DEPTH, STRING, Dialect, Locations, strip_comment
-from irlens_tui.dialects.llvm_metadata import METADATA, without_debug_metadata
-from irlens_tui.dialects.memo import Memo
+from irlens_tui.dialects.llvm.metadata import METADATA, without_debug_metadata
 from irlens_tui.dialects.moved_ops import originals
-from irlens_tui.dialects.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, STRING, Dialect, Locations, strip_comment
+from irlens_tui.ir.memo import Memo
+from irlens_tui.ir.parsed import Builder, Parsed, Statement
 from irlens_tui.model.stack import Frame
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, count
 
-from irlens_tui.dialects.parsed import Parsed, Statement, Unit
+from irlens_tui.ir.parsed import Parsed, Statement, Unit
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.progress import report_progress
 

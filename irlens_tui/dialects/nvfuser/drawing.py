@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.base import Dialect
-from irlens_tui.dialects.nvfuser_names import TYPE_FOLLOWS, VALUE, values_in
-from irlens_tui.dialects.parsed import Builder, Parsed, Statement
+from irlens_tui.dialects.nvfuser.names import TYPE_FOLLOWS, VALUE, values_in
+from irlens_tui.ir.dialect import Dialect
+from irlens_tui.ir.parsed import Builder, Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

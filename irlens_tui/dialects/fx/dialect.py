@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.base import STRING, Dialect, Locations
-from irlens_tui.dialects.fx_comments import says_no_source, source_of
-from irlens_tui.dialects.fx_inputs import input_path, with_shared_inputs_named
-from irlens_tui.dialects.parsed import Builder, Parsed, Statement
-from irlens_tui.dialects.size_symbols import IN_TYPE, SIZE_SYMBOL, blank_size_symbols
+from irlens_tui.dialects.fx.comments import says_no_source, source_of
+from irlens_tui.dialects.fx.inputs import input_path, with_shared_inputs_named
+from irlens_tui.dialects.fx.sizes import IN_TYPE, SIZE_SYMBOL, blank_size_symbols
+from irlens_tui.ir.dialect import STRING, Dialect, Locations
+from irlens_tui.ir.parsed import Builder, Parsed, Statement
 from irlens_tui.model.stack import Frame
 
 if TYPE_CHECKING:

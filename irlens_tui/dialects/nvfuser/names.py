@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from irlens_tui.dialects.parsed import Parsed, Statement
+from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.model.cancel import checkpoint
 
 VALUE = r"(?<![\w.])(?:T\d+(?![^\W_])|(?:[abcdfis]|ptr)\d+(?![\w{]))"

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from irlens_tui.dialects.assembly_locations import directive_locations, sass_locations
-from irlens_tui.dialects.base import STRING, Dialect, Locations, strip_comment
-from irlens_tui.dialects.parsed import Builder, Parsed, Statement
+from irlens_tui.dialects.assembly.locations import directive_locations, sass_locations
+from irlens_tui.ir.dialect import STRING, Dialect, Locations, strip_comment
+from irlens_tui.ir.parsed import Builder, Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

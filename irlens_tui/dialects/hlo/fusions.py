@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from irlens_tui.dialects.hlo_metadata import op_name, split_metadata
-from irlens_tui.dialects.parsed import Parsed, Statement
+from irlens_tui.dialects.hlo.metadata import op_name, split_metadata
+from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.model.cancel import checkpoint
 
 _CALLERS = ("fusion", "call")

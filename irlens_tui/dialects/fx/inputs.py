@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from irlens_tui.dialects.parsed import Parsed
+from irlens_tui.ir.parsed import Parsed
 
 DYNAMO_INPUT = ("L_", "G_")
 _PATH = re.compile(r"^G_.*|^L_self_.*|_(?:modules|parameters|buffers)_.*|(?:_\d+)+_$")

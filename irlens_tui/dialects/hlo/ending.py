@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from irlens_tui.dialects.base import STRING
-from irlens_tui.dialects.hlo_instructions import HEADER, INSTRUCTION, TABLE
-from irlens_tui.dialects.parsed import Parsed, Statement
+from irlens_tui.dialects.hlo.instructions import HEADER, INSTRUCTION, TABLE
+from irlens_tui.ir.dialect import STRING
+from irlens_tui.ir.parsed import Parsed, Statement
 
 _ENTRY_SIGNATURE = re.compile(r"entry_computation_layout=\{([^>]*->.*?)\}(?:, \w+=|\s*$)")
 """`entry_computation_layout={(f32[4]{0})->f32[]}`"""

@@ -2,9 +2,9 @@
 
 import re
 
-from irlens_tui.dialects.base import STRING
-from irlens_tui.dialects.parsed import Parsed
 from irlens_tui.dialects.size_expressions import normal_form
+from irlens_tui.ir.dialect import STRING
+from irlens_tui.ir.parsed import Parsed
 
 _SYMBOL = r"(?:s|u|zf|zuf)\d+"
 SIZE_SYMBOL = re.compile(rf"(?<![\w.]){_SYMBOL}(?![\w\[])")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from sys import intern
 
-from irlens_tui.dialects.base import STRING, closing_parenthesis
-from irlens_tui.dialects.hlo_metadata import split_metadata
-from irlens_tui.dialects.parsed import Statement
+from irlens_tui.dialects.hlo.metadata import split_metadata
+from irlens_tui.ir.dialect import STRING, closing_parenthesis
+from irlens_tui.ir.parsed import Statement
 
 INSTRUCTION = re.compile(
     r"\s*(?P<root>ROOT )?%?(?P<name>[\w.\-]+) = (?P<shape>[^ ]*(?: .*?)??) (?P<op>[a-z][\w\-]*)"

@@ -7,7 +7,7 @@ import base64
 import hashlib
 import re
 
-from irlens_tui.dialects.parsed import Parsed
+from irlens_tui.ir.parsed import Parsed
 
 _BASE64_START, _ESCAPED_START = "TUzvU", r"ML\EFR"
 """The format's magic number: for a TPU in base64, and for a GPU as an MLIR string."""

@@ -6,13 +6,13 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from irlens_tui.dialects.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.parsed import Builder, Parsed, Statement
 from irlens_tui.model.stack import Frame
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-    from irlens_tui.dialects.outline import Outline
+    from irlens_tui.ir.outline import Outline
 
 # An escaped quote starts none, or a string that is cut off would be scanned again from each of them.
 STRING = r'"(?<!\\")[^"\\]*(?:\\.[^"\\]*)*"'

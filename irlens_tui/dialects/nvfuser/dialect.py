@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from irlens_tui.dialects.base import Dialect
-from irlens_tui.dialects.nvfuser_names import (
+from irlens_tui.dialects.nvfuser.names import (
     AXIS,
     BLOCK,
     IN_TYPE,
@@ -19,7 +18,8 @@ from irlens_tui.dialects.nvfuser_names import (
     identity,
     values_in,
 )
-from irlens_tui.dialects.parsed import Parsed, Statement
+from irlens_tui.ir.dialect import Dialect
+from irlens_tui.ir.parsed import Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from irlens_tui.dialects.base import Dialect
 from irlens_tui.dialects.generated_code import GENERATED_NAME, with_generated_names
-from irlens_tui.dialects.parsed import Parsed, Statement
+from irlens_tui.ir.dialect import Dialect
+from irlens_tui.ir.parsed import Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

@@ -1,0 +1,1 @@
+"""Machine code for GPUs: PTX, SASS and AMDGCN."""

@@ -1,0 +1,1 @@
+"""LLVM IR, and the form that its code generator prints."""

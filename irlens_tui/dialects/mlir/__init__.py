@@ -1,0 +1,1 @@
+"""MLIR: Triton's ttir and ttgir, StableHLO, and any other dialect that its printer writes."""

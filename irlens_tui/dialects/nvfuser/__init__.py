@@ -1,0 +1,1 @@
+"""nvFuser's fusion IR, kernel IR and drawings."""

@@ -1,0 +1,1 @@
+"""What a program is in any language: statements, and the graph of ops and values over them."""
