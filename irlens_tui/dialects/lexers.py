@@ -127,3 +127,19 @@ class JsonLineLexer(RegexLexer):
     tokens: ClassVar[_Rules] = {
         "root": [(rf"{STRING}(?=:)", Name.Attribute), (r"(?:true|false|null)\b", Keyword), *_COMMON]
     }
+
+
+class NvfuserLexer(RegexLexer):
+    tokens: ClassVar[_Rules] = {
+        "root": [
+            (r"//.*", Comment),
+            (r"(?:FOR|IF|ELSE|Inputs|Outputs|TransformPrinter)\b|%[kK]ernel\w*|@\w+|input\b", Name.Function),
+            (r"_?[gls](?:_\w+)?(?=\[)", Keyword.Type),
+            (r"[a-z?](?:[A-Z]{1,3}|(?:block|thread|device)Idx\.[xyz])\d*(?=[{(])", Keyword.Type),
+            (r"(?<![\w.])(?:T\d+(?![^\W_])|(?:[abcdfis]|ptr)\d+(?![\w{]))", Name.Variable),
+            (r"\w+_pos\b|[a-z_]+(?= ?=)", Name.Attribute),
+            (r"[A-Za-z_][\w.]*(?=\()", Keyword),
+            (r"-?\d+\.?\d*(?:[eE][+-]?\d+)?|(?:true|false|inf|nan)\b", Number),
+            (r"[\w.]+|\s+|.", Text),
+        ]
+    }

@@ -6,9 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.mlir.locations import locations, strip_locations
-from irlens_tui.dialects.mlir_pretty_locations import strip_pretty_locations
-from irlens_tui.dialects.mlir_symbols import Symbol, as_reference, symbol_at
+from irlens_tui.dialects.mlir.locations import locations, strip_locations, strip_pretty_locations
+from irlens_tui.dialects.mlir.symbols import Symbol, as_reference, symbol_at
 from irlens_tui.dialects.moved_ops import originals
 from irlens_tui.ir.dialect import STRING, Dialect, Locations, strip_comment
 from irlens_tui.ir.memo import Memo

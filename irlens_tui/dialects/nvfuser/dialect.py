@@ -136,7 +136,7 @@ class Nvfuser(Dialect):
         return re.sub(r"\{[^{}]*\}(?=rf|_p|[,:\]\)])", "", key.partition(TYPE_FOLLOWS)[0])
 
     def lexer(self) -> Lexer:
-        from irlens_tui.dialects.nvfuser_lexer import NvfuserLexer
+        from irlens_tui.dialects.lexers import NvfuserLexer
 
         return NvfuserLexer()
 

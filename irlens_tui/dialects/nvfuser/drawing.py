@@ -39,7 +39,7 @@ class NvfuserGraph(Dialect):
         return key.partition(TYPE_FOLLOWS)[0]
 
     def lexer(self) -> Lexer:
-        from irlens_tui.dialects.nvfuser_lexer import NvfuserLexer
+        from irlens_tui.dialects.lexers import NvfuserLexer
 
         return NvfuserLexer()
 

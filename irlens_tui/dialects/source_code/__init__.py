@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from irlens_tui.dialects.generated_code import GENERATED_NAME, with_generated_names
+from irlens_tui.dialects.source_code.generated_names import GENERATED_NAME, with_generated_names
 from irlens_tui.ir.dialect import Dialect
 from irlens_tui.ir.parsed import Parsed, Statement
 
