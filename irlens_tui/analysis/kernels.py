@@ -80,8 +80,7 @@ def _listed(workspace: Workspace, log: KernelLog) -> list[Kernel]:
     try:
         return list(log.read())
     except TraceError as error:
-        if (problem := Problem("", str(error))) not in workspace.facts.problems:
-            workspace.tree.merge([problem])
+        workspace.tree.merge([Problem("", str(error))])
         return []
 
 

@@ -2,12 +2,13 @@
 
 import ctypes
 import os
+import threading
 import time
 
 import click
 
 from irlens_tui import __version__
-from irlens_tui.cli.options import Opening, against_option, opening_options
+from irlens_tui.cli.options import Opening, against_option, check_pipes_whole, opening_options
 from irlens_tui.report.output import warn
 from irlens_tui.terminal.clipboard import ROUTES
 from irlens_tui.terminal.colours import COLOUR_SCHEMES
@@ -19,6 +20,8 @@ _DEMO = os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo")
 _PATIENCE_SECONDS = 0.5
 """How long to wait for a bad input to show itself, so that its error needs no full screen."""
 _START_UP_SECONDS = 2.0
+_THREADS_NEEDED = 4
+"""For the screen, the keys, noticing a hang-up, and one task."""
 _M_ARENA_MAX, _M_MMAP_THRESHOLD = -8, -3
 _OWN_PAGES_FROM = 2 << 20
 """Above a scan's blocks, and below a large step's text."""
@@ -77,11 +80,12 @@ def command(
     # The first screen gets the interpreter; the app then lifts this.
     workspace.pause(_START_UP_SECONDS)
     _share_one_heap()
-    workspace.start()
     try:
+        workspace.start()
         _wait_for_first_batch(workspace)
         claim_terminal()
-        from irlens_tui.ui.launch import run_browser
+        _check_threads()
+        from irlens_tui.ui.launch import make_app
         from irlens_tui.ui.session.settings import Settings
 
         select = opening.select if opening.at or opening.replay else None
@@ -95,12 +99,41 @@ def command(
             demo=demo,
             follow=follow,
         )
-        code, workspace = run_browser(workspace, settings)
-        return code
+        app = make_app(workspace, settings)
+    except BaseException:
+        _close(workspace)
+        raise
+    del workspace  # Or the first reading would stay in memory after a reload.
+    try:
+        app.run()
     finally:
-        workspace.close()
-        for problem in workspace.health().problems if not workspace.is_empty() else ():
-            warn(str(problem))
+        _close(app.workspace)
+    if app.failure:
+        raise app.failure
+    check_pipes_whole(app.workspace)
+    return app.return_code or 0
+
+
+def _close(workspace: Workspace) -> None:
+    """Stop reading, and leave the problems on the terminal."""
+    workspace.close()
+    for problem in workspace.health().problems if not workspace.is_empty() else ():
+        warn(str(problem))
+    if not all(spool.drained.is_set() for spool in workspace.spools()):
+        warn("the job that writes to the pipe runs on, and its output is discarded; ctrl+c stops it")
+
+
+def _check_threads() -> None:
+    """Fail before the terminal is changed: Textual does not restore it if its own threads cannot start."""
+    release = threading.Event()
+    threads = [threading.Thread(target=release.wait, daemon=True) for _ in range(_THREADS_NEEDED)]
+    try:
+        for thread in threads:
+            thread.start()
+    finally:
+        release.set()
+    for thread in threads:
+        thread.join()
 
 
 def _share_one_heap() -> None:

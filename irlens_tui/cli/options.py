@@ -81,7 +81,14 @@ def finish(out: Output, workspace: Workspace) -> int:
     health = workspace.health()
     for problem in health.problems:
         warn(str(problem))
+    check_pipes_whole(workspace)
     return ERROR if health.refused else 0
+
+
+def check_pipes_whole(workspace: Workspace) -> None:
+    """Raise TraceError if part of a pipe was dropped, since no answer then covers the whole input."""
+    if any(spool.error for spool in workspace.spools()):
+        raise TraceError("only the start of the pipe was read, so the result is incomplete")
 
 
 def _nearest(workspace: Workspace, wanted: str) -> Entry:

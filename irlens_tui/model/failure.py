@@ -1,5 +1,6 @@
 """Tells a bad input from a bug of ours. Every `except Exception` ends here."""
 
+import errno
 import tempfile
 import traceback
 
@@ -7,14 +8,26 @@ from irlens_tui.model.problem import TraceError
 
 bugs: dict[str, str] = {}
 """For each traceback so far, where it was written. A bug that recurs is written once."""
+_SHORTAGES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM)
+
+
+def shortage(error: Exception) -> str | None:
+    """Say what the machine has run out of, if that caused the error."""
+    if isinstance(error, MemoryError):
+        return "there is not enough memory to read this"
+    if isinstance(error, RuntimeError) and "can't start new thread" in str(error):
+        return "no more threads can be started; end some processes, or raise `ulimit -u` or `ulimit -v`"
+    if isinstance(error, OSError) and error.errno in _SHORTAGES:
+        return f"the system refused: {error.strerror}; check `df` and `ulimit -a`"
+    return None
 
 
 def report_failure(error: Exception, path: str = "") -> str:
     """One line for the user. `path` names what was being read."""
     if isinstance(error, TraceError):
         return str(error)
-    if isinstance(error, MemoryError):
-        cause = "there is not enough memory to read this"
+    if lack := shortage(error):
+        cause = lack
     elif isinstance(error, RecursionError):
         cause = "the data is nested too deeply"
     else:

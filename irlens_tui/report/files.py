@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 
 from irlens_tui.model.problem import TraceError
 from irlens_tui.report.output import encode
@@ -21,12 +22,30 @@ def check_target(path: str, inputs: Sequence[str]) -> None:
 
 
 def write_file(path: str, text: str, inputs: Sequence[str]) -> None:
+    """Write the file whole or not at all, so that a failure keeps the previous one."""
     check_target(path, inputs)
+    target = os.path.realpath(path)
     try:
-        with open(path, "wb") as file:
-            file.write(encode(text))
+        if os.path.exists(path) and not _is_replaceable(target):
+            Path(path).write_bytes(encode(text))
+        else:
+            _replace(target, encode(text))
     except OSError as error:
         raise TraceError(f"{path}: cannot be written: {error.strerror}") from error
+
+
+def _is_replaceable(path: str) -> bool:
+    """Return False for a device, a pipe, a protected file, or a file in a read-only folder."""
+    return os.path.isfile(path) and os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)
+
+
+def _replace(path: str, data: bytes) -> None:
+    with tempfile.TemporaryDirectory(prefix=".irlens-", dir=os.path.dirname(path)) as folder:
+        draft = Path(folder, "draft")
+        draft.write_bytes(data)
+        if os.path.exists(path):
+            draft.chmod(os.stat(path).st_mode)
+        draft.replace(path)
 
 
 def write_private(name: str, suffix: str, text: str) -> str:
@@ -36,5 +55,5 @@ def write_private(name: str, suffix: str, text: str) -> str:
         with tempfile.NamedTemporaryFile(prefix=f"irlens-{stem}-", suffix=suffix, delete=False) as file:
             file.write(encode(text))
     except OSError as error:
-        raise TraceError(f"no file could be written in {tempfile.gettempdir()}: {error.strerror}") from error
+        raise TraceError(f"no file could be written in TMPDIR: {error.strerror}") from error
     return file.name

@@ -1,20 +1,18 @@
 """Tar and zip archives.
 
-Their members are byte ranges of one nameless temporary file. No member's name ever reaches the file system,
-and the system removes that file however the program ends.
+Their members are byte ranges of one temporary copy. No member's name ever reaches the file system.
 """
 
 import io
 import os
 import stat
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.file_names import in_number_order
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.storage.raw import CHUNK, Raw
+from irlens_tui.storage.raw import CHUNK, Raw, TemporaryCopy
 from irlens_tui.storage.source import Source
 
 MAX_UNPACKED_BYTES = 4 << 30
@@ -50,19 +48,23 @@ class Archive:
         """Unpacks it. Raises TraceError past a limit; damage only costs the members that it touches."""
         self._source = source
         self._ranges: dict[str, tuple[int, int]] = {}
-        self._size = 0
+        self.copy = TemporaryCopy()
         self._links: list[str] = []
         self.problems: list[Problem] = []
         self.folders: defaultdict[str, set[str]] = defaultdict(set)
         """The names in each folder."""
         try:
-            self.file = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as its members
             if source.peek(4).startswith(_ZIP):
                 self._unpack_zip()
             else:
                 self._unpack_tar()
         except OSError as error:
-            raise TraceError(f"{source.path}: cannot be unpacked into TMPDIR: {error.strerror}") from error
+            self.copy.discard()
+            cause = f"cannot be unpacked into TMPDIR ({error.strerror})"
+            raise TraceError(f"{source.path}: {cause}; set TMPDIR to a folder with more room") from error
+        except BaseException:
+            self.copy.discard()
+            raise
         self.problems += source.new_faults()
         if self._links:
             message = f"{len(self._links)} link(s) or special file(s) left out, such as {self._links[0]}"
@@ -74,20 +76,22 @@ class Archive:
         paths = sorted(self._ranges, key=lambda path: in_number_order(path).split(os.sep))
         return [Source(path, options, _Member(self, *self._ranges[path])) for path in paths]
 
+    def _path_of(self, name: str) -> str:
+        parts = [part for part in name.split("/") if part not in ("", ".", "..")]
+        return os.sep.join([self._source.path, *parts])
+
     def _add(self, name: str, start: int, size: int) -> None:
-        path = self._source.path
-        for part in name.split("/"):
-            if part not in ("", ".", ".."):
-                self.folders[path].add(part)
-                path += os.sep + part
+        path = self._path_of(name)
         self._ranges[path] = (start, size)
+        while path != self._source.path:
+            path, _, part = path.rpartition(os.sep)
+            self.folders[path].add(part)
 
     def _append(self, chunks: Iterable[bytes]) -> None:
         for chunk in chunks:
             checkpoint()
-            self._check_limits(size=self._size + len(chunk))
-            self._size += self.file.write(chunk)
-        self.file.flush()
+            self._check_limits(size=self.copy.size() + len(chunk))
+            self.copy.append(chunk)
 
     def _check_limits(self, size: int = 0, members: int = 0) -> None:
         if size > MAX_UNPACKED_BYTES:
@@ -105,9 +109,9 @@ class Archive:
         def read(start: int, end: int) -> bytes:
             # The next header lies beyond a member, so a huge one is refused before any of it is unpacked.
             self._check_limits(size=end)
-            while self._size < end and (chunk := next(chunks, b"")):
+            while self.copy.size() < end and (chunk := next(chunks, b"")):
                 self._append([chunk])
-            return os.pread(self.file.fileno(), end - start, start)
+            return self.copy.read(start, end)
 
         end = 0
         try:
@@ -116,15 +120,18 @@ class Archive:
                     self._check_limits(members=count)
                     if member.isfile() and not member.issparse():
                         self._add(member.name, member.offset_data, member.size)
+                    elif member.islnk() and (span := self._ranges.get(self._path_of(member.linkname))):
+                        self._add(member.name, *span)
                     elif not member.isdir():
                         self._links.append(member.name)
                 end = tar.offset
         except (tarfile.TarError, ValueError):
-            end = self._size
+            end = self.copy.size()
         self._append(chunks)  # A checksum comes last.
         # The library takes a damaged header for the end. The true end is a block of zeros.
         if read(end, end + TAR_BLOCK) != bytes(TAR_BLOCK):
-            self._ranges = {path: span for path, span in self._ranges.items() if sum(span) <= self._size}
+            size = self.copy.size()
+            self._ranges = {path: span for path, span in self._ranges.items() if sum(span) <= size}
             message = f"the archive is cut off or damaged after {len(self._ranges)} file(s); the rest is lost"
             self.problems.append(self._source.problem(message))
 
@@ -143,7 +150,7 @@ class Archive:
         members = archive.infolist()
         self._check_limits(sum(member.file_size for member in members), len(members))
         for member in members:
-            start = self._size
+            start = self.copy.size()
             if stat.S_ISLNK(member.external_attr >> 16):
                 self._links.append(member.filename)
             elif member.flag_bits & 1:
@@ -152,7 +159,7 @@ class Archive:
                 try:
                     with archive.open(member) as file:
                         self._append(iter(lambda: file.read(CHUNK), b""))
-                    self._add(member.filename, start, self._size - start)
+                    self._add(member.filename, start, self.copy.size() - start)
                 except (*errors, OSError) as error:
                     if isinstance(error, OSError) and error.errno:  # bzip2's complaints have no number.
                         raise
@@ -167,8 +174,7 @@ class _Member(Raw):
         return self._size
 
     def read(self, start: int, end: int) -> bytes:
-        size = max(0, min(end, self._size) - start)
-        return os.pread(self._archive.file.fileno(), size, self._start + start)
+        return self._archive.copy.read(self._start + start, self._start + min(end, self._size))
 
     def exists(self, path: str) -> bool:
         folder, name = os.path.split(path)

@@ -9,6 +9,7 @@ import threading
 from textual import events
 from textual.app import App
 
+from irlens_tui.model.failure import shortage
 from irlens_tui.model.problem import TraceError
 from irlens_tui.terminal.tty import end_with_terminal, stop_process_group
 from irlens_tui.ui.browser import Browser
@@ -29,18 +30,18 @@ class IrlensApp(App[None], inherit_bindings=False):
         super().__init__()
         self.theme = "ansi-dark"  # The terminal's own foreground and background, light or dark.
         self._settings, self._palette = settings, Theme(settings.colours or "dark", settings.ascii)
-        self._workspace = workspace
-        self._first: Browser | None = None
+        self._first: Browser | Workspace = workspace
+        """The workspace is held only until its browser is made, so that a reload can free it."""
         self.failure: TraceError | None = None
 
     def get_default_screen(self) -> Browser:
-        self._first = Browser(self._workspace, self._settings, self._palette, self)
+        self._first = Browser(self.workspace, self._settings, self._palette, self)
         return self._first
 
     @property
     def workspace(self) -> Workspace:
         """The user's inputs, as last loaded."""
-        return self._first.session.workspace if self._first else self._workspace
+        return self._first.session.workspace if isinstance(self._first, Browser) else self._first
 
     @property
     def browser(self) -> Browser:
@@ -92,6 +93,13 @@ class IrlensApp(App[None], inherit_bindings=False):
             self.pop_screen()
         else:
             self.exit()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """End with one line, in place of Textual's traceback, if the machine has run out of something."""
+        if cause := shortage(error):
+            self.fail(TraceError(cause))
+        else:
+            super()._handle_exception(error)
 
     def fail(self, error: TraceError) -> None:
         self.failure = error

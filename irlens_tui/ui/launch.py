@@ -1,15 +1,18 @@
-"""Sets up what Textual reads at import, then runs the app."""
+"""Sets up what Textual reads at import, then makes the app."""
 
 import os
+from typing import TYPE_CHECKING
 
 from irlens_tui.terminal.colours import default_scheme
 from irlens_tui.terminal.tty import has_utf8_locale
 from irlens_tui.ui.session.settings import Settings
 from irlens_tui.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from irlens_tui.ui.app import IrlensApp
 
-def run_browser(workspace: Workspace, settings: Settings) -> tuple[int, Workspace]:
-    """The exit code, and the inputs as last loaded."""
+
+def make_app(workspace: Workspace, settings: Settings) -> "IrlensApp":
     scheme = settings.colours or default_scheme(os.environ)
     os.environ |= {"TEXTUAL_ANIMATIONS": "none", "TEXTUAL_THEME": "ansi-dark", "TEXTUAL_FPS": "240"}
     os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", "standard" if scheme in ("16", "none") else "256")
@@ -18,8 +21,4 @@ def run_browser(workspace: Workspace, settings: Settings) -> tuple[int, Workspac
 
     from irlens_tui.ui.app import IrlensApp
 
-    app = IrlensApp(workspace, settings._replace(colours=scheme, ascii=not has_utf8_locale(os.environ)))
-    app.run()
-    if app.failure:
-        raise app.failure
-    return app.return_code or 0, app.workspace
+    return IrlensApp(workspace, settings._replace(colours=scheme, ascii=not has_utf8_locale(os.environ)))

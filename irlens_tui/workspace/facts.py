@@ -21,7 +21,8 @@ class Facts:
         """Also those that are not read yet."""
         self._records: dict[type, list[Any]] = {}
         self._problems: dict[Problem, None] = {}
-        self._unlisted = 0
+        self._unlisted: set[int] = set()
+        """The hashes of the problems past the limit."""
         self.damaged = False
         self.version = 0
         self._verdicts: dict[Callable[[Facts], bool], tuple[int, bool]] = {}
@@ -49,12 +50,12 @@ class Facts:
     def problems(self) -> list[Problem]:
         problems = list(self._problems)
         if self._unlisted:
-            problems.append(Problem("", f"and {self._unlisted} more problems"))
+            problems.append(Problem("", f"and {len(self._unlisted)} more problems"))
         return problems
 
     @property
     def problem_count(self) -> int:
-        return len(self._problems) + self._unlisted
+        return len(self._problems) + len(self._unlisted)
 
     def add(self, item: object) -> None:
         if isinstance(item, LaunchCount):
@@ -64,11 +65,13 @@ class Facts:
             known = self.kernels.get(item.node)
             self.kernels[item.node] = item if known is None else _updated(known, item)
         elif isinstance(item, Problem):
+            if item in self._problems or hash(item) in self._unlisted:
+                return  # A page that meets a problem reports it each time, and news would remake that page.
             self.damaged |= item.damage
             if len(self._problems) < MAX_PROBLEMS:
                 self._problems[item] = None
             else:
-                self._unlisted += 1
+                self._unlisted.add(hash(item))
         else:
             self._records.setdefault(type(item), []).append(item)
         self.version += 1  # Last, so that another thread never takes the old facts for the new version's.

@@ -45,13 +45,14 @@ class Inputs:
         self._waiting: dict[Source, int] = {}
         """Sources that no reader has claimed, with the size at which they were last looked at."""
         self._listed = False
-        self._archives: list[str] = []
+        self._archives: dict[str, Archive] = {}
         self.is_blank = any_text and list(paths) == [os.devnull]
         """It is the side of a comparison that git gives for a file that was added or deleted."""
         self.has_files = False
         self.refused: list[Problem] = []
         """Why a named file could not be opened."""
         self.pipes: list[Source] = []
+        self.spools: list[Spool] = []
         self._unrecognised: list[Source] = []
         """The files in folders that no reader has claimed."""
         self.watch = Watch()
@@ -68,6 +69,7 @@ class Inputs:
                     self._waiting[Source(path, self._options, explicit=True)] = -1
             elif stat.S_ISFIFO(mode):
                 spool = Spool(os.dup(0) if path == STDIN else os.open(path, os.O_RDONLY))
+                self.spools.append(spool)
                 self.pipes.append(
                     Source("stdin" if path == STDIN else path, self._options, spool, explicit=True)
                 )
@@ -151,8 +153,13 @@ class Inputs:
         if isinstance(source.raw, RawFile):
             self.watch.add(source.raw)
 
+    def close(self) -> None:
+        """Free the room that the unpacked archives take."""
+        for archive in list(self._archives.values()):
+            archive.copy.discard()
+
     def left_out(self) -> list[Source]:
-        hidden = (Source(path, self._options) for path in self._folders.hidden_files())
+        hidden = (Source(path, self._options, raw) for path, raw in self._folders.hidden_files())
         return [*self._unrecognised, *hidden]
 
     def _what_was_left_out(self) -> Iterator[Problem]:
@@ -163,7 +170,7 @@ class Inputs:
         if hidden := list(self._folders.hidden):
             names = first_few(hidden, _NAMES_LISTED)
             message = f"{len(hidden)} hidden folder(s) skipped; name one to open it: {names}"
-            yield Problem(", ".join(self._folders.paths), message, damage=False)
+            yield Problem(", ".join([*self._folders.paths, *self._archives]), message, damage=False)
 
     def _unpack_archives(self, open_pipes: Sequence[Source]) -> Iterator[Problem]:
         """Those that the user named. Their members wait in their place, like the files of a folder."""
@@ -176,12 +183,10 @@ class Inputs:
                 self.refused.append(Problem("", str(error)))
                 yield self.refused[-1]
                 continue
-            self._archives.append(source.path)
+            self._archives[source.path] = archive
             if isinstance(source.raw, RawFile):
                 self.watch.add(source.raw)
-            for member in archive.members():
-                if not member.name.startswith(".") and "/.git/" not in member.path[len(source.path) :]:
-                    self._waiting[member] = -1
+            self._waiting |= dict.fromkeys(self._folders.visible_members(archive.members()), -1)
             yield from archive.problems
 
     def _forget(self, source: Source) -> None:

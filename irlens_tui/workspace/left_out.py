@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import product, zip_longest
 
 from irlens_tui.model.problem import Problem
 from irlens_tui.storage.source import Source
@@ -11,7 +11,9 @@ from irlens_tui.workspace.workspace import Workspace
 
 
 def differing_files(old: Workspace, new: Workspace) -> Iterator[Problem]:
-    before, after = _by_place(old), _by_place(new)
+    # An archive usually holds one top folder, whose name differs between the runs.
+    alignments = product(_by_place(old), _by_place(new))
+    before, after = max(alignments, key=lambda sides: len(sides[0].keys() & sides[1].keys()))
     for place in before | after:
         sides = [side[place] for side in (before, after) if place in side]
         if not any(map(is_text, sides)):
@@ -25,10 +27,14 @@ def differing_files(old: Workspace, new: Workspace) -> Iterator[Problem]:
             yield Problem(sides[1].path, f"differs from {sides[0].path} but was not compared: {advice}")
 
 
-def _by_place(run: Workspace) -> dict[str, Source]:
-    """By the path inside its folder."""
+def _by_place(run: Workspace) -> Iterator[dict[str, Source]]:
+    """Yield the files by their paths inside the input, and again inside each folder that holds them all."""
     folders = [os.path.join(form, "") for path in run.paths for form in (path, os.path.normpath(path))]
-    return {
+    files = {
         min((source.path.removeprefix(folder) for folder in folders), key=len): source
         for source in run.left_out()
     }
+    yield files
+    while len({place.partition(os.sep)[:2] for place in files}) == 1 and os.sep in next(iter(files)):
+        files = {place.partition(os.sep)[2]: source for place, source in files.items()}
+        yield files

@@ -88,6 +88,7 @@ class _Team(Generic[Item, Result]):
         done: dict[int, Result] = {}
         # An item that fails here is done again by the first process, which reports the error in its turn.
         with suppress(Exception):
+            threading.Thread(target=_end_with_parent, daemon=True).start()
             for index in route:
                 if self._taken[index]:
                     break
@@ -95,6 +96,15 @@ class _Team(Generic[Item, Result]):
                 done[index] = self._work(self._items[index])
         with suppress(BrokenPipeError):
             sender.send(done)
+
+
+def _end_with_parent() -> None:
+    """Wait until the first process is gone, as after a `kill -9`, and end this fork at once."""
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _routes(items: int, processes: int) -> list[range]:

@@ -1,10 +1,10 @@
 """The opened inputs of one run, read into one tree."""
 
-import time
 from collections.abc import Callable, Hashable, Sequence
 
 from irlens_tui.model.node import RANK
 from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.storage.raw import Spool
 from irlens_tui.storage.source import ReadOptions, Source
 from irlens_tui.workspace.count_cache import CountCache
 from irlens_tui.workspace.inputs import Inputs
@@ -31,8 +31,8 @@ class Run(Workspace):
             self.loader.finish(key)
 
     def read(self) -> "Run":
-        while any(pipe.is_open_pipe for pipe in self._inputs.pipes):
-            time.sleep(0.01)
+        for spool in self.spools():
+            spool.drained.wait()
         self.loader.discover()
         self.loader.finish()
         self.check_not_empty()
@@ -51,6 +51,13 @@ class Run(Workspace):
         while self.loader.busy and self.is_empty():
             self.loader.step()
         self.loader.run(self._stop)
+
+    def close(self) -> None:
+        super().close()
+        self._inputs.close()
+
+    def spools(self) -> Sequence[Spool]:
+        return self._inputs.spools
 
     def _give_up(self, reason: str) -> None:
         self.tree.merge([Problem("", reason)])

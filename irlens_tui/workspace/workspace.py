@@ -9,6 +9,7 @@ from irlens_tui.diff.result import Counts
 from irlens_tui.model.cancel import Cancelled, cancelled_by
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.problem import Problem
+from irlens_tui.storage.raw import Spool
 from irlens_tui.storage.source import Source
 from irlens_tui.workspace.count_cache import CountCache
 from irlens_tui.workspace.counterparts import like_step
@@ -102,6 +103,10 @@ class Workspace(ABC):
     def has_rows(self, test: Callable[[Facts], bool]) -> bool:
         """Whether the facts of any of its runs pass the test."""
         return self.facts.passes(test)
+
+    def spools(self) -> Sequence[Spool]:
+        """Return the copies of the pipes that its runs read."""
+        return [spool for run in self.runs() for spool in run.spools()]
 
     def left_out(self) -> Sequence[Source]:
         """The files in its folders that are hidden or were not recognised."""

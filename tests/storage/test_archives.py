@@ -110,3 +110,25 @@ def test_the_oldest_tar_format_is_known_by_its_checksum(tmp_path):
     data[148:155] = b"%06o\0" % sum(data[:512])
     (tmp_path / "old.tar").write_bytes(data)
     assert cli("show", tmp_path / "old.tar", "--at", "a.hlo").out == HLO.decode()
+
+
+def test_a_hard_link_is_a_file(tmp_path):
+    (folder := tmp_path / "dump").mkdir()
+    (folder / "a.hlo").write_bytes(HLO)
+    (folder / "b.hlo").hardlink_to(folder / "a.hlo")
+    with tarfile.open(tmp_path / "bug.tar", "w") as tar:
+        tar.add(folder, "./dump")
+        assert tar.getmember("./dump/b.hlo").islnk()
+    assert records("ls", tmp_path / "bug.tar") == records("ls", folder)
+
+
+@pytest.mark.parametrize("side_file", ["config.yaml", ".env", ".cache/b.hlo", "sub/notes.txt"])
+@pytest.mark.parametrize("new_text,code", [(b"batch: 8\n", 0), (b"batch: 9\n", 2)])
+def test_side_files_count_as_in_the_unpacked_folders(tmp_path, side_file, new_text, code):
+    old = tar_of(tmp_path / "old.tgz", {"old/a.hlo": HLO, f"old/{side_file}": b"batch: 8\n"})
+    new = tar_of(tmp_path / "new.tgz", {"new/a.hlo": HLO, f"new/{side_file}": new_text})
+    old_folder = unpack(old, tmp_path) / "old"
+    new_folder = unpack(new, tmp_path) / "new"
+    assert cli("diff", old_folder, new_folder).code == code
+    assert cli("diff", old, new).code == code
+    assert cli("diff", old, new_folder).code == code

@@ -1,7 +1,10 @@
 """The job is run again while the browser is open."""
 
+import asyncio
+import gc
 import json
 import shutil
+import weakref
 
 from tests.helpers import DATA, read_bytes
 from tests.ui.driver import browsing
@@ -81,3 +84,18 @@ async def test_a_profile_that_was_seen_half_written_and_then_renamed_counts_once
         (tmp_path / "other.json.tmp").rename(tmp_path / "other.json")
         await ui.until("aten::mm      40")
         assert "problem" not in ui.status
+
+
+async def test_a_reload_frees_the_old_reading():
+    async with browsing(DATA / "xla/sharded.tar.xz") as ui:
+        old = weakref.ref(ui.app.workspace)
+        copies = [archive.copy for archive in old()._inputs._archives.values()]
+        await ui.press("ctrl+r")
+        await ui.until("Reloaded")
+        assert [copy.size() for copy in copies] == [0]
+        for _ in range(100):  # The old scan's thread takes a moment to end.
+            gc.collect()
+            if old() is None:
+                break
+            await asyncio.sleep(0.2)
+        assert old() is None

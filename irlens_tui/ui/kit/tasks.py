@@ -90,7 +90,10 @@ class Task:
                 outcome = partial(failed or self._tasks.complain, reason_for(error))
             self._tasks.post(partial(deliver, outcome))
 
-        threading.Thread(target=thread, daemon=True).start()
+        try:
+            threading.Thread(target=thread, daemon=True).start()
+        except RuntimeError as error:  # The user has no threads left.
+            self._tasks.post(partial(deliver, partial(failed or self._tasks.complain, reason_for(error))))
 
     def stream(
         self, work: Callable[[], Iterable[Result]], found: Callable[[list[Result]], object], ended: Failed

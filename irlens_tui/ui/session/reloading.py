@@ -1,5 +1,6 @@
 """Opens the inputs again after the job has rewritten them, and finds the way back to the user's place."""
 
+import gc
 import time
 from collections.abc import Callable
 
@@ -27,6 +28,7 @@ class Reloader:
 
     def _reopen(self) -> Workspace:
         """The old screen stays until there is a new one to show, or a reason why there is none."""
+        gc.collect()  # A reading is full of cycles, and this program collects rarely.
         while True:
             try:
                 fresh = self._session.workspace.reopened()
