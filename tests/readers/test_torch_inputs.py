@@ -184,12 +184,11 @@ def test_source_files_that_mention_these_formats_are_not_claimed():
     assert cli("ls", __file__).code == 2
 
 
-def test_tlparse_folder_has_functions_times_stacks_and_its_old_ids(tlparse):
+def test_tlparse_folder_has_functions_times_and_stacks(tlparse):
     run = opened(tlparse)
     assert find(run, "0_1").label == "0/1 forward mlp.py:13"
     assert find(run, "0_0").node.details()["where the time went"]["in all"] == "16.64 s"
     assert find(run, "0_0/kernels/cpp_fused_gelu_0").node.stacks()[0].frames[-1].line == 14
-    assert find(run, "dynamo_output_graph_2.txt").id == "0_0/dynamo_output_graph"
 
 
 def test_a_cache_lists_its_modules_in_order_with_their_kernels(cache):
@@ -306,4 +305,4 @@ def test_two_warm_starts_of_vllm_pair_whatever_their_order_of_loading(tmp_path):
     assert [row["status"] for row in rows] == ["same"] * 6
     rows = records("diff", old, warm_start("edited.log", "exp", "sin", "tan"))
     assert [row["ops"] for row in rows if row["status"] != "same"] == [{"cos": [1, 0], "tan": [0, 1]}] * 2
-    assert cli("show", old, "--at", "no_compile_id/aot_inference_graph").out == graph("sin")
+    assert cli("show", old, "--at", "graph_1/aot_inference_graph").out == graph("sin")

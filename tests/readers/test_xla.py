@@ -344,7 +344,10 @@ def test_following_a_folder_keeps_ids(dumps, tmp_path):
             shutil.copy(path, tmp_path)
         before, seen = seen, poll(workspace)
         assert len(before) < len(seen)
-        assert all(find(workspace, earlier) for earlier in set(before) - set(seen))  # It was nested since.
+        # These ids have gained a parent.
+        for earlier in set(before) - set(seen):
+            module, *_, suffix = earlier.split("/")
+            assert any(now.startswith(f"{module}/") and now.endswith(f"/{suffix}") for now in seen)
     assert sorted(seen) == sorted(row["id"] for row in records("ls", source))
     assert not workspace.facts.problems
 

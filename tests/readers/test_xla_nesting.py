@@ -97,7 +97,9 @@ WHOLE = [(None, "ir-no-opt"), ("ir-no-opt", "ir-with-opt"), ("ir-with-opt", "ptx
 def test_a_gpu_kernel_goes_by_its_name_with_its_three_stages(gpu):
     names = ("constants", "input_reduce_fusion_1", "input_transpose_fusion")
     assert kernels(gpu / "run1") == dict.fromkeys(names, WHOLE)
-    assert "@input_reduce_fusion_1(" in cli("show", gpu / "run1", "--at", "codegen/40/ir-no-opt").out
+    assert (
+        "@input_reduce_fusion_1(" in cli("show", gpu / "run1", "--at", "input_reduce_fusion_1/ir-no-opt").out
+    )
 
 
 def test_kernels_pair_whatever_their_numbers(gpu):
