@@ -4,7 +4,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows
-from irlens_tui.analysis.ops import op_rows
+from irlens_tui.analysis.ops import op_rows_of
+from irlens_tui.analysis.recordings import recordings_in
 from irlens_tui.analysis.row_pairing import Presence, pair_rows, presence
 from irlens_tui.model.records import Dims
 from irlens_tui.workspace.tree import Entry
@@ -74,7 +75,8 @@ def op_changes(runs: TwoRuns) -> list[FigureChange]:
 def _op_totals(run: Side) -> dict[str, dict[str, float]]:
     """By framework op, since instruction numbers and program ids differ between runs."""
     totals: dict[str, dict[str, float]] = {}
-    for row in op_rows(run.workspace) if run.top is None else ():
+    recordings = recordings_in(run.workspace.facts)
+    for row in op_rows_of(run.workspace, recordings[0]) if recordings and run.top is None else ():
         sums = totals.setdefault(row.op_name or row.name, {})
         for figure in OP_FIGURES:
             if (value := getattr(row, figure)) is not None:
@@ -83,7 +85,7 @@ def _op_totals(run: Side) -> dict[str, dict[str, float]]:
 
 
 def _kernels_of(run: Side) -> list[KernelRow]:
-    rows = kernel_rows(run.workspace)
+    rows = kernel_rows(run.workspace, recordings_in(run.workspace.facts)[:1])
     return [row for row in rows if row.entry and run.top in row.entry.lineage()] if run.top else rows
 
 

@@ -3,10 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from irlens_tui.analysis.kernel_names import short_name
 from irlens_tui.analysis.occupancy import occupancy
+from irlens_tui.analysis.recordings import Recording, recordings_in
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import Dims, Kernel, KernelLog, KernelRun, Origin
 from irlens_tui.model.stack import Frame
@@ -51,29 +52,44 @@ class KernelRow:
     ambiguous_with: tuple[str, ...] | None = None
     """Ids of the variants that a measured kernel could be, when nothing says which."""
     origin: Callable[[], Origin] | None = None
+    recording: str | None = None
 
     @property
     def id(self) -> str | None:
         return self.entry.id if self.entry else None
 
 
-def kernel_rows(workspace: Workspace) -> list[KernelRow]:
-    """In order of appearance; with a profile, the most time first."""
+def kernel_rows(workspace: Workspace, recordings: Sequence[Recording] | None = None) -> list[KernelRow]:
+    """List each recording's kernels with the most time first, and then those that were not measured."""
     with workspace.tree.lock:
         kernels, runs = list(workspace.facts.kernels.values()), workspace.facts.of(KernelRun)
     for log in {log.owner: log for log in workspace.facts.of(KernelLog)}.values():
         kernels += _listed(workspace, log)
     compiled = [(kernel, _compiled_row(workspace, kernel)) for kernel in kernels]
-    rows = [row for _, row in compiled]
-    if runs:
-        rows += _join(compiled, runs)
-        total = sum(row.total_us or 0 for row in rows)
-        for row in rows:
-            row.share_pct = 100 * row.total_us / total if total and row.total_us is not None else None
-        rows.sort(key=lambda row: -(row.total_us or 0))
+    by_name: defaultdict[str, list[tuple[Kernel, KernelRow]]] = defaultdict(list)
+    for kernel, row in compiled:
+        by_name[kernel.name].append((kernel, row))
+    rows: list[KernelRow] = []
+    measured: set[KernelRow] = set()
+    for recording in recordings_in(workspace.facts) if recordings is None else recordings:
+        joined = _join(by_name, [run for run in runs if run.path in recording.paths])
+        measured.update(joined)
+        rows += _timed_rows(joined, recording)
+    rows += [row for _, row in compiled if row not in measured]
     for row in rows:
         _add_occupancy(row)
     return rows
+
+
+def _timed_rows(joined: Mapping[KernelRow, Sequence[KernelRun]], recording: Recording) -> list[KernelRow]:
+    rows = []
+    for row, runs in joined.items():
+        rows.append(replace(row, recording=recording.name))
+        _add_timings(rows[-1], runs)
+    total = sum(row.total_us or 0 for row in rows)
+    for row in rows:
+        row.share_pct = 100 * row.total_us / total if total and row.total_us is not None else None
+    return sorted(rows, key=lambda row: -(row.total_us or 0))
 
 
 def _listed(workspace: Workspace, log: KernelLog) -> list[Kernel]:
@@ -106,11 +122,10 @@ def _compiled_row(workspace: Workspace, kernel: Kernel) -> KernelRow:
     )
 
 
-def _join(compiled: Sequence[tuple[Kernel, KernelRow]], runs: Sequence[KernelRun]) -> list[KernelRow]:
-    """Adds timings to the variants that ran, and returns rows for the other runs."""
-    by_name: defaultdict[str, list[tuple[Kernel, KernelRow]]] = defaultdict(list)
-    for kernel, row in compiled:
-        by_name[kernel.name].append((kernel, row))
+def _join(
+    by_name: Mapping[str, Sequence[tuple[Kernel, KernelRow]]], runs: Sequence[KernelRun]
+) -> dict[KernelRow, list[KernelRun]]:
+    """Group the runs under the row of the variant that ran, or under a new row if that is not known."""
     joined: defaultdict[KernelRow, list[KernelRun]] = defaultdict(list)
     others: dict[Hashable, KernelRow] = {}
     for run in runs:
@@ -134,9 +149,7 @@ def _join(compiled: Sequence[tuple[Kernel, KernelRow]], runs: Sequence[KernelRun
                 ids = tuple(row.id or row.name for row in candidates)
                 others[key] = KernelRow(run.name, ambiguous_with=ids or None)
             joined[others[key]].append(run)
-    for row, own_runs in joined.items():
-        _add_timings(row, own_runs)
-    return list(others.values())
+    return joined
 
 
 def _candidates(run: KernelRun, named: Sequence[tuple[Kernel, KernelRow]]) -> list[KernelRow]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from irlens_tui.analysis.compiled_ops import TracePlace, places_of
 from irlens_tui.analysis.kernels import summed_counters
+from irlens_tui.analysis.recordings import Recording, recordings_in
 from irlens_tui.analysis.roofline import bound_by
 from irlens_tui.model.problem import Problem
 from irlens_tui.model.records import OpGrouping, OpLog, OpRun, Origin, Peaks
@@ -41,12 +42,21 @@ class OpRow:
     entry: Entry | None
     entry_line: int | None
     """With `entry`: the compile, or the HLO instruction, in a trace of the same run."""
+    recording: str | None
 
 
 def op_rows(workspace: Workspace, grouping: OpGrouping = "op") -> list[OpRow]:
-    """The most time first. The same op in several profiles, such as those of a job's hosts, is one row."""
+    """List the ops of each recording in turn."""
+    recordings = recordings_in(workspace.facts)
+    return [row for recording in recordings for row in op_rows_of(workspace, recording, grouping)]
+
+
+def op_rows_of(workspace: Workspace, recording: Recording, grouping: OpGrouping = "op") -> list[OpRow]:
+    """List one recording's ops with the most time first. The same op on several workers is one row."""
     runs: dict[Hashable, OpRun] = {}
     for log in workspace.facts.of(OpLog):
+        if log.path not in recording.paths:
+            continue
         for run in log.read(grouping):
             if isinstance(run, Problem):
                 workspace.tree.merge([run])
@@ -56,7 +66,10 @@ def op_rows(workspace: Workspace, grouping: OpGrouping = "op") -> list[OpRow]:
             costed = (*key, run.flops is None, run.bytes is None)
             runs[costed] = _together(runs[costed], run) if costed in runs else run
     places = places_of(workspace.tree, {run.compiled for run in runs.values() if run.compiled})
-    rows = (_row(run, places.get(run.compiled) if run.compiled else None, grouping) for run in runs.values())
+    rows = (
+        _row(run, places.get(run.compiled) if run.compiled else None, grouping, recording)
+        for run in runs.values()
+    )
     return sorted(rows, key=lambda row: (-(row.device_us or 0), -row.self_us))
 
 
@@ -83,7 +96,7 @@ def _together(first: OpRun, second: OpRun) -> OpRun:
     )
 
 
-def _row(run: OpRun, place: TracePlace | None, grouping: OpGrouping) -> OpRow:
+def _row(run: OpRun, place: TracePlace | None, grouping: OpGrouping, recording: Recording) -> OpRow:
     seconds = (run.self_us if run.cost_us is None else run.cost_us) / 1e6
     rate = run.flops / 1e9 / seconds if run.flops is not None and seconds > 0 else None
     bandwidth = run.bytes / _GIB / seconds if run.bytes is not None and seconds > 0 else None
@@ -115,4 +128,5 @@ def _row(run: OpRun, place: TracePlace | None, grouping: OpGrouping) -> OpRow:
         source=run.source,
         entry=entry,
         entry_line=entry_line,
+        recording=recording.name,
     )

@@ -91,6 +91,8 @@ class TuningLog(NamedTuple):
     """Tunings are worked out on request, when the compilations that they name are known."""
 
     read: Callable[[], Iterable[Tuning]]
+    has_tunings: bool = False
+    """True if that is known without reading them."""
 
 
 class Origin(NamedTuple):
@@ -105,6 +107,17 @@ class Launchers(NamedTuple):
 
     ops: tuple[str, ...]
     lines: tuple[Frame, ...]
+
+
+class Profile(NamedTuple):
+    """One file from a profiler. Its measurements name it by `path`."""
+
+    path: str
+    framework: str = ""
+    job: Hashable = None
+    """Equal for the files that the workers of one job wrote. None for a file that stands alone."""
+    worker: Hashable = None
+    """The rank or host within that job."""
 
 
 class GpuBusy(NamedTuple):
@@ -143,6 +156,8 @@ class KernelRun:
     origin: Callable[[], Origin] | None = None
     launchers: Callable[[], Launchers | None] | None = None
     """Quick. None until the scan has come that far, or if the profile is too large for it."""
+    path: str = ""
+    """The path of its Profile."""
 
 
 class Compiled(NamedTuple):
@@ -202,3 +217,5 @@ class OpLog(NamedTuple):
     """Calls that differ in what they are grouped by must be runs of their own."""
     step: str = ""
     """If its ops are the instructions of a compiler's step: that step's name."""
+    path: str = ""
+    """The path of its Profile."""

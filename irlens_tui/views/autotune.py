@@ -9,6 +9,7 @@ from irlens_tui.model.records import TuningLog
 from irlens_tui.model.wording import duration
 from irlens_tui.report.page import Target
 from irlens_tui.report.table import Column, Table, column, fields_of
+from irlens_tui.views.advice import Missing
 from irlens_tui.views.targets import Compare, Lookup
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.facts import Facts
@@ -17,7 +18,10 @@ from irlens_tui.workspace.workspace import Workspace
 _FIELDS = ("name", "key", "config", "hash", "median_ms", "winner", "failed", "id", "tuning")
 _CONFIG_COLUMNS = 120
 _DERIVED = "Tunings without times are worked out from benchmark launches: the trace has no autotune events."
-_EMPTY = "No autotuning was recorded: that takes a Triton trace with autotune events or benchmark launches."
+_EMPTY = Missing(
+    "No autotuning was found here.",
+    {"Triton": "Trace with TRITON_TRACE_LAUNCH=1, or cache it with TRITON_CACHE_AUTOTUNING=1."},
+)
 
 
 def _result(row: TrialRow) -> str:
@@ -30,7 +34,7 @@ def _against_winner(workspace: Workspace, rows: Sequence[TrialRow], row: TrialRo
     from irlens_tui.views.beside_winner import beside_winner  # What it imports would slow the start.
 
     if row.entry is None:
-        raise NotRecorded("This config has no recorded compilation")
+        raise NotRecorded("The input does not show which compilation is this config's")
     winner = next((other for other in rows if other.tuning == row.tuning and other.winner), None)
     if winner is None or winner is row or winner.entry is None:
         return Compare(row.entry, None)
@@ -68,7 +72,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     return Table(
         columns,
         rows,
-        _EMPTY,
+        _EMPTY.explain(workspace),
         fields_of(*_FIELDS),
         notes=notes,
         target=partial(_against_winner, workspace, rows),
@@ -79,6 +83,8 @@ def _has_rows(facts: Facts) -> bool:
     """Only a second variant of a kernel's name makes it worth reading the tunings."""
     if not facts.has(TuningLog):
         return False
+    if any(log.has_tunings for log in facts.of(TuningLog)):
+        return True
     kernels = list(facts.kernels.values())
     return len({kernel.name for kernel in kernels}) < len(kernels)
 

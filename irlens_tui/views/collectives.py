@@ -14,6 +14,7 @@ from irlens_tui.model.wording import number, plural, size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.advice import Missing
 from irlens_tui.views.change_rows import (
     PLACE_COLUMN,
     STATUS_COLUMN,
@@ -35,9 +36,9 @@ from irlens_tui.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from irlens_tui.analysis.program.collectives import Communication, SearchedPrograms
 
-_NO_PROGRAM = (
-    "Collectives are unknown: no final HLO or FX graph was found here. "
-    "XLA_FLAGS=--xla_dump_to=DIR or TORCH_TRACE=dir records one."
+_NO_PROGRAM = Missing(
+    "Collectives are unknown: no final HLO or FX graph was found here.",
+    {"XLA": "XLA_FLAGS=--xla_dump_to=DIR records one.", "PyTorch": "TORCH_TRACE=dir records one."},
 )
 _NOTE = (
     "A size is that of the result on one device. An op in a loop counts once. "
@@ -54,9 +55,9 @@ def _programs(
     return programs_in(workspace, top, gaps, with_origins), gaps.sentences()
 
 
-def _why_empty(searched: int) -> str:
+def _why_empty(workspace: Workspace, searched: int) -> str:
     if not searched:
-        return _NO_PROGRAM
+        return _NO_PROGRAM.explain(workspace)
     programs = plural(searched, "final program")
     return f"No collectives in {programs}. Those called outside compiled code are not recorded."
 
@@ -115,7 +116,13 @@ def _table(workspace: Workspace, request: Request) -> Table:
     ]
     notes = [*_totals(rows), _NOTE]
     return Table(
-        columns, rows, _why_empty(programs.searched), _record, notes=notes, target=_target, caveats=caveats
+        columns,
+        rows,
+        _why_empty(workspace, programs.searched),
+        _record,
+        notes=notes,
+        target=_target,
+        caveats=caveats,
     )
 
 
@@ -136,7 +143,7 @@ def _both_runs(
             continue
         programs, own = _programs(side.workspace, side.top, with_origins)
         found.append(programs.communications if programs.searched and programs.is_whole else None)
-        caveats.append(own if programs.searched else [_NO_PROGRAM])
+        caveats.append(own if programs.searched else [_NO_PROGRAM.explain(side.workspace)])
     return found, pages.by_run(*caveats)
 
 
@@ -193,7 +200,9 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
         field_column("name", "name", 32),
         Column("program", lambda change: change.entry.id if has_several else None),
     ]
-    empty = _NO_PROGRAM if None in (before, after) else "Neither run's final programs have collectives."
+    empty = "Neither run's final programs have collectives."
+    if None in (before, after):
+        empty = _NO_PROGRAM.explain(runs)
     notes = [*_changed_totals(before, after), _NOTE]
     return change_table(columns, changes, empty, notes, caveats)
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from irlens_tui.analysis.kernels import KernelRow
 from irlens_tui.analysis.ops import OpRow
+from irlens_tui.analysis.recordings import recordings_in
 from irlens_tui.model.node import RANK
 from irlens_tui.model.records import GpuBusy
 from irlens_tui.model.stack import Frame
@@ -20,6 +21,7 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 ESTIMATE_NOTE = f"{ESTIMATE} marks an estimate."
+RECORDING = Column("recording", lambda row: row.recording, max_width=80)
 _BAR_CELLS = 8
 
 
@@ -38,8 +40,11 @@ def place_fields(frame: Frame | None) -> dict[str, object]:
 def busy_lead(workspace: Workspace) -> str:
     """A kernel's share of the kernels' time means little without this."""
     gpus = sorted(workspace.facts.of(GpuBusy), key=lambda gpu: gpu.busy_us / gpu.span_us)
+    shares = " to ".join(dict.fromkeys(gpu.percent for gpu in gpus[:1] + gpus[-1:]))
+    if (count := len(recordings_in(workspace.facts))) > 1:
+        busy = f" A GPU was busy for {shares} of the time from its first kernel to its last." if gpus else ""
+        return f"{count} recordings are listed one after another, the last one first.{busy}"
     if len(gpus) > 1:
-        shares = " to ".join(dict.fromkeys((gpus[0].percent, gpus[-1].percent)))
         return f"{len(gpus)} GPUs were busy for {shares} of the time from their first kernel to their last."
     if gpus:
         span = duration(gpus[0].span_us)

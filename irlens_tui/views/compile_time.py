@@ -12,6 +12,7 @@ from irlens_tui.model.wording import duration, number
 from irlens_tui.report.page import Section, Target, text_line
 from irlens_tui.report.table import Column, Table, shorten
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.advice import Missing
 from irlens_tui.views.change_rows import ChangeRow, change_column, change_table, change_text, field_column
 from irlens_tui.views.charts import bar
 from irlens_tui.views.table_sections import remarks, row_sections
@@ -24,7 +25,9 @@ from irlens_tui.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from irlens_tui.analysis.program.phases import CompileTime, Phase, Totals
 
-_EMPTY = "Compile time is unknown: no timed phase was found here. TORCH_TRACE=dir records them."
+_EMPTY = Missing(
+    "Compile time is unknown: no timed phase was found here.", {"PyTorch": "TORCH_TRACE=dir records them."}
+)
 _NAME_COLUMNS = 44
 """With the indent. The figures take the rest of 76 columns."""
 _MIN_NAME_COLUMNS = 12
@@ -87,7 +90,7 @@ def _longest(phase: Phase) -> Target | None:
     return GoTo(phase.longest_in) if phase.longest_in else None
 
 
-def _phase_table(time: CompileTime, caveats: list[str], top: Entry | None) -> Table:
+def _phase_table(workspace: Workspace, time: CompileTime, caveats: list[str], top: Entry | None) -> Table:
     columns = [
         Column("phase", lambda row: row.phase.name),
         Column("count", lambda row: _record(row)["count"], number, numeric=True),
@@ -99,12 +102,18 @@ def _phase_table(time: CompileTime, caveats: list[str], top: Entry | None) -> Ta
     rows = [_PhaseRow(top, phase) for phase in time.phases]
     notes = [_summary(time.totals)] if rows else []
     return Table(
-        columns, rows, _EMPTY, _record, notes=notes, target=lambda row: _longest(row.phase), caveats=caveats
+        columns,
+        rows,
+        _EMPTY.explain(workspace),
+        _record,
+        notes=notes,
+        target=lambda row: _longest(row.phase),
+        caveats=caveats,
     )
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
-    return _phase_table(*_time(workspace, request.within), request.within)
+    return _phase_table(workspace, *_time(workspace, request.within), request.within)
 
 
 def _figures(time: CompileTime, name: str) -> Mapping[str, float | None]:
@@ -138,8 +147,11 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
         change_column("total", "total_us", duration),
     ]
     summary = _changed_summary(old.totals, new.totals)
-    caveats = pages.by_run(old_caveats if old.phases else [_EMPTY], new_caveats if new.phases else [_EMPTY])
-    return change_table(columns, changes, _EMPTY, [summary], caveats)
+    caveats = pages.by_run(
+        old_caveats if old.phases else [_EMPTY.explain(runs.old.workspace)],
+        new_caveats if new.phases else [_EMPTY.explain(runs.new.workspace)],
+    )
+    return change_table(columns, changes, _EMPTY.explain(runs), [summary], caveats)
 
 
 def _tree(parent: Phase, whole: float, depth: int, path: str) -> list[Section]:
@@ -189,7 +201,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
         below = list(row_sections(table))
     else:
         time, caveats = _time(workspace, None)
-        table = _phase_table(time, caveats, None)
+        table = _phase_table(workspace, time, caveats, None)
         header = f"{'':{_NAME_COLUMNS + _BAR_CELLS + 1}} {'total':>8} {'self':>8} {'runs':>4}"
         below = [
             Section([("by self time", "faint")], list(row_sections(table)), name="phases by self time"),

@@ -12,6 +12,7 @@ from irlens_tui.model.wording import duration, number, plural
 from irlens_tui.report.page import Section, Target
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.advice import Missing
 from irlens_tui.views.change_rows import STATUS_COLUMN, ChangeRow, change_table, change_text
 from irlens_tui.views.columns import place_fields, place_text
 from irlens_tui.views.table_sections import table_page
@@ -24,7 +25,10 @@ from irlens_tui.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from irlens_tui.analysis.program.compiles import Cause, Compile
 
-_EMPTY = "Compiles are unknown: none of torch.compile's was found here. TORCH_TRACE=dir records them."
+_EMPTY = Missing(
+    "Compiles are unknown: none of torch.compile's was found here.",
+    {"PyTorch": "TORCH_TRACE=dir records them."},
+)
 _NOTE = "A backward that was compiled later is not in these times; the time table has it."
 _COMPARED = ("cache", "recompile_reason", "graph_break", "failed")
 
@@ -117,7 +121,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     return Table(
         columns,
         rows,
-        _EMPTY,
+        _EMPTY.explain(workspace),
         _record,
         notes=[_counts_text(rows), _NOTE],
         target=lambda row: GoTo(row.entry),
@@ -134,7 +138,14 @@ def _both_runs(runs: TwoRuns, top: Entry | None) -> tuple[list[Compile], list[Co
     (old, old_caveats), (new, new_caveats) = (
         _compiles(side.workspace, side.top) if side else ([], []) for side in pages.sides_of(runs, top)
     )
-    return old, new, pages.by_run(old_caveats if old else [_EMPTY], new_caveats if new else [_EMPTY])
+    return (
+        old,
+        new,
+        pages.by_run(
+            old_caveats if old else [_EMPTY.explain(runs.old.workspace)],
+            new_caveats if new else [_EMPTY.explain(runs.new.workspace)],
+        ),
+    )
 
 
 def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
@@ -163,7 +174,7 @@ def _compared_table(runs: TwoRuns, before: list[Compile], after: list[Compile], 
         Column("what changed", _changed_fields),
     ]
     notes = [_changed_counts_text(before, after), _NOTE]
-    return change_table(columns, changes, _EMPTY, notes, caveats)
+    return change_table(columns, changes, _EMPTY.explain(runs), notes, caveats)
 
 
 def _changed_time(change: ChangeRow) -> str | None:

@@ -12,8 +12,10 @@ from irlens_tui.analysis.figure_changes import (
     op_changes,
 )
 from irlens_tui.analysis.kernel_names import short_name
+from irlens_tui.analysis.recordings import recordings_in
 from irlens_tui.model.wording import duration, number, size
 from irlens_tui.report.table import ESTIMATE, Column, Table
+from irlens_tui.terminal.safe_text import safe
 from irlens_tui.views.change_rows import IN_ONE_RUN, change_text, figure_fields
 from irlens_tui.views.columns import dims, entry_target, variant_label
 from irlens_tui.views.view import Request
@@ -50,7 +52,20 @@ def _record(change: FigureChange) -> Mapping[str, object]:
     return {**about, **figure_fields(change.figures, change.difference), "estimated": change.estimates}
 
 
+def _chosen_recordings(runs: TwoRuns) -> list[str]:
+    """Say which recording was compared, for each side that has several."""
+    sentences = []
+    for side in (runs.old, runs.new):
+        names = [recording.name for recording in recordings_in(side.workspace.facts)]
+        if len(names) > 1:
+            sentences.append(
+                safe(f"{side.title} has {len(names)} recordings; only the last, {names[0]}, is compared.")
+            )
+    return sentences
+
+
 def _table(
+    runs: TwoRuns,
     title: str,
     changes: Sequence[FigureChange],
     figures: Sequence[str],
@@ -69,12 +84,22 @@ def _table(
         Column("grid", lambda change: " → ".join(map(dims, change.grids)) or None),
     ]
     notes = ["old → new, the worst regression first."]
-    return Table(columns, changes, f"Neither run has {title}s.", _record, notes=notes, target=entry_target)
+    chosen = _chosen_recordings(runs)
+    return Table(
+        columns,
+        changes,
+        f"Neither run has {title}s.",
+        _record,
+        notes=notes,
+        target=entry_target,
+        caveats=chosen,
+        lead=" ".join(chosen),
+    )
 
 
 def compared_kernels(runs: TwoRuns, request: Request) -> Table:
-    return _table("kernel", kernel_changes(runs), KERNEL_FIGURES, short_name)
+    return _table(runs, "kernel", kernel_changes(runs), KERNEL_FIGURES, short_name)
 
 
 def compared_ops(runs: TwoRuns, request: Request) -> Table:
-    return _table("op", op_changes(runs), OP_FIGURES)
+    return _table(runs, "op", op_changes(runs), OP_FIGURES)

@@ -22,9 +22,9 @@ _FIELDS_OF = fields_of(
     *("id", "name", "hash", "launches", "benchmark_launches", "num_warps", "num_stages", "shared_bytes"),
     *("registers", "spill_bytes", "occupancy_pct", "cache_hit", "compile_us", "grid", "block", "total_us"),
     *("mean_us", "min_us", "max_us", "op", "estimated", "arch", "occupancy_limiter", "timed_launches"),
-    *("tensor_cores", "counters", "ambiguous_with"),
+    *("tensor_cores", "counters", "ambiguous_with", "recording"),
 )
-_HEADLINE_COLUMNS = ("launches", "total", "share", "regs", "spills", "shared", "occ", "occ %")
+_HEADLINE_COLUMNS = ("recording", "launches", "total", "share", "regs", "spills", "shared", "occ", "occ %")
 _COMPARED = ("total_us", "registers", "spill_bytes", "shared_bytes", "launches")
 _WHY_ESTIMATED = {
     "registers": "SASS only suggests a register count.",
@@ -50,6 +50,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
 
     columns = [
         Column("kernel", lambda row: row.name, short_name, max_width=48),
+        shared.RECORDING,
         Column("variant", variant, max_width=40),
         Column(
             "launches",

@@ -13,13 +13,16 @@ from irlens_tui.analysis.launches import (
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.wording import number, value_text
 from irlens_tui.report.table import Column, Table
+from irlens_tui.views.advice import Missing
 from irlens_tui.views.columns import variant_label
 from irlens_tui.views.view import Request
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
-NO_LAUNCHES = "No launches were recorded. Trace with TRITON_TRACE_LAUNCH=1 to get them."
+NO_LAUNCHES = Missing(
+    "No launches were recorded.", {"Triton": "Trace with TRITON_TRACE_LAUNCH=1 to get them."}
+)
 _VALUES_SHOWN = 8
 
 
@@ -73,6 +76,8 @@ def launch_table(workspace: Workspace, request: Request) -> Table:
         Column("field", lambda row: row.field),
         Column("values", values),
     ]
-    empty = "Nothing varies between the launches of any kernel." if summaries else NO_LAUNCHES
+    empty = (
+        "Nothing varies between the launches of any kernel." if summaries else NO_LAUNCHES.explain(workspace)
+    )
     rows = [FieldRow(summary, *field) for summary in summaries for field in summary.varying().items()]
     return Table(columns, rows, empty, _field_record)

@@ -43,7 +43,9 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     if workspace.has_two_runs:
         yield paragraph(_TWO_RUNS, "faint")
     elif not kernels:
-        yield paragraph(_ELSEWHERE if workspace.facts.launch_counts else NO_LAUNCHES, "faint")
+        yield paragraph(
+            _ELSEWHERE if workspace.facts.launch_counts else NO_LAUNCHES.explain(workspace), "faint"
+        )
     else:
         labels = Labels()
         for at, summary in enumerate(launches.summarise_launches(workspace, kernels, request.benchmarks)):

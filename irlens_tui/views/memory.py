@@ -15,6 +15,7 @@ from irlens_tui.model.wording import plural, size
 from irlens_tui.report.page import Parts, Section, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.advice import Missing
 from irlens_tui.views.change_rows import (
     PLACE_COLUMN,
     ChangeRow,
@@ -36,9 +37,9 @@ from irlens_tui.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from irlens_tui.analysis.program.memory import LiveBuffer, Memory
 
-_EMPTY = (
-    "Memory is unknown: no buffer assignment with live ranges was found here. "
-    "XLA_FLAGS=--xla_dump_to=DIR records both."
+_EMPTY = Missing(
+    "Memory is unknown: no buffer assignment with live ranges was found here.",
+    {"XLA": "XLA_FLAGS=--xla_dump_to=DIR records both."},
 )
 # The `{1,0}` of `f32[8,8]{1,0}`.
 _LAYOUT = re.compile(r"\{[^{}]*\}")
@@ -111,7 +112,7 @@ def _buffer_table(workspace: Workspace, found: list[Memory], gaps: Gaps) -> Tabl
     return Table(
         columns,
         rows,
-        _EMPTY,
+        _EMPTY.explain(workspace),
         _record,
         notes=[*notes, _NOTE],
         target=lambda row: GoTo(row.entry, row.ir_line),
@@ -159,7 +160,7 @@ def _pairs(runs: TwoRuns, top: Entry | None) -> tuple[list[_Pair], list[str]]:
         found, gaps = _memories(side.workspace, side.top)
         caveats[index] = gaps.sentences() + _space_notes(found)
         if not found and not caveats[index]:
-            caveats[index] = [_EMPTY]
+            caveats[index] = [_EMPTY.explain(side.workspace)]
         for memory in found:
             shown = runs.standing_for(memory.entry) or memory.entry
             pairs.setdefault(shown, _Pair(shown)).sides[index] = memory
@@ -216,7 +217,7 @@ def _compared_table(runs: TwoRuns, pairs: list[_Pair], caveats: list[str]) -> Ta
         f"reserved {change_text(pair.figure('reserved_bytes'), size)}."
         for pair in pairs
     ]
-    return change_table(columns, rows, _EMPTY, notes, caveats)
+    return change_table(columns, rows, _EMPTY.explain(runs), notes, caveats)
 
 
 def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
@@ -250,7 +251,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     """The module with the highest peak in full. The others are read when they are opened."""
     modules, caveats = _modules(workspace, None)
     if not modules:
-        yield paragraph(_EMPTY, "faint")
+        yield paragraph(_EMPTY.explain(workspace), "faint")
     if others := [Section(line, target=page) for line, page in modules[1:]]:
         yield Section([(f"{plural(len(others), 'other module')}", "faint")], others, name="other modules")
     if modules:

@@ -1,5 +1,6 @@
 """The op table of a profile."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from irlens_tui.analysis.ops import NO_LINE, OpRow, op_rows
@@ -8,8 +9,10 @@ from irlens_tui.model.wording import duration, number
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.terminal.safe_text import safe
+from irlens_tui.views.advice import Missing
 from irlens_tui.views.columns import (
     ESTIMATE_NOTE,
+    RECORDING,
     busy_lead,
     counter_columns,
     counter_notes,
@@ -27,9 +30,20 @@ from irlens_tui.workspace.workspace import Workspace
 
 _FIELDS_OF = fields_of(
     *("name", "program", "op_name", "type", "count", "total_us", "self_us", "gflop_per_s", "gib_per_s"),
-    *("intensity", "bound_by", "estimated", "counters", "device_us"),
+    *("intensity", "bound_by", "estimated", "counters", "device_us", "recording"),
 )
 _OP_WIDTH = 40
+_NO_OPS = Missing(
+    "No ops: they come from a framework's profile.",
+    {
+        "PyTorch": "torch.profiler records them with CPU activity.",
+        "XLA": "jax.profiler.trace(DIR) records them.",
+    },
+)
+_NO_LINES = Missing(
+    "Some ops have no line of yours.",
+    {"PyTorch": "PyTorch records lines only with with_stack=True, and then those where functions begin."},
+)
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
@@ -42,16 +56,19 @@ def _table(workspace: Workspace, request: Request) -> Table:
     def time_of(row: OpRow) -> float:
         return (row.device_us or 0) if on_gpu else row.self_us
 
-    whole = sum(map(time_of, rows))
+    totals: defaultdict[str | None, float] = defaultdict(float)
+    for row in rows:
+        totals[row.recording] += time_of(row)
     columns = [
         Column("line" if by_line else "op", lambda row: row.name, max_width=_OP_WIDTH),
+        RECORDING,
         Column("shapes", lambda row: row.shape if request.grouping == "shape" else None, max_width=40),
         Column("type", lambda row: row.type if row.type != row.name else None, max_width=20),
         column("count", "count", number),
         column("on GPU", "device_us", duration),
         Column(
             "share",
-            lambda row: 100 * time_of(row) / whole if whole and time_of(row) else None,
+            lambda row: 100 * time_of(row) / totals[row.recording] if time_of(row) > 0 else None,
             share,
             numeric=True,
         ),
@@ -74,9 +91,9 @@ def _table(workspace: Workspace, request: Request) -> Table:
             number(peak) if peak else "unknown" for peak in (peaks.gflop_per_s, peaks.gib_per_s)
         )
         notes.append(f"Peaks of {safe(peaks.device)}: {rate} GFLOP/s, {bandwidth} GiB/s ({peaks.basis}).")
-    empty = "No ops: they come from an xplane, or a Kineto profile that recorded CPU activity."
+    empty = _NO_OPS.explain(workspace)
     if request.grouping == "line" and any(row.name == NO_LINE for row in rows):
-        notes.append("PyTorch records lines only with with_stack=True, and then those where functions begin.")
+        notes.append(_NO_LINES.explain(workspace))
     notes += counter_notes(counters)
     return Table(columns, rows, empty, _record, notes=notes, target=_in_trace, lead=busy_lead(workspace))
 
@@ -96,7 +113,7 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
         return ()
     table = _table(workspace, Request())
     return first_rows(
-        "ops", table, rows_within(table.rows, entry), ("op", "count", "on GPU", "self", "total")
+        "ops", table, rows_within(table.rows, entry), ("op", "recording", "count", "on GPU", "self", "total")
     )
 
 

@@ -12,6 +12,7 @@ from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views import program_pages as pages
+from irlens_tui.views.advice import Missing
 from irlens_tui.views.change_rows import STATUS_COLUMN, ChangeRow, change_table, field_column
 from irlens_tui.views.targets import Compare, GoTo, Lookup, OpenTab
 from irlens_tui.views.view import Request, View
@@ -22,9 +23,9 @@ from irlens_tui.workspace.workspace import Workspace
 if TYPE_CHECKING:
     from irlens_tui.analysis.program.ranks import RankComparison, RankDifference
 
-_NO_RANKS = (
-    "Whether ranks part is unknown: that takes the PyTorch logs of two or more. "
-    "Record each with TORCH_TRACE=dir, and open the folder."
+_NO_RANKS = Missing(
+    "Whether ranks part is unknown: that takes the PyTorch logs of two or more.",
+    {"PyTorch": "Record each with TORCH_TRACE=dir, and open the folder."},
 )
 _EAGER = "Collectives outside compiled code are not recorded."
 
@@ -40,11 +41,11 @@ def _groups_text(groups: Sequence[Sequence[int]]) -> str:
     return " | ".join(map(rank_list, groups))
 
 
-def _verdict(comparison: RankComparison, caveats: Sequence[str]) -> str:
+def _verdict(run: Workspace, comparison: RankComparison, caveats: Sequence[str]) -> str:
     if comparison.differences:
         return f"The ranks part into {len(comparison.groups):,} groups: {_groups_text(comparison.groups)}"
     if not comparison.compared:
-        return _NO_RANKS
+        return _NO_RANKS.explain(run)
     compared = ", ".join(f"{aspect} ({len(names):,})" for aspect, names in comparison.compared.items())
     verdict = f"No difference between {_groups_text(comparison.groups)} in what was compared: {compared}."
     return f"{verdict} The rest is unknown." if caveats else verdict
@@ -78,7 +79,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         Column("groups", lambda row: _groups_text(row.groups), max_width=40),
         Column("detail", lambda row: row.detail),
     ]
-    verdict = _verdict(comparison, caveats)
+    verdict = _verdict(workspace, comparison, caveats)
     empty = f"{verdict} {_EAGER}" if comparison.compared else verdict
     return Table(
         columns,
@@ -112,7 +113,10 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
         field_column("compile", "compile"),
         field_column("detail", "detail"),
     ]
-    verdicts = pages.by_run([_verdict(before, old_caveats)], [_verdict(after, new_caveats)])
+    verdicts = pages.by_run(
+        [_verdict(runs.old.workspace, before, old_caveats)],
+        [_verdict(runs.new.workspace, after, new_caveats)],
+    )
     caveats = pages.by_run(old_caveats, new_caveats)
     return change_table(columns, changes, " ".join(verdicts), verdicts, caveats)
 
@@ -138,7 +142,7 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
         if unread := run.unread_ranks():  # An overview must not set off reading them all.
             verdicts.append([f"{plural(unread, 'rank')} not read yet; Enter reads and compares them."])
         else:
-            verdicts.append([_verdict(*_compare(run))])
+            verdicts.append([_verdict(run, *_compare(run))])
     for line in pages.by_run(*verdicts) if len(runs) > 1 else verdicts[0]:
         yield Section([(line, "")], target=OpenTab("ranks"), wraps=True)
 

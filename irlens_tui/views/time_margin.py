@@ -6,6 +6,7 @@ from irlens_tui.analysis.ops import op_rows
 from irlens_tui.model.records import OpLog
 from irlens_tui.model.wording import duration, plural
 from irlens_tui.report.page import Margin
+from irlens_tui.terminal.safe_text import safe
 from irlens_tui.views.charts import bar
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
@@ -21,8 +22,10 @@ def time_margin(run: Workspace, step: Entry) -> Margin:
     """Reads the input, so not for the UI thread."""
     times: dict[int, float] = {}
     counts: Counter[int] = Counter()
-    for row in op_rows(run):
-        if row.entry is step and row.entry_line is not None:
+    rows = [row for row in op_rows(run) if row.entry is step]
+    recording = rows[0].recording if rows else None
+    for row in rows:
+        if row.recording == recording and row.entry_line is not None:
             times[row.entry_line] = times.get(row.entry_line, 0) + row.self_us
             counts[row.entry_line] += row.count
     whole = sum(times.values())
@@ -30,7 +33,8 @@ def time_margin(run: Workspace, step: Entry) -> Margin:
         return Margin()
     most = max(times.values())
     digits = max(len(duration(time)) for time in times.values())
-    margin = Margin(width=digits + _BAR_CELLS + 2, legend="each instruction's total time in the profile")
+    legend = f"each instruction's total time in {safe(recording or 'the profile')}"
+    margin = Margin(width=digits + _BAR_CELLS + 2, legend=legend)
     for line, time in times.items():
         figure = f"{duration(time):>{digits}} "
         margin.cells[line] = [(figure, "faint"), (f"{bar(time / most, _BAR_CELLS)} ", "accent")]

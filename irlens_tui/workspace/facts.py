@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 from irlens_tui.model.problem import Problem
-from irlens_tui.model.records import Kernel, LaunchCount, LaunchLog, TuningLog
+from irlens_tui.model.records import Kernel, LaunchCount, LaunchLog, Profile, TuningLog
 
 Record = TypeVar("Record")
 
@@ -43,8 +43,10 @@ class Facts:
 
     @property
     def has_own_rows(self) -> bool:
-        """Whether there is something to show without a tree. These two logs only describe its kernels."""
-        return bool(set(self._records) - {LaunchLog, TuningLog})
+        """Say whether there is something to show without a tree. Some records only describe others."""
+        if set(self._records) - {LaunchLog, TuningLog, Profile}:
+            return True
+        return any(log.has_tunings for log in self.of(TuningLog))
 
     @property
     def problems(self) -> list[Problem]:

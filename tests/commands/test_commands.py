@@ -178,4 +178,4 @@ def test_limits_refuse_one_record_and_open_the_rest(tmp_path):
 
 
 def test_an_empty_table_says_why():
-    assert "TRITON_TRACE_LAUNCH" in cli("stats", DATA / "ir/fused.hlo.gz", "--table", "launches").out
+    assert "No launches were recorded" in cli("stats", DATA / "ir/fused.hlo.gz", "--table", "launches").out

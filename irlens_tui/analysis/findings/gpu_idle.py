@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from irlens_tui.analysis.findings.finding import Finder, Finding
+from irlens_tui.analysis.recordings import recordings_in
 from irlens_tui.model.records import GpuBusy
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
@@ -11,6 +12,7 @@ _ENOUGH = 0.5
 
 
 def _examine(workspace: Workspace, subject: Entry) -> Iterator[Finding]:
+    names = {path: recording.name for recording in recordings_in(workspace.facts) for path in recording.paths}
     for gpu in workspace.facts.of(GpuBusy):
         if gpu.busy_us < _ENOUGH * gpu.span_us:
             message = (
@@ -18,7 +20,8 @@ def _examine(workspace: Workspace, subject: Entry) -> Iterator[Finding]:
                 "kernels would gain little. Look between them: at the host's time in the op table, at copies "
                 "and synchronisations, and at whether the profile includes a warm-up."
             )
-            yield Finding(None, gpu.device, "gpu-idle", message)
+            device = f"{gpu.device} in {names[gpu.path]}" if names[gpu.path] else gpu.device
+            yield Finding(None, device, "gpu-idle", message)
 
 
 FINDER = Finder(lambda facts: facts.has(GpuBusy), _examine)

@@ -10,7 +10,7 @@ from typing import Any
 
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import TraceError
-from irlens_tui.model.records import Dims, KernelRun, Origin
+from irlens_tui.model.records import Dims, KernelRun, Origin, Profile
 from irlens_tui.readers.json_text import integer
 from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.devices import arch_name
@@ -35,7 +35,7 @@ def read_nsight(source: Source) -> Iterator[Iterable[Item]]:
     try:
         with _on_disk(source) as path, closing(_connect(path)) as database:
             graphs = _graphs(source, database)
-            yield graphs
+            yield [Profile(source.path), *graphs]
             # A report with every kernel inside a graph has no table of kernels.
             if not graphs or _columns(database, _KERNELS):
                 yield from _kernels(source, database, has_graphs=bool(graphs))

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
 from irlens_tui.model.file_names import uncompressed_name
 from irlens_tui.model.node import Item
+from irlens_tui.model.records import KernelRun, OpLog
 from irlens_tui.readers.base import OneShotScan, Reader, Scan
 from irlens_tui.storage.log_forms import BOM
 from irlens_tui.storage.source import Source
@@ -65,7 +67,7 @@ class ProfileReader(Reader):
         for source, kind in kinds.items():
             companion = _COMPANIONS.get(kind) if kind else None
             if companion is None or (_recording(source, kind), companion.readable_kind) not in present:
-                yield OneShotScan(partial(_batches, source, kind), [source])
+                yield OneShotScan(partial(_marked_batches, source, kind), [source])
 
 
 def _recording(source: Source, kind: _Kind | None) -> str:
@@ -99,6 +101,18 @@ def _kind_by_content(source: Source, window: bytes) -> _Kind | None:
     return (
         "xla timeline" if has_events and (b'"highres-ticks"' in window or b'"/host:CPU' in window) else None
     )
+
+
+def _marked_batches(source: Source, kind: _Kind | None) -> Iterator[Iterable[Item]]:
+    """Mark each measurement with the file that it comes from."""
+
+    def marked(item: Item) -> Item:
+        if isinstance(item, KernelRun):
+            return replace(item, path=source.path)
+        return item._replace(path=source.path) if isinstance(item, OpLog) else item
+
+    for batch in _batches(source, kind):
+        yield map(marked, batch)
 
 
 def _batches(source: Source, kind: _Kind | None) -> Iterator[Iterable[Item]]:

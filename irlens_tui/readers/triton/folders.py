@@ -16,6 +16,7 @@ from irlens_tui.model.text import LazyText
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, decode
 from irlens_tui.readers.file_text import file_text
 from irlens_tui.readers.json_text import loads, mapping, pretty, string
+from irlens_tui.readers.triton import cached_tunings
 from irlens_tui.readers.triton.compilation import kernel_facts, option_traits
 from irlens_tui.readers.triton.registers import from_amdgcn, from_cubin, from_sass
 from irlens_tui.readers.triton.stages import METADATA, STAGE_DIALECTS, stage_nodes
@@ -32,8 +33,12 @@ class TritonFolderReader(Reader):
 
     def __init__(self) -> None:
         self._kernels: defaultdict[tuple[str, str], dict[str, Source]] = defaultdict(dict)
+        self._variants: defaultdict[tuple[str, str], dict[Hashable, Mapping[str, Any]]] = defaultdict(dict)
+        """The metadata of the variants read so far, by cache folder and kernel name."""
 
     def claims_name(self, source: Source) -> bool:
+        if source.name.endswith(cached_tunings.SUFFIX):
+            return True
         stem, _, suffix = source.name.removeprefix("__grp__").rpartition(".")
         if suffix not in _SUFFIXES or source.explicit:
             return False
@@ -47,16 +52,24 @@ class TritonFolderReader(Reader):
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
         touched: dict[tuple[str, str], None] = {}
         for source in sources:
+            if source.name.endswith(cached_tunings.SUFFIX):
+                name = source.name.removesuffix(cached_tunings.SUFFIX)
+                variants = self._variants[os.path.dirname(source.folder), name]
+                yield OneShotScan(partial(cached_tunings.read_cached_tuning, source, variants))
+                continue
             stem, _, suffix = source.name.rpartition(".")
             self._kernels[source.folder, stem][suffix] = source
             touched[source.folder, stem] = None
         for folder, stem in touched:
             files = dict(self._kernels[folder, stem])
             if files.keys() & STAGE_DIALECTS.keys():
-                yield OneShotScan(partial(_batches, folder, stem, files))
+                variants = self._variants[os.path.dirname(folder), stem]
+                yield OneShotScan(partial(_batches, folder, stem, files, variants))
 
 
-def _batches(folder: str, name: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
+def _batches(
+    folder: str, name: str, files: Mapping[str, Source], variants: dict[Hashable, Mapping[str, Any]]
+) -> Iterator[list[Item]]:
     items: list[Item] = []
     metadata: Mapping[str, Any] = {}
     if "json" in files:
@@ -67,6 +80,7 @@ def _batches(folder: str, name: str, files: Mapping[str, Source]) -> Iterator[li
     digest = string(metadata.get("hash")) or None
     slug = (digest or _hash_in_name(folder) or "kernel")[:8]
     group, key = ("triton", None, name), ("triton folder", folder, name)
+    variants[key] = metadata
     traits = dict(option_traits(metadata))
     kernel = Node(
         key,

@@ -1,5 +1,7 @@
 """Reads the kernels at once, and everything else when an op or a stack is first asked for."""
 
+import os
+import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -7,7 +9,7 @@ from itertools import islice
 from irlens_tui.model.cancel import cancelled_by, checkpoint
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.model.records import Launchers, OpGrouping, OpLog, OpRun, Origin
+from irlens_tui.model.records import Launchers, OpGrouping, OpLog, OpRun, Origin, Profile
 from irlens_tui.readers.profiles.kineto.events import EventStream, Faults
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
 from irlens_tui.readers.profiles.kineto.kernels import MARKERS, KernelTable
@@ -21,6 +23,12 @@ _BYTES_PER_BATCH = 1 << 19
 _RUNS_PER_BATCH = 1000
 MAX_BYTES_FOR_LAUNCHERS = 48 << 20
 """Naming each kernel's op and line takes every event, which is five times the work of the kernels alone."""
+_HEADER_BYTES = 1 << 16
+_DISTRIBUTED = re.compile(rb'"distributedInfo"\s*:')
+_RANK = re.compile(rb'"rank"\s*:\s*(\d+)')
+_WORLD_SIZE = re.compile(rb'"world_size"\s*:\s*(\d+)')
+_RANK_FOLDER = re.compile(r"(?i)rank[-_]?\d+")
+"""The part of a folder's name that differs between the ranks of a job, as in `traces/rank_3`."""
 
 
 def read_kineto(source: Source) -> Iterator[Iterable[Item]]:
@@ -42,6 +50,7 @@ def read_kineto(source: Source) -> Iterator[Iterable[Item]]:
         ]
     if not any_events:
         raise TraceError(f"{source.path}: the profile has no events; check the profiler's schedule")
+    yield [_profile(source)]
     gpus = Gpus(stream.devices)
     rest = _SecondPass(source, faults, gpus)
     runs = table.runs(gpus, rest.kernel_origin, rest.launchers)
@@ -54,6 +63,18 @@ def read_kineto(source: Source) -> Iterator[Iterable[Item]]:
             yield ()
         rest.places()
     yield [OpLog(rest.ops)]
+
+
+def _profile(source: Source) -> Profile:
+    """Place the file in a job, if its header names a rank."""
+    header = source.peek(_HEADER_BYTES)
+    distributed = _DISTRIBUTED.search(header)
+    rank = _RANK.search(header, distributed.end()) if distributed else None
+    if rank is None:
+        return Profile(source.path, "PyTorch")
+    world_size = _WORLD_SIZE.search(header)
+    job = (_RANK_FOLDER.sub("rank", os.path.abspath(source.folder)), world_size and world_size[1])
+    return Profile(source.path, "PyTorch", job, rank[1])
 
 
 class _SecondPass:

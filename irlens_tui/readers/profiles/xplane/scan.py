@@ -1,11 +1,13 @@
 """Reads an xplane's GPU kernels at once, and its ops on request."""
 
-from collections.abc import Iterable, Iterator
+import os
+import re
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.model.records import OpGrouping, OpLog, OpRun
+from irlens_tui.model.records import OpGrouping, OpLog, OpRun, Profile
 from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.xplane.gpu import Activity, find_instructions, read_gpu
 from irlens_tui.readers.profiles.xplane.hlo import STEP_THAT_RUNS, EmbeddedPrograms
@@ -20,6 +22,8 @@ _PLANE = 1
 _REMARKS = {2: "error", 3: "warning"}
 _REPLACEMENT = "\N{REPLACEMENT CHARACTER}".encode()
 _RUNS_PER_BATCH = 1000
+_RECORDING_FOLDER = re.compile(r"(?:/plugins/profile/[^/]+|/\d{4}(?:_\d\d){5})$")
+"""The folder that the profiler makes for one recording: `plugins/profile/2026_03_04_10_11_00`."""
 
 
 def read_xplane(source: Source) -> Iterator[Iterable[Item]]:
@@ -35,6 +39,7 @@ def read_xplane(source: Source) -> Iterator[Iterable[Item]]:
     if not profile.planes:
         cause = profile.problems[0].message if profile.problems else "the profile is empty"
         raise TraceError(f"{source.path}: {cause}; copy or record it again")
+    yield [Profile(source.path, "XLA", profile.job(), source.name)]
     runs = kernel_runs(profile.activities, profile.programs)
     while batch := list(islice(runs, _RUNS_PER_BATCH)):
         yield batch
@@ -81,6 +86,14 @@ class _Profile:
             yield
         if plane.name.startswith("/device:GPU"):
             yield from read_gpu(plane, wire, self.activities, self.busy)
+
+    def job(self) -> Hashable:
+        """Identify the recording by its folder. Files that were moved must also have started together."""
+        folder = os.path.abspath(self._source.folder)
+        if _RECORDING_FOLDER.search(folder):
+            return folder
+        environments = (plane for plane in self.planes if plane.name == "Task Environment")
+        return folder, tuple(plane.stats.get("profile_start_time") for plane in environments)
 
     def _report(self, damage: str) -> None:
         self.problems.append(self._source.problem(f"the profile is damaged: {damage} and was left out"))
