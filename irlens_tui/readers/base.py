@@ -30,6 +30,10 @@ class Scan(ABC):
         """
 
 
+class MoreScans(list[Scan]):
+    """A batch that holds further scans to run, such as that of a rank which starts late in a log."""
+
+
 class OneShotScan(Scan):
     """For inputs that are read once, whole: a folder's listing, a profile."""
 

@@ -39,6 +39,7 @@ class IndexCache:
         limit, path = source.options.max_record_bytes, os.path.realpath(source.path)
         self._subject = ascii((__version__, _VERSION, layout, source.form, limit, path))
         self._path = cache_folder() / hashlib.sha256(self._subject.encode()).hexdigest()[:32]
+        self._lines = source.lines
         self._body = bytearray()
         self._is_saved = False
         self.complete = False
@@ -46,6 +47,8 @@ class IndexCache:
 
     @classmethod
     def of(cls, source: Source, layout: str) -> "IndexCache | None":
+        if source.lines and not source.lines.is_verbatim:
+            return None  # Lines that were copied out have to be split again before they can be read.
         if source.options.cache and isinstance(source.raw, RawFile) and source.raw.size() >= MIN_INPUT_BYTES:
             return cls(source, source.raw, layout)
         return None
@@ -77,6 +80,8 @@ class IndexCache:
                     return
                 verified += 1
             self._body += line + b"\n"
+            if self._lines:
+                self._lines.verbatim_size = max(self._lines.verbatim_size, end)
             yield end, entries
         self._is_saved, self.complete = untouched, untouched and complete
 
@@ -88,6 +93,8 @@ class IndexCache:
     def save(self, complete: bool) -> None:
         body, self._body = self._body[:-1], bytearray()
         if self._is_saved or len(body) >= MAX_CACHE_BYTES // 4:
+            return
+        if self._lines and not self._lines.is_verbatim:
             return
         pieces = [(number, *piece) for number, piece in list(self._file.pieces.items())]
         sealed = orjson.dumps((self._subject, tuple(self._stamp), pieces, complete))

@@ -17,6 +17,10 @@ Writer = tuple[bytes, ...]
 
 _LONGEST_PREFIX = 400
 _LINES_SAMPLED = 40
+_LINES_SAMPLED_FOR_COUNTERS = 10_000
+"""More than a job has ranks, so that a rank's number is seen to repeat."""
+_UNBROKEN_RUN = 4
+"""So many lines in a row show a prefix, however soon it ends."""
 _SHAPES_TRIED = 8
 
 _TIME = (
@@ -68,50 +72,106 @@ class Shape(NamedTuple):
     gap: bytes
     """A pattern for the blanks at its end. Any more of them are the line's own indentation."""
 
-    def pattern(self, writer: Writer | None = None) -> bytes:
-        """For one writer's prefix, or for anyone's, with a group for each field that names the writer."""
-        fields = iter(writer or ())
-        parts = []
-        for piece, names_writer in self.pieces:
-            if not names_writer:
-                parts.append(piece)
-            elif writer is None:
-                parts.append(b"(%b)" % piece)
-            else:
-                parts.append(re.escape(next(fields)))
-                if piece == _FIELDS["processes"]:
-                    parts.append(rb"(?! ?%b)" % _PROCESS)
+    def pattern(self) -> bytes:
+        """Return a pattern for the prefix, with a group for each field that names the writer."""
+        parts = [b"(%b)" % piece if names_writer else piece for piece, names_writer in self.pieces]
         # The gap of an empty line is often trimmed.
         return b"".join(parts) + rb"(?:%b|[ \t]*(?![^\n]))" % self.gap
 
 
+def split_prefixes(data: bytes, shapes: Sequence[Shape]) -> list[tuple[Writer | None, bytes, bytes]]:
+    """Return each line's writer, prefix and text. A line without a prefix has the writer None.
+
+    An empty line without a prefix stays with the line before it. The first shape that fits a line counts.
+    """
+    any_prefix = b"|".join(shape.pattern() for shape in shapes)
+    rows = re.findall(rb"(?!\Z)(%b)?(.*\n*)" % any_prefix, data)
+    if len(shapes) == 1:
+        return [(row[1:-1] if row[0] else None, row[0], row[-1]) for row in rows]
+    # The groups of the shapes that did not fit are empty.
+    return [(tuple(filter(None, row[1:-1])) if row[0] else None, row[0], row[-1]) for row in rows]
+
+
 def marked_lines(data: bytes, markers: Sequence[Marker]) -> Iterator[tuple[int, int]]:
-    """Where each line with a marker starts, and where the marker does."""
+    """Yield where a line with a marker starts, and where its marker does.
+
+    Of the lines that start alike but for their digits, only the first is looked at.
+    """
     for word, start in markers:
-        at = 0 if word[:1] in data else len(data)  # One byte is found much faster.
-        while (found := data.find(word, at)) >= 0:
-            line = data.rfind(b"\n", 0, found) + 1
-            at = data.find(b"\n", found) + 1 or len(data)
-            if marker := re.compile(start).search(data, line, min(at, line + 4 * _LONGEST_PREFIX)):
-                yield line, marker.start()
+        if word[:1] not in data:  # One byte is found much faster than a word.
+            continue
+        seen: set[bytes] = set()
+        line_end = 0
+        while (word_start := data.find(word, line_end)) >= 0:
+            line = data.rfind(b"\n", 0, word_start) + 1
+            line_end = data.find(b"\n", word_start) + 1 or len(data)
+            searched_end = min(line_end, line + 4 * _LONGEST_PREFIX)
+            opening = data[line : min(searched_end, word_start + 40)].translate(None, b"0123456789")
+            if opening not in seen:
+                seen.add(opening)
+                if marker := re.compile(start).search(data, line, searched_end):
+                    yield line, marker.start()
 
 
-def shapes_in(window: bytes, markers: Sequence[Marker]) -> Iterator[Shape]:
-    """Those that stand before a marker and before most of the lines that follow it."""
+def shapes_in(
+    window: bytes, markers: Sequence[Marker], known: Sequence[Shape] = (), least_share: float = 1 / 2
+) -> Iterator[tuple[int, Shape]]:
+    """Yield each new shape that stands before a marker, with the start of the marker's line.
+
+    At least `least_share` of the next lines must have it too. The caller may add to `known` meanwhile.
+    """
     tried: set[Shape] = set()
     for line, marker in sorted(marked_lines(window, markers)):
         prefix = window[line:marker]
-        if not _may_be_prefix(prefix) or (shape := _shape_of(prefix)) in tried:
+        if not _may_be_prefix(prefix) or any(_explains(shape, prefix) for shape in known):
+            continue
+        shape = _shape_of(prefix)
+        if shape in tried:
             continue
         tried.add(shape)
-        lines = [found[0] for found in islice(re.compile(rb".+").finditer(window, line), _LINES_SAMPLED)]
+        lines = list(islice(_lines_from(window, line, shape, known), _LINES_SAMPLED))
         matches = list(filter(None, map(re.compile(shape.pattern()).match, lines)))
-        # Others may write in between, but mere indentation has to be on every line.
-        needed = max(len(lines) / 2, min(2, len(lines))) if shape.pieces else len(lines) - 1
-        if len(matches) >= needed:
-            yield _without_counters(shape, [match.groups() for match in matches])
+        if _is_common_enough(shape, lines, matches, least_share):
+            for reading in _readings(shape, matches, _lines_from(window, line, shape, known)):
+                if not any(_explains(shape, prefix) for shape in known):
+                    yield line, reading
         if len(tried) == _SHAPES_TRIED:
             return
+
+
+def _is_common_enough(
+    shape: Shape, lines: Sequence[bytes], matches: Sequence[re.Match[bytes]], least_share: float
+) -> bool:
+    if not shape.pieces:  # Others may write in between, but mere indentation has to be on every line.
+        return len(matches) >= len(lines) - 1
+    starts_unbroken = [match.string for match in matches[:_UNBROKEN_RUN]] == lines[:_UNBROKEN_RUN]
+    return starts_unbroken or len(matches) >= max(len(lines) * least_share, 2)
+
+
+def _explains(shape: Shape, prefix: bytes) -> bool:
+    match = re.match(shape.pattern(), prefix)
+    return match is not None and not prefix[match.end() :].strip()
+
+
+def _lines_from(window: bytes, start: int, shape: Shape, known: Sequence[Shape]) -> Iterator[bytes]:
+    """Yield the lines that are not empty, but for those that have a known prefix in place of `shape`."""
+    new_prefix = re.compile(shape.pattern())
+    known_prefixes = [re.compile(other.pattern()) for other in known]
+    for line in re.compile(rb".+").finditer(window, start):
+        if not any(prefix.match(line[0]) for prefix in known_prefixes) or new_prefix.match(line[0]):
+            yield line[0]
+
+
+def _readings(shape: Shape, sample: Sequence[re.Match[bytes]], lines: Iterator[bytes]) -> list[Shape]:
+    """Return the ways to take the shape's fields, the likeliest first.
+
+    A field that differs on every line of the sample may be a line's number, or one of very many ranks.
+    """
+    by_sample = _without_counters(shape, sample)
+    if by_sample == shape:
+        return [shape]
+    matches = map(re.compile(shape.pattern()).match, islice(lines, _LINES_SAMPLED_FOR_COUNTERS))
+    return list(dict.fromkeys([_without_counters(shape, list(filter(None, matches))), by_sample]))
 
 
 def _may_be_prefix(text: bytes) -> bool:
@@ -162,11 +222,14 @@ def _gap(body: bytes, blanks: bytes) -> bytes:
     return b"|".join(b"(?<=%b) {%d}" % (level, max(1, width - len(level))) for level in _LEVELS)
 
 
-def _without_counters(shape: Shape, writers: Sequence[Writer]) -> Shape:
-    """A field that differs on every line, such as a line's number, names no writer."""
-    columns = iter(zip(*writers, strict=True))
+def _without_counters(shape: Shape, matches: Sequence[re.Match[bytes]]) -> Shape:
+    """Pass over each field that differs on every line, as a line's number does."""
+    texts = {match.string[match.end() :] for match in matches}
+    if len(matches) < 4 or len(texts) == 1:  # Ranks that run in step all print the same line.
+        return shape
+    columns = iter(zip(*(match.groups() for match in matches), strict=True))
     pieces = [
-        Piece(piece, names_writer and len(set(next(columns))) < max(len(writers), 4))
+        Piece(piece, names_writer and len(set(next(columns))) < len(matches))
         for piece, names_writer in shape.pieces
     ]
     return shape._replace(pieces=tuple(pieces))

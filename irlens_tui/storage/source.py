@@ -12,6 +12,7 @@ from irlens_tui.storage.compression import MAGIC_BYTES, decompressed
 from irlens_tui.storage.decoded import Decoded
 from irlens_tui.storage.raw import CHUNK, Raw, Spool, Stream
 from irlens_tui.storage.raw_file import RawFile
+from irlens_tui.storage.writer_lines import WriterLines
 
 DEFAULT_MAX_RECORD_MB = 256
 
@@ -54,6 +55,8 @@ class Source:
         """Names the rewrites applied, since they change the offsets."""
         self.group: Hashable = None
         """If it is one writer's lines of a shared log, the key of that writer's node."""
+        self.lines: WriterLines | None = None
+        """Set if it is one writer's lines of a log."""
         self._original: Source | None = None
         self._opened: Stream | None = None
         self._faults: dict[Problem, bool] = {}
@@ -86,10 +89,10 @@ class Source:
     @property
     def is_plain_file(self) -> bool:
         """Whether opening `path` gives these same bytes."""
-        return isinstance(self._stream, RawFile)
+        return isinstance(self.stream, RawFile)
 
     @property
-    def _stream(self) -> Stream:
+    def stream(self) -> Stream:
         if self._opened is None:
             if self.raw.size() < MAGIC_BYTES:  # too early to tell whether it is compressed
                 return self.raw
@@ -98,15 +101,15 @@ class Source:
 
     def peek(self, size: int, start: int = 0) -> bytes:
         """Up to `size` bytes."""
-        return self._stream.read(start, start + size)
+        return self.stream.read(start, start + size)
 
     def chunks(self, start: int = 0) -> Iterator[bytes]:
-        return self._stream.chunks(start)
+        return self.stream.chunks(start)
 
     def read(self, start: int, end: int) -> bytes:
         if end - start > self.options.max_record_bytes:
             raise TraceError(f"{self.path}: {self.too_large()}")
-        data = self._stream.read(start, end)
+        data = self.stream.read(start, end)
         if len(data) < end - start:
             raise TraceError(f"{self.path}: the file shrank after it was opened; open it again")
         return data
@@ -124,7 +127,7 @@ class Source:
 
     def find_seek_points(self) -> Iterator[bytes]:
         """Decodes what a cached scan skipped, so that no later read has to."""
-        skipped = self._stream is not self.raw and self.raw.position < self.raw.size()
+        skipped = isinstance(self.stream, Decoded) and self.raw.position < self.raw.size()
         return self.chunks() if skipped else iter(())
 
     def too_large(self) -> str:
@@ -160,7 +163,7 @@ class Source:
         at, line = self._counted
         if at > offset:
             at, line = 0, 1
-        while at < offset and (chunk := self._stream.read(at, min(offset, at + CHUNK))):
+        while at < offset and (chunk := self.stream.read(at, min(offset, at + CHUNK))):
             line += chunk.count(b"\n")
             at += len(chunk)
         self._counted = (at, line)
@@ -219,7 +222,18 @@ class Source:
             if held:
                 yield rewrite(bytes(held), not live)[0], None
 
+        return self._view(f"{self.form}+{form}", Decoded(decode, 0))
+
+    def with_lines(self, lines: WriterLines) -> Source:
+        """Return a source for one writer's lines of this log."""
+        view = self._view(f"{self.form}+lines", lines)
+        view.lines = lines
+        return view
+
+    def _view(self, form: str, stream: Stream) -> Source:
         view = copy.copy(self)
-        view.form, view._opened, view._counted = f"{self.form}+{form}", Decoded(decode, 0), (0, 1)
+        view.form = form
+        view._opened = stream
+        view._counted = (0, 1)
         view._original = self.as_written
         return view

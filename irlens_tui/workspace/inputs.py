@@ -15,11 +15,12 @@ from irlens_tui.storage.archive import TAR_BLOCK, Archive, is_archive
 from irlens_tui.storage.raw import Spool
 from irlens_tui.storage.raw_file import RawFile
 from irlens_tui.storage.source import ReadOptions, Source
+from irlens_tui.storage.writer_lines import PieceStore
 from irlens_tui.workspace.folders import Folders
+from irlens_tui.workspace.job_log import plan_reading
 from irlens_tui.workspace.nothing_found import why_unreadable
-from irlens_tui.workspace.recognise import Recognised, is_text, others_in, recognise
+from irlens_tui.workspace.recognise import Recognised, is_text, recognise
 from irlens_tui.workspace.watch import Watch
-from irlens_tui.workspace.writers import Writers
 
 STDIN = "-"
 _NAMES_LISTED = 3
@@ -29,8 +30,8 @@ class _Claims(NamedTuple):
     """What one look at the waiting sources found."""
 
     by_reader: dict[Reader, list[Source]]
-    shared_logs: list[Writers]
-    """Those that several ranks or processes may write to."""
+    log_scans: list[Scan]
+    """The scans of logs that several producers, ranks or processes may write to."""
     passed_over: list[Source]
 
 
@@ -44,6 +45,8 @@ class Inputs:
         self._folders = Folders(options.follow)
         self._waiting: dict[Source, int] = {}
         """Sources that no reader has claimed, with the size at which they were last looked at."""
+        self._pieces = PieceStore()
+        """Holds the lines of the logs that are split by writer."""
         self._listed = False
         self._archives: dict[str, Archive] = {}
         self.is_blank = any_text and list(paths) == [os.devnull]
@@ -108,8 +111,7 @@ class Inputs:
             for scan in reader.scans(sources) if sources else ():
                 scan.producer = reader.producer
                 yield scan
-        for writers in claims.shared_logs:
-            yield from (*writers.new_scans(), writers)
+        yield from claims.log_scans
 
     def _list_folders(self) -> Iterator[Problem]:
         for file in self._folders.new_files():
@@ -142,14 +144,10 @@ class Inputs:
 
     def _claim(self, source: Source, found: Recognised, claims: _Claims) -> None:
         """Hands it to each reader whose producer wrote to it."""
-        shared_logs = []
-        for reader, view, form in (found, *others_in(source, found.reader, self._readers)):
-            writers = Writers(view, form, reader) if form.shape else None
-            if writers:
-                shared_logs.append(writers)
-            if not (writers and writers.are_several):
-                claims.by_reader[reader].append(view)
-        claims.shared_logs.extend(shared_logs)
+        plan = plan_reading(source, found, self._readers, self._pieces)
+        for reader, view in plan.sources:
+            claims.by_reader[reader].append(view)
+        claims.log_scans.extend(plan.scans)
         if isinstance(source.raw, RawFile):
             self.watch.add(source.raw)
 

@@ -9,7 +9,7 @@ from irlens_tui.model.cancel import cancelled_by, checkpoint
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.readers.base import Scan
+from irlens_tui.readers.base import MoreScans, Scan
 from irlens_tui.workspace.inputs import Inputs
 from irlens_tui.workspace.provenance import Provenance
 from irlens_tui.workspace.tree import Tree
@@ -41,6 +41,7 @@ class _Job:
 class Loader:
     def __init__(self, inputs: Inputs, tree: Tree) -> None:
         self._inputs, self._merge, self._notify = inputs, tree.merge, tree.notify
+        self._regroup = tree.regroup
         self._queue: deque[_Job] = deque()
         self._deferred: dict[Hashable, list[_Job]] = {}
         self._watched: list[_Job] = []
@@ -82,6 +83,10 @@ class Loader:
                 self._merge([found])
             else:
                 jobs.append(_Job(found))
+        self._enqueue(jobs)
+        self.discovered = True
+
+    def _enqueue(self, jobs: list[_Job]) -> None:
         roots = {job.root: job.scan.root for job in jobs if job.scan.root}
         self._merge(roots.values())
         first = min(roots, key=lambda key: roots[key].order, default=None)
@@ -91,7 +96,6 @@ class Loader:
                     self._deferred.setdefault(job.root, []).append(job)
                 else:
                     self._queue.append(job)
-        self.discovered = True
 
     def request(self, root: Hashable | None = None) -> None:
         """Have a deferred root read next; or all of them, in their turn."""
@@ -105,11 +109,16 @@ class Loader:
 
     def finish(self, root: Hashable | None = None) -> None:
         """Read one root, or everything, on the calling thread."""
+        while jobs := self._requested_jobs(root):  # A job may add others.
+            for job in jobs:
+                while not job.finished:
+                    checkpoint()
+                    self._advance(job)
+
+    def _requested_jobs(self, root: Hashable | None) -> list[_Job]:
         self.request(root)
-        for job in list(self._queue):
-            while root in (None, job.root) and not job.finished:
-                checkpoint()
-                self._advance(job)
+        with self._lock:
+            return [job for job in self._queue if root in (None, job.root) and not job.finished]
 
     def step(self) -> None:
         with self._lock:
@@ -126,8 +135,11 @@ class Loader:
                 if job.batches is None:
                     job.seen, job.batches = job.state(), job.scan.read()
                 batch = next(job.batches, None)
-                if batch is not None:
+                if isinstance(batch, MoreScans):
+                    self._start(batch)
+                elif batch is not None:
                     self._merge(batch, job.provenance)
+                if batch is not None:
                     self._notify()  # Even an empty batch is progress.
                     return
                 if not job.passes:
@@ -148,6 +160,11 @@ class Loader:
                 if any(live for _, live in job.seen):
                     self._watched.append(job)
             self._notify()
+
+    def _start(self, scans: MoreScans) -> None:
+        if scans:
+            self._regroup()  # A log's first writer may have ceased to be the only one.
+            self._enqueue([_Job(scan) for scan in scans])
 
     def poll(self, relist: bool = True) -> None:
         """Queue the scans whose files have changed."""

@@ -43,8 +43,6 @@ def why_unreadable(source: Source) -> str:
         )
     if not is_text(source):
         return f"is a binary file that is no known trace, dump or profile; {_LISTED}"
-    if b"\r" in opening and b"\n" not in opening:
-        return "ends its lines with CR alone; convert it (tr '\\r' '\\n') and open the result"
     if SPOILT_HEADER.encode() in opening:
         return "has no-break spaces, as text copied from a web page does; replace them with plain spaces"
     if b"*** IR Dump " in opening:

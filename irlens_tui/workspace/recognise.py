@@ -1,6 +1,7 @@
 """Which reader a file belongs to."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -13,17 +14,19 @@ from irlens_tui.readers.bare_file import BareFileReader
 from irlens_tui.readers.base import Reader
 from irlens_tui.readers.torch.folders import GeneratedCodeReader
 from irlens_tui.storage.archive import is_archive
-from irlens_tui.storage.log_forms import Form, is_binary, recognised_form
+from irlens_tui.storage.log_forms import Form, is_binary, recognised_form, with_line_feeds
 from irlens_tui.storage.source import ReadOptions, Source
 
 FIRST_WINDOW = 1 << 16
 _LATER_WINDOW = 1 << 20
 _SEARCHED_IN_FOLDERS = 8 << 20
-"""How far into an unrelated text file in a folder a log is looked for. A named file is searched whole."""
+"""How far into a file in a folder a log is looked for, unless its name says that it is a job's output."""
 _SEARCHED_FOR_IR = 8 << 20
 """How much of a program's output may come before IR that it printed."""
-_SEARCHED_FOR_OTHERS = 8 << 20
-_OVERLAP = 4096
+_JOB_OUTPUT_NAME = re.compile(r"(?i)(?:\b|_|std)(?:log|out|output|err)s?(?![a-z])|\.[oe]\d+$")
+"""`train.log.1`, `slurm-7.out`, `stderr.txt`, or PBS's `job.o7`."""
+OVERLAP = 1 << 15
+"""Of one window with the next, so that a marker is seen together with the lines that follow it."""
 _IR_SUFFIXES = (".mlir", ".hlo", ".ll", ".jaxpr", ".ir")
 
 _UNSUPPORTED = (
@@ -53,16 +56,21 @@ def recognise(
     window = opening = source.peek(FIRST_WINDOW)
     if not window or unsupported(window) or is_archive(window):
         return None
+    if (log := with_line_feeds(source, window)) is not source:
+        found = recognise(log, readers, alone, searched, whole)
+        if found and not isinstance(found.reader, BareFileReader):  # A single text keeps its line ends.
+            return found
     found = _by_content(source, window, readers)
     if by_name and (found is None or (isinstance(found.reader, BareFileReader) and not alone)):
         return by_name
     if found or is_binary(window):
         return found
     at = max(len(window), searched)
-    while len(window) > _OVERLAP and ((source.explicit and whole) or at < _SEARCHED_IN_FOLDERS):
+    is_searched_whole = whole and (source.explicit or _JOB_OUTPUT_NAME.search(source.name))
+    while len(window) > OVERLAP and (is_searched_whole or at < _SEARCHED_IN_FOLDERS):
         checkpoint()
-        window = source.peek(_LATER_WINDOW, at - _OVERLAP)
-        at += len(window) - _OVERLAP
+        window = source.peek(_LATER_WINDOW, at - OVERLAP)
+        at += len(window) - OVERLAP
         if found := _by_content(source, window.partition(b"\n")[2] or window, readers):
             return found
     bare_files = readers[-1]
@@ -70,23 +78,15 @@ def recognise(
     return None if source.is_open_pipe else _as_saved_ir(source, opening, bare_files)
 
 
-def others_in(source: Source, first: Reader, readers: Sequence[Reader]) -> Iterator[Recognised]:
-    """The other producers that printed to a job's log, such as Triton's passes between PyTorch's graphs."""
-    if not first.reads_job_output:
-        return
-    left = [reader for reader in readers if reader.reads_job_output and reader is not first]
-    for at in range(0, _SEARCHED_FOR_OTHERS if source.explicit else 1, _LATER_WINDOW):
-        window = source.peek(_LATER_WINDOW + _OVERLAP, at)
-        lines = window.partition(b"\n")[2] if at else window
-        while _has_marker(lines, left) and (found := _by_content(source, lines, left)):
-            left.remove(found.reader)
-            yield found
-        if len(window) <= _LATER_WINDOW:
-            return
+def producers_in(source: Source, window: bytes, readers: Sequence[Reader]) -> Iterator[Recognised]:
+    """Yield each of `readers` that finds its producer's trace in `window`."""
+    for reader in readers:
+        if _has_marker(window, reader) and (recognised := _by_content(source, window, [reader])):
+            yield recognised
 
 
-def _has_marker(window: bytes, readers: Sequence[Reader]) -> bool:
-    return any(word[:1] in window and word in window for reader in readers for word, _ in reader.markers)
+def _has_marker(window: bytes, reader: Reader) -> bool:
+    return any(word[:1] in window and word in window for word, _ in reader.markers)
 
 
 def _by_content(source: Source, window: bytes, readers: Sequence[Reader]) -> Recognised | None:

@@ -78,6 +78,25 @@ class Entry:
             yield from child.known_descendants()
 
     def adopt(self, node: Node) -> Entry:
+        child = Entry(node, self, self._unused_slug(node))
+        self._append(child)
+        return child
+
+    def move_under(self, parent: Entry) -> None:
+        """Give it another parent. Its id, and those of all below it, change with that."""
+        assert self.parent is not None
+        self.parent.disown(self)
+        old_id = self.id
+        new_id = f"{parent.id}/{parent._unused_slug(self.node)}"
+        for entry in (self, *self.known_descendants()):
+            entry.id = new_id + entry.id.removeprefix(old_id)
+        self.node = self.node._replace(parent=parent.node.key)
+        self.parent = parent
+        parent._append(self)
+        if self.kept:
+            parent.keep()
+
+    def _unused_slug(self, node: Node) -> str:
         if self._children is None or self._slugs is None:
             self._children, self._slugs = [], {}
         slug = wanted = _UNFIT_FOR_ID.sub("_", node.slug or node.name) or "_"
@@ -85,12 +104,14 @@ class Entry:
             self._slugs[wanted] += 1
             slug = f"{wanted}~{self._slugs[wanted]}"
         self._slugs[slug] = 1
-        child = Entry(node, self, slug)
+        return slug
+
+    def _append(self, child: Entry) -> None:
+        assert self._children is not None
         with _ORDERING:
-            if self._children and self._children[-1].node.order > node.order:
+            if self._children and self._children[-1].node.order > child.node.order:
                 self._sorted = False
             self._children.append(child)
-        return child
 
     def replace_node(self, node: Node) -> None:
         with _ORDERING:
@@ -110,6 +131,13 @@ class Entry:
 
 def _is_step(entry: Entry) -> bool:
     return entry.node.kind == "step"
+
+
+def _writer_group(node: Node, provenance: Provenance | None) -> Hashable:
+    """Return the key of the writer's node under which a top-level node belongs, or None."""
+    if node.family == RANK:  # A trace that names its rank knows best.
+        return None
+    return provenance.source.group if provenance and provenance.source else None
 
 
 def is_within(entry: Entry | None, top: Entry | None) -> bool:
@@ -167,7 +195,17 @@ class Tree:
     def get(self, key: Hashable | None) -> Entry | None:
         return None if key is None else self._entries.get(key)
 
+    def regroup(self) -> None:
+        """Move each entry at the top under the node of its writer, if that has since got one."""
+        with self.lock:
+            for entry in list(self.root.children):
+                if group := _writer_group(entry.node, entry.provenance):
+                    entry.move_under(self._entries[group])
+                    self.version += 1
+
     def _add(self, node: Node, provenance: Provenance | None) -> Entry:
+        if node.parent is None and (group := _writer_group(node, provenance)):
+            node = node._replace(parent=group)
         entry = self._entries.get(node.key)
         if entry is None:
             entry = self._entries[node.key] = self._entries[node.parent].adopt(node)

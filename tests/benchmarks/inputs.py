@@ -82,6 +82,16 @@ class Inputs:
         trace = read_bytes(MATMUL)
         return self._made(f"ranks-{count}", make)
 
+    def shared_log(self, writers):
+        """Make a real pass log as that many ranks print it, all in step."""
+
+        def make(path):
+            with path.open("wb") as out:
+                for line in read_bytes(DEMO / "mlir/gram_sm80.log.gz").splitlines(keepends=True):
+                    out.writelines(b"%3d: %b" % (rank, line) for rank in range(writers))
+
+        return self._made(f"writers-{writers}", make)
+
     def hlo_pair(self, lines):
         def make(folder):
             folder.mkdir()

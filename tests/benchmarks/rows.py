@@ -60,6 +60,12 @@ def stats(inputs):
     yield Row("Its memory", cost.megabytes, "MB", 150)
 
 
+def many_writers(inputs):
+    many, few = measure.in_turns(*(uncached_stats(inputs.shared_log(count)) for count in (128, 32)))
+    yield Row("`stats`, one log of 128 ranks", many.seconds, "s", 4.5, few.seconds, "32 ranks")
+    yield Row("Its memory", many.megabytes, "MB", 150)
+
+
 def findings(inputs):
     cost = measure.run_once([*uncached_stats(inputs.kernels(GB)), "--table", "findings"])
     yield Row("Memory of `stats --table findings`, 10,000 kernels", cost.megabytes, "MB", 250)
@@ -208,6 +214,7 @@ BENCHMARKS = {
     for benchmark in (
         first_diff,
         stats,
+        many_writers,
         findings,
         memory,
         seeking,

@@ -34,10 +34,10 @@ def test_blanks_inside_a_string_are_a_change(tmp_path, blank):
     assert status(tmp_path, code, code.replace("a b", f"a{blank}b")) == "changed"
 
 
-@pytest.mark.parametrize(("plain", "copied", "cause"), [("\n", "\r", "CR alone"), (" ", "\xa0", "no-break")])
-def test_a_pass_log_is_refused_with_the_cause(tmp_path, plain, copied, cause):
-    result = cli("ls", saved(tmp_path, "passes.log", LOG.replace(plain, copied)))
-    assert result.code == 2 and cause in result.err
+def test_a_pass_log_with_no_break_spaces_is_refused_with_the_cause(tmp_path):
+    result = cli("ls", saved(tmp_path, "passes.log", LOG.replace(" ", "\xa0")))
+    assert result.code == 2
+    assert "no-break" in result.err
 
 
 def test_a_dump_with_a_no_break_space_is_not_compared(tmp_path):

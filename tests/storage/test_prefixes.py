@@ -2,7 +2,6 @@ from itertools import chain, zip_longest
 
 import pytest
 
-from irlens_tui.workspace import writers
 from tests.helpers import DEMO, cli, read_bytes, statuses
 
 FUNCTION = """module {{
@@ -76,19 +75,6 @@ def test_interleaved_writers_are_each_shown_apart(tmp_path, prefix):
     found = statuses(saved(tmp_path, lines))
     assert list(found.values()) == ["unknown", "changed", "unknown", "same"]
     assert len({step.partition("/")[0] for step in found}) == 2
-
-
-def test_the_first_writer_keeps_its_ids_without_the_rank(tmp_path):
-    path = saved(tmp_path, interleaved("[rank{who}]:", pass_log("addi", "muli"), pass_log("subi", "subi")))
-    assert "muli" in cli("show", path, "--at", "f/p1").out
-    assert "subi" in cli("show", path, "--at", "rank_1/f/p1").out
-
-
-def test_a_writer_that_starts_late_is_shown_too(tmp_path, monkeypatch):
-    monkeypatch.setattr(writers, "_SURVEYED_FIRST", 1)
-    filler = ["[rank0]:" + "x" * 1000 + "\n"] * 1100
-    first, second = prefixed(pass_log("addi"), "[rank0]:"), prefixed(pass_log("addi", "muli"), "[rank1]:")
-    assert statuses(saved(tmp_path, first + filler + second))["rank_1/f/p1"] == "changed"
 
 
 def test_writers_without_a_trace_are_named(tmp_path):

@@ -27,6 +27,10 @@ def _holds_record(window: bytes) -> bool:
     return marked and re.search(_RECORD, window) is not None
 
 
+def _claim_trace(source: Source, window: bytes) -> bool:
+    return _holds_record(window)
+
+
 class TorchTraceReader(Reader):
     producer = "PyTorch"
     markers = _MARKERS
@@ -60,9 +64,7 @@ class _LazyScan(Scan):
         source = self.sources[0]
         if source.form or self._rank is None:  # It was recognised by content, in the right form.
             return source
-        found = recognised_form(
-            source, source.peek(_OPENING), _MARKERS, lambda view, seen: _holds_record(seen)
-        )
+        found = recognised_form(source, source.peek(_OPENING), _MARKERS, _claim_trace, _claim_trace)
         return found[1] if found else source
 
 
