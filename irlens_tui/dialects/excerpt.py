@@ -23,7 +23,7 @@ _COLUMNS_TRIED = 4096
 _MOST_STARTS = 200
 _AROUND_OPS = re.compile(r"^(?:```\w*|[A-Z][\w,']* [\w ,']*[.:?]?)\r?$", re.MULTILINE)
 """A Markdown fence, or a sentence. Any other line beside a few ops may be one too, so it is compared."""
-_DEFINITION = r"[!#@%$][\w.$\-]+ ="
+_DEFINITION = r'[!#@%$](?:[\w.$\-]+|"[^"\n]*") ='
 """An alias, a global or metadata. Output starts with such characters too, but not like this."""
 
 
@@ -35,10 +35,14 @@ class _Grammar(NamedTuple):
     top: str
     """A line that is not indented, and yet is IR."""
 
-    def find_ir(self, text: str, start: int, margin: str = "") -> re.Match[str] | None:
-        """The first line from `start` on that is surely IR."""
+    def find_ir(self, text: str, start: int, deepest: int = 0) -> re.Match[str] | None:
+        """Find the first line from `start` on that is an op, or a top line indented by at most `deepest`.
+
+        Group 1 is the indentation of a top line.
+        """
         top = rf"{_DEFINITION}|(?![}}%!#@$;^/])(?:{self.top})"
-        return re.compile(rf"(?m)^(?:[ \t]*(?:{self.op})|{margin}(?:{top}))").search(text, start)
+        pattern = rf"(?m)^(?:([ \t]{{0,{deepest}}})(?:{top})|[ \t]*(?:{self.op}))"
+        return re.compile(pattern).search(text, start)
 
 
 _GRAMMARS = {
@@ -65,6 +69,9 @@ _GRAMMARS = {
     ),
     "fx-nodes": _Grammar(r"%\w+ : .* = \w+\[target=", r"[ \t]+return\b", r"graph\("),
 }
+_OPS = "|".join(grammar.op for grammar in _GRAMMARS.values())
+_ANY_OP = re.compile(rf"(?m)^(?:\.version \d|(?=.* = )[ \t]*(?:{_OPS}))")
+"""An op of any language that defines a value, or the start of PTX."""
 
 
 def find_ir(content: str) -> tuple[str, Excerpt | None] | None:
@@ -76,6 +83,8 @@ def find_ir(content: str) -> tuple[str, Excerpt | None] | None:
     name, at, margin = start
     body = _unindented(content[at:], margin)
     end = _end(body, name)
+    if _ANY_OP.search(content, 0, at) or _ANY_OP.search(body, end):
+        return dialects.PLAIN.name, None  # It holds two languages, as when a script prints two stages.
     if body[:end] == saved:
         return name, None
     before, after = content.count("\n", 0, at), body.count("\n", end)
@@ -101,10 +110,13 @@ def _start(content: str) -> tuple[str, int, str] | None:
         before = content[:at]
         if _QUOTED_CODE.search(before) or (dialect.name == "fx" and "torch.ops." not in content[at:]):
             return None
-        # What stands before may be IR too, of a kind that no signature covers. It must not be passed over.
+        # What stands before may be IR that no signature covers, such as the op that holds this module.
         grammar = _GRAMMARS.get(dialect.name)
-        earlier = grammar.find_ir(before, 0, margin) if grammar else None
-        return dialect.name, earlier.start() if earlier else at, margin
+        if grammar and (earlier := grammar.find_ir(before, 0, len(margin))):
+            at = earlier.start()
+            if earlier[1] is not None:
+                margin = earlier[1]
+        return dialect.name, at, margin
     return None
 
 

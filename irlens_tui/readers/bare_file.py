@@ -39,7 +39,7 @@ def _saved_text(source: Source) -> Text:
     found = None if is_source_or_prose(source.name) else find_ir(text.content)
     name, excerpt = found or (text.dialect, None)
     if excerpt is None:
-        return text
+        return text if name == text.dialect else file_text(source, name)
     language = dialects.named(name)
     unended = excerpt.content.rpartition("\n")[2].strip()
     is_cut = Dialect.is_cut(language, unended) if excerpt.is_fragment else language.is_cut(unended)

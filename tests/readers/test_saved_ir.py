@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from itertools import permutations
 from textwrap import indent
 
 import pytest
@@ -245,3 +246,50 @@ def test_a_run_of_nul_bytes_never_passes_a_check(tmp_path, sample, share):
     (tmp_path / "lost").write_bytes(data[:at] + bytes(20) + data[at + 20 :])
     result = cli("diff", sample, tmp_path / "lost", "--stat")
     assert (result.code != 0, "run of NUL bytes" in result.err) == (True, True)
+
+
+@pytest.mark.parametrize("output", ["", "compiling\n"])
+@pytest.mark.parametrize(
+    "outer",
+    [
+        'hal.executable public @e {\n  hal.executable.variant @v target(<{cpu = "OP"}>) {\nINNER  }\n}\n',
+        'gpu.module @kernels [#nvvm.target<chip = "OP">] {\nINNER}\n',
+        '"test.wrapper"() <{mode = "OP"}> ({\nINNER}) : () -> ()\n',
+    ],
+)
+def test_the_op_around_a_module_is_compared(tmp_path, outer, output):
+    text = output + outer.replace("INNER", indent(TEXTS["mlir"].replace("OP", "abs"), "    "))
+    assert verdicts(tmp_path, text) == (0, [text[: text.index("OP")].count("\n") + 1])
+
+
+@pytest.mark.parametrize("first,second", list(permutations(TEXTS, 2)))
+def test_a_text_in_another_language_is_not_taken_for_output(tmp_path, first, second):
+    text = f"start\n{TEXTS[first].replace('OP', 'abs')}then\n{TEXTS[second]}"
+    assert cli("diff", saved(tmp_path, "old", text), saved(tmp_path, "new", text, op="exp")).code != 0
+
+
+CUOBJDUMP = """
+\tcode for sm_90a
+\t\tFunction : scale
+\t.headerflags\t@"EF_CUDA_SM90"
+        /*0000*/                   OP R1, c[0x0][0x28] ;                  /* 0x00000a00ff017b82 */
+                                                                           /* 0x000fe20000000800 */
+\t\t..........
+"""
+NVDISASM = """\t.target\tsm_90a
+
+\t.elftype\t@"ET_EXEC"
+\t.section\t.nv_debug_line_sass,"",@progbits
+        /*0000*/ \t.byte\tNAME
+\t.section\t.text.scale,"ax",@progbits
+scale:
+        /*0000*/                   OP R1, c[0x0][0x28] ;
+"""
+
+
+@pytest.mark.parametrize(
+    "text", [CUOBJDUMP, "\nFatbin elf code:\n====\narch = sm_90a\n" + CUOBJDUMP, NVDISASM]
+)
+def test_a_disassembly_opens_as_sass(tmp_path, text):
+    assert verdicts(tmp_path, text) == (0, [text[: text.index("OP")].count("\n") + 1])
+    assert records("diff", tmp_path / "old", tmp_path / "edited")[0]["ops"] == {"abs": [1, 0], "exp": [0, 1]}

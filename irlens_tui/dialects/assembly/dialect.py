@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _DEBUG_DIRECTIVE = re.compile(r"\.(?:loc|file)\s|\.cfi_|(?:\$L__|\.L)(?:tmp|func_begin|func_end)\d+:")
 """`.loc 1 14 3`, `.cfi_startproc` or `$L__tmp2:`"""
-_DEBUG_SECTION = re.compile(r"\.section\s+\.debug")
+_DEBUG_SECTION = re.compile(r"\.section\s+\.(?:nv_)?debug")
 _SECTION = re.compile(r"\.(?:section|text|amdgpu_metadata)\b")
 _OP = re.compile(r"(?:@!?[%\w]+\s+)?([A-Za-z_][\w.:]*)(?:[\s;]|$)")
 """The op after any predicate: `@%p1 ld.global.b32 %r1, [%rd2];`"""
@@ -134,20 +134,28 @@ _SASS_OFFSET = re.compile(r"\s{0,200}/\* ?(?:0x)?[0-9a-f]{4,} ?\*/\s*")
 """`/*00a0*/`"""
 _SASS_CONTROL = re.compile(r"[\w-]{2}(?::[\w-]){4}\s+")
 """`--:-:-:Y:4 `, before an instruction."""
+_SASS_HEADING = re.compile(r"Function ?:|Fatbin |member |code for |[\w ]+ = |compressed$")
+"""`Function : scale` or `arch = sm_90a`"""
 
 
 class Sass(_Assembly):
     name = "sass"
     suffixes = (".sass",)
-    signature = r"Function:\S"
+    signature = (
+        r"Function:\S"  # Triton
+        r"|\s*(?:Fatbin (?:elf|ptx) code:|member \S+:\s*$|code for sm_\d|Function : \S)"  # cuobjdump
+        r"|\t\.(?:target\tsm_\d|headerflags\t)"  # nvdisasm
+    )
     names = re.compile(r"(\.L_x_\d+|\bLBB\d+)")
 
     def clean(self, text: str) -> str:
         return super().clean(_SASS_OFFSET.sub("  ", text))
 
     def _op(self, text: str) -> str:
+        if _SASS_HEADING.match(text):
+            return ""
         control = _SASS_CONTROL.match(text)
-        return "" if text.startswith("Function:") else super()._op(text[control.end() :] if control else text)
+        return super()._op(text[control.end() :] if control else text)
 
     def locations(self, lines: Sequence[str]) -> Locations:
         return sass_locations(lines, {})

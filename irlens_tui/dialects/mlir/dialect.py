@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _NAMES = re.compile(rf"([%^][\w$.\-]+|[#!][A-Za-z_]\w*(?![\w.<])|@[\w$.]+|@{STRING})|{STRING}")
 """A value `%5`, a block `^bb1`, an alias `#blocked` or a symbol `@f`, outside strings."""
 _DEBUG_ALIAS = re.compile(r"#\w+ += (?:loc\(|#llvm\.di_)")
-_ALIAS = re.compile(r"([#!]\w+) = ")
+_ALIAS = re.compile(r"([#!][A-Za-z_]\w*) = ")
 _RESULTS = re.compile(r"(?:%[\w$.\-]+(?::\d+)?(?:, )?)+ = ")
 """`%a, %b:2 = `"""
 _OP = re.compile(r'"?([a-z_][\w.]*)')
