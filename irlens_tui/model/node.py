@@ -81,6 +81,8 @@ class Node(NamedTuple):
     """
     unplaced: str = ""
     """Why what it holds would stand elsewhere in another run. Steps with no partner are then `unknown`."""
+    may_be_code: bool = False
+    """For an artifact: two runs compare it like a step if its text is a graph or code, and not a report."""
 
     details: Callable[[], Mapping[str, object]] | None = None
     highlights: tuple[str, ...] = ()

@@ -15,6 +15,12 @@ class MissingInput(TraceError):
     """A path that the user named does not exist."""
 
 
+class EndsInMidLine(NamedTuple):
+    """Records that a log stops inside a line. Its job was killed, or the log only lacks its last newline."""
+
+    path: str
+
+
 class Problem(NamedTuple):
     """Something that was skipped or is suspect, while the rest of the input still opens."""
 

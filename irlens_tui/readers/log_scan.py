@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar
 
 from irlens_tui.model.node import Item, Node
+from irlens_tui.model.problem import EndsInMidLine
 from irlens_tui.model.text import HOLE
 from irlens_tui.readers.base import Scan
 from irlens_tui.storage.index_cache import IndexCache
@@ -73,6 +74,17 @@ class LogScan(Scan):
                 if cache:
                     cache.add(block.end, entries)
                 yield self.build(entries)
+                if _ends_in_mid_line(block.data):
+                    yield [EndsInMidLine(source.path)]
             self._offset = block.end
         if cache and not source.has_faults:
             cache.save(complete=not source.live)
+
+
+def _ends_in_mid_line(data: bytes) -> bool:
+    """Say whether the last line lacks both its newline and the bracket that would close a line of IR."""
+    last_line = data[data.rfind(b"\n") + 1 :].strip()
+    if not last_line:
+        return False
+    is_balanced = last_line.count(b"(") == last_line.count(b")")
+    return not (is_balanced and last_line.endswith((b"}", b")", b"]", b">")))

@@ -27,6 +27,8 @@ def verdict_clauses(comparison: Comparison, rewrites: Rewrites | None = None) ->
         return [_VERDICTS[comparison.status]]
     counts = diff.counts
     lines = "no real change" if comparison.status == "cosmetic" else f"+{counts.added} -{counts.removed}"
+    if diff.partial:
+        lines += " before the cut"
     others = {"moved": counts.moved, "type only": diff.type_only, "cosmetic hidden": diff.cosmetic}
     clauses = [lines, *(f"{count} {what}" for what, count in others.items() if count)]
     return [overall(rewrites), *clauses] if rewrites and rewrites.found else clauses

@@ -1,14 +1,26 @@
 """Makes the nodes of the tree of two runs, and remembers which pair each stands for."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 
 from irlens_tui.model.node import RANK, Item, Node
-from irlens_tui.model.problem import Problem
+from irlens_tui.model.problem import EndsInMidLine, Problem, TraceError
 from irlens_tui.workspace.pairing import Partners, pair_children, pair_children_so_far
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.unrecorded import Surroundings
 from irlens_tui.workspace.workspace import Workspace
+
+_REPORT_DIALECTS = ("text", "json")
+
+
+def _holds_code(node: Node) -> bool:
+    """Say whether an artifact is a graph or generated code. Reports hold times and addresses instead."""
+    if not node.may_be_code or node.text is None:
+        return False
+    try:
+        return node.text().dialect not in _REPORT_DIALECTS
+    except TraceError:
+        return True  # Comparing it reports the damage.
 
 
 class PairedNodes:
@@ -35,6 +47,16 @@ class PairedNodes:
         for node in nodes:
             if node.kind == "step" and node.key in self.unrecorded:
                 yield Problem("", f"some steps were not compared: {self.unrecorded[node.key]}", damage=False)
+        if not early:
+            yield from self._cut_logs(pairs)
+
+    def _cut_logs(self, pairs: Sequence[Partners]) -> Iterator[Problem]:
+        """Report a log that stops inside a line, if the other run has a step or a text that it lacks."""
+        for old, new in pairs:
+            for run, entry, partner in ((self._old, old, new), (self._new, new, old)):
+                if partner and (entry is None or (partner.node.text and not entry.node.text)):
+                    for log in run.facts.of(EndsInMidLine):
+                        yield Problem(log.path, "ends in the middle of a line, so it seems to be cut off")
 
     def node(
         self, parent: Hashable, partners: Partners, order: int, around: Surroundings, early: bool = False
@@ -53,7 +75,9 @@ class PairedNodes:
             note = f"Only the {'new' if partners[1] else 'old'} run has this: {reason}."
         elif not all(partners):
             marks += ("added" if partners[1] else "removed",)
+        is_code = any(_holds_code(side.node) for side in partners if side)
         return entry.node._replace(
+            kind="step" if is_code else entry.node.kind,
             key=key,
             parent=parent,
             slug=entry.id.rpartition("/")[2],
@@ -69,6 +93,6 @@ class PairedNodes:
     def _why_lost(self, partners: Partners) -> str:
         """What a damaged run lacks may have stood in the part that could not be read."""
         name, lacking = ("old", self._old) if partners[1] else ("new", self._new)
-        if all(partners) or not lacking.facts.damaged:
+        if all(partners) or not (lacking.facts.damaged or lacking.facts.has(EndsInMidLine)):
             return ""
         return f"the {name} run is damaged, and may have lost it"

@@ -1,5 +1,6 @@
 """Whatever is wrong with one run is still wrong when it is compared."""
 
+import re
 import shutil
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from irlens_tui.model.problem import Problem
 from irlens_tui.workspace.run import Run
 from irlens_tui.workspace.two_runs import Side, TwoRuns
-from tests.helpers import DATA, cli
+from tests.helpers import DATA, cli, read_bytes, unpack
 
 TRACE = DATA / "triton/norm_before.ndjson.gz"
 HLO = "HloModule m\n\nENTRY e {\n  ROOT p = f32[] parameter(0)\n}\n"
@@ -53,3 +54,60 @@ def test_text_files_that_two_folders_leave_out_must_be_equal(tmp_path, old, new,
             (tmp_path / side / "sub/notes.py").write_text(f"{content} = 1\n")
     result = cli("diff", tmp_path / "old", tmp_path / "new")
     assert (result.code, "was not compared" in result.err) == (code, bool(code))
+
+
+def diff_of_logs(folder, old, new):
+    (folder / "old.log").write_bytes(old)
+    (folder / "new.log").write_bytes(new)
+    return cli("diff", folder / "old.log", folder / "new.log", "--json")
+
+
+@pytest.mark.parametrize(
+    "sample,last_words",
+    [
+        ("torch/breaks.log.gz", b'\t"name": "d'),
+        ("torch/logs_mlp.log.gz", b"\nV1225 15"),
+        ("mlir/nested_after.log", b"IR Dump Af"),
+        ("mlir/nested_both.log", b"= affine_ma"),
+        ("mlir/opt14_before.log.gz", b"\ndefine i"),
+    ],
+)
+def test_what_a_cut_log_lacks_is_unknown(tmp_path, sample, last_words):
+    whole = read_bytes(DATA / sample)
+    cut = whole[: whole.index(last_words, len(whole) // 3) + len(last_words)]
+    result = diff_of_logs(tmp_path, whole, cut)
+    assert result.code == 2
+    assert "removed" not in {row["status"] for row in result.records}
+    assert diff_of_logs(tmp_path, whole, whole.rstrip(b"\n")).code == 0
+
+
+def test_a_trace_that_ends_between_the_lines_of_a_timing_event_is_damaged(tmp_path):
+    whole = read_bytes(DATA / "torch/breaks.log.gz")
+    result = diff_of_logs(tmp_path, whole, whole[: whole.rindex(b'\t"ph": ')])
+    assert result.code == 2
+    assert "ends inside a timing event" in result.err
+
+
+@pytest.mark.parametrize("sample", ["nested_both.log", "nested_before.log", "pass_failed.log"])
+def test_a_change_that_only_the_input_of_a_pass_shows(tmp_path, sample):
+    log = read_bytes(DATA / "mlir" / sample)
+    result = diff_of_logs(tmp_path, log, re.sub(rb"= (arith|math)\.", rb"= \1.x", log, count=1))
+    assert result.code == 1
+    (changed,) = [row for row in result.records if row["status"] == "changed"]
+    assert changed["new"].endswith(" (input)")
+
+
+def test_the_wrapper_of_a_vllm_dump_is_compared_and_its_uuids_are_not(tmp_path):
+    old, new = (unpack(DATA / "torch/vllm_debug_dump.tar.xz", tmp_path / name) for name in ("old", "new"))
+    for file in list(new.rglob("*.py")):
+        file.rename(file.with_name(re.sub(r"_[0-9a-f]{12}\.", "_0123456789ab.", file.name)))
+    assert cli("diff", old, new).code == 0
+    wrapper = next(new.rglob("*.kernel_0.py"))
+    wrapper.write_text(wrapper.read_text().replace("args.clear()", "args.reverse()"))
+    changed = [row["new"] for row in cli("diff", old, new, "--json").records if row["status"] != "same"]
+    assert [name.rpartition("/")[2] for name in changed] == ["kernel_0"]
+
+
+def test_an_input_that_one_log_only_approximates_is_no_change():
+    after, both = (DATA / f"mlir/opt22_unnamed_{name}.log.gz" for name in ("after", "both"))
+    assert cli("diff", after, both).code == 0

@@ -63,7 +63,18 @@ def test_what_only_slid_past_the_cut_is_no_change(tmp_path, limit):
         {"constant": record["ops"]["constant"]},
         True,
     )
-    assert cli("diff", old, write(tmp_path, "whole", HLO)).code == 0
+
+
+def test_a_cut_golden_file_passes_against_a_longer_text_only_on_request(tmp_path):
+    lines = HLO.splitlines(keepends=True)
+    golden = write(tmp_path, "golden", "".join(lines[:150]))
+    for longer in (write(tmp_path, "whole", HLO), write(tmp_path, "cut later", "".join(lines[:200]))):
+        refused = cli("diff", golden, longer)
+        assert refused.code == 2
+        assert "--partial" in refused.err
+        assert cli("diff", golden, longer, "--partial").code == 0
+        assert cli("diff", longer, golden, "--partial").code == 2
+    assert cli("diff", golden, golden).code == 0
 
 
 def test_a_check_that_compared_nothing_does_not_pass(tmp_path):

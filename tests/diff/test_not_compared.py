@@ -24,10 +24,10 @@ def first_lines(count):
     return "".join(sample("ppermute.hlo").content.splitlines(keepends=True)[:count])
 
 
-@pytest.mark.parametrize("old,new,code", [(None, 192, 2), (None, 150, 2), (260, 150, 2), (150, None, 0)])
-def test_only_the_old_text_may_stop_short(diff, old, new, code):
+@pytest.mark.parametrize("old,new", [(None, 192), (None, 150), (260, 150)])
+def test_a_new_text_that_stops_short_is_not_compared(diff, old, new):
     result = diff(first_lines(old), first_lines(new))
-    assert (result.code, result.records[0]["status"]) == (code, "unknown" if code else "cosmetic")
+    assert (result.code, result.records[0]["status"]) == (2, "unknown")
 
 
 @pytest.mark.parametrize("header", ["", ", entry_computation_layout={(f32[4]{0})->f32[4]{0}}"])

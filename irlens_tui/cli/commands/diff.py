@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import click
 
@@ -14,8 +15,9 @@ from irlens_tui.cli.options import (
     json_option,
     opening_options,
 )
-from irlens_tui.diff.result import UNCHANGED
+from irlens_tui.diff.result import UNCHANGED, Change, Diff
 from irlens_tui.model.problem import TraceError
+from irlens_tui.model.text import split_lines
 from irlens_tui.model.wording import plural
 from irlens_tui.report import steps
 from irlens_tui.report.files import check_target, write_file
@@ -23,6 +25,7 @@ from irlens_tui.report.html_page import HtmlPage
 from irlens_tui.report.output import Output, warn
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.pairs import Pair
+from irlens_tui.workspace.step_inputs import changed_inputs
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from irlens_tui.workspace.workspace import Workspace
@@ -31,6 +34,7 @@ _NOTHING_COMPARED = (
     "nothing could be compared. Give exactly two files as OLD and NEW, or a trace with steps; "
     "for profiles, see `irlens-tui stats NEW --against OLD`"
 )
+_PAST_THE_CUT = "what one text has past the other's cut is not compared; give --partial to accept that"
 
 
 @click.command("diff")
@@ -41,6 +45,7 @@ _NOTHING_COMPARED = (
 @click.option("--rewrites", is_flag=True, help="Each repeated edit once, with how often it was made.")
 @click.option("--stat", is_flag=True, help="Only the counts, and the ops that changed.")
 @click.option("--html", metavar="FILE", help="Write a self-contained side-by-side page.")
+@click.option("--partial", is_flag=True, help="Pass although one text goes on past where the other is cut.")
 @json_option
 def command(
     opening: Opening,
@@ -50,6 +55,7 @@ def command(
     rewrites: bool,
     stat: bool,
     html: str | None,
+    partial: bool,
     as_json: bool,
 ) -> int:
     """Compare steps with their bases, or OLD with NEW.
@@ -59,7 +65,7 @@ def command(
       irlens-tui diff dump/ --rewrites --stat             what each pass did, and how often
       irlens-tui diff golden.txt new.txt                  two files or two runs
 
-    Exit 1 if anything really changed, else 2 if a side is damaged, else 0.
+    Exit 1 if anything really changed, else 2 if a side is damaged or was compared only in part, else 0.
     """
     if html:
         check_target(html, [*opening.paths, *filter(None, [against])])
@@ -71,9 +77,10 @@ def command(
     # A list of rewrites is for reading, so the steps without any are only counted.
     counts_unchanged = rewrites and not as_json and not is_one_step
     workspace, pairs = _pairs(workspace, top, base)
-    tally, unchanged = _Tally(is_two_runs=against is not None, is_named=top is not None), 0
-    for pair in pairs:
-        compared = steps.ComparedPair.of(pair, raw)
+    tally = _Tally(is_two_runs=against is not None, is_named=top is not None, allows_partial=partial)
+    unchanged = 0
+    results = (steps.ComparedPair.of(pair, raw) for pair in pairs)
+    for compared in chain(results, _inputs_if_nothing_differs(workspace, top, tally)):
         tally.add(compared)
         if html:
             page.add(compared)
@@ -114,10 +121,12 @@ def _as_two_sides(opening: Opening, against: str | None, base: str | None) -> tu
 class _Tally:
     """What the pairs so far mean for the exit code and for stderr."""
 
-    def __init__(self, is_two_runs: bool, is_named: bool) -> None:
+    def __init__(self, is_two_runs: bool, is_named: bool, allows_partial: bool) -> None:
         """If the user named the steps with `--at`, "unknown" is an answer too."""
         self.differs = self.damaged = self.compared = False
         self._is_named = is_named
+        self._allows_partial = allows_partial
+        self._left_lines_out = False
         self._different = {"changed", "added", "removed"}
         if is_two_runs:  # Runs in different languages are not equal, and must not pass a golden check.
             self._different.add("lowered")
@@ -128,18 +137,53 @@ class _Tally:
         self.differs |= comparison.status in self._different
         self.damaged |= comparison.damaged
         self.compared |= comparison.status != "unknown" or self._is_named
-        for warning in comparison.warnings:
+        warnings = list(comparison.warnings)
+        if not (self._allows_partial or comparison.damaged) and _goes_past_cut(comparison.diff):
+            self._left_lines_out = True
+            warnings.append(_PAST_THE_CUT)
+        for warning in warnings:
             self._titles_by_warning[warning.removeprefix(f"{compared.title}: ")].append(compared.title)
 
     @property
     def exit_code(self) -> int:
         if self.differs:
             return CHANGED
-        return ERROR if self.damaged else 0
+        return ERROR if self.damaged or self._left_lines_out else 0
 
     def warnings(self) -> Iterator[str]:
         for warning, (first, *others) in self._titles_by_warning.items():
             yield f"{first} and {len(others)} more: {warning}" if others else f"{first}: {warning}"
+
+
+def _inputs_if_nothing_differs(
+    workspace: Workspace, top: Entry | None, tally: _Tally
+) -> Iterator[steps.ComparedPair]:
+    """Compare the inputs of two runs' steps, once all their results have turned out to be equal."""
+    if tally.differs or not isinstance(workspace, TwoRuns):
+        return
+    if top and not any(workspace.partners(top)):
+        top = None  # `--at` and `--base` named the two sides themselves.
+    for old, new, comparison in changed_inputs(workspace, top):
+        yield steps.ComparedPair(
+            f"{old.id} (input)",
+            f"{new.id} (input)",
+            "",
+            comparison,
+            between_runs=True,
+            is_step=False,
+            entry=new,
+        )
+
+
+def _goes_past_cut(diff: Diff | None) -> bool:
+    """Say whether a text is cut and the other goes on. Two that are cut after as many lines do not count."""
+    if diff is None or not diff.partial:
+        return False
+    if diff.old.parsed.ending != diff.new.parsed.ending:
+        return True
+    if len(split_lines(diff.old.text.content)) == len(split_lines(diff.new.text.content)):
+        return False
+    return any(row.change is Change.UNCOMPARED for row in diff.rows)
 
 
 def _print(out: Output, compared: steps.ComparedPair, rewrites: bool, stat: bool, as_json: bool) -> None:

@@ -3,11 +3,13 @@
 from collections.abc import Hashable, Iterator
 from functools import partial
 
+from irlens_tui import dialects
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import Text
 from irlens_tui.readers.file_text import file_text
+from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import kernel_key, kernel_nodes, summarise_code, summary_lines
 from irlens_tui.readers.torch.graph_text import lacks_return
 from irlens_tui.readers.torch.records import sniffed
@@ -28,7 +30,24 @@ def graph_text(source: Source) -> Text:
 
 
 def artifact_node(source: Source, parent: Hashable, name: str) -> Node:
-    return Node(file_key(source), parent, name, "artifact", text=lambda: sniffed(source.read_all()))
+    return Node(
+        file_key(source),
+        parent,
+        name,
+        "artifact",
+        text=partial(_artifact_text, source),
+        may_be_code=names.may_be_code(name),
+        stem=names.artifact_stem(name),
+    )
+
+
+def _artifact_text(source: Source) -> Text:
+    """Read a file as a graph or code if its content or suffix says so, and else as a report."""
+    text = sniffed(source.read_all())
+    if text.dialect == "fx":
+        return graph_text(source)
+    by_suffix = dialects.by_suffix(source.name).name
+    return file_text(source, by_suffix) if by_suffix in ("python", "cpp") else text
 
 
 def kernel_items(source: Source, parent: Hashable, stack_traces: object = None) -> Iterator[Item]:

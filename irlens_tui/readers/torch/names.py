@@ -112,6 +112,10 @@ OVER_LIMIT = "RecompileLimitExceeded"
 FATAL_LIMIT = "FailOnRecompileLimitHit"
 UNSUPPORTED = "Unsupported"
 
+_CODE_OF_ONE_RUN = ("fx_graph_runnable", "full_code_for_", "__transformed_code_")
+"""A script that repeats a graph among the job's environment; Dynamo's bytecode and guards, with addresses."""
+_RUN_NUMBERS = re.compile(r"__compiled_fn_\d+(?:_[0-9a-f]{8}(?:_[0-9a-f]{4}){3}_[0-9a-f]{12})?|[._]\d+$")
+"""`__compiled_fn_1_c6c2151f_3af7_4b0a_b07d_8a826bd46d43` or the end of `kernel_0` and `<eval_with_key>.7`."""
 _BEFORE_OR_AFTER = re.compile(r"(before|after)_(.+)|(.+)_(before|after)", re.DOTALL)
 
 
@@ -122,6 +126,17 @@ def pair_side(name: str) -> tuple[str, str] | None:
         return None
     prefix, after_prefix, before_suffix, suffix = match.groups()
     return (prefix, after_prefix) if prefix else (suffix, before_suffix)
+
+
+def may_be_code(artifact: str) -> bool:
+    """Say whether an artifact may be a graph or generated code that two runs should agree on."""
+    return not (artifact == BULK or is_dynamos(artifact) or artifact.startswith(_CODE_OF_ONE_RUN))
+
+
+def artifact_stem(name: str) -> str:
+    """Return the name without the counters and ids that differ between runs, or "" if it has none."""
+    stem = _RUN_NUMBERS.sub("#", name)
+    return "" if stem == name else stem
 
 
 def is_dynamos(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Hands the records of a TORCH_TRACE log to the processes that wrote them, as its entries arrive."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from sys import intern
@@ -12,11 +13,16 @@ from irlens_tui.readers.json_text import loads
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.torch import index, names
 from irlens_tui.readers.torch.code import summarise_code
+from irlens_tui.readers.torch.prefix import PREFIX
 from irlens_tui.readers.torch.process import News, Process
 from irlens_tui.readers.torch.records import TorchRecord, TraceRecord
 from irlens_tui.readers.torch.sections import CompileId, CompileSection, ProcessInfo, TraceSection
 from irlens_tui.readers.torch.timing import logged_events, outermost_spans
 from irlens_tui.storage.source import Block, Source
+
+_TIMING_HEADER = re.compile(rb"(?m)^" + PREFIX + rb'\{"chromium_event": \{\}[^{}\n]*\}\r?$')
+"""`V0131 12:00:01.123000 4711 torch/x.py:12] {"chromium_event": {}, "has_payload": "…"}`"""
+_TAIL_SEARCHED = 1 << 18
 
 
 @dataclass(slots=True)
@@ -44,6 +50,8 @@ class TorchTraceScan(LogScan):
         self._open: _Open | None = None
         self._indexed = 0
         self._has_timing = False
+        self._final_timing_at: int | None = None
+        """Where the run of timing events starts that the log ends in so far."""
         self._stray_at, self._stray_count, self._stray_damage = 0, 0, False
 
     def index(self, block: Block) -> list[Any]:
@@ -59,6 +67,7 @@ class TorchTraceScan(LogScan):
             else:
                 if self._open:
                     self._close(self._open, start)
+                self._final_timing_at = start if kind == index.TIMING else None
                 if kind == index.RECORD:
                     self._begin_record(start, *fields)
                 elif kind == index.FILE:
@@ -153,7 +162,19 @@ class TorchTraceScan(LogScan):
     def reach_end(self, size: int, final: bool) -> Iterable[Item]:
         if self._open:
             self._close_last(self._open, final)
+        elif final and self._final_timing_at is not None:
+            self._check_last_timing_event(self._final_timing_at)
         return [*self._news.take(), *self._closing_remarks(final)]
+
+    def _check_last_timing_event(self, run_start: int) -> None:
+        """Report a log that ends inside a timing event, since whatever came after it is lost."""
+        tail_start = max(run_start, self._indexed - _TAIL_SEARCHED)
+        headers = list(_TIMING_HEADER.finditer(self.source.read(tail_start, self._indexed)))
+        if not headers:
+            return
+        event = TraceRecord(self.source, "chromium_event", tail_start + headers[-1].start(), self._indexed)
+        if not event.content().matches:
+            self._news.facts.append(self.source.problem("the log ends inside a timing event", event.start))
 
     def _close_last(self, opened: _Open, final: bool) -> None:
         record = opened.record

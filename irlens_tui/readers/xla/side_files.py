@@ -60,7 +60,8 @@ def _file_nodes(parent: Hashable, files: Mapping[str, DumpFile]) -> Iterator[Nod
     for name, file in files.items():
         if not file.is_binary:
             short = name.rpartition(f"{AFTER}-")[2].removesuffix(".txt")
-            yield Node((parent, name), parent, short, "artifact", text=file.text, details=file.details)
+            node = Node((parent, name), parent, short, "artifact", text=file.text, details=file.details)
+            yield node._replace(may_be_code=name.endswith((".mlir", ".ll", ".ptx")))
     if binaries := [name for name, file in files.items() if file.is_binary]:
         yield Node(
             (parent, None),
