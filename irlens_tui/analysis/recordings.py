@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -10,8 +11,8 @@ from irlens_tui.model.file_names import in_number_order
 from irlens_tui.model.records import Profile
 from irlens_tui.workspace.facts import Facts
 
-_TIME_IN_NAME = re.compile(r"\.(\d{13,19})\.pt\.trace\.json")
-"""The time in `node0_4100.1700000000000000000.pt.trace.json`, as torch's trace handler names a file."""
+_TIME_IN_NAME = re.compile(r"\.(\d{10})(\d{3,9})\.pt\.trace\.json")
+"""The seconds and their fraction in `node0_4100.1700000000000000000.pt.trace.json`, a name from torch."""
 
 
 class Recording(NamedTuple):
@@ -34,9 +35,9 @@ def recordings_in(facts: Facts) -> list[Recording]:
     ]
 
 
-def _order(profile: Profile) -> tuple[int, str]:
-    time = _TIME_IN_NAME.search(profile.path)
-    return int(time[1]) if time else 0, in_number_order(profile.path)
+def _order(profile: Profile) -> tuple[tuple[str, ...], str]:
+    stamp = _TIME_IN_NAME.search(profile.path)
+    return stamp.groups() if stamp else (), in_number_order(profile.path)
 
 
 def _made_together(profiles: Iterable[Profile]) -> Iterator[Sequence[Profile]]:
@@ -57,7 +58,8 @@ def _names(groups: Sequence[Sequence[Profile]]) -> list[str]:
     top = os.path.commonpath(folders)
     if len(set(folders)) == len(groups) and top not in folders:
         return [os.path.relpath(folder, top) for folder in folders]
-    times = [time[1] for file in files if (time := _TIME_IN_NAME.search(file))]
+    stamps = filter(None, map(_TIME_IN_NAME.search, files))
+    times = [time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(stamp[1]))) for stamp in stamps]
     if len(set(times)) == len(groups):
         return times
     names = []
