@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from irlens_tui.dialects.hlo.metadata import op_name, split_metadata
-from irlens_tui.ir.dialect import closing_parenthesis
+from irlens_tui.ir.scanning import closing_parenthesis
 from irlens_tui.model.text import Text
 
 DIALECTS = ("hlo", "fx")

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from pygments.lexer import RegexLexer, bygroups
 from pygments.token import Comment, Keyword, Name, Number, String, Text
 
-from irlens_tui.ir.dialect import STRING
+from irlens_tui.ir.scanning import STRING
 
 _Rules = dict[str, list[Any]]
 _groups: Any = bygroups

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from irlens_tui.dialects import PLAIN, named
 from irlens_tui.dialects.assembly.locations import sass_locations
@@ -15,6 +15,9 @@ from irlens_tui.ir.outline import Outline
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text, has_hole, split_lines
+
+if TYPE_CHECKING:
+    from irlens_tui.ir.graph import Graph
 
 Made = TypeVar("Made")
 
@@ -89,6 +92,7 @@ class Document:
 
     def read_as(self, parsed: Parsed) -> "Document":
         document = copy(self)
+        vars(document).pop("graph", None)
         document.parsed, document.statements = parsed, parsed.statements
         return document
 
@@ -116,6 +120,13 @@ class Document:
         if self.text.ptx:
             return sass_locations(lines, named("ptx").locations(split_lines(self.text.ptx)))
         return self.language.locations(lines)
+
+    @cached_property
+    def graph(self) -> "Graph":
+        """Return the program's ops and values. Read raw, a text has none."""
+        from irlens_tui.ir.graph import Graph
+
+        return Graph(self.parsed, self.dialect, lambda: self.locations)
 
     def frames(self, statement: int) -> tuple[Frame, ...]:
         return self.locations.get(self.statements[statement].line, ())

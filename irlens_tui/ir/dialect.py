@@ -6,16 +6,16 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from irlens_tui.ir.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.builder import Builder
+from irlens_tui.ir.parsed import Parsed, Statement
+from irlens_tui.ir.scanning import without_strings
 from irlens_tui.model.stack import Frame
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
+    from irlens_tui.ir.graph import OpReader
     from irlens_tui.ir.outline import Outline
-
-# An escaped quote starts none, or a string that is cut off would be scanned again from each of them.
-STRING = r'"(?<!\\")[^"\\]*(?:\\.[^"\\]*)*"'
 
 Locations = Mapping[int, tuple[Frame, ...]]
 """For each line (from 0) that has one, its source location; inlined calls outermost first."""
@@ -25,7 +25,7 @@ MAX_INLINE_DEPTH = 64
 
 
 class Dialect:
-    """The base is plain text: nothing is noise, and nothing is a name."""
+    """Reads one language. This base class reads plain text, where nothing is noise and nothing is a name."""
 
     name: ClassVar[str] = "text"
     suffixes: ClassVar[tuple[str, ...]] = ()
@@ -40,7 +40,7 @@ class Dialect:
     input_op: ClassVar[str | None] = None
     """The op of inputs that only their position tells apart."""
     elisions: ClassVar[Sequence[tuple[str, str]]] = ()
-    """What a printer writes in the place of data that it leaves out, and the warning for that."""
+    """A pattern for what a printer writes in the place of data that it leaves out, and the warning for it."""
     shows_comments: ClassVar[bool] = False
     """People write it, so its comments and blank lines are shown wherever it is not being diffed."""
     draws_graph: ClassVar[bool] = False
@@ -48,90 +48,104 @@ class Dialect:
 
     @property
     def is_verbatim(self) -> bool:
-        """Every line counts, exactly as it is written."""
+        """Say whether every line counts, exactly as it is written."""
         return type(self).parse is Dialect.parse
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         return Parsed([Statement(number, line, line) for number, line in enumerate(lines)])
 
+    def op_reader(self) -> type[OpReader]:
+        """Return the class that says what this language's ops mean. A diff never needs to import it."""
+        from irlens_tui.ir.graph import OpReader
+
+        return OpReader
+
     def outline(self, content: str) -> Outline | None:
-        """Lets a comparison skip what is equal. See `dialects/outline.py` for which texts have one."""
+        """Split the text so that a comparison can skip what is equal. `Outline` says which texts allow it."""
         return None
 
     def units_of_lines(self, content: str, lines: Iterable[str]) -> list[str] | None:
-        """The unit of each line, given in order. Only for whole texts whose names survive a pass."""
+        """Name the unit of each line, given in order. Return None unless names survive a pass."""
         return None
 
     def is_surely_intact(self, content: str) -> bool:
-        """Whether a quick look shows that `parse` would not find the text damaged."""
+        """Say whether a quick look shows that `parse` would not find the text damaged."""
         return self.is_verbatim
 
+    def has_last_part(self, content: str) -> bool:
+        """Say whether a compiler's file still has what is written after the code, such as its locations."""
+        return True
+
+    def access_widths(self, content: str) -> set[int]:
+        """Find, without parsing, how many bits each of machine code's loads and stores moves."""
+        return set()
+
     def left_out(self, content: str) -> list[str]:
-        """A warning for each kind of data that the text does not show."""
-        return [warning for mark, warning in self.elisions if mark in content]
+        """Return a warning for each kind of data that the text does not show."""
+        return [warning for mark, warning in self.elisions if re.search(mark, content)]
 
     def name_for(self, opening: str) -> str:
-        """The dialect of a text that matches `signature`, which another language may do too."""
+        """Name the dialect of a text that matches `signature`, which another language may do too."""
         return self.name
 
-    def reconciled(self, own: Parsed, other: Parsed) -> Parsed:
-        """`own` as it is compared with `other`, where what is noise depends on both. Changes neither."""
-        return own
+    def reconciled(self, parsed: Parsed, other: Parsed) -> Parsed:
+        """Return `parsed` as it is compared with `other`, where noise depends on both. Change neither."""
+        return parsed
 
     def is_cut(self, last_line: str) -> bool:
-        """Whether a file that ends in this line, with no newline, stops in the middle of it."""
-        bare = re.sub(STRING, "", last_line)
+        """Say whether a file that ends in this line, with no newline, stops in the middle of it."""
+        bare = without_strings(last_line)
         unclosed = '"' in bare or any(bare.count(a) > bare.count(b) for a, b in ("()", "[]", "{}"))
         return self.signature is not None and unclosed
 
     def clean(self, text: str) -> str:
-        """A statement's text without its noise."""
+        """Drop the noise from a statement's text."""
         return text
 
     def value_spans(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """Start, end and name, as in `Statement.defs` and `uses`, of what may be values in a clean text."""
+        """Yield the start, end and name (as in `Statement.uses`) of each possible value in a clean text."""
         if self.names is not None:
             for match in self.names.finditer(text):
                 if match[1]:
                     yield match.start(1), match.end(1), match[1]
 
     def spell(self, name: str, like: str) -> str:
-        """A value's name as it would be written in the place of the text `like`."""
+        """Write a value's name as it would stand in the place of the text `like`."""
         return name
 
     def is_alias(self, name: str) -> bool:
-        """Whether the name stands for a type or layout, rather than for data."""
+        """Say whether the name stands for a type or layout, rather than for data."""
         return False
 
     def is_block(self, name: str) -> bool:
-        """Whether the alias stands for the enclosing loop, branch or module, which the line does not name."""
+        """Say whether the alias stands for the loop, branch or module around the line."""
         return False
 
     def untyped(self, key: str) -> str:
-        """A key without its types and layouts."""
+        """Drop the types and layouts from a key."""
         return key
 
     def attributes(self, key: str) -> Mapping[str, str]:
-        """A key's attributes by name, with all the rest of it under the empty name."""
+        """Split a key into its attributes by name, with all the rest of it under the empty name."""
         return {"": key}
 
     def locations(self, lines: Sequence[str]) -> Locations:
         return {}
 
     def remarks(self, text: str) -> Mapping[str, str]:
-        """What a statement's noise says that is worth showing beside its stack."""
+        """Return what a statement's noise says that is worth showing beside its stack."""
         return {}
 
     def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
-        """The old statements that a new one may be a copy of, if a pass took it to another function."""
+        """List the old statements that a new one may be a copy of, if a pass took it to another function."""
         return []
 
     def heritage(self, statement: Statement) -> Hashable | None:
-        """What a pass hands down to the statement that it makes in this one's place. None if nothing."""
+        """Return what a pass hands down to the statement that it makes in this one's place, if anything."""
         return None
 
     def lexer(self) -> Lexer | None:
-        """Given one line at a time. Made on first use: compiling its patterns takes a while."""
+        """Make a lexer that colours one line at a time. Compiling its patterns takes a while."""
         return None
 
     def _add_named(self, builder: Builder, statement: Statement, clean: str) -> None:
@@ -155,26 +169,3 @@ class Dialect:
 
         statement.key = self.names.sub(blank, clean) if self.names else clean
         statement.uses = uses
-
-
-def strip_comment(text: str, marker: str) -> str:
-    """Cut at the first `marker` outside double quotes."""
-    at = text.find(marker)
-    if at >= 0 and '"' in text[:at]:
-        at = next(
-            (m.start() for m in re.finditer(f"{STRING}|{re.escape(marker)}", text) if m[0] == marker), -1
-        )
-    return (text if at < 0 else text[:at]).rstrip()
-
-
-_BRACKETS = re.compile(rf"{STRING}|[()]")
-
-
-def closing_parenthesis(text: str, start: int) -> int:
-    """Where the parenthesis that was opened just before `start` closes, or -1."""
-    depth = 1
-    for match in _BRACKETS.finditer(text, start):
-        depth += {"(": 1, ")": -1}.get(match[0], 0)
-        if not depth:
-            return match.start()
-    return -1

@@ -44,7 +44,7 @@ class Outline:
 
     @cached_property
     def _ends(self) -> list[int]:
-        """For each block, the line after the empty one that follows it."""
+        """Return, for each block, the line after the empty one that follows it."""
         return list(accumulate([block.text.count("\n") + 2 for block in self.blocks]))
 
     @cached_property
@@ -52,7 +52,7 @@ class Outline:
         return {block: end - 1 - len(block.lines) for block, end in zip(self.blocks, self._ends, strict=True)}
 
     def parsed(self) -> Parsed:
-        """What `Dialect.parse` gives, in half the time. A unit has a value for each line but the last."""
+        """Give what `Dialect.parse` gives, in half the time. Each line of a unit but its last is a value."""
         units = self.units.values()
         first_values = accumulate([len(block.lines) - 1 for block in units], initial=0)
         headers = dict(zip(self.units, first_values, strict=False))
@@ -67,6 +67,7 @@ class Outline:
                 statements += [Statement(n, line.text, line.key) for n, line in enumerate(block.lines, first)]
                 continue
             statements += _placed(block, first, headers[block.label], headers)
+            parsed.regions.append((first, len(statements)))
             parsed.owner += range(first, len(statements) - 1)
             parsed.units.append(Unit(block.name, first, len(statements), block.label == ENTRY))
         statements += [Statement(len(statements) + n, "") for n in range(self.final_newlines - 1)]
@@ -76,6 +77,7 @@ class Outline:
 def _placed(
     block: OutlineBlock, first_line: int, first_value: int, headers: Mapping[str, int]
 ) -> list[Statement]:
+    """Copy a unit's shared statements to their lines in one text, and resolve their names."""
     numbers = list(range(first_value, first_value + len(block.lines)))
     values = dict(zip(block.offsets, numbers[1:], strict=False))
     for name in block.callees:

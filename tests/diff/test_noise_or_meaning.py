@@ -361,3 +361,69 @@ module {
 )
 def test_pretty_locations(edits, expected):
     assert status(PRETTY_LOCATIONS, "mlir", *edits) == expected
+
+
+CHECKPOINTED = """\
+class inner_f(torch.nn.Module):
+    def forward(self, x: "f32[4]"):
+        # ac_graph_id: 2 - MUST_RECOMPUTE File: m.py:6 in block, code: y = x.tanh().sin()
+        tanh: "f32[4]" = torch.ops.aten.tanh.default(x);  x = None
+        sin: "f32[4]" = torch.ops.aten.sin.default(tanh);  tanh = None
+
+        # ac_graph_id: 3 - MUST_SAVE File: m.py:7 in block, code: z = y.cos()
+        cos: "f32[4]" = torch.ops.aten.cos.default(sin);  sin = None
+
+        # Annotation: {'stream': 1} No stacktrace found for following nodes
+        neg: "f32[4]" = torch.ops.aten.neg.default(cos);  cos = None
+        return (neg,)
+"""
+
+
+@pytest.mark.parametrize(
+    "edits,expected",
+    [
+        (("MUST_SAVE", "MUST_RECOMPUTE"), "changed"),
+        ((" ac_graph_id: 3 - MUST_SAVE", ""), "changed"),
+        (("id: 3", "id: 2"), "changed"),
+        (("'stream': 1", "'stream': 2"), "changed"),
+        (("id: 2", "id: 7", "id: 3", "id: 8"), "cosmetic"),
+        (("m.py:6", "n.py:9"), "cosmetic"),
+        (
+            ('        sin: "', '        # ac_graph_id: 2 - MUST_RECOMPUTE File: m.py:8\n        sin: "'),
+            "cosmetic",
+        ),
+    ],
+)
+def test_fx_tags_that_the_compiler_acts_on_are_compared(edits, expected):
+    assert status(CHECKPOINTED, "fx", *edits) == expected
+
+
+PRINTED_MLIR = """\
+func.func @double(%x: tensor<8xf32>, %out: tensor<8xf32>) -> tensor<8xf32> {
+  %0 = linalg.generic {maps = [#a], types = ["parallel"]} ins(%x : tensor<8xf32>) outs(%out : tensor<8xf32>) {
+  ^bb0(%a: f32, %b: f32):
+    %s = "arith.addf"(%a, %a) <{fastmath = 1}> : (f32, f32) -> f32
+    linalg.yield %s : f32
+  } -> tensor<8xf32>
+  return %0 : tensor<8xf32>
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        ("{maps", "{\n    maps", "], types", "],\n    types", "} ins", "}\n    ins"),
+        ("], types", "],\n    types", '"]}', '"]\n  }', " outs", "\n    outs"),
+        (", %out:", ",  // the result\n    %out:", ") -> tensor<8xf32> {", ")\n    -> tensor<8xf32> {"),
+        ("(%a, %a)", "(\n%a,\n%a\n)", "}> :", "}>\n      :"),
+    ],
+)
+def test_mlir_that_is_wrapped_by_hand_is_whole_and_the_same(edits):
+    assert status(PRINTED_MLIR, "mlir", *edits) == "cosmetic"
+    assert status(PRINTED_MLIR, "mlir", *edits, "addf", "mulf") == "changed"
+    assert status(PRINTED_MLIR, "mlir", *edits, "parallel", "reduction") == "changed"
+
+
+def test_a_brace_after_the_last_op_closes_its_function():
+    assert status(PRINTED_MLIR, "mlir", "tensor<8xf32>\n}", "tensor<8xf32> }") == "changed"

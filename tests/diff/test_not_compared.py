@@ -20,6 +20,10 @@ def diff(tmp_path):
     return run
 
 
+def fx_graph(node):
+    return f"class G(torch.nn.Module):\n    def forward(self):\n        {node}\n        return (w,)\n"
+
+
 def first_lines(count):
     return "".join(sample("ppermute.hlo").content.splitlines(keepends=True)[:count])
 
@@ -66,3 +70,41 @@ def test_a_run_of_nul_bytes_is_damage(diff):
 def test_a_module_that_a_person_wrote_is_python(diff):
     old = "class Net(torch.nn.Module):\n    def forward(self, x):\n        while x:\n            x = f(x)\n"
     assert diff(old, old.replace("Net", "Model"), ".py").records[0]["added_lines"] == [1]
+
+
+@pytest.mark.parametrize(
+    "text,suffix,named",
+    [
+        (fx_graph("w = self._tensor_constant0"), ".py", "_tensor_constant0"),
+        (fx_graph("w = self._frozen_param3"), ".py", "_tensor_constant0"),
+        (fx_graph("w = triton_kernel_wrapper(kernel_idx = 0, constant_args_idx = 1)"), ".py", "constexpr"),
+        (
+            "graph():\n    %w : [num_users=1] = get_attr[target=_tensor_constant0]\n    return w\n",
+            ".txt",
+            "print",
+        ),
+        (
+            "import torch\n_frozen_param0 = None  # device(type='cpu') torch.float32\n",
+            ".py",
+            "_frozen_param0",
+        ),
+        (
+            "module {\n  %c = arith.constant dense_resource<w> : tensor<16xf32>\n}\n",
+            ".mlir",
+            "dense_resource",
+        ),
+    ],
+)
+def test_every_kind_of_unprinted_constant_gives_a_warning(diff, text, suffix, named):
+    result = diff(text, text, suffix)
+    assert result.code == 0
+    assert named in result.err
+
+
+def test_a_resource_that_is_printed_gives_no_warning():
+    text = (
+        "module {\n  %c = arith.constant dense_resource<w> : tensor<1xf32>\n}\n"
+        '{-#\n  dialect_resources: {\n    builtin: {\n      w: "0x0400000000000000"\n    }\n  }\n#-}\n'
+    )
+    assert compare(text, text, "mlir").warnings == ()
+    assert compare(text, text.replace("0x04000000", "0x04000001"), "mlir").status == "changed"

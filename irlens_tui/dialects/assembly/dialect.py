@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from irlens_tui.dialects.assembly.locations import directive_locations, sass_locations
-from irlens_tui.ir.dialect import STRING, Dialect, Locations, strip_comment
-from irlens_tui.ir.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.builder import Builder
+from irlens_tui.ir.dialect import Dialect, Locations
+from irlens_tui.ir.parsed import Parsed, Statement
+from irlens_tui.ir.scanning import STRING, strip_comment
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

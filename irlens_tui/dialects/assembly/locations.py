@@ -4,7 +4,8 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, Locations, strip_comment
+from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, Locations
+from irlens_tui.ir.scanning import strip_comment
 from irlens_tui.model.stack import Frame
 
 _N = r"(\d{1,9})"

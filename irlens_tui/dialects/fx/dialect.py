@@ -3,21 +3,38 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.fx.comments import says_no_source, source_of
+from irlens_tui.dialects.fx.comments import Tags, says_no_source, source_of, tags_of
 from irlens_tui.dialects.fx.inputs import input_path, with_shared_inputs_named
 from irlens_tui.dialects.fx.sizes import IN_TYPE, SIZE_SYMBOL, blank_size_symbols
-from irlens_tui.ir.dialect import STRING, Dialect, Locations
-from irlens_tui.ir.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.builder import Builder
+from irlens_tui.ir.dialect import Dialect, Locations
+from irlens_tui.ir.parsed import Parsed, Statement
+from irlens_tui.ir.scanning import SINGLE_QUOTED, STRING
 from irlens_tui.model.stack import Frame
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-_QUOTED = rf"{STRING}|'(?<!\\')[^'\\]*(?:\\.[^'\\]*)*'"
+    from irlens_tui.ir.graph import OpReader
+
+UNPRINTED_CONSTANTS = (
+    (
+        r"_(?:tensor_constant|frozen_param|param_constant|torchbind_obj|opaque_obj)\d|\bc_lifted_tensor_\d"
+        r"|<InputKind\.CONSTANT_TENSOR|: CONSTANT_TENSOR ",
+        "PyTorch does not print constants such as _tensor_constant0, so their values are not compared",
+    ),
+    (
+        r"constant_args_idx ?[=:]",
+        "a graph names a Triton kernel and its constexpr arguments only by number, so these are not compared",
+    ),
+)
+_TAGGED = "  # tagged "
+"""Puts a node's tags on its own line, so that a diff can show them."""
+_QUOTED = f"{STRING}|{SINGLE_QUOTED}"
 _COMMENT = re.compile(rf"{_QUOTED}|#")
 _SEMICOLON = re.compile(rf"{_QUOTED}|;")
 _LAST_USES = re.compile(r";\s+(?:\w+ = )+None$")
@@ -47,6 +64,7 @@ class Fx(Dialect):
     name = "fx"
     signature = r"class \S+\((?:torch\.)?nn\.Module\):\s*$|def forward\(self\b|ExportedProgram:\s*$"
     input_op = "placeholder"
+    elisions = UNPRINTED_CONSTANTS
     boilerplate = (
         (re.compile(r"torch\.ops\.(?:aten\.)?"), ""),
         (re.compile(r"\.default(?=\()"), ""),
@@ -59,6 +77,8 @@ class Fx(Dialect):
         builder = Builder()
         class_indents: list[int] = []
         number = body_indent = 0
+        tags = Tags()
+        tagged: dict[int, Tags] = {}
         listed = _listed_modules(lines)
         while number < len(lines):
             line = lines[number]
@@ -66,6 +86,7 @@ class Fx(Dialect):
             span = 1
             if not text:
                 builder.noise(number, line)
+                tags = tags_of(line) or tags
             elif number < listed:
                 builder.add(Statement(number, line, text))
             elif match := _CLASS.match(line):
@@ -80,16 +101,34 @@ class Fx(Dialect):
             elif text.startswith("def "):
                 span = self._add_signature(builder, lines, number)
                 body_indent = 0
+                tags = Tags()
             elif _DECLARATION.match(text):
                 for match in _DECLARATION.finditer(text):
                     _add_input(builder, number, match[0])
             else:
                 body_indent = body_indent or len(line) - len(line.lstrip())
                 span = self._add_nodes(builder, lines, number, text, body_indent)
+                if tags.words:
+                    tagged[number] = tags
             number += span
         parsed = builder.finish()
         blank_size_symbols(parsed)
+        self._apply_tags(parsed, tagged)
         return parsed
+
+    def _apply_tags(self, parsed: Parsed, tags_by_line: Mapping[int, Tags]) -> None:
+        """Make each node's tags a part of its key and of its text."""
+        regions = {}
+        for index, node in enumerate(parsed.statements):
+            tags = tags_by_line.get(node.line)
+            if tags is None or node.op == "output":
+                continue
+            node.key = f"{node.key}{_TAGGED}{tags.words}"
+            node.text = f"{self.clean(node.text)}{_TAGGED}{tags.words}"
+            if tags.region:
+                node.text += f" in region {tags.region}"
+                regions[index] = [f"{IN_TYPE}region {tags.region}"]
+        parsed.use_undeclared(regions)
 
     def _add_nodes(
         self, builder: Builder, lines: Sequence[str], number: int, text: str, body_indent: int
@@ -153,6 +192,8 @@ class Fx(Dialect):
 
     def clean(self, text: str) -> str:
         if "#" in text:
+            if _TAGGED in text:
+                return text
             text = text[: next((m.start() for m in _COMMENT.finditer(text) if m[0] == "#"), None)]
         text = text.rstrip()
         at = text.rfind(";")
@@ -192,6 +233,11 @@ class Fx(Dialect):
             elif frames and text and not text.startswith("#"):
                 found[number] = frames
         return found
+
+    def op_reader(self) -> type[OpReader]:
+        from irlens_tui.dialects.fx.ops import FxOps
+
+        return FxOps
 
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import FxLexer

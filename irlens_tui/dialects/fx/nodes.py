@@ -6,13 +6,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.fx.dialect import target_op
+from irlens_tui.dialects.fx.dialect import UNPRINTED_CONSTANTS, target_op
 from irlens_tui.dialects.fx.inputs import DYNAMO_INPUT
+from irlens_tui.ir.builder import Builder
 from irlens_tui.ir.dialect import Dialect
-from irlens_tui.ir.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.parsed import Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
+
+    from irlens_tui.ir.graph import OpReader
 
 _NODE = re.compile(r"\s*%(\w+)(?: : [^=]*)? = (\w+)\[target=([^\]]*)\]")
 """`%add = call_function[target=operator.add](args = (%x, 1), kwargs = {})`, once it is clean."""
@@ -27,6 +30,7 @@ class FxNodes(Dialect):
     name = "fx-nodes"
     signature = r"graph\([\w, ]*\):\s*$"
     input_op = "placeholder"
+    elisions = UNPRINTED_CONSTANTS
     boilerplate = (
         (re.compile(r"torch\.ops\.(?:aten\.)?"), ""),
         (re.compile(r"\.default(?=\])"), ""),
@@ -55,6 +59,11 @@ class FxNodes(Dialect):
     def value_spans(self, text: str) -> Iterator[tuple[int, int, str]]:
         names = _RESULT if text.lstrip().startswith("return") else _OPERAND
         return ((*match.span(1), match[1]) for match in names.finditer(text) if match[1])
+
+    def op_reader(self) -> type[OpReader]:
+        from irlens_tui.dialects.fx.ops import FxNodeOps
+
+        return FxNodeOps
 
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import FxNodesLexer

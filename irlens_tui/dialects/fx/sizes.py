@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from irlens_tui.ir.dialect import STRING
 from irlens_tui.ir.parsed import Parsed
+from irlens_tui.ir.scanning import STRING
 
 _SYMBOL = r"(?:s|u|zf|zuf)\d+"
 SIZE_SYMBOL = re.compile(rf"(?<![\w.]){_SYMBOL}(?![\w\[])")

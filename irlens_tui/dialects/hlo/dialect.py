@@ -19,13 +19,16 @@ from irlens_tui.dialects.hlo.instructions import (
 )
 from irlens_tui.dialects.hlo.metadata import FrameTables, LazyLocations, op_name, split_metadata
 from irlens_tui.dialects.hlo.outline import Outliner, units_of_lines
-from irlens_tui.ir.dialect import STRING, Dialect, Locations, strip_comment
-from irlens_tui.ir.memo import Memo
+from irlens_tui.ir.builder import Builder
+from irlens_tui.ir.dialect import Dialect, Locations
 from irlens_tui.ir.outline import Outline
-from irlens_tui.ir.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.parsed import Parsed, Statement
+from irlens_tui.ir.scanning import STRING, Memo, strip_comment
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
+
+    from irlens_tui.ir.graph import OpReader
 
 _MODULE_NUMBER = re.compile(r"^(HloModule [^ ,]{1,999}?)(?:\.\d+)+(?=,|$)")
 """`HloModule jit_f.12,`"""
@@ -46,7 +49,10 @@ class Hlo(Dialect):
     suffixes = (".hlo",)
     signature = r"HloModule |(?:ENTRY )?%[\w.\-]+ \(.*\{\s*$|ENTRY [\w.\-]+ \{"
     elisions = (
-        ("{...}", "constants printed as {...} are not compared; record with --xla_dump_large_constants"),
+        (
+            r"\{\.\.\.\}",
+            "constants printed as {...} are not compared; record with --xla_dump_large_constants",
+        ),
         ("<mosaic_body>", "kernels whose body is written as <mosaic_body> are not compared"),
     )
     boilerplate = (
@@ -178,6 +184,11 @@ class Hlo(Dialect):
     def heritage(self, statement: Statement) -> Hashable | None:
         metadata = split_metadata(statement.text)[1]
         return (statement.op.removesuffix("-start"), metadata) if metadata else None
+
+    def op_reader(self) -> type[OpReader]:
+        from irlens_tui.dialects.hlo.ops import HloOps
+
+        return HloOps
 
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import HloLexer

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from sys import intern
 
 from irlens_tui.dialects.hlo.metadata import split_metadata
-from irlens_tui.ir.dialect import STRING, closing_parenthesis
 from irlens_tui.ir.parsed import Statement
+from irlens_tui.ir.scanning import STRING, closing_parenthesis
 
 INSTRUCTION = re.compile(
     r"\s*(?P<root>ROOT )?%?(?P<name>[\w.\-]+) = (?P<shape>[^ ]*(?: .*?)??) (?P<op>[a-z][\w\-]*)"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from irlens_tui.ir.dialect import STRING
+from irlens_tui.ir.scanning import STRING
 from irlens_tui.model.stack import Frame
 
 _START = ", metadata={"

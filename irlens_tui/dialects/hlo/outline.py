@@ -5,9 +5,9 @@ from itertools import chain
 
 from irlens_tui.dialects.kernel_names import has_counter
 from irlens_tui.dialects.mlir.bytecode import has_bytecode
-from irlens_tui.ir.memo import Memo
 from irlens_tui.ir.outline import ENTRY, Outline, OutlineBlock
 from irlens_tui.ir.parsed import Statement
+from irlens_tui.ir.scanning import Memo
 from irlens_tui.model.cancel import checkpoint
 
 _MAX_KEYS = 20_000

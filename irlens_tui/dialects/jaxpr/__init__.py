@@ -11,8 +11,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from irlens_tui.ir.builder import Builder
 from irlens_tui.ir.dialect import Dialect
-from irlens_tui.ir.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.parsed import Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
@@ -36,8 +37,8 @@ _OPERAND = re.compile(r"(?<![\w.<{])([a-z]+)(?![\w<{=]|:\w+\[)")
 _SHARED = re.compile(r"let (\S+) = ")
 _TYPE = re.compile(r":\w+(?:<\w+>)?\[[^\]]*\]")
 """`:f32[4,8]` or `:key<fry>[]`"""
-_CONSTANT = re.compile(r"\{ lambda [a-z]")
-"""`{ lambda a:f32[4]; b:f32[4]. let`: the names before the semicolon are constants."""
+_CONSTANT = r"\{ lambda [a-z]|(?<=\s)\[\.\.\.\]:"
+"""A name before the semicolon of `{ lambda a:f32[4]; b:f32[4]. let`, or the literal `[...]:f32[4]`."""
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
 """`<function dots_saveable at 0x7f3c1d2e>`"""
 _INNER = "{...}"
@@ -66,6 +67,12 @@ class Jaxpr(Dialect):
     name = "jaxpr"
     suffixes = (".jaxpr",)
     signature = r"(?:let \S+ = )?\{ lambda (?:[a-z]+:|[a-z ]*;)"
+    elisions = (
+        (
+            _CONSTANT,
+            "a jaxpr does not print the arrays that it closes over, so their values are not compared",
+        ),
+    )
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         top, is_whole = _read("\n".join(map(self.clean, lines)))
@@ -77,11 +84,6 @@ class Jaxpr(Dialect):
 
     def clean(self, text: str) -> str:
         return _SOURCE_COMMENT.sub("", text).rstrip()
-
-    def left_out(self, content: str) -> list[str]:
-        if not _CONSTANT.search(content):
-            return []
-        return ["a jaxpr does not print the arrays that it closes over, so their values are not compared"]
 
     def is_cut(self, last_line: str) -> bool:
         """The last line closes what earlier ones opened, so parsing is what tells."""

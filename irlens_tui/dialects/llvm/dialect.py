@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.llvm.metadata import METADATA, without_debug_metadata
 from irlens_tui.dialects.moved_ops import originals
-from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, STRING, Dialect, Locations, strip_comment
-from irlens_tui.ir.memo import Memo
-from irlens_tui.ir.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.builder import Builder
+from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, Dialect, Locations
+from irlens_tui.ir.parsed import Parsed, Statement
+from irlens_tui.ir.scanning import STRING, Memo, strip_comment
 from irlens_tui.model.stack import Frame
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
+
+    from irlens_tui.ir.graph import OpReader
 
 _NAMES = re.compile(rf"([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+)|{STRING}")
 """`%5`, `@f`, an attribute group `#0` or metadata `!7`, outside strings."""
@@ -30,7 +33,7 @@ _RESULT = re.compile(rf"(?:attributes )?([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+) = "
 """`%5 = `, `!7 = ` or `attributes #0 = `"""
 _OP = re.compile(r"(?:(?:must|no)?tail )?([a-z]\w*)")
 """`load`, or `tail call` without its first word."""
-_SYMBOL = re.compile(rf"@[\w$.\-]+|@{STRING}")
+SYMBOL = re.compile(rf"@[\w$.\-]+|@{STRING}")
 _LOCAL_LINKAGE = re.compile(r"(?:private|internal) ")
 _PREDECESSOR = re.compile(r", (%[\w$.\-]+) \]")
 _ATTRIBUTES = "; Function Attrs: "
@@ -119,7 +122,7 @@ class Llvm(Dialect):
         return last < 0 or content.find("\n}\n", last) >= 0
 
     def _add_global(self, builder: Builder, statement: Statement, text: str, name: str) -> None:
-        symbol = _SYMBOL.search(text)
+        symbol = SYMBOL.search(text)
         builder.begin_unit(name or (symbol[0] if symbol else ""))
         if name and (name[0] != "@" or _LOCAL_LINKAGE.match(text, len(f"{name} = "))):
             statement.defs = (name,)
@@ -156,6 +159,11 @@ class Llvm(Dialect):
                 if stacks[attached[1]]:
                     found[number] = stacks[attached[1]]
         return found
+
+    def op_reader(self) -> type[OpReader]:
+        from irlens_tui.dialects.llvm.ops import LlvmOps
+
+        return LlvmOps
 
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import LlvmLexer
@@ -200,7 +208,7 @@ def _entry_label(texts: Sequence[str], header: int) -> str:
 
 
 def _add_function(builder: Builder, number: int, line: str, text: str, entry: str) -> None:
-    symbol = _SYMBOL.search(text)
+    symbol = SYMBOL.search(text)
     own = [symbol[0]] if symbol and _LOCAL_LINKAGE.match(text, len("define ")) else []
     arguments: list[str] = []
     uses: list[str] = []

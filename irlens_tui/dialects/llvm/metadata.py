@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from irlens_tui.ir.dialect import STRING
+from irlens_tui.ir.scanning import STRING
 
 METADATA = re.compile(r"(!\d+) = (?:distinct )?(!DI)?")
 _NAME = re.compile(r"!\d+")

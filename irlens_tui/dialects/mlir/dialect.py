@@ -1,31 +1,39 @@
-"""MLIR: Triton's ttir and ttgir, StableHLO, and any other dialect that its printer writes."""
+"""Reads MLIR's text into statements."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count, repeat
 from typing import TYPE_CHECKING
 
+from irlens_tui.dialects.mlir.lines import Line, read_line, unwrapped
 from irlens_tui.dialects.mlir.locations import locations, strip_locations, strip_pretty_locations
 from irlens_tui.dialects.mlir.symbols import Symbol, as_reference, symbol_at
 from irlens_tui.dialects.moved_ops import originals
-from irlens_tui.ir.dialect import STRING, Dialect, Locations, strip_comment
-from irlens_tui.ir.memo import Memo
-from irlens_tui.ir.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.builder import Builder
+from irlens_tui.ir.dialect import Dialect, Locations
+from irlens_tui.ir.parsed import Parsed, Statement
+from irlens_tui.ir.scanning import STRING, Memo, strip_comment
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
+    from irlens_tui.ir.graph import OpReader
+
+RESULTS = re.compile(r"(?:%[\w$.\-]+(?::\d+)?(?:, )?)+ = ")
+"""`%a, %b:2 = `"""
+ALIAS = re.compile(r"([#!][A-Za-z_]\w*) = ")
+"""`#blocked = `"""
+
 _NAMES = re.compile(rf"([%^][\w$.\-]+|[#!][A-Za-z_]\w*(?![\w.<])|@[\w$.]+|@{STRING})|{STRING}")
 """A value `%5`, a block `^bb1`, an alias `#blocked` or a symbol `@f`, outside strings."""
 _DEBUG_ALIAS = re.compile(r"#\w+ += (?:loc\(|#llvm\.di_)")
-_ALIAS = re.compile(r"([#!][A-Za-z_]\w*) = ")
-_RESULTS = re.compile(r"(?:%[\w$.\-]+(?::\d+)?(?:, )?)+ = ")
-"""`%a, %b:2 = `"""
+_LOCATION_ALIAS = re.compile(r"#loc\d*")
+_LOCATION_DEFINITION = re.compile(r"^#loc\d*", re.MULTILINE)
 _OP = re.compile(r'"?([a-z_][\w.]*)')
 _MNEMONIC = re.compile(r"(?<=\w\()#\w+\.[\w.]+(?=<)")
 """Where an op knows its attribute's kind, `target(#hal.target<…>)` is also printed as `target(<…>)`."""
-_BLANKS = re.compile(rf"({STRING})|[ \t]+")
 _BINDS = re.compile(r": | = ")
 _INDUCTION_LIST = re.compile(r"\((?:%[\w$.\-]+(?:, )?)+\) (?:=|in) \(")
 """`scf.parallel (%i, %j) = (` or `scf.forall (%i) in (`"""
@@ -34,6 +42,10 @@ _NESTING = re.compile(rf"{STRING}|[(\[{{]|[)\]}}]| : ")
 _ANGLED = re.compile(r"<[^<>]*>")
 _ARGUMENT_TYPE = re.compile(r"(?<=%: )[!\w.]+(?:<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>)?")
 """The type in `%: tensor<4x!tt.ptr<f32>>`."""
+_RESOURCE_USE = re.compile(r"dense_resource<(?!__elided__>)([^<>]{1,999})>")
+_RESOURCE_DEFINITION = re.compile(r'^ *(\S+): "0x', re.MULTILINE)
+"""`weight_1: "0x0400…"`, in the section of resources at the end of a file."""
+_MISSING_RESOURCES = "constants whose dense_resource is not in the text are not compared"
 _MAX_TYPE_DEPTH = 8
 _MAX_EXPANDED = 1 << 16
 """Bounds a line whose aliases are written out, since each level of them can multiply its length."""
@@ -52,73 +64,85 @@ class Mlir(Dialect):
     names = _NAMES
     elisions = (
         (
-            "__elided__",
+            r'__elided__|opaque<"(?:elided_large_const|_)", "0xDEADBEEF">',
             "elided constants are not compared; record without --mlir-elide-elementsattrs-if-larger",
         ),
     )
     boilerplate = ((re.compile(r"\barith\."), ""),)
 
     def __init__(self) -> None:
-        self._code = Memo(lambda line: "" if _DEBUG_ALIAS.match(line) else _single_spaced(self.clean(line)))
-        # Their results are shared, so each is copied before it is placed.
-        self._plain_ops = Memo(lambda text: _statement(_NO_SCOPES, Statement(0, text), text, None)[0])
+        self._lines = Memo(self._read_line)
+        self._plain_ops = Memo(_read_plain_op)
+
+    def _read_line(self, text: str) -> Line:
+        if _DEBUG_ALIAS.match(text):
+            return Line("")
+        return read_line(self.clean(text))
 
     def parse(self, lines: Sequence[str]) -> Parsed:
-        for memo in (self._code, self._plain_ops):
-            memo.begin_text(sum(map(len, lines)))
-        builder = Builder()
-        unit_depth, has_root = 0, False
-        enclosing: Symbol | None = None
-        for number, line in enumerate(lines):
-            text = self._code[line]
-            if not text:
-                builder.noise(number, line)
-                continue
-            if text[0] == "%" and text[-1] != "{" and builder.in_unit:  # It needs no context, like most.
-                read = self._plain_ops[text]
-                builder.add(Statement(number, line, read.key, read.op, read.defs, read.uses, read.detail))
-                continue
-            if text[0] == "}":
-                builder.close_scope()
-            symbol = None if builder.in_unit else symbol_at(lines, number, text)
-            if symbol:
-                enclosing = symbol
-            if enclosing and enclosing.is_private and number == enclosing.named_at:
-                text = as_reference(text)
-            statement, results = _statement(builder, Statement(number, line), text, symbol)
-            opens = text[-1] == "{"
-            has_root |= _tie_to_enclosing_op(builder, statement, text, symbol, has_root)
-            if symbol or (not builder.depth and _ALIAS.match(text)):
-                builder.begin_unit(symbol.name if symbol else statement.defs[0])
-                unit_depth = builder.depth
-            builder.add(statement, results if opens else None)
-            if builder.in_unit and builder.depth <= unit_depth:
-                builder.end_unit()
+        characters = sum(map(len, lines))
+        self._lines.begin_text(characters)
+        self._plain_ops.begin_text(characters)
+        read = list(map(self._lines.__getitem__, lines))
+        statements: Iterable[tuple[int, Line, int]] = zip(count(), read, repeat(1))
+        if any(line.may_be_wrapped for line in read):
+            statements = unwrapped(read)
+        parser = _Parser(lines)
+        builder = parser.builder
+        for number, line, span in statements:
+            text = lines[number]
+            if span > 1:
+                text = text[: len(text) - len(text.lstrip())] + line.code
+            if line.is_plain_op and builder.in_unit:
+                op = self._plain_ops[line.code]
+                builder.add(Statement(number, text, op.key, op.op, op.defs, op.uses, op.detail, span))
+            elif line.code:
+                parser.add(Statement(number, text, span=span), line)
+            else:
+                builder.noise(number, text)
         return builder.finish("damaged" if builder.depth else "whole")
 
+    def op_reader(self) -> type[OpReader]:
+        from irlens_tui.dialects.mlir.ops import MlirOps
+
+        return MlirOps
+
     def is_surely_intact(self, content: str) -> bool:
-        self._code.begin_text(len(content))
+        self._lines.begin_text(len(content))
         depth = 0
-        for line in content.removeprefix("\ufeff").split("\n"):
-            if "{" in line or "}" in line:
-                text = self._code[line]
-                depth = max(0, depth - text.startswith("}")) + text.endswith("{")
+        for text in content.removeprefix("\ufeff").split("\n"):
+            if "{" in text or "}" in text:
+                line = self._lines[text]
+                depth = max(0, depth - line.closes) + line.opens
         return not depth
 
-    def reconciled(self, own: Parsed, other: Parsed) -> Parsed:
-        """Beside a text that was printed without aliases, each alias stands for its definition."""
-        if _aliases(other) or not (definitions := _aliases(own)):
-            return own
+    def has_last_part(self, content: str) -> bool:
+        """Look for the locations. They are defined last, so a text cut among them closes every brace."""
+        return set(_LOCATION_DEFINITION.findall(content)).issuperset(_LOCATION_ALIAS.findall(content))
+
+    def left_out(self, content: str) -> list[str]:
+        warnings = super().left_out(content)
+        resources = set(_RESOURCE_USE.findall(content))
+        if resources and not resources.issubset(_RESOURCE_DEFINITION.findall(content)):
+            warnings.append(_MISSING_RESOURCES)
+        return warnings
+
+    def reconciled(self, parsed: Parsed, other: Parsed) -> Parsed:
+        """Replace each alias by its definition, if the other text was printed without aliases."""
+        definitions = _aliases(parsed)
+        if not definitions or _aliases(other):
+            return parsed
         written = "\n".join(statement.text for statement in other.statements)
         expanded = {name: _expand(text, definitions) for name, text in definitions.items()}
         if not any(text[max(0, text.find("<")) :] in written for text in expanded.values()):
-            return own
-        parsed = self.parse(
-            ["" if _ALIAS.match(s.text) else _expand(s.text, expanded) for s in own.statements]
-        )
-        for statement, original in zip(parsed.statements, own.statements, strict=True):
+            return parsed
+        texts = [statement.text for statement in parsed.statements]
+        inlined = self.parse(["" if ALIAS.match(text) else _expand(text, expanded) for text in texts])
+        for statement, original in zip(inlined.statements, parsed.statements, strict=True):
+            statement.line = original.line
+            statement.span = original.span
             statement.text = original.text
-        return parsed
+        return inlined
 
     def clean(self, text: str) -> str:
         text = strip_pretty_locations(strip_comment(strip_locations(text), "//"))
@@ -136,11 +160,15 @@ class Mlir(Dialect):
         return originals(old, new, statement)
 
     def untyped(self, key: str) -> str:
-        key, depth = _ARGUMENT_TYPE.sub("", key), 0
+        key = _ARGUMENT_TYPE.sub("", key)
+        depth = 0
         for match in _NESTING.finditer(key):
             if match[0] == " : " and depth <= 0:
                 return key[: match.start()] + _attributes_among_types(key[match.end() :])
-            depth += (match[0] in "([{") - (match[0] in ")]}")
+            if match[0] in "([{":
+                depth += 1
+            elif match[0] in ")]}":
+                depth -= 1
         return key
 
     def locations(self, lines: Sequence[str]) -> Locations:
@@ -152,31 +180,122 @@ class Mlir(Dialect):
         return MlirLexer()
 
 
-def _tie_to_enclosing_op(
-    builder: Builder, statement: Statement, text: str, symbol: Symbol | None, has_root: bool
-) -> bool:
-    """Makes it use or define `_AROUND`. Says whether it opens a module or a region."""
-    if (symbol or text[0] == "^") and builder.knows(_AROUND):
-        statement.uses = [*statement.uses, _AROUND]
-        return False
-    is_container = text[-1] == "{" and not symbol and (text.endswith("({") or not builder.in_unit)
-    # The outermost module is left out, so that a function is the same with and without it.
-    if is_container and (has_root or builder.in_unit):
-        statement.defs = [*statement.defs, _AROUND]
-    return is_container
+class _Parser:
+    """Adds the statements whose reading depends on their place: headers, labels, aliases and braces."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.builder = Builder()
+        self._lines = lines
+        self._unit_depth = 0
+        self._has_outermost_module = False
+        self._latest_symbol: Symbol | None = None
+
+    def add(self, statement: Statement, line: Line) -> None:
+        builder = self.builder
+        code = line.code
+        # A brace that follows an op on its line, as in `return %x }`, closes only after that op.
+        closes_first = code[0] == "}" or line.opens > 0
+        if closes_first:
+            self._close(line.closes)
+        symbol = None
+        if not builder.in_unit:
+            symbol = symbol_at(self._lines, statement.line, code)
+        latest = self._latest_symbol = symbol or self._latest_symbol
+        if latest and latest.is_private and statement.line == latest.named_at:
+            code = as_reference(code)
+        results = _blank_names(builder, statement, code, symbol)
+        self._tie_to_enclosing_op(statement, code, symbol)
+        if symbol or (not builder.depth and ALIAS.match(code)):
+            builder.begin_unit(symbol.name if symbol else statement.defs[0])
+            self._unit_depth = builder.depth
+        builder.add(statement, results if line.opens else None)
+        for _ in range(line.opens - 1):
+            builder.open_scope()
+        if not closes_first:
+            self._close(line.closes)
+        if builder.in_unit and builder.depth <= self._unit_depth:
+            builder.end_unit()
+
+    def _close(self, braces: int) -> None:
+        for _ in range(braces):
+            self.builder.close_scope()
+
+    def _tie_to_enclosing_op(self, statement: Statement, code: str, symbol: Symbol | None) -> None:
+        """Make a function or a label use `_AROUND`, and a module or a generic op's region define it."""
+        builder = self.builder
+        if (symbol or code[0] == "^") and builder.knows(_AROUND):
+            statement.uses = [*statement.uses, _AROUND]
+        elif code[-1] == "{" and not symbol and (code.endswith("({") or not builder.in_unit):
+            # The outermost module is left out, so that a function is the same with and without it.
+            if self._has_outermost_module or builder.in_unit:
+                statement.defs = [*statement.defs, _AROUND]
+            self._has_outermost_module = True
 
 
-def _single_spaced(text: str) -> str:
-    """`scf.for` is printed with a double space, which a web page drops, and people align their `=`."""
-    text = text.lstrip()
-    if "  " not in text and "\t" not in text:
-        return text
-    return _BLANKS.sub(lambda match: match[1] or " ", text)
+def _read_plain_op(code: str) -> Statement:
+    """Read an op that needs no context. The result is shared, so it is copied before it is placed."""
+    statement = Statement(0, code)
+    _blank_names(_NO_SCOPES, statement, code, None)
+    return statement
+
+
+def _blank_names(builder: Builder, statement: Statement, code: str, symbol: Symbol | None) -> int:
+    """Fill in a statement's key, op, definitions and uses.
+
+    Return how many of the definitions are results. The others are arguments of its region.
+    """
+    head = RESULTS.match(code) or ALIAS.match(code)
+    body_start = head.end() if head else 0
+    opens_region = code[-1] == "{"
+    inductions = [match.span() for match in _INDUCTION_LIST.finditer(code)] if opens_region else []
+    always_binds = code[0] == "^" or ".while(" in code or symbol is not None
+    binds = always_binds or opens_region
+    results: list[str] = []
+    arguments: list[str] = []
+    uses: list[str] = []
+    if symbol and symbol.is_private:
+        results.append(symbol.name)
+
+    def is_argument(match: re.Match[str]) -> bool:
+        if _BINDS.match(code, match.end()):
+            # A value that is in sight cannot be defined again: `num_gangs(%n: i64) {` reads it.
+            return always_binds or not builder.sees(match[1])
+        return any(first < match.start() < last for first, last in inductions)
+
+    def blank(match: re.Match[str]) -> str:
+        name = match[1]
+        if not name:
+            return match[0]
+        if symbol and name == symbol.name:
+            return "@" if symbol.is_private else name
+        start = match.start()
+        if start < body_start or (not start and name[0] == "^"):
+            results.append(name)
+        elif binds and name[0] == "%" and is_argument(match):
+            arguments.append(name)
+        else:
+            uses.append(name)
+        return name[0]
+
+    key = _NAMES.sub(blank, code)
+    if "%#0" in key and '"' not in key:
+        key = key.replace("%#0", "%")  # An op that gains results does not change the users of its first.
+    if "(#" in key:
+        statement.detail = " ".join(_MNEMONIC.findall(key))
+        key = _MNEMONIC.sub("", key)
+    word = _OP.match(code, body_start)
+    if word and code[0] not in "#!" and word[1] not in _NOT_OPS:
+        statement.op = word[1]
+    statement.key = key
+    statement.defs = results + arguments
+    statement.uses = uses
+    return len(results)
 
 
 def _aliases(parsed: Parsed) -> dict[str, str]:
+    """Return the definition of each alias, by its name."""
     headers = (parsed.statements[unit.start].text for unit in parsed.units)
-    return {alias[1]: text[alias.end() :].strip() for text in headers if (alias := _ALIAS.match(text))}
+    return {alias[1]: text[alias.end() :].strip() for text in headers if (alias := ALIAS.match(text))}
 
 
 def _expand(text: str, definitions: Mapping[str, str]) -> str:
@@ -189,52 +308,9 @@ def _expand(text: str, definitions: Mapping[str, str]) -> str:
 
 
 def _attributes_among_types(types: str) -> str:
+    """Keep only the attributes or the region that follow an op's types."""
     types = types.replace("->", "")
     for _ in range(_MAX_TYPE_DEPTH):
         types = _ANGLED.sub("", types)
-    return types[types.find("{") :] if "{" in types else ""
-
-
-def _statement(
-    builder: Builder, statement: Statement, text: str, symbol: Symbol | None
-) -> tuple[Statement, int]:
-    """Also says how many of its definitions are results; the rest are arguments of its region."""
-    head = _RESULTS.match(text) or _ALIAS.match(text)
-    body = head.end() if head else 0
-    inductions = [match.span() for match in _INDUCTION_LIST.finditer(text)] if text[-1] == "{" else []
-    always_binds = text[0] == "^" or ".while(" in text or symbol is not None
-    binds = always_binds or text[-1] == "{"
-    results = [symbol.name] if symbol and symbol.is_private else []
-    arguments: list[str] = []
-    uses: list[str] = []
-
-    def is_argument(match: re.Match[str]) -> bool:
-        if _BINDS.match(text, match.end()):
-            # A value that is in sight cannot be defined again: `num_gangs(%n: i64) {` reads it.
-            return always_binds or not builder.sees(match[1])
-        return any(first < match.start() < last for first, last in inductions)
-
-    def blank(match: re.Match[str]) -> str:
-        name, start = match[1], match.start()
-        if not name:
-            return match[0]
-        if symbol and name == symbol.name:
-            return "@" if symbol.is_private else name
-        if start < body or (not start and name[0] == "^"):
-            results.append(name)
-        elif binds and name[0] == "%" and is_argument(match):
-            arguments.append(name)
-        else:
-            uses.append(name)
-        return name[0]
-
-    key = _NAMES.sub(blank, text)
-    if "%#0" in key and '"' not in key:
-        key = key.replace("%#0", "%")  # An op that gains results does not change the users of its first.
-    if "(#" in key:
-        statement.detail = " ".join(_MNEMONIC.findall(key))
-        key = _MNEMONIC.sub("", key)
-    word = None if text[0] in "#!" else _OP.match(text, body)
-    statement.op = word[1] if word and word[1] not in _NOT_OPS else ""
-    statement.key, statement.defs, statement.uses = key, results + arguments, uses
-    return statement, len(results)
+    _, brace, rest = types.partition("{")
+    return brace + rest

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, STRING, Locations, closing_parenthesis
+from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, Locations
+from irlens_tui.ir.scanning import STRING, closing_parenthesis
 from irlens_tui.model.stack import Frame
 
 _SIMPLE = re.compile(r" loc\(#loc\d*\)")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from irlens_tui.ir.dialect import STRING
+from irlens_tui.ir.scanning import STRING
 
 _CUSTOM = re.compile(rf'[\w.]*(func|global) ((?:[\w"]+ )*)(@[\w$.]+|@{STRING})')
 """`func.func private @f`, `memref.global "private" constant @table`."""

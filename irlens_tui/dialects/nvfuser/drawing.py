@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.nvfuser.names import TYPE_FOLLOWS, VALUE, values_in
+from irlens_tui.ir.builder import Builder
 from irlens_tui.ir.dialect import Dialect
-from irlens_tui.ir.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.parsed import Parsed, Statement
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

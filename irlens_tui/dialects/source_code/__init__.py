@@ -54,6 +54,12 @@ class Python(_SourceCode):
     suffixes = (".py",)
     comments = re.compile(rf"(#[^\n]*)|{_TRIPLE_QUOTED}|{_QUOTED}")
     indent_matters = True
+    elisions = (
+        (
+            r"\n_(?:tensor_constant|frozen_param|param_constant)\d+(?:_\w+)? = None",
+            "Inductor does not print constants such as _frozen_param0, so their values are not compared",
+        ),
+    )
 
     def lexer(self) -> Lexer:
         from pygments.lexers.python import PythonLexer

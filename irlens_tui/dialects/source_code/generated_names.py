@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from irlens_tui.dialects.fx.sizes import SymbolOrder
-from irlens_tui.ir.parsed import Builder, Parsed, Statement
+from irlens_tui.ir.builder import Builder
+from irlens_tui.ir.parsed import Parsed, Statement
 
 _INDUCTOR_NAME = r"(?:buf|tmp|primals_|tangents_|p?s|u)\d+|arg\d+_1"
 """`buf3`, `s0` or `arg2_1`"""

@@ -1,0 +1,108 @@
+"""What the nodes of an FX graph mean: their roles, types and arguments, in code and in a list of nodes."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Value, flows_between
+from irlens_tui.ir.parsed import Statement
+from irlens_tui.ir.scanning import STRING, closing_parenthesis, split_outside_brackets
+from irlens_tui.ir.types import Type, shape_from
+
+_ANNOTATION = re.compile(rf"\w+ ?: ({STRING})")
+"""`mm: "f32[4, 8][8, 1]cpu"`"""
+_TENSOR = re.compile(r"(?:\w+\()?(\w+)\[([^\]]*)\](\[[^\]]*\])?")
+"""`f32[4, s0][s0, 1]`, also inside `DTensor(…)`."""
+_CALL = re.compile(rf"(?:[\w, ]+(?: ?: {STRING})? = )?([\w.]+)\(")
+"""`mm: "f32[4, 8]" = torch.ops.aten.mm.default(`"""
+_LISTED_CALL = re.compile(r"\[target=([^\]]*)\](?:\(args = (\(.*\)), kwargs = (\{.*\})\))?")
+"""`[target=operator.add](args = (%x, 1), kwargs = {})`"""
+_KEYWORD = re.compile(r"(\w+)(?: ?= ?(?!=)|: )(.*)")
+"""`dim = -1`, or `dim: -1` in a list of nodes."""
+_ROLES = {
+    "placeholder": Role.INPUT,
+    "get_attr": Role.CONSTANT,
+    "output": Role.OUTPUT,
+    "call_module": Role.CALL,
+    "higher_order.invoke_subgraph": Role.CALL,
+    "higher_order.cond": Role.CONDITIONAL,
+    "higher_order.while_loop": Role.LOOP,
+    "higher_order.scan": Role.LOOP,
+}
+_MATMULS = ("mm", "bmm", "addmm", "baddbmm", "matmul", "linear", "_scaled_mm", "_int_mm", "operator@")
+
+
+class FxOps(OpReader):
+    def is_op(self, statement: Statement) -> bool:
+        """Count an assignment such as `l_x_ = L_x_` too, although it has no name as an op."""
+        return bool(statement.op) or any(map(self.is_data, statement.defs))
+
+    def is_data(self, name: str) -> bool:
+        return not name.startswith("self.") and super().is_data(name)
+
+    def role(self, op: Op) -> Role:
+        if op.name.rpartition(".")[2] in _MATMULS:
+            return Role.MATMUL
+        return _ROLES.get(op.name) or super().role(op)
+
+    def arguments(self, op: Op) -> list[Value]:
+        """List a graph's inputs. Each is also the result of its own op."""
+        return [child.results[0] for child in op.children if child.role is Role.INPUT]
+
+    def callees(self, op: Op) -> list[Op]:
+        """List the subgraphs. `cond(x, branch, …)` has one through `branch = self.true_graph_0`."""
+        if op.name == "get_attr":
+            return []
+        holders = [operand.owner for operand in op.operands if operand.owner.name == "get_attr"]
+        owner = self.graph.parsed.owner
+        return [
+            self.graph.op_at(owner[number])
+            for statement in (op.statement, *(holder.statement for holder in holders))
+            for name, number in zip(statement.uses, statement.operands, strict=True)
+            if name.startswith("self.")
+        ]
+
+    def flows(self, op: Op) -> Iterator[Flow]:
+        """Follow the tensors into a subgraph, where it has one input for each."""
+        tensors = [operand for operand in op.operands if operand.owner.name != "get_attr"]
+        if op.role is Role.CONDITIONAL:
+            tensors = tensors[1:]
+        for subgraph in op.callees:
+            if len(subgraph.arguments) == len(tensors):
+                yield from flows_between(subgraph.arguments, tensors)
+
+    def value_type(self, value: Value) -> Type | None:
+        annotation = _ANNOTATION.match(value.owner.code)
+        tensor = _TENSOR.match(annotation[1], 1) if annotation else None
+        if tensor is None or tensor[0].startswith("Sym("):
+            return None
+        element, sizes, strides = tensor.groups("")
+        return Type(element, shape_from(split_outside_brackets(sizes, ",")), strides)
+
+    def attributes(self, op: Op) -> Mapping[str, str]:
+        """Read the `target` of a call, and its arguments by keyword or by position: "0", "1" and so on."""
+        target, arguments = self._call(op.code)
+        attributes = {"target": target} if target else {}
+        for position, argument in enumerate(arguments):
+            if keyword := _KEYWORD.fullmatch(argument):
+                attributes[keyword[1]] = keyword[2]
+            else:
+                attributes[str(position)] = argument
+        return attributes
+
+    def _call(self, code: str) -> tuple[str, list[str]]:
+        """Return the target of a call and its arguments as they are written."""
+        call = _CALL.match(code)
+        if call is None:
+            return "", []
+        return call[1], split_outside_brackets(code[call.end() : closing_parenthesis(code, call.end())], ",")
+
+
+class FxNodeOps(FxOps):
+    """Reads the form that `print(gm.graph)` gives."""
+
+    def _call(self, code: str) -> tuple[str, list[str]]:
+        call = _LISTED_CALL.search(code)
+        if call is None:
+            return "", []
+        target, positional, keywords = call.groups("")
+        return target, split_outside_brackets(f"{positional[1:-1]}, {keywords[1:-1]}", ",")

@@ -1,0 +1,126 @@
+"""What HLO's instructions mean: their roles, shapes and attributes, and what flows through their calls."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from irlens_tui.dialects.hlo.instructions import COMPUTATION, INSTRUCTION
+from irlens_tui.dialects.hlo.metadata import op_name, split_metadata
+from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Value, flows_between
+from irlens_tui.ir.scanning import closing_parenthesis, split_outside_brackets
+from irlens_tui.ir.types import Type, shape_from
+
+_ARRAY = re.compile(r"([a-z]\w*)\[([^\]]*)\](\{.*\})?")
+"""`bf16[8,128]{1,0:S(1)}`"""
+_MEMORY_SPACE = re.compile(r"S\((\d+)\)")
+_MAX_TUPLE_DEPTH = 16
+_ROLES = {
+    "parameter": Role.INPUT,
+    "constant": Role.CONSTANT,
+    "call": Role.CALL,
+    "async-start": Role.CALL,
+    "fusion": Role.FUSION,
+    "while": Role.LOOP,
+    "conditional": Role.CONDITIONAL,
+    "dot": Role.MATMUL,
+    "ragged-dot": Role.MATMUL,
+}
+
+
+class HloOps(OpReader):
+    def is_data(self, name: str) -> bool:
+        return not name.startswith(COMPUTATION)
+
+    def role(self, op: Op) -> Role:
+        return _ROLES.get(op.name) or super().role(op)
+
+    def operands(self, op: Op) -> list[Value]:
+        operands = super().operands(op)
+        if "control-predecessors=" in (op.statement.key or ""):  # They only say what must run first.
+            return operands[: len(operands) - len(op.attributes["control-predecessors"].split(","))]
+        return operands
+
+    def arguments(self, op: Op) -> list[Value]:
+        """List a computation's parameters by their numbers. Each is also the result of its own op."""
+        parameters = [child for child in op.children if child.role is Role.INPUT]
+        parameters.sort(key=lambda parameter: parameter.integer("number") or 0)
+        return [parameter.results[0] for parameter in parameters]
+
+    def callees(self, op: Op) -> list[Op]:
+        """List the computations in the order of the text, so a `while` has its condition before its body."""
+        uses = zip(op.statement.uses, op.statement.operands, strict=True)
+        owner = self.graph.parsed.owner
+        return [self.graph.op_at(owner[number]) for name, number in uses if name.startswith(COMPUTATION)]
+
+    def flows(self, op: Op) -> Iterator[Flow]:
+        if op.name in ("call", "fusion"):
+            for computation in op.callees:
+                yield from flows_between(computation.arguments, op.operands)
+                yield from flows_between(op.results, root_of(computation))
+        elif op.role is Role.CONDITIONAL:
+            for branch, operand in zip(op.callees, op.operands[1:], strict=False):
+                yield from flows_between(branch.arguments, [operand])
+                yield from flows_between(op.results, root_of(branch))
+        elif op.role is Role.LOOP:
+            body_name = op.attributes.get("body", "").removeprefix("%")
+            states = list(op.operands)
+            for computation in op.callees:
+                if computation.symbol == body_name:
+                    states += root_of(computation)
+            for state in states:
+                yield from flows_between(op.results, [state])
+                for computation in op.callees:
+                    yield from flows_between(computation.arguments, [state])
+
+    def value_type(self, value: Value) -> Type | None:
+        instruction = INSTRUCTION.match(value.owner.code)
+        if instruction is None:
+            return None
+        return read_shape(instruction["shape"])
+
+    def attributes(self, op: Op) -> Mapping[str, str]:
+        """Read what follows the operands. A parameter also has its `number`, and a constant its `value`."""
+        instruction = INSTRUCTION.match(op.code)
+        if instruction is None:
+            return {}
+        attributes = dict(self.graph.dialect.attributes(op.code))
+        del attributes[""]
+        start = instruction.end("op") + len("(")
+        inside = op.code[start : closing_parenthesis(op.code, start)]
+        if op.role is Role.INPUT:
+            attributes["number"] = inside
+        elif op.role is Role.CONSTANT:
+            attributes["value"] = inside
+        return attributes
+
+    def source_name(self, value: Value) -> str:
+        """Return the name that JAX gave a parameter of the entry, such as `params['dense']['kernel']`."""
+        if value.owner.role is Role.INPUT and value.owner.parent is self.graph.entry:
+            return value.owner.scope
+        return ""
+
+    def scope(self, op: Op) -> str:
+        return op_name(split_metadata(op.statement.text)[1]) or ""
+
+
+def root_of(computation: Op) -> list[Value]:
+    """Return what a computation gives back: its `ROOT`, or else its last instruction. A cut one has none."""
+    for instruction in reversed(computation.children):
+        if instruction.code.startswith("ROOT "):
+            return instruction.results
+    return [value for last in computation.children[-1:] for value in last.results]
+
+
+def read_shape(text: str, depth: int = 0) -> Type | None:
+    """Read a shape such as `f32[4,8]{1,0}` or `(s32[], f32[4]{0})`. Return None for anything else."""
+    if text.startswith("(") and depth < _MAX_TUPLE_DEPTH:
+        parts = [read_shape(part, depth + 1) for part in split_outside_brackets(text[1:-1], ",")]
+        if None in parts:
+            return None
+        return Type("", parts=tuple(part for part in parts if part is not None))
+    array = _ARRAY.fullmatch(text)
+    if array is None:
+        return None
+    element, sizes, layout = array.groups("")
+    space = _MEMORY_SPACE.search(layout)
+    shape = shape_from(split_outside_brackets(sizes, ","))
+    return Type(element, shape, layout, memory_space=space[1] if space else "")

@@ -1,0 +1,379 @@
+"""What MLIR's ops mean: their roles, types and attributes, and how values flow through their regions."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from irlens_tui.dialects.mlir.dialect import ALIAS, RESULTS
+from irlens_tui.dialects.mlir.types import read_layout, types_in
+from irlens_tui.ir.graph import Flow, Graph, Op, OpReader, Role, Value, flows_between
+from irlens_tui.ir.parsed import Statement
+from irlens_tui.ir.scanning import STRING, split_outside_brackets
+from irlens_tui.ir.types import Layout, Type
+
+_NAME = r"%[\w$.\-]+"
+_RESULT = re.compile(rf"({_NAME})(?::(\d{{1,4}}))?")
+"""`%x`, or `%acc:2` for two results."""
+_USE = re.compile(rf"{STRING}|({_NAME})(?:#(\d{{1,4}}))?")
+"""`%x`, or `%acc#1` for the second of them."""
+_SYMBOL = re.compile(rf"{STRING}|@(?:([\w$.\-]+)|({STRING}))")
+_NAMED_ARGUMENT = re.compile(rf'({_NAME}): [^%]*? loc\("([^"]+)"[()]')
+"""`%n: i32 loc("n"(#loc))`"""
+_NAMED_LOCATION = re.compile(r'(#loc\d*) = loc\("([^"]+)"[()]')
+"""`#loc7 = loc("jit(f)/Dense_0/dot_general"(#loc3))`"""
+_LOCATION = re.compile(r' loc\((?:(#loc\d*)\)|"([^"]+)"[()].*)\s*$')
+"""The end of a line: ` loc(#loc7)` or ` loc("name"(…))`."""
+_BRANCH_TARGET = re.compile(r"(\^[\w$.\-]+)\(([^():]*):")
+"""`^bb2(%a, %b : i32, f32)`"""
+_WRAPPED_VALUE = re.compile(r'dense<(.*)>|array<\w+:? ?(.*)>|"(.*)"')
+
+_OPS_WITHOUT_DIALECT = ("module", "return", "call", "call_indirect", "yield")
+"""Inside an op of their own dialect, these are printed without its name."""
+_ROLES_BY_LAST_WORD = {
+    "func": Role.FUNCTION,
+    "initializer": Role.FUNCTION,
+    "constant": Role.CONSTANT,
+    "return": Role.OUTPUT,
+    "yield": Role.OUTPUT,
+    "warp_yield": Role.OUTPUT,
+    "call": Role.CALL,
+    "for": Role.LOOP,
+    "while": Role.LOOP,
+    "forall": Role.LOOP,
+    "if": Role.CONDITIONAL,
+    "case": Role.CONDITIONAL,
+    "index_switch": Role.CONDITIONAL,
+    "br": Role.JUMP,
+    "cond_br": Role.JUMP,
+    "fusion": Role.FUSION,
+    "dot": Role.MATMUL,
+    "dot_general": Role.MATMUL,
+    "dot_scaled": Role.MATMUL,
+    "matmul": Role.MATMUL,
+    "batch_matmul": Role.MATMUL,
+    "warp_group_dot": Role.MATMUL,
+    "tc_gen5_mma": Role.MATMUL,
+    "tc_gen5_mma_scaled": Role.MATMUL,
+    "load": Role.LOAD,
+    "buffer_load": Role.LOAD,
+    "store": Role.STORE,
+    "buffer_store": Role.STORE,
+    "local_store": Role.SHARED_STORE,
+    "barrier": Role.BARRIER,
+}
+_STATE_THEIR_RESULT_LAST = ("arith.", "math.", "stablehlo.", "chlo.", "mhlo.", "sdy.")
+_STATE_ONLY_THEIR_RESULT = (
+    *("tensor.empty", "memref.alloc", "memref.alloca", "tt.make_range", "tt.get_program_id"),
+    *("tt.get_num_programs", "tt.addptr", "amdg.buffer_load", "amdgpu.buffer_load", "ub.poison"),
+)
+
+
+class MlirOps(OpReader):
+    has_continuations = True
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        self._layouts: dict[str, Layout] = {}
+
+    def is_op(self, statement: Statement) -> bool:
+        return "." in statement.op or statement.op in _OPS_WITHOUT_DIALECT or _has_results(statement)
+
+    def continues_op(self, statement: Statement) -> bool:
+        """Say so of `} else {`, of `partition0(…) {`, and of any other line that starts nothing."""
+        if self.is_op(statement):
+            return False
+        return not statement.text.lstrip().startswith(("^", "#", "!", "{-#"))
+
+    def is_data(self, name: str) -> bool:
+        return name[0] == "%"
+
+    def role(self, op: Op) -> Role:
+        if op.code.startswith("^"):
+            return Role.LABEL
+        return _ROLES_BY_LAST_WORD.get(op.name.rpartition(".")[2], Role.OTHER)
+
+    def functions(self) -> list[Op]:
+        return self.graph.with_role(Role.FUNCTION)
+
+    def symbol(self, op: Op) -> str:
+        if op.role is Role.LABEL:
+            return op.statement.defs[0].removeprefix("^") if op.statement.defs else ""
+        if op.role is not Role.FUNCTION:
+            return ""
+        return op.attributes.get("sym_name") or next(_symbols_in(op.code), "")
+
+    def callees(self, op: Op) -> list[Op]:
+        if op.role is Role.FUNCTION or "@" not in op.code:
+            return []
+        return [self._functions[name] for name in _symbols_in(op.code) if name in self._functions]
+
+    @cached_property
+    def _functions(self) -> dict[str, Op]:
+        return {function.symbol: function for function in self.graph.functions}
+
+    def results(self, op: Op) -> list[Value]:
+        written = RESULTS.match(op.code)
+        if written is None:
+            return []
+        named = zip(_RESULT.findall(written[0]), op.statement.values, strict=False)
+        return [
+            self.graph.value(number, index)
+            for (_, count), number in named
+            for index in range(int(count or 1))
+        ]
+
+    def arguments(self, op: Op) -> list[Value]:
+        defined = [value for statement in op.statements for value in self.defined_by(statement)]
+        return [value for value in defined if value not in op.results]
+
+    def operands(self, op: Op) -> list[Value]:
+        return self._used_in(op, op.code[_results_end(op.code) :])
+
+    def _used_in(self, op: Op, code: str) -> list[Value]:
+        """Find the values that a part of an op's code reads."""
+        numbers = {
+            name: number
+            for statement in op.statements
+            for name, number in zip(statement.uses, statement.operands, strict=True)
+        }
+        uses = _USE.findall(code)
+        return [self.graph.value(numbers[name], int(index or 0)) for name, index in uses if name in numbers]
+
+    def flows(self, op: Op) -> Iterator[Flow]:
+        if op.name in ("scf.for", "affine.for"):
+            yield from _for_flows(op)
+        elif op.name == "scf.while":
+            yield from self._scf_while_flows(op)
+        elif op.role is Role.LOOP and op.name.endswith(".while"):
+            yield from self._stablehlo_while_flows(op)
+        elif op.role is Role.CALL:
+            for function in op.callees:
+                yield from flows_between(self._parameters(function), op.operands)
+                yield from _handed_out(function, op.results)
+        elif op.role is Role.CONDITIONAL or op.name == "scf.execute_region":
+            yield from _handed_out(op, op.results)
+        elif op.name == "ttg.warp_specialize":
+            yield from _handed_out(op, op.results)
+            for partition in op.statements[1:]:
+                yield from flows_between(self.defined_by(partition), op.operands)
+        elif op.role is Role.JUMP:
+            yield from self._jump_flows(op)
+
+    def _scf_while_flows(self, loop: Op) -> Iterator[Flow]:
+        """Follow the variables to the condition, which passes values on to the body and to the results."""
+        labels = self._labels_in(loop)
+        variables = loop.arguments
+        if not variables and len(labels) > 1:  # The generic form declares them in a label.
+            variables = labels[0].arguments
+        yield from flows_between(variables, loop.operands)
+        yield from _handed_out(loop, variables)
+        for child in loop.children:
+            if child.name == "scf.condition":
+                yield from flows_between(loop.results, child.operands[1:])
+        if labels:
+            yield from flows_between(labels[-1].arguments, loop.results)
+
+    def _stablehlo_while_flows(self, loop: Op) -> Iterator[Flow]:
+        """Follow the variables. The condition's return is a truth value, and the body's comes last."""
+        returns = [child for child in loop.children if child.role is Role.OUTPUT]
+        for variables in (loop.arguments, *(label.arguments for label in self._labels_in(loop))):
+            yield from flows_between(variables, loop.operands)
+            if returns:
+                yield from flows_between(variables, returns[-1].operands)
+            yield from flows_between(loop.results, variables)
+
+    def _jump_flows(self, jump: Op) -> Iterator[Flow]:
+        labels = dict(zip(jump.statement.uses, jump.statement.operands, strict=True))
+        for label, passed in _BRANCH_TARGET.findall(jump.code):
+            if label in labels:
+                target = self.graph.op_at(self.graph.parsed.owner[labels[label]])
+                yield from flows_between(target.arguments, self._used_in(jump, passed))
+
+    def _parameters(self, function: Op) -> list[Value]:
+        """Return a function's arguments. The generic form declares them in its first label."""
+        labels = self._labels_in(function)
+        if not function.arguments and labels and labels[0].index == function.index + 1:
+            return labels[0].arguments
+        return function.arguments
+
+    def _labels_in(self, op: Op) -> list[Op]:
+        return self._labels.get(op, [])
+
+    @cached_property
+    def _labels(self) -> dict[Op | None, list[Op]]:
+        labels: dict[Op | None, list[Op]] = {}
+        for index, statement in enumerate(self.graph.parsed.statements):
+            if statement.defs and statement.defs[0][0] == "^":
+                label = self.graph.op_at(index)
+                labels.setdefault(label.parent, []).append(label)
+        return labels
+
+    def types(self, op: Op) -> list[Type]:
+        return types_in(op.code)
+
+    def value_type(self, value: Value) -> Type | None:
+        if op := value.producer:
+            types = _result_types(op)
+            if len(types) != len(op.results):
+                return None
+            return types[op.results.index(value)]
+        if declared := types_in(" ".join(_declaration(value)[:1])):
+            return declared[0]
+        # A loop's variable, as in `iter_args(%acc = %zero)`, has the type of its first value.
+        if value.owner.role is Role.LOOP and value.sources and value.sources[0].owner is not value.owner:
+            return value.sources[0].type
+        return None
+
+    def layout(self, text: str) -> Layout:
+        if text not in self._layouts:
+            self._layouts[text] = read_layout(text, self._aliases)
+        return self._layouts[text]
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        parsed = self.graph.parsed
+        headers = (
+            self.graph.dialect.clean(parsed.statements[unit.start].text).strip() for unit in parsed.units
+        )
+        return {alias[1]: header[alias.end() :] for header in headers if (alias := ALIAS.match(header))}
+
+    def attributes(self, op: Op) -> Mapping[str, str]:
+        """Read `{axis = 1 : i32}`, a bare `dims = [0]`, and the few that a custom form prints unnamed."""
+        words = _words(op)
+        attributes: dict[str, str] = {}
+        for at, word in enumerate(words):
+            if word.startswith(("{", "<{")):
+                attributes |= _dictionary(word)
+            elif word == "=" and 0 < at < len(words) - 1 and words[at - 1][0] != "%":
+                attributes[words[at - 1]] = _plain_value(words[at + 1])
+        if op.role is Role.CONSTANT and ":" in words[2:]:
+            attributes.setdefault("value", _plain_value(words[words.index(":", 2) - 1]))
+        elif op.role is Role.CONSTANT and len(words) > 1:
+            attributes.setdefault("value", _plain_value(words[-1]))
+        elif op.name in ("arith.cmpi", "arith.cmpf") and len(words) > 1:
+            attributes.setdefault("predicate", _plain_value(words[1]))
+        elif op.role is Role.FUNCTION and "private" in words[1:2]:
+            attributes["sym_visibility"] = "private"
+        return attributes
+
+    def value_attributes(self, value: Value) -> Mapping[str, str]:
+        for word in _declaration(value):
+            if word.startswith("{"):
+                return _dictionary(word)
+        return {}
+
+    def source_name(self, value: Value) -> str:
+        if value.owner.role is not Role.FUNCTION:
+            return ""
+        name: str = dict(_NAMED_ARGUMENT.findall(value.owner.statement.text)).get(value.name, "")
+        return name
+
+    def scope(self, op: Op) -> str:
+        location = _LOCATION.search(op.statements[-1].text)
+        if location is None:
+            return ""
+        return location[2] or self._location_names.get(location[1], "")
+
+    @cached_property
+    def _location_names(self) -> dict[str, str]:
+        texts = (statement.text for statement in self.graph.parsed.statements if statement.key is None)
+        return {named[1]: named[2] for text in texts if (named := _NAMED_LOCATION.match(text))}
+
+
+def _has_results(statement: Statement) -> bool:
+    return bool(statement.op and statement.defs) and statement.text.lstrip().startswith("%")
+
+
+def _results_end(code: str) -> int:
+    results = RESULTS.match(code)
+    return results.end() if results else 0
+
+
+def _words(op: Op) -> list[str]:
+    """Split an op, from its name on, at the spaces outside brackets: `tensor<4xf32, #a>` is one word."""
+    return split_outside_brackets(op.code[_results_end(op.code) :], " ", with_angles=True)
+
+
+def _symbols_in(code: str) -> Iterator[str]:
+    return (bare or quoted[1:-1] for bare, quoted in _SYMBOL.findall(code) if bare or quoted)
+
+
+def _declaration(argument: Value) -> list[str]:
+    """Return the words after an argument's name: its type and any attributes, as in `%x: i32 {a = 1}`."""
+    _, _, rest = argument.owner.code.partition(f"{argument.name}: ")
+    declared = split_outside_brackets(rest.partition(", %")[0], ",", with_angles=True)
+    if not declared:
+        return []
+    words = split_outside_brackets(declared[0], " ", with_angles=True)
+    if words[0].endswith(")"):  # It is the last argument, so what follows belongs to the op.
+        return [words[0].removesuffix(")")]
+    return words[:2]
+
+
+def _dictionary(word: str) -> dict[str, str]:
+    """Read `{a = 1 : i32, flag}` or `<{…}>`. A flag's value is empty."""
+    inside = word[word.find("{") + 1 : word.rfind("}")]
+    entries = (entry.partition(" = ") for entry in split_outside_brackets(inside, ",", with_angles=True))
+    return {name.strip('"'): _plain_value(value) for name, _, value in entries}
+
+
+def _plain_value(written: str) -> str:
+    """Drop a value's type and wrapping: `dense<16> : tensor<1xi32>` is `16`, `array<i32: 1, 0>` `[1, 0]`."""
+    parts = split_outside_brackets(written.removesuffix(","), " : ", with_angles=True)
+    value = parts[0] if parts else ""
+    wrapped = _WRAPPED_VALUE.fullmatch(value)
+    if wrapped is None:
+        return value
+    dense, array, string = wrapped.groups()
+    if array is not None:
+        return f"[{array}]"
+    return dense or string or ""
+
+
+def _result_types(op: Op) -> list[Type]:
+    """Find the types of the results. A custom form may state others instead, and then they are unknown."""
+    words = _words(op)
+    if "->" in words:
+        after = words[words.index("->") + 1 :]
+        return types_in(" ".join(after))[: len(op.results)]
+    if ":" not in words:
+        return []
+    stated = words[words.index(":") + 1 :]
+    types = types_in(" ".join(stated))
+    if not types:
+        return []
+    if "to" in stated:
+        return types[-1:]
+    if op.name in ("arith.cmpi", "arith.cmpf"):
+        return [types[0]._replace(element="i1")]
+    if op.name == "tt.load" and types[0].pointee and not types[0].pointee.startswith("tensor"):
+        return [types[0]._replace(element=types[0].pointee, pointee="")]
+    if op.name in ("memref.load", "tensor.extract"):
+        return [Type(types[0].element)]
+    if op.name in _STATE_ONLY_THEIR_RESULT:
+        return types[:1]
+    if op.name.startswith(_STATE_THEIR_RESULT_LAST):
+        return types[-len(op.results) :]
+    return []
+
+
+def _handed_out(op: Op, receivers: list[Value]) -> Iterator[Flow]:
+    """Pair the receivers with the operands of each return or yield that stands directly in an op."""
+    for child in op.children:
+        if child.role is Role.OUTPUT:
+            yield from flows_between(receivers, child.operands)
+
+
+def _for_flows(loop: Op) -> Iterator[Flow]:
+    """Follow `scf.for %i = %start to %end step %step iter_args(%variable = %first)`."""
+    if not loop.arguments:
+        return
+    counter, *variables = loop.arguments
+    bounds = loop.operands[: len(loop.operands) - len(variables)]
+    if len(bounds) == 3:
+        start, _, step = bounds  # The end has no say in the counter's value.
+        yield counter, start
+        yield counter, step
+    yield from flows_between(variables, loop.operands[len(bounds) :])
+    yield from _handed_out(loop, variables)
+    yield from flows_between(loop.results, variables)
