@@ -10,7 +10,7 @@ from irlens_tui.dialects import PLAIN, named
 from irlens_tui.dialects.assembly.locations import sass_locations
 from irlens_tui.dialects.kernel_names import blank_kernel_counters
 from irlens_tui.dialects.mlir.bytecode import digest_bytecode, has_bytecode
-from irlens_tui.ir.dialect import Locations
+from irlens_tui.ir.dialect import Locations, Setting
 from irlens_tui.ir.outline import Outline
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.model.stack import Frame
@@ -127,6 +127,10 @@ class Document:
         from irlens_tui.ir.graph import Graph
 
         return Graph(self.parsed, self.dialect, lambda: self.locations)
+
+    def setting(self, name: str) -> Setting | None:
+        """Find what the text states about the whole program, such as `ttg.target`."""
+        return self.language.setting(self.text.content, name)
 
     def frames(self, statement: int) -> tuple[Frame, ...]:
         return self.locations.get(self.statements[statement].line, ())

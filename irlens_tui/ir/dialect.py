@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from irlens_tui.ir.builder import Builder
 from irlens_tui.ir.parsed import Parsed, Statement
@@ -24,6 +24,14 @@ MAX_INLINE_DEPTH = 64
 """Bounds a chain of callers, which a damaged text can make circular."""
 
 
+class Setting(NamedTuple):
+    """Something that a text states about the whole program, such as its target."""
+
+    value: str
+    line: int
+    """From 0."""
+
+
 class Dialect:
     """Reads one language. This base class reads plain text, where nothing is noise and nothing is a name."""
 
@@ -41,6 +49,10 @@ class Dialect:
     """The op of inputs that only their position tells apart."""
     elisions: ClassVar[Sequence[tuple[str, str]]] = ()
     """A pattern for what a printer writes in the place of data that it leaves out, and the warning for it."""
+    setting_pattern: ClassVar[str | None] = None
+    """Finds the setting called NAME, with its value in group 1."""
+    last_part: ClassVar[str | None] = None
+    """A pattern for what a compiler writes after the code. A file without it is cut short."""
     shows_comments: ClassVar[bool] = False
     """People write it, so its comments and blank lines are shown wherever it is not being diffed."""
     draws_graph: ClassVar[bool] = False
@@ -74,7 +86,16 @@ class Dialect:
 
     def has_last_part(self, content: str) -> bool:
         """Say whether a compiler's file still has what is written after the code, such as its locations."""
-        return True
+        return self.last_part is None or re.search(self.last_part, content, re.MULTILINE) is not None
+
+    def setting(self, content: str, name: str) -> Setting | None:
+        """Find, without parsing, what the text states under a name such as `ttg.target`."""
+        if self.setting_pattern is None:
+            return None
+        stated = re.search(self.setting_pattern.replace("NAME", re.escape(name)), content)
+        if stated is None:
+            return None
+        return Setting(stated[1], content.count("\n", 0, stated.start(1)))
 
     def access_widths(self, content: str) -> set[int]:
         """Find, without parsing, how many bits each of machine code's loads and stores moves."""

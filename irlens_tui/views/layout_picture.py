@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, product, zip_longest
 
-from irlens_tui.analysis.gpu.attributes import Declined, TensorType, parse_layout
-from irlens_tui.analysis.gpu.holders import Holders
-from irlens_tui.analysis.gpu.layouts import Vector, bases_of, thread_block
+from irlens_tui.ir.graph import Graph
+from irlens_tui.ir.types import Type, UnknownLayout
+from irlens_tui.analysis.gpu.layouts import Holders, Vector, bases_of, thread_block
 from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Parts, Section, paragraph
 from irlens_tui.views.columns import dims
@@ -18,10 +18,11 @@ _NOBODY = "·"
 
 
 class _Picture:
-    def __init__(self, tensor: TensorType, aliases: Mapping[str, str]) -> None:
-        self.shape, self.bases = tensor.shape, bases_of(tensor, aliases)
+    def __init__(self, tensor: Type, graph: Graph) -> None:
+        self.bases = bases_of(tensor, graph)
+        self.shape = tensor.fixed_shape or ()
         self.block = thread_block(self.bases, len(self.shape))
-        self.name = tensor.layout if tensor.layout in aliases else parse_layout(tensor.layout, aliases).name
+        self.name = graph.layout_of(tensor).name if "<" in tensor.layout else tensor.layout
         self._holders = Holders(self.bases)
         self._digits = [len(str(2 ** len(vectors) - 1)) for vectors in reversed(self.bases)]
 
@@ -50,11 +51,11 @@ class _Picture:
         return text
 
 
-def layout_sections(tensors: Sequence[TensorType], aliases: Mapping[str, str], width: int) -> list[Section]:
-    """One tensor, or the two sides of a conversion. Raises Declined."""
-    pictures = [_Picture(tensor, aliases) for tensor in tensors]
+def layout_sections(tensors: Sequence[Type], graph: Graph, width: int) -> list[Section]:
+    """Draw one tensor, or the two sides of a conversion. Raise UnknownLayout."""
+    pictures = [_Picture(tensor, graph) for tensor in tensors]
     if len({picture.shape for picture in pictures}) > 1:
-        raise Declined("the two tensors differ in shape")
+        raise UnknownLayout("the two tensors differ in shape")
     cell = tuple(map(min, zip(*(picture.block for picture in pictures), strict=True)))
     sections = [
         Section([(f"{each.name}  ", "title"), (each.description(), "")], wraps=True) for each in pictures

@@ -4,9 +4,10 @@ from itertools import product
 
 import pytest
 
-from irlens_tui.analysis.gpu.attributes import TensorType
-from irlens_tui.analysis.gpu.holders import Holders
-from irlens_tui.analysis.gpu.layouts import bases_of
+from irlens_tui.diff.document import Document
+from irlens_tui.ir.types import Type
+from irlens_tui.model.text import Text
+from irlens_tui.analysis.gpu.layouts import Holders, bases_of
 from tests.helpers import DATA, cli, records
 
 CASES = json.loads((DATA / "triton" / "layouts.json").read_text())
@@ -27,7 +28,8 @@ def test_bases_equal_tritons(case):
 
 @pytest.mark.parametrize("case", [case for case in CASES if math.prod(case["shape"]) <= 512])
 def test_each_element_is_where_its_holder_says(case):
-    bases = bases_of(TensorType(tuple(case["shape"]), "f16", case["layout"]), case["aliases"])
+    aliases = "".join(f"{name} = {layout}\n" for name, layout in case["aliases"].items())
+    bases = bases_of(Type("f16", tuple(case["shape"]), case["layout"]), Document(Text(aliases, "mlir")).graph)
     holders = Holders(bases)
     for element in product(*map(range, case["shape"])):
         held = [0] * len(element)

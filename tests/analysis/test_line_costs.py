@@ -1,7 +1,7 @@
 import pytest
 
 from irlens_tui.analysis.gpu.control_flow import control_flow
-from irlens_tui.analysis.gpu.instructions import MachineCode
+from irlens_tui.diff.document import Document
 from irlens_tui.model.text import Text
 from tests.helpers import DATA, DEMO, records
 
@@ -31,9 +31,8 @@ def test_softmax_has_no_loop():
 
 
 def flow_of(stage, text):
-    code = MachineCode(Text(text, stage))
-    flow = control_flow(code.instructions)
-    return [[code.instructions[at].op for at in sorted(part)] for part in flow]
+    flow = control_flow(Document(Text(text, stage)).graph)
+    return [[op.name for op in flow.reachable], [op.name for op in flow.reachable if op in flow.in_loop]]
 
 
 def test_a_cold_block_that_jumps_back_is_no_loop():

@@ -7,10 +7,9 @@ from irlens_tui.analysis.findings.kernel_rules import (
     fp64,
     layout_conversion,
     narrow_access,
-    no_tensor_cores,
     not_pipelined,
-    older_mma,
     spills,
+    tensor_cores,
 )
 from irlens_tui.analysis.findings.kernel_rules.fault import Fault
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
@@ -20,8 +19,8 @@ from irlens_tui.workspace.workspace import Workspace
 
 RULES: Mapping[str, Callable[[CompiledKernel], Iterable[Fault]]] = {
     "narrow-access": narrow_access.check,
-    "no-tensor-cores": no_tensor_cores.check,
-    "older-mma": older_mma.check,
+    "no-tensor-cores": tensor_cores.check_no_tensor_cores,
+    "older-mma": tensor_cores.check_older_mma,
     "not-pipelined": not_pipelined.check,
     "layout-conversion-in-loop": layout_conversion.check,
     "spills": spills.check,

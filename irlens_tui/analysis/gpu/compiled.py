@@ -1,25 +1,19 @@
-"""One compiled kernel's stages, each read when it is first wanted."""
+"""One compiled kernel's stages as graphs, each read when it is first wanted."""
 
-import re
+import posixpath
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
-from irlens_tui.analysis.gpu.instructions import MachineCode
-from irlens_tui.analysis.gpu.ttgir import Ttgir
-from irlens_tui.dialects.triton_target import target_in
+from irlens_tui.diff.document import Document
+from irlens_tui.ir.graph import Graph, Op, Role, as_integer
 from irlens_tui.model.node import Node
 from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.records import Kernel
-from irlens_tui.model.text import Text, has_hole, split_lines
+from irlens_tui.model.stack import Frame
+from irlens_tui.model.text import Text, has_hole
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
-
-_SM = re.compile(r"sm_(\d{2,3})")
-_LAST_WORDS = {
-    "ptx": re.compile(r"^\s*\.file\s|^\}\s*\Z", re.MULTILINE),
-    "amdgcn": re.compile(r"\.end_amdgpu_metadata"),
-    "sass": re.compile(r"^(\S+):\s+(?://.*\s+)*\S+\s+BRA\W+\1\b|/\*0*(\w+)\*/\s+BRA 0x\2\b", re.MULTILINE),
-}
-"""What follows the code, in a text that is not cut short. For SASS that is a branch to itself."""
 
 
 class CompiledKernel:
@@ -28,7 +22,7 @@ class CompiledKernel:
     def __init__(self, workspace: Workspace, entry: Entry) -> None:
         self.entry = entry
         self.figures: Kernel = workspace.facts.kernels[entry.node.key]
-        self._code: dict[str, MachineCode] = {}
+        self._documents: dict[str, Document] = {}
 
     @cached_property
     def stages(self) -> dict[str, Node]:
@@ -36,38 +30,57 @@ class CompiledKernel:
         children = self.entry.node.children() if self.entry.node.children else ()
         return {node.name: node for node in children if isinstance(node, Node)}
 
+    def has_stage(self, stage: str) -> bool:
+        return stage in self.stages and self.stages[stage].text is not None
+
     def text(self, stage: str) -> Text:
-        node = self.stages.get(stage)
-        if node is None or node.text is None:
-            raise NotRecorded(f"No {stage} was recorded.")
-        text = node.text()
-        is_cut = stage in _LAST_WORDS and not _LAST_WORDS[stage].search(text.content)
-        if text.incomplete or is_cut or has_hole(text.content):
-            raise TraceError(f"The {stage} is damaged.")
-        return text
+        return self.document(stage).text
+
+    def document(self, stage: str) -> Document:
+        if stage not in self._documents:
+            node = self.stages.get(stage)
+            if node is None or node.text is None:
+                raise NotRecorded(f"No {stage} was recorded.")
+            document = Document(node.text())
+            content = document.text.content
+            if document.text.incomplete or has_hole(content) or not document.dialect.has_last_part(content):
+                raise TraceError(f"The {stage} is damaged.")
+            self._documents[stage] = document
+        return self._documents[stage]
+
+    def graph(self, stage: str) -> Graph:
+        return self.document(stage).graph
 
     @cached_property
-    def ttgir(self) -> Ttgir:
-        ttgir = Ttgir(split_lines(self.text("ttgir").content))
-        if not ttgir.is_whole:
+    def ttgir(self) -> Graph:
+        graph = self.graph("ttgir")
+        if graph.parsed.ending != "whole" or not graph.ops:
             raise TraceError("The ttgir is damaged.")
-        return ttgir
+        return graph
 
     @cached_property
     def arch(self) -> str:
-        """As in `sm_90` or `gfx942`."""
-        if arch := self.figures.arch or target_in(self.text("ttgir").content):
-            return arch
+        """Return the target, as in `sm_90` or `gfx942`."""
+        if self.figures.arch:
+            return self.figures.arch
+        if target := self.document("ttgir").setting("ttg.target"):  # `cuda:90` or `hip:gfx942`
+            return target.value.replace("cuda:", "sm_").removeprefix("hip:")
         raise NotRecorded("The target was not recorded.")
+
+    @property
+    def num_warps(self) -> int | None:
+        """Return the warps that were asked for. The metadata's count includes those that specialisation adds."""
+        warps = self.document("ttgir").setting("ttg.num-warps")
+        return as_integer(warps.value) if warps else None
 
     @cached_property
     def is_gluon(self) -> bool:
-        """Its author chooses the layouts and the pipeline. tritonparse does not record the glir."""
+        """Say whether its author chooses the layouts and the pipeline. tritonparse does not record the glir."""
         if "ttir" in self.stages:
             return False
-        return "glir" in self.stages or (
-            "python" in self.stages and "gluon.jit" in self.text("python").content
-        )
+        if "glir" in self.stages:
+            return True
+        return "python" in self.stages and "gluon.jit" in self.text("python").content
 
     @property
     def is_amd(self) -> bool:
@@ -75,21 +88,44 @@ class CompiledKernel:
 
     @property
     def sm(self) -> int:
-        """NVIDIA's architecture as a number, and 0 for any other."""
-        match = _SM.match(self.arch)
-        return int(match[1]) if match else 0
+        """Return NVIDIA's architecture as a number, such as 90 for `sm_90a`, and 0 for any other."""
+        if not self.arch.startswith("sm_"):
+            return 0
+        return as_integer(self.arch.removeprefix("sm_").rstrip("af")) or 0
 
-    def code(self, stage: str) -> MachineCode:
-        if stage not in self._code:
-            self._code[stage] = MachineCode(self.text(stage))
-        return self._code[stage]
+    @property
+    def assembly_stage(self) -> str:
+        """Name the machine code whose locations have columns, so that it can be joined to the ttgir's ops."""
+        return "amdgcn" if self.is_amd else "ptx"
 
-    def assembly(self) -> MachineCode:
-        """The machine code whose locations have columns, so that it can be joined to the ttgir's ops."""
-        return self.code("amdgcn" if self.is_amd else "ptx")
+    @cached_property
+    def access_widths(self) -> set[int]:
+        """Find how many bits each plain load and store of the machine code moves."""
+        code = self.document(self.assembly_stage)
+        return code.dialect.access_widths(code.text.content)
 
-    def located_code(self) -> MachineCode:
-        code = self.assembly()
+    def instructions_for(self, op: Op, role: Role) -> list[Op]:
+        """List the instructions of one role that stand at the file, line and column of an op of the ttgir."""
+        by_place = self._instructions_by_place
+        if not op.frames:
+            return []
+        places = _places(op.frames)
+        at_place = [instruction for instruction in by_place.get(places[-1], ()) if instruction.role is role]
+        # A function that is inlined twice has one place for both. Its callers may tell them apart.
+        return [instruction for instruction in at_place if _places(instruction.frames) == places] or at_place
+
+    @cached_property
+    def _instructions_by_place(self) -> dict[Frame, list[Op]]:
+        code = self.graph(self.assembly_stage)
         if not code.locations:
-            raise NotRecorded(f"The {code.stage} has no source lines: unset TRITON_DISABLE_LINE_INFO.")
-        return code
+            raise NotRecorded(f"The {self.assembly_stage} has no source lines: unset TRITON_DISABLE_LINE_INFO.")
+        by_place = defaultdict(list)
+        for instruction in code.ops:
+            if instruction.role is not Role.OTHER and instruction.frames:
+                by_place[_places(instruction.frames)[-1]].append(instruction)
+        return by_place
+
+
+def _places(frames: Sequence[Frame]) -> list[Frame]:
+    """Reduce frames to what the ttgir and the machine code both state."""
+    return [Frame(posixpath.basename(frame.file), frame.line, column=frame.column or 0) for frame in frames]

@@ -1,89 +1,45 @@
 """Which instructions can run at all, and which lie in a loop.
 
 A backward branch is not enough: SASS ends with an unreachable branch to itself, and compilers move cold
-blocks to the end. A loop is an edge to a block that dominates its source.
+blocks to the end. A loop is an edge to an instruction that dominates its source.
 """
 
-import re
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from irlens_tui.analysis.gpu.instructions import Instruction
+from irlens_tui.ir.graph import Graph, Op
 from irlens_tui.model.cancel import checkpoint
 
-# bra.uni   BRA   s_branch
-_BRANCH = re.compile(r"(?:bra|BRA|s_branch)(?:\.|$)")
-# s_cbranch_execz   CALL.REL.NOINC   BRA.DIV
-_CONDITIONAL = re.compile(r"s_cbranch_|CALL|BRA\.(?:DIV|CONV)")
-_INDIRECT = re.compile(r"brx|BRX")
-_EXIT = re.compile(r"(?:ret|exit|EXIT|RET|s_endpgm|s_setpc_b64)(?:\.|$)")
-_WORD = re.compile(r"[\w$.]+")
 _START = -1
-"""A block before all functions."""
+"""Stands before all the functions. Every other instruction is known here by its `Op.index`."""
 
 
-class Flow(NamedTuple):
-    """Indices of instructions."""
+class ControlFlow(NamedTuple):
+    reachable: list[Op]
+    """In the order of the text."""
+    in_loop: set[Op]
 
-    reachable: list[int]
-    in_loop: set[int]
 
-
-def control_flow(instructions: Sequence[Instruction]) -> Flow:
-    starts = [
-        index
-        for index, each in enumerate(instructions)
-        if each.labels or each.starts_function or _ends_block(instructions[index - 1])
-    ]
-    ends = dict(zip(starts, [*starts[1:], len(instructions)], strict=False))
-    labelled = defaultdict(list)
-    for start in starts:
-        for label in instructions[start].labels:
-            labelled[label].append(start)
-    successors = {start: list(_successors(instructions, end - 1, labelled)) for start, end in ends.items()}
-    successors[_START] = [start for start in starts if instructions[start].starts_function]
+def control_flow(code: Graph) -> ControlFlow:
+    successors = {op.index: [following.index for following in op.successors] for op in code.ops}
+    entries = [*code.ops[:1], *(first for function in code.functions for first in function.successors)]
+    successors[_START] = [entry.index for entry in entries]
     order = _reverse_postorder(successors)
-    looping = _loop_blocks(order, successors)
-    return Flow(
-        [index for start in sorted(order[1:]) for index in range(start, ends[start])],
-        {index for start in looping for index in range(start, ends[start])},
-    )
+    reachable = [code.op_at(index) for index in sorted(order) if index != _START]
+    return ControlFlow(reachable, set(map(code.op_at, _in_loops(order, successors))))
 
 
-def _ends_block(instruction: Instruction) -> bool:
-    return any(kind.match(instruction.op) for kind in (_BRANCH, _CONDITIONAL, _INDIRECT, _EXIT))
-
-
-def _successors(
-    instructions: Sequence[Instruction], at: int, labelled: dict[str, list[int]]
-) -> Iterator[int]:
-    last = instructions[at]
-    if _INDIRECT.match(last.op):
-        # Its table of targets is elsewhere, so any later label may be one.
-        yield from (start for starts in labelled.values() for start in starts if start > at)
-    elif _ends_block(last):
-        for word in _WORD.findall(last.operands):
-            # Inline assembly repeats a label, each in its own braces. The nearest is meant.
-            if starts := labelled.get(word):
-                after = bisect_left(starts, at)
-                yield min(starts[max(0, after - 1) : after + 1], key=lambda start: abs(start - at))
-    # In `BRA !UP0, target` the condition is an operand.
-    is_conditional = last.is_predicated or _CONDITIONAL.match(last.op) or "," in last.operands
-    falls_through = not _ends_block(last) or (is_conditional and not _INDIRECT.match(last.op))
-    if falls_through and at + 1 < len(instructions) and not instructions[at + 1].starts_function:
-        yield at + 1
-
-
-def _reverse_postorder(successors: dict[int, list[int]]) -> list[int]:
-    finished, seen = [], {_START}
+def _reverse_postorder(successors: Mapping[int, Sequence[int]]) -> list[int]:
+    """Order the reachable instructions so that only an edge that closes a cycle leads backward."""
+    finished = []
+    seen = {_START}
     path = [(_START, iter(successors[_START]))]
     while path:
-        block, following = path[-1]
+        instruction, following = path[-1]
         unseen = next((other for other in following if other not in seen), None)
         if unseen is None:
-            finished.append(block)
+            finished.append(instruction)
             path.pop()
         else:
             seen.add(unseen)
@@ -91,28 +47,31 @@ def _reverse_postorder(successors: dict[int, list[int]]) -> list[int]:
     return finished[::-1]
 
 
-def _loop_blocks(order: list[int], successors: dict[int, list[int]]) -> set[int]:
-    position = {block: index for index, block in enumerate(order)}
+def _in_loops(order: Sequence[int], successors: Mapping[int, Sequence[int]]) -> set[int]:
+    position = {instruction: place for place, instruction in enumerate(order)}
     predecessors = defaultdict(list)
-    for block in order:
-        for successor in successors[block]:
-            predecessors[successor].append(block)
-    looping: set[int] = set()
+    for instruction in order:
+        for successor in successors[instruction]:
+            predecessors[successor].append(instruction)
+    in_loops: set[int] = set()
     for source in order:
         for header in successors[source]:
             if position[header] <= position[source]:
                 checkpoint()
-                body = _reaching(source, header, predecessors)
+                body = _leading_to(source, header, predecessors)
                 # The header dominates the source unless the start can reach that without passing it.
                 if _START not in body:
-                    looping |= body
-    return looping
+                    in_loops |= body
+    return in_loops
 
 
-def _reaching(source: int, header: int, predecessors: dict[int, list[int]]) -> set[int]:
-    found, waiting = {header}, [source]
+def _leading_to(source: int, header: int, predecessors: Mapping[int, Sequence[int]]) -> set[int]:
+    """Collect the header, and all that can reach the source without passing through it."""
+    body = {header}
+    waiting = [source]
     while waiting:
-        if (block := waiting.pop()) not in found:
-            found.add(block)
-            waiting += predecessors[block]
-    return found
+        instruction = waiting.pop()
+        if instruction not in body:
+            body.add(instruction)
+            waiting += predecessors[instruction]
+    return body

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
 from irlens_tui.analysis.gpu.control_flow import control_flow
-from irlens_tui.analysis.gpu.instructions import GLOBAL_LOAD, GLOBAL_STORE, MMA, Instruction, MachineCode
+from irlens_tui.ir.graph import Op, Role
 from irlens_tui.model.problem import NotRecorded
 
 STAGES = ("ptx", "sass", "amdgcn")
@@ -23,17 +23,17 @@ class LineCost:
     first_line: int | None = None
     """Of the machine code, from 0."""
 
-    def add(self, instruction: Instruction, in_loop: bool) -> None:
+    def add(self, instruction: Op, in_loop: bool) -> None:
         if self.first_line is None:
             self.first_line = instruction.line
         self.instructions += 1
         if in_loop:
             self.in_loop += 1
-        if MMA.match(instruction.op):
+        if instruction.role is Role.MATMUL:
             self.mma += 1
-        elif GLOBAL_LOAD.match(instruction.op):
+        elif instruction.role is Role.LOAD:
             self.loads += 1
-        elif GLOBAL_STORE.match(instruction.op):
+        elif instruction.role is Role.STORE:
             self.stores += 1
 
 
@@ -45,24 +45,25 @@ class StageCosts:
     """By file and line. Inlined code counts for its callers too, so these add up to more than the total."""
 
 
-def stage_costs(code: MachineCode) -> StageCosts:
-    flow, total = control_flow(code.instructions), LineCost()
+def stage_costs(kernel: CompiledKernel, stage: str) -> StageCosts:
+    flow = control_flow(kernel.graph(stage))
+    total = LineCost()
     lines: defaultdict[tuple[str, int], LineCost] = defaultdict(LineCost)
-    for index in flow.reachable:
-        instruction, in_loop = code.instructions[index], index in flow.in_loop
+    for instruction in flow.reachable:
+        in_loop = instruction in flow.in_loop
         total.add(instruction, in_loop)
-        for place in {(frame.file, frame.line or 0) for frame in code.locations.get(instruction.line, ())}:
+        for place in {(frame.file, frame.line or 0) for frame in instruction.frames}:
             lines[place].add(instruction, in_loop)
-    return StageCosts(code.stage, total, dict(sorted(lines.items())))
+    return StageCosts(stage, total, dict(sorted(lines.items())))
 
 
 def machine_stages(kernel: CompiledKernel) -> list[str]:
-    stages = [stage for stage in STAGES if stage in kernel.stages and kernel.stages[stage].text]
+    stages = [stage for stage in STAGES if kernel.has_stage(stage)]
     if not stages:
         raise NotRecorded("No PTX, SASS or AMDGCN was recorded.")
     return stages
 
 
 def final_costs(kernel: CompiledKernel) -> StageCosts:
-    """Of the last machine code that was recorded."""
-    return stage_costs(kernel.code(machine_stages(kernel)[-1]))
+    """Count the instructions of the last machine code that was recorded."""
+    return stage_costs(kernel, machine_stages(kernel)[-1])

@@ -1,11 +1,13 @@
 """A picture of one tensor's layout, from its text."""
 
+import re
 import shutil
 import textwrap
 
 import click
 
-from irlens_tui.analysis.gpu.attributes import aliases_in, tensor_types
+from irlens_tui.diff.document import Document
+from irlens_tui.model.text import Text
 from irlens_tui.analysis.gpu.layouts import bases_of, thread_block
 from irlens_tui.cli.options import json_option
 from irlens_tui.model.problem import TraceError
@@ -31,18 +33,23 @@ def command(text: str, as_json: bool) -> int:
     TENSOR is its type, as in 'tensor<64x64xf16, #ttg.blocked<{...}>>'. Write nested layouts inline, or define
     their aliases on lines before it. Two types, as on the line of a convert_layout, are drawn side by side.
     """
-    tensors, aliases = tensor_types(text), aliases_in(map(str.strip, text.split("\n")))
+    # Each alias keeps its own line. The rest becomes one op, however it was wrapped.
+    lines = [line.strip() for line in text.split("\n")]
+    aliases = [line for line in lines if re.match(r"#\w+ = ", line)]
+    types = " ".join(line for line in lines if line not in aliases)
+    graph = Document(Text("\n".join([*aliases, f"given.types {types}"]), "mlir")).graph
+    tensors = [stated for stated in graph.ops[-1].types if stated.container == "tensor" and stated.shape]
     if len(tensors) not in (1, 2):
         raise TraceError("give one tensor type, or two, such as 'tensor<64x64xf16, #ttg.blocked<{...}>>'")
     out = Output()
     if as_json:
         for tensor in tensors:
-            bases = bases_of(tensor, aliases)
+            bases = bases_of(tensor, graph)
             block = thread_block(bases, len(tensor.shape))
             out.json({"shape": tensor.shape, "bases": bases._asdict(), "thread_block": block})
     else:
         width = shutil.get_terminal_size().columns
-        for section in layout_sections(tensors, aliases, width):
+        for section in layout_sections(tensors, graph, width):
             _print(out, section, width)
     out.flush()
     return 0

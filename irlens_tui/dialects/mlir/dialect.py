@@ -12,7 +12,7 @@ from irlens_tui.dialects.mlir.locations import locations, strip_locations, strip
 from irlens_tui.dialects.mlir.symbols import Symbol, as_reference, symbol_at
 from irlens_tui.dialects.moved_ops import originals
 from irlens_tui.ir.builder import Builder
-from irlens_tui.ir.dialect import Dialect, Locations
+from irlens_tui.ir.dialect import Dialect, Locations, Setting
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.scanning import STRING, Memo, strip_comment
 
@@ -68,6 +68,7 @@ class Mlir(Dialect):
             "elided constants are not compared; record without --mlir-elide-elementsattrs-if-larger",
         ),
     )
+    setting_pattern = r'NAME"? = "?([^\s",}]+)'
     boilerplate = ((re.compile(r"\barith\."), ""),)
 
     def __init__(self) -> None:
@@ -119,6 +120,10 @@ class Mlir(Dialect):
     def has_last_part(self, content: str) -> bool:
         """Look for the locations. They are defined last, so a text cut among them closes every brace."""
         return set(_LOCATION_DEFINITION.findall(content)).issuperset(_LOCATION_ALIAS.findall(content))
+
+    def setting(self, content: str, name: str) -> Setting | None:
+        """Find an attribute of the module, also under the name that Triton 3.1 gave its dialect."""
+        return super().setting(content, name) or super().setting(content, name.replace("ttg.", "triton_gpu."))
 
     def left_out(self, content: str) -> list[str]:
         warnings = super().left_out(content)

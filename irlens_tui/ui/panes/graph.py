@@ -53,10 +53,7 @@ def draw(document: Document, index: int, picked: int | None, width: int, height:
     producers = [
         (f"{at}: {_label(document, owner[value])}", value == picked) for at, value in enumerate(data, 1)
     ]
-    values = set(own.values)
-    users = (
-        at for at, other in enumerate(document.statements) if values and not values.isdisjoint(other.operands)
-    )
+    users = sorted({user for value in own.values for user in document.graph.statements_using(value)})
     consumers = [(_label(document, at), False) for at in users]
     room = max(2, height - _BOX_ROWS - 2)
     boxed = (len(producers) + len(consumers)) * _BOX_ROWS <= room

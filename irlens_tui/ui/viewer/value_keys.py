@@ -71,12 +71,8 @@ class ValueKeys:
 
     def _next_use(self) -> None:
         place, value = self._value()
-        statements = self._viewer.sheet.document(place.on_new).statements
-        users = [
-            at
-            for at, statement in enumerate(statements)
-            if value in statement.operands and at != place.statement
-        ]
+        graph = self._viewer.sheet.document(place.on_new).graph
+        users = [statement for statement in graph.statements_using(value) if statement != place.statement]
         if not users:
             raise CannotAct("Nothing else uses this value")
         self._jump(Place(place.on_new, next((at for at in users if at > place.statement), users[0])), value)

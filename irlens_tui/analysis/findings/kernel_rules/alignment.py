@@ -4,21 +4,14 @@ The walk follows one dimension, the one along which a thread's elements lie. It 
 not have that dimension, such as a scalar or a row index.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 
-from irlens_tui.analysis.gpu.ttgir import Op, Value, is_load
+from irlens_tui.analysis.findings.kernel_rules.fault import is_kernel_argument, tensors_of
+from irlens_tui.ir.graph import Op, Role, Value, as_integer
+from irlens_tui.ir.types import POINTER
 
-# tt.divisibility = 16 : i32    tt.divisibility = dense<16> : tensor<1xi32>
-_DIVISIBILITY = re.compile(r"tt\.divisibility = (?:dense<)?(\d{1,18})")
-# arith.constant 64 : i32    arith.constant dense<-1> : tensor<8xi32>    but not 0.5
-_CONSTANT = re.compile(r"arith\.constant (?:dense<)?(-?\d{1,19})\b(?!\.)")
-_AXIS = re.compile(r"axis = (\d)")
-_ORDER = re.compile(r"order = array<i32: ([\d, ]+)>")
-# The `lt` of `arith.cmpi slt`.
-_PREDICATE = re.compile(r"arith\.cmpi [su]?(\w+)")
-_POINTER_OR_INTEGER = re.compile(r"!tt\.ptr|i(?:8|16|32|64)\b")
+_POINTER_OR_INTEGER = (POINTER, "i8", "i16", "i32", "i64")
 _DIVISIONS = ("arith.divsi", "arith.divui")
 _CLAMPS = ("arith.minsi", "arith.minui", "arith.maxsi", "arith.maxui")
 _VECTOR_BITS = 128
@@ -41,48 +34,59 @@ _NONE: Reasons = frozenset()
 
 
 def reasons(operands: Sequence[Value], dim: int, element_bits: int) -> Reasons:
-    """`operands` are the pointer and whatever else decides which addresses are accessed."""
+    """Find what keeps an access narrow, given its pointer and whatever else decides its addresses."""
     walk = _Walk(max(2, _VECTOR_BITS // element_bits))
     return _NONE.union(*(walk.reasons(operand, dim) for operand in operands))
 
 
 def varies(value: Value, dim: Dim) -> bool:
-    """Whether it changes from one element to the next along that dimension."""
-    seen, waiting = set(), [(value, dim)]
+    """Say whether a value changes from one element to the next along that dimension."""
+    seen = set()
+    waiting = [(value, dim)]
     while waiting:
         value, dim = waiting.pop()
         if dim is None or (value, dim) in seen:
             continue
         seen.add((value, dim))
-        if value.op and value.op.name == "tt.make_range":
+        if value.owner.name == "tt.make_range":
             return True
-        if not (value.op and _is_stepwise(value.op)):
+        if not _is_stepwise(value.owner):
             waiting += _inputs(value, dim)
     return False
 
 
 def _is_stepwise(op: Op) -> bool:
-    """`i // 64` stays the same over a whole vector, and so may `i // n`."""
+    """Say so of `i // 64`, which stays the same over a whole vector, and of `i // n`, which may."""
     return op.name in _DIVISIONS and (_constant(op.operands[-1]) or 0) % 2 == 0
 
 
 def _inputs(value: Value, dim: Dim) -> Iterator[tuple[Value, Dim]]:
-    op = value.op
-    if op and dim is not None:
-        if op.name in ("tt.splat", "tt.reduce"):
-            dim = None
-        elif op.name == "tt.expand_dims" and (axis := _AXIS.search(op.text)) and int(axis[1]) <= dim:
-            dim = None if int(axis[1]) == dim else dim - 1
-        elif op.name == "tt.trans" and (order := _ORDER.search(op.text)):
-            dim = int(order[1].split(",")[dim])
-        elif op.name == "tt.reshape" and op.tensors:
-            dim = len(op.tensors[0].shape) - 1
+    """Yield each input of a value, with the dimension that the followed one is there."""
+    if dim is not None:
+        dim = _dimension_before(value.owner, dim)
     return ((source, dim) for source in value.inputs)
 
 
+def _dimension_before(op: Op, dim: int) -> Dim:
+    if op.name in ("tt.splat", "tt.reduce"):
+        return None
+    if op.name == "tt.expand_dims":
+        axis = op.integer("axis")
+        if axis == dim:
+            return None
+        if axis is not None and axis < dim:
+            return dim - 1
+    if op.name == "tt.trans" and dim < len(order := op.integers("order")):
+        return order[dim]
+    if op.name == "tt.reshape" and (tensors := tensors_of(op)):
+        return len(tensors[0].shape) - 1
+    return dim
+
+
 def _constant(value: Value) -> int | None:
-    match = _CONSTANT.search(value.op.text) if value.op else None
-    return int(match[1]) if match else None
+    if value.owner.role is not Role.CONSTANT:
+        return None
+    return value.owner.integer("value")
 
 
 class _Walk:
@@ -98,20 +102,20 @@ class _Walk:
         return self._known[value, dim]
 
     def _find_reasons(self, value: Value, dim: Dim) -> Reasons:
-        op = value.op
-        if value.argument:
+        op = value.producer
+        if is_kernel_argument(value):
             return frozenset([value]) if _may_be_unaligned(value) else _NONE
         if op is None or value.sources:
             return self._of_inputs(value, dim)
-        if _divisibility(op.text) % self._vector == 0:  # tl.multiple_of
+        if _divisibility(op.attributes) % self._vector == 0:  # tl.multiple_of
             return _NONE
-        if op.name == "arith.constant":
+        if op.role is Role.CONSTANT:
             return _only(Obstacle.OFFSET) if (_constant(value) or 0) % self._vector else _NONE
         if op.name == "tt.make_range":
             return _only(Obstacle.OFFSET) if dim is None else _NONE
         if op.name in ("tt.get_program_id", "tt.get_num_programs"):
             return _only(Obstacle.OFFSET)
-        if is_load(op) or op.name.startswith("tt.atomic"):
+        if op.role is Role.LOAD or op.name.startswith("tt.atomic"):
             return _only(Obstacle.SCATTERED if varies(value, dim) else Obstacle.LOADED)
         if op.name in ("arith.cmpi", "arith.cmpf"):
             return self._of_comparison(op, dim) if varies(value, dim) else _NONE
@@ -127,7 +131,7 @@ class _Walk:
         return _NONE.union(*(self.reasons(*source) for source in _inputs(value, dim)))
 
     def _of_product(self, op: Op, dim: Dim) -> Reasons:
-        """One aligned factor is enough, so in `row * pitch` the pitch is blamed, and nothing in the row."""
+        """Blame the pitch of `row * pitch`, and nothing in the row, since one aligned factor is enough."""
         factors = [self.reasons(factor, dim) for factor in op.operands]
         if not all(factors):
             return _NONE
@@ -135,24 +139,25 @@ class _Walk:
         return _NONE.union(*(curable or factors))
 
     def _of_comparison(self, op: Op, dim: Dim) -> Reasons:
-        """`i < n` is the same over a whole vector if `n` is aligned. `i <= n` and `i == n` never are."""
-        predicate = _PREDICATE.search(op.text)
+        """Judge a mask. `i < n` is the same over a vector if `n` is aligned; `i <= n` and `i == n` never."""
+        predicate = op.attributes.get("predicate", "").lstrip("su") if op.name == "arith.cmpi" else ""
         rising = [index for index, operand in enumerate(op.operands) if varies(operand, dim)]
-        shape = (predicate[1] if predicate else "", *rising)
+        shape = (predicate, *rising)
         if shape not in (("lt", 0), ("ge", 0), ("gt", 1), ("le", 1)):
             return _only(Obstacle.MASK)
-        found = _NONE.union(*(self.reasons(operand, dim) for operand in op.operands))
+        blamed = _NONE.union(*(self.reasons(operand, dim) for operand in op.operands))
         # In `column < row + n`, no value of `n` would help.
-        return _only(Obstacle.MASK) if any(isinstance(each, Obstacle) for each in found) else found
+        return _only(Obstacle.MASK) if any(isinstance(each, Obstacle) for each in blamed) else blamed
 
 
 def _may_be_unaligned(argument: Value) -> bool:
-    declaration = argument.declaration
-    return bool(_POINTER_OR_INTEGER.match(declaration)) and _divisibility(declaration) % 16 != 0
+    if argument.type is None or argument.type.element not in _POINTER_OR_INTEGER:
+        return False
+    return _divisibility(argument.attributes) % 16 != 0
 
 
 def _scatters(value: Value, op: Op, dim: Dim) -> bool:
-    """Whether the op takes neighbouring elements to offsets that are not neighbours."""
+    """Say whether the op takes neighbouring elements to offsets that are not neighbours."""
     if op.name == "arith.select":  # As in `tl.where(i < n, i, 0)`.
         return len({varies(choice, dim) for choice in op.operands[1:]}) > 1
     if op.name == "arith.subi":
@@ -164,6 +169,5 @@ def _only(obstacle: Obstacle) -> Reasons:
     return frozenset([obstacle])
 
 
-def _divisibility(text: str) -> int:
-    match = _DIVISIBILITY.search(text)
-    return int(match[1]) if match else 1
+def _divisibility(attributes: Mapping[str, str]) -> int:
+    return as_integer(attributes.get("tt.divisibility", "")) or 1
