@@ -24,7 +24,7 @@ def without_counter(text: str) -> str:
 
 
 def blank_kernel_counters(parsed: Parsed, content: str) -> None:
-    """Turns the names into values, so that two kernels which differ only in their counters stay apart."""
+    """Turn the names into values, so that two kernels which differ only in their counters stay apart."""
     mentions: dict[int, list[str]] = {}
     for hint in filter(content.__contains__, _HINTS):
         for index, statement in enumerate(parsed.statements):

@@ -7,7 +7,7 @@ _TARGET = re.compile(r'\.target"? = "(?:cuda:(\d{2,3})|hip:(gfx\w+))')
 
 
 def target_in(ttgir: str) -> str | None:
-    """As in `sm_90` or `gfx942`."""
+    """Return the target, as in `sm_90` or `gfx942`."""
     target = _TARGET.search(ttgir)
     if target is None:
         return None

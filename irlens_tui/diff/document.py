@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from irlens_tui.dialects import PLAIN, named
+from irlens_tui.dialects import PLAIN, named, op_reader
 from irlens_tui.dialects.assembly.locations import sass_locations
 from irlens_tui.dialects.kernel_names import blank_kernel_counters
 from irlens_tui.dialects.mlir.bytecode import digest_bytecode, has_bytecode
@@ -126,7 +126,7 @@ class Document:
         """Return the program's ops and values. Read raw, a text has none."""
         from irlens_tui.ir.graph import Graph
 
-        return Graph(self.parsed, self.dialect, lambda: self.locations)
+        return Graph(self.parsed, self.dialect, op_reader(self.dialect), lambda: self.locations)
 
     def setting(self, name: str) -> Setting | None:
         """Find what the text states about the whole program, such as `ttg.target`."""

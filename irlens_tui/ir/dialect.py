@@ -14,7 +14,6 @@ from irlens_tui.model.stack import Frame
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-    from irlens_tui.ir.graph import OpReader
     from irlens_tui.ir.outline import Outline
 
 Locations = Mapping[int, tuple[Frame, ...]]
@@ -65,12 +64,6 @@ class Dialect:
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         return Parsed([Statement(number, line, line) for number, line in enumerate(lines)])
-
-    def op_reader(self) -> type[OpReader]:
-        """Return the class that says what this language's ops mean. A diff never needs to import it."""
-        from irlens_tui.ir.graph import OpReader
-
-        return OpReader
 
     def outline(self, content: str) -> Outline | None:
         """Split the text so that a comparison can skip what is equal. `Outline` says which texts allow it."""

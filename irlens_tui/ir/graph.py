@@ -12,15 +12,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from irlens_tui.ir.dialect import Dialect, Locations
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.types import Layout, Type, UnknownLayout
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.stack import Frame
-
-if TYPE_CHECKING:
-    from irlens_tui.ir.dialect import Dialect, Locations
 
 _NO_PARENT = -1
 _INTEGER = re.compile(r"-?\d{1,19}")
@@ -269,10 +266,12 @@ class Nesting:
 
 
 class Graph:
-    def __init__(self, parsed: Parsed, dialect: Dialect, locate: Callable[[], Locations]) -> None:
+    def __init__(
+        self, parsed: Parsed, dialect: Dialect, reader: type[OpReader], locate: Callable[[], Locations]
+    ) -> None:
         self.parsed = parsed
         self.dialect = dialect
-        self.reader = dialect.op_reader()(self)
+        self.reader = reader(self)
         self._locate = locate
         self._ops: dict[int, Op] = {}
         self._values: dict[tuple[int, int], Value] = {}

@@ -1,12 +1,12 @@
 """A tensor drawn as a grid, each cell labelled with the warp, lane and register that hold it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice, product, zip_longest
 
+from irlens_tui.analysis.gpu.layouts import Holders, Vector, bases_of, thread_block
 from irlens_tui.ir.graph import Graph
 from irlens_tui.ir.types import Type, UnknownLayout
-from irlens_tui.analysis.gpu.layouts import Holders, Vector, bases_of, thread_block
 from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Parts, Section, paragraph
 from irlens_tui.views.columns import dims

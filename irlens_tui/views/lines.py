@@ -45,9 +45,8 @@ def _rows(
     kernel = CompiledKernel(workspace, entry)
     try:
         for stage in reversed(machine_stages(kernel)):
-            code = kernel.code(stage)
-            source = code.text.source_lines if with_code and code.text.source_lines else {}
-            for (file, line), cost in stage_costs(code).lines.items():
+            source = (with_code and kernel.text(stage).source_lines) or {}
+            for (file, line), cost in stage_costs(kernel, stage).lines.items():
                 text = source[file, line].strip() if (file, line) in source else None
                 yield _LineRow(
                     entry=entry,

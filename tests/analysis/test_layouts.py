@@ -4,10 +4,10 @@ from itertools import product
 
 import pytest
 
+from irlens_tui.analysis.gpu.layouts import Holders, bases_of
 from irlens_tui.diff.document import Document
 from irlens_tui.ir.types import Type
 from irlens_tui.model.text import Text
-from irlens_tui.analysis.gpu.layouts import Holders, bases_of
 from tests.helpers import DATA, cli, records
 
 CASES = json.loads((DATA / "triton" / "layouts.json").read_text())

@@ -69,13 +69,13 @@ class CompiledKernel:
 
     @property
     def num_warps(self) -> int | None:
-        """Return the warps that were asked for. The metadata's count includes those that specialisation adds."""
+        """Return the warps that were asked for. The metadata's count includes those of specialisation."""
         warps = self.document("ttgir").setting("ttg.num-warps")
         return as_integer(warps.value) if warps else None
 
     @cached_property
     def is_gluon(self) -> bool:
-        """Say whether its author chooses the layouts and the pipeline. tritonparse does not record the glir."""
+        """Say whether its author chooses the layouts and the pipeline. tritonparse records no glir."""
         if "ttir" in self.stages:
             return False
         if "glir" in self.stages:
@@ -118,7 +118,9 @@ class CompiledKernel:
     def _instructions_by_place(self) -> dict[Frame, list[Op]]:
         code = self.graph(self.assembly_stage)
         if not code.locations:
-            raise NotRecorded(f"The {self.assembly_stage} has no source lines: unset TRITON_DISABLE_LINE_INFO.")
+            raise NotRecorded(
+                f"The {self.assembly_stage} has no source lines: unset TRITON_DISABLE_LINE_INFO."
+            )
         by_place = defaultdict(list)
         for instruction in code.ops:
             if instruction.role is not Role.OTHER and instruction.frames:

@@ -16,7 +16,7 @@ def compiled_kernels(workspace: Workspace) -> list[Entry]:
 
 
 def kernel_around(workspace: Workspace, entry: Entry) -> Entry | None:
-    """The compiled kernel that this entry is, or is part of."""
+    """Return the compiled kernel that this entry is, or is part of."""
     for above in reversed(entry.lineage()):
         kernel = workspace.facts.kernels.get(above.node.key)
         if kernel and kernel.has_stages:
@@ -25,7 +25,7 @@ def kernel_around(workspace: Workspace, entry: Entry) -> Entry | None:
 
 
 def in_own_run(workspace: Workspace, entry: Entry) -> tuple[Workspace, Entry]:
-    """An entry of two runs stands for that of the new run, if it has one."""
+    """Return the run that an entry belongs to, and its entry there. A pair stands for its new side."""
     if not isinstance(workspace, TwoRuns):
         return workspace, entry
     if workspace.tree.get(entry.node.key) is entry:

@@ -6,11 +6,11 @@ import textwrap
 
 import click
 
-from irlens_tui.diff.document import Document
-from irlens_tui.model.text import Text
 from irlens_tui.analysis.gpu.layouts import bases_of, thread_block
 from irlens_tui.cli.options import json_option
+from irlens_tui.diff.document import Document
 from irlens_tui.model.problem import TraceError
+from irlens_tui.model.text import Text
 from irlens_tui.report.output import Output
 from irlens_tui.report.page import Section
 from irlens_tui.terminal.safe_text import safe

@@ -22,14 +22,14 @@ _SASS = re.compile(rf'\s*//## File "([^"]*)", line {_N}')
 
 
 def directive_locations(lines: Sequence[str], comment: str) -> Locations:
-    """A `.loc` holds until the next one. The files that it refers to may be declared after it.
+    """Locate each line by the `.loc` above it. The files that it refers to may be declared after it.
 
     Those inside inline assembly are ignored: they count its lines, as if it were written out in the source.
     """
     files = {m[1]: posixpath.join(m[2], m[3]) if m[3] else m[2] for line in lines if (m := _FILE.match(line))}
     by_name = {posixpath.basename(path): path for path in files.values()}
     latest: dict[Frame, tuple[Frame, ...]] = {}
-    found: dict[int, tuple[Frame, ...]] = {}
+    located: dict[int, tuple[Frame, ...]] = {}
     frames: tuple[Frame, ...] = ()
     in_inline_asm = False
     for number, line in enumerate(lines):
@@ -50,16 +50,16 @@ def directive_locations(lines: Sequence[str], comment: str) -> Locations:
         elif _END.match(line):
             frames = ()
         if frames and strip_comment(line, comment).strip():
-            found[number] = frames
-    return found
+            located[number] = frames
+    return located
 
 
 def sass_locations(lines: Sequence[str], ptx: Locations) -> Locations:
-    """A run of comments, innermost first, holds until the next run that names a source file.
+    """Locate each instruction by the last run of comments above it that names a file, innermost first.
 
     The comments repeat what is wrong in inline assembly, so the location of the PTX line is preferred.
     """
-    found: dict[int, tuple[Frame, ...]] = {}
+    located: dict[int, tuple[Frame, ...]] = {}
     frames: tuple[Frame, ...] = ()
     from_ptx: tuple[Frame, ...] = ()
     run: list[Frame] = []
@@ -70,7 +70,8 @@ def sass_locations(lines: Sequence[str], ptx: Locations) -> Locations:
             else:
                 run.append(Frame(match[1], int(match[2])))
         elif "/*" in line:
-            frames, run = tuple(reversed(run)) or frames, []
+            frames = tuple(reversed(run)) or frames
+            run = []
             if from_ptx or frames:
-                found[number] = from_ptx or frames
-    return found
+                located[number] = from_ptx or frames
+    return located

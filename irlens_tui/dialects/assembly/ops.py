@@ -15,7 +15,8 @@ _ROLES = {
     Role.LOAD: r"ldu?(?:\.\w+)*?\.global|cp\.async\S*?\.shared[\w:]*\.global|LDG(?!DEPBAR)|UTMALDG"
     r"|(?:global|buffer|flat)_load",
     # st.global.b32   cp.async.bulk.tensor.2d.global.shared::cta   STG.E   UTMASTG   buffer_store_dword
-    Role.STORE: r"st(?:\.\w+)*?\.global|cp\.async\S*?\.global\.shared|STG|UTMASTG|(?:global|buffer|flat)_store",
+    Role.STORE: r"st(?:\.\w+)*?\.global|cp\.async\S*?\.global\.shared|STG|UTMASTG"
+    r"|(?:global|buffer|flat)_store",
     Role.SHARED_STORE: r"st\.shared|stmatrix|STS|ds_write|ds_store",
     Role.SPILL: r"(?:STL|LDL)\b|scratch_(?:load|store)",
     Role.BARRIER: r"bar(?:rier)?\.(?:sync|red)|BAR\.(?:SYNC|RED)|s_barrier(?:$|_wait)",
@@ -79,7 +80,9 @@ class AssemblyOps(OpReader):
         before, _, operands = op.code.partition(op.name)
         if _INDIRECT.match(op.name):
             # Its table of targets is elsewhere, so any later label may be one.
-            return [target for targets in self._labelled.values() for target in targets if target.index > op.index]
+            return [
+                target for targets in self._labelled.values() for target in targets if target.index > op.index
+            ]
         # In `BRA !UP0, target` the condition is an operand.
         is_conditional = _PREDICATE.search(before) or _CONDITIONAL.match(op.name) or "," in operands
         targets = list(self._targets(op, operands.rstrip("; ")))

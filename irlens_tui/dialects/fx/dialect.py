@@ -19,7 +19,6 @@ from irlens_tui.model.stack import Frame
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-    from irlens_tui.ir.graph import OpReader
 
 UNPRINTED_CONSTANTS = (
     (
@@ -133,8 +132,9 @@ class Fx(Dialect):
     def _add_nodes(
         self, builder: Builder, lines: Sequence[str], number: int, text: str, body_indent: int
     ) -> int:
-        """Those that start on a line, whose clean `text` is given. Returns how many lines they take."""
-        line, span = lines[number], 1
+        """Add the nodes that start on a line, whose clean `text` is given. Return their length in lines."""
+        line = lines[number]
+        span = 1
         if text.endswith(("(", "[")):
             line, span = self._joined(lines, number)
             text = self.clean(line).strip()
@@ -151,11 +151,11 @@ class Fx(Dialect):
     def name_for(self, opening: str) -> str:
         return "python" if _HAND_WRITTEN.search(opening) else self.name
 
-    def reconciled(self, own: Parsed, other: Parsed) -> Parsed:
-        return with_shared_inputs_named(own, other)
+    def reconciled(self, parsed: Parsed, other: Parsed) -> Parsed:
+        return with_shared_inputs_named(parsed, other)
 
     def _add_signature(self, builder: Builder, lines: Sequence[str], number: int) -> int:
-        """Each input is a statement, so that one on each line equals all on one line."""
+        """Add each input as a statement, so that their layout is noise. Return how many lines they take."""
         head, _, rest = self.clean(lines[number]).partition("(")
         last = number
         while not self.clean(lines[last]).endswith(":") and last + 1 < len(lines):
@@ -175,12 +175,13 @@ class Fx(Dialect):
         return last + 1 - number
 
     def _joined(self, lines: Sequence[str], number: int) -> tuple[str, int]:
-        """A list written one item to a line, as it would be on one line."""
+        """Join a list that is written one item to a line. Return it, and how many lines it took."""
         last = number + 1
         while last < len(lines) and not lines[last].lstrip().startswith((")", "]")):
             last += 1
         items = [item for line in lines[number + 1 : last] if (item := self.clean(line).strip())]
-        opening, listed = self.clean(lines[number]), " ".join(items)
+        opening = self.clean(lines[number])
+        listed = " ".join(items)
         if len(items) > 1 or opening.endswith("["):
             listed = listed.removesuffix(",")
         closing = lines[last].strip() if last < len(lines) else ""
@@ -234,11 +235,6 @@ class Fx(Dialect):
                 found[number] = frames
         return found
 
-    def op_reader(self) -> type[OpReader]:
-        from irlens_tui.dialects.fx.ops import FxOps
-
-        return FxOps
-
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import FxLexer
 
@@ -246,7 +242,7 @@ class Fx(Dialect):
 
 
 def _begin_class(builder: Builder, indents: list[int], header: re.Match[str], number: int, text: str) -> None:
-    """A subgraph is a class inside its parent's. `indents` are those of the classes that are open."""
+    """Open a graph's class. A subgraph stands inside its parent. `indents` are those of the open classes."""
     margin, name = header.groups()
     while indents and indents[-1] >= len(margin):
         indents.pop()
@@ -257,21 +253,21 @@ def _begin_class(builder: Builder, indents: list[int], header: re.Match[str], nu
 
 
 def _listed_modules(lines: Sequence[str]) -> int:
-    """How many lines `print(gm)` spent on the submodules, above the code."""
+    """Count the lines that `print(gm)` spent on the submodules, above the code."""
     if not lines or not lines[0].rstrip().endswith("(") or " " in lines[0].strip():
         return 0
     return next((number for number, line in enumerate(lines) if line.startswith("def ")), 0)
 
 
 def _parts(text: str) -> list[str]:
-    """Dynamo writes an op in place, then names its result: `a += b;  iadd = a`."""
+    """Split a line at its semicolons. Dynamo writes an op in place, then names it: `a += b;  iadd = a`."""
     cuts = [match.start() for match in _SEMICOLON.finditer(text) if match[0] == ";"] if ";" in text else []
     parts = (text[start + 1 : end].strip() for start, end in pairwise([-1, *cuts, len(text)]))
     return list(filter(None, parts)) or [text]
 
 
 def _split_type(annotation: str | None) -> tuple[str, str]:
-    """The key's part of a type, and its strides and device, which only some dumps print."""
+    """Split a type into the part for the key, and the strides and device that only some dumps print."""
     if not annotation:
         return "", ""
     at = annotation.find("]") + 1
@@ -292,7 +288,8 @@ def _statement(builder: Builder, number: int, line: str, text: str, span: int) -
     target = _ASSIGNMENT.match(text)
     if target and "tree_flatten_spec(" in text and all(map(builder.knows, re.findall(r"\w+", target[1]))):
         # It only gives the order of inputs that were declared above, and makes no new values.
-        target, text = None, text.replace(" = ", " <- ", 1)
+        target = None
+        text = text.replace(" = ", " <- ", 1)
     body = text[target.end() :] if target else text
     uses: list[str] = []
 
@@ -327,7 +324,9 @@ def _op(blanked: str, body: str) -> str:
 
 
 def target_op(target: str) -> str:
-    """`add` for `torch.ops.aten.add.Tensor`, and `demo.quant` for `torch.ops.demo.quant.default`."""
+    """Shorten a target: `torch.ops.aten.add.Tensor` is `add`, and `torch.ops.demo.quant.default`
+    `demo.quant`.
+    """
     parts = target.split(".")
     if parts[:2] != ["torch", "ops"]:
         return target

@@ -11,13 +11,13 @@ _PATH = re.compile(r"^G_.*|^L_self_.*|_(?:modules|parameters|buffers)_.*|(?:_\d+
 
 
 def input_path(name: str) -> str:
-    """The part of an input's name that belongs in its key, as no renaming of a local changes it."""
+    """Return the part of an input's name that belongs in its key, as no renaming of a local changes it."""
     path = _PATH.search(name) if name.startswith(DYNAMO_INPUT) else None
     return f" {path[0]}" if path else ""
 
 
 def dynamo_inputs(parsed: Parsed) -> dict[int, str]:
-    """Their names, by statement."""
+    """Return the names of the inputs that Dynamo named, by their statements."""
     return {
         index: statement.defs[0]
         for index, statement in enumerate(parsed.statements)
@@ -25,14 +25,14 @@ def dynamo_inputs(parsed: Parsed) -> dict[int, str]:
     }
 
 
-def with_shared_inputs_named(own: Parsed, other: Parsed) -> Parsed:
-    """An input that both graphs have can only be its own partner. One that the other lacks may be renamed."""
-    inputs = dynamo_inputs(own)
+def with_shared_inputs_named(parsed: Parsed, other: Parsed) -> Parsed:
+    """Put the name of each input that both graphs have into its key, so that it is its own partner."""
+    inputs = dynamo_inputs(parsed)
     shared = set(inputs.values()).intersection(dynamo_inputs(other).values())
     if not shared:
-        return own
-    statements = list(own.statements)
+        return parsed
+    statements = list(parsed.statements)
     for index, name in inputs.items():
         if name in shared:
             statements[index] = replace(statements[index], key=f"{statements[index].key} {name}")
-    return replace(own, statements=statements)
+    return replace(parsed, statements=statements)

@@ -15,7 +15,6 @@ from irlens_tui.ir.parsed import Parsed, Statement
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-    from irlens_tui.ir.graph import OpReader
 
 _NODE = re.compile(r"\s*%(\w+)(?: : [^=]*)? = (\w+)\[target=([^\]]*)\]")
 """`%add = call_function[target=operator.add](args = (%x, 1), kwargs = {})`, once it is clean."""
@@ -53,17 +52,12 @@ class FxNodes(Dialect):
         return builder.finish("whole" if has_return else "damaged")
 
     def clean(self, text: str) -> str:
-        """The count of users only repeats what other lines say."""
+        """Drop the count of users, which only repeats what other lines say."""
         return _USERS.sub("", text, count=1).rstrip()
 
     def value_spans(self, text: str) -> Iterator[tuple[int, int, str]]:
         names = _RESULT if text.lstrip().startswith("return") else _OPERAND
         return ((*match.span(1), match[1]) for match in names.finditer(text) if match[1])
-
-    def op_reader(self) -> type[OpReader]:
-        from irlens_tui.dialects.fx.ops import FxNodeOps
-
-        return FxNodeOps
 
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import FxNodesLexer

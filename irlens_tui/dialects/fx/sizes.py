@@ -49,7 +49,7 @@ class SymbolOrder:
         return _SUM.sub(lambda m: " + ".join(sorted(m[0].split(" + "), key=self._ranked)), text)
 
     def sort_type(self, text: str) -> str:
-        """Likewise for a type or its strides, where each size also gets one spelling."""
+        """Sort the symbols in a type or its strides, and give each size one spelling."""
         if text not in self._types:
             self._types[text] = _SIZES.sub(self._normalised, self.sort(text), count=1)
         return self._types[text]
@@ -66,7 +66,7 @@ class SymbolOrder:
 
 
 def blank_size_symbols(parsed: Parsed) -> None:
-    """Turns the symbols in a graph's types into values."""
+    """Turn the symbols in a graph's types into values."""
     order = SymbolOrder()
     mentions: dict[int, list[str]] = {}
     symbols: list[str] = []
@@ -77,7 +77,7 @@ def blank_size_symbols(parsed: Parsed) -> None:
         return SIZE_SYMBOL.sub(lambda symbol: symbol[0].rstrip("0123456789") + "#", sizes)
 
     def in_strides(symbol: re.Match[str]) -> str:
-        """Strides are not always printed, so they cannot add uses. They point into the shape instead."""
+        """Write a symbol as its place in the shape. Strides are not always printed, so they add no uses."""
         return f"#{symbols.index(symbol[0])}" if symbol[0] in symbols else f"##{order.rank(symbol[0])}"
 
     for index, statement in enumerate(parsed.statements):
@@ -106,7 +106,11 @@ class _NotArithmetic(Exception):
 
 
 def normal_form(text: str, sort_key: Callable[[str], str]) -> str | None:
-    """For `Sym(…)`, `f32[…]` or `[…]`, with terms and factors sorted. None if it is no integer arithmetic."""
+    """Give the sizes in `Sym(…)`, `f32[…]` or `[…]` one spelling. Return None unless they are arithmetic.
+
+    Torch prints them in two ways: most graphs have `Sym(((s83 + 1)//2))`, where a post-grad graph has
+    `Sym(FloorDiv(1 + s83, 2))`.
+    """
     tokens = deque(_TOKEN.findall(text))
     if len(tokens) > _MAX_TOKENS:
         return None
@@ -122,7 +126,8 @@ class _Reader:
     """A method for each level of Python's precedence. Each returns the terms of a sum."""
 
     def __init__(self, tokens: deque[str], sort_key: Callable[[str], str]) -> None:
-        self._tokens, self._sort_key = tokens, sort_key
+        self._tokens = tokens
+        self._sort_key = sort_key
 
     def spell(self, terms: list[_Term]) -> str:
         return " + ".join(sorted(map(self._spell_term, terms), key=self._sort_key))
@@ -146,7 +151,8 @@ class _Reader:
             if operator == "//":
                 terms = self._call("FloorDiv", [terms, self._power()])
             else:
-                left, right = self._as_one_term(terms), self._as_one_term(self._power())
+                left = self._as_one_term(terms)
+                right = self._as_one_term(self._power())
                 terms = [_Term(left.coefficient * right.coefficient, left.factors + right.factors)]
         return terms
 
@@ -189,4 +195,4 @@ class _Reader:
 
 
 def _negated(terms: list[_Term]) -> list[_Term]:
-    return [own._replace(coefficient=-own.coefficient) for own in terms]
+    return [term._replace(coefficient=-term.coefficient) for term in terms]

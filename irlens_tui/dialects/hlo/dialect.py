@@ -28,7 +28,6 @@ from irlens_tui.ir.scanning import STRING, Memo, strip_comment
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-    from irlens_tui.ir.graph import OpReader
 
 _MODULE_NUMBER = re.compile(r"^(HloModule [^ ,]{1,999}?)(?:\.\d+)+(?=,|$)")
 """`HloModule jit_f.12,`"""
@@ -71,7 +70,7 @@ class Hlo(Dialect):
         self._attributes = Attributes()
 
     def _read_line(self, line: str) -> Statement:
-        """All that a line says by itself. The result is shared, so it is copied before it is placed."""
+        """Read all that a line says by itself. The result is shared, so it is copied before it is placed."""
         if match := INSTRUCTION.match(line):
             return read_instruction(line, match, self._attributes)
         if not line.strip() or TABLE.match(line) or line.lstrip().startswith("//"):
@@ -99,7 +98,8 @@ class Hlo(Dialect):
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         self._begin_text(sum(map(len, lines)))
-        builder, known = Builder(), self._lines
+        builder = Builder()
+        known = self._lines
         has_entry = False
         for number, line, span in joined_lines(lines):
             read = known[line]
@@ -129,7 +129,7 @@ class Hlo(Dialect):
         return parsed
 
     def is_cut(self, last_line: str) -> bool:
-        """HLO may be cut at a line end and still be compared, so any doubt about the line is damage."""
+        """Take any doubt about the line as damage, since HLO that is cut at a line end is still compared."""
         return not last_line.startswith(("}", "//")) and not last_line.endswith("}")
 
     def clean(self, text: str) -> str:
@@ -154,7 +154,10 @@ class Hlo(Dialect):
         return _SHAPE.sub("", key)
 
     def attributes(self, key: str) -> Mapping[str, str]:
-        found, name, start, depth = {}, "", 0, 0
+        found = {}
+        name = ""
+        start = 0
+        depth = 0
         for token in _ATTRIBUTE_OR_BRACKET.finditer(key):
             if token["opening"]:
                 depth += 1
@@ -162,7 +165,8 @@ class Hlo(Dialect):
                 depth -= 1
             elif token["name"] and not depth:
                 found[name] = key[start : token.start()]
-                name, start = token["name"], token.end()
+                name = token["name"]
+                start = token.end()
         return found | {name: key[start:]}
 
     def locations(self, lines: Sequence[str]) -> Locations:
@@ -185,11 +189,6 @@ class Hlo(Dialect):
         metadata = split_metadata(statement.text)[1]
         return (statement.op.removesuffix("-start"), metadata) if metadata else None
 
-    def op_reader(self) -> type[OpReader]:
-        from irlens_tui.dialects.hlo.ops import HloOps
-
-        return HloOps
-
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import HloLexer
 
@@ -202,7 +201,10 @@ _LAYOUT = re.compile(r"\{[^{}]*\}|/\*index=\d+\*/")
 
 
 def judge_ending(parsed: Parsed, is_open: bool) -> None:
-    """Sets its `ending`, or marks its entry. `is_open` says that its last computation is not closed."""
+    """Set the `ending` of a text without a closed ENTRY, or else mark its entry.
+
+    `is_open` says that its last computation is not closed.
+    """
     if not any(statement.op for statement in parsed.statements) or _ends_in_mid_line(parsed.statements):
         parsed.ending = "damaged"
     elif is_open or not _ends_in_unmarked_entry(parsed):
@@ -213,7 +215,7 @@ def judge_ending(parsed: Parsed, is_open: bool) -> None:
 
 
 def _ends_in_unmarked_entry(parsed: Parsed) -> bool:
-    """Without `ENTRY`, XLA takes the last computation. If the header promises another one, it is cut."""
+    """Say whether the last computation is the entry, as XLA takes it, and fits what the header promises."""
     if not parsed.units:
         return False
     promised = _ENTRY_SIGNATURE.search(next(s.text for s in parsed.statements if s.key is not None))
@@ -231,7 +233,7 @@ def _ends_in_unmarked_entry(parsed: Parsed) -> bool:
 
 
 def _ends_in_mid_line(statements: Sequence[Statement]) -> bool:
-    """As far as the text itself shows it. A file's missing final newline is judged by its reader."""
+    """Say whether the last line is visibly cut. A file's missing final newline is judged by its reader."""
     final = next((s for s in reversed(statements) if s.text.strip()), Statement(0, ""))
     last = final.text
     if HEADER.match(last) or last.startswith("}"):

@@ -48,7 +48,8 @@ class _Flattened:
 
     def _stands_for(self, statement: int) -> int | None:
         """The instruction whose value this one only passes into or out of a fusion."""
-        own, operands = self.parsed.statements[statement], self._operands(statement)
+        own = self.parsed.statements[statement]
+        operands = self._operands(statement)
         if own.op in _CALLERS and operands:
             return self._roots.get(operands[-1])
         if own.op == "parameter" and self._calls[header := self.header(statement)] == 1:
@@ -62,13 +63,16 @@ class _Flattened:
         return None
 
     def _operand(self, statement: int, numbered: Statement) -> int | None:
-        operands, match = self._operands(statement), _NUMBER.search(numbered.key or "")
+        operands = self._operands(statement)
+        match = _NUMBER.search(numbered.key or "")
         number = int(match[1] or match[2]) if match else len(operands)
         return operands[number] if number < len(operands) else None
 
     def fingerprint(self, wanted: int) -> int:
         """A hash of all that goes into its value. A model's chains are too long for recursion."""
-        known, todo, begun = self._fingerprints, [wanted], set()
+        known = self._fingerprints
+        todo = [wanted]
+        begun = set()
         while todo:
             checkpoint()
             statement = todo[-1]
@@ -99,7 +103,10 @@ def originals(old: Parsed, new: Parsed, statement: int) -> list[int]:
         return cloned
     if not own.op or own.op in ("fusion", "parameter"):
         return []
-    before, after, key, name = _Flattened(old), _Flattened(new), _plain_key(own), _op_name(own)
+    before = _Flattened(old)
+    after = _Flattened(new)
+    key = _plain_key(own)
+    name = _op_name(own)
     alike = [
         index
         for index, other in enumerate(old.statements)
@@ -121,7 +128,8 @@ def _cloned_from(old: Parsed, new: Parsed, statement: int) -> list[int]:
     unit = new.unit_at(statement)
     if unit is None or _CLONE not in unit.name or any(other.name == unit.name for other in old.units):
         return []
-    stem, key = unit.name.partition(_CLONE)[0], new.statements[statement].key
+    stem = unit.name.partition(_CLONE)[0]
+    key = new.statements[statement].key
     places = [
         other.start + statement - unit.start
         for other in sorted(old.units, key=lambda other: len(other.name))
@@ -140,10 +148,12 @@ def holders(parsed: Parsed, statements: Iterable[int]) -> list[int]:
     for index, own in enumerate(parsed.statements):
         for header in headers.intersection([parsed.owner[value] for value in own.operands]):
             callers[header].append(index)
-    found, todo = [], list(statements)
+    found = []
+    todo = list(statements)
     seen = set(todo)
     for index in todo:
-        op, unit = parsed.statements[index].op, parsed.unit_at(index)
+        op = parsed.statements[index].op
+        unit = parsed.unit_at(index)
         if unit is None or not op:
             continue
         ways_in = {parsed.statements[caller].op for caller in callers[unit.start]}

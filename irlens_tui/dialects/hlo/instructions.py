@@ -7,7 +7,7 @@ from sys import intern
 
 from irlens_tui.dialects.hlo.metadata import split_metadata
 from irlens_tui.ir.parsed import Statement
-from irlens_tui.ir.scanning import STRING, closing_parenthesis
+from irlens_tui.ir.scanning import STRING, closing_parenthesis, without_strings
 
 INSTRUCTION = re.compile(
     r"\s*(?P<root>ROOT )?%?(?P<name>[\w.\-]+) = (?P<shape>[^ ]*(?: .*?)??) (?P<op>[a-z][\w\-]*)"
@@ -24,7 +24,6 @@ _OPERAND = re.compile(r"(?<![^ ,/])%?([A-Za-z_][\w.\-]*)(#[\d#]+)?(?=,|$)")
 _CALLS = r"calls|to_apply|condition|body|select|scatter|\w+_computations?"
 REFERENCE = re.compile(rf"{STRING}|(?<=, )({_CALLS}|control-predecessors)=(\{{[^{{}}]*\}}|%?[\w.\-]+)")
 """`, calls=%fused.2` or `, control-predecessors={%a, %b}`"""
-_STRING = re.compile(STRING)
 _NAME = re.compile(r"%?([\w.\-]+)")
 _CONFIG = ", backend_config="
 _DECODER = json.JSONDecoder(parse_float=lambda digits: f"\0{digits}")
@@ -70,7 +69,7 @@ class Attributes:
 
 
 def _sorted_json(text: str) -> str:
-    """The same keys come in different orders in different files."""
+    """Sort the keys of a backend's config, which come in different orders in different files."""
     try:
         value, end = _DECODER.raw_decode(text)
         return json.dumps(value, sort_keys=True) + text[end:]
@@ -79,7 +78,7 @@ def _sorted_json(text: str) -> str:
 
 
 def joined_lines(lines: Sequence[str]) -> Iterator[tuple[int, str, int]]:
-    """Each statement's first line, text and length in lines: a Pallas call's attributes hold newlines.
+    """Yield each statement's first line, text and length in lines. A Pallas call's attributes hold newlines.
 
     The lines of an instruction that the text ends in come one by one, with a length of 0.
     """
@@ -88,9 +87,11 @@ def joined_lines(lines: Sequence[str]) -> Iterator[tuple[int, str, int]]:
         if number < end:
             continue
         if line.endswith(("{", "{\r")) and INSTRUCTION.match(line):
-            end, depth = number + 1, _open_braces(line)
+            end = number + 1
+            depth = _open_braces(line)
             while depth > 0 and end < len(lines) and not INSTRUCTION.match(lines[end]):
-                end, depth = end + 1, depth + _open_braces(lines[end])
+                depth += _open_braces(lines[end])
+                end += 1
             if depth <= 0:
                 yield number, line.rstrip() + "".join(map(str.strip, lines[number + 1 : end])), end - number
             else:
@@ -100,7 +101,7 @@ def joined_lines(lines: Sequence[str]) -> Iterator[tuple[int, str, int]]:
 
 
 def _open_braces(line: str) -> int:
-    bare = _STRING.sub("", line)
+    bare = without_strings(line)
     return bare.count("{") - bare.count("}")
 
 
@@ -109,7 +110,8 @@ def read_instruction(line: str, match: re.Match[str], attributes: Attributes) ->
     if "/*" in shape:
         shape = INDEX_COMMENT.sub("", shape)
     uses: list[str] = []
-    detail, end = "", match.end()
+    detail = ""
+    end = match.end()
     if op in ("constant", "parameter") or plain == "":
         operands = "" if plain is None else f"{plain})"
     elif plain:
@@ -126,9 +128,10 @@ def read_instruction(line: str, match: re.Match[str], attributes: Attributes) ->
 
 
 def _annotated_operands(listed: str) -> tuple[list[str], str, str]:
-    """Names, key and detail of operands that come with comments, shapes or tuple indexes."""
+    """Return the names, key and detail of operands that come with comments, shapes or tuple indexes."""
     listed = INDEX_COMMENT.sub("", listed)
-    names, blanked = [found[1] for found in _OPERAND.finditer(listed)], _OPERAND.sub(r"%\2", listed)
+    names = [found[1] for found in _OPERAND.finditer(listed)]
+    blanked = _OPERAND.sub(r"%\2", listed)
     if "[" in listed:  # each operand's shape is written before it
         return names, ", ".join(re.findall(r"%[\d#]*", blanked)) + ")", blanked
     return names, f"{blanked})", ""

@@ -17,7 +17,7 @@ _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 
 
 def split_metadata(text: str) -> tuple[str, str]:
-    """The text without its metadata, and that metadata. Strings can hold braces, and the word itself."""
+    """Return the text without its metadata, and that metadata. A string can hold braces, or that word."""
     at = text.find(_START)
     if at > 0 and text.find('"', 0, at) >= 0:
         at = next((m.start() for m in _STRING_OR_START.finditer(text) if m[0] == _START), -1)
@@ -82,7 +82,8 @@ class LazyLocations(Mapping[int, tuple[Frame, ...]]):
     """A step is shown with the locations of a few lines, so each is read when it is asked for."""
 
     def __init__(self, tables: FrameTables, statements: Sequence[str]) -> None:
-        self._tables, self._statements = tables, statements
+        self._tables = tables
+        self._statements = statements
         self._known: dict[str, tuple[Frame, ...]] = {}
 
     def _frames(self, statement: str) -> tuple[Frame, ...]:

@@ -34,6 +34,7 @@ class HloOps(OpReader):
         return _ROLES.get(op.name) or super().role(op)
 
     def operands(self, op: Op) -> list[Value]:
+        """List the operands. One element of a tuple, as in `%while.8#1`, counts as that whole tuple."""
         operands = super().operands(op)
         if "control-predecessors=" in (op.statement.key or ""):  # They only say what must run first.
             return operands[: len(operands) - len(op.attributes["control-predecessors"].split(","))]

@@ -48,7 +48,9 @@ class Outliner:
         lines = list(map(self._read_line, text.lstrip("\n").split("\n")))
         if not self._are_plain({line.key for line in lines}):
             return None
-        header, body, closer = lines[0], lines[1:-1], lines[-1]
+        header = lines[0]
+        body = lines[1:-1]
+        closer = lines[-1]
         if header.op or not header.defs:
             is_outside = not any(line.defs for line in lines)
             return OutlineBlock(text, lines, "", None, {}, frozenset()) if is_outside else None
@@ -70,10 +72,13 @@ class Outliner:
 
 
 def units_of_lines(content: str, lines: Iterable[str]) -> list[str] | None:
-    """The first word of the header above each line: a computation's name, or `ENTRY`."""
+    """Return the first word of the header above each line: a computation's name, or `ENTRY`."""
     if content.rfind("\nENTRY ") < 0 or _OPENER not in content:
         return None
-    units, unit, at, next_opener = [], "", 0, -1
+    units = []
+    unit = ""
+    at = 0
+    next_opener = -1
     for line in lines:
         found = content.find(f"{line}\n", at)
         if found < 0 or (line.endswith("{") and " = " in line):  # An instruction of several lines.
@@ -89,5 +94,5 @@ def units_of_lines(content: str, lines: Iterable[str]) -> list[str] | None:
 
 
 def _needs_context(key: str) -> bool:
-    """It starts an instruction of several lines, or has noise that only a whole text's parse drops."""
+    """Say whether a line starts an instruction of several, or has noise that only a whole parse drops."""
     return (key.endswith("{") and " = " in key) or has_counter(key) or has_bytecode(key)

@@ -42,7 +42,8 @@ _CONSTANT = r"\{ lambda [a-z]|(?<=\s)\[\.\.\.\]:"
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+>")
 """`<function dots_saveable at 0x7f3c1d2e>`"""
 _INNER = "{...}"
-_EQUATION_VALUE, _JAXPR_VALUE = "{equation}", "{jaxpr}"
+_EQUATION_VALUE = "{equation}"
+_JAXPR_VALUE = "{jaxpr}"
 """Tie a jaxpr to its equation, and its results to it. Without them, two branches could swap unseen."""
 _MAX_DEPTH = 200
 
@@ -86,7 +87,7 @@ class Jaxpr(Dialect):
         return _SOURCE_COMMENT.sub("", text).rstrip()
 
     def is_cut(self, last_line: str) -> bool:
-        """The last line closes what earlier ones opened, so parsing is what tells."""
+        """Leave this to the parse, since the last line closes what earlier ones opened."""
         return False
 
     def value_spans(self, text: str) -> Iterator[tuple[int, int, str]]:
@@ -109,15 +110,20 @@ class Jaxpr(Dialect):
 
 
 def _read(text: str) -> tuple[_Jaxpr, bool]:
-    """The text as the body of a jaxpr, and whether all that it opens is closed."""
+    """Read the text as the body of a jaxpr. Also say whether all that it opens is closed."""
     top = _Jaxpr(0, "", [_Equation(0)], indent=len(text) - len(text.lstrip(" ")))
-    stack, at, line, closed = [top], 0, 0, 0
+    stack = [top]
+    at = 0
+    line = 0
+    closed = 0
     for token in _TOKEN.finditer(text):
         jaxpr = stack[-1]
         equation = jaxpr.equations[-1]
         equation.text += text[at : token.start()]
         line += text.count("\n", at, token.start())
-        first, line, at = line, line + token[0].count("\n"), token.end()
+        first = line
+        line = line + token[0].count("\n")
+        at = token.end()
         if token["head"] and len(stack) < _MAX_DEPTH:
             stack.append(_Jaxpr(first, token[0], [_Equation(line)]))
             equation.text += _INNER
@@ -144,7 +150,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _names(text: str) -> tuple[str, list[re.Match[str]], list[re.Match[str]]]:
-    """A statement's primitive, the variables that it binds, and those that it may read."""
+    """Return a statement's primitive, the variables that it binds, and those that it may read."""
     start = len(text) - len(text.lstrip())
     if "{ lambda " in text:
         return "", _binders(text, len(text)), []
@@ -204,10 +210,11 @@ class _Writer:
             head = self._statement(jaxpr.line, _unwrapped(jaxpr.head), inside)
             head.defs = [*head.defs, _JAXPR_VALUE]
             if is_named:
-                head.key, head.uses = f"{head.key} {position}", [_EQUATION_VALUE]
+                head.key = f"{head.key} {position}"
+                head.uses = [_EQUATION_VALUE]
             self.builder.add(head, opens_after=0)
-            for own in jaxpr.equations:
-                self.add_equation(own, inside + 1)
+            for inner in jaxpr.equations:
+                self.add_equation(inner, inside + 1)
             if jaxpr.tail:
                 tail = self._statement(jaxpr.tail[0], _unwrapped(jaxpr.tail[1]), inside)
                 tail.uses = [*tail.uses, _JAXPR_VALUE]
@@ -218,10 +225,12 @@ class _Writer:
         self.skip_to(line)
         op, binders, operands = _names(text)
         operands = [name for name in operands if self.builder.sees(name[1])]
-        pieces, at = [], 0
+        pieces = []
+        at = 0
         for name in (*binders, *operands):
             pieces.append(text[at : name.start(1)])
             at = name.end(1)
         key = _ADDRESS.sub(">", "%".join([*pieces, text[at:]]))
-        defs, uses = [name[1] for name in binders], [name[1] for name in operands]
+        defs = [name[1] for name in binders]
+        uses = [name[1] for name in operands]
         return Statement(line, "    " * depth + text, key, op, defs, uses)

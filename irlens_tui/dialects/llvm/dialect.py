@@ -18,7 +18,6 @@ from irlens_tui.model.stack import Frame
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-    from irlens_tui.ir.graph import OpReader
 
 _NAMES = re.compile(rf"([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+)|{STRING}")
 """`%5`, `@f`, an attribute group `#0` or metadata `!7`, outside strings."""
@@ -59,7 +58,7 @@ class Llvm(Dialect):
         self._instructions = Memo(self._read_instruction)
 
     def _read_instruction(self, text: str) -> Statement:
-        """The result is shared, so it is copied before it is placed."""
+        """Read an instruction by itself. The result is shared, so it is copied before it is placed."""
         result = _RESULT.match(text)
         word = _OP.match(text, result.end() if result else 0)
         statement = Statement(0, text, op=word[1] if word else "", defs=(result[1],) if result else ())
@@ -81,7 +80,8 @@ class Llvm(Dialect):
                 builder.noise(number, line)
                 continue
             if line[0] == " " and text[-1] not in ":}" and not text.startswith("define "):  # Nearly all.
-                read, previous = self._instructions[text], text
+                read = self._instructions[text]
+                previous = text
                 builder.add(Statement(number, line, read.key, read.op, read.defs, read.uses))
                 continue
             if line.startswith(_ATTRIBUTES):
@@ -101,7 +101,7 @@ class Llvm(Dialect):
         return builder.finish("damaged" if builder.depth else "whole")
 
     def _add_other(self, builder: Builder, number: int, line: str, text: str) -> None:
-        """A label, a global, a function's end, or a line that is indented in an unusual way."""
+        """Add a label, a global, a function's end, or a line that is indented in an unusual way."""
         result = _RESULT.match(text)
         if label := _LABEL.fullmatch(text):
             builder.add(Statement(number, line, "%:", defs=(f"%{label[1]}",)))
@@ -151,19 +151,14 @@ class Llvm(Dialect):
     def locations(self, lines: Sequence[str]) -> Locations:
         nodes = {m[1]: dict(_FIELD.findall(line)) for line in lines if (m := METADATA.match(line)) and m[2]}
         stacks: dict[str, tuple[Frame, ...]] = {}
-        found = {}
+        located = {}
         for number, line in enumerate(lines):
             if attached := _DEBUG_ATTACHMENT.search(line):
                 if attached[1] not in stacks:
                     stacks[attached[1]] = _frames(nodes, attached[1])
                 if stacks[attached[1]]:
-                    found[number] = stacks[attached[1]]
-        return found
-
-    def op_reader(self) -> type[OpReader]:
-        from irlens_tui.dialects.llvm.ops import LlvmOps
-
-        return LlvmOps
+                    located[number] = stacks[attached[1]]
+        return located
 
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import LlvmLexer
@@ -191,11 +186,12 @@ class LlvmMachine(Dialect):
 
 
 def _entry_label(texts: Sequence[str], header: int) -> str:
-    """An unnamed entry block has no label line, yet a phi can name it."""
+    """Find the name of a function's entry block. An unnamed one has no label line, yet a phi can name it."""
     first = next((texts[number] for number in range(header + 1, len(texts)) if texts[number]), "")
     if label := _LABEL.fullmatch(first):
         return f"%{label[1]}"
-    labels, named = set(), []
+    labels = set()
+    named = []
     for number in range(header + 1, len(texts)):
         text = texts[number]
         if text == "}" or text.startswith("define "):
@@ -209,13 +205,13 @@ def _entry_label(texts: Sequence[str], header: int) -> str:
 
 def _add_function(builder: Builder, number: int, line: str, text: str, entry: str) -> None:
     symbol = SYMBOL.search(text)
-    own = [symbol[0]] if symbol and _LOCAL_LINKAGE.match(text, len("define ")) else []
+    own_name = [symbol[0]] if symbol and _LOCAL_LINKAGE.match(text, len("define ")) else []
     arguments: list[str] = []
     uses: list[str] = []
 
     def blank(match: re.Match[str]) -> str:
         if not match[1] or (symbol and match.start() == symbol.start()):
-            return "@" if own and match[1] else match[0]
+            return "@" if own_name and match[1] else match[0]
         is_type = text[match.start() - 1] == "(" or text.startswith(", ", match.start() - 2)
         is_argument = match[1][0] == "%" and not is_type and text.startswith((",", ")"), match.end())
         (arguments if is_argument else uses).append(match[1])
@@ -224,7 +220,7 @@ def _add_function(builder: Builder, number: int, line: str, text: str, entry: st
     key = _NAMES.sub(blank, text)
     builder.close_scope()
     builder.begin_unit(symbol[0] if symbol else "")
-    builder.add(Statement(number, line, key, "", [*own, *arguments, entry], uses), len(own))
+    builder.add(Statement(number, line, key, "", [*own_name, *arguments, entry], uses), len(own_name))
 
 
 def _frames(nodes: dict[str, dict[str, str]], name: str) -> tuple[Frame, ...]:
@@ -240,7 +236,8 @@ def _frames(nodes: dict[str, dict[str, str]], name: str) -> tuple[Frame, ...]:
             scope = nodes.get(scope.get("scope", ""), {})
         file = nodes.get(scope.get("file", ""), {})
         path = posixpath.join(file.get("directory", "")[1:-1], file.get("filename", "")[1:-1])
-        line, column = node.get("line", ""), node.get("column", "")
+        line = node.get("line", "")
+        column = node.get("column", "")
         if line.isdecimal() and int(line):
             frames.append(Frame(path, int(line), column=int(column) if column.isdecimal() else None))
         name = node.get("inlinedAt", "")

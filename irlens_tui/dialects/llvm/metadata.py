@@ -15,7 +15,7 @@ _GROUP = re.compile(r"(?<= )#\d+")
 
 
 def without_debug_metadata(texts: Sequence[str]) -> list[str]:
-    """A module's lines, with those that only debug information needs left empty, and no mention of them."""
+    """Empty the lines that only debug information needs, and drop every mention of them."""
     debug = _debug_nodes(texts)
     groups = {
         group for text in texts if "#" in text and not text.startswith("attributes ")
@@ -35,7 +35,7 @@ def without_debug_metadata(texts: Sequence[str]) -> list[str]:
 
 
 def _debug_nodes(texts: Sequence[str]) -> set[str]:
-    """The metadata that is debug information, or that only debug information leads to."""
+    """Find the metadata that is debug information, or that only debug information leads to."""
     plain: dict[str, str] = {}
     nodes: set[str] = set()
     wanted: list[str] = []
@@ -56,6 +56,6 @@ def _debug_nodes(texts: Sequence[str]) -> set[str]:
 
 
 def _only_locates_loop(name: str, body: str, information: set[str]) -> bool:
-    """`!7 = distinct !{!7, !8, !9}`, where the last two are the loop's first and last source line."""
+    """Say so of `!7 = distinct !{!7, !8, !9}`, where the last two are a loop's first and last source line."""
     first, *rest = body.removeprefix("!{").removesuffix("}").split(", ")
     return first == name and bool(rest) and information.issuperset(rest)

@@ -9,7 +9,8 @@ import re
 
 from irlens_tui.ir.parsed import Parsed
 
-_BASE64_START, _ESCAPED_START = "TUzvU", r"ML\EFR"
+_BASE64_START = "TUzvU"
+_ESCAPED_START = r"ML\EFR"
 """The format's magic number: for a TPU in base64, and for a GPU as an MLIR string."""
 DIGEST = re.compile(r"<bytecode \w+>")
 
@@ -28,7 +29,7 @@ def has_bytecode(text: str) -> bool:
 
 
 def digest_bytecode(parsed: Parsed) -> None:
-    """Replaces each body in a key by a hash that leaves out files, lines and columns."""
+    """Replace each body in a key by a hash that leaves out files, lines and columns."""
     for statement in parsed.statements:
         if statement.key and has_bytecode(statement.key):
             statement.key = _BODY.sub(_digest, statement.key)
@@ -50,7 +51,8 @@ def _decoded(body: str) -> bytes:
 
 class _Cursor:
     def __init__(self, data: bytes) -> None:
-        self.data, self.at = data, 0
+        self.data = data
+        self.at = 0
 
     def take(self, size: int) -> bytes:
         if self.at + size > len(self.data):
@@ -59,7 +61,7 @@ class _Cursor:
         return self.data[self.at - size : self.at]
 
     def number(self) -> int:
-        """The lowest set bit of the first byte says how many bytes it has."""
+        """Read a number. The lowest set bit of its first byte says how many bytes it has."""
         first = self.data[self.at]
         if not first:
             return int.from_bytes(self.take(9)[1:], "little")
@@ -75,8 +77,10 @@ def _without_locations(data: bytes) -> object:
     first_dialect = dialects.number() >> 1 if version else dialects.number()
     if strings[first_dialect] != b"builtin\0":
         raise ValueError("the builtin dialect does not come first")
-    sizes, values = _Cursor(sections.pop(_ATTRIBUTE_SIZES)), _Cursor(sections.pop(_ATTRIBUTES))
-    attribute_count, type_count = sizes.number(), sizes.number()
+    sizes = _Cursor(sections.pop(_ATTRIBUTE_SIZES))
+    values = _Cursor(sections.pop(_ATTRIBUTES))
+    attribute_count = sizes.number()
+    type_count = sizes.number()
     entries: list[tuple[int, int, bytes]] = []
     while len(entries) < attribute_count + type_count:
         dialect = sizes.number()

@@ -19,7 +19,6 @@ from irlens_tui.ir.scanning import STRING, Memo, strip_comment
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-    from irlens_tui.ir.graph import OpReader
 
 RESULTS = re.compile(r"(?:%[\w$.\-]+(?::\d+)?(?:, )?)+ = ")
 """`%a, %b:2 = `"""
@@ -102,11 +101,6 @@ class Mlir(Dialect):
             else:
                 builder.noise(number, text)
         return builder.finish("damaged" if builder.depth else "whole")
-
-    def op_reader(self) -> type[OpReader]:
-        from irlens_tui.dialects.mlir.ops import MlirOps
-
-        return MlirOps
 
     def is_surely_intact(self, content: str) -> bool:
         self._lines.begin_text(len(content))

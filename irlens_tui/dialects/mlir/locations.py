@@ -28,7 +28,8 @@ class _Token(NamedTuple):
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    spans, at = [], 0
+    spans = []
+    at = 0
     while match := _OPENING.search(text, at):
         at = match.end()
         if match[0] == " loc(":
@@ -51,7 +52,7 @@ def strip_locations(text: str) -> str:
 
 def locations(lines: Sequence[str]) -> Locations:
     resolver = _Resolver({m[1]: m[2] for line in lines if (m := _DEFINITION.match(line))})
-    found: dict[int, tuple[Frame, ...]] = {}
+    located: dict[int, tuple[Frame, ...]] = {}
     opened: list[int] = []
     for number, line in enumerate(lines):
         if line.startswith("#"):
@@ -68,8 +69,8 @@ def locations(lines: Sequence[str]) -> Locations:
         start, end = spans[-1]
         if frames := resolver.frames(line[start + len(" loc(") : end - 1]):
             for owner in owners:
-                found.setdefault(owner, frames)
-    return found
+                located.setdefault(owner, frames)
+    return located
 
 
 class _Resolver:
@@ -85,7 +86,7 @@ class _Resolver:
         return self._known[text]
 
     def _location(self, tokens: list[_Token], depth: int) -> tuple[Frame, ...]:
-        """Takes one location off the end of `tokens`."""
+        """Take one location off the end of `tokens`."""
         if not tokens or depth > 4 * MAX_INLINE_DEPTH:
             return ()
         string, line, column, word = tokens.pop()
@@ -124,7 +125,8 @@ _ATTACHED = r"(?<![=,]) \0(?=[,)]|$)"
 def strip_pretty_locations(text: str) -> str:
     if "#loc" not in text and "[unknown]" not in text and not _LINE_AND_COLUMN.search(text):
         return text
-    marked, joined = re.sub(_PRETTY, lambda match: _FOUND if match[1] else match[0], text), 1
+    marked = re.sub(_PRETTY, lambda match: _FOUND if match[1] else match[0], text)
+    joined = 1
     while joined:
         marked, joined = re.subn(_COMPOSITE, _FOUND, marked)
     if re.fullmatch(_WHOLE_LINE, marked):

@@ -25,19 +25,23 @@ class Symbol(NamedTuple):
 
 
 def symbol_at(lines: Sequence[str], number: int, text: str) -> Symbol | None:
-    """The symbol that a line starts. `text` is that line, cleaned."""
+    """Return the symbol that a line starts, if any. `text` is that line, cleaned."""
     opens = text.endswith("{")
     if custom := _CUSTOM.match(text):
         kind, keywords, name = custom.groups()
-        is_private, has_body, named_at = bool(_PRIVATE.search(keywords)), opens, number
+        is_private = bool(_PRIVATE.search(keywords))
+        has_body = opens
+        named_at = number
     elif generic := _GENERIC.match(text):
         end = _closing_line(lines, number) if opens else number
         named_at = number if _NAME.search(text) else end
         quoted = _NAME.search(lines[named_at])
         if quoted is None:
             return None
-        kind, name = generic[1], _reference(quoted[1])
-        is_private, has_body = bool(_GENERIC_PRIVATE.search(lines[named_at])), end > number + 1
+        kind = generic[1]
+        name = _reference(quoted[1])
+        is_private = bool(_GENERIC_PRIVATE.search(lines[named_at]))
+        has_body = end > number + 1
     else:
         return None
     if kind == "func":
@@ -46,7 +50,7 @@ def symbol_at(lines: Sequence[str], number: int, text: str) -> Symbol | None:
 
 
 def as_reference(text: str) -> str:
-    """`sym_name = "f"` as `sym_name = @f`, so that it is renamed along with the references."""
+    """Write `sym_name = "f"` as `sym_name = @f`, so that it is renamed along with the references."""
     return _NAME.sub(lambda match: f"sym_name = {_reference(match[1])}", text, count=1)
 
 
@@ -56,7 +60,7 @@ def _reference(quoted: str) -> str:
 
 
 def _closing_line(lines: Sequence[str], number: int) -> int:
-    """Where the region that a line opens is closed, or where its indentation shows that it never is."""
+    """Find the line that closes the region that a line opens. Return that line itself if none does."""
     indent = lines[number][: len(lines[number]) - len(lines[number].lstrip())]
     for at in range(number + 1, len(lines)):
         if lines[at].strip() and not lines[at].startswith((indent + " ", indent + "^")):

@@ -132,7 +132,7 @@ class Nvfuser(Dialect):
         return name.startswith(BLOCK)
 
     def untyped(self, key: str) -> str:
-        """The types of operands and the axes of loops go too."""
+        """Drop the types of results and operands, and the axes of loops."""
         return re.sub(r"\{[^{}]*\}(?=rf|_p|[,:\]\)])", "", key.partition(TYPE_FOLLOWS)[0])
 
     def lexer(self) -> Lexer:
@@ -142,7 +142,8 @@ class Nvfuser(Dialect):
 
 
 def _joined(lines: Sequence[str]) -> Iterator[_Joined]:
-    number, in_inputs = 0, False
+    number = 0
+    in_inputs = False
     while number < len(lines):
         span = _span(lines, number)
         text = " ".join(line.strip() for line in lines[number : number + span])
@@ -152,17 +153,19 @@ def _joined(lines: Sequence[str]) -> Iterator[_Joined]:
         in_inputs = is_input or text == "Inputs:" or (in_inputs and not text)
         results, assigns, body = (text, "", "") if is_input else text.partition(" = ")
         if not is_input and not (assigns and re.match(VALUE, results)):
-            results, body = "", text
+            results = ""
+            body = text
         types = re.findall(_TYPED, results)
         yield _Joined(number, span, indent, re.sub(_TYPED, r"\1", results), body, types, is_input)
         number += span
 
 
 def _span(lines: Sequence[str], first: int) -> int:
-    """An operator starts each further line, or a comma ends the one before, as after Welford's results."""
+    """Count a statement's lines. An operator starts each further one, or a comma ends the one before."""
     if not lines[first].strip():
         return 1
-    end, limit = first + 1, min(len(lines), first + _MAX_SPAN)
+    end = first + 1
+    limit = min(len(lines), first + _MAX_SPAN)
     while end < limit and (re.match(_CONTINUATION, lines[end]) or lines[end - 1].rstrip().endswith(",")):
         end += 1
     return end - first

@@ -25,7 +25,8 @@ class NvfuserGraph(Dialect):
     draws_graph = True
 
     def parse(self, lines: Sequence[str]) -> Parsed:
-        builder, extents = Builder(), _extent_labels(lines)
+        builder = Builder()
+        extents = _extent_labels(lines)
         for number, line in enumerate(lines):
             if line.strip():
                 builder.add(_statement(number, line, extents))
@@ -51,7 +52,7 @@ def _results(line: str) -> list[str]:
 
 
 def _extent_labels(lines: Sequence[str]) -> dict[str, str]:
-    """A drawing never says what an extent is, only where the same one recurs. So that is its label.
+    """Label each extent by where it recurs, since a drawing never says what it is.
 
     Those that do not recur share a label, so that a new one does not renumber the others.
     """

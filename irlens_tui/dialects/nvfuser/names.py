@@ -19,7 +19,8 @@ BLOCK = "block "
 
 ValueSpans = Callable[[str], Iterator[tuple[int, int, str]]]
 
-_DEFINED, _USED = "\1", "\2"
+_DEFINED = "\1"
+_USED = "\2"
 
 
 class Claim(IntEnum):
@@ -48,11 +49,12 @@ def identity(name: str) -> str:
 
 
 def bind(drafts: Sequence[Draft], value_spans: ValueSpans) -> Parsed:
-    """Kernel IR assigns a name many times, but each name is one value: only so is a renaming one-to-one.
+    """Tie each name to one definition. Kernel IR assigns a name many times, but it is one value.
 
     A name that no statement claims stays in the key, because the text does not say what it stands for.
     """
-    homes, parsed = _homes(drafts), Parsed([draft.statement for draft in drafts])
+    homes = _homes(drafts)
+    parsed = Parsed([draft.statement for draft in drafts])
     values: dict[str, int] = {}
     for index, draft in enumerate(drafts):
         if not index & 1023:
@@ -71,7 +73,9 @@ def bind(drafts: Sequence[Draft], value_spans: ValueSpans) -> Parsed:
 def _blank(draft: Draft, index: int, homes: Mapping[str, int], value_spans: ValueSpans) -> None:
     text = draft.statement.text.strip()
     defs: dict[str, str] = {}
-    uses, pieces, at = [], [], 0
+    uses = []
+    pieces = []
+    at = 0
     for start, end, name in value_spans(text):
         home = homes.get(identity(name))
         if home is None:
@@ -90,7 +94,10 @@ def _blank(draft: Draft, index: int, homes: Mapping[str, int], value_spans: Valu
 
 
 def _homes(drafts: Sequence[Draft]) -> dict[str, int]:
-    """Of several assignments the last defines: passes put allocations and initial values before it."""
+    """Choose the statement that defines each name.
+
+    Of several assignments it is the last, since passes put allocations and initial values before that.
+    """
     best: dict[str, tuple[Claim, int]] = {}
     for index, draft in enumerate(drafts):
         for name, claim in (draft.claims or {}).items():

@@ -27,7 +27,7 @@ _MAX_DEPTH = 200
 
 
 def with_generated_names(statements: list[Statement], content: str) -> Parsed:
-    """In code that a person wrote, every name is kept."""
+    """Turn a generator's numbered locals into values. In code that a person wrote, every name is kept."""
     if _BY_INDUCTOR.search(content):
         return _bind(statements, re.compile(_BOUNDED.format(_INDUCTOR_NAME)), _INDUCTOR_FUNCTION)
     if _NVFUSER_KERNEL.search(content):
@@ -36,8 +36,9 @@ def with_generated_names(statements: list[Statement], content: str) -> Parsed:
 
 
 def _bind(statements: Sequence[Statement], names: re.Pattern[str], function: re.Pattern[str]) -> Parsed:
-    """A local is defined where its block first names it. Assigning to it again counts as a use."""
-    builder, order = Builder(), SymbolOrder()
+    """Define each local where its block first names it. Assigning to it again counts as a use."""
+    builder = Builder()
+    order = SymbolOrder()
     for statement in statements:
         if statement.key is None:
             builder.noise(statement.line, statement.text)
@@ -56,7 +57,7 @@ def _bind(statements: Sequence[Statement], names: re.Pattern[str], function: re.
 
 
 def _follow_braces(code: str, builder: Builder) -> None:
-    """Sibling blocks of C++ each have a `tmp0` of their own."""
+    """Open and close scopes with the braces, since sibling blocks of C++ each have a `tmp0` of their own."""
     opened = code.count("{") - code.count("}")
     for _ in range(min(opened, _MAX_DEPTH - builder.depth)):
         builder.open_scope()
@@ -78,4 +79,5 @@ def _blank(statement: Statement, code: str, names: re.Pattern[str], builder: Bui
         return f"{stem}="
 
     statement.key = names.sub(blank, code)
-    statement.defs, statement.uses = list(defs), uses
+    statement.defs = list(defs)
+    statement.uses = uses

@@ -19,7 +19,9 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
     for place, ops in by_line(filter(_is_f64_arithmetic, kernel.ttgir.ops)).items():
         sources = _computed_from([operand for op in ops for operand in op.operands])
         cause = sorted(
-            argument_name(value) for value in sources if is_kernel_argument(value) and value.type == Type("f64")
+            argument_name(value)
+            for value in sources
+            if is_kernel_argument(value) and value.type == Type("f64")
         )
         if cause:
             why = f"because {names_are(cause)} f64. Try: .to(tl.float32) before any use."

@@ -34,7 +34,9 @@ def _shared_stores(kernel: CompiledKernel, conversion: Op) -> list[Op]:
     stores = kernel.instructions_for(conversion, Role.SHARED_STORE)
     # An op at the same place may own the stores. Then only a move between warps shows that these are ours.
     is_ambiguous = any(
-        op is not conversion and op.name.endswith(_USE_SHARED_MEMORY) and op.frames[-1:] == conversion.frames[-1:]
+        op is not conversion
+        and op.name.endswith(_USE_SHARED_MEMORY)
+        and op.frames[-1:] == conversion.frames[-1:]
         for op in kernel.ttgir.ops
     )
     if is_ambiguous and not _moves_between_warps(conversion):

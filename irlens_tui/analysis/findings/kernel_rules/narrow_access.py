@@ -31,7 +31,7 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
 
 
 def narrow_instructions(kernel: CompiledKernel, access: Op) -> list[Op]:
-    """List the instructions of an access, if it is narrow. The layout cannot tell: a mask can force scalars."""
+    """List an access's instructions if it is narrow. The layout cannot tell: a mask can force scalars."""
     bits = access_bits(access)
     # Most kernels have no such instruction at all, which spares them the parsing of their machine code.
     if bits is None or not any(0 < width <= bits for width in kernel.access_widths):
@@ -67,7 +67,7 @@ def access_bits(access: Op) -> int | None:
 
 
 def _register_steps(access: Op) -> list[Vector]:
-    """List the steps between a thread's elements. There are none if it has one element, or that is unknown."""
+    """List the steps between a thread's elements: none if it has one element, or that is unknown."""
     try:
         return [step for step in bases_of(tensors_of(access)[-1], access.graph).register if any(step)]
     except UnknownLayout:
@@ -123,7 +123,9 @@ def _reasons(kernel: CompiledKernel, access: Op) -> Reasons:
     of_address = reasons(address, dim, bits)
     if Obstacle.SCATTERED not in of_address and _layout_forbids_vectors(kernel, access):
         return frozenset([Obstacle.OWN_LAYOUT if kernel.is_gluon else Obstacle.LAYOUT])
-    of_mask = {Obstacle.MASK if isinstance(reason, Obstacle) else reason for reason in reasons(mask, dim, bits)}
+    of_mask = {
+        Obstacle.MASK if isinstance(reason, Obstacle) else reason for reason in reasons(mask, dim, bits)
+    }
     return of_address | of_mask
 
 

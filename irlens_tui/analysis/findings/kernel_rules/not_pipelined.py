@@ -29,7 +29,9 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
     for place, loops in by_line(stalled).items():
         loop = loops[0]
         cause = _cause(kernel, loop)
-        says = f"waits for its loads in every iteration, although {_stages(kernel, loop)} stages were asked for"
+        says = (
+            f"waits for its loads in every iteration, although {_stages(kernel, loop)} stages were asked for"
+        )
         if cause:
             because, advice = zip(*(_CAUSES[word] for word in cause), strict=True)
             says += f", because {listed(because)}. Try: {listed(advice)}."

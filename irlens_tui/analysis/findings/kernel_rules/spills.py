@@ -38,4 +38,6 @@ def _on_nvidia(kernel: CompiledKernel) -> Iterator[Fault]:
         evidence.append(("ptx", None))
     estimated = "spill_bytes" in (kernel.figures.estimated or ())
     amount = f"about {spilled:,}" if estimated else f"{spilled:,}"
-    yield Fault(None, f"spills {amount} bytes of registers for each thread. {_ADVICE}", (), evidence, estimated)
+    yield Fault(
+        None, f"spills {amount} bytes of registers for each thread. {_ADVICE}", (), evidence, estimated
+    )
