@@ -90,6 +90,10 @@ class Dialect:
             return None
         return Setting(stated[1], content.count("\n", 0, stated.start(1)))
 
+    def gpu_target(self, content: str) -> str | None:
+        """Name the GPU that a kernel's text was made for, as in `sm_90` or `gfx942`, if it says."""
+        return None
+
     def access_widths(self, content: str) -> set[int]:
         """Find, without parsing, how many bits each of machine code's loads and stores moves."""
         return set()

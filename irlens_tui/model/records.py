@@ -38,6 +38,8 @@ class Kernel(NamedTuple):
     """If `node` is made on demand: the key of the node whose `children` make it."""
     has_stages: bool | None = None
     """Its node's children are named stages, such as `ttgir` and `ptx`, which the kernel rules can read."""
+    lone_stage: str | None = None
+    """For a lone file, the stage that its node's own text is."""
 
 
 class KernelLog(NamedTuple):

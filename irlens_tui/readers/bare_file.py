@@ -12,6 +12,7 @@ from irlens_tui.ir.dialect import Dialect
 from irlens_tui.model.file_names import is_source_or_prose
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.program import Communicates, FinalGraphs
+from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import NO_BREAK_SPACE, Text
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, decode
 from irlens_tui.readers.file_text import file_text
@@ -100,6 +101,7 @@ class BareFileReader(Reader):
                 nodes.pop(file.source, None)
             yield [*_steps(parent, files), _as_final(files[-1].source)]
         yield [*nodes.values(), *map(_as_final, nodes)]
+        yield [kernel for source in nodes if (kernel := _as_kernel(source))]
         if any(may_communicate(source.peek(_OPENING)) for source in sources[-_FILES_LOOKED_INTO:]):
             yield [Communicates()]
 
@@ -107,6 +109,20 @@ class BareFileReader(Reader):
 def _as_final(source: Source) -> FinalGraphs:
     key = (_BARE, source.path)
     return FinalGraphs(key, lambda: [key])
+
+
+def _as_kernel(source: Source) -> Kernel | None:
+    """Describe a lone ttgir, or lone machine code, so that the questions about kernels work on it."""
+    if not (source.explicit or source.as_written.name.endswith((".ttgir", ".ptx", ".sass", ".amdgcn"))):
+        return None  # A folder can hold thousands of other files, which this spares a read.
+    opening = decode(source.peek(_OPENING))
+    dialect = dialects.by_content(opening)
+    arch = dialect.gpu_target(opening) if dialect else None
+    if dialect is None or arch is None:
+        return None
+    stage = "ttgir" if dialect.name == "mlir" else dialect.name
+    name = source.as_written.name.partition(".")[0]
+    return Kernel((_BARE, source.path), name, arch=arch, has_stages=True, lone_stage=stage)
 
 
 def _node(source: Source) -> Node:

@@ -26,6 +26,8 @@ class CompiledKernel:
 
     @cached_property
     def stages(self) -> dict[str, Node]:
+        if self.figures.lone_stage:
+            return {self.figures.lone_stage: self.entry.node}
         # They stay out of the tree, which would otherwise grow by the stages of every kernel.
         children = self.entry.node.children() if self.entry.node.children else ()
         return {node.name: node for node in children if isinstance(node, Node)}
@@ -63,8 +65,9 @@ class CompiledKernel:
         """Return the target, as in `sm_90` or `gfx942`."""
         if self.figures.arch:
             return self.figures.arch
-        if target := self.document("ttgir").setting("ttg.target"):  # `cuda:90` or `hip:gfx942`
-            return target.value.replace("cuda:", "sm_").removeprefix("hip:")
+        ttgir = self.document("ttgir")
+        if target := ttgir.dialect.gpu_target(ttgir.text.content):
+            return target
         raise NotRecorded("The target was not recorded.")
 
     @property

@@ -19,8 +19,10 @@ _DEBUG_DIRECTIVE = re.compile(r"\.(?:loc|file)\s|\.cfi_|(?:\$L__|\.L)(?:tmp|func
 """`.loc 1 14 3`, `.cfi_startproc` or `$L__tmp2:`"""
 _DEBUG_SECTION = re.compile(r"\.section\s+\.(?:nv_)?debug")
 _SECTION = re.compile(r"\.(?:section|text|amdgpu_metadata)\b")
-_OP = re.compile(r"(?:@!?[%\w]+\s+)?([A-Za-z_][\w.:]*)(?:[\s;]|$)")
-"""The op after any predicate: `@%p1 ld.global.b32 %r1, [%rd2];`"""
+_OP = re.compile(r"[{} ]*(?:@!?[%\w]+\s+)?([A-Za-z_][\w.:]*)(?:[\s;]|$)")
+"""The op after any brace or predicate: `@%p1 ld.global.b32 %r1, [%rd2];`"""
+_TARGET = re.compile(r"(?:target\s+\S*?|code for )(sm_\d+|gfx\w+)")
+"""`.target sm_90a`, `code for sm_80` or `.amdgcn_target "amdgcn-amd-amdhsa--gfx942"`."""
 _SPACE = re.compile(r"(?<=\S)\s+")
 
 
@@ -36,7 +38,7 @@ class _Assembly(Dialect):
         return builder.finish()
 
     def _code(self, builder: Builder, lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-        """The lines that are not noise, cleaned. The others go straight to the builder."""
+        """Yield the lines that are not noise, cleaned. The others go straight to the builder."""
         in_debug = False
         for number, line in enumerate(lines):
             text = self.clean(line).strip()
@@ -56,6 +58,15 @@ class _Assembly(Dialect):
         text = strip_comment(text.rstrip("\0"), self.comment).replace("\t", "  ")
         return text if '"' in text else _SPACE.sub(" ", text)
 
+    def gpu_target(self, content: str) -> str | None:
+        target = _TARGET.search(content)
+        return target[1] if target else None
+
+    def access_widths(self, content: str) -> set[int]:
+        from irlens_tui.dialects.assembly.ops import access_widths
+
+        return access_widths(content)
+
     def locations(self, lines: Sequence[str]) -> Locations:
         return directive_locations(lines, self.comment)
 
@@ -67,6 +78,8 @@ class _Assembly(Dialect):
 
 _PTX_FUNCTION = re.compile(r"(?:\.\w+ )*\.(?:entry|func) (?:\([^()]*\) ?)?([\w$]+)")
 """`.visible .entry softmax(` or `.func (.param .b32 r) helper(`"""
+_PTX_STATEMENT = re.compile(r"[{ ]*[\w$]+:(?= )|[^;]*;[ }]*|.+")
+"""A label before an instruction, or all up to a semicolon. Inline assembly can put several on a line."""
 _REGISTER_COUNT = re.compile(r"(?<=\w)<\d+>(?=;)")
 _PTX_NAMES = re.compile(rf"(%(?:r|rd|rs|rq|f|fd|p|h|hh)\d+\b|\$L__\w+)|{STRING}")
 """A virtual register or a label: `%rd12`, `$L__BB0_2`."""
@@ -79,16 +92,23 @@ class Ptx(_Assembly):
     suffixes = (".ptx",)
     signature = r"\.version \d"
     names = _PTX_NAMES
+    last_part = r"^\s*\.file\s|^\}\s*\Z"
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         builder = Builder()
         braces = 0
+        is_unfinished = False  # A call is spread over several lines, of which only the first is an op.
         for number, text in self._code(builder, lines):
             if not braces and (function := _PTX_FUNCTION.match(text)):
                 builder.close_scope()
                 builder.begin_unit(function[1])
                 builder.open_scope()
-            builder.add(self._statement(builder, Statement(number, lines[number], op=self._op(text)), text))
+            parts = _ptx_parts(text)
+            for part in parts:
+                op = "" if is_unfinished else self._op(part)
+                is_unfinished = (is_unfinished or bool(op)) and ";" not in part
+                shown = lines[number] if len(parts) == 1 else f"\t{part}"
+                builder.add(self._statement(builder, Statement(number, shown, op=op), part))
             braces += text.count("{") - text.count("}")
             if builder.in_unit and not braces and text.endswith(("}", ";")):
                 builder.close_scope()
@@ -100,7 +120,7 @@ class Ptx(_Assembly):
         return builder.finish("damaged" if builder.in_unit or last_brace == "{" else "whole")
 
     def _statement(self, builder: Builder, statement: Statement, text: str) -> Statement:
-        """A register is defined where it is first named. Writing to it again counts as a use."""
+        """Define each register where it is first named. Writing to it again counts as a use."""
         defs: list[str] = []
         uses: list[str] = []
 
@@ -117,11 +137,18 @@ class Ptx(_Assembly):
 
         # How many virtual registers are declared follows from their numbering.
         statement.key = _PTX_NAMES.sub(blank, _REGISTER_COUNT.sub("", text) if text[0] == "." else text)
-        statement.defs, statement.uses = defs, uses
+        statement.defs = defs
+        statement.uses = uses
         return statement
 
     def untyped(self, key: str) -> str:
         return _PTX_TYPE.sub("", key)
+
+
+def _ptx_parts(text: str) -> list[str]:
+    if '"' in text or (";" not in text[:-1] and ": " not in text):
+        return [text]
+    return [part.strip() for part in _PTX_STATEMENT.findall(text)]
 
 
 class Amdgcn(_Assembly):
@@ -129,6 +156,9 @@ class Amdgcn(_Assembly):
     suffixes = (".amdgcn",)
     signature = r"\s*\.amdgcn_target "
     comment = ";"
+    last_part = r"\.end_amdgpu_metadata"
+    setting_pattern = r"[. ]NAME:\s+(\S+)"
+    """`.vgpr_spill_count: 12` in the metadata, or the comment `; Occupancy: 4`."""
     names = re.compile(r"(\.LBB\d+_\d+)")
 
 
@@ -149,12 +179,14 @@ class Sass(_Assembly):
         r"|\t\.(?:target\tsm_\d|headerflags\t)"  # nvdisasm
     )
     names = re.compile(r"(\.L_x_\d+|\bLBB\d+)")
+    last_part = r"^(\S+):\s+(?://.*\s+)*\S+\s+BRA\W+\1\b|/\*0*(\w+)\*/\s+BRA 0x\2\b"
+    """A branch to itself."""
 
     def clean(self, text: str) -> str:
         return super().clean(_SASS_OFFSET.sub("  ", text))
 
     def _op(self, text: str) -> str:
-        if _SASS_HEADING.match(text):
+        if _SASS_HEADING.match(text) or not text.endswith(";"):
             return ""
         control = _SASS_CONTROL.match(text)
         return super()._op(text[control.end() :] if control else text)

@@ -119,6 +119,12 @@ class Mlir(Dialect):
         """Find an attribute of the module, also under the name that Triton 3.1 gave its dialect."""
         return super().setting(content, name) or super().setting(content, name.replace("ttg.", "triton_gpu."))
 
+    def gpu_target(self, content: str) -> str | None:
+        target = self.setting(content, "ttg.target")  # `cuda:90` or `hip:gfx942`
+        if target is None:
+            return None
+        return target.value.replace("cuda:", "sm_").removeprefix("hip:")
+
     def left_out(self, content: str) -> list[str]:
         warnings = super().left_out(content)
         resources = set(_RESOURCE_USE.findall(content))

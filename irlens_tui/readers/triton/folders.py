@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from irlens_tui.dialects.triton_target import target_in
+from irlens_tui.dialects import named
 from irlens_tui.model.node import VARIANT, Item, Node
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import Kernel
@@ -99,7 +99,7 @@ def _batches(
     yield [*items, Node(group, None, name, what="Triton kernel"), kernel]
     record = Kernel(key, name, digest, has_stages=True, **kernel_facts(metadata))
     if record.arch is None and "ttgir" in files:  # A dump folder has no metadata.
-        record = record._replace(arch=target_in(decode(files["ttgir"].peek(_OPENING))))
+        record = record._replace(arch=named("mlir").gpu_target(decode(files["ttgir"].peek(_OPENING))))
     yield list(_with_registers(record, files))
 
 
