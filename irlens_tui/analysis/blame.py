@@ -68,7 +68,7 @@ def blame(
             continue
         uncompared.compared += 1
         if found and found.is_outdated:
-            parts = [blamed[key] for _, key in entry.node.base_parts if key in blamed]
+            parts = [blamed[key] for _, key in entry.node.input.parts if key in blamed]
             found = reduce(_without, parts, found)
         if found and (found.gained or found.lost or found.moved):
             blamed[entry.node.key] = found
@@ -85,8 +85,8 @@ def _look_into(
         return NotRecorded()
     try:
         found = _blame_step(pattern, old, node.text, moves)
-        own_edits = (_blame_step(pattern, *edit, moves) for edit in node.own_edits)
-        if found and node.own_edits and not any(own_edits):
+        own_edits = (_blame_step(pattern, *edit, moves) for edit in node.input.direct_edits)
+        if found and node.input.direct_edits and not any(own_edits):
             return None  # A step that it ran did this, and is blamed itself.
     except TraceError as error:
         return error

@@ -64,7 +64,7 @@ class GroupCounts:
             status = self._counts.count(step, _AGAINST_STEP_BEFORE).status
             if status in UNCHANGED:
                 unchanged += 1
-            elif status == "lowered" or step.node.translates_base:
+            elif status == "lowered" or step.node.input.is_translated:
                 lowered += 1
             elif status != "unknown":
                 changed += 1

@@ -45,12 +45,12 @@ def history(
             replayed_from, spot = workspace.blame_pair(spot.entry).old, in_replay
         entry = spot.entry
         pair = workspace.blame_pair(entry)
-        is_plain = not (entry.node.own_edits or entry.node.base_parts)
+        is_plain = not (entry.node.input.direct_edits or entry.node.input.parts)
         if is_plain and pair.old and (untouched := untouched_in_base(pair, spot.document, spot.statement)):
             spot = _Spot(pair.old, *untouched)
             continue
-        only_own = entry.node.own_edits and not spot.with_inner_steps
-        comparison = compare_texts(*entry.node.own_edits[-1]) if only_own else pair.compare()
+        only_own = entry.node.input.direct_edits and not spot.with_inner_steps
+        comparison = compare_texts(*entry.node.input.direct_edits[-1]) if only_own else pair.compare()
         if (text := comparison.new) is None:
             uncompared.add_if_unknown(entry, comparison)
             break
@@ -140,7 +140,7 @@ def _in_unmerged_loop(workspace: Workspace, spot: _Spot, comparison: Comparison)
 def _in_parts(workspace: Workspace, spot: _Spot) -> _Spot | None:
     """A step's input can be pieced together from several steps. This is the latest to print the statement."""
     function = function_name(spot.document, spot.statement)
-    for name, key in spot.entry.node.base_parts:
+    for name, key in spot.entry.node.input.parts:
         checkpoint()
         part = workspace.tree.get(key) if not function or name in ("", function) else None
         if part and part is not spot.entry and (text := _text_of(part)):
@@ -153,12 +153,12 @@ def _in_parts(workspace: Workspace, spot: _Spot) -> _Spot | None:
 def _before(workspace: Workspace, spot: _Spot, base: Entry | None) -> _Spot | None:
     """From a statement in a step's input. It stays at a step whose inner steps do not have the statement."""
     node = spot.entry.node
-    if not (node.own_edits and spot.with_inner_steps):
+    if not (node.input.direct_edits and spot.with_inner_steps):
         if in_parts := _in_parts(workspace, spot):
             return in_parts
-        if node.own_edits:
+        if node.input.direct_edits:
             return spot
-    return _Spot(base, spot.document, spot.statement, bool(node.base_parts)) if base else None
+    return _Spot(base, spot.document, spot.statement, bool(node.input.parts)) if base else None
 
 
 def _past_gap(
@@ -180,10 +180,11 @@ def _past_gap(
 
 def _in_replay(workspace: Workspace, spot: _Spot) -> _Spot | None:
     """The pass of a replay that arrives at this recorded text, if there is one."""
-    siblings = spot.entry.parent.children if spot.entry.parent and spot.entry.node.base else []
+    siblings = spot.entry.parent.children if spot.entry.parent and spot.entry.node.input.base else []
     for replay in (sibling for sibling in siblings if sibling.node.kind == "group"):
         if not any(
-            own.node.reproduces_base and own.node.base == spot.entry.node.key for own in replay.children
+            own.node.input.must_match and own.node.input.base == spot.entry.node.key
+            for own in replay.children
         ):
             continue
         if (recorded := _text_of(spot.entry)) is None:

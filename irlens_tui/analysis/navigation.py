@@ -77,7 +77,7 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
     for entry in islice(entries, _TRIED_IN_TWO_RUNS if workspace.has_two_runs else _TRIED_FOR_OPENING):
         if changed and (len(changed) == _DULL_STEPS_PASSED or owner_of(entry) is not owner_of(changed[0])):
             break
-        if entry.node.translates_base and not workspace.has_two_runs:
+        if entry.node.input.is_translated and not workspace.has_two_runs:
             translated = translated or entry
         elif entry.node.kind == "step":
             status, diff = _look_at(workspace, entry)

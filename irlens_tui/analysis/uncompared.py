@@ -16,7 +16,7 @@ _NO_REASON = "Its input or its result is not recorded."
 def begins_pipeline(entry: Entry) -> bool:
     """It has no base because nothing comes before it, and not because something is missing."""
     node = entry.node
-    return node.text is not None and node.base is None and node.base_text is None and not node.note
+    return node.text is not None and node.input.base is None and node.input.text is None and not node.note
 
 
 class Uncompared:

@@ -16,6 +16,43 @@ VARIANT = "variant"
 """The family of a kernel's compiled configs."""
 
 
+class InputPart(NamedTuple):
+    """Names an earlier step that printed a part of a step's input."""
+
+    function: str
+    """The function that the part lies in, or "" if it may hold any."""
+    step: Hashable
+
+
+class Edit(NamedTuple):
+    old: LazyText
+    new: LazyText
+
+
+class StepInput(NamedTuple):
+    """Says what a step started from. Most steps need only `StepInput(key_of_the_step_before)`."""
+
+    base: Hashable | None = None
+    """The node that the step is compared with. It comes from the same `children` call, or is not lazy."""
+    text: LazyText | None = None
+    """The text to compare with, if that is not the base's whole text: one function of a module, say."""
+    parts: tuple[InputPart, ...] = ()
+    """The steps that `text` is pieced together from, latest first."""
+    direct_edits: tuple[Edit, ...] = ()
+    """Set if the step ran other steps, whose changes its diff includes: what it did itself between them.
+
+    `parts` then describes the old text of the last edit.
+    """
+    previous_step: Hashable | None = None
+    """Set if the base is several steps back, so that blame counts no change twice."""
+    spans_passes: bool = False
+    """Passes that were not recorded may have run since the base. The step's note says how to record them."""
+    is_translated: bool = False
+    """The step says the same in other ops, so the browser links the two texts by source line."""
+    must_match: bool = False
+    """The step is the result of a replay, and equals its base if the replay is what really ran."""
+
+
 class Node(NamedTuple):
     """Yield a parent before its children. Yielding a key again replaces the node, but keeps its id."""
 
@@ -39,26 +76,9 @@ class Node(NamedTuple):
     """For a container, what it is in the producer's words: "compile", "XLA module"."""
 
     text: LazyText | None = None
-    base: Hashable | None = None
-    """The node that this step is compared with: part of the same `children` call, or not lazy at all."""
-    base_text: LazyText | None = None
-    """What to compare with, if not the base's whole text: one function of a module, say."""
-    base_parts: tuple[tuple[str, Hashable], ...] = ()
-    """If its input is pieced together: the nodes that hold the pieces, latest first, each after the name of
-    the function that its piece lies in, or "" for any. A line's history goes on in the first that has it."""
-    own_edits: tuple[tuple[LazyText, LazyText], ...] = ()
-    """If its diff includes other steps that it ran: the old and new text of each stretch between those.
-    Its `base_parts` then hold the old text of the last stretch."""
-    follows: Hashable | None = None
-    """If the base is several steps back: the step just before, so that blame counts no change twice."""
+    input: StepInput = StepInput()
     is_result: bool = False
     """The overview of two runs compares these first. Without any, it takes the last step."""
-    translates_base: bool = False
-    """It says the same in other ops, so the browser links the two by source line rather than diffing them."""
-    spans_passes: bool = False
-    """Its diff may be the work of passes that were not recorded. Its note says how to record them."""
-    reproduces_base: bool = False
-    """Part of a replay, whose text must equal its base's if that replay is what really ran."""
     culprit: bool = False
     """The browser opens here: the pass that failed. Set it on the lazy container above that pass too."""
     weight: float = 0

@@ -10,7 +10,7 @@ from irlens_tui import dialects
 from irlens_tui.dialects.collectives import may_communicate
 from irlens_tui.ir.dialect import Dialect
 from irlens_tui.model.file_names import is_source_or_prose
-from irlens_tui.model.node import Item, Node
+from irlens_tui.model.node import Item, Node, StepInput
 from irlens_tui.model.program import Communicates, FinalGraphs
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import NO_BREAK_SPACE, Text
@@ -147,6 +147,6 @@ def _steps(parent: Hashable, files: Sequence[Numbered]) -> Iterator[Node]:
             slug=node.name,
             label=f"{file.number} {file.title}" if file.title else "",
             note=note,
-            base=(_BARE, previous.source.path) if previous else None,
+            input=StepInput((_BARE, previous.source.path) if previous else None),
             details=partial(dict, file=file.source.path),
         )

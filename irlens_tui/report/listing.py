@@ -24,7 +24,7 @@ def entry_record(workspace: Workspace, entry: Entry, label: str) -> dict[str, ob
         "note": node.note or None,
     }
     if node.kind == "step":
-        base = workspace.tree.get(node.base)
+        base = workspace.tree.get(node.input.base)
         record["base"] = base.id if base else None
     return record
 

@@ -76,6 +76,9 @@ class PairedNodes:
         elif not all(partners):
             marks += ("added" if partners[1] else "removed",)
         is_code = any(_holds_code(side.node) for side in partners if side)
+        step_input = entry.node.input
+        if step_input.previous_step is not None:
+            step_input = step_input._replace(previous_step=(partners[1] is None, step_input.previous_step))
         return entry.node._replace(
             kind="step" if is_code else entry.node.kind,
             key=key,
@@ -85,7 +88,7 @@ class PairedNodes:
             marks=marks,
             note=note,
             culprit=False,
-            follows=None if entry.node.follows is None else (partners[1] is None, entry.node.follows),
+            input=step_input,
             children=partial(self.children, key, partners, around, early) if has_children else None,
             replay=None,
         )

@@ -40,8 +40,8 @@ class Pair(NamedTuple):
 
     @property
     def old_text(self) -> LazyText | None:
-        if self.is_step and self.entry.node.base_text:
-            return self.entry.node.base_text
+        if self.is_step and self.entry.node.input.text:
+            return self.entry.node.input.text
         return self.old.node.text if self.old else None
 
     def texts(self) -> tuple[Text, Text] | None:

@@ -22,8 +22,8 @@ def _checked(tree: Tree, replayed: Entry, items: Sequence[Item]) -> Iterator[Ite
     """The items; if they do not reproduce the recording, with a mark at the top and a note on each node."""
     statuses = set()
     for item in items:
-        if isinstance(item, Node) and item.reproduces_base:
-            recorded = tree.get(item.base)
+        if isinstance(item, Node) and item.input.must_match:
+            recorded = tree.get(item.input.base)
             statuses.add(compare_texts(recorded.node.text if recorded else None, item.text).status)
     if statuses <= {"same", "cosmetic"}:
         yield from items

@@ -122,4 +122,4 @@ class Run(Workspace):
         raise TraceError(f"{subject} nothing here can be opened; `irlens-tui --help` lists what can")
 
     def step_pair(self, entry: Entry) -> Pair:
-        return Pair(self.tree.get(entry.node.base), entry, is_step=True)
+        return Pair(self.tree.get(entry.node.input.base), entry, is_step=True)

@@ -196,7 +196,7 @@ class TwoRuns(Workspace):
         old, new = self.partners(entry)
         if entry.node.kind != "artifact" or old is None or new is None or new.parent is None:
             return False
-        return any(sibling.node.base == new.node.key for sibling in new.parent.children)
+        return any(sibling.node.input.base == new.node.key for sibling in new.parent.children)
 
     def standing_for(self, original: Entry) -> Entry | None:
         """The entry of this tree for one of either run."""

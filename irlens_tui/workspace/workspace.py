@@ -148,5 +148,5 @@ class Workspace(ABC):
 
     def blame_pair(self, entry: Entry) -> Pair:
         """The step against the one just before it, so that it holds only what this step itself did."""
-        before = self.tree.get(entry.node.follows)
+        before = self.tree.get(entry.node.input.previous_step)
         return Pair(before, entry) if before else self.step_pair(entry)

@@ -32,7 +32,7 @@ class Log:
         return self.at[int(line)]
 
     def base(self, entry):
-        return self.workspace.tree.get(entry.node.base)
+        return self.workspace.tree.get(entry.node.input.base)
 
 
 def compile_of(entry):

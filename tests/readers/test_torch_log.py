@@ -74,7 +74,7 @@ def test_attempts_are_one_compile_with_function_and_marks(train):
 def test_late_and_immediate_backwards_get_their_own_chain(train, compile_id, number, half):
     entry, chain = find(train, f"{compile_id}/{half}/inductor_output_code"), []
     assert entry.node.text().content.startswith(f"# AOT ID: ['{number}_{half}']")
-    while entry := train.tree.get(entry.node.base):
+    while entry := train.tree.get(entry.node.input.base):
         chain.append(entry.node.name)
     assert chain[:4] == [
         "inductor_post_grad_graph",

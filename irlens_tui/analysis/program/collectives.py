@@ -158,9 +158,9 @@ def _note_origins(
     for number, own in added.items():
         place = traced[number].place or best_frame(locations.get(own.line, ()))
         traced[number] = traced[number]._replace(
-            place=place, added_by=None if step.node.spans_passes else step
+            place=place, added_by=None if step.node.input.spans_passes else step
         )
-        if step.node.spans_passes:
+        if step.node.input.spans_passes:
             gaps.add(_ORIGIN, step.node.note)
 
 

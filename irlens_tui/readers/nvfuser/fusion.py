@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from irlens_tui.model.node import Node
+from irlens_tui.model.node import Node, StepInput
 from irlens_tui.readers.nvfuser.compiling import Compiling
 from irlens_tui.readers.nvfuser.kernel import INTERLEAVED
 from irlens_tui.readers.nvfuser.names import split_id
@@ -124,7 +124,7 @@ class Fusion:
             label=f"end of {name}" if encloses else "",
             note=_ENCLOSING if encloses and not note else note,
             text=partial(ir_text, self._log, section, section.transforms_at),
-            base=(self._key, base.start) if base else None,
+            input=StepInput((self._key, base.start) if base else None),
         )
         if section.transforms_at is not None:
             yield Node(

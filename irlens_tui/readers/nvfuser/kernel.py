@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import partial
 
-from irlens_tui.model.node import Item, Node
+from irlens_tui.model.node import Item, Node, StepInput
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import LazyText
 from irlens_tui.readers.file_text import file_text
@@ -127,11 +127,18 @@ class KernelParts:
             for section in list(self.lowering.passes):
                 text = partial(texts.lowering_text, self.log, section, previous)
                 base = (self.key, previous.start) if previous else None
-                yield Node((self.key, section.start), self.key, section.title, "step", text=text, base=base)
+                yield Node(
+                    (self.key, section.start),
+                    self.key,
+                    section.title,
+                    "step",
+                    text=text,
+                    input=StepInput(base),
+                )
                 previous = section
             # It has no base: it is the last pass's text with a signature, which no pass added.
             if whole_kernel := self.lowering.kernel_ir:
                 yield self._step(whole_kernel.title, partial(texts.ir_text, self.log, whole_kernel))
 
     def _step(self, name: str, text: LazyText | None, base: Hashable | None = None, note: str = "") -> Node:
-        return Node((self.key, name), self.key, name, "step", text=text, base=base, note=note)
+        return Node((self.key, name), self.key, name, "step", text=text, input=StepInput(base), note=note)

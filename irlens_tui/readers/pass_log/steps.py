@@ -3,8 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator, Sequence
 
-from irlens_tui.model.node import Node
-from irlens_tui.model.text import LazyText
+from irlens_tui.model.node import Edit, InputPart, Node, StepInput
 from irlens_tui.readers.pass_log.dump import Dump, diagnostic
 from irlens_tui.readers.pass_log.header import INVALIDATED, NO_CHANGE, class_name
 from irlens_tui.readers.pass_log.llvm_neighbours import llvm_neighbours
@@ -101,6 +100,9 @@ class _Steps:
             yield self._artifact(dump, base, parent, "input")
         given, result = self._sides(own)
         functions = dump.partial_functions or ((header.target.rpartition(".")[2],) if header.target else ())
+        step_input = StepInput(parts=self._base_parts(own), direct_edits=self._own_edits(own))
+        if given:
+            step_input = step_input._replace(base=base, text=given.text)
         step = Node(
             key,
             parent,
@@ -111,20 +113,18 @@ class _Steps:
             order=self._numbers[dump],
             note=" ".join(filter(None, _notes(own, given, result, self._repeated))),
             text=result.text if result else None,
-            base=base if given else None,
-            base_text=given.text if given else None,
-            base_parts=self._base_parts(own),
-            own_edits=self._own_edits(own),
+            input=step_input,
             details=dump.details,
             track=dump.track,
         )
         if own.after and own.after.header.when == "failed":
             # What a failed pass leaves is no result: the step shows it, and only an artifact diffs it.
             note = f"{_FAILED} {self._diagnostic_of(own.after)}".strip()
-            yield step._replace(marks=("failed",), note=note, culprit=True, base=None, base_text=None)
+            no_input = step_input._replace(base=None, text=None)
+            yield step._replace(marks=("failed",), note=note, culprit=True, input=no_input)
             if given:
                 edits = Node((key, "edits"), key, "unfinished edits", "artifact", note=_UNFINISHED)
-                yield edits._replace(text=step.text, base=step.base, base_text=step.base_text)
+                yield edits._replace(text=step.text, input=StepInput(base, given.text))
         elif own.after is None and dump is self._crashed:
             note = f"{_CRASHED} {diagnostic(dump.source, dump.body, self._dumps[-1].end)}".strip()
             yield step._replace(marks=("crashed",), note=note, culprit=True)
@@ -146,7 +146,7 @@ class _Steps:
             return self._earlier.get(own.after), _printed(own.after)
         return _printed(own.before), _printed(own.after)
 
-    def _base_parts(self, own: Pass) -> tuple[tuple[str, Hashable], ...]:
+    def _base_parts(self, own: Pass) -> tuple[InputPart, ...]:
         if own.after and (self._own_edits(own) or _widens(own)):
             return tuple(self._results_before(own.after))
         earlier = self._earlier.get(own.first)
@@ -158,20 +158,20 @@ class _Steps:
         own = self._passes.get(dump)
         return own is not None and dump is own.before and bool(own.resumed_at)
 
-    def _results_before(self, dump: Dump) -> Iterator[tuple[str, Hashable]]:
+    def _results_before(self, dump: Dump) -> Iterator[InputPart]:
         """The step of a pass that runs others holds what came after those, so it is looked through."""
         earlier = self._earlier.get(dump)
         for name, part in self._parts.get(dump) or ([("", earlier.dump)] if earlier else []):
             if self._is_input_of_host(part):
                 yield from self._results_before(part)
-                yield "", (self._key(part), "input")
+                yield InputPart("", (self._key(part), "input"))
             else:
-                yield name, self._key(part)
+                yield InputPart(name, self._key(part))
 
-    def _own_edits(self, own: Pass) -> tuple[tuple[LazyText, LazyText], ...]:
+    def _own_edits(self, own: Pass) -> tuple[Edit, ...]:
         if not all(dump in self._earlier for dump in own.resumed_at):
             return ()
-        return tuple((self._earlier[dump].text, dump.text) for dump in own.resumed_at)
+        return tuple(Edit(self._earlier[dump].text, dump.text) for dump in own.resumed_at)
 
     def _input_after(self, dump: Dump) -> Dump | None:
         """The next pass's input, if that shows what became of a loop that was deleted."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 
-from irlens_tui.model.node import Item, Node
+from irlens_tui.model.node import Item, Node, StepInput
 from irlens_tui.model.program import FinalGraphs
 from irlens_tui.model.text import LazyText
 from irlens_tui.readers.file_text import file_text
@@ -72,7 +72,7 @@ def _steps(parent: Hashable, files: Mapping[str, Source]) -> Iterator[Node]:
                 order=order,
                 note=_NO_BASE.format(base) if base and base not in files else "",
                 text=_text(name, files),
-                base=file_key(files[base]) if base and base in files else None,
+                input=StepInput(file_key(files[base]) if base and base in files else None),
             )
 
 

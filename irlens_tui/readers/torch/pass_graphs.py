@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from irlens_tui.model.node import Item, Node
+from irlens_tui.model.node import Item, Node, StepInput
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
@@ -86,7 +86,9 @@ def _steps(
         yield start._replace(note=notes.PASS_INPUT if after else notes.NO_AFTER)
     if after:
         outputs[after.fingerprint] = file_key(after.source)
-        yield _step(parent, number, name, after)._replace(base=base, note=note if before else notes.NO_BEFORE)
+        yield _step(parent, number, name, after)._replace(
+            input=StepInput(base), note=note if before else notes.NO_BEFORE
+        )
 
 
 def _step(parent: Hashable, number: int, name: str, graph: _Graph) -> Node:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import partial
 
-from irlens_tui.model.node import Node
+from irlens_tui.model.node import Node, StepInput
 from irlens_tui.readers.torch import names, notes
 from irlens_tui.readers.torch.code import kernel_nodes
 from irlens_tui.readers.torch.graph_text import input_types
@@ -129,7 +129,9 @@ class _Layout:
                     before_passes = before_passes or graph
                 elif before_passes and graph:
                     self._add_step(key, record, before_passes, notes.ALL_PASSES)
-                    self.nodes[-1], before_passes = self.nodes[-1]._replace(follows=graph.key), None
+                    step = self.nodes[-1]
+                    self.nodes[-1] = step._replace(input=step.input._replace(previous_step=graph.key))
+                    before_passes = None
                 elif graph is None and cached and stage != names.POST_GRAD_IN:
                     self._add_step(key, record, None, notes.CACHE_HIT)
                 else:
@@ -144,15 +146,14 @@ class _Layout:
         self, parent: Hashable, record: TorchRecord, base: TorchRecord | None, note: str = ""
     ) -> None:
         text = partial(record.text, "fx")
-        node = Node(record.key, parent, record.name, "step", note=note, text=text, base=base and base.key)
+        node = Node(record.key, parent, record.name, "step", note=note, text=text)
         # AOTAutograd traces Dynamo's Python-level graph anew, into ATen ops.
         is_traced = base is not None and base.name in names.TRACING and not base.name.startswith("aot_")
         translates = is_traced and record.name.startswith("aot_")
         if record.name in names.SYNONYMS:
             node = node._replace(identity=(record.name, names.SYNONYMS[record.name]))
-        self.nodes.append(
-            node._replace(translates_base=translates, is_result=record.name in names.AFTER_POST_GRAD)
-        )
+        step_input = StepInput(base and base.key, is_translated=translates)
+        self.nodes.append(node._replace(input=step_input, is_result=record.name in names.AFTER_POST_GRAD))
 
     def _add_paired(self, parent: Hashable, record: TorchRecord) -> None:
         side, subject = names.pair_side(record.name) or ("", "")
@@ -161,7 +162,15 @@ class _Layout:
             base, self._befores[subject] = None, record
         note = notes.NO_BEFORE if side == "after" and base is None else ""
         self.nodes.append(
-            Node(record.key, parent, record.name, "step", note=note, text=record.text, base=base and base.key)
+            Node(
+                record.key,
+                parent,
+                record.name,
+                "step",
+                note=note,
+                text=record.text,
+                input=StepInput(base and base.key),
+            )
         )
 
     def _add_post_grad_pass(self, parent: Hashable, record: TorchRecord, base: TorchRecord | None) -> None:
@@ -198,7 +207,7 @@ class _Layout:
                 label=label,
                 note=note if base else notes.NO_BEFORE,
                 text=partial(record.text, "fx"),
-                base=base and base.key,
+                input=StepInput(base and base.key),
             )
         )
 
@@ -216,7 +225,15 @@ class _Layout:
             text = partial(linked, code, partial(graph.text, "fx"), mappings)
         note = "" if graph else why_alone
         self.nodes.append(
-            Node(record.key, parent, record.name, "step", note=note, text=text, base=graph and graph.key)
+            Node(
+                record.key,
+                parent,
+                record.name,
+                "step",
+                note=note,
+                text=text,
+                input=StepInput(graph and graph.key),
+            )
         )
         if record.kernels:
             group = self.group(parent, "kernels", _KERNELS)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import partial
 
-from irlens_tui.model.node import Item, Node
+from irlens_tui.model.node import Item, Node, StepInput
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.readers.torch import notes
 from irlens_tui.readers.torch.files import artifact_node, graph_text, kernel_items
@@ -110,7 +110,7 @@ def _chain(parent: Hashable, family: str, number: int, runs: Sequence[PassRun]) 
             label=" ".join(numbered),
             note=_note(run, has_base=base is not None),
             text=partial(graph_text, run.after.source) if run.after else None,
-            base=base,
+            input=StepInput(base),
             details=partial(_files, run.before, run.after),
         )
         base = (key, position)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from irlens_tui.dialects import named
-from irlens_tui.model.node import VARIANT, Item, Node
+from irlens_tui.model.node import VARIANT, Item, Node, StepInput
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import LazyText
@@ -160,7 +160,7 @@ def _stages(key: object, files: Mapping[str, Source], metadata: Mapping[str, Any
     for_amd = _is_for_amd(files)
     for node in nodes:
         if node.name == ("ptx" if for_amd else "amdgcn"):
-            node = node._replace(base=None, note=_OTHER_TARGET)
+            node = node._replace(input=StepInput(), note=_OTHER_TARGET)
         elif node.name in ("amdgcn", "sass"):
-            node = node._replace(base=(key, "llir" if node.name == "amdgcn" else "ptx"))
+            node = node._replace(input=StepInput((key, "llir" if node.name == "amdgcn" else "ptx")))
         yield node

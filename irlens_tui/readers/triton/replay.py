@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from irlens_tui.model.node import Item, Node
+from irlens_tui.model.node import Item, Node, StepInput
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import Text
@@ -120,7 +120,7 @@ def _nodes(kernel: Recording, outcome: ScriptResult, version: str) -> Iterator[I
     yield from step_nodes(group, dumps, kernel.name)
     ttgir = string(outcome.result.get("ttgir"))
     result = Node((group, "result"), group, "result", "artifact", label="replayed ttgir", order=len(dumps))
-    result = result._replace(base=(kernel.key, "ttgir"), reproduces_base=True)
+    result = result._replace(input=StepInput((kernel.key, "ttgir"), must_match=True))
     yield result._replace(text=lambda: Text(ttgir, "mlir")) if ttgir else result._replace(note=note)
     yield from problems
 

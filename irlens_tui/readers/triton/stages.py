@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 
-from irlens_tui.model.node import Node
+from irlens_tui.model.node import Node, StepInput
 from irlens_tui.model.text import LazyText, Text
 
 STAGE_DIALECTS = {
@@ -38,7 +38,7 @@ def stage_nodes(kernel: Hashable, texts: Mapping[str, LazyText | str]) -> Iterat
             order=order,
             text=None if isinstance(text, str) else text,
             note=text if isinstance(text, str) else "",
-            base=previous if is_step else None,
+            input=StepInput(previous if is_step else None),
         )
         previous = key
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 
-from irlens_tui.model.node import Item, Node
+from irlens_tui.model.node import Item, Node, StepInput
 from irlens_tui.readers.xla.files import DumpFile
 from irlens_tui.storage.source import Source
 
@@ -41,7 +41,7 @@ def emitter_nodes(kernel: Hashable, files: Mapping[str, DumpFile], first_order: 
         if dialect is None:
             yield node._replace(children=partial(_passes, node.key, file.source))
         else:
-            yield node._replace(kind="step", text=partial(file.text, dialect), base=base)
+            yield node._replace(kind="step", text=partial(file.text, dialect), input=StepInput(base))
             base = node.key
 
 

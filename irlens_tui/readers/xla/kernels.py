@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from irlens_tui.model.node import Node
+from irlens_tui.model.node import Node, StepInput
 from irlens_tui.model.problem import TraceError
 from irlens_tui.readers.xla.emitters import emitter_nodes, kernel_name
 from irlens_tui.readers.xla.files import DumpFile
@@ -63,7 +63,7 @@ def _stage_nodes(parent: Hashable, kernel: _Kernel, base: Hashable) -> Iterator[
                 "step",
                 order=order,
                 text=partial(file.text, dialect),
-                base=base,
+                input=StepInput(base),
                 details=file.details,
             )
             base = (parent, stage)

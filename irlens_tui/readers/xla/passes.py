@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from irlens_tui.model.node import Item, Node
+from irlens_tui.model.node import Item, Node, StepInput
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.readers.base import repeated_slug
 from irlens_tui.readers.xla.caveats import NO_TEXT, Caveat, caveat, only_changes_dumped
@@ -121,6 +121,7 @@ class _Steps:
         # A node cannot move, so one that a later file shows to be nested must be a new node.
         key = PassKey(place.parent, "step", snapshot, self._only_changes)
         self._keys[snapshot] = key if snapshot.pipeline else (place.parent, snapshot)
+        spans_passes = bool(found.marks) or (snapshot == LAST and previous is not None)
         step = Node(
             self._keys[snapshot],
             place.parent,
@@ -128,10 +129,9 @@ class _Steps:
             "step",
             order=snapshot.number,
             marks=found.marks,
-            spans_passes=bool(found.marks) or (snapshot == LAST and previous is not None),
             note=found.note if file.is_hlo_text else NO_TEXT,
             text=partial(file.text, "hlo") if file.is_hlo_text else None,
-            base=self._keys[previous] if previous else None,
+            input=StepInput(self._keys[previous] if previous else None, spans_passes=spans_passes),
             details=file.details,
         )
         if not snapshot.pipeline:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 
-from irlens_tui.model.node import Node
+from irlens_tui.model.node import Node, StepInput
 from irlens_tui.readers.xla.emitters import EMITTER_FILE, kernel_name
 from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile
 from irlens_tui.readers.xla.kernels import CODE_FILE, kernel_nodes
@@ -52,7 +52,9 @@ def _sharding_nodes(parent: Hashable, stages: Mapping[tuple[int, str], DumpFile]
     for (number, name), file in sorted(stages.items()):
         key, text = (parent, number, name), partial(file.text, "mlir")
         note = _SHARDY if base else ""  # On a first step, a note would say that its input is missing.
-        yield Node(key, parent, name, "step", note=note, text=text, base=base, details=file.details)
+        yield Node(
+            key, parent, name, "step", note=note, text=text, input=StepInput(base), details=file.details
+        )
         base = key
 
 

@@ -86,9 +86,14 @@ def _rounded(count: int | None) -> str:
 
 def step_counts(entry: Entry, counts: Counts, against_base: bool) -> tuple[Parts, Parts]:
     """In full, and for a narrow row."""
-    if counts.status == "unknown" and entry.node.text and entry.node.base is None and not counts.damaged:
+    if (
+        counts.status == "unknown"
+        and entry.node.text
+        and entry.node.input.base is None
+        and not counts.damaged
+    ):
         return (), ()  # The start of a pipeline.
-    if counts.status == "changed" and entry.node.translates_base and against_base:
+    if counts.status == "changed" and entry.node.input.is_translated and against_base:
         return _sign("lowered")
     if counts.status != "changed" or counts.added is None:
         return _sign(counts.status)

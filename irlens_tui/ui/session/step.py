@@ -56,7 +56,7 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     if comparison.new is None and comparison.diff is None and comparison.old and pair.is_step:
         titles = f"{titles[0]}, the input of {titles[1]}", titles[1]
     sheet = LinkedSheet(comparison) if comparison.status == "lowered" else Sheet(comparison)
-    if node.translates_base and pair.is_step and comparison.status == "changed" and not basis.raw:
+    if node.input.is_translated and pair.is_step and comparison.status == "changed" and not basis.raw:
         linked = LinkedSheet(comparison._replace(status="lowered", diff=None))
         if linked.links.linked:
             sheet, comparison = linked, linked.comparison
@@ -72,7 +72,7 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
         rewrites.arrange(arrangement)
     is_compared = has_text and (pair.old_text or pair.between_runs or comparison.damaged)
     verdict = verdict_clauses(comparison, repeating) if is_compared else []
-    if node.translates_base and sheet.links:
+    if node.input.is_translated and sheet.links:
         verdict = ["translated to other ops", "r diffs the text"]
     # A note is loud only where the diff may not be what it seems.
     is_doubtful = comparison.status == "unknown" or any(above.node.marks for above in entry.lineage())

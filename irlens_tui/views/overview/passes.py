@@ -34,7 +34,7 @@ class _Pass(NamedTuple):
 
     @property
     def is_edit(self) -> bool:
-        return self.counts.status == "changed" and not self.entry.node.translates_base
+        return self.counts.status == "changed" and not self.entry.node.input.is_translated
 
     @property
     def changed_lines(self) -> int:
