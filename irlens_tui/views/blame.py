@@ -21,9 +21,14 @@ def _preview(line: str) -> str:
     return line.strip()[:_PREVIEW_COLUMNS]
 
 
-def _note(entry: Entry) -> list[Section]:
-    """It may name another pass that could have done the same."""
-    return [paragraph(entry.node.note, "faint")] if entry.node.note else []
+def _note(workspace: Workspace, entry: Entry) -> list[Section]:
+    """Say which other passes could have done the same, if any."""
+    sections = []
+    if since := workspace.span_start(entry):
+        sections.append(paragraph(f"Somewhere between {since.label} and here.", "warning"))
+    if entry.node.note:
+        sections.append(paragraph(entry.node.note, "faint"))
+    return sections
 
 
 def line_history(
@@ -39,7 +44,9 @@ def line_history(
                 (f"  {event.what}  ", "accent"),
                 (_preview(event.text), ""),
             ]
-            yield Section(parts, _note(event.entry), open=True, target=GoTo(event.entry, event.line))
+            yield Section(
+                parts, _note(workspace, event.entry), open=True, target=GoTo(event.entry, event.line)
+            )
         if removed_by:
             line = GoTo(removed_by, document.statements[statement].line, on_new=False)
             yield Section([(removed_by.label, "title"), ("  removed it", "accent")], target=line)
@@ -51,7 +58,7 @@ def line_history(
     )
 
 
-def _blamed(found: "Blamed", labels: Labels) -> Section:
+def _blamed(workspace: Workspace, found: "Blamed", labels: Labels) -> Section:
     line, example = next(iter((found.lost or found.gained).items()))
     title = (labels.title(found.entry), "title")
     if found.ending:
@@ -60,7 +67,7 @@ def _blamed(found: "Blamed", labels: Labels) -> Section:
     counts = [(f"  +{len(found.gained)}", "plus"), (f" -{len(found.lost)}", "minus")]
     parts = [title, *counts, (f"  {found.before} → {found.after}  ", ""), (_preview(example), "faint")]
     target = GoTo(found.entry, line, on_new=not found.lost, other_run=False)
-    return Section(parts, _note(found.entry), open=True, target=target)
+    return Section(parts, _note(workspace, found.entry), open=True, target=target)
 
 
 def source_blame(workspace: Workspace, text: str) -> Listing:
@@ -71,7 +78,7 @@ def source_blame(workspace: Workspace, text: str) -> Listing:
     def sections() -> Iterator[Section]:
         uncompared = Uncompared()
         for found in blame_source(workspace, source, workspace.tree.steps(release=True), uncompared):
-            yield _blamed(found, labels)
+            yield _blamed(workspace, found, labels)
         if uncompared:
             yield paragraph(uncompared.sentence(), "warning")
 
@@ -87,7 +94,7 @@ def pattern_blame(workspace: Workspace, text: str) -> Listing:
     def sections() -> Iterator[Section]:
         found, uncompared = None, Uncompared()
         for found in blame(workspace, pattern, workspace.tree.steps(release=True), uncompared):
-            yield _blamed(found, labels)
+            yield _blamed(workspace, found, labels)
         if uncompared:
             if found is None:
                 yield paragraph("None of the steps that were compared adds or removes such a line.")

@@ -285,6 +285,22 @@ class Tree:
             entry.keep()
         return entry
 
+    def is_removed(self, entry: Entry) -> bool:
+        """Say whether the entry has left the tree, as when a followed dump shows a step to be nested."""
+        return any(self._entries.get(above.node.key) is not above for above in entry.lineage())
+
+    def successor(self, removed: Entry) -> Entry | None:
+        """Find the entry that took the place of a removed one, under another parent."""
+        top = next((above for above in reversed(removed.lineage()) if not self.is_removed(above)), None)
+        if top is None:
+            return None
+        old = removed.node
+        alike = [
+            entry for entry in self.walk(top) if (entry.node.kind, entry.node.order) == (old.kind, old.order)
+        ]
+        # A step may be renamed after the pass that turns out to have run it.
+        return next((entry for entry in alike if entry.node.name == old.name), alike[0] if alike else None)
+
     def _release(self, entry: Entry) -> None:
         """Drop lazy children after a visit. Making them again gives the same ids."""
         with self.lock:

@@ -146,6 +146,10 @@ class Workspace(ABC):
     def step_pair(self, entry: Entry) -> Pair:
         """The step against its base in its own run."""
 
+    def span_start(self, entry: Entry) -> Entry | None:
+        """Return the step's base if unrecorded passes since then may have made the step's changes."""
+        return self.blame_pair(entry).old if entry.node.input.spans_passes else None
+
     def blame_pair(self, entry: Entry) -> Pair:
         """The step against the one just before it, so that it holds only what this step itself did."""
         before = self.tree.get(entry.node.input.previous_step)

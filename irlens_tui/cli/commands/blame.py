@@ -31,9 +31,9 @@ def command(opening: Opening, pattern: str | None, source: str | None, moves: bo
         rows = blame(workspace, wanted, steps, uncompared, moves)
     for found in rows:
         if as_json:
-            out.json(blame_record(found, moves))
+            out.json(blame_record(workspace, found, moves))
         else:
-            out.lines(blame_lines(found))
+            out.lines(blame_lines(workspace, found))
         if out.closed:
             break
     if found is None and source:

@@ -10,11 +10,18 @@ from irlens_tui.readers.nvfuser.dot import parse_dot
 from irlens_tui.readers.nvfuser.listing import listing
 from irlens_tui.readers.nvfuser.markers import STATEMENT
 from irlens_tui.readers.nvfuser.sections import LogSection
+from irlens_tui.readers.program_output import LineSyntax, separate_output
 from irlens_tui.storage.source import Source
 
 GRAPH_NOTE = "A drawing has no data types and omits some attributes (?), so a sum can look like a max."
 
 _STATEMENT = re.compile(STATEMENT)
+_VALUE = r"\b(?:T\d+[_ \[]|[a-z]{1,3}\d+ = |[ibr?][A-Za-z.]+\d+\{)"
+"""`T3_g_float[`, `i7 = ` or `iS2{`"""
+_IR_LINES = LineSyntax(
+    certain=rf"[^\n]*{_VALUE}|[ \t]*(?:(?m:{STATEMENT})|[%}}=]|[a-z]{{1,3}}\d+\b)",
+    possible=r"[ \t]|[\w ]+:[ \t]*(?![^\n])|After ",
+)
 
 
 def graph_text(source: Source) -> Text:
@@ -52,24 +59,37 @@ def _cuda(content: str, cut: bool) -> Text:
 
 
 def ir_text(log: Source, section: LogSection, end: int | None = None) -> Text:
-    return Text(_read(log, section.start, end or section.end), Nvfuser.name, not section.whole)
+    content = _read(log, section.start, end or section.end)
+    if section.form in ("segments", "segment"):  # These hold headings and lists of many forms.
+        return Text(content, Nvfuser.name, not section.whole)
+    ir, _, warnings = separate_output(content, _IR_LINES)
+    # A brace of the program's own was taken for the end of the fusion.
+    ends_early = content.endswith("\n}\n") and not ir.endswith("\n}\n")
+    return Text(ir, Nvfuser.name, ends_early or not section.whole, warnings)
 
 
 def lowering_text(log: Source, section: LogSection, previous: LogSection | None) -> Text:
     """It has no closing line, so it ends with its last statement, and may be cut if the log ends there."""
-    lines = _read(log, section.start, section.end).split("\n")[:-1]
-    kept, in_statement = 0, False
-    for number, line in enumerate(lines, 1):
-        if line[:1].strip():
-            in_statement = _STATEMENT.match(line) is not None
-        if in_statement and line.strip():
-            kept = number
-    content = "".join(f"{line}\n" for line in lines[:kept])
-    cut = not section.whole and len(lines) - kept < 2  # One last line can be the stump of a statement.
+    printed = _read(log, section.start, section.end)
+    content, output, warnings = separate_output(printed, _IR_LINES, _end_of_statements)
+    cut = not section.whole and output.count("\n") < 2  # One last line can be the stump of a statement.
     if cut and previous is not None:
         cut = content != lowering_text(log, previous, None).content
     holds_two = "\nAfter " in content  # The next one's header is damaged.
-    return Text(content, Nvfuser.name, cut or holds_two)
+    return Text(content, Nvfuser.name, cut or holds_two, warnings)
+
+
+def _end_of_statements(ir: str) -> int:
+    """Find the end of the last statement, with the indented lines that continue it."""
+    end = offset = 0
+    in_statement = False
+    for line in ir.split("\n"):
+        offset += len(line) + 1
+        if line[:1].strip():
+            in_statement = _STATEMENT.match(line) is not None
+        if in_statement and line.strip():
+            end = offset
+    return end
 
 
 def plain_text(log: Source, start: int, end: int) -> Text:

@@ -3,25 +3,18 @@
 from array import array
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from irlens_tui.model.node import Node
 from irlens_tui.readers.pass_log.contents import DumpContents
-from irlens_tui.readers.pass_log.dump import Dump
+from irlens_tui.readers.pass_log.dump import Dump, DumpForm
 from irlens_tui.readers.pass_log.header import INVALIDATED, Header
+from irlens_tui.readers.pass_log.reruns import RerunFinder
 from irlens_tui.readers.pass_log.steps import step_nodes
 from irlens_tui.readers.pass_log.symbols import NAMELESS_MODULE, Scope, container_key, is_container, name_in
 from irlens_tui.storage.source import Source
 
 _TRITON_OPENERS = ("inline", "Inliner")
 _LLVM_OPENERS = ("MemProfRemoveInfo", "Annotation2MetadataPass", "Pre-ISel Intrinsic Lowering")
-
-
-class DumpForm(NamedTuple):
-    """All that the index knows of a dump but its place. Many dumps share one."""
-
-    header: Header
-    contents: DumpContents
 
 
 def name_of(header: Header, contents: DumpContents) -> str:
@@ -59,6 +52,7 @@ class Compilation:
         self._nested: set[str] = set()
         """See `_in_nested_modules`."""
         self.failed = False
+        self._reruns = RerunFinder(self._dump_at)
 
     @property
     def last(self) -> DumpForm:
@@ -90,9 +84,24 @@ class Compilation:
         if contents.scope and any(map(is_container, contents.functions)):
             self._nested.update(_in_nested_modules(contents.scope))
         self._forms.append(form)
+        self._reruns.see(len(self._forms) - 1, form)
         if contents.unit == "module" and header.when != "internal" and not contents.cut:
             self._module = contents
         self.failed |= contents.crashed or header.when == "failed"
+
+    def cut_off_rerun(self) -> list[Dump]:
+        """Remove and return the latest dumps if they prove to be a second run."""
+        start = self._reruns.rerun_start
+        if start is None:
+            return []
+        rerun = [self._dump_at(number) for number in range(start, len(self._forms))]
+        # The offsets stay, because another thread may be making steps of the longer list.
+        self._forms = self._forms[:start]
+        self.failed = False  # A failure would have ended the first run by itself.
+        return rerun
+
+    def _dump_at(self, number: int) -> Dump:
+        return Dump(self._source, *self._forms[number], *self._offsets[3 * number : 3 * number + 3])
 
     def extend_last(self, form: DumpForm, end: int) -> None:
         """More was written after the last dump."""

@@ -1,10 +1,12 @@
 """What the index keeps of the IR under a header: which ops it holds, and whether it ends."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import dropwhile
 from typing import Literal, NamedTuple
 
+from irlens_tui.readers.pass_log.header import Header
 from irlens_tui.readers.pass_log.landmarks import OUTERMOST, Landmark, Sign, unpacked
 from irlens_tui.readers.pass_log.symbols import (
     Scope,
@@ -17,6 +19,7 @@ PrintedUnit = Literal["module", "functions", "blocks", "machine", "none", "other
 """What a dump prints. `blocks` are a loop or region of one function."""
 
 _MLIR_MODULES = (Sign.MLIR_MODULE, Sign.GPU_MODULE)
+_FUNCTIONS = (Sign.TOP_SYMBOL, Sign.MACHINE_CODE)
 _INNER = (Sign.MEMBER, Sign.NESTED)
 _UNITS: dict[str, PrintedUnit] = {
     Sign.MLIR_MODULE: "module",
@@ -51,8 +54,8 @@ class DumpContents:
     triton: bool = False
     cut: bool = False
     """Its IR begins and does not end."""
-    second_op: bool = False
-    """In MLIR, a sign that a header was lost."""
+    headless: tuple[str, ...] = ()
+    """The keys of the ops that follow it without a header of their own. A module's is ""."""
     crashed: bool = False
     """A fatal error is reported after it."""
     blamed: str = ""
@@ -96,41 +99,77 @@ def _scope(marks: Sequence[Landmark]) -> Scope | None:
 
     for mark in marks[1:]:
         if mark.sign not in _INNER:
-            break
+            continue
         close(mark.indent)
         unclosed.append(_Unclosed(mark.indent, mark.name, []))
     close(0)
     return Scope(top.key, tuple(top.members))
 
 
-def contents_of(packed: Iterable[str]) -> DumpContents:
-    """From the landmarks between one header and the next."""
-    found = list(map(unpacked, packed))
-    blamed = [mark.name for mark in found if mark.sign == Sign.CRASH]
-    marks = [mark for mark in found if mark.sign != Sign.CRASH]
+def contents_of(header: Header, packed: Iterable[str]) -> DumpContents:
+    """Describe a dump from the landmarks between its header and the next."""
+    all_marks = list(map(unpacked, packed))
+    blamed = [mark.name for mark in all_marks if mark.sign == Sign.CRASH]
+    ir_marks = [mark for mark in all_marks if mark.sign != Sign.CRASH]
+    # The program may have printed a brace before the IR began.
+    ir_marks = list(dropwhile(lambda mark: mark.sign == Sign.END, ir_marks))
+    end = _end_of_mlir_dump(ir_marks) if header.language == "mlir" else _end_of_llvm_dump(header, ir_marks)
+    marks = ir_marks[:end]
     signs = [mark.sign for mark in marks]
     first = signs[0] if signs else ""
-    is_module = first in _MLIR_MODULES
-    # What follows an MLIR module's closing brace is not part of the dump.
-    own = marks[: signs.index(Sign.END)] if is_module and Sign.END in signs else marks
     listed = (Sign.TOP_SYMBOL,) if first == Sign.TOP_SYMBOL else (Sign.TOP_SYMBOL, Sign.MEMBER)
-    functions = [mark for mark in own if mark.sign in listed]
+    functions = [mark for mark in marks if mark.sign in listed]
     machine_code = [mark for mark in marks if mark.sign == Sign.MACHINE_CODE]
     ops = {function.op for function in functions}
     level = Level.GPU if first == Sign.GPU_MODULE else Level.HIGH
     return DumpContents(
         "machine" if machine_code else _UNITS.get(first, "other"),
         tuple(dict.fromkeys(mark.name for mark in machine_code or functions)),
-        _scope(own),
-        module=next((mark.name for mark in own if mark.sign in _MLIR_MODULES), ""),
+        _scope(marks),
+        module=next((mark.name for mark in marks if mark.sign in _MLIR_MODULES), ""),
         entry=next((mark.name for mark in functions if mark.is_visible and not is_container(mark.name)), ""),
         level=Level.LLVM if ops == {"llvm.func"} else level,
         triton="tt.func" in ops,
-        cut=Sign.END not in signs if is_module else _ends_inside_function(signs),
-        second_op=sum(map(signs.count, _MLIR_MODULES if is_module else (Sign.TOP_SYMBOL,))) > 1,
+        cut=Sign.END not in signs if first in _MLIR_MODULES else _ends_inside_function(signs),
+        headless=tuple(_outermost_keys(ir_marks[end:])),
         crashed=bool(blamed),
         blamed=next(filter(None, blamed), ""),
     )
+
+
+def _end_of_mlir_dump(marks: Sequence[Landmark]) -> int:
+    """Count the landmarks of the one op that an MLIR dump prints."""
+    is_closed = False
+    for number, mark in enumerate(marks):
+        if is_closed and mark.sign in OUTERMOST:
+            return number
+        is_closed |= mark.sign == Sign.END
+    return len(marks)
+
+
+def _end_of_llvm_dump(header: Header, marks: Sequence[Landmark]) -> int:
+    """Count the landmarks before the first that must belong to another dump."""
+    if not marks:
+        return 0
+    first = marks[0].sign
+    is_one_function = first == Sign.MACHINE_CODE or (first == Sign.TOP_SYMBOL and bool(header.target))
+    printed: set[str] = set()
+    for number, mark in enumerate(marks):
+        if mark.sign in _FUNCTIONS:
+            if mark.name in printed or (printed and is_one_function) or first == Sign.LOOP:
+                return number
+            printed.add(mark.name)
+        elif mark.sign == Sign.LLVM_MODULE and (printed or first == Sign.LOOP):
+            return number
+    return len(marks)
+
+
+def _outermost_keys(marks: Iterable[Landmark]) -> Iterator[str]:
+    for mark in marks:
+        if mark.sign in _FUNCTIONS:
+            yield mark.name
+        elif mark.sign in (*_MLIR_MODULES, Sign.LLVM_MODULE):
+            yield ""
 
 
 def _ends_inside_function(signs: Sequence[str]) -> bool:

@@ -1,9 +1,11 @@
-"""One dump of a log, read only when it is looked at."""
+"""One dump of a log, which is read only when it is looked at, and the IR next to it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from irlens_tui.model.text import NO_BREAK_SPACE, Text, has_hole
+from irlens_tui.model.text import NO_BREAK_SPACE, LazyText, Text, has_hole
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.pass_log import llvm_text, mlir_text
 from irlens_tui.readers.pass_log.contents import DumpContents
@@ -20,6 +22,13 @@ _LONGEST_DIAGNOSTIC = 400
 _SEARCHED_FOR_DIAGNOSTICS = 16 << 20
 
 
+class DumpForm(NamedTuple):
+    """All that the index knows of a dump but its place. Many dumps share one."""
+
+    header: Header
+    contents: DumpContents
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Dump:
     source: Source
@@ -31,10 +40,19 @@ class Dump:
     end: int
     """Where the next header starts, so the program's own output may come before it."""
 
+    @property
+    def size(self) -> int:
+        return self.end - self.body
+
     def split(self) -> tuple[Text, str]:
         """The IR, and whatever else was printed before the next header."""
         content = decode(self.source.read(self.body, self.end))
-        text, rest = mlir_text.split(content) if self.header.language == "mlir" else llvm_text.split(content)
+        if self.header.language == "mlir":
+            text, rest = mlir_text.split(content)
+        elif self.contents.headless:
+            text, rest = llvm_text.split_before_headless(content, len(self.contents.functions))
+        else:
+            text, rest = llvm_text.split(content)
         if has_hole(content) and not has_hole(text.content):
             text = text._replace(incomplete=True, warnings=(*text.warnings, _HOLE))
         if NO_BREAK_SPACE in content:
@@ -79,6 +97,47 @@ class Dump:
         # An op without a name goes by the first one inside it.
         inside = self.contents.scope.all_keys() if self.contents.scope else []
         return tuple(name for key in inside if (name := name_in(key)))[:1]
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbour:
+    """The IR just before a dump or just after it, in that dump's own scope.
+
+    Each pass prints only what it ran on: the module, a function or a loop. So the other side of its diff
+    often has to be cut from a wider dump, or pieced together from narrower ones. `mlir_neighbours` and
+    `llvm_neighbours` do that. Given dumps in order they find what precedes each; in reverse, what follows.
+    """
+
+    dump: Dump
+    """The nearest of the dumps that the text comes from."""
+    text: LazyText
+    caveat: str = ""
+    lacks_passes: bool = False
+    """A pass between the two dumps left no IR that could be used."""
+
+
+class DumpPart(NamedTuple):
+    function: str
+    """The one function that the dump prints all or some of, or "" if it prints more."""
+    dump: Dump
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbours:
+    of: dict[Dump, Neighbour] = field(default_factory=dict)
+    parts: dict[Dump, list[DumpPart]] = field(default_factory=dict)
+    """The dumps that a neighbour is pieced together from, nearest first, even if they leave gaps."""
+
+
+def pieced_text(content: str, parts: Sequence[Text]) -> Text:
+    """Make a text that is as damaged as the dumps that it is pieced together from."""
+    return Text(
+        content,
+        parts[0].dialect,
+        incomplete=any(part.incomplete for part in parts),
+        warnings=tuple(dict.fromkeys(warning for part in parts for warning in part.warnings)),
+        is_outdated=any(part.is_outdated for part in parts),
+    )
 
 
 def diagnostic(source: Source, start: int, end: int) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from irlens_tui.readers.pass_log.header import LONGEST_HEADER, MARKER, Header, parse_header
 from irlens_tui.readers.pass_log.landmarks import DEEP_LANDMARK, LANDMARK, holds_modules, landmarks
+from irlens_tui.readers.program_output import blank_progress_bars
 from irlens_tui.storage.source import Block
 
 _INVALIDATED = b" invalidated ***"
@@ -21,7 +22,8 @@ def index_block(block: Block) -> list[Any]:
     A row is where the header starts, where its dump starts, and the number of its form. A form is the
     header's fields and the landmarks under it; they repeat so often that each is listed once.
     """
-    data, shift = b"\n" + block.data, block.offset - 1
+    data = b"\n" + blank_progress_bars(block.data)
+    shift = block.offset - 1
     numbers: dict[tuple[object, ...], int] = {}
     forms: list[Any] = []
     deep: set[int] = set()

@@ -9,9 +9,8 @@ from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.text import Text
 from irlens_tui.model.wording import first_few
 from irlens_tui.readers.pass_log import llvm_loops, llvm_text
-from irlens_tui.readers.pass_log.dump import Dump
+from irlens_tui.readers.pass_log.dump import Dump, DumpPart, Neighbour, Neighbours, pieced_text
 from irlens_tui.readers.pass_log.header import NO_CHANGE, class_name
-from irlens_tui.readers.pass_log.neighbours import Neighbour, Neighbours, joined
 
 _MAX_LOOP_DUMPS = 64
 """A longer run of them is not put back into its function, or the work would be quadratic."""
@@ -83,11 +82,11 @@ class _Walk:
     def _visit_unchanged(self, dump: Dump) -> None:
         name = dump.header.target or next(iter(dump.contents.functions), "")
         if trail := self._machine.get(name) or self._trail(name):
-            self.neighbours.found[dump] = Neighbour(trail.nearest, partial(_functions, {name: trail}))
+            self.neighbours.of[dump] = Neighbour(trail.nearest, partial(_functions, {name: trail}))
             self._list_parts(dump, {name: trail})
         elif self._module and self._latest:
             text = partial(_module, self._module, self._module, dict(self._trails))
-            self.neighbours.found[dump] = Neighbour(self._latest, text)
+            self.neighbours.of[dump] = Neighbour(self._latest, text)
             self._list_parts(dump, self._trails, self._module)
 
     def _visit_unprinted(self, dump: Dump) -> None:
@@ -106,7 +105,7 @@ class _Walk:
             caveat = _caveat(dump, trails, module)
             if (trails or self._has_inlined) and self._in_module.difference(dump.contents.functions):
                 caveat = f"{caveat} {_INLINED_AWAY}".strip()
-            self.neighbours.found[dump] = Neighbour(self._latest, text, caveat)
+            self.neighbours.of[dump] = Neighbour(self._latest, text, caveat, _lacks_passes(trails))
         self._list_parts(dump, trails, module)
         self._module, self._in_module, self._latest = dump, set(dump.contents.functions), dump
         self._trails = {}
@@ -115,7 +114,9 @@ class _Walk:
         for name in dump.contents.functions:
             if trail := self._trail(name):
                 text = partial(_loop, dump, name, trail)
-                self.neighbours.found[dump] = Neighbour(trail.nearest, text, _unprinted([trail]))
+                self.neighbours.of[dump] = Neighbour(
+                    trail.nearest, text, _unprinted([trail]), bool(trail.unprinted)
+                )
                 self._list_parts(dump, {name: trail})
                 self._trails[name] = trail._replace(loops=(*trail.loops, dump)[-_MAX_LOOP_DUMPS:])
             self._latest = dump
@@ -126,22 +127,30 @@ class _Walk:
         found = {name: trail for name in names if (trail := own.get(name) or self._trail(name))}
         if found and len(found) == len(names):
             text = partial(_functions, found)
-            self.neighbours.found[dump] = Neighbour(found[names[0]].nearest, text, _caveat(dump, found))
+            self.neighbours.of[dump] = Neighbour(
+                found[names[0]].nearest, text, _caveat(dump, found), _lacks_passes(found)
+            )
         self._list_parts(dump, found)
         own.update(dict.fromkeys(names, _Trail(dump)))
         if names and not is_machine:
             self._latest = dump
 
     def _list_parts(self, dump: Dump, trails: Mapping[str, _Trail], module: Dump | None = None) -> None:
-        parts = [(name, part) for name, own in trails.items() for part in (*reversed(own.loops), own.whole)]
+        parts = [
+            DumpPart(name, part) for name, own in trails.items() for part in (*reversed(own.loops), own.whole)
+        ]
         if module:
-            parts.append(("", module))
-        if len(parts) > 1 or (parts and dump not in self.neighbours.found):
+            parts.append(DumpPart("", module))
+        if len(parts) > 1 or (parts and dump not in self.neighbours.of):
             self.neighbours.parts[dump] = parts
 
 
 def _listed(names: Iterable[str]) -> str:
     return first_few(list(dict.fromkeys(names)), _MOST_NAMED)
+
+
+def _lacks_passes(trails: Mapping[str, _Trail]) -> bool:
+    return any(trail.unprinted for trail in trails.values())
 
 
 def _unprinted(trails: Iterable[_Trail]) -> str:
@@ -176,13 +185,13 @@ def _function(name: str, trail: _Trail) -> tuple[Text, bool]:
     for loop in loops:
         patched = llvm_loops.with_loop(code, loop.content)
         code, is_outdated = patched or code, is_outdated or patched is None
-    function = joined(code, [text, *loops])._replace(is_outdated=is_outdated)
+    function = pieced_text(code, [text, *loops])._replace(is_outdated=is_outdated)
     return function, not (is_outdated or trail.unprinted)
 
 
 def _functions(trails: Mapping[str, _Trail]) -> Text:
     parts = [_function(name, trail)[0] for name, trail in trails.items()]
-    return joined("".join(part.content for part in parts), parts)
+    return pieced_text("".join(part.content for part in parts), parts)
 
 
 def _module(like: Dump, module: Dump, trails: Mapping[str, _Trail]) -> Text:
@@ -191,7 +200,7 @@ def _module(like: Dump, module: Dump, trails: Mapping[str, _Trail]) -> Text:
         return module.text()
     newer = {name: part.content for name, part in parts.items()}
     updated = llvm_text.updated_module(module.text(), newer, like.text(), is_later=module.start > like.start)
-    return joined(updated.content, [updated, *parts.values()])
+    return pieced_text(updated.content, [updated, *parts.values()])
 
 
 def _loop(dump: Dump, name: str, trail: _Trail) -> Text:

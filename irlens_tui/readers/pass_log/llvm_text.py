@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from irlens_tui.model.text import Text
-from irlens_tui.readers.pass_log.mlir_text import MIXED_OUTPUT
 from irlens_tui.readers.pass_log.symbols import NAME
+from irlens_tui.readers.program_output import LineSyntax, separate_output
 
 _CHATTER = re.compile(
     r"^ *(?:Running (?:pass|analysis)|Invalidating analysis|Skipping pass|Clearing all analysis"
@@ -16,19 +16,40 @@ _CHATTER = re.compile(
 """`Running pass: InstCombinePass on f`"""
 _UNIT = re.compile(r"\A\s*\((?:loop|function|scc): .*\n")
 """` (loop: %body)` stands above a dump that is wider than what its pass ran on."""
+_MACHINE_START = "# Machine code for function "
+_MACHINE_END = "# End machine code"
 _TOP_LEVEL = (
-    r"[ \t\r]*$|; |(?:define|declare) .*@|attributes #\d|source_filename = |target \w+ = "
-    r'|module asm |Printing <null> Function|uselistorder|[@%$!](?:[\w$.\-\\]+|"[^"]*") = '
+    r"(?:define|declare) .*@|attributes #\d|source_filename = |target \w+ = |; ModuleID"
+    r'|module asm |Printing <null> Function|uselistorder|[@%$!](?:[\w$.\-\\]+|"[^"\n]*") = '
 )
-"""`declare void @f()`, `attributes #0 = {`, `!7 = `, a comment or an empty line."""
-_IN_FUNCTION = r'[ \t]|(?:[\w$.\-]+|"[^"]*"):(?:\s+;.*|\s*)$|\}'
-"""An indented line, a label such as `for.body:`, or the closing brace."""
-_IN_LOOP = r"  +(?:%|[a-z]+\b|#dbg_|\])|Printing <null> block"
-"""`  %5 = add` or `  br label`. A loop's dump has no braces, so indentation alone is not enough."""
-_OUTSIDE = re.compile(_TOP_LEVEL)
-_INSIDE = re.compile(f"{_TOP_LEVEL}|{_IN_FUNCTION}")
-_LOOP = re.compile(rf"[ \t\r]*$|; |{_IN_LOOP}|(?![ \t}}])(?:{_IN_FUNCTION})")
-_MACHINE_START, _MACHINE_END = "# Machine code for function ", "# End machine code"
+"""`declare void @f()`, `attributes #0 = {` or `!7 = `"""
+_INSTRUCTION = (
+    r"  +(?:%|#dbg_|\]|i\d+ |(?:store|br|ret|call|tail|musttail|notail|switch|invoke|resume|unreachable|fence"
+    r"|indirectbr|callbr|catchret|cleanupret|to|cleanup|catch|filter|uselistorder)(?![\w:.(]))"
+    r"|Printing <null> block"
+)
+"""`  %5 = add`, an instruction without a result, or a line that continues a `switch` or an `invoke`."""
+_LABEL = r'(?:[\w$.\-]+|"[^"\n]*"):(?:[ \t]+;|[ \t\r]*(?![^\n]))'
+LLVM_LINES = LineSyntax(
+    certain=rf"{_INSTRUCTION}|{_TOP_LEVEL}|{_LABEL}| *; |\}}",
+    possible=r"[ \t]+[^\n]*[%@!]",
+)
+_MACHINE_LINES = LineSyntax(
+    certain=(
+        r"(?:\d+B)?\t|  +(?:[^\n]*(?:[$%@]|!\d)|[A-Z][A-Z_\d]|[;}]|(?:successors|liveins):|(?:fi|cp)#)"
+        r"|bb\.\d|%|; |# (?:End m|M)achine code"
+        r"|(?:[A-Z][a-z]+ ){1,2}[A-Z][a-z]+:(?: [$%]|\s*(?![^\n]))"  # `Frame Objects:`
+    ),
+    possible=r"[ \t]+[^\s:]+(?:\s[^\n:]*)?(?![^\n])|[ \t]+[^\n]*::",
+)
+_TOP_LEVEL_LINE = re.compile(_TOP_LEVEL)
+_INSTRUCTION_LINE = re.compile(_INSTRUCTION)
+_FUNCTION_START = ("define ", _MACHINE_START)
+_FUNCTION_END = ("}", _MACHINE_END)
+_DUMP_START = re.compile(
+    rf"^(?:(?P<function>(?:; Function Attrs: .*\n)?define |{_MACHINE_START})|; ModuleID|source_filename = )",
+    re.MULTILINE,
+)
 _SYMBOL = re.compile(f"@({NAME})")
 _NUMBERS = re.compile(r"(?<=[#!])\d+")
 _ATTRIBUTES = "; Function Attrs: "
@@ -42,39 +63,58 @@ def without_chatter(content: str) -> str:
 
 @lru_cache(maxsize=4)  # A dump is read as a step, as a base, and for each function that is taken from it.
 def split(content: str) -> tuple[Text, str]:
-    """A dump has no end mark, so it ends at the first line that cannot be IR."""
-    lines = _UNIT.sub("", without_chatter(content)).split("\n")
-    first = next((line for line in lines if line.strip()), "")
-    is_machine = first.startswith(_MACHINE_START)
-    is_loop = first.startswith(("; Preheader", "; Loop")) or bool(
-        _LOOP.match(first) and not _OUTSIDE.match(first)
+    """Return the dump at the start of `content`, and whatever else was printed."""
+    content = _UNIT.sub("", without_chatter(content))
+    is_machine = _MACHINE_START in content
+    ir, output, warnings = separate_output(
+        content, _MACHINE_LINES if is_machine else LLVM_LINES, _end_of_dump
     )
-    kept: list[str] = []
-    rest: list[str] = []
-    inside = mixed = False
-    for number, line in enumerate(lines):
-        if is_machine:
-            fits = inside or not line.strip() or line.startswith(_MACHINE_START)
-        elif is_loop:
-            fits = _LOOP.match(line) is not None
-        else:
-            fits = (_INSIDE if inside else _OUTSIDE).match(line) is not None
-        if not fits and not inside:
-            rest += lines[number:]
-            break
-        (kept if fits else rest).append(line)
-        mixed |= not fits
-        if line.startswith(("define ", _MACHINE_START, "}", _MACHINE_END)):
-            inside = line.startswith(("define ", _MACHINE_START))
-    ir = "\n".join(kept).strip("\n")
-    cut_in_line = bool(lines[-1]) and not lines[-1].startswith(("}", _MACHINE_END)) and not rest
-    text = Text(
-        ir and f"{ir}\n",
-        "llvm-machine" if is_machine else "llvm",
-        incomplete=inside or cut_in_line,
-        warnings=(MIXED_OUTPUT,) if mixed else (),
-    )
-    return text, "\n".join(rest)
+    last_line = ir.rstrip().rpartition("\n")[2]
+    is_cut_in_line = bool(ir) and not ir.endswith("\n") and not last_line.startswith(_FUNCTION_END)
+    is_cut = is_cut_in_line or _ends_inside_function(ir)
+    ir = ir.strip("\n")
+    return Text(ir and f"{ir}\n", "llvm-machine" if is_machine else "llvm", is_cut, warnings), output
+
+
+def split_before_headless(content: str, function_count: int) -> tuple[Text, str]:
+    """Split a dump of so many functions from the IR that follows it without a header."""
+    functions_seen = 0
+    for start in _DUMP_START.finditer(content):
+        if functions_seen == function_count:
+            text, output = split(content[: start.start()])
+            return text, output + content[start.start() :]
+        functions_seen += bool(start["function"])
+    return split(content)
+
+
+def _end_of_dump(ir: str) -> int:
+    """Find the end of the last line that can only be IR, since a dump has no end mark."""
+    if _ends_inside_function(ir):
+        return len(ir)
+    function_start = _last_line_starting(ir, _FUNCTION_START)
+    # A loop or region is printed as bare blocks.
+    is_blocks = function_start < 0 and not _TOP_LEVEL_LINE.match(ir.lstrip("\n"))
+    telling_line = _INSTRUCTION_LINE if is_blocks else _TOP_LEVEL_LINE
+    end = 0
+    if function_start >= 0:
+        closings = (ir.find(f"\n{closing}", function_start) for closing in _FUNCTION_END)
+        end = ir.find("\n", min(offset for offset in closings if offset >= 0) + 1) + 1 or len(ir)
+    offset = end
+    for line in ir[end:].split("\n"):
+        offset += len(line) + 1
+        if telling_line.match(line) or line.startswith("; Exit blocks"):
+            end = offset
+    return end
+
+
+def _last_line_starting(ir: str, starts: tuple[str, ...]) -> int:
+    """Return -1 if no line starts with any of them."""
+    lines = f"\n{ir}"
+    return max(lines.rfind(f"\n{start}") for start in starts)
+
+
+def _ends_inside_function(ir: str) -> bool:
+    return _last_line_starting(ir, _FUNCTION_START) > _last_line_starting(ir, _FUNCTION_END)
 
 
 def _entities(content: str) -> Iterator[tuple[str, str]]:

@@ -6,9 +6,8 @@ from functools import partial
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.text import Text
 from irlens_tui.readers.pass_log import mlir_text
-from irlens_tui.readers.pass_log.dump import Dump
+from irlens_tui.readers.pass_log.dump import Dump, DumpPart, Neighbour, Neighbours, pieced_text
 from irlens_tui.readers.pass_log.mlir_places import OpPlace, OpPlaces
-from irlens_tui.readers.pass_log.neighbours import Neighbour, Neighbours, joined
 from irlens_tui.readers.pass_log.symbols import Path, is_container
 
 _UNPLACED = (
@@ -36,16 +35,15 @@ def _note(neighbours: Neighbours, dump: Dump, place: OpPlace, numbers: Mapping[D
     inside = list(place.below())
     newer = {member.path[len(place.path) :]: member.dump for member in inside if member.dump}
     nearest_first = sorted(newer, key=lambda path: -numbers[newer[path]])
-    parts = [(_function_at(path), newer[path]) for path in nearest_first]
+    parts = [DumpPart(_function_at(path), newer[path]) for path in nearest_first]
     if (holder := place.printed_by()) and holder.dump:
-        parts.append(("", holder.dump))
+        parts.append(DumpPart("", holder.dump))
         if place.parent:
             text = partial(_member, holder.dump, place.path[len(holder.path) :], newer, dump)
         else:
             text = partial(_module, holder.dump, newer, dump)
         in_doubt = any(own.in_doubt for own in (place, *inside))
-        _, nearest = parts[0]
-        neighbours.found[dump] = Neighbour(nearest, text, _UNPLACED if in_doubt else "")
+        neighbours.of[dump] = Neighbour(parts[0].dump, text, _UNPLACED if in_doubt else "", in_doubt)
     if newer:
         neighbours.parts[dump] = parts
 
@@ -65,7 +63,7 @@ def _member(holder: Dump, path: Path, newer: Mapping[Path, Dump], like: Dump) ->
         raise NotRecorded(_NOT_FOUND)
     parts = {path: dump.text() for path, dump in newer.items()}
     code = mlir_text.abbreviated(mlir_text.with_members(code, parts), like.text())
-    return joined(code, [text, *parts.values()])
+    return pieced_text(code, [text, *parts.values()])
 
 
 def _module(module: Dump, newer: Mapping[Path, Dump], like: Dump) -> Text:
@@ -74,4 +72,4 @@ def _module(module: Dump, newer: Mapping[Path, Dump], like: Dump) -> Text:
         return text
     parts = {path: dump.text() for path, dump in newer.items()}
     code = mlir_text.with_members(mlir_text.without_aliases(text), parts)
-    return joined(mlir_text.with_aliases(code, like.text()), [text, *parts.values()])
+    return pieced_text(mlir_text.with_aliases(code, like.text()), [text, *parts.values()])

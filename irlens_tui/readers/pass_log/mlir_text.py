@@ -6,19 +6,28 @@ from collections.abc import Iterator, Mapping
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.text import Text
 from irlens_tui.readers.pass_log.symbols import SYMBOL_OP, Path, symbol_of
+from irlens_tui.readers.program_output import LineSyntax, separate_output
 
-MIXED_OUTPUT = "other output is mixed into this dump; those lines were left out"
 _ALIASES = re.compile(r"(?:[ \t\r]*\n|[#!][\w.$\-]+ = .*(?:\n|\Z))*")
 """Any lines like `#map = affine_map<(d0) -> (d0)>`, and empty ones."""
-_TRAILING_ALIASES = re.compile(r"(?:\s*?^#(?:loc|di_)\w* = .*(?:\n|\Z))*", re.MULTILINE)
+_TRAILING_ALIASES = re.compile(r"(?:#(?:loc|di_)\w* = .*(?:\n|\Z))*")
 """Any lines like `#loc3 = loc(unknown)`, which follow the op."""
 _RESOURCES = re.compile(r"\s*\{-#\s+dialect_resources:.*?\n#-\}\n?", re.DOTALL)
 """The block from `{-#` to `#-}` that holds large constants."""
-_OP = re.compile(r'^(?:"?(?:\w+\.\w|module\b)[^\n]*\{|\w+\.[\w.]+ [\w ]*@[^\n]*)[ \t\r]*$', re.MULTILINE)
+_OP_LINE = r'(?:"?(?:\w+\.\w|module\b)[^\n]*\{|\w+\.[\w.]+ [\w ]*@[^\n]*)[ \t\r]*'
+_OP = re.compile(f"^{_OP_LINE}$", re.MULTILINE)
 """The first line of an op that is not indented: `module {` or `func.func private @f()`."""
 _CLOSING = re.compile(r"\n\}(?![^\n]*\{[ \t\r]*\n)[^\n]*\n?")
 """A line that starts with `}`, unless it opens another region as `} else {` does."""
-_FOREIGN = re.compile(r"\n[^\s}^][^\n]*")
+_LINES = LineSyntax(
+    certain=(
+        r" +%| *[}^]"  # a result, a closing brace or a label
+        r'| +(?:"[\w.]+"\(|\w+\.[\w.]+(?:\s|\(%|\Z)|(?:return|call|module|at)\b)'  # an op without results
+        r"|[#!][\w.$\-]+ = |\{-#|#-\}|" + _OP_LINE + r"(?![^\n])"
+    ),
+    # An op's custom form may run over several lines. Prose has none of these characters.
+    possible=r'[ \t]+(?:[^\n]*[%^@#!(){}<>\[\]"=,]|[:/]|\S+[ \t\r]*(?![^\n]))',
+)
 _LONG_ATTRIBUTE = re.compile(r"\[\n((?: {4}.*,\n)+)\]>")
 """IREE's `#util.composite<8xi8, [`, a line for each part, then `]>`. It is not indented with its op."""
 _SYMBOL = re.compile(rf"^( {{0,200}}){SYMBOL_OP}.*\{{[ \t\r]*$", re.MULTILINE)
@@ -35,34 +44,36 @@ _LONGEST_EXPANSION = 1 << 16
 
 
 def split(content: str) -> tuple[Text, str]:
-    """Goes by the IR's own structure, since a blank line is not certain to end it."""
+    """Return the dump at the start of `content`, and whatever else was printed."""
     if "\n]>" in content:
         content = _LONG_ATTRIBUTE.sub(_on_one_line, content)
-    op = _OP.search(content)
+    ir, output, warnings = separate_output(content, _LINES, _end_of_dump)
+    op = _OP.search(ir)
     if op is None:
-        aliases = _matched(_ALIASES, content, 0)
-        return Text(content[:aliases], "mlir", incomplete=True), content[aliases:]
-    before = content[: op.start()].split("\n")[:-1]
-    foreign = [line for line in before if line.strip() and not line.startswith(("#", "!"))]
-    leading = "".join(f"{line}\n" for line in before if line.startswith(("#", "!")))
-    closing = _CLOSING.search(content, op.end()) if op[0].rstrip().endswith("{") else None
-    cut = closing is None and op[0].rstrip().endswith("{")
-    if closing:
-        end = closing.end()
-    elif cut:
-        end = len(content)
-    else:
-        end = min(op.end() + 1, len(content))
-    body = content[op.start() : end]
-    if inside := _FOREIGN.findall(body):
-        foreign += (line[1:] for line in inside)
-        body = _FOREIGN.sub("", body)
-    stop = _matched(_RESOURCES, content, _matched(_TRAILING_ALIASES, content, end))
-    text = leading + body + content[end:stop]
-    warnings = (MIXED_OUTPUT,) if inside else ()
-    rest = "".join(f"{line}\n" for line in foreign) + content[stop:].lstrip("\n")
-    ended = text if cut or text.endswith("\n") else f"{text}\n"
-    return Text(ended, "mlir", incomplete=cut, warnings=warnings), rest
+        return Text(ir, "mlir", incomplete=True), output
+    aliases = "".join(line for line in ir[: op.start()].splitlines(True) if line.startswith(("#", "!")))
+    is_cut = _end_of_op(op) is None
+    ending = "" if is_cut or ir.endswith("\n") else "\n"
+    return Text(aliases + ir[op.start() :] + ending, "mlir", is_cut, warnings), output
+
+
+def _end_of_dump(ir: str) -> int:
+    """Find the end by the IR's own structure, since a blank line is not certain to end a dump."""
+    op = _OP.search(ir)
+    if op is None:
+        return _skip(_ALIASES, ir, 0)
+    end = _end_of_op(op)
+    if end is None:
+        return len(ir)
+    return _skip(_RESOURCES, ir, _skip(_TRAILING_ALIASES, ir, end))
+
+
+def _end_of_op(op: re.Match[str]) -> int | None:
+    """Return None if the op has a body that is never closed."""
+    if not op[0].rstrip().endswith("{"):
+        return min(op.end() + 1, len(op.string))
+    closing = _CLOSING.search(op.string, op.end())
+    return closing.end() if closing else None
 
 
 def _on_one_line(attribute: re.Match[str]) -> str:
@@ -70,7 +81,7 @@ def _on_one_line(attribute: re.Match[str]) -> str:
     return f"[{parts.removesuffix(', ')}]>"
 
 
-def _matched(pattern: re.Pattern[str], content: str, start: int) -> int:
+def _skip(pattern: re.Pattern[str], content: str, start: int) -> int:
     match = pattern.match(content, start)
     return match.end() if match else start
 

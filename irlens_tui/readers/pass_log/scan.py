@@ -1,7 +1,7 @@
 """Divides a log into compilations as it is read."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -12,8 +12,9 @@ from irlens_tui.model.problem import TraceError
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.log_scan import LogScan
-from irlens_tui.readers.pass_log.compilation import Compilation, DumpForm, name_of
+from irlens_tui.readers.pass_log.compilation import Compilation, name_of
 from irlens_tui.readers.pass_log.contents import contents_of
+from irlens_tui.readers.pass_log.dump import Dump, DumpForm
 from irlens_tui.readers.pass_log.header import Header
 from irlens_tui.readers.pass_log.index import index_block
 from irlens_tui.readers.pass_log.landmarks import OUTERMOST, Sign
@@ -31,7 +32,7 @@ _MAX_LOCATED_PROBLEMS = 20
 
 @lru_cache(maxsize=4096)
 def _form(header: Header, marks: tuple[str, ...]) -> DumpForm:
-    return DumpForm(header, contents_of(marks))
+    return DumpForm(header, contents_of(header, marks))
 
 
 @dataclass(slots=True)
@@ -54,7 +55,7 @@ class _Unlocated(NamedTuple):
 
 
 class PassLogScan(LogScan):
-    layout = "pass log 4"
+    layout = "pass log 5"
 
     def __init__(self, source: Source, alone: bool = True) -> None:
         """Unless it is the only log, its compilations stand under a node for the file."""
@@ -121,14 +122,17 @@ class PassLogScan(LogScan):
         else:
             if current is None or not (header.when == "internal" or current.goes_on_with(*form)):
                 current = self._current = self._resume(form) or self._begin(name_of(*form), dump.start)
-            if self._headless and header.language == "mlir" and header.when != "failed":
+            if self._headless and header.when != "failed":
                 self._problems.append(_Unlocated(_HEADLESS, dump.start))
             if contents.cut:
                 self._problems.append(_Unlocated(f"this dump is cut off; {_SHARED}", dump.start, damage=True))
             current.add(form, dump.start, dump.body, end)
+            if rerun := current.cut_off_rerun():
+                self._grown[current] = None
+                current = self._current = self._begin_rerun(rerun)
         dump.placed = True
         self._grown[current] = None
-        self._headless = header.language == "mlir" and contents.second_op and not current.failed
+        self._headless = bool(contents.headless) and not current.failed
 
     def _resume(self, form: DumpForm) -> Compilation | None:
         outer, self._interrupted = self._interrupted, None
@@ -145,6 +149,12 @@ class PassLogScan(LogScan):
         key = (self._key, len(self.compilations))
         self.compilations.append(Compilation(self.source, key, self._parent, name, self._repeats[name]))
         return self.compilations[-1]
+
+    def _begin_rerun(self, dumps: Sequence[Dump]) -> Compilation:
+        compilation = self._begin(name_of(dumps[0].header, dumps[0].contents), dumps[0].start)
+        for dump in dumps:
+            compilation.add(DumpForm(dump.header, dump.contents), dump.start, dump.body, dump.end)
+        return compilation
 
     def _news(self) -> Iterator[Item]:
         if self._parent:

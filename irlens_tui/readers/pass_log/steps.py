@@ -1,15 +1,16 @@
 """Turns the dumps of one compilation into steps: each holds a pass's result, and is diffed with its input."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Hashable, Iterator, Sequence
 
 from irlens_tui.model.node import Edit, InputPart, Node, StepInput
-from irlens_tui.readers.pass_log.dump import Dump, diagnostic
+from irlens_tui.readers.pass_log import missing_passes
+from irlens_tui.readers.pass_log.dump import Dump, DumpPart, Neighbour, Neighbours, diagnostic
 from irlens_tui.readers.pass_log.header import INVALIDATED, NO_CHANGE, class_name
 from irlens_tui.readers.pass_log.llvm_neighbours import llvm_neighbours
 from irlens_tui.readers.pass_log.mlir_neighbours import mlir_neighbours
 from irlens_tui.readers.pass_log.mlir_places import repeated_keys
-from irlens_tui.readers.pass_log.neighbours import Neighbour, Neighbours
 from irlens_tui.readers.pass_log.passes import Pass, crashed_in, passes_of, ran_inside_lowering
 
 _NO_RESULT = "The log has this pass's input but not its result, so what it did is unknown; {} records that."
@@ -28,6 +29,12 @@ _FAILED = "This pass failed, and left the IR like this."
 _UNFINISHED = "What the pass had changed by the time it failed."
 _CRASHED = "The compiler crashed in this pass, so there is no result."
 _UNNAMED_CRASH = "The log reports a crash after this point, and does not show which pass was running."
+_CHOSEN_PASSES = (
+    "The log seems to print only chosen passes, so this diff may include others that ran next to this one; "
+    "{} records them all."
+)
+_LOST_HEADER = "IR without a header stands between these two dumps, so this diff may include another pass."
+_BETWEEN_PASSES = "Not one pass: this is what ran between two printed passes. {} records each."
 _BOILERPLATE = re.compile(r"^Triton(?:Nvidia|AMD)?GPU(?=[A-Z])|(?<=\w)Pass$")
 """What surrounds the name in `TritonGPUCoalesce` and `InstCombinePass`."""
 
@@ -52,10 +59,61 @@ class _Steps:
         self._inside_lowering = ran_inside_lowering(chain)
         chain = [dump for dump in chain if dump not in self._inside_lowering]
         earlier = self._neighbours(chain)
-        self._earlier, self._parts = earlier.found, earlier.parts
+        self._earlier, self._parts = earlier.of, earlier.parts
         unpaired = any(own.after is None for own in self._passes.values())
-        self._later = self._neighbours(chain[::-1]).found if unpaired else {}
+        self._later = self._neighbours(chain[::-1]).of if unpaired else {}
         self._crashed = crashed_in(dumps) if dumps else None
+        runs = list(dict.fromkeys(self._passes.values()))
+        self._gaps = self._gaps_between(runs)
+        self._prints_chosen = bool(self._gaps) or missing_passes.prints_chosen_passes(runs, self._repeated)
+        self._before_headless = [number for number, dump in enumerate(dumps) if dump.contents.headless]
+
+    def _gaps_between(self, runs: Sequence[Pass]) -> dict[Dump, Neighbour]:
+        """If unprinted passes changed the IR, map each pass's input to what the printed ones had left."""
+        if not missing_passes.has_few_passes(runs):
+            return {}
+        nested = {dump for run in runs for dump in run.resumed_at}
+        gaps = {}
+        for run in runs:
+            earlier = self._earlier.get(run.first)
+            is_exact = earlier and earlier.dump.header.when == "after" and not earlier.caveat
+            if run.before and run.before not in nested and earlier and is_exact:
+                gaps[run.before] = earlier
+        return gaps if missing_passes.changes_between_passes(gaps) else {}
+
+    def _why_it_spans(self, run: Pass, given: Neighbour | None, result: Neighbour | None) -> str:
+        """Say why the diff may hold the work of passes that the log does not list, if it may."""
+        if given is None or result is None or given is result or (run.before and run.after):
+            return ""
+        part_numbers = [self._numbers[part.dump] for part in self._parts.get(result.dump, ())]
+        start = min([self._numbers[given.dump], *part_numbers])
+        first = bisect_left(self._before_headless, start)
+        last = bisect_left(self._before_headless, self._numbers[result.dump])
+        contents = run.first.contents
+        for number in self._before_headless[first:last]:
+            lost = self._dumps[number].contents.headless
+            if contents.unit == "module" or "" in lost or not set(lost).isdisjoint(contents.functions):
+                return _LOST_HEADER
+        if self._prints_chosen:
+            return _CHOSEN_PASSES.format(_PRINT_AFTER[run.first.header.language])
+        return ""
+
+    def _gap_node(self, dump: Dump, parent: Hashable) -> Node:
+        earlier = self._gaps[dump]
+        parts = tuple(self._results_before(dump)) if dump in self._parts else ()
+        return Node(
+            (self._key(dump), "gap"),
+            parent,
+            "unprinted passes",
+            "step",
+            slug="unprinted" + self._suffix(dump.partial_functions, "@"),
+            label="unprinted passes" + self._suffix(dump.partial_functions, " @"),
+            order=self._numbers[dump],
+            note=_BETWEEN_PASSES.format(_PRINT_AFTER[dump.header.language]),
+            text=dump.text,
+            input=StepInput(self._key(earlier.dump), earlier.text, parts, spans_passes=True),
+            track=dump.track,
+        )
 
     def _neighbours(self, chain: Sequence[Dump]) -> Neighbours:
         if chain and chain[0].header.language == "mlir":
@@ -98,9 +156,17 @@ class _Steps:
         if own.before and (earlier is None or self._has_no_result(earlier.dump)):
             base = (key, "input")
             yield self._artifact(dump, base, parent, "input")
+        elif dump in self._gaps:
+            gap = self._gap_node(dump, parent)
+            base = gap.key
+            yield gap
         given, result = self._sides(own)
+        why_it_spans = self._why_it_spans(own, given, result)
+        spans_passes = bool(why_it_spans) or any(side.lacks_passes for side in (given, result) if side)
         functions = dump.partial_functions or ((header.target.rpartition(".")[2],) if header.target else ())
-        step_input = StepInput(parts=self._base_parts(own), direct_edits=self._own_edits(own))
+        step_input = StepInput(
+            parts=self._base_parts(own), direct_edits=self._own_edits(own), spans_passes=spans_passes
+        )
         if given:
             step_input = step_input._replace(base=base, text=given.text)
         step = Node(
@@ -111,7 +177,7 @@ class _Steps:
             slug=_slug(dump) + self._suffix(dump.partial_functions, "@"),
             label=_BOILERPLATE.sub("", class_name(header.title)) + self._suffix(functions, " @"),
             order=self._numbers[dump],
-            note=" ".join(filter(None, _notes(own, given, result, self._repeated))),
+            note=" ".join(filter(None, [*_notes(own, given, result, self._repeated), why_it_spans])),
             text=result.text if result else None,
             input=step_input,
             details=dump.details,
@@ -149,6 +215,8 @@ class _Steps:
     def _base_parts(self, own: Pass) -> tuple[InputPart, ...]:
         if own.after and (self._own_edits(own) or _widens(own)):
             return tuple(self._results_before(own.after))
+        if own.first in self._gaps:
+            return ()
         earlier = self._earlier.get(own.first)
         if own.first in self._parts or (earlier and self._is_input_of_host(earlier.dump)):
             return tuple(self._results_before(own.first))
@@ -161,7 +229,7 @@ class _Steps:
     def _results_before(self, dump: Dump) -> Iterator[InputPart]:
         """The step of a pass that runs others holds what came after those, so it is looked through."""
         earlier = self._earlier.get(dump)
-        for name, part in self._parts.get(dump) or ([("", earlier.dump)] if earlier else []):
+        for name, part in self._parts.get(dump) or ([DumpPart("", earlier.dump)] if earlier else []):
             if self._is_input_of_host(part):
                 yield from self._results_before(part)
                 yield InputPart("", (self._key(part), "input"))

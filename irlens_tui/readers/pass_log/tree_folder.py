@@ -56,7 +56,7 @@ def _steps(key: Hashable, files: Sequence[Source]) -> Iterator[Item]:
     for file in sorted(files, key=place):
         checkpoint()
         for header, marks, start, body, end in listed_dumps(file.read_all()):
-            contents = contents_of(marks)
+            contents = contents_of(header, marks)
             if contents.unit == "module" and len(_counters(file)) > 1:
                 contents = contents.as_member()
             dumps.append(Dump(file, header, contents, start, body, end))

@@ -9,6 +9,8 @@ from irlens_tui.model.file_names import COMPRESSED, uncompressed_name
 from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.file_text import file_text
+from irlens_tui.readers.pass_log.llvm_text import LLVM_LINES
+from irlens_tui.readers.program_output import LineSyntax, separate_output
 from irlens_tui.readers.xla.names import MODULE_FILE
 from irlens_tui.storage.source import Source
 
@@ -25,6 +27,15 @@ _ENDPOINT = re.compile(rf"(?:(.+?)\.)??(?:({BEFORE})|{_PLATFORM}{AFTER})")
 _NAMED_SIDE_FILE = re.compile(rf"(?:(.+?)\.)??(?:{_PLATFORM}{AFTER}-[^.]+\.\w+|debug_options)")
 """`jit_f.cpu_after_optimizations-buffer-assignment.txt` or `jit_f.debug_options`"""
 _UNFIT_FOR_FILE = re.compile(r"[ \[\]\\/]")
+_HLO_LINES = LineSyntax(
+    certain=(
+        r" +(?:ROOT )?(?:%|[\w.\-]+ = (?:\(|\w+\[))"  # an instruction
+        r"|\}|HloModule |ENTRY |%|[\w.\-]+ (?:\(.*)?\{\s*(?![^\n])"  # a module or a computation
+        r'|\d+ ["{]|(?:FileNames|FunctionNames|FileLocations|StackFrames)\s'  # the tables of source locations
+    ),
+    # A constant or a backend's JSON may run over several lines.
+    possible=r'[ \t]*(?:["\]]|/\*)|[ \t]+(?:[^\n]*[{}\[\]=,]|[\d\-])',
+)
 _BINARY = (".o", ".cubin", ".pb")
 _OPENING = 1 << 16
 
@@ -80,10 +91,14 @@ class DumpFile:
             is_cut = self.is_hlo_text and not _is_whole(text.content)
             return text._replace(incomplete=True) if is_cut else text
         start, end, whole = self.section
-        # XLA adds a newline of its own before the closing marker.
-        content = decode(self.source.read(start, end)).removesuffix("\n" if whole else "")
+        content = decode(self.source.read(start, end))
         dialect = dialect or (dialects.by_content(content[:_OPENING]) or dialects.by_suffix(self.name)).name
-        return Text(content, dialect, incomplete=not whole)
+        warnings: tuple[str, ...] = ()
+        if self.is_hlo_text or dialect == "llvm":
+            content, _, warnings = separate_output(content, _HLO_LINES if self.is_hlo_text else LLVM_LINES)
+        if whole:  # XLA adds a newline of its own before the closing marker.
+            content = content.removesuffix("\n")
+        return Text(content, dialect, incomplete=not whole, warnings=warnings)
 
     def opening(self) -> bytes:
         if self.section is None:

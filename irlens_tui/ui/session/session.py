@@ -237,11 +237,21 @@ class Session:
             self.slow_at = time.monotonic() + _SLOW_SECONDS
         # A growing trace can complete the step on screen.
         step = self.step
-        if step and step.node is not step.entry.node and not (self.is_loading or self._refreshing.running):
+        if step is None or self.is_loading or self._refreshing.running:
+            return
+        if self.workspace.tree.is_removed(step.entry):
+            find = partial(self.workspace.tree.successor, step.entry)
+            self._refreshing.want(step.entry, find, partial(self._follow_move, step))
+        elif step.node is not step.entry.node:
             load = partial(
                 load_step, self.workspace, step.entry, self.selection.basis, self.viewer.arrangement
             )
             self._refreshing.want((step.sheet, step.entry.node), load, partial(self._refreshed, step))
+
+    def _follow_move(self, moved: Step, successor: Entry | None) -> None:
+        """Stay on the same line of a step that has gained a parent."""
+        if successor and self.step is moved and not self.is_loading:
+            self.show(successor, partial(at_line, *self._cursor_line()), overview=True)
 
     def _refreshed(self, stale: Step, fresh: Step) -> None:
         if self.step is not stale or self.is_loading:
