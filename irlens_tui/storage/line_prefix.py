@@ -95,21 +95,21 @@ def split_prefixes(data: bytes, shapes: Sequence[Shape]) -> list[tuple[Writer | 
 def marked_lines(data: bytes, markers: Sequence[Marker]) -> Iterator[tuple[int, int]]:
     """Yield where a line with a marker starts, and where its marker does.
 
-    Of the lines that start alike but for their digits, only the first is looked at.
+    Of the lines that are alike until just after the marker's word, digits aside, only the first is looked at.
     """
     for word, start in markers:
         if word[:1] not in data:  # One byte is found much faster than a word.
             continue
         seen: set[bytes] = set()
+        length_compared = len(word) + 10
         line_end = 0
         while (word_start := data.find(word, line_end)) >= 0:
             line = data.rfind(b"\n", 0, word_start) + 1
             line_end = data.find(b"\n", word_start) + 1 or len(data)
-            searched_end = min(line_end, line + 4 * _LONGEST_PREFIX)
-            opening = data[line : min(searched_end, word_start + 40)].translate(None, b"0123456789")
+            opening = data[line : word_start + length_compared].translate(None, b"0123456789")
             if opening not in seen:
                 seen.add(opening)
-                if marker := re.compile(start).search(data, line, searched_end):
+                if marker := re.compile(start).search(data, line, min(line_end, line + 4 * _LONGEST_PREFIX)):
                     yield line, marker.start()
 
 

@@ -199,7 +199,8 @@ class Inputs:
             self._waiting[source] = source.raw.size()
             if self._waiting[source] == searched:
                 return None
-        found = recognise(source, self._readers, self._alone, searched if live and source.is_open_pipe else 0)
+        can_resume = live and (source.is_open_pipe or source.is_plain_file)
+        found = recognise(source, self._readers, self._alone, searched if can_resume else 0)
         if found is None and self._any_text and source.explicit and not live and is_text(source):
             return Recognised(self._bare_files, source)
         # Program output that looks like IR may yet turn into a log.

@@ -139,6 +139,16 @@ def test_an_unusable_temporary_folder_is_an_error(tmp_path, monkeypatch):
     assert "TMPDIR" in result.err
 
 
+def test_a_log_copied_from_a_terminal_loses_its_padding(tmp_path):
+    path = saved(tmp_path, [f"{line:80}\n" for line in FIRST.splitlines()])
+    assert texts(opened(path)) == alone(tmp_path, FIRST)
+
+
+def test_a_followed_log_may_start_its_trace_late(tmp_path):
+    run = followed(tmp_path / "live.log", [CHATTER, CHATTER + FIRST[:30], FIRST[30:]])
+    assert texts(run) == alone(tmp_path, FIRST)
+
+
 SAVED_FORMS = {
     "cr": lambda lines: [line + b"\r" for line in lines],
     "mixed": lambda lines: [line + (b"\n" if n % 3 else b"\r\n") for n, line in enumerate(lines)],

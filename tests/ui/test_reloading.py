@@ -7,6 +7,7 @@ import shutil
 import weakref
 
 from tests.helpers import DATA, read_bytes
+from tests.storage.test_prefixes import pass_log, prefixed, saved
 from tests.ui.driver import browsing
 
 BEFORE, AFTER = (read_bytes(DATA / f"triton/norm_{name}.ndjson.gz") for name in ("before", "after"))
@@ -59,6 +60,17 @@ async def test_following_reloads_a_refilled_folder_unasked(tmp_path):
         dump(tmp_path / "dump", 1, 345)
         await ui.until("constant(345)")
         assert not ui.app.workspace.health().damaged
+
+
+async def test_following_keeps_the_place_when_a_second_rank_begins(tmp_path):
+    path = saved(tmp_path, prefixed(pass_log("addi", "muli"), "0: "))
+    async with browsing(path, follow=True) as ui:
+        await ui.until("muli")
+        with path.open("a") as file:
+            file.writelines(prefixed(pass_log("subi", "subi"), "1: "))
+        await ui.until("rank 1")
+        assert ui.at == "rank_0/f/p1"
+        assert "▾ rank 0" in ui.screen
 
 
 async def test_two_runs_notice_a_rewrite_of_either(tmp_path):

@@ -114,12 +114,20 @@ class TreePane(Scrolling):
     def prepare(self) -> None:
         tree = self._workspace.tree
         if self._version != tree.version:
+            if self.entry and not self.query_text:
+                self._open_new_groups_above(self.entry)
             self.rebuild()
         stale = {entry: entry.node for entry in (self._root, *self._expanded) if entry.stale}
         if stale and not self._expanding.running:
             self._expanding.want(stale, lambda: list(map(tree.children, stale)), lambda _: self.rebuild())
         if self._session.is_loading:
             self._counts.task.cancel()
+
+    def _open_new_groups_above(self, entry: Entry) -> None:
+        """Keep the cursor's row in view when a log's first writer moves under its own name."""
+        top = entry.lineage()[0]
+        if top is not entry and top.node.family == RANK:
+            self._expanded.add(top)
 
     def count_changes(self) -> None:
         """Of the visible rows. It is left for a moment when the user waits for nothing else."""
