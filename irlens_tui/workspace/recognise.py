@@ -86,7 +86,8 @@ def producers_in(source: Source, window: bytes, readers: Sequence[Reader]) -> It
 
 
 def _has_marker(window: bytes, reader: Reader) -> bool:
-    return any(word[:1] in window and word in window for word, _ in reader.markers)
+    # A single byte is found, or found missing, much faster than a word.
+    return any(all(byte in window for byte in word) and word in window for word, _ in reader.markers)
 
 
 def _by_content(source: Source, window: bytes, readers: Sequence[Reader]) -> Recognised | None:
