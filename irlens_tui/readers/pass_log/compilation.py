@@ -1,4 +1,4 @@
-"""The dumps of one compilation, and the signs that the next one has begun. A log has no separator."""
+"""Holds the dumps of one compilation, and tells where the next begins, since a log has no separator."""
 
 from array import array
 from collections.abc import Hashable, Iterator
@@ -18,39 +18,42 @@ _LLVM_OPENERS = ("MemProfRemoveInfo", "Annotation2MetadataPass", "Pre-ISel Intri
 
 
 def name_of(header: Header, contents: DumpContents) -> str:
-    """From the first dump, since the id must not change. One function of an MLIR module does not name it."""
+    """Name a compilation by its first dump. One function of an MLIR module does not give the name."""
     if header.language == "mlir" and contents.unit != "module":
         return "module"
-    named = (
+    names = (
         key.partition(" ")[2] if is_container(key) else key for key in contents.functions if name_in(key)
     )
-    return contents.module or contents.entry or next(named, "module")
+    return contents.module or contents.entry or next(names, "module")
 
 
-def _in_nested_modules(scope: Scope) -> Iterator[str]:
-    """The keys that give away a nested module: its own, or if it has no name, those of its members."""
+def _keys_of_nested_modules(scope: Scope) -> Iterator[str]:
+    """Yield the key of each nested module, or the keys of its members if it has no name."""
     for member in scope.members:
         if member.key == NAMELESS_MODULE:
             yield from (inner.key for inner in member.members)
         elif member.key == container_key("module", name_in(member.key)):
             yield member.key
-        yield from _in_nested_modules(member)
+        yield from _keys_of_nested_modules(member)
 
 
 class Compilation:
-    """Compact, since a big log has hundreds of thousands of dumps: three offsets and a shared form each."""
+    """Keeps three offsets and a shared form for each dump, since a log can have hundreds of thousands."""
 
     def __init__(
         self, source: Source, key: Hashable, parent: Hashable | None, name: str, repeat: int
     ) -> None:
-        self._source, self._key, self._parent = source, key, parent
-        self.name, self._repeat = name, repeat
+        self._source = source
+        self._key = key
+        self._parent = parent
+        self.name = name
+        self._repeat = repeat
         self._offsets = array("q")
         self._forms: list[DumpForm] = []
         self._module: DumpContents | None = None
         """The latest dump of the whole module."""
         self._nested: set[str] = set()
-        """See `_in_nested_modules`."""
+        """The keys by which the dump of a nested module is recognised."""
         self.failed = False
         self._reruns = RerunFinder(self._dump_at)
 
@@ -60,29 +63,29 @@ class Compilation:
 
     @property
     def stops_early(self) -> bool:
-        """Whether it is Triton's, and neither failed nor got to the end."""
+        """Say whether this is Triton's compilation, and neither failed nor got to the end."""
         return self._module is not None and self._module.triton and not self.failed
 
     def placed(self, form: DumpForm) -> DumpForm:
-        """A pass on a nested module prints it just as it would the outermost one."""
+        """Mark the dump of a nested module as such. MLIR prints it just like the outermost one."""
         header, contents = form
         if contents.unit != "module" or not self._nested:
             return form
         outermost = self._module or DumpContents()
         if contents.module:
-            own = container_key("module", contents.module)
-            inside = own in self._nested and contents.module != outermost.module
+            module_key = container_key("module", contents.module)
+            is_nested = module_key in self._nested and contents.module != outermost.module
         else:
             members = set(contents.functions)
             only_outermost = members.intersection(outermost.functions) - self._nested
-            inside = not only_outermost and not members.isdisjoint(self._nested)
-        return DumpForm(header, contents.as_member()) if inside else form
+            is_nested = not only_outermost and not members.isdisjoint(self._nested)
+        return DumpForm(header, contents.as_member()) if is_nested else form
 
     def add(self, form: DumpForm, start: int, body: int, end: int) -> None:
         header, contents = form
         self._offsets.extend((start, body, end))
         if contents.scope and any(map(is_container, contents.functions)):
-            self._nested.update(_in_nested_modules(contents.scope))
+            self._nested.update(_keys_of_nested_modules(contents.scope))
         self._forms.append(form)
         self._reruns.see(len(self._forms) - 1, form)
         if contents.unit == "module" and header.when != "internal" and not contents.cut:
@@ -104,21 +107,23 @@ class Compilation:
         return Dump(self._source, *self._forms[number], *self._offsets[3 * number : 3 * number + 3])
 
     def extend_last(self, form: DumpForm, end: int) -> None:
-        """More was written after the last dump."""
-        self._forms[-1], self._offsets[-1] = form, end
+        """Take in what was written after the last dump was added."""
+        self._forms[-1] = form
+        self._offsets[-1] = end
         self.failed |= form.contents.crashed
 
     def goes_on_with(self, header: Header, contents: DumpContents) -> bool:
+        """Say whether the next dump belongs to this compilation, as far as header and landmarks show."""
         last = self.last.header
-        if header.when == "failed" and not self._is_foreign(contents):
+        if header.when == "failed" and not self._is_another_module(contents):
             return True
         if self.failed or header.when == "start":
             return False
         if header.language != last.language:
-            return header.language == "llvm" and not self._is_foreign(contents)
+            return header.language == "llvm" and not self._is_another_module(contents)
         if header.when == "after" and last.when == "before" and header.name == last.name:
             return True
-        if self._is_foreign(contents):
+        if self._is_another_module(contents):
             return False
         if header.language == "mlir":
             # XLA runs passes of its own before Triton's first.
@@ -129,7 +134,7 @@ class Compilation:
         optimises_again = last.generates_code and not header.generates_code
         return not repeats_opener and not optimises_again
 
-    def _is_foreign(self, contents: DumpContents) -> bool:
+    def _is_another_module(self, contents: DumpContents) -> bool:
         known = self._module
         if known is None or contents.unit != "module" or contents.cut:
             return False
@@ -151,6 +156,7 @@ class Compilation:
         return contents.level < known.level and (contents.triton or known.is_lowered)
 
     def dumps(self) -> list[Dump]:
+        """Make the dumps, giving each loop or region the name of the function that it lies in."""
         dumps = []
         function: tuple[str, ...] = ()
         defined: set[str] = set()

@@ -1,4 +1,4 @@
-"""What the index keeps of the IR under a header: which ops it holds, and whether it ends."""
+"""Sums up the IR under a header for the index: which ops it holds, and whether it ends."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -29,11 +29,11 @@ _UNITS: dict[str, PrintedUnit] = {
     Sign.LOOP: "blocks",
     Sign.NOTHING: "none",
 }
-"""By a dump's first landmark."""
+"""What a dump prints, by the sign of its first landmark."""
 
 
 class Level(IntEnum):
-    """Lowering only ever raises it, so a fall is the start of another compilation."""
+    """Says how far the IR is lowered. If it falls, another compilation has started."""
 
     HIGH = 0
     GPU = 1
@@ -67,29 +67,27 @@ class DumpContents:
 
     @property
     def names(self) -> set[str]:
-        """Of the functions and modules inside it, at any depth."""
+        """Collect the names of the functions and modules inside the dump, at any depth."""
         keys = self.scope.all_keys()[1:] if self.scope else self.functions
         return {name for key in keys if (name := name_in(key))}
 
     def as_member(self) -> "DumpContents":
-        """A module's dump, once it is known to stand inside another."""
+        """Describe a module's dump anew, once the module is known to stand inside another."""
         return replace(self, unit="functions", functions=(container_key("module", self.module),))
 
 
-class _Unclosed(NamedTuple):
+class _OpenOp(NamedTuple):
     indent: int
     key: str
     members: list[Scope]
 
 
 def _scope(marks: Sequence[Landmark]) -> Scope | None:
-    """The first op, with those that are indented under it."""
+    """Build the tree of the first op and those that are indented under it."""
     if not marks or marks[0].sign not in OUTERMOST:
         return None
     first = marks[0]
-    top = _Unclosed(
-        0, first.name if first.sign == Sign.TOP_SYMBOL else container_key("module", first.name), []
-    )
+    top = _OpenOp(0, first.name if first.sign == Sign.TOP_SYMBOL else container_key("module", first.name), [])
     unclosed = [top]
 
     def close(indent: int) -> None:
@@ -101,7 +99,7 @@ def _scope(marks: Sequence[Landmark]) -> Scope | None:
         if mark.sign not in _INNER:
             continue
         close(mark.indent)
-        unclosed.append(_Unclosed(mark.indent, mark.name, []))
+        unclosed.append(_OpenOp(mark.indent, mark.name, []))
     close(0)
     return Scope(top.key, tuple(top.members))
 

@@ -1,4 +1,4 @@
-"""One dump of a log, which is read only when it is looked at, and the IR next to it."""
+"""Reads one dump of a log when it is looked at, and describes the IR next to it."""
 
 import re
 from collections.abc import Sequence
@@ -45,19 +45,19 @@ class Dump:
         return self.end - self.body
 
     def split(self) -> tuple[Text, str]:
-        """The IR, and whatever else was printed before the next header."""
+        """Return the IR, and whatever else was printed before the next header."""
         content = decode(self.source.read(self.body, self.end))
         if self.header.language == "mlir":
-            text, rest = mlir_text.split(content)
+            text, output = mlir_text.split(content)
         elif self.contents.headless:
-            text, rest = llvm_text.split_before_headless(content, len(self.contents.functions))
+            text, output = llvm_text.split_before_headless(content, len(self.contents.functions))
         else:
-            text, rest = llvm_text.split(content)
+            text, output = llvm_text.split(content)
         if has_hole(content) and not has_hole(text.content):
             text = text._replace(incomplete=True, warnings=(*text.warnings, _HOLE))
         if NO_BREAK_SPACE in content:
             text = text._replace(incomplete=True, warnings=(*text.warnings, _NO_BREAK))
-        return text, rest
+        return text, output
 
     @property
     def has_ir(self) -> bool:
@@ -81,7 +81,7 @@ class Dump:
 
     @property
     def track(self) -> tuple[str, ...] | None:
-        """The MLIR op that it prints, unless that is the whole module. Only those inside tell some apart."""
+        """Identify the MLIR op that the dump prints by the keys inside it. The whole module has none."""
         scope = self.contents.scope
         if self.header.language != "mlir" or self.contents.unit == "module" or scope is None:
             return None
@@ -89,7 +89,7 @@ class Dump:
 
     @property
     def partial_functions(self) -> tuple[str, ...]:
-        """The functions that it prints, if it is not the whole module."""
+        """Name the functions that the dump prints, unless it is the whole module."""
         if self.contents.unit == "module":
             return ()
         if names := tuple(name for key in self.contents.functions if (name := name_in(key))):
@@ -141,7 +141,7 @@ def pieced_text(content: str, parts: Sequence[Text]) -> Text:
 
 
 def diagnostic(source: Source, start: int, end: int) -> str:
-    """The first errors that are reported in a range of the log, on one line."""
+    """Return the first errors that are reported in a range of the log, on one line."""
     size = min(end - start, _SEARCHED_FOR_DIAGNOSTICS, source.options.max_record_bytes)
     lines = [line for line in decode(source.read(end - size, end)).split("\n") if not line.startswith("  ")]
     errors = [

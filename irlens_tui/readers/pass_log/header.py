@@ -1,4 +1,4 @@
-"""The line above a dump: which pass it is of, and whether it was printed before or after."""
+"""Parses the line above a dump: which pass it is of, and whether it was printed before or after."""
 
 import re
 from functools import lru_cache
@@ -64,18 +64,22 @@ def parse_header(line: bytes) -> Header | None:
 
 
 def class_name(title: str) -> str:
-    """Without its namespaces and template arguments, which have namespaces of their own."""
+    """Strip the namespaces and template arguments from a pass's title."""
     return title.partition("<")[0].rpartition("::")[2]
 
 
 def _mlir_header(when: When, text: str) -> Header:
     scope = _SCOPE.search(text)
-    text = text[: scope.start()] if scope else text
+    target = ""
+    if scope:
+        text = text[: scope.start()]
+        if not scope[1].endswith("module"):
+            target = scope[2] or scope[1]
     flag = _FLAG.search(text)
     title = text[: flag.start()] if flag else text
     if title.endswith(" Failed"):
-        when, title = "failed", title.removesuffix(" Failed")
-    target = (scope[2] or scope[1]) if scope and not scope[1].endswith("module") else ""
+        when = "failed"
+        title = title.removesuffix(" Failed")
     name = (flag[1] or flag[2]) if flag else title
     # MLIR prints "unknown" for a pass that has no flag.
     return Header("mlir", when, class_name(title) if name == "unknown" else name, title, target)
@@ -83,13 +87,17 @@ def _mlir_header(when: When, text: str) -> Header:
 
 def _llvm_header(when: When, text: str, function: str) -> Header:
     remark = _LLVM_REMARK.search(text)
-    text = text[: remark.start()] if remark else text
+    why_no_ir = ""
+    if remark:
+        text = text[: remark.start()]
+        why_no_ir = remark[0].strip(" ()")
     # The code generator's titles end in a flag, and may hold "on" as a plain word.
-    title, unit = text, ""
+    title = text
+    unit = ""
     if not re.search(r"(?<! on) \([\w\-]+\)$", text):
         title, _, unit = text.partition(" on ")
     # The unit is `f`, `(f)` for a call graph's node, or `loop %body in function f`.
     target = function or unit.rpartition(" in function ")[2].removeprefix("(").removesuffix(")")
-    target = target if re.fullmatch(r"[\w$.\-]+", target) else ""
-    why_no_ir = remark[0].strip(" ()") if remark else ""
+    if not re.fullmatch(r"[\w$.\-]+", target):
+        target = ""
     return Header("llvm", when, title, title, target, why_no_ir, generates_code=bool(title) and not unit)

@@ -17,7 +17,7 @@ _LONGEST_OPENER = 100
 
 
 def index_block(block: Block) -> list[Any]:
-    """Returns `[forms, rows]`: a row for each header, and one before them for the dump that runs on.
+    """Return `[forms, rows]`, with a row for each header, and first one for the dump that runs on.
 
     A row is where the header starts, where its dump starts, and the number of its form. A form is the
     header's fields and the landmarks under it; they repeat so often that each is listed once.
@@ -29,10 +29,10 @@ def index_block(block: Block) -> list[Any]:
     deep: set[int] = set()
     rows: list[int] = []
 
-    def number_of(line: bytes, found: list[bytes]) -> int:
-        number = numbers.setdefault((line, *found), len(forms))
+    def number_of(line: bytes, landmark_lines: list[bytes]) -> int:
+        number = numbers.setdefault((line, *landmark_lines), len(forms))
         if number == len(forms):
-            header, marks = parse_header(line), landmarks(found)
+            header, marks = parse_header(line), landmarks(landmark_lines)
             forms.append([header and list(header), marks])
             if holds_modules(marks):
                 deep.add(number)
@@ -51,7 +51,7 @@ def index_block(block: Block) -> list[Any]:
 
 
 def listed_dumps(data: bytes) -> Iterator[tuple[Header, list[str], int, int, int]]:
-    """For a whole file: each dump's header and landmarks, where those two start, and where it ends."""
+    """Yield each dump of a whole file: its header and landmarks, where those two start, and its end."""
     forms, rows = index_block(Block(0, data))
     starts, bodies, numbers = rows[3::3], rows[4::3], rows[5::3]  # The first row has no header.
     for start, body, number, end in zip(starts, bodies, numbers, [*starts[1:], len(data)], strict=False):
@@ -60,21 +60,23 @@ def listed_dumps(data: bytes) -> Iterator[tuple[Header, list[str], int, int, int
 
 
 def _headers(data: bytes) -> Iterator[tuple[int, int]]:
-    """A header can follow a progress bar in mid-line, but always ends its line."""
-    at = 0
-    while (found := data.find(MARKER, at)) >= 0:
-        at = data.find(b"\n", found) + 1 or len(data)
-        found = data.rfind(MARKER, found, at)
-        opener = _OPENER.search(data, max(0, found - _LONGEST_OPENER), found)
-        if opener and at - found < LONGEST_HEADER and parse_header(data[opener.start() : at]):
-            yield opener.start(), at
+    """Yield the start and end of each header. One can begin in mid-line, but always ends its line."""
+    line_end = 0
+    while (marker := data.find(MARKER, line_end)) >= 0:
+        line_end = data.find(b"\n", marker) + 1 or len(data)
+        marker = data.rfind(MARKER, marker, line_end)
+        opener = _OPENER.search(data, max(0, marker - _LONGEST_OPENER), marker)
+        if opener and line_end - marker < LONGEST_HEADER and parse_header(data[opener.start() : line_end]):
+            yield opener.start(), line_end
 
 
 def _invalidations(data: bytes) -> Iterator[tuple[int, int]]:
-    """`*** IR Pass LoopFullUnrollPass invalidated ***` is all that `-print-changed` says of such a pass."""
-    at = 0 if b"*" in data else len(data)  # One byte is found much faster, and MLIR seldom has this one.
-    while (found := data.find(_INVALIDATED, at)) >= 0:
-        start = data.rfind(_PASS_OPENER, max(at, found - LONGEST_HEADER), found)
-        at = data.find(b"\n", found) + 1 or len(data)
-        if start >= 0 and parse_header(data[start:at]):
-            yield start, at
+    """Find lines like `*** IR Pass LoopFullUnrollPass invalidated ***`, which stand in for a header."""
+    line_end = (
+        0 if b"*" in data else len(data)
+    )  # One byte is found much faster, and MLIR seldom has this one.
+    while (marker := data.find(_INVALIDATED, line_end)) >= 0:
+        start = data.rfind(_PASS_OPENER, max(line_end, marker - LONGEST_HEADER), marker)
+        line_end = data.find(b"\n", marker) + 1 or len(data)
+        if start >= 0 and parse_header(data[start:line_end]):
+            yield start, line_end

@@ -1,4 +1,4 @@
-"""The few lines under a header that say what its dump holds: where ops open and close, and crashes.
+"""Finds the few lines under a header that say what its dump holds: where ops open and close, and crashes.
 
 The index keeps each as one short string, which is quick to hash and to cache: its sign, then a name. A symbol
 has its op, visibility and indentation in between, so `  tt.func public @softmax(` becomes `ft+2 softmax`.
@@ -49,9 +49,9 @@ class Sign:
     TOP_SYMBOL = "F"
     """A function or other symbol that is not indented."""
     MEMBER = "f"
-    """One just inside a module."""
+    """A symbol just inside a module."""
     NESTED = "n"
-    """One further down."""
+    """A symbol further down."""
     MACHINE_CODE = "x"
     LOOP = "o"
     NOTHING = "0"
@@ -82,14 +82,14 @@ class Landmark(NamedTuple):
     indent: int = 0
 
 
-def landmarks(found: Iterable[bytes]) -> list[str]:
-    """For the matches of `LANDMARK` or `DEEP_LANDMARK`."""
-    return [_packed(line) for line in found]
+def landmarks(lines: Iterable[bytes]) -> list[str]:
+    """Pack the lines that `LANDMARK` or `DEEP_LANDMARK` matched."""
+    return [_packed(line) for line in lines]
 
 
 @lru_cache(maxsize=1024)
-def _packed(found: bytes) -> str:
-    line = found.decode(errors="replace")
+def _packed(match: bytes) -> str:
+    line = match.decode(errors="replace")
     if line.startswith(("}", "# End")):
         return Sign.END
     if line.startswith("# Machine"):
@@ -122,7 +122,9 @@ def _packed_symbol(sign: str, op: str, hidden: bool, indent: int, key: str) -> s
 def unpacked(mark: str) -> Landmark:
     if not mark.startswith(_SYMBOLS):
         return Landmark(mark[0], mark[1:])
-    sign, op, visibility = mark[0], mark[1], mark[2]
+    sign = mark[0]
+    op = mark[1]
+    visibility = mark[2]
     indent, _, key = mark[3:].partition(" ")
     return Landmark(sign, key, _OPS.get(op, ""), visibility == "+", int(indent))
 

@@ -1,4 +1,4 @@
-"""A loop pass prints only its loop, and a region pass its region. This relates them to their function."""
+"""Relates the dump of a loop or region, which prints only its blocks, to the function around it."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -11,7 +11,7 @@ _UNNAMED_ENTRY = ""
 _PREHEADER = "; Preheader:"
 
 Blocks = dict[str, str]
-"""By label, in order."""
+"""The text of each basic block by its label, in order."""
 
 
 def _blocks(lines: Iterable[str]) -> Blocks:
@@ -26,16 +26,17 @@ def _blocks(lines: Iterable[str]) -> Blocks:
             if current is None:
                 current = blocks[_UNNAMED_ENTRY] = []
             current.append(line)
-    return {label: "\n".join(own) + "\n" for label, own in blocks.items()}
+    return {label: "\n".join(block) + "\n" for label, block in blocks.items()}
 
 
-def _parts(function: str) -> tuple[str, Blocks]:
+def _head_and_blocks(function: str) -> tuple[str, Blocks]:
     head, brace, body = function.partition("{\n")
     return head + brace, _blocks(body.split("\n")[:-2])
 
 
-def _reached(start: str, following: Callable[[str], Iterable[str]]) -> set[str]:
-    seen, todo = {start}, [start]
+def _reachable(start: str, following: Callable[[str], Iterable[str]]) -> set[str]:
+    seen = {start}
+    todo = [start]
     while todo:
         fresh = set(following(todo.pop())) - seen
         seen |= fresh
@@ -48,41 +49,43 @@ def _targets(blocks: Mapping[str, str], label: str) -> list[str]:
 
 
 def same_loop(one: str, other: str) -> bool:
-    """Loops may have no names, but each has a preheader of its own, and nothing before that is renumbered."""
+    """Say whether two dumps are of one loop. Its preheader tells, since nothing before that is renumbered."""
     first, second = (next(iter(_blocks(text.split("\n"))), None) for text in (one, other))
     return first == second and one.startswith(_PREHEADER) and other.startswith(_PREHEADER)
 
 
 def loop_in(function: str, like: str) -> str | None:
-    """The loop that `like` is a dump of, as it stands in `function`. None if it is not found there."""
-    blocks, wanted = _parts(function)[1], _blocks(like.split("\n"))
+    """Cut the loop that `like` is a dump of out of `function`. Return None if it is not there."""
+    _, blocks = _head_and_blocks(function)
+    wanted = _blocks(like.split("\n"))
     if wanted and not like.startswith(_PREHEADER):
         return _region_in(function, like)
     preheader = next(iter(wanted), None)
     if preheader is None or len(_targets(blocks, preheader)) != 1:
         return None
     (header,) = _targets(blocks, preheader)
-    ahead = _reached(header, lambda label: [to for to in _targets(blocks, label) if to != preheader])
-    sources: dict[str, list[str]] = {}
+    ahead = _reachable(header, lambda label: [to for to in _targets(blocks, label) if to != preheader])
+    predecessors: dict[str, list[str]] = {}
     for label in ahead:
         for target in _targets(blocks, label):
-            sources.setdefault(target, []).append(label)
-    if header not in sources:
+            predecessors.setdefault(target, []).append(label)
+    if header not in predecessors:
         return None
-    body = _reached(header, lambda label: sources.get(label, ()) if label in ahead else ())
+    body = _reachable(header, lambda label: predecessors.get(label, ()) if label in ahead else ())
     exits = {target for label in body for target in _targets(blocks, label)} - body
     if {label: blocks.get(label) for label in (preheader, *body, *exits)} == wanted:
         return like
     order = wanted if wanted.keys() == {preheader, *body, *exits} else blocks
-    looping, leaving = (
-        "\n".join(blocks[b] for b in order if b in part and b in blocks) for part in (body, exits)
-    )
+    printed = [label for label in order if label in blocks]
+    looping = "\n".join(blocks[label] for label in printed if label in body)
+    leaving = "\n".join(blocks[label] for label in printed if label in exits)
     return f"{_PREHEADER}\n{blocks[preheader]}\n; Loop:\n{looping}\n; Exit blocks\n{leaving}"
 
 
 def _region_in(function: str, like: str) -> str | None:
-    """A region's dump shows no bounds, so this goes by labels, and only if the pass kept their meaning."""
-    patched, blocks = with_loop(function, like), _parts(function)[1]
+    """Cut a region out of `function` by its labels. Return None if the pass changed their meaning."""
+    patched = with_loop(function, like)
+    _, blocks = _head_and_blocks(function)
     if patched is None:
         return None
     labels = (label for label in _blocks(like.split("\n")) if label in blocks)
@@ -90,14 +93,15 @@ def _region_in(function: str, like: str) -> str | None:
 
 
 def with_loop(function: str, loop: str) -> str | None:
-    """`function` after a loop pass. None if the pass renumbered blocks or values that it did not print."""
-    (head, old), new = _parts(function), _blocks(loop.split("\n"))
+    """Put a loop's dump back into `function`. Return None if the pass renumbered what it did not print."""
+    head, old = _head_and_blocks(function)
+    new = _blocks(loop.split("\n"))
     if not old or not new:
         return None
     if all(old.get(label) == block for label, block in new.items()):
         return function
     merged = old | new
-    live = _reached(next(iter(old)), lambda label: _targets(merged, label))
+    live = _reachable(next(iter(old)), lambda label: _targets(merged, label))
     if not new.keys() <= live <= merged.keys():
         return None
     defined = [*live, *(name for label in live for name in _DEFINED.findall(merged[label]))]
@@ -110,7 +114,7 @@ def with_loop(function: str, loop: str) -> str | None:
 
 
 def _in_order(old: Blocks, new: Blocks) -> list[str]:
-    """A block that only the loop's dump has goes after the one that it follows there."""
+    """Order the labels. A block that only the loop's dump has goes after the one that it follows there."""
     runs = {label: [label] for label in old}
     run = runs[next(iter(old))]
     for label in new:

@@ -57,7 +57,7 @@ _GROUP = re.compile(r" #\d+")
 
 
 def without_chatter(content: str) -> str:
-    """The pass manager's progress lines are neither IR nor the program's."""
+    """Remove the pass manager's progress lines, which are neither IR nor the program's output."""
     return _CHATTER.sub("", content)
 
 
@@ -118,36 +118,40 @@ def _ends_inside_function(ir: str) -> bool:
 
 
 def _entities(content: str) -> Iterator[tuple[str, str]]:
-    """The text in pieces: a function or global under its name, a setting under its own, the rest under ""."""
-    held: list[str] = []
-    name, inside = "", False
+    """Split the text into functions, globals and settings, each with its name. Other lines get ""."""
+    lines: list[str] = []
+    name = ""
+    in_function = False
     for line in content.removesuffix("\n").split("\n"):
-        held.append(line)
-        if inside:
-            inside = not line.startswith(("}", _MACHINE_END))
+        lines.append(line)
+        if in_function:
+            in_function = not line.startswith(("}", _MACHINE_END))
         elif line.startswith(_MACHINE_START):
-            name, inside = line.removeprefix(_MACHINE_START).partition(": ")[0], True
+            name = line.removeprefix(_MACHINE_START).partition(": ")[0]
+            in_function = True
         elif line.startswith(("define ", "declare ", "@")) and (symbol := _SYMBOL.search(line)):
-            name, inside = symbol[1].strip('"'), line.startswith("define ")
+            name = symbol[1].strip('"')
+            in_function = line.startswith("define ")
         elif line.startswith("target "):
             name = line.partition(" = ")[0]
-        if not inside and not line.startswith(_ATTRIBUTES):
-            yield name, "\n".join(held) + "\n"
-            held, name = [], ""
-    if held:
-        yield name, "\n".join(held) + "\n"
+        if not in_function and not line.startswith(_ATTRIBUTES):
+            yield name, "\n".join(lines) + "\n"
+            lines = []
+            name = ""
+    if lines:
+        yield name, "\n".join(lines) + "\n"
 
 
 @lru_cache(maxsize=2)
 def functions(text: Text) -> Mapping[str, str]:
-    """Each function as a dump of it alone would print it."""
+    """Map each function's name to its text, as a dump of it alone would print it."""
     return {name: code for name, code in _entities(text.content) if name and code.count("\n") > 2}
 
 
 def updated_module(module: Text, newer: Mapping[str, str], like: Text, is_later: bool = False) -> Text:
-    """`module` with some functions replaced, and with the attribute groups and metadata of `like`.
+    """Replace some functions of `module`, and give it the attribute groups and metadata of `like`.
 
-    Its own are out of date: function passes renumber them, and their dumps do not print them.
+    The module's own are out of date: function passes renumber them, and their dumps do not print them.
     If it `is_later` than the functions, it loses what function passes have declared since.
     """
     known = {name: code for name, code in _entities(module.content) if name} | dict(newer)
@@ -156,35 +160,42 @@ def updated_module(module: Text, newer: Mapping[str, str], like: Text, is_later:
     if is_later:
         for name in _declared_since(module, newer).difference(called, dict(_entities(like.content))):
             known.pop(name, None)
-    pieces, last_named = [], 0
+    pieces = []
+    last_named = 0
     for name, code in _entities(like.content):
         if name in known:
             pieces.append(_in_terms_of(known.pop(name), code))
         elif not name or name in called:
             pieces.append(code)
-        last_named = len(pieces) if name else last_named
+        if name:
+            last_named = len(pieces)
     pieces[last_named:last_named] = (_in_terms_of(code, "") for code in known.values())
     return module._replace(content="".join(pieces))
 
 
 def _declared_since(module: Text, earlier: Mapping[str, str]) -> set[str]:
-    """The globals and declarations that only the later versions of these functions use."""
-    own: set[str] = set()
-    others = set(functions(module))
+    """Find the globals and declarations that only the later versions of these functions use."""
+    used_by_these: set[str] = set()
+    used_by_others = set(functions(module))
     for name, code in _entities(module.content):
         used = {symbol.strip('"') for symbol in _SYMBOL.findall(code)} - {name}
-        (own if name in earlier else others).update(used)
-    return own - others
+        (used_by_these if name in earlier else used_by_others).update(used)
+    return used_by_these - used_by_others
+
+
+def _attributes_comment(function: str) -> str:
+    """Return what follows `; Function Attrs: ` above a function, or "" if it has no such line."""
+    if not function.startswith(_ATTRIBUTES):
+        return ""
+    return function.partition("\n")[0].removeprefix(_ATTRIBUTES)
 
 
 def _in_terms_of(code: str, like: str) -> str:
+    """Rewrite a function so that its attribute group and metadata fit the module that `like` is from."""
     if _NUMBERS.sub("", code) == _NUMBERS.sub("", like):
         return like
-    attributes, other = (
-        text.partition("\n")[0].removeprefix(_ATTRIBUTES) if text.startswith(_ATTRIBUTES) else ""
-        for text in (code, like)
-    )
-    if attributes == other:
+    attributes = _attributes_comment(code)
+    if attributes == _attributes_comment(like):
         return code
     # Its group's number now stands for other attributes, so they are written out.
     definition = code.partition("\n")[2] if attributes else code

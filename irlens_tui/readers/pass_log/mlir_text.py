@@ -86,22 +86,22 @@ def _skip(pattern: re.Pattern[str], content: str, start: int) -> int:
     return match.end() if match else start
 
 
-def _end_of(opening: re.Match[str]) -> int:
+def _end_of_member(opening: re.Match[str]) -> int:
     pattern = re.compile(rf"\n{opening[1]}\}}(?![^\n]*\{{\n)[^\n]*\n?")
     closing = pattern.search(opening.string, opening.end())
     return closing.end() if closing else len(opening.string)
 
 
 def _members(code: str) -> Iterator[tuple[tuple[str, int], re.Match[str], int]]:
-    """The ops just inside the first one: each one's step in a path, its first line, and its end."""
+    """Yield the ops just inside the first one: each one's step in a path, its first line, and its end."""
     seen: dict[str, int] = {}
-    at = outer.end() if (outer := _OP.search(code)) else len(code)
-    while opening := _SYMBOL.search(code, at):
+    offset = outer.end() if (outer := _OP.search(code)) else len(code)
+    while opening := _SYMBOL.search(code, offset):
         checkpoint()
-        at = _end_of(opening)
+        offset = _end_of_member(opening)
         if symbol := symbol_of(opening[0]):
             number = seen[symbol.key] = seen.get(symbol.key, -1) + 1
-            yield (symbol.key, number), opening, at
+            yield (symbol.key, number), opening, offset
 
 
 def _indented(code: str, depth: int) -> str:
@@ -117,21 +117,21 @@ def without_aliases(text: Text) -> str:
 
 
 def member(text: Text, path: Path) -> str | None:
-    """An op at any depth, as a dump of it alone would print it."""
+    """Cut out an op at any depth, as a dump of it alone would print it."""
     if not path:
         return without_aliases(text)
     code = text.content
     for wanted in path:
-        found = next(((opening, end) for step, opening, end in _members(code) if step == wanted), None)
-        if found is None:
+        match = next(((opening, end) for step, opening, end in _members(code) if step == wanted), None)
+        if match is None:
             return None
-        opening, end = found
+        opening, end = match
         code = _dedented(code[opening.start() : end], len(opening[1]))
     return _spell_out(code.removeprefix(_BUILTIN), _definitions(text.content))
 
 
 def abbreviated(code: str, like: Text) -> str:
-    """`code`, whose aliases are spelt out, without the attributes' names where `like` leaves them out."""
+    """Leave out the attributes' names in `code` where `like` does. Its aliases must be spelt out."""
 
     def place(attribute: re.Match[str]) -> tuple[str, str]:
         line_start = attribute.string.rfind("\n", 0, attribute.start()) + 1
@@ -141,31 +141,32 @@ def abbreviated(code: str, like: Text) -> str:
     if "(<" not in like.content:
         return code
     short = {place(attribute) for attribute in _ATTRIBUTE.finditer(like.content) if not attribute[2]}
-    return _ATTRIBUTE.sub(lambda own: f"{own[1]}<" if place(own) in short else own[0], code)
+    return _ATTRIBUTE.sub(lambda match: f"{match[1]}<" if place(match) in short else match[0], code)
 
 
 def with_members(code: str, newer: Mapping[Path, Text]) -> str:
-    """`code` after passes on the ops inside it. Where one holds another, the inner one's text is newer."""
+    """Replace ops inside `code` with newer dumps of them. Where one holds another, the inner one is newer."""
     inside: dict[tuple[str, int], dict[Path, Text]] = {}
     for path, text in newer.items():
         inside.setdefault(path[0], {})[path[1:]] = text
     pieces: list[str] = []
-    at = 0
+    offset = 0
     for step, opening, end in _members(code) if inside else ():
-        if (own := inside.get(step)) is None:
+        if (replacements := inside.get(step)) is None:
             continue
-        depth, replacement = len(opening[1]), own.pop((), None)
+        depth = len(opening[1])
+        replacement = replacements.pop((), None)
         old = _dedented(code[opening.start() : end], depth)
-        new = with_members(without_aliases(replacement) if replacement else old, own)
+        new = with_members(without_aliases(replacement) if replacement else old, replacements)
         if old.startswith(_BUILTIN):
             new = _BUILTIN + new.removeprefix(_BUILTIN)
-        pieces += (code[at : opening.start()], _indented(new, depth))
-        at = end
-    return "".join([*pieces, code[at:]])
+        pieces += (code[offset : opening.start()], _indented(new, depth))
+        offset = end
+    return "".join([*pieces, code[offset:]])
 
 
 def _definitions(content: str) -> dict[str, str]:
-    """Each alias spelt out in full, as the dump of a single function writes it."""
+    """Spell out each alias in full, as the dump of a single function writes it."""
     definitions: dict[str, str] = {}
     for name, value in _DEFINITION.findall(content):
         if len(spelt := _spell_out(value, definitions)) < _LONGEST_EXPANSION:
@@ -178,7 +179,7 @@ def _spell_out(content: str, definitions: Mapping[str, str]) -> str:
 
 
 def with_aliases(content: str, like: Text) -> str:
-    """A module whose aliases are spelt out, in terms of those of `like`, which it is compared with."""
+    """Rewrite a module whose aliases are spelt out to use those of `like`, which it is compared with."""
     if not (names := {value: name for name, value in _definitions(like.content).items()}):
         return content
     for value, name in list(names.items()):
@@ -187,7 +188,8 @@ def with_aliases(content: str, like: Text) -> str:
             names[short] = f"({name}"
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     content = re.sub(longest_first, lambda value: names[value[0]], content)
-    used, lines = set(_USE.findall(content)), []
+    used = set(_USE.findall(content))
+    lines = []
     for definition in reversed(list(_DEFINITION.finditer(like.content))):
         if definition[1] in used:
             used.update(_USE.findall(definition[2]))

@@ -1,4 +1,4 @@
-"""Which dumps belong to one run of a pass, which passes another one ran, and which one crashed."""
+"""Works out which dumps belong to one run of a pass, which passes another ran, and which one crashed."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -29,6 +29,8 @@ _TRITON_HOSTS = {
 
 @dataclass(eq=False)
 class Pass:
+    """One run of a pass, with its input, its result, or both."""
+
     before: Dump | None = None
     after: Dump | None = None
     host: "Pass | None" = None
@@ -45,65 +47,68 @@ class Pass:
 
 
 def passes_of(dumps: Sequence[Dump]) -> dict[Dump, Pass]:
-    """The pass that each dump belongs to."""
+    """Map each dump to the run of a pass that it belongs to."""
     passes: dict[Dump, Pass] = {}
     running: defaultdict[str, list[Pass]] = defaultdict(list)
     previous: Pass | None = None
     for dump in dumps:
         name = dump.header.name
         if dump.header.when == "before":
-            own = Pass(dump, host=_host_of(dump, previous))
-            running[name].append(own)
-            if own.host:
-                host = own.host.first
+            run = Pass(dump, host=_host_of(dump, previous))
+            running[name].append(run)
+            if run.host:
+                host = run.host.first
                 who = "the inliner" if _is_inliner(host) else host.header.name
-                own.caveat, own.host.caveat = _NESTED.format(who), _HOST
+                run.caveat = _NESTED.format(who)
+                run.host.caveat = _HOST
         else:
-            own = running[name].pop() if running[name] else Pass()
-            own.after, own.caveat = dump, ""
-            if own.before is None and name == _IREE_ADAPTOR:
-                own.caveat = _ONLY_ADAPTS
-            if own.before is None and _is_inliner(dump):
+            run = running[name].pop() if running[name] else Pass()
+            run.after = dump
+            run.caveat = ""
+            if run.before is None and name == _IREE_ADAPTOR:
+                run.caveat = _ONLY_ADAPTS
+            if run.before is None and _is_inliner(dump):
                 # Its dump comes after those of its nested passes, and nothing shows where they began.
                 for nested in takewhile(_on_function, reversed(passes)):
-                    passes[nested].caveat, own.caveat = _PERHAPS_NESTED, _INLINER_LAST
-        previous = passes[dump] = own
-    _find_own_edits(dumps, passes)
+                    passes[nested].caveat = _PERHAPS_NESTED
+                    run.caveat = _INLINER_LAST
+        previous = passes[dump] = run
+    _find_direct_edits(dumps, passes)
     return passes
 
 
-def _find_own_edits(dumps: Sequence[Dump], passes: dict[Dump, Pass]) -> None:
-    """A pass's two dumps enclose those of the passes that it runs."""
+def _find_direct_edits(dumps: Sequence[Dump], passes: dict[Dump, Pass]) -> None:
+    """Fill in `resumed_at` for each pass whose two dumps enclose those of other passes."""
     hosts: list[Pass] = []
     for dump in dumps:
-        own = passes[dump]
-        if not (own.before and own.after):
+        run = passes[dump]
+        if not (run.before and run.after):
             continue
-        if dump is own.before:
+        if dump is run.before:
             if hosts:
                 hosts[-1].resumed_at.append(dump)
-            hosts.append(own)
+            hosts.append(run)
         else:
-            hosts.remove(own)
-            if own.resumed_at:
-                own.resumed_at.append(dump)
-                own.caveat = _INCLUDES_NESTED
+            hosts.remove(run)
+            if run.resumed_at:
+                run.resumed_at.append(dump)
+                run.caveat = _INCLUDES_NESTED
 
 
 def ran_inside_lowering(dumps: Sequence[Dump]) -> set[Dump]:
-    """IREE's lowering to LLVM ends by running an adaptor, whose dump is the first to show what it did."""
+    """Find the dumps of the adaptor that ends IREE's lowering to LLVM. They show that lowering's edits."""
     if any(dump.header.when == "before" for dump in dumps):
         return set()
-    found: set[Dump] = set()
+    adaptors: set[Dump] = set()
     # Threads print the dumps of other functions in between.
     latest: dict[str, Dump] = {}
     for dump in dumps:
         names = {*dump.contents.names, *dump.partial_functions}
         if dump.header.name.startswith("iree-convert-to-"):
             previous = (latest[name] for name in names if name in latest)
-            found.update(each for each in previous if each.header.name == _IREE_ADAPTOR)
+            adaptors.update(earlier for earlier in previous if earlier.header.name == _IREE_ADAPTOR)
         latest.update(dict.fromkeys(names, dump))
-    return found
+    return adaptors
 
 
 def _is_inliner(dump: Dump) -> bool:
@@ -115,6 +120,7 @@ def _on_function(dump: Dump) -> bool:
 
 
 def _host_of(dump: Dump, previous: Pass | None) -> Pass | None:
+    """Return the pass that ran this one, where a log of inputs shows that."""
     if previous and not previous.after and _TRITON_HOSTS.get(previous.first.header.name) == dump.header.name:
         return previous
     # An inliner runs one clean-up pass on function after function.
@@ -126,7 +132,7 @@ def _host_of(dump: Dump, previous: Pass | None) -> Pass | None:
 
 
 def crashed_in(dumps: Sequence[Dump]) -> Dump | None:
-    """The dump of the pass at fault, if the log ends in a crash and shows which that is."""
+    """Return the dump of the pass at fault, if the log ends in a crash and shows which that is."""
     contents = dumps[-1].contents
     if not contents.crashed:
         return None

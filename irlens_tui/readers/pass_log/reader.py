@@ -34,11 +34,11 @@ class PassLogReader(Reader):
 
     def scans(self, sources: Sequence[Source]) -> Iterable[Scan]:
         from irlens_tui.readers.numbered_files import numbered_series
+        from irlens_tui.readers.pass_log.folders import joined_log, tree_root, tree_scan
         from irlens_tui.readers.pass_log.scan import PassLogScan
-        from irlens_tui.readers.pass_log.split_log import joined
-        from irlens_tui.readers.pass_log.tree_folder import tree_root, tree_scan
 
-        logs, grown = [], {}
+        logs = []
+        grown = {}
         for source in sources:
             if root := tree_root(source):
                 self._trees[root].append(source)
@@ -49,7 +49,7 @@ class PassLogReader(Reader):
         split: dict[Source, list[Source]] = {}
         for series, files in numbered_series(log for log in logs if not log.live).items():
             parts = [file.source for file in files]
-            if whole := joined(series, parts):
+            if whole := joined_log(series, parts):
                 split[whole] = parts
         taken = {part for parts in split.values() for part in parts}
         logs = [*split, *(log for log in logs if log not in taken)]

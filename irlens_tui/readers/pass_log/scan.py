@@ -36,17 +36,18 @@ def _form(header: Header, marks: tuple[str, ...]) -> DumpForm:
 
 
 @dataclass(slots=True)
-class _Open:
+class _OpenDump:
     """The latest dump, which lasts until the next header."""
 
     header: Header
     start: int
     body: int
     marks: list[str]
-    placed: bool = False
+    is_added: bool = False
+    """It is in its compilation already, though more may be written to it."""
 
 
-class _Unlocated(NamedTuple):
+class _UnlocatedProblem(NamedTuple):
     """A problem whose line has not been counted yet."""
 
     message: str
@@ -58,20 +59,20 @@ class PassLogScan(LogScan):
     layout = "pass log 5"
 
     def __init__(self, source: Source, alone: bool = True) -> None:
-        """Unless it is the only log, its compilations stand under a node for the file."""
+        """Put the compilations under a node for the file, unless it is the only log."""
         super().__init__(source)
         self._key = ("pass log", source.path)
         self._parent = None if alone else self._key
         self.compilations: list[Compilation] = []
         self._current: Compilation | None = None
         self._interrupted: Compilation | None = None
-        """The one that the current one runs inside."""
+        """The compilation that the current one runs inside."""
         self._repeats: Counter[str] = Counter()
-        self._open: _Open | None = None
+        self._open: _OpenDump | None = None
         self._headless = False
         """IR was printed since the last dump ended."""
         self._grown: dict[Compilation, None] = {}
-        self._problems: list[_Unlocated] = []
+        self._problems: list[_UnlocatedProblem] = []
         self._located = 0
         self._size = 0
 
@@ -85,12 +86,12 @@ class PassLogScan(LogScan):
             _, marks = forms[number]
             if headers[number]:
                 self._close(start)
-                self._open = _Open(headers[number], start, body, [])
+                self._open = _OpenDump(headers[number], start, body, [])
             if self._open:
                 self._open.marks += marks
             else:
                 self._headless |= any(mark.startswith(OUTERMOST) for mark in marks)
-        return list(self._news())
+        return list(self._take_new_items())
 
     def reach_end(self, size: int, final: bool) -> Iterable[Item]:
         self._size = size
@@ -98,24 +99,27 @@ class PassLogScan(LogScan):
             self._close(size)
         key = (self._key, "output")
         return [
-            *self._news(),
+            *self._take_new_items(),
             Node(key, self._parent, "output", "artifact", order=1, note=_OUTPUT, text=self._output),
         ]
 
     def _is_whole(self, size: int) -> bool:
-        """So that a job that hangs in a pass shows that pass. Only MLIR's dumps have a certain end."""
+        """Say whether the open dump has ended, so that a hung job shows its pass. Only MLIR marks that."""
         dump = self._open
         if dump is None or dump.header.language != "mlir" or Sign.END not in dump.marks:
             return False
-        return dump.placed or b"\n\n" in self.source.read(max(dump.body, size - (1 << 16)), size)
+        return dump.is_added or b"\n\n" in self.source.read(max(dump.body, size - (1 << 16)), size)
 
     def _close(self, end: int) -> None:
+        """Add the open dump to its compilation, or begin a new compilation with it."""
         if (dump := self._open) is None:
             return
-        printed, current = _form(dump.header, tuple(dump.marks)), self._current
-        form = current.placed(printed) if current else printed
+        current = self._current
+        form = _form(dump.header, tuple(dump.marks))
+        if current:
+            form = current.placed(form)
         header, contents = form
-        if current and dump.placed:
+        if current and dump.is_added:
             current.extend_last(form, end)
         elif header.when == "internal" and not (current and _has_stages(current.last.header)):
             return  # The filter on kernel names lets these through. They count as output.
@@ -123,19 +127,23 @@ class PassLogScan(LogScan):
             if current is None or not (header.when == "internal" or current.goes_on_with(*form)):
                 current = self._current = self._resume(form) or self._begin(name_of(*form), dump.start)
             if self._headless and header.when != "failed":
-                self._problems.append(_Unlocated(_HEADLESS, dump.start))
+                self._problems.append(_UnlocatedProblem(_HEADLESS, dump.start))
             if contents.cut:
-                self._problems.append(_Unlocated(f"this dump is cut off; {_SHARED}", dump.start, damage=True))
+                self._problems.append(
+                    _UnlocatedProblem(f"this dump is cut off; {_SHARED}", dump.start, damage=True)
+                )
             current.add(form, dump.start, dump.body, end)
             if rerun := current.cut_off_rerun():
                 self._grown[current] = None
                 current = self._current = self._begin_rerun(rerun)
-        dump.placed = True
+        dump.is_added = True
         self._grown[current] = None
         self._headless = bool(contents.headless) and not current.failed
 
     def _resume(self, form: DumpForm) -> Compilation | None:
-        outer, self._interrupted = self._interrupted, None
+        """Return the compilation that IREE interrupted to fold constants, if this dump continues it."""
+        outer = self._interrupted
+        self._interrupted = None
         return outer if outer and outer.goes_on_with(*form) else None
 
     def _begin(self, name: str, offset: int) -> Compilation:
@@ -143,7 +151,7 @@ class PassLogScan(LogScan):
             self._interrupted = self._current
         if (last := self._current) and last.stops_early:
             self._problems.append(
-                _Unlocated(f"the compilation of {last.name} stops short here; {_SHARED}", offset)
+                _UnlocatedProblem(f"the compilation of {last.name} stops short here; {_SHARED}", offset)
             )
         self._repeats[name] += 1
         key = (self._key, len(self.compilations))
@@ -156,7 +164,7 @@ class PassLogScan(LogScan):
             compilation.add(DumpForm(dump.header, dump.contents), dump.start, dump.body, dump.end)
         return compilation
 
-    def _news(self) -> Iterator[Item]:
+    def _take_new_items(self) -> Iterator[Item]:
         if self._parent:
             name = self.source.name
             yield Node(self._key, None, name, what="pass log", identity=(("pass log", name), "pass log"))
@@ -166,10 +174,12 @@ class PassLogScan(LogScan):
             yield self.source.problem(
                 message, offset if self._located <= _MAX_LOCATED_PROBLEMS else None, damage
             )
-        self._grown, self._problems = {}, []
+        self._grown = {}
+        self._problems = []
 
     def _output(self) -> Text:
-        pieces, size = [], 0
+        pieces = []
+        size = 0
         for piece in self._between_dumps():
             pieces.append(piece)
             if (size := size + len(piece)) > self.source.options.max_record_bytes:
@@ -177,20 +187,21 @@ class PassLogScan(LogScan):
         return Text("".join(pieces))
 
     def _between_dumps(self) -> Iterator[str]:
-        at = 0
+        """Yield all of the log that is not IR, in order."""
+        offset = 0
         dumps = [dump for compilation in list(self.compilations) for dump in compilation.dumps()]
         for dump in sorted(dumps, key=lambda dump: dump.start):
             checkpoint()
-            if dump.start > at:
-                yield without_chatter(decode(self.source.read(at, dump.start)))
-            if (rest := dump.split()[1]).strip():
-                yield rest if rest.endswith("\n") else f"{rest}\n"
-            at = dump.end
+            if dump.start > offset:
+                yield without_chatter(decode(self.source.read(offset, dump.start)))
+            if (output := dump.split()[1]).strip():
+                yield output if output.endswith("\n") else f"{output}\n"
+            offset = dump.end
         waiting = (
-            self._open.start if self._open and self.source.live and not self._open.placed else self._size
+            self._open.start if self._open and self.source.live and not self._open.is_added else self._size
         )
-        if waiting > at:
-            yield decode(self.source.read(at, waiting))
+        if waiting > offset:
+            yield decode(self.source.read(offset, waiting))
 
 
 def _has_stages(header: Header) -> bool:

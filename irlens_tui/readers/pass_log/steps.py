@@ -9,8 +9,7 @@ from irlens_tui.readers.pass_log import missing_passes
 from irlens_tui.readers.pass_log.dump import Dump, DumpPart, Neighbour, Neighbours, diagnostic
 from irlens_tui.readers.pass_log.header import INVALIDATED, NO_CHANGE, class_name
 from irlens_tui.readers.pass_log.llvm_neighbours import llvm_neighbours
-from irlens_tui.readers.pass_log.mlir_neighbours import mlir_neighbours
-from irlens_tui.readers.pass_log.mlir_places import repeated_keys
+from irlens_tui.readers.pass_log.mlir_neighbours import mlir_neighbours, repeated_keys
 from irlens_tui.readers.pass_log.passes import Pass, crashed_in, passes_of, ran_inside_lowering
 
 _NO_RESULT = "The log has this pass's input but not its result, so what it did is unknown; {} records that."
@@ -40,18 +39,22 @@ _BOILERPLATE = re.compile(r"^Triton(?:Nvidia|AMD)?GPU(?=[A-Z])|(?<=\w)Pass$")
 
 
 def step_nodes(parent: Hashable, dumps: Sequence[Dump], kernel: str = "") -> Iterator[Node]:
-    """A function's name is added to those of its passes, unless it is `kernel`."""
-    mlir, llvm = ([dump for dump in dumps if dump.header.language == name] for name in ("mlir", "llvm"))
+    """Yield the steps of one compilation. A step is named after its function too, unless that is `kernel`."""
+    mlir = [dump for dump in dumps if dump.header.language == "mlir"]
+    llvm = [dump for dump in dumps if dump.header.language == "llvm"]
     yield from _Steps(parent, mlir, kernel).nodes()
     if mlir and llvm:
-        parent, above = (parent, "llvm"), parent
-        yield Node(parent, above, "llvm", label="LLVM passes", order=len(mlir))
+        group = Node((parent, "llvm"), parent, "llvm", label="LLVM passes", order=len(mlir))
+        yield group
+        parent = group.key
     yield from _Steps(parent, llvm, kernel).nodes()
 
 
 class _Steps:
     def __init__(self, parent: Hashable, dumps: Sequence[Dump], kernel: str) -> None:
-        self._parent, self._dumps, self._kernel = parent, dumps, kernel
+        self._parent = parent
+        self._dumps = dumps
+        self._kernel = kernel
         self._numbers = {dump: number for number, dump in enumerate(dumps)}
         chain = [dump for dump in dumps if dump.header.when != "internal"]
         self._passes = passes_of([dump for dump in chain if dump.header.when != "start"])
@@ -59,8 +62,10 @@ class _Steps:
         self._inside_lowering = ran_inside_lowering(chain)
         chain = [dump for dump in chain if dump not in self._inside_lowering]
         earlier = self._neighbours(chain)
-        self._earlier, self._parts = earlier.of, earlier.parts
-        unpaired = any(own.after is None for own in self._passes.values())
+        self._earlier = earlier.of
+        """The IR just before each dump, in that dump's scope."""
+        self._parts = earlier.parts
+        unpaired = any(run.after is None for run in self._passes.values())
         self._later = self._neighbours(chain[::-1]).of if unpaired else {}
         self._crashed = crashed_in(dumps) if dumps else None
         runs = list(dict.fromkeys(self._passes.values()))
@@ -121,24 +126,25 @@ class _Steps:
         return llvm_neighbours(chain)
 
     def nodes(self) -> Iterator[Node]:
-        holder = self._parent
+        latest_pass = self._parent
         for dump in self._dumps:
-            own = self._passes.get(dump)
+            run = self._passes.get(dump)
             if dump.header.when == "internal":
-                yield self._artifact(dump, self._key(dump), holder, dump.header.name, _INTERNAL)
-            elif own is None:
+                yield self._artifact(dump, self._key(dump), latest_pass, dump.header.name, _INTERNAL)
+            elif run is None:
                 yield self._artifact(dump, self._key(dump), self._parent, "input")
-            elif dump is own.first:
-                holder = self._key(dump)
-                yield from self._pass_nodes(own)
+            elif dump is run.first:
+                latest_pass = self._key(dump)
+                yield from self._pass_nodes(run)
         if self._dumps and (last := self._dumps[-1]).contents.crashed and not self._crashed:
             note = f"{_UNNAMED_CRASH} {diagnostic(last.source, last.body, last.end)}".strip()
             crash = self._artifact(last, (self._parent, "crash"), self._parent, "crash", note)
             yield crash._replace(text=last.output, culprit=True, details=None)
 
     def _key(self, dump: Dump) -> Hashable:
-        own = self._passes.get(dump)
-        return self._parent, self._numbers[own.first if own else dump]
+        """Return the key of the node that shows this dump. A pass's two dumps share one."""
+        run = self._passes.get(dump)
+        return self._parent, self._numbers[run.first if run else dump]
 
     def _artifact(self, dump: Dump, key: Hashable, parent: Hashable, name: str, note: str = "") -> Node:
         slug = name + self._suffix(dump.partial_functions, "@")
@@ -146,26 +152,33 @@ class _Steps:
         return Node(key, parent, name, "artifact", slug, slug, order, note=note, text=dump.text)
 
     def _suffix(self, functions: Sequence[str], separator: str) -> str:
-        return separator + ",".join(functions[:2]) if functions and functions != (self._kernel,) else ""
+        if not functions or functions == (self._kernel,):
+            return ""
+        return separator + ",".join(functions[:2])
 
-    def _pass_nodes(self, own: Pass) -> Iterator[Node]:
-        dump, key = own.first, self._key(own.first)
-        header, earlier = dump.header, self._earlier.get(dump)
-        parent = self._key(own.host.first) if own.host else self._parent
+    def _pass_nodes(self, run: Pass) -> Iterator[Node]:
+        """Yield the step of one pass, with the nodes that stand in for its input or show its failure."""
+        dump = run.first
+        key = self._key(dump)
+        header = dump.header
+        earlier = self._earlier.get(dump)
+        parent = self._key(run.host.first) if run.host else self._parent
         base = self._key(earlier.dump) if earlier else None
-        if own.before and (earlier is None or self._has_no_result(earlier.dump)):
+        if run.before and (earlier is None or self._has_no_result(earlier.dump)):
             base = (key, "input")
             yield self._artifact(dump, base, parent, "input")
         elif dump in self._gaps:
             gap = self._gap_node(dump, parent)
             base = gap.key
             yield gap
-        given, result = self._sides(own)
-        why_it_spans = self._why_it_spans(own, given, result)
+        given, result = self._input_and_result(run)
+        why_it_spans = self._why_it_spans(run, given, result)
         spans_passes = bool(why_it_spans) or any(side.lacks_passes for side in (given, result) if side)
-        functions = dump.partial_functions or ((header.target.rpartition(".")[2],) if header.target else ())
+        functions = dump.partial_functions
+        if header.target and not functions:
+            functions = (header.target.rpartition(".")[2],)
         step_input = StepInput(
-            parts=self._base_parts(own), direct_edits=self._own_edits(own), spans_passes=spans_passes
+            parts=self._input_parts(run), direct_edits=self._direct_edits(run), spans_passes=spans_passes
         )
         if given:
             step_input = step_input._replace(base=base, text=given.text)
@@ -177,72 +190,77 @@ class _Steps:
             slug=_slug(dump) + self._suffix(dump.partial_functions, "@"),
             label=_BOILERPLATE.sub("", class_name(header.title)) + self._suffix(functions, " @"),
             order=self._numbers[dump],
-            note=" ".join(filter(None, [*_notes(own, given, result, self._repeated), why_it_spans])),
+            note=" ".join(filter(None, [*_notes(run, given, result, self._repeated), why_it_spans])),
             text=result.text if result else None,
             input=step_input,
             details=dump.details,
             track=dump.track,
         )
-        if own.after and own.after.header.when == "failed":
+        if run.after and run.after.header.when == "failed":
             # What a failed pass leaves is no result: the step shows it, and only an artifact diffs it.
-            note = f"{_FAILED} {self._diagnostic_of(own.after)}".strip()
+            note = f"{_FAILED} {self._diagnostic_of(run.after)}".strip()
             no_input = step_input._replace(base=None, text=None)
             yield step._replace(marks=("failed",), note=note, culprit=True, input=no_input)
             if given:
                 edits = Node((key, "edits"), key, "unfinished edits", "artifact", note=_UNFINISHED)
                 yield edits._replace(text=step.text, input=StepInput(base, given.text))
-        elif own.after is None and dump is self._crashed:
+        elif run.after is None and dump is self._crashed:
             note = f"{_CRASHED} {diagnostic(dump.source, dump.body, self._dumps[-1].end)}".strip()
             yield step._replace(marks=("crashed",), note=note, culprit=True)
         else:
             yield step
 
-    def _sides(self, own: Pass) -> tuple[Neighbour | None, Neighbour | None]:
-        """The pass's input and its result."""
-        if own.after is None:
-            return _printed(own.first), self._later.get(own.first)
-        if own.after in self._inside_lowering:
-            return _printed(own.after), _printed(own.after)
-        if own.after.header.remark == NO_CHANGE:
-            unchanged = self._earlier.get(own.after)
+    def _input_and_result(self, run: Pass) -> tuple[Neighbour | None, Neighbour | None]:
+        """Return the pass's input and its result, each None if the log does not show it."""
+        if run.after is None:
+            return _printed(run.first), self._later.get(run.first)
+        if run.after in self._inside_lowering:
+            return _printed(run.after), _printed(run.after)
+        if run.after.header.remark == NO_CHANGE:
+            unchanged = self._earlier.get(run.after)
             return unchanged, unchanged
-        if own.before and not own.after.has_ir and (following := self._input_after(own.after)):
+        if run.before and not run.after.has_ir and (following := self._input_after(run.after)):
             return self._earlier.get(following), _printed(following)
-        if own.before is None or _widens(own):
-            return self._earlier.get(own.after), _printed(own.after)
-        return _printed(own.before), _printed(own.after)
+        if run.before is None or _result_is_wider(run):
+            return self._earlier.get(run.after), _printed(run.after)
+        return _printed(run.before), _printed(run.after)
 
-    def _base_parts(self, own: Pass) -> tuple[InputPart, ...]:
-        if own.after and (self._own_edits(own) or _widens(own)):
-            return tuple(self._results_before(own.after))
-        if own.first in self._gaps:
+    def _input_parts(self, run: Pass) -> tuple[InputPart, ...]:
+        """List the steps that the pass's input is pieced together from, if there are several."""
+        if run.after and (self._direct_edits(run) or _result_is_wider(run)):
+            return tuple(self._results_before(run.after))
+        if run.first in self._gaps:
             return ()
-        earlier = self._earlier.get(own.first)
-        if own.first in self._parts or (earlier and self._is_input_of_host(earlier.dump)):
-            return tuple(self._results_before(own.first))
+        earlier = self._earlier.get(run.first)
+        if run.first in self._parts or (earlier and self._is_input_of_host(earlier.dump)):
+            return tuple(self._results_before(run.first))
         return ()
 
     def _is_input_of_host(self, dump: Dump) -> bool:
-        own = self._passes.get(dump)
-        return own is not None and dump is own.before and bool(own.resumed_at)
+        run = self._passes.get(dump)
+        return run is not None and dump is run.before and bool(run.resumed_at)
 
     def _results_before(self, dump: Dump) -> Iterator[InputPart]:
-        """The step of a pass that runs others holds what came after those, so it is looked through."""
+        """Yield the steps that printed what precedes a dump, looking through those that ran other passes."""
         earlier = self._earlier.get(dump)
-        for name, part in self._parts.get(dump) or ([DumpPart("", earlier.dump)] if earlier else []):
+        parts = self._parts.get(dump, [])
+        if earlier and not parts:
+            parts = [DumpPart("", earlier.dump)]
+        for name, part in parts:
             if self._is_input_of_host(part):
                 yield from self._results_before(part)
                 yield InputPart("", (self._key(part), "input"))
             else:
                 yield InputPart(name, self._key(part))
 
-    def _own_edits(self, own: Pass) -> tuple[Edit, ...]:
-        if not all(dump in self._earlier for dump in own.resumed_at):
+    def _direct_edits(self, run: Pass) -> tuple[Edit, ...]:
+        """List what a pass that runs others did itself, between those."""
+        if not all(dump in self._earlier for dump in run.resumed_at):
             return ()
-        return tuple(Edit(self._earlier[dump].text, dump.text) for dump in own.resumed_at)
+        return tuple(Edit(self._earlier[dump].text, dump.text) for dump in run.resumed_at)
 
     def _input_after(self, dump: Dump) -> Dump | None:
-        """The next pass's input, if that shows what became of a loop that was deleted."""
+        """Return the next pass's input, if that shows what became of a loop that was deleted."""
         number = self._numbers[dump] + 1
         if dump.header.remark != INVALIDATED or number == len(self._dumps):
             return None
@@ -251,11 +269,11 @@ class _Steps:
         return following if is_whole and following.header.when == "before" else None
 
     def _has_no_result(self, dump: Dump) -> bool:
-        own = self._passes.get(dump)
-        return own is not None and self._sides(own)[1] is None
+        run = self._passes.get(dump)
+        return run is not None and self._input_and_result(run)[1] is None
 
     def _diagnostic_of(self, failed: Dump) -> str:
-        """It comes before the dump, unless the two were written to different streams."""
+        """Find the error message. It precedes the dump, unless the two were written to different streams."""
         number = self._numbers[failed]
         previous = self._dumps[number - 1] if number else None
         start = previous.body if previous and previous.source is failed.source else 0
@@ -264,11 +282,11 @@ class _Steps:
         )
 
 
-def _widens(own: Pass) -> bool:
-    """LLVM can print a loop before the pass that deletes it, and the whole module after."""
-    if own.before is None or own.after is None:
+def _result_is_wider(run: Pass) -> bool:
+    """Say whether LLVM printed a loop before the pass, and the whole module after it."""
+    if run.before is None or run.after is None:
         return False
-    return own.after.contents.unit == "module" and own.before.contents.unit != "module"
+    return run.after.contents.unit == "module" and run.before.contents.unit != "module"
 
 
 def _printed(dump: Dump) -> Neighbour | None:
@@ -279,22 +297,25 @@ def _slug(dump: Dump) -> str:
     name = dump.header.name
     if dump.header.is_notice:
         return f"{class_name(name)}-{INVALIDATED}"  # so that the pass's other runs keep their numbers
-    return name.rpartition(" (")[2][:-1] if name.endswith(")") and " (" in name else class_name(name)
+    if name.endswith(")") and " (" in name:  # `Early CSE (early-cse)`
+        return name.rpartition(" (")[2].removesuffix(")")
+    return class_name(name)
 
 
-def _notes(own: Pass, given: Neighbour | None, result: Neighbour | None, repeated: set[str]) -> Iterator[str]:
-    remark = own.after.header.remark if own.after else ""
-    is_part = own.first.contents.unit != "module"
-    if not (given and result) and is_part and not repeated.isdisjoint(own.first.contents.functions[:1]):
+def _notes(run: Pass, given: Neighbour | None, result: Neighbour | None, repeated: set[str]) -> Iterator[str]:
+    """Yield the sentences that say why a side of the diff is missing, or what else the diff includes."""
+    remark = run.after.header.remark if run.after else ""
+    is_part = run.first.contents.unit != "module"
+    if not (given and result) and is_part and not repeated.isdisjoint(run.first.contents.functions[:1]):
         yield _NAMESAKES
-    elif result is None and own.after:
+    elif result is None and run.after:
         yield _NOT_PRINTED.format(remark) if remark else _UNREADABLE
     elif remark == NO_CHANGE:
         yield _UNCHANGED
     elif result is None:
-        yield _NO_RESULT.format(_PRINT_AFTER[own.first.header.language])
+        yield _NO_RESULT.format(_PRINT_AFTER[run.first.header.language])
     elif given is None:
-        yield _NO_INPUT.format(_PRINT_BEFORE[own.first.header.language])
+        yield _NO_INPUT.format(_PRINT_BEFORE[run.first.header.language])
     else:
         yield from (given.caveat, result.caveat)
-    yield own.caveat
+    yield run.caveat

@@ -1,4 +1,4 @@
-"""The MLIR ops that a pass can run on, recognised by their first line in the custom or the generic form.
+"""Recognises the MLIR ops that a pass can run on by their first line, in the custom or the generic form.
 
 Each has a key. A function's is its name. Any other op's also says which op it is, since IREE gives a
 function, its export and its configuration one name: `gpu.module k{}`, or `module {}` if it has no name.
@@ -38,7 +38,7 @@ class Scope(NamedTuple):
     members: tuple["Scope", ...] = ()
 
     def all_keys(self) -> list[str]:
-        """Its own, and those at any depth below."""
+        """List this op's key, and the keys at any depth below it."""
         return [self.key, *(key for member in self.members for key in member.all_keys())]
 
 
@@ -62,12 +62,14 @@ def name_in(key: str) -> str:
 
 
 def symbol_of(line: str) -> SymbolOp | None:
+    """Read the first line of an op. Return None if no pass can run on such an op."""
     if match := _CUSTOM.match(line):
         op, visibility, name = match.groups()
     elif match := _GENERIC.match(line):
         op, name, visibility = match.groups("")
     elif match := _NAMELESS.match(line):
-        op, name, visibility = match[1], "", ""
+        op = match[1]
+        name = visibility = ""
     else:
         return None
     name = name.strip('"')
