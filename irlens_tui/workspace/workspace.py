@@ -148,7 +148,12 @@ class Workspace(ABC):
 
     def span_start(self, entry: Entry) -> Entry | None:
         """Return the step's base if unrecorded passes since then may have made the step's changes."""
-        return self.blame_pair(entry).old if entry.node.input.spans_passes else None
+        if not entry.node.input.spans_passes:
+            return None
+        # A walk that reads ahead may have released the base by now.
+        for above in entry.lineage()[:-1]:
+            self.tree.children(self.tree.get(above.node.key) or above)
+        return self.blame_pair(entry).old
 
     def blame_pair(self, entry: Entry) -> Pair:
         """The step against the one just before it, so that it holds only what this step itself did."""

@@ -6,7 +6,7 @@ import pytest
 
 from irlens_tui.storage.source import ReadOptions
 from irlens_tui.workspace.run import Run
-from tests.helpers import DATA, cli, read_bytes, records, statuses
+from tests.helpers import DATA, cli, opened, read_bytes, records, statuses
 
 
 def mlir(when, name, *ops, function=None):
@@ -116,6 +116,12 @@ def test_a_pass_that_follows_itself_is_a_sign_of_chosen_passes(saved):
     log = saved(mlir("After", "cse", "x"), mlir("After", "cse", "y"))
     assert blamed(log, "a.y") == [("f/cse~2", "f/cse")]
     assert "somewhere between f/cse and here" in cli("blame", log, "--find", "a.y").out
+
+
+def test_a_span_is_named_after_the_walk_has_moved_on(saved):
+    workspace = opened(saved(mlir("After", "cse", "x"), mlir("After", "cse", "y")))
+    last = list(workspace.tree.steps(release=True))[-1]
+    assert workspace.span_start(last).id == "f/cse"
 
 
 def test_a_change_between_two_printed_passes_is_a_step(saved):

@@ -14,6 +14,8 @@ from irlens_tui.readers.pass_log.dump import Dump, DumpForm
 
 _PASSES_THAT_PROVE = 3
 """A second run is recognised once it has repeated this many different passes, or all of the first run."""
+_OPENING_DUMPS = 1024
+"""A second run begins by repeating one of the first so many dumps. With threads it need not be the first."""
 _SIZE_TOLERANCE = 4096
 """Dumps whose sizes differ by more are not read. A size includes what the program printed after the dump."""
 
@@ -72,6 +74,8 @@ class RerunFinder:
         return None
 
     def _begins(self, original: int, number: int) -> bool:
+        if original >= _OPENING_DUMPS:
+            return False
         size_difference = self._dump_at(original).size - self._dump_at(number).size
         return abs(size_difference) <= _SIZE_TOLERANCE and self._repeats(original, number)
 
