@@ -42,8 +42,7 @@ def differences(runs: TwoRuns, top: Entry | None = None) -> Iterator[Difference]
     """Each as soon as it is seen to differ, then with its result, and last with all the steps between."""
     for subject, group in groupby(runs.tree.steps(top), _subject):
         entries = list(group)
-        own_steps = [entry for entry in entries if entry.parent is subject]
-        results = [entry for entry in entries if entry.node.is_result] or (own_steps or entries)[-1:]
+        results = _results(runs, subject, entries)
         known: dict[Entry, StepChange] = {}
         has_differed = False
         for entry in entries:
@@ -57,6 +56,15 @@ def differences(runs: TwoRuns, top: Entry | None = None) -> Iterator[Difference]
         yield _difference(
             runs, subject, {entry: known[entry] for entry in entries}, results, is_update=has_differed
         )
+
+
+def _results(runs: TwoRuns, subject: Entry, steps: list[Entry]) -> list[Entry]:
+    """Return the steps that are marked as results, or else the last one that is no artifact in its run."""
+    if marked := [step for step in steps if step.node.is_result]:
+        return marked
+    stages = [step for step in steps if runs.run_pair(step).entry.node.kind != "artifact"]
+    direct_stages = [stage for stage in stages if stage.parent is subject]
+    return (direct_stages or stages or steps)[-1:]
 
 
 def _difference(

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from irlens_tui.analysis.run_changes import differences
 from irlens_tui.model.problem import Problem
 from irlens_tui.workspace.run import Run
 from irlens_tui.workspace.two_runs import Side, TwoRuns
@@ -111,3 +112,15 @@ def test_the_wrapper_of_a_vllm_dump_is_compared_and_its_uuids_are_not(tmp_path):
 def test_an_input_that_one_log_only_approximates_is_no_change():
     after, both = (DATA / f"mlir/opt22_unnamed_{name}.log.gz" for name in ("after", "both"))
     assert cli("diff", after, both).code == 0
+
+
+def test_the_graphs_of_a_dump_part_and_end_in_the_order_of_their_stages(tmp_path):
+    for run, op in (("old", "sin"), ("new", "cos")):
+        (tmp_path / run).mkdir()
+        graph = f"class G(nn.Module):\n    def forward(self, x):\n        y = x.{op}()\n        return y\n"
+        for stage in ("AFTER_POST_GRAD", "BEFORE_PRE_GRAD", "tensorify_python_scalars"):
+            (tmp_path / run / f"__compiled_fn_1.{stage}.0.py").write_text(graph)
+    runs = TwoRuns(*(Side(Run([str(tmp_path / run)])) for run in ("old", "new"))).read()
+    *_, difference = differences(runs)
+    assert difference.steps[0].entry.node.name == "BEFORE_PRE_GRAD.0"
+    assert [end.entry.node.name for end in difference.ends] == ["AFTER_POST_GRAD.0"]

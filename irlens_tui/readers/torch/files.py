@@ -35,7 +35,9 @@ def artifact_node(source: Source, parent: Hashable, name: str) -> Node:
         parent,
         name,
         "artifact",
+        order=names.dumped_order(name),
         text=partial(_artifact_text, source),
+        is_result=name.startswith(names.DUMPED_RESULT),
         may_be_code=names.may_be_code(name),
         stem=names.artifact_stem(name),
     )

@@ -112,6 +112,25 @@ OVER_LIMIT = "RecompileLimitExceeded"
 FATAL_LIMIT = "FailOnRecompileLimitHit"
 UNSUPPORTED = "Unsupported"
 
+DUMPED_RESULT = "AFTER_POST_GRAD"
+_DUMPED_STAGES = (
+    "pre_insert_deferred_runtime_asserts",
+    "__compiled_fn_",
+    "Captured_Graph",
+    "before_split",
+    "pre_split_module",
+    "post_split_module",
+    "after_split",
+    "BEFORE_PRE_GRAD",
+    "Joint_graph",
+    "Forward_graph",
+    "Backward_graph",
+    "tensorify_python_scalars",
+    "post_grad.",
+    DUMPED_RESULT,
+    "kernel_",
+)
+"""How the files of depyf's and vLLM's dumps start, in the order of the stages that write them."""
 _CODE_OF_ONE_RUN = ("fx_graph_runnable", "full_code_for_", "__transformed_code_")
 """A script that repeats a graph among the job's environment; Dynamo's bytecode and guards, with addresses."""
 _RUN_NUMBERS = re.compile(r"__compiled_fn_\d+(?:_[0-9a-f]{8}(?:_[0-9a-f]{4}){3}_[0-9a-f]{12})?|[._]\d+$")
@@ -131,6 +150,12 @@ def pair_side(name: str) -> tuple[str, str] | None:
 def may_be_code(artifact: str) -> bool:
     """Say whether an artifact may be a graph or generated code that two runs should agree on."""
     return not (artifact == BULK or is_dynamos(artifact) or artifact.startswith(_CODE_OF_ONE_RUN))
+
+
+def dumped_order(name: str) -> int:
+    """Return the place of a dumped file among the stages of a compile. Any other file comes last."""
+    places = (place for place, start in enumerate(_DUMPED_STAGES) if name.startswith(start))
+    return next(places, len(_DUMPED_STAGES))
 
 
 def artifact_stem(name: str) -> str:
