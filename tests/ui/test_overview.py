@@ -130,5 +130,5 @@ async def test_renaming_one_op_is_not_the_first_thing_to_show():
 
 async def test_between_runs_a_folder_of_reports_is_not_called_unknown():
     trace = DATA / "torch/breaks.log.gz"
-    async with browsing(trace, against=trace, at="6_0/dynamo_output_graph") as ui:
+    async with browsing(trace, against=trace, at="6_3/recompile_reasons") as ui:
         assert re.search(r"▸ artifacts +│", ui.screen)
