@@ -32,7 +32,8 @@ _MIN_KEPT_NAMES = 0.25
 def pair_by_name(old: Document, new: Document) -> "NamePairing | None":
     if len(new.text.content) < MIN_CHARACTERS:
         return None
-    before, after = old.outline, new.outline
+    before = old.outline
+    after = new.outline
     return _pair_outlines(old.dialect, before, after) if before and after else None
 
 
@@ -47,7 +48,8 @@ def _pair_outlines(dialect: Dialect, old: Outline, new: Outline) -> "NamePairing
 def _keeps_names(old: Outline, new: Outline) -> bool:
     kept = 0
     for label in old.units.keys() & new.units.keys():
-        before, after = old.units[label], new.units[label]
+        before = old.units[label]
+        after = new.units[label]
         if before is after:
             kept += len(before.offsets)
         elif shared := sum(map(after.offsets.__contains__, before.offsets)):
@@ -60,7 +62,8 @@ def _keeps_names(old: Outline, new: Outline) -> bool:
 
 class NamePairing:
     def __init__(self, dialect: Dialect, old: Outline, new: Outline) -> None:
-        self._old_outline, self._new_outline = old, new
+        self._old_outline = old
+        self._new_outline = new
         self._left, self._right = extracts(old, new)
         blank = Document(Text("", dialect.name))
         self._extracts = matching = Matching(
@@ -74,21 +77,23 @@ class NamePairing:
 
     @property
     def counts(self) -> Counts:
-        """Of texts that are not equal."""
+        """Count the changes between the two texts, which must not be equal."""
         if self._added or self._removed or self._moved:
             return Counts("changed", len(self._added), len(self._removed), self._moved)
         return Counts("cosmetic", 0, 0, 0)
 
     def _pair_extracts(self) -> None:
         matching = self._extracts
-        old, new = matching.old, matching.new
+        old = matching.old
+        new = matching.new
         numbers = {block.label: unit for unit, block in enumerate(self._right.blocks, 1)}
         namesakes = [
             (unit, numbers[b.label]) for unit, b in enumerate(self._left.blocks, 1) if b.label in numbers
         ]
         matching.pair(0, 0)
         for old_unit, new_unit in namesakes:
-            left, right = old.members[old_unit], new.members[new_unit]
+            left = old.members[old_unit]
+            right = new.members[new_unit]
             matching.pair(left[0], right[0])
             matching.pair(left[-1], right[-1])
             by_name = {new.statements[j].defs[0]: j for j in right[1:-1]}
@@ -103,7 +108,7 @@ class NamePairing:
             pair_statements(matching, old_unit, new_unit)
 
     def _edited_units(self) -> Iterator[tuple[int, OutlineBlock, OutlineBlock]]:
-        """The paired units that are not equal, each with its number in the old extract."""
+        """Yield the paired units that are not equal, each with its number in the old extract."""
         for unit, before in enumerate(self._left.blocks, 1):
             if (partner := self._extracts.old.unit_partner[unit]) != NONE:
                 after = self._right.blocks[partner - 1]
@@ -111,8 +116,9 @@ class NamePairing:
                     yield unit, before, after
 
     def _partners(self, unit: int, before: OutlineBlock, after: OutlineBlock) -> list[int]:
-        """For each line of an edited unit, its partner's offset. The extract knows those that differ."""
-        old, new = self._extracts.old, self._extracts.new
+        """List the partner's offset for each line of an edited unit. The extract knows those that differ."""
+        old = self._extracts.old
+        new = self._extracts.new
         partners = [NONE, *map(after.offsets.get, before.offsets, repeat(NONE)), NONE]
         for i in old.members[unit]:
             partners[old.statements[i].line] = (
@@ -121,7 +127,8 @@ class NamePairing:
         return partners
 
     def _count_moves(self) -> int:
-        old, moved = self._extracts.old, 0
+        old = self._extracts.old
+        moved = 0
         for unit, before, after in self._edited_units():
             partners = self._partners(unit, before, after)
             order = [offset for offset in partners if offset != NONE]
@@ -137,7 +144,7 @@ class NamePairing:
         return self._differs_under_any_names() and not self._reuses_names()
 
     def _differs_under_any_names(self) -> bool:
-        """Renaming keeps each unit's keys, in their order. If those differ, no pairing finds only noise."""
+        """Say whether no renaming could explain the difference, since one keeps each unit's keys in order."""
         if self._old_outline.heading.key != self._new_outline.heading.key:
             return True
         sides = (self._left, self._right)
@@ -145,15 +152,17 @@ class NamePairing:
         return old_size != new_size or _unit_keys(self._left) != _unit_keys(self._right)
 
     def _reuses_names(self) -> bool:
-        """Whether a marked line is there unchanged under another name, while a namesake took its place."""
+        """Say whether a marked line is unchanged under another name, while a namesake took its place."""
         matching = self._extracts
-        old, new = matching.old, matching.new
+        old = matching.old
+        new = matching.new
         added: dict[Hashable, int] = {
             (new.unit_of[j], new.statements[j].key, *new.statements[j].operands): j for j in self._added
         }
         suspects: defaultdict[int, set[str]] = defaultdict(set)
         for i in self._removed:
-            statement, unit = old.statements[i], old.unit_of[i]
+            statement = old.statements[i]
+            unit = old.unit_of[i]
             j = added.get((old.unit_partner[unit], statement.key, *matching.translated(statement.operands)))
             if j is not None and j != old.partner[i]:
                 for a, b in ((i, old.partner[i]), (new.partner[j], j)):
@@ -166,18 +175,22 @@ class NamePairing:
         )
 
     def changed_lines(self) -> Iterator[IndexPair]:
-        """The old and new line, from 0, of each change other than a move. Either may be NONE."""
-        old, new = self._extracts.old, self._extracts.new
-        old_lines, new_lines = self._left.line_numbers(), self._right.line_numbers()
+        """Yield the old and new line, from 0, of each change other than a move. Either may be NONE."""
+        old = self._extracts.old
+        new = self._extracts.new
+        old_lines = self._left.line_numbers()
+        new_lines = self._right.line_numbers()
         for i in self._removed:
             yield old_lines[i], NONE if old.partner[i] == NONE else new_lines[old.partner[i]]
         yield from ((NONE, new_lines[j]) for j in self._added if new.partner[j] == NONE)
 
     def untouched_partner(self, line: int) -> int:
-        """The old line of a new one that was neither changed nor moved; else NONE."""
-        old_start, new_start = self._old_outline.first_lines, self._new_outline.first_lines
+        """Return the old line of a new one that was neither changed nor moved, and else NONE."""
+        old_start = self._old_outline.first_lines
+        new_start = self._new_outline.first_lines
         for label, after in self._new_outline.units.items():
-            before, offset = self._old_outline.units.get(label), line - new_start[after]
+            before = self._old_outline.units.get(label)
+            offset = line - new_start[after]
             if before is None or not 0 < offset < len(after.lines) - 1:
                 continue
             if before.text == after.text:
@@ -191,11 +204,13 @@ class NamePairing:
         return NONE
 
     def matching(self, old: Document, new: Document) -> Matching:
-        """The same pairing, of the whole texts."""
+        """Extend the pairing of the extracts to the whole texts."""
         matching = Matching(old, new)
         matching.aligner = self._extracts.aligner
-        old_start, new_start = self._old_outline.first_lines, self._new_outline.first_lines
-        old_unit, new_unit = matching.old.unit_of, matching.new.unit_of
+        old_start = self._old_outline.first_lines
+        new_start = self._new_outline.first_lines
+        old_unit = matching.old.unit_of
+        new_unit = matching.new.unit_of
         matching.pair_units(0, 0)
         matching.pair(0, 0)
         for label, before in self._old_outline.units.items():
@@ -203,7 +218,8 @@ class NamePairing:
             if after and after.text == before.text:
                 matching.pair_equal_units(old_unit[old_start[before]], new_unit[new_start[after]])
         for unit, before, after in self._edited_units():
-            i, j = old_start[before], new_start[after]
+            i = old_start[before]
+            j = new_start[after]
             matching.pair_units(old_unit[i], new_unit[j])
             for x, y in enumerate(self._partners(unit, before, after)):
                 if y != NONE:
@@ -212,7 +228,7 @@ class NamePairing:
 
 
 def _mostly_kept_users(names: set[str], before: OutlineBlock, after: OutlineBlock) -> bool:
-    """Whether most of the names are used, on both sides, by lines of one name."""
+    """Say whether most of the names are used, on both sides, by lines of one name."""
     old, new = (
         {
             (name, line.defs[0])

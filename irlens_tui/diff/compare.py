@@ -26,10 +26,19 @@ def compare(old: Document, new: Document) -> Diff:
 
 
 def compare_by_structure(old: Document, new: Document) -> Diff:
-    """Takes no name on trust, so it looks at every line."""
+    """Compare without taking any name on trust, which means looking at every line."""
     if new.dialect.is_verbatim:
         return _finish(_line_by_line(old, new))
-    old, new = old.reconciled(new), new.reconciled(old)
+    diff = _compare_statements(old.reconciled(new), new.reconciled(old))
+    if diff.changes and (old_flow := old.dialect.by_data_flow(old.parsed, new.parsed)):
+        # The literal reading wins a tie: where no register was renamed, it is the more direct one.
+        new_flow = new.dialect.by_data_flow(new.parsed, old.parsed) or new.parsed
+        diff = min(diff, _compare_statements(old.read_as(old_flow), new.read_as(new_flow)), key=_marked)
+    return diff
+
+
+def _compare_statements(old: Document, new: Document) -> Diff:
+    """Pair the statements by structure. Where that may mark too much, try other ways and take the best."""
     edits = _edits_in_place(old, new)
     if edits == 0:
         return _finish(_in_place(old, new))
@@ -41,7 +50,32 @@ def compare_by_structure(old: Document, new: Document) -> Diff:
         diff = _finish(_in_place(old, new))
     if _marks_unedited_lines(diff):
         diff = min(diff, _finish(_led_by_equal_lines(old, new)), key=_marked)
+    if _inputs_by_first_use(old) != _inputs_by_first_use(new):
+        matching = Matching(old, new)
+        matching.orders_inputs = False
+        pair_everything(matching)
+        diff = min(diff, _finish(matching), key=_marked_ops)
     return diff
+
+
+def _inputs_by_first_use(document: Document) -> list[int]:
+    """List the positions of a graph's inputs, in the order in which its ops first read them."""
+    if document.dialect.input_op is None:
+        return []
+    inputs = (statement for statement in document.statements if statement.op == document.dialect.input_op)
+    positions = {statement.first_value: position for position, statement in enumerate(inputs)}
+    read = dict.fromkeys(value for statement in document.statements for value in statement.operands)
+    return [positions[value] for value in read if value in positions]
+
+
+def _marked_ops(diff: Diff) -> int:
+    """Count the marked statements, where the inputs that only moved count as one edit together."""
+    moved_inputs = sum(
+        row.change is Change.MOVED and diff.new.statements[row.new].op == diff.new.dialect.input_op
+        for row in diff.changes
+        if row.new != NONE
+    )
+    return _marked(diff) - 2 * max(0, moved_inputs - 1)
 
 
 def _identity(old: Document, new: Document) -> Diff:
@@ -54,12 +88,12 @@ def _identity(old: Document, new: Document) -> Diff:
 
 
 def _marked(diff: Diff) -> int:
-    """How many statements are marked, on both sides together."""
+    """Count the marked statements, on both sides together."""
     return sum((row.old != NONE) + (row.new != NONE) for row in diff.changes)
 
 
 def _marks_unedited_lines(diff: Diff) -> bool:
-    """Whether a line diff might mark clearly less. It marks at least the lines that one side lacks."""
+    """Say whether a line diff might mark clearly less. It marks at least the lines that one side lacks."""
     edited = _marked(diff) - sum(row.change is Change.MOVED for row in diff.changes)
     if not edited:
         return False
@@ -70,7 +104,7 @@ def _marks_unedited_lines(diff: Diff) -> bool:
 
 
 def _led_by_equal_lines(old: Document, new: Document) -> Matching:
-    """Starts from what a line diff keeps, so a function with an unchanged header is its own partner."""
+    """Start from what a line diff keeps, so that a function with an unchanged header is its own partner."""
     matching = Matching(old, new)
     left, right = ([i for i, s in enumerate(side.statements) if s.key is not None] for side in (old, new))
     common = Aligner().common([old.statements[i].text for i in left], [new.statements[j].text for j in right])
@@ -82,7 +116,8 @@ def _led_by_equal_lines(old: Document, new: Document) -> Matching:
 
 
 def _finish(matching: Matching) -> Diff:
-    old, new = matching.old, matching.new
+    old = matching.old
+    new = matching.new
     report_progress("judging the pairs")
     matching.pair_undeclared()
     rows = build_rows(matching)
@@ -98,7 +133,7 @@ def _finish(matching: Matching) -> Diff:
 
 
 def _shape(document: Document) -> list[tuple[int, int]]:
-    """Where the units start and end, counting only statements that are not noise."""
+    """List where the units start and end, counting only statements that are not noise."""
     rank = [0]
     for statement in document.statements:
         rank.append(rank[-1] + (statement.key is not None))
@@ -106,10 +141,10 @@ def _shape(document: Document) -> list[tuple[int, int]]:
 
 
 def _edits_in_place(old: Document, new: Document) -> int | None:
-    """How many statements differ if the nth is paired with the nth; None if that makes no sense.
+    """Count the statements that differ if the nth is paired with the nth. Return None if that is unsound.
 
-    Values are numbered in order, so under this pairing equal operands have equal numbers. A cut text
-    is compared as far as it goes only if nothing differs up to there.
+    Values are numbered in order, so under this pairing equal operands have equal numbers. A cut text is
+    compared as far as it goes only if nothing differs up to there.
     """
     left = [statement for statement in old.statements if statement.key is not None]
     right = [statement for statement in new.statements if statement.key is not None]
@@ -124,7 +159,8 @@ def _edits_in_place(old: Document, new: Document) -> int | None:
                 return None  # Another input in its place is no edit of this one.
         if a.first_value != b.first_value or edits > _MAX_EDITS_IN_PLACE:
             return None
-    old_shape, new_shape = _shape(old), _shape(new)
+    old_shape = _shape(old)
+    new_shape = _shape(new)
     if len(left) != len(right):
         start_alike = all(a[0] == b[0] for a, b in zip(old_shape, new_shape, strict=False))
         return 0 if start_alike and not edits else None
@@ -141,7 +177,7 @@ def _in_place(old: Document, new: Document) -> Matching:
 
 
 def _line_by_line(old: Document, new: Document) -> Matching:
-    """The plain diff. Every pair is in order, so it has no moves and applies as a patch."""
+    """Pair the lines as a plain diff does. Every pair is in order, so the result applies as a patch."""
     matching = Matching(old, new)
     left, right = ([statement.key or "" for statement in side.statements] for side in (old, new))
     common = matching.aligner.common(left, right)

@@ -1,13 +1,18 @@
 """Two texts of any kind in, one verdict out: a diff where there can be one, and the reason where not."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from irlens_tui.dialects import PLAIN
+from irlens_tui.dialects.fx.inputs import dynamo_inputs
+from irlens_tui.dialects.mlir.bytecode import DIGEST
 from irlens_tui.diff.by_name import pair_by_name
-from irlens_tui.diff.caveats import caveats
 from irlens_tui.diff.compare import compare
 from irlens_tui.diff.document import Document
-from irlens_tui.diff.result import Counts, Diff, Status
+from irlens_tui.diff.matching import NONE
+from irlens_tui.diff.origins import without_false_pairs
+from irlens_tui.diff.result import Change, Counts, Diff, Row, Status
 from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.text import LazyText, Text, has_hole
 
@@ -31,9 +36,18 @@ class Comparison(NamedTuple):
 
 
 def compare_texts(old: LazyText | None, new: LazyText | None, raw: bool = False) -> Comparison:
+    comparison = _compare_texts(old, new, raw)
+    if comparison.diff is None or raw:
+        return comparison
+    return comparison._replace(diff=without_false_pairs(comparison.diff))
+
+
+def _compare_texts(old: LazyText | None, new: LazyText | None, raw: bool) -> Comparison:
+    """Compare without reading the source locations, which have no say in the status or the counts."""
     damage: list[str] = []
     gaps: list[str] = []
-    before, after = _load(old, raw, "old", damage, gaps), _load(new, raw, "new", damage, gaps)
+    before = _load(old, raw, "old", damage, gaps)
+    after = _load(new, raw, "new", damage, gaps)
     warnings = tuple(dict.fromkeys(damage + gaps))
     if before is None or after is None or before.damaged or after.damaged:
         return Comparison("unknown", before, after, None, warnings, damaged=bool(damage))
@@ -45,23 +59,24 @@ def compare_texts(old: LazyText | None, new: LazyText | None, raw: bool = False)
         return Comparison(
             "changed" if diff.changes else "unknown", before, after, diff, warnings, damaged=True
         )
-    return Comparison(diff.status, before, after, diff, (*warnings, *caveats(diff)), damaged=bool(damage))
+    return Comparison(diff.status, before, after, diff, (*warnings, *_caveats(diff)), damaged=bool(damage))
 
 
 def count_texts(old: Text, new: Text) -> Counts:
-    """The counts of `compare_texts`. Equal texts are not parsed, nor is what a pass left alone."""
-    before, after = Document(old), Document(new)
+    """Return the counts of `compare_texts`. Equal texts are not parsed, nor is what a pass left alone."""
+    before = Document(old)
+    after = Document(new)
     is_sound = not (old.warnings or new.warnings or before.damaged or after.damaged)
     if is_sound and before.language is after.language:
         if old.content == new.content and old.excerpt == new.excerpt:
             return Counts("same", 0, 0, 0)
         if by_name := pair_by_name(before, after):
             return by_name.counts
-    return compare_texts(lambda: old, lambda: new).counts
+    return _compare_texts(lambda: old, lambda: new, raw=False).counts
 
 
 def _stops_short(old: Document, new: Document) -> bool:
-    """A golden file may be cut, and a new text may be cut like it. Any shorter, and a job died."""
+    """Say whether the new text ends too early. It may be cut like a golden file; any shorter, a job died."""
     if new.parsed.ending != "partial":
         return False
     lines = new.text.content.count("\n")
@@ -69,7 +84,7 @@ def _stops_short(old: Document, new: Document) -> bool:
 
 
 def one_sided(text: LazyText | None, status: Status, raw: bool = False) -> Comparison:
-    """A step that only one of two runs has: all of it is `added` or `removed`."""
+    """Describe a step that only one of two runs has: all of it is `added` or `removed`."""
     damage: list[str] = []
     document = _load(text, raw, "new" if status == "added" else "old", damage, [])
     if document is None:
@@ -94,3 +109,40 @@ def _load(text: LazyText | None, raw: bool, side: str, damage: list[str], gaps: 
     elif document.damaged:
         damage.append(f"the {side} text is incomplete (cut off), so it is not compared")
     return document
+
+
+def _caveats(diff: Diff) -> Iterator[str]:
+    """Yield a warning for each thing that the diff could not see, or had to assume."""
+    old = diff.old
+    new = diff.new
+    if diff.partial:
+        cut = [name for name, side in (("old", old), ("new", new)) if side.parsed.ending == "partial"]
+        which = "both texts are" if len(cut) == 2 else f"the {cut[0]} text is"
+        yield f"{which} cut off, so they are compared only as far as both go"
+    if diff.coarse:
+        yield "the texts differ too much for an exact alignment, so some unchanged lines may be marked"
+    if new.language is PLAIN and diff.changes:
+        yield "this is no known IR, so it is compared line by line, and renumbering counts as a change"
+    left_out = new.language.left_out(old.text.content)
+    yield from (warning for warning in new.language.left_out(new.text.content) if warning in left_out)
+    if diff.changes and all(_differs_only_in_bytecode(diff, row) for row in diff.changes):
+        yield "the only difference is in a kernel's bytecode, which cannot be compared op by op"
+    if new.dialect.name == "fx" and not diff.changes:
+        yield from _renamed_inputs(diff)
+
+
+def _differs_only_in_bytecode(diff: Diff, row: Row) -> bool:
+    if row.change is not Change.ATTRIBUTE or NONE in (row.old, row.new):
+        return False
+    old = diff.old.statements[row.old].key or ""
+    new = diff.new.statements[row.new].key or ""
+    return DIGEST.sub("", old) == DIGEST.sub("", new)
+
+
+def _renamed_inputs(diff: Diff) -> Iterator[str]:
+    """Warn of inputs that are taken as renamed. A graph cannot show that another took their place."""
+    names = zip(
+        dynamo_inputs(diff.old.parsed).values(), dynamo_inputs(diff.new.parsed).values(), strict=False
+    )
+    if renamed := [f"{old} → {new}" for old, new in names if old != new]:
+        yield f"these inputs are taken as renamed, not replaced: {', '.join(renamed)}"

@@ -15,15 +15,19 @@ class Extract:
     """A statement's `line` is its offset in its block."""
 
     def __init__(self, outline: Outline) -> None:
-        self._outline, heading = outline, outline.heading
+        self._outline = outline
+        heading = outline.heading
         self.parsed = Parsed([Statement(0, heading.text, heading.key)])
         self.blocks: list[OutlineBlock] = []
         """One for each of `parsed.units`."""
 
     def add(self, block: OutlineBlock, differing: Iterable[int], stubs: Iterable[int] = ()) -> None:
         checkpoint()
-        statements, owner, lines = self.parsed.statements, self.parsed.owner, block.lines
-        start, stubbed = len(statements), set(stubs)
+        statements = self.parsed.statements
+        owner = self.parsed.owner
+        lines = block.lines
+        start = len(statements)
+        stubbed = set(stubs)
         for offset in sorted(stubbed.union(differing)):
             line = lines[offset]
             if offset in stubbed:
@@ -38,15 +42,17 @@ class Extract:
         self.blocks.append(block)
 
     def line_numbers(self) -> list[int]:
-        """Where each statement is in the whole text."""
-        numbers, statements = [0], self.parsed.statements
+        """List each statement's line in the whole text."""
+        numbers = [0]
+        statements = self.parsed.statements
         for unit, block in zip(self.parsed.units, self.blocks, strict=True):
             first = self._outline.first_lines[block]
             numbers += [first + statement.line for statement in statements[unit.start : unit.end]]
         return numbers
 
     def resolve(self) -> None:
-        statements, units = self.parsed.statements, self.parsed.units
+        statements = self.parsed.statements
+        units = self.parsed.units
         headers = {unit.name: statements[unit.start].first_value for unit in units}
         for unit, block in zip(units, self.blocks, strict=True):
             body = statements[unit.start + 1 : unit.end - 1]
@@ -63,8 +69,10 @@ def extracts(old: Outline, new: Outline) -> tuple[Extract, Extract]:
     unequal = [_unequal_units(old, new), _unequal_units(new, old)]
     chosen: dict[OutlineBlock, tuple[Sequence[int], Sequence[int]]] = {}
     for label in unequal[0].keys() & unequal[1].keys():
-        before, after = old.units[label], new.units[label]
-        removed, added = _lines_only_in(before, after), _lines_only_in(after, before)
+        before = old.units[label]
+        after = new.units[label]
+        removed = _lines_only_in(before, after)
+        added = _lines_only_in(after, before)
         neighbours = _neighbours(before, removed) | _neighbours(after, added)
         for block, differing in ((before, removed), (after, added)):
             frame = (0, len(block.lines) - 1)
@@ -77,7 +85,8 @@ def extracts(old: Outline, new: Outline) -> tuple[Extract, Extract]:
             elif block.callees:
                 used = {name for offset in chosen[block][0] for name in block.lines[offset].uses}
                 callees |= used & block.callees
-    left, right = Extract(old), Extract(new)
+    left = Extract(old)
+    right = Extract(new)
     for extract, outline, units in ((left, old, unequal[0]), (right, new, unequal[1])):
         for label, block in outline.units.items():
             if label in units:
@@ -88,22 +97,22 @@ def extracts(old: Outline, new: Outline) -> tuple[Extract, Extract]:
     return left, right
 
 
-def _unequal_units(own: Outline, other: Outline) -> dict[str, OutlineBlock]:
+def _unequal_units(outline: Outline, other: Outline) -> dict[str, OutlineBlock]:
     others = other.units
     return {
         label: block
-        for label, block in own.units.items()
+        for label, block in outline.units.items()
         if label not in others or others[label].text != block.text
     }
 
 
-def _lines_only_in(own: OutlineBlock, other: OutlineBlock) -> list[int]:
+def _lines_only_in(block: OutlineBlock, other: OutlineBlock) -> list[int]:
     others = {line.text for line in other.lines}
-    return [offset for offset, line in enumerate(own.lines[1:-1], 1) if line.text not in others]
+    return [offset for offset, line in enumerate(block.lines[1:-1], 1) if line.text not in others]
 
 
 def _neighbours(block: OutlineBlock, differing: list[int]) -> set[str]:
-    """The names of the equal lines that a differing one uses, or that stand right above one."""
+    """Name the equal lines that a differing one uses, or that stand right above one."""
     lines = block.lines
     names = {name for offset in differing for name in lines[offset].uses}
     names.update([lines[offset - 1].defs[0] for offset in differing if offset > 1])

@@ -43,8 +43,8 @@ class LinkIndex:
 def _location_keys(document: Document) -> dict[int, list[Hashable]]:
     keys: dict[int, list[Hashable]] = {}
     for line, frames in document.locations.items():
-        own = [frame for frame in frames if not frame.is_library] or frames
-        keys[line] = [(frame.file, frame.line) for frame in reversed(own)]
+        users = [frame for frame in frames if not frame.is_library] or frames
+        keys[line] = [(frame.file, frame.line) for frame in reversed(users)]
     return keys
 
 

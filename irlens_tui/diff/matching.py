@@ -35,14 +35,14 @@ class MatchSide:
         self.untyped = cache(document.dialect.untyped)
 
     def is_cut(self, unit: int) -> bool:
-        """Whether the text ends inside this unit."""
+        """Say whether the text ends inside this unit."""
         parsed = self.document.parsed
         if parsed.ending != "partial" or not 0 < unit == len(parsed.units):
             return False
         return not (self.statements[self.members[unit][-1]].key or "").startswith("}")
 
     def declared_operands(self, statement: Statement) -> Sequence[int]:
-        """Those that lead to a definition."""
+        """List the operands that some statement defines."""
         if not self.undeclared:
             return statement.operands
         return [value for value in statement.operands if value not in self.undeclared]
@@ -54,40 +54,52 @@ class MatchSide:
 
 class Matching:
     def __init__(self, old: Document, new: Document) -> None:
-        self.old, self.new = MatchSide(old), MatchSide(new)
+        self.old = MatchSide(old)
+        self.new = MatchSide(new)
         self.value_partner = [NONE] * len(old.parsed.owner)
         self.aligner = Aligner()
+        self.orders_inputs = True
+        """Whether an input's position helps to tell the ops that read it from their look-alikes."""
         self.suggested: dict[int, int] = {}
         """For old statements, the new ones to pair them with before any other evidence is weighed."""
 
     def pair(self, i: int, j: int) -> None:
-        """Their values are paired too, even if the statement was edited: so its users stay quiet."""
-        self.old.partner[i], self.new.partner[j] = j, i
-        a, b = self.old.statements[i], self.new.statements[j]
+        """Pair two statements and their values. The users of an edited statement are then not marked."""
+        self.old.partner[i] = j
+        self.new.partner[j] = i
+        a = self.old.statements[i]
+        b = self.new.statements[j]
         if len(a.defs) == 1 == len(b.defs):
             self.value_partner[a.first_value] = b.first_value
             return
-        left, right = list(a.values), list(b.values)
+        left = list(a.values)
+        right = list(b.values)
         if len(left) != len(right):  # An argument came or went, so positions have shifted.
             named = dict(zip(b.defs, right, strict=True))
             for name, value in zip(a.defs, left, strict=True):
                 self.value_partner[value] = named.pop(name, NONE)
-            left, right = [value for value in left if self.value_partner[value] == NONE], list(named.values())
+            left = [value for value in left if self.value_partner[value] == NONE]
+            right = list(named.values())
         for old_value, new_value in zip(left, right, strict=False):
             self.value_partner[old_value] = new_value
 
     def pair_equal_units(self, old_unit: int, new_unit: int) -> None:
-        """Two units of the same text with no noise in it, line by line and all at once."""
+        """Pair two units of the same text, with no noise in it, line by line and all at once."""
         self.pair_units(old_unit, new_unit)
-        left, right = self.old.members[old_unit], self.new.members[new_unit]
-        self.old.partner[left[0] : left[-1] + 1], self.new.partner[right[0] : right[-1] + 1] = right, left
-        first, last = self.old.statements[left[0]], self.old.statements[left[-1]]
-        start, count = self.new.statements[right[0]].first_value, last.values.stop - first.first_value
+        left = self.old.members[old_unit]
+        right = self.new.members[new_unit]
+        self.old.partner[left[0] : left[-1] + 1] = right
+        self.new.partner[right[0] : right[-1] + 1] = left
+        first = self.old.statements[left[0]]
+        last = self.old.statements[left[-1]]
+        start = self.new.statements[right[0]].first_value
+        count = last.values.stop - first.first_value
         self.value_partner[first.first_value : last.values.stop] = range(start, start + count)
 
     def pair_undeclared(self) -> None:
-        """No definition pairs these values, so their paired users vote. A tie goes to an equal name."""
-        old, new = self.old, self.new
+        """Pair the values that have no definition by their users' votes. A tie goes to an equal name."""
+        old = self.old
+        new = self.new
         if not old.undeclared or not new.undeclared:
             return
         votes: Counter[tuple[int, int]] = Counter()
@@ -104,19 +116,22 @@ class Matching:
                 taken.add(b)
 
     def pair_namesakes(self) -> None:
-        """Pairs by name the values whose definitions are marked anyway, so that their users stay quiet."""
-        left, right = _loose_values(self.old, self.new), _loose_values(self.new, self.old)
+        """Pair by name the values whose definitions are marked anyway, so that their users are not."""
+        left = _loose_values(self.old, self.new)
+        right = _loose_values(self.new, self.old)
         namesakes = {value: right[name] for name, value in left.items() if name in right}
         taken = set(namesakes.values())
         for value, partner in enumerate(self.value_partner):
             self.value_partner[value] = namesakes.get(value, NONE if partner in taken else partner)
 
     def pair_units(self, old_unit: int, new_unit: int) -> None:
-        self.old.unit_partner[old_unit], self.new.unit_partner[new_unit] = new_unit, old_unit
+        self.old.unit_partner[old_unit] = new_unit
+        self.new.unit_partner[new_unit] = old_unit
 
     def agree_up_to_cut(self, old_unit: int, new_unit: int) -> bool:
-        """Whether one of the units is cut, and reads like the start of the other."""
-        old, new = self.old, self.new
+        """Say whether one of the units is cut, and reads like the start of the other."""
+        old = self.old
+        new = self.new
         return (old.is_cut(old_unit) or new.is_cut(new_unit)) and all(
             reads_alike(old.statements[i], new.statements[j])
             for i, j in zip(old.members[old_unit], new.members[new_unit], strict=False)
@@ -127,14 +142,16 @@ class Matching:
         return [partner[value] for value in values]
 
     def unchanged(self, i: int, j: int) -> bool:
-        a, b = self.old.statements[i], self.new.statements[j]
+        a = self.old.statements[i]
+        b = self.new.statements[j]
         if (
             a.key != b.key
             or (a.detail != b.detail and not reads_alike(a, b))
             or len(a.operands) != len(b.operands)
         ):
             return False
-        partner, at = self.value_partner, 0
+        partner = self.value_partner
+        at = 0
         for value in a.operands:  # Run for every line, so it builds no list.
             if partner[value] != b.operands[at]:
                 return False
@@ -143,7 +160,7 @@ class Matching:
 
 
 def _loose_values(side: MatchSide, other: MatchSide) -> dict[str, int]:
-    """By name, those whose statement has no partner, or one that reads otherwise."""
+    """Find, by name, the values whose statement has no partner, or one that reads otherwise."""
     return {
         name: value
         for statement, partner in zip(side.statements, side.partner, strict=True)

@@ -22,7 +22,8 @@ Label = Callable[[MatchSide, int], Hashable]
 
 
 def pair_statements(matching: Matching, old_unit: int, new_unit: int) -> None:
-    old, new = matching.old.members[old_unit], matching.new.members[new_unit]
+    old = matching.old.members[old_unit]
+    new = matching.new.members[new_unit]
     if not _has_free(matching.old, old) or not _has_free(matching.new, new):
         return
     is_untouched = old_unit and matching.old.partner[old[0]] == NONE
@@ -48,30 +49,42 @@ def _untyped(side: MatchSide, index: int) -> Hashable:
 
 def _named(side: MatchSide, index: int) -> Hashable:
     statement = side.statements[index]
-    return (statement.key, *statement.defs) if statement.defs else (id(side), index)
+    if not statement.defs:
+        return _unique(side, index)
+    return (statement.key, *statement.defs)
 
 
 def _op(side: MatchSide, index: int) -> Hashable:
-    return side.statements[index].op or (id(side), index)
+    return side.statements[index].op or _unique(side, index)
 
 
-class _Graph:
-    """One unit's data flow."""
+def _unique(side: MatchSide, index: int) -> Hashable:
+    """Make a label that no other statement has, so that this one is not paired by it."""
+    return id(side), index
 
-    def __init__(self, side: MatchSide, unit: int) -> None:
-        self.side, self.unit, self.members = side, unit, side.members[unit]
+
+class _UnitFlow:
+    """One unit's data flow as plain indexes, since the graph's `Op` is too slow for these inner loops."""
+
+    def __init__(self, side: MatchSide, unit: int, orders_inputs: bool) -> None:
+        self._orders_inputs = orders_inputs
+        self.side = side
+        self.unit = unit
+        self.members = side.members[unit]
         self.inputs: dict[int, list[int]] = {}
         self.users: defaultdict[int, list[int]] = defaultdict(list)
         self._wide_users: list[int] = []
         self._free = self.members
-        owner, statements, users = side.owner, side.statements, self.users
-        own = set(self.members)
+        owner = side.owner
+        statements = side.statements
+        users = self.users
+        members = set(self.members)
         for index in self.members:
             statement = statements[index]
             operands = side.declared_operands(statement) if side.undeclared else statement.operands
             inputs = self.inputs[index] = []
             for value in operands:
-                if owner[value] in own:
+                if owner[value] in members:
                     inputs.append(owner[value])
             if len(inputs) == 1:
                 users[inputs[0]].append(index)
@@ -87,15 +100,19 @@ class _Graph:
         return self._free
 
     def beside_free(self) -> set[int]:
-        """The statements that a free one uses, and those that may use one."""
+        """Collect the statements that an unpaired one uses, and those that may use one."""
         free = self.free()
-        inputs, users = map(self.inputs.__getitem__, free), filter(None, map(self.users.get, free))
+        inputs = map(self.inputs.__getitem__, free)
+        users = filter(None, map(self.users.get, free))
         return set(chain(self._wide_users, *inputs, *users))
 
     def hashes(self, label: Label, with_callees: bool) -> dict[int, int]:
-        """Each statement hashed with everything that it is computed from."""
-        side, statements, owner, unit_of = self.side, self.side.statements, self.side.owner, self.side.unit_of
-        input_op = side.document.dialect.input_op
+        """Hash each statement together with everything that it is computed from."""
+        side = self.side
+        statements = self.side.statements
+        owner = self.side.owner
+        unit_of = self.side.unit_of
+        input_op = side.document.dialect.input_op if self._orders_inputs else None
         hashes: dict[int, int] = {}
         inputs_seen: Counter[Hashable] = Counter()
         for index in self.members:
@@ -116,27 +133,32 @@ class _Graph:
 
 class _Pairing:
     def __init__(self, matching: Matching, old_unit: int, new_unit: int) -> None:
-        self._matching, self._old, self._new = matching, matching.old, matching.new
-        self._a, self._b = _Graph(self._old, old_unit), _Graph(self._new, new_unit)
+        self._matching = matching
+        self._old = matching.old
+        self._new = matching.new
+        self._old_flow = _UnitFlow(self._old, old_unit, matching.orders_inputs)
+        self._new_flow = _UnitFlow(self._new, new_unit, matching.orders_inputs)
 
     def run(self) -> None:
-        if self._a.unit:
+        if self._old_flow.unit:
             self._pair_frame()
         if self._matching.suggested:
             self._pair_suggested()
         if self._may_pair(_key):
             self._pair_unique(*self._exact_hashes)
             self._spread(_key)
-        if self._a.free() and self._b.free():
+        if self._old_flow.free() and self._new_flow.free():
             self._pair_look_alikes()
             self._pair_edits()
 
     def _pair_look_alikes(self) -> None:
-        """Statements that read the same, or would without their types."""
+        """Pair the statements that read the same, or would without their types."""
         if self._may_pair(_key) and self._keeps_names():
-            self._pair_unique(*({i: hash(_named(g.side, i)) for i in g.members} for g in (self._a, self._b)))
+            old_names = {i: hash(_named(self._old, i)) for i in self._old_flow.members}
+            new_names = {j: hash(_named(self._new, j)) for j in self._new_flow.members}
+            self._pair_unique(old_names, new_names)
         if self._may_pair(_untyped):
-            self._pair_unique(self._a.hashes(_untyped, False), self._b.hashes(_untyped, False))
+            self._pair_unique(self._old_flow.hashes(_untyped, False), self._new_flow.hashes(_untyped, False))
             self._spread(_untyped)
         if self._may_pair(_key) and self._pair_in_gaps(self._exact_hash):
             self._spread(_untyped)
@@ -144,7 +166,7 @@ class _Pairing:
             self._spread(_untyped)
 
     def _pair_edits(self) -> None:
-        """What is left, by its users and its place."""
+        """Pair what is left by its users and its place."""
         # Feeding the same user is surer evidence than reading alike somewhere in the same gap.
         self._spread(_op)
         for label in (_key, _untyped):
@@ -160,58 +182,69 @@ class _Pairing:
 
     @cached_property
     def _exact_hashes(self) -> tuple[dict[int, int], dict[int, int]]:
-        return self._a.hashes(_key, True), self._b.hashes(_key, True)
+        return self._old_flow.hashes(_key, True), self._new_flow.hashes(_key, True)
 
     def _exact_hash(self, side: MatchSide, index: int) -> Hashable:
-        return self._exact_hashes[side is self._new][index]
+        old_hashes, new_hashes = self._exact_hashes
+        if side is self._new:
+            return new_hashes[index]
+        return old_hashes[index]
 
     def _may_pair(self, label: Label) -> bool:
-        """Whether any two free statements share this label. Most stages can be skipped for want of that."""
-        labels = {label(self._old, i) for i in self._a.free()}
-        return bool(labels) and any(label(self._new, j) in labels for j in self._b.free())
+        """Say whether two unpaired statements share this label. If not, a whole stage can be skipped."""
+        labels = {label(self._old, i) for i in self._old_flow.free()}
+        return bool(labels) and any(label(self._new, j) in labels for j in self._new_flow.free())
 
     def _pairs_beside_free(self) -> list[IndexPair]:
-        """The pairs that use, or are used by, a free statement on each side."""
-        left, right, partner = self._a.beside_free(), self._b.beside_free(), self._old.partner
+        """List the pairs that use, or are used by, an unpaired statement on each side."""
+        left = self._old_flow.beside_free()
+        right = self._new_flow.beside_free()
+        partner = self._old.partner
         return [(i, partner[i]) for i in sorted(left) if partner[i] in right]
 
     def _keeps_names(self) -> bool:
-        """Most passes rename nothing, and then a name tells look-alikes apart."""
-        old, new = self._old.statements, self._new.statements
+        """Say whether the pairs so far kept their names, as most passes do. Then a name is evidence."""
+        old = self._old.statements
+        new = self._new.statements
         kept = [old[i].defs == new[j].defs for i, j in self._pairs() if old[i].op and old[i].defs]
         return len(kept) >= _MIN_KEPT_NAMES and all(kept)
 
     def _pair_frame(self) -> None:
-        """The headers, and the closing braces, belong together whatever else happens."""
-        a, b = self._a.members, self._b.members
+        """Pair the headers and the closing braces, which belong together whatever else happens."""
+        a = self._old_flow.members
+        b = self._new_flow.members
         self._matching.pair(a[0], b[0])
         closers = (self._old.statements[a[-1]].key or "", self._new.statements[b[-1]].key or "")
         if len(a) > 1 < len(b) and all(key.startswith("}") for key in closers):
             self._matching.pair(a[-1], b[-1])
 
     def _pair_suggested(self) -> None:
-        free = set(self._b.free())
-        for i in self._a.free():
+        free = set(self._new_flow.free())
+        for i in self._old_flow.free():
             if (j := self._matching.suggested.get(i, NONE)) in free:
                 self._matching.pair(i, j)
 
     def _pairs(self) -> list[IndexPair]:
         partner = self._old.partner
-        return [(i, partner[i]) for i in self._a.members if partner[i] != NONE]
+        return [(i, partner[i]) for i in self._old_flow.members if partner[i] != NONE]
 
     def _pair_unique(self, old_hashes: dict[int, int], new_hashes: dict[int, int]) -> None:
         for x, y in unique_pairs(list(old_hashes.values()), list(new_hashes.values())):
-            i, j = self._a.members[x], self._b.members[y]
+            i = self._old_flow.members[x]
+            j = self._new_flow.members[y]
             if self._old.partner[i] == NONE == self._new.partner[j]:
                 self._matching.pair(i, j)
 
     def _pair_runs(self) -> bool:
-        """Long stretches that read alike. Gaps would miss one that a hoisted statement's pair cuts off."""
-        left, right = self._a.free(), self._b.free()
+        """Pair long stretches that read alike. The gaps would miss one that a hoisted statement cuts off."""
+        left = self._old_flow.free()
+        right = self._new_flow.free()
         if min(len(left), len(right)) < _MIN_RUN:
             return False
-        old, new = self._old, self._new
-        a, b = self._a.members, self._b.members
+        old = self._old
+        new = self._new
+        a = self._old_flow.members
+        b = self._new_flow.members
         labels = (
             [_untyped(old, i) if old.partner[i] == NONE else old.partner[i] for i in a],
             [_untyped(new, j) if new.partner[j] == NONE else j for j in b],
@@ -226,7 +259,7 @@ class _Pairing:
         return paired
 
     def _spread(self, label: Label) -> None:
-        """From each pair to its operands, and to the users that nothing else resembles."""
+        """Go on from each pair to its operands, and to the users that nothing else resembles."""
         work = self._pairs_beside_free() if self._may_pair(label) else []
         for done, (i, j) in enumerate(work):
             if not done & 1023:
@@ -238,25 +271,27 @@ class _Pairing:
                     work.append((a, b))
 
     def _free_operands(self, i: int, j: int) -> list[IndexPair]:
-        left, right = self._a.inputs[i], self._b.inputs[j]
-        found = []
+        left = self._old_flow.inputs[i]
+        right = self._new_flow.inputs[j]
+        free = []
         if len(left) == len(right):
             for at, a in enumerate(left):
                 if self._old.partner[a] == NONE == self._new.partner[right[at]]:
-                    found.append((a, right[at]))
-        return found
+                    free.append((a, right[at]))
+        return free
 
     def _twin_users(self, i: int, j: int, label: Label) -> list[IndexPair]:
-        old_partner, new_partner = self._old.partner, self._new.partner
-        if i not in self._a.users or j not in self._b.users:
+        old_partner = self._old.partner
+        new_partner = self._new.partner
+        if i not in self._old_flow.users or j not in self._new_flow.users:
             return []
-        left = [user for user in self._a.users[i] if old_partner[user] == NONE]
-        right = [user for user in self._b.users[j] if new_partner[user] == NONE] if left else []
+        left = [user for user in self._old_flow.users[i] if old_partner[user] == NONE]
+        right = [user for user in self._new_flow.users[j] if new_partner[user] == NONE] if left else []
         if not right:
             return []
-        old_signs = [(label(self._old, u), *[old_partner[s] for s in self._a.inputs[u]]) for u in left]
+        old_signs = [(label(self._old, u), *[old_partner[s] for s in self._old_flow.inputs[u]]) for u in left]
         new_signs = [
-            (label(self._new, u), *[NONE if new_partner[s] == NONE else s for s in self._b.inputs[u]])
+            (label(self._new, u), *[NONE if new_partner[s] == NONE else s for s in self._new_flow.inputs[u]])
             for u in right
         ]
         if len(left) == 1 == len(right):
@@ -264,15 +299,19 @@ class _Pairing:
         return [(left[x], right[y]) for x, y in unique_pairs(old_signs, new_signs)]
 
     def _gaps(self) -> list[tuple[list[int], list[int]]]:
-        """The free statements between consecutive pairs that are in order, where both sides have some."""
-        left, right = self._a.free(), self._b.free()
+        """List the unpaired statements between consecutive pairs in order, where both sides have some."""
+        left = self._old_flow.free()
+        right = self._new_flow.free()
         if not left or not right:
             return []
         checkpoint()
-        gaps, x, y = [], 0, 0
+        gaps = []
+        x = 0
+        y = 0
         end = (left[-1] + 1, right[-1] + 1)
         for i, j in (*increasing(self._pairs()), end):
-            from_x, from_y = x, y
+            from_x = x
+            from_y = y
             while x < len(left) and left[x] < i:
                 x += 1
             while y < len(right) and right[y] < j:
@@ -293,8 +332,8 @@ class _Pairing:
         return paired
 
     def _pair_replacements(self) -> None:
-        """What a paired user reads in the place of a vanished value is that value, edited."""
-        if not self._a.free() or not self._b.free():
+        """Pair a vanished value with the one that its users read instead."""
+        if not self._old_flow.free() or not self._new_flow.free():
             return
         gaps = self._gaps()
         old_gap = {i: number for number, (left, _) in enumerate(gaps) for i in left}
@@ -302,7 +341,8 @@ class _Pairing:
         work = self._pairs_beside_free()
         for i, j in work:
             for a, b in self._free_operands(i, j):
-                related = _op(self._old, a) == _op(self._new, b) or old_gap.get(a, -1) == new_gap.get(b, -2)
+                in_one_gap = a in old_gap and old_gap[a] == new_gap.get(b)
+                related = in_one_gap or _op(self._old, a) == _op(self._new, b)
                 # A block's label cannot stand in for an op: its name would be given to the op's result.
                 related &= bool(self._old.statements[a].op) == bool(self._new.statements[b].op)
                 if related and self._old.partner[a] == NONE == self._new.partner[b]:

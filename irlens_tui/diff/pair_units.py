@@ -19,9 +19,11 @@ _MAX_SHARERS = 24
 
 
 def pair_everything(matching: Matching, given: Sequence[IndexPair] = ()) -> None:
-    """The `given` units are paired whatever the evidence says."""
-    old, new = matching.old, matching.new
-    old_shallow, new_shallow = _hash_units(old), _hash_units(new)
+    """Pair all units and their statements. The `given` units are paired whatever the evidence says."""
+    old = matching.old
+    new = matching.new
+    old_shallow = _hash_units(old)
+    new_shallow = _hash_units(new)
     pairing = _UnitPairing(matching)
     suggested = Counter((old.unit_of[i], new.unit_of[j]) for i, j in matching.suggested.items())
     pairing.adopt(
@@ -46,9 +48,12 @@ def pair_everything(matching: Matching, given: Sequence[IndexPair] = ()) -> None
 
 
 def _hash_units(side: MatchSide) -> list[int]:
-    """Sets each unit's hash, which covers its callees, and returns the hashes that do not."""
-    statements, owner, unit_of = side.statements, side.owner, side.unit_of
-    shallow, callees = [], []
+    """Set each unit's hash, which covers its callees. Return the hashes that do not cover them."""
+    statements = side.statements
+    owner = side.owner
+    unit_of = side.unit_of
+    shallow = []
+    callees = []
     for unit, members in enumerate(side.members):
         checkpoint()
         base = statements[members[0]].first_value if members else 0
@@ -71,20 +76,21 @@ def _hash_units(side: MatchSide) -> list[int]:
     deep = shallow
     for _ in range(_CALL_DEPTH):
         deep = [
-            hash((own, *[deep[c] for c in called])) if called else own
-            for own, called in zip(shallow, callees, strict=True)
+            hash((body, *[deep[callee] for callee in called])) if called else body
+            for body, called in zip(shallow, callees, strict=True)
         ]
     side.unit_hash = [0, *deep[1:]]
     return shallow
 
 
 def _wrapped_namesakes(old: MatchSide, new: MatchSide) -> list[IndexPair]:
-    """Functions of one name and signature, where one calls a copy of the other.
+    """Find the functions of one name and signature where one calls a copy of the other.
 
-    A pass fused or inlined the whole body. By content, the function would be paired with that callee.
-    A caller that both sides have was only renamed, so it does not count.
+    A pass fused or inlined the whole body. By content, the function would be paired with that callee. A
+    caller that both sides have was only renamed, so it does not count.
     """
-    old_hashes, new_hashes = set(old.unit_hash), set(new.unit_hash)
+    old_hashes = set(old.unit_hash)
+    new_hashes = set(new.unit_hash)
     numbers = {header: unit for unit, header in enumerate(_headers(new)) if header}
     namesakes = [(unit, numbers[header]) for unit, header in enumerate(_headers(old)) if header in numbers]
     return [
@@ -103,7 +109,7 @@ def _callee_hashes(side: MatchSide, unit: int) -> set[int]:
 
 
 def _headers(side: MatchSide) -> list[Hashable]:
-    """Each function's name and signature."""
+    """Label each function by its name and signature."""
     labels: list[Hashable] = [None]
     for unit, members in zip(side.document.parsed.units, side.members[1:], strict=True):
         header = side.statements[unit.start]
@@ -112,7 +118,7 @@ def _headers(side: MatchSide) -> list[Hashable]:
 
 
 def _public_headers(side: MatchSide) -> list[Hashable]:
-    """What callers outside the text know a unit by: a name that cannot be renamed, or being the entry."""
+    """Label each unit by what outside callers know: a name that cannot be renamed, or being the entry."""
     labels: list[Hashable] = [None]
     for unit, members in zip(side.document.parsed.units, side.members[1:], strict=True):
         if unit.is_entry:
@@ -125,21 +131,23 @@ def _public_headers(side: MatchSide) -> list[Hashable]:
 
 
 def _edited_headers(side: MatchSide, other: MatchSide) -> list[Hashable]:
-    """The name and signature of each function that has no equal on the other side."""
+    """Label by name and signature each function that has no equal on the other side."""
     unedited_hashes = set(other.unit_hash)
     units = zip(_headers(side), side.unit_hash, strict=True)
     return [None if unit_hash in unedited_hashes else header for header, unit_hash in units]
 
 
 def _names(side: MatchSide) -> list[Hashable]:
-    """Of functions only: the name of an alias or of metadata is a number, which says nothing."""
+    """Label each function by its name. That of an alias or of metadata is a number, which says nothing."""
     units = zip(side.document.parsed.units, side.members[1:], strict=True)
     return [None, *(unit.name if len(members) > 1 else None for unit, members in units)]
 
 
 class _UnitPairing:
     def __init__(self, matching: Matching) -> None:
-        self._matching, self._old, self._new = matching, matching.old, matching.new
+        self._matching = matching
+        self._old = matching.old
+        self._new = matching.new
 
     def _free(self, old_unit: int, new_unit: int) -> bool:
         return self._old.unit_partner[old_unit] == NONE == self._new.unit_partner[new_unit]
@@ -159,19 +167,23 @@ class _UnitPairing:
                 checkpoint()
                 pair_statements(self._matching, old_unit, new_unit)
                 self._vote(old_unit, votes)
-            old_hash, new_hash = self._old.unit_hash, self._new.unit_hash
+            old_hash = self._old.unit_hash
+            new_hash = self._new.unit_hash
             pairs = sorted(votes, key=lambda pair: (old_hash[pair[0]] != new_hash[pair[1]], -votes[pair]))
 
     def _vote(self, old_unit: int, votes: Counter[IndexPair]) -> None:
-        old, new = self._old, self._new
+        old = self._old
+        new = self._new
         for i in filter(old.callers.__contains__, old.members[old_unit]):
             if old.partner[i] == NONE:
                 continue
-            operands, other = old.declared_operands(old.statements[i]), new.statements[old.partner[i]]
+            operands = old.declared_operands(old.statements[i])
+            other = new.statements[old.partner[i]]
             same_op = other.op == old.statements[i].op
             # Callees and aliases come last, so counting from the end survives an added operand.
             for a, b in zip(reversed(operands), reversed(new.declared_operands(other)), strict=False):
-                callee, other_callee = old.unit_of[old.owner[a]], new.unit_of[new.owner[b]]
+                callee = old.unit_of[old.owner[a]]
+                other_callee = new.unit_of[new.owner[b]]
                 # Another op may call a wrapper around the old callee, rather than that callee.
                 if old.unit_partner[callee] == NONE and (
                     same_op or old.unit_hash[callee] == new.unit_hash[other_callee]
@@ -182,7 +194,7 @@ class _UnitPairing:
         return [unit for unit, partner in enumerate(side.unit_partner) if partner == NONE]
 
     def by_label(self, old_labels: Sequence[Hashable], new_labels: Sequence[Hashable]) -> None:
-        """Equal labels pair in file order; those that nothing refers to first, as they settle the rest."""
+        """Pair equal labels in file order. Units that nothing refers to go first, as they settle the rest."""
         for roots_only in (True, False):
             waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
             for unit in self._candidates(self._new, roots_only):
@@ -194,9 +206,11 @@ class _UnitPairing:
             )
 
     def by_place(self) -> None:
-        """For a cut text. The callers that tell twins apart may be beyond the cut, so their place decides."""
-        old, new = self._old, self._new
-        old_roots, new_roots = set(self._candidates(old, True)), set(self._candidates(new, True))
+        """Pair the units of a cut text by place, since the callers that tell twins apart may be lost."""
+        old = self._old
+        new = self._new
+        old_roots = set(self._candidates(old, True))
+        new_roots = set(self._candidates(new, True))
         twins: list[IndexPair] = []
         gaps = self._gaps()
         for left, right in gaps:
@@ -213,8 +227,9 @@ class _UnitPairing:
         self.adopt(sorted(pair for pair in endings if self._matching.agree_up_to_cut(*pair)))
 
     def _gaps(self) -> list[tuple[list[int], list[int]]]:
-        """The free units after each pair that is in order."""
-        old, new = self._old.unit_partner, self._new.unit_partner
+        """List the unpaired units after each pair that is in order."""
+        old = self._old.unit_partner
+        new = self._new.unit_partner
         in_order = increasing([pair for pair in enumerate(old) if pair[1] != NONE])
         return [
             ([u for u in range(a, next_a) if old[u] == NONE], [u for u in range(b, next_b) if new[u] == NONE])
@@ -235,18 +250,17 @@ class _UnitPairing:
         return [unit for unit in units if unit not in called]
 
     def by_likeness(self, edited_only: bool) -> None:
-        old_units, new_units = (
-            self._candidates(self._old, edited_only),
-            self._candidates(self._new, edited_only),
-        )
+        old_units = self._candidates(self._old, edited_only)
+        new_units = self._candidates(self._new, edited_only)
         if edited_only:
-            old_hashes, new_hashes = set(self._old.unit_hash), set(self._new.unit_hash)
+            old_hashes = set(self._old.unit_hash)
+            new_hashes = set(self._new.unit_hash)
             old_units = [unit for unit in old_units if self._old.unit_hash[unit] not in new_hashes]
             new_units = [unit for unit in new_units if self._new.unit_hash[unit] not in old_hashes]
         self._pair_alike(old_units, new_units)
 
     def _pair_alike(self, old_units: list[int], new_units: list[int], neighbours: bool = False) -> None:
-        """Among `neighbours`, which stand between the same pairs, it is enough that one holds the other."""
+        """Pair units that share statements. For `neighbours`, it is enough that one holds the other."""
         if not old_units or not new_units:
             return
         # Where both texts are cut, the further one ends in a unit that the other does not have.

@@ -20,9 +20,13 @@ CONTEXT = 3
 
 
 def worst(statuses: Sequence[Status]) -> Status:
-    """A container that is in both runs, but gained or lost a step, has changed."""
-    found: Status = max(statuses, key=_BY_SEVERITY.index) if statuses else "unknown"
-    return "changed" if found in DIFFERENT and len(set(statuses)) > 1 else found
+    """Sum up the statuses of a container's steps. One that gained or lost a step has changed."""
+    if not statuses:
+        return "unknown"
+    severest: Status = max(statuses, key=_BY_SEVERITY.index)
+    if severest in DIFFERENT and len(set(statuses)) > 1:
+        return "changed"
+    return severest
 
 
 class Change(Enum):
@@ -76,6 +80,8 @@ class Diff:
     value_partner: Sequence[int]
     """For each old value, the new one."""
     coarse: bool = False
+    translates: bool = False
+    """The new side has the same source lines in other ops, so only those lines tie the two together."""
 
     @property
     def partial(self) -> bool:
@@ -102,7 +108,8 @@ class Diff:
     @cached_property
     def moved_lines(self) -> list[tuple[int, int]]:
         moved = [row.old for row in self.changes if row.change is Change.MOVED and row.old != NONE]
-        removed, added = set(self.removed_lines), set(self.added_lines)
+        removed = set(self.removed_lines)
+        added = set(self.added_lines)
         pairs = {
             (self.old.statements[i].line + 1, self.new.statements[self.old_partner[i]].line + 1)
             for i in moved
@@ -119,10 +126,11 @@ class Diff:
 
     @cached_property
     def cosmetic(self) -> int:
-        """How many lines differ as text, yet are not marked."""
+        """Count the lines that differ as text, yet are not marked."""
         if self.status == "same":
             return 0
-        old, new = self.old.statements, self.new.statements
+        old = self.old.statements
+        new = self.new.statements
         renamed = sum(
             row.change is Change.NONE and old[row.old].text != new[row.new].text for row in self.rows
         )
@@ -131,7 +139,7 @@ class Diff:
 
     @cached_property
     def ops(self) -> dict[str, tuple[int, int]]:
-        """The ops whose count differs, the largest difference first."""
+        """Give the old and new count of each op whose count differs, the largest difference first."""
         compared = [row for row in self.rows if row.change is not Change.UNCOMPARED]
         old = Counter(self.old.statements[row.old].op for row in compared if row.old != NONE)
         new = Counter(self.new.statements[row.new].op for row in compared if row.new != NONE)
@@ -143,23 +151,24 @@ class Diff:
 
     @cached_property
     def shown(self) -> list[Row]:
-        """The rows without the noise."""
+        """List the rows without the noise."""
         return [row for row in self.rows if row.change is not Change.NOISE]
 
     def hunks(self, skip_types: bool = False) -> list[range]:
-        """Runs of `shown` rows that hold changes, with their context."""
+        """List the runs of `shown` rows that hold changes, with their context."""
         quiet = QUIET | {Change.TYPE} if skip_types else QUIET
         hunks: list[range] = []
         for at, row in enumerate(self.shown):
             if row.change not in quiet:
-                start, stop = max(0, at - CONTEXT), min(len(self.shown), at + CONTEXT + 1)
+                start = max(0, at - CONTEXT)
+                stop = min(len(self.shown), at + CONTEXT + 1)
                 if hunks and start <= hunks[-1].stop:
                     start = hunks.pop().start
                 hunks.append(range(start, stop))
         return hunks
 
     def pair_of(self, row: Row) -> tuple[int, int]:
-        """Both statements of a row's pair, even where the other is on another row."""
+        """Return both statements of a row's pair, even where the other is on another row."""
         if row.old == NONE and row.new != NONE:
             return self.new_partner[row.new], row.new
         if row.new == NONE and row.old != NONE:
@@ -167,7 +176,7 @@ class Diff:
         return row.old, row.new
 
     def unit_name(self, rows: Sequence[Row]) -> str:
-        """The function or computation of the first change among these rows that has one."""
+        """Name the function or computation of the first change among these rows that has one."""
         names = (
             self.new.unit_name(row.new) if row.new != NONE else self.old.unit_name(row.old)
             for row in rows

@@ -11,9 +11,11 @@ from irlens_tui.model.cancel import checkpoint
 
 
 def build_rows(matching: Matching) -> list[Row]:
-    """Units come in the new side's order; a removed one stays after its old neighbour."""
-    old, new = matching.old, matching.new
-    old_all, new_all = _statements_by_unit(old), _statements_by_unit(new)
+    """List the rows, with the units in the new side's order. A removed unit stays after its old neighbour."""
+    old = matching.old
+    new = matching.new
+    old_all = _statements_by_unit(old)
+    new_all = _statements_by_unit(new)
     placed: list[tuple[int, Sequence[Row]]] = []
     place_of_old: dict[int, int] = {}
     at = NONE
@@ -55,7 +57,8 @@ def _aligned_rows(matching: Matching, old: Sequence[int], new: Sequence[int]) ->
     partner = matching.old.partner
     x = y = 0
     for i, j in increasing([(i, partner[i]) for i in old if partner[i] != NONE]):
-        from_x, from_y = x, y
+        from_x = x
+        from_y = y
         while old[x] != i:
             x += 1
         while new[y] != j:
@@ -63,7 +66,8 @@ def _aligned_rows(matching: Matching, old: Sequence[int], new: Sequence[int]) ->
         if x > from_x or y > from_y:
             yield from _gap_rows(matching, old[from_x:x], new[from_y:y])
         yield Row(i, j, Change.NONE if matching.unchanged(i, j) else _edit(matching, i, j))
-        x, y = x + 1, y + 1
+        x = x + 1
+        y = y + 1
     yield from _gap_rows(matching, old[x:], new[y:])
 
 
@@ -90,11 +94,14 @@ def _gap_rows(matching: Matching, old: Sequence[int], new: Sequence[int]) -> Ite
 
 
 def _edit(matching: Matching, i: int, j: int) -> Change:
-    old, new = matching.old, matching.new
-    a, b = old.statements[i], new.statements[j]
+    old = matching.old
+    new = matching.new
+    a = old.statements[i]
+    b = new.statements[j]
     if a.op != b.op:
         return Change.OP
-    before, after = matching.translated(old.document.data_operands(a)), new.document.data_operands(b)
+    before = matching.translated(old.document.data_operands(a))
+    after = new.document.data_operands(b)
     if before != after:
         return Change.SWAPPED if Counter(before) == Counter(after) else Change.REWIRED
     if reads_alike(a, b) or old.untyped(a.key or "") == new.untyped(b.key or ""):
@@ -103,14 +110,16 @@ def _edit(matching: Matching, i: int, j: int) -> Change:
 
 
 def _mark_beyond_cut(matching: Matching, rows: list[Row]) -> list[Row]:
-    """What one side has past the end of a cut side is no change, as far as that side has nothing there."""
-    old, new = matching.old, matching.new
+    """Mark as not compared what one side has past the end of a side that is cut."""
+    old = matching.old
+    new = matching.new
     if "partial" not in (old.document.parsed.ending, new.document.parsed.ending):
         return rows
     # A stray pair with something far beyond the cut is out of order, so it does not count as reaching there.
     in_order = increasing([pair for pair in enumerate(old.partner) if pair[1] != NONE])
     last_old, last_new = in_order[-1] if in_order else (NONE, NONE)
-    old_tail, new_tail = _unpaired_tail(old, last_old, new), _unpaired_tail(new, last_new, old)
+    old_tail = _unpaired_tail(old, last_old, new)
+    new_tail = _unpaired_tail(new, last_new, old)
     old_beyond = set(old_tail[len(new_tail) :] if new.document.parsed.ending == "partial" else ())
     new_beyond = set(new_tail[len(old_tail) :] if old.document.parsed.ending == "partial" else ())
     return [
@@ -120,7 +129,7 @@ def _mark_beyond_cut(matching: Matching, rows: list[Row]) -> list[Row]:
 
 
 def _unpaired_tail(side: MatchSide, after: int, other: MatchSide) -> list[int]:
-    """Leaves out the units that the other side has in full."""
+    """List the unpaired statements after a place, apart from the units that the other side has in full."""
     open_ended = [
         not unit or partner == NONE or other.is_cut(partner) or side.is_cut(unit)
         for unit, partner in enumerate(side.unit_partner)

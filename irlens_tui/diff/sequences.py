@@ -26,7 +26,7 @@ class Aligner:
     """Set once the budget forced an alignment that may mark more lines than it had to."""
 
     def common(self, old: Sequence[Hashable], new: Sequence[Hashable]) -> list[IndexPair]:
-        """Positions of a longest common subsequence."""
+        """Find the positions of a longest common subsequence."""
         if len(old) == 1 == len(new):  # Most gaps.
             return [(0, 0)] if old[0] == new[0] else []
         numbers: dict[Hashable, int] = {}
@@ -74,21 +74,26 @@ def _positions(edits: "Opcodes") -> list[IndexPair]:
 
 
 def _windowed(a: list[int], b: list[int]) -> list[IndexPair]:
-    """Aligns a window at a time, and trusts the first half of each."""
+    """Align a window at a time, and trust the first half of each."""
     pairs: list[IndexPair] = []
     i = j = 0
     while i < len(a) and j < len(b):
         checkpoint()
-        found = _exact(a[i : i + _WINDOW], b[j : j + _WINDOW])
-        kept = [(i + x, j + y) for x, y in found if max(x, y) < _WINDOW // 2]
+        aligned = _exact(a[i : i + _WINDOW], b[j : j + _WINDOW])
+        kept = [(i + x, j + y) for x, y in aligned if max(x, y) < _WINDOW // 2]
         pairs += kept
         half = _WINDOW // 2
-        i, j = (kept[-1][0] + 1, kept[-1][1] + 1) if len(kept) > half // 16 else (i + half, j + half)
+        if len(kept) > half // 16:
+            i = kept[-1][0] + 1
+            j = kept[-1][1] + 1
+        else:  # The windows have next to nothing in common.
+            i += half
+            j += half
     return pairs
 
 
 def unedited(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[IndexPair]:
-    """Positions that the fewest edits leave equal. Unlike in `common`, a replaced item keeps its place."""
+    """Find the positions that the fewest edits leave equal. A replaced item keeps its place."""
     from rapidfuzz.distance import Levenshtein
 
     numbers: dict[Hashable, int] = {}
@@ -99,7 +104,7 @@ def unedited(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[IndexPair
 
 
 def similar_pairs(old: list[str], new: list[str]) -> Iterator[IndexPair]:
-    """Lines that read like edits of each other, in order."""
+    """Yield, in order, the lines that read like edits of each other."""
     from rapidfuzz.distance import Indel
 
     start = 0
@@ -116,22 +121,23 @@ def similar_pairs(old: list[str], new: list[str]) -> Iterator[IndexPair]:
 
 
 def unique_pairs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[IndexPair]:
-    """Positions of the items that each side has exactly once, in old order."""
+    """Find the positions of the items that each side has exactly once, in old order."""
     if set(old).isdisjoint(new):
         return []
-    old_counts, new_counts = Counter(old), Counter(new)
+    old_counts = Counter(old)
+    new_counts = Counter(new)
     places = {item: at for at, item in enumerate(new) if new_counts[item] == 1}
     return [(at, places[item]) for at, item in enumerate(old) if item in places and old_counts[item] == 1]
 
 
 def runs(pairs: Sequence[IndexPair]) -> Iterator[Sequence[IndexPair]]:
-    """Splits pairs wherever either side skips a position."""
+    """Split pairs wherever either side skips a position."""
     breaks = [at for at, (i, j) in enumerate(pairs) if not at or pairs[at - 1] != (i - 1, j - 1)]
     return (pairs[start:end] for start, end in pairwise([*breaks, len(pairs)]))
 
 
 def increasing(pairs: Sequence[IndexPair]) -> list[IndexPair]:
-    """The most pairs, of those given in old order, that are in new order too."""
+    """Keep the most pairs, of those given in old order, that are in new order too."""
     news = [new for _, new in pairs]
     if news == sorted(news):
         return list(pairs)
@@ -146,7 +152,8 @@ def increasing(pairs: Sequence[IndexPair]) -> list[IndexPair]:
         else:
             length = bisect_left(tails, new)
             previous.append(ends[length - 1] if length else -1)
-            tails[length], ends[length] = new, index
+            tails[length] = new
+            ends[length] = index
     kept = []
     index = ends[-1] if ends else -1
     while index >= 0:

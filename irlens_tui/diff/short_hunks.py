@@ -19,7 +19,8 @@ def short_hunks(diff: Diff, skip_types: bool = False) -> list[range]:
 
 
 def _split(diff: Diff, hunk: range, quiet: frozenset[Change]) -> Iterator[range]:
-    rows, start = diff.shown, hunk.start
+    rows = diff.shown
+    start = hunk.start
     if sum(map(_height, rows[hunk.start : hunk.stop])) <= MAX_LINES:
         yield hunk
         return
@@ -31,8 +32,10 @@ def _split(diff: Diff, hunk: range, quiet: frozenset[Change]) -> Iterator[range]
 
 
 def _next_cut(diff: Diff, start: int, last_change: int, quiet: frozenset[Change]) -> int | None:
-    """The best place within reach that leaves a change on each side. A function's start is taken at once."""
-    rows, lines, best = diff.shown, 0, (_ANYWHERE, start)
+    """Find the best place within reach that leaves a change on each side. A function's start always wins."""
+    rows = diff.shown
+    lines = 0
+    best = (_ANYWHERE, start)
     has_change = has_op = False
     for at in range(start + 1, last_change + 1):
         before = rows[at - 1]
@@ -66,7 +69,7 @@ def _boundary(diff: Diff, before: Row, row: Row, quiet: frozenset[Change]) -> in
 
 
 def first_real_edit(diff: Diff, among: int) -> Row | None:
-    """Of the first changes: one to an op that computes, else to a constant, else to an op's type."""
+    """Pick among the first changes one to an op that computes, else to a constant, else to a type."""
     by_rank: dict[tuple[bool, bool], Row] = {}
     for row in diff.changes[:among]:
         if op := _edited_op(diff, row):
@@ -75,17 +78,18 @@ def first_real_edit(diff: Diff, among: int) -> Row | None:
 
 
 def _edited_op(diff: Diff, row: Row) -> str:
-    """Empty for an alias, a declaration, and a line that is the same or only moved."""
+    """Name the op that a row edits. Return "" for an alias, a declaration, or a line that is unedited."""
     if row.change in QUIET or row.change is Change.MOVED:
         return ""
     document, index = (diff.new, row.new) if row.new != NONE else (diff.old, row.old)
-    op, unit = document.statements[index].op, document.parsed.unit_at(index)
+    op = document.statements[index].op
+    unit = document.parsed.unit_at(index)
     is_declaration = op in ("placeholder", "parameter") or unit is None or unit.start == index
     return "" if is_declaration else op
 
 
 def evenly_framed(diff: Diff, piece: range) -> range:
-    """With as much context before as after: `patch` takes less on one side to mean an end of the file."""
+    """Give a piece as much context before as after, since `patch` takes less to mean an end of the file."""
     changes = [at for at in piece if diff.shown[at].change not in QUIET]
     context = min(changes[0] - piece.start, piece.stop - 1 - changes[-1])
     return range(changes[0] - context, changes[-1] + 1 + context)

@@ -8,7 +8,7 @@ from irlens_tui.diff.result import Row
 
 
 def level_rows(rows: Sequence[Row]) -> Iterator[tuple[Row | None, Row | None]]:
-    """The row for the left column and for the right. Runs of one-sided rows share their height."""
+    """Yield the row for the left column and for the right. Runs of one-sided rows share their height."""
     left: list[Row] = []
     right: list[Row] = []
     for row in rows:
@@ -19,6 +19,7 @@ def level_rows(rows: Sequence[Row]) -> Iterator[tuple[Row | None, Row | None]]:
         else:
             if left or right:
                 yield from zip_longest(left, right)
-                left, right = [], []
+                left = []
+                right = []
             yield row, row
     yield from zip_longest(left, right)

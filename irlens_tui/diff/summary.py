@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import EDITS, Change, Diff, Row
-from irlens_tui.diff.words import compact
+from irlens_tui.diff.words import compact, edited_numbers
 
 
 def op_counts(diff: Diff) -> list[str]:
@@ -26,7 +26,8 @@ def summarise(diff: Diff) -> list[str]:
 
 def _describe(diff: Diff, row: Row) -> str:
     i, j = diff.pair_of(row)
-    old_op, new_op = diff.old.statements[i].op, diff.new.statements[j].op
+    old_op = diff.old.statements[i].op
+    new_op = diff.new.statements[j].op
     if row.change is Change.OP:
         return f"{old_op or 'a line'} became {new_op or 'another line'}"
     if row.change is Change.TYPE:
@@ -36,7 +37,8 @@ def _describe(diff: Diff, row: Row) -> str:
         return f"{defs[0]}: definition changed"
     if not new_op:
         return "line moved" if row.change is Change.MOVED else "line edited"
-    return f"{new_op}: {row.change.value}"
+    numbers = edited_numbers(diff, i, j) if row.change is Change.ATTRIBUTE else ""
+    return f"{new_op}: {numbers or row.change.value}"
 
 
 def changed_definitions(diff: Diff) -> Iterator[str]:

@@ -17,6 +17,9 @@ ColumnSpan = tuple[int, int]
 MAX_ANALYSED_COLUMNS = 50_000
 """A longer line is shown as written, with one mark from its first difference to its last."""
 
+_NUMBER = re.compile(r"(?<![\w.#])(-?(?:0x[0-9A-Fa-f]+|\d+\.?\d*(?:[eE][+-]?\d+)?|inf|nan))(?![\w.])")
+"""`-1`, `1e-06` or `0xFF800000`, but no part of a word such as `f32`."""
+_MAX_NUMBERS_NAMED = 2
 _LETTERS = re.compile(r"[A-Za-z]+")
 # The `.Tensor(` after `add`.
 _CALLED = re.compile(r"(?:\.\w+)*\(")
@@ -44,7 +47,7 @@ def _clean(document: Document, index: int) -> str:
 
 
 def value_spans(document: Document, index: int, text: str) -> Iterator[tuple[int, int, int]]:
-    """Start, end and value of each name in a shown text."""
+    """Yield the start, end and value of each name in a shown text."""
     statement = document.statements[index]
     if len(text) > MAX_ANALYSED_COLUMNS or not (statement.defs or statement.uses):
         return
@@ -58,19 +61,30 @@ def value_spans(document: Document, index: int, text: str) -> Iterator[tuple[int
             surplus[name] -= 1
             continue
         # A name that is both defined and used here is defined where it first stands.
-        value = defined.pop(name, None) if name in used else defined.get(name)
-        if (value := used.get(name) if value is None else value) is not None:
-            yield start, end, value
+        if name in defined and name in used:
+            yield start, end, defined.pop(name)
+        elif name in defined:
+            yield start, end, defined[name]
+        elif name in used:
+            yield start, end, used[name]
 
 
 def show(diff: Diff, row: Row) -> tuple[Shown | None, Shown | None]:
+    """Return a row's old and new statement as they are shown, with None for a side that it lacks."""
     if row.change not in EDITS:
-        return (
-            None if row.old == NONE else Shown(compact(diff.old, row.old)),
-            None if row.new == NONE else Shown(compact(diff.new, row.new)),
-        )
+        return _unmarked(diff.old, row.old), _unmarked(diff.new, row.new)
     old, new = _show_edit(diff, *diff.pair_of(row))
-    return (None if row.old == NONE else old), (None if row.new == NONE else new)
+    if row.old == NONE:
+        return None, new
+    if row.new == NONE:
+        return old, None
+    return old, new
+
+
+def _unmarked(document: Document, index: int) -> Shown | None:
+    if index == NONE:
+        return None
+    return Shown(compact(document, index))
 
 
 def _show_edit(diff: Diff, i: int, j: int) -> tuple[Shown, Shown]:
@@ -79,11 +93,24 @@ def _show_edit(diff: Diff, i: int, j: int) -> tuple[Shown, Shown]:
         return _mark_middle(a, b)
     for pattern, replacement in diff.new.dialect.boilerplate:
         if _same_boilerplate(pattern.findall(a), pattern.findall(b), diff, i, j):
-            a, b = pattern.sub(replacement, a), pattern.sub(replacement, b)
+            a = pattern.sub(replacement, a)
+            b = pattern.sub(replacement, b)
     if a.strip() != b.strip() and a.replace(" ", "") == b.replace(" ", ""):
         return _mark_middle(a, b)  # Only spaces differ, as in `2*s0` and `2 * s0`.
     old, new = _mark(diff, i, j, a, b)
-    return (old, new) if old.marks or new.marks or (a, b) == whole else _mark(diff, i, j, *whole)
+    if old.marks or new.marks or (a, b) == whole:
+        return old, new
+    return _mark(diff, i, j, *whole)  # The change is in what was left out.
+
+
+def edited_numbers(diff: Diff, old: int, new: int) -> str:
+    """Return `1e-06 → 1e-05` for a pair that differs in nothing but one or two numbers, and else ""."""
+    before = _NUMBER.split(diff.old.statements[old].key or "")
+    after = _NUMBER.split(diff.new.statements[new].key or "")
+    if before[::2] != after[::2]:  # The numbers are at the odd places.
+        return ""
+    edits = [f"{was} → {now}" for was, now in zip(before[1::2], after[1::2], strict=True) if was != now]
+    return ", ".join(edits) if len(edits) <= _MAX_NUMBERS_NAMED else ""
 
 
 def _mark_middle(a: str, b: str) -> tuple[Shown, Shown]:
@@ -93,7 +120,7 @@ def _mark_middle(a: str, b: str) -> tuple[Shown, Shown]:
 
 
 def _same_boilerplate(old: list[str], new: list[str], diff: Diff, i: int, j: int) -> bool:
-    """Between two different ops, how often it occurs is no news."""
+    """Say whether it can be left out of both lines. Between two different ops, its count is no news."""
     other_op = diff.old.statements[i].op != diff.new.statements[j].op
     return old == new or (other_op and len({*old, *new}) == 1)
 
@@ -103,12 +130,14 @@ def _mark(diff: Diff, i: int, j: int, a: str, b: str) -> tuple[Shown, Shown]:
         (start, end, (diff.value_partner[value],)) for start, end, value in value_spans(diff.old, i, a)
     ]
     new_values = [(start, end, (value,)) for start, end, value in value_spans(diff.new, j, b)]
-    (old_spans, old_words), (new_spans, new_words) = _words(a, old_values), _words(b, new_values)
+    (old_spans, old_words) = _words(a, old_values)
+    (new_spans, new_words) = _words(b, new_values)
     common = Aligner().common(old_words, new_words)
     if len(old_words) == len(new_words):
         # `[1, 2]` to `[4, 1]` is two changed numbers, though the longest match would keep the 1.
         in_place = [(at, at) for at, (x, y) in enumerate(zip(old_words, new_words, strict=True)) if x == y]
-        common = in_place if len(old_words) - len(in_place) <= 2 * (len(old_words) - len(common)) else common
+        if len(old_words) - len(in_place) <= 2 * (len(old_words) - len(common)):
+            common = in_place
     old_marks = _unmatched(old_spans, {x for x, _ in common})
     new_marks = _unmatched(new_spans, {y for _, y in common})
     return Shown(a, old_marks), Shown(b, new_marks)
@@ -133,7 +162,9 @@ def _unmatched(spans: list[ColumnSpan], matched: set[int]) -> tuple[ColumnSpan, 
     marks: list[ColumnSpan] = []
     for at, (start, end) in enumerate(spans):
         if at not in matched:
-            marks.append((marks.pop()[0] if marks and at - 1 not in matched else start, end))
+            if marks and at - 1 not in matched:  # It goes on with the mark before.
+                start = marks.pop()[0]
+            marks.append((start, end))
     return tuple(marks)
 
 
@@ -148,8 +179,9 @@ class Respeller:
         self._new_names = {name for statement in diff.new.statements for name in statement.defs}
 
     def _is_named_after_new_op(self, value: int, partner: int) -> bool:
-        """Or the old line would read `rms_norm_quant = quant(x)`."""
-        old, new = self._diff.old, self._diff.new
+        """Say whether the new name would mislead, as in `rms_norm_quant = quant(x)` on the old line."""
+        old = self._diff.old
+        new = self._diff.new
         old_op = old.statements[old.parsed.owner[value]].op
         new_op = new.statements[new.parsed.owner[partner]].op
         if old_op == new_op:
@@ -160,10 +192,13 @@ class Respeller:
         return bool(name & (now - was)) and old.parsed.name_of(value) != new.parsed.name_of(partner)
 
     def respell(self, index: int, shown: Shown) -> Shown:
-        diff, pieces, at = self._diff, [], 0
+        diff = self._diff
+        pieces = []
+        at = 0
         growth: list[ColumnSpan] = []
         for start, end, value in value_spans(diff.old, index, shown.text):
-            written, partner = shown.text[start:end], diff.value_partner[value]
+            written = shown.text[start:end]
+            partner = diff.value_partner[value]
             if partner != NONE and not self._is_named_after_new_op(value, partner):
                 spelled = diff.new.dialect.spell(diff.new.parsed.name_of(partner), written)
             else:

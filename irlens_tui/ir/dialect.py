@@ -110,6 +110,10 @@ class Dialect:
         """Return `parsed` as it is compared with `other`, where noise depends on both. Change neither."""
         return parsed
 
+    def by_data_flow(self, parsed: Parsed, other: Parsed) -> Parsed | None:
+        """Read machine code again with its registers as values. Return None in any other language."""
+        return None
+
     def is_cut(self, last_line: str) -> bool:
         """Say whether a file that ends in this line, with no newline, stops in the middle of it."""
         bare = without_strings(last_line)

@@ -74,6 +74,8 @@ def stat_lines(compared: ComparedPair) -> Iterator[str]:
 
 def rewrite_stat_lines(compared: ComparedPair) -> Iterator[str]:
     rewrites = compared.rewrites()
+    if rewrites and rewrites.found and not rewrites.say_something:
+        rewrites = None
     # A step's base goes without saying, and its id would double the line.
     name = compared.new if compared.is_step else compared.title
     yield f"{name}: {verdict(compared.comparison, rewrites)}"
@@ -91,6 +93,9 @@ def print_rewrites(out: Output, compared: ComparedPair) -> None:
     rewrites = compared.rewrites()
     if rewrites is None or not rewrites.found:
         out.line(f"# {_title(compared)}")
+        return
+    if not rewrites.say_something:
+        print_diff(out, compared)
         return
     head = preamble(rewrites.diff, *compared.file_names, _title(compared, rewrites))
     _print(out, chain(head, rewrite_lines(rewrites, rewrites.found)))

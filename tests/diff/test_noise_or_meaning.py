@@ -427,3 +427,83 @@ def test_mlir_that_is_wrapped_by_hand_is_whole_and_the_same(edits):
 
 def test_a_brace_after_the_last_op_closes_its_function():
     assert status(PRINTED_MLIR, "mlir", "tensor<8xf32>\n}", "tensor<8xf32> }") == "changed"
+
+
+def layers(inputs):
+    body = ["h0 = torch.ops.aten.relu.default(x)"]
+    for layer in range(4):
+        body.append(f"m{layer} = torch.ops.aten.mm.default(h{layer}, w{layer})")
+        body.append(f"h{layer + 1} = torch.ops.aten.relu.default(m{layer})")
+    signature = ", ".join(f'{name}: "f32[4, 4]"' for name in inputs)
+    return f"def forward(self, {signature}):\n" + "".join(f"    {line}\n" for line in [*body, "return (h4,)"])
+
+
+def test_reordered_inputs_are_no_change_to_the_ops_that_read_them():
+    diff = compare(layers(["x", "w0", "w1", "w2", "w3"]), layers(["w3", "w2", "w1", "w0", "x"]), "fx").diff
+    assert diff.status == "changed"
+    assert diff.added_lines == []
+
+
+BACKWARD = """\
+from torch._inductor.async_compile import AsyncCompile
+def kernel(x):
+    return add(x)
+def call(args):
+    add, mul_1, tangents_1 = args
+    buf0 = kernel(add, mul_1, name="add")
+    return (buf0, tangents_1)
+"""
+
+
+@pytest.mark.parametrize(
+    "edits,expected",
+    [
+        (("add, mul_1", "add_1, primals_2"), "cosmetic"),
+        (("(add, mul_1", "(mul_1, add"), "changed"),
+        (("add, mul_1", "sub, mul_1", "add(x)", "sub(x)"), "changed"),
+        (("add, mul_1", "sub, mul_1", '"add"', '"sub"'), "changed"),
+    ],
+)
+def test_a_backward_may_name_its_inputs_otherwise(edits, expected):
+    assert status(BACKWARD, "python", *edits) == expected
+
+
+NUMBERED_TYPES = """\
+%0 = type { i32, %1 }
+%1 = type { i8 }
+define i32 @f(i32 %0, i32 %1) {
+  %3 = alloca %0, align 4
+  %4 = getelementptr inbounds %0, ptr %3, i32 %0
+  %5 = load %1, ptr %4
+  store %1 %5, ptr %3
+  ret i32 %1
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "edits,expected",
+    [
+        (("i32 %0", "i32 %a", "i32 %1", "i32 %b"), "cosmetic"),
+        (("alloca %0", "alloca %1"), "changed"),
+        (("ret i32 %1", "ret i32 %0"), "changed"),
+    ],
+)
+def test_a_numbered_type_is_not_the_value_of_that_number(edits, expected):
+    assert status(NUMBERED_TYPES, "llvm", *edits) == expected
+
+
+NESTED_ALIAS = """\
+#map = affine_map<(d0) -> (d0)>
+#encoding = #my.encoding<maps = [#map], size = 4>
+func.func @f(%x: tensor<4xf32, #encoding>) attributes {order = #map} {
+  return
+}
+"""
+
+
+@pytest.mark.parametrize(
+    "inline,expected", [("affine_map<(d0) -> (d0)>", "cosmetic"), ("affine_map<(d0) -> (d0 + 1)>", "changed")]
+)
+def test_a_nested_alias_may_be_printed_inline(inline, expected):
+    assert status(NESTED_ALIAS, "mlir", "[#map]", f"[{inline}]") == expected

@@ -224,3 +224,39 @@ def test_a_user_that_reads_another_value_than_the_removed_ops_input_is_odd():
     old = model("c$ = f32[4] copy(x$); y$ = f32[4] clamp(c$, x$, w)")
     (rewrite,) = rewrites(old, model(lambda n: f"y$ = f32[4] clamp({'k' if n == 2 else 'x$'}, x$, w)")).found
     assert rewrite.variation.odd == {2: ("operands",)}
+
+
+def test_an_edited_constant_shows_its_values():
+    layer = "c$ = f32[] constant(1e-06); y$ = f32[4] add(x$, c$)"
+    found = rewrites(model(layer), model(layer.replace("1e-06", "1e-05")))
+    assert headings(found) == ["×4 constant: 1e-06 → 1e-05"]
+
+
+def test_lines_that_are_no_ops_are_never_folded():
+    old = (
+        "from torch._inductor.async_compile import A\ndef call(args):\n"
+        + "    buf0 = f()\n    del buf0\n" * 6
+    )
+    found = rewrites(old, old.replace("    del buf0\n", ""), "python")
+    assert not found.repeat
+    assert not found.say_something
+    assert [len(rewrite.sites) for rewrite in found.found] == [1]
+
+
+def located_graph(*ops_by_line):
+    lines = ['def forward(self, v0: "f32[4]"):']
+    for line, ops in [*enumerate(ops_by_line, 10)] * 3:
+        lines.append(f"    # File: m.py:{line} in forward, code: …")
+        for op in ops:
+            made = sum(" = " in text for text in lines)
+            lines.append(f"    v{made + 1} = {op}(v{made})")
+    return "\n".join(lines) + "\n"
+
+
+def test_a_translation_joins_the_ops_of_each_source_line():
+    old = located_graph(["torch.rsqrt", "torch.square"], ["F.silu"])
+    new = located_graph(["rsqrt"], ["neg", "exp", "div"])
+    assert sorted(headings(rewrites(old, new, "fx"))) == [
+        "×3 F.silu → neg + exp + div",
+        "×3 torch.rsqrt + torch.square → rsqrt",
+    ]

@@ -1,4 +1,4 @@
-"""PTX, AMDGCN and SASS. PTX's virtual registers can be renamed; physical ones cannot."""
+"""PTX, AMDGCN and SASS. PTX's virtual registers are names, and `registers.py` follows the physical ones."""
 
 from __future__ import annotations
 
@@ -151,11 +151,42 @@ def _ptx_parts(text: str) -> list[str]:
     return [part.strip() for part in _PTX_STATEMENT.findall(text)]
 
 
-class Amdgcn(_Assembly):
+class _MachineCode(_Assembly):
+    """Assembly after registers were allocated."""
+
+    register: ClassVar[re.Pattern[str]]
+
+    def by_data_flow(self, parsed: Parsed, other: Parsed) -> Parsed:
+        from irlens_tui.dialects.assembly.ops import AssemblyOps
+        from irlens_tui.dialects.assembly.registers import by_data_flow
+        from irlens_tui.ir.graph import Graph
+
+        # Other instructions are scheduled otherwise, so then the stalls follow from a change that is shown.
+        has_same_ops = _ops(parsed) == _ops(other)
+        return by_data_flow(
+            Graph(parsed, self, AssemblyOps, dict), self.register, with_scheduling=has_same_ops
+        )
+
+    def value_spans(self, text: str) -> Iterator[tuple[int, int, str]]:
+        registers = ((*match.span(), match[0]) for match in self.register.finditer(text))
+        return iter(sorted([*super().value_spans(text), *registers]))
+
+    def spell(self, name: str, like: str) -> str:
+        """Keep a register as it is written, since it may be the first of several."""
+        return like if self.register.fullmatch(like) else name
+
+
+def _ops(parsed: Parsed) -> list[str]:
+    return [statement.op for statement in parsed.statements if statement.op]
+
+
+class Amdgcn(_MachineCode):
     name = "amdgcn"
     suffixes = (".amdgcn",)
     signature = r"\s*\.amdgcn_target "
     comment = ";"
+    register = re.compile(r"(?<![\w.$])[vsa](?:\d{1,3}\b|\[\d{1,3}:\d{1,3}\])")
+    """`v4`, or the range `s[0:3]`."""
     last_part = r"\.end_amdgpu_metadata"
     setting_pattern = r"[. ]NAME:\s+(\S+)"
     """`.vgpr_spill_count: 12` in the metadata, or the comment `; Occupancy: 4`."""
@@ -170,9 +201,11 @@ _SASS_HEADING = re.compile(r"Function ?:|Fatbin |member |code for |[\w ]+ = |com
 """`Function : scale` or `arch = sm_90a`"""
 
 
-class Sass(_Assembly):
+class Sass(_MachineCode):
     name = "sass"
     suffixes = (".sass",)
+    register = re.compile(r"(?<![\w.$])(?:U?[RP]|B)\d{1,3}\b")
+    """`R4`, `UR8`, the predicate `P0`, or the barrier `B1`."""
     signature = (
         r"Function:\S"  # Triton
         r"|\s*(?:Fatbin (?:elf|ptx) code:|member \S+:\s*$|code for sm_\d|Function : \S)"  # cuobjdump

@@ -34,6 +34,12 @@ _OP = re.compile(r"(?:(?:must|no)?tail )?([a-z]\w*)")
 """`load`, or `tail call` without its first word."""
 SYMBOL = re.compile(rf"@[\w$.\-]+|@{STRING}")
 _LOCAL_LINKAGE = re.compile(r"(?:private|internal) ")
+_NUMBERED_TYPE = re.compile(
+    rf"{STRING}|(?:\b(?:alloca|load|atomic|volatile|getelementptr|inbounds|nuw|nusw|x|to) \(?"
+    r"|\b(?:sret|byval|byref|elementtype|inalloca|preallocated)\()%(\d+)\b"
+    r"|%(\d+)\b(?=\*| (?!to |unwind |[=\]}])\S)"
+)
+"""A type such as the `%0` of `alloca %0`, `%0* %p` or `store %0 %1`. Values have the same numbers."""
 _PREDECESSOR = re.compile(r", (%[\w$.\-]+) \]")
 _ATTRIBUTES = "; Function Attrs: "
 # A slot index, a debug record such as `DBG_VALUE $edi, $noreg, !"sum"`, a location, a metadata number.
@@ -74,6 +80,8 @@ class Llvm(Dialect):
         builder = Builder(undeclared=("#", "!") if excerpt else ())
         if not excerpt:
             texts = without_debug_metadata(texts)
+        if any(text.startswith("%0 = type ") for text in texts):
+            texts = list(map(_with_types_named, texts))
         previous = ""
         for number, (line, text) in enumerate(zip(lines, texts, strict=True)):
             if not text:
@@ -183,6 +191,15 @@ class LlvmMachine(Dialect):
 
     def clean(self, text: str) -> str:
         return _MACHINE_NOISE.sub("", strip_comment(text, ";"))
+
+
+def _with_types_named(text: str) -> str:
+    """Give each numbered type a name that no value has: `alloca %0` becomes `alloca %.type0`."""
+    if " = type " in text:  # Its definition has no values.
+        return re.sub(r"%(?=\d)", "%.type", text)
+    return _NUMBERED_TYPE.sub(
+        lambda match: match[0].replace("%", "%.type") if match.lastindex else match[0], text
+    )
 
 
 def _entry_label(texts: Sequence[str], header: int) -> str:

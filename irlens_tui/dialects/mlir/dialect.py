@@ -38,6 +38,7 @@ _INDUCTION_LIST = re.compile(r"\((?:%[\w$.\-]+(?:, )?)+\) (?:=|in) \(")
 """`scf.parallel (%i, %j) = (` or `scf.forall (%i) in (`"""
 _NOT_OPS = frozenset(("cond", "reducer", "default", "do", "else"))
 _NESTING = re.compile(rf"{STRING}|[(\[{{]|[)\]}}]| : ")
+_ANGLE = re.compile(r"<(?!=)|(?<!-)>(?!=)")
 _ANGLED = re.compile(r"<[^<>]*>")
 _ARGUMENT_TYPE = re.compile(r"(?<=%: )[!\w.]+(?:<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>)?")
 """The type in `%: tensor<4x!tt.ptr<f32>>`."""
@@ -133,16 +134,26 @@ class Mlir(Dialect):
         return warnings
 
     def reconciled(self, parsed: Parsed, other: Parsed) -> Parsed:
-        """Replace each alias by its definition, if the other text was printed without aliases."""
+        """Replace an alias by its definition, if either text has that definition written out in place."""
         definitions = _aliases(parsed)
-        if not definitions or _aliases(other):
+        if not definitions:
             return parsed
-        written = "\n".join(statement.text for statement in other.statements)
         expanded = {name: _expand(text, definitions) for name, text in definitions.items()}
-        if not any(text[max(0, text.find("<")) :] in written for text in expanded.values()):
+        if _aliases(other):
+            in_place = _written_in_place(parsed, expanded.values()) | _written_in_place(
+                other, expanded.values()
+            )
+            chosen = {name: definitions[name] for name, text in expanded.items() if text in in_place}
+        else:  # It was printed without aliases, and may leave out the `#hal.target` of `#hal.target<…>` too.
+            written = "\n".join(statement.text for statement in other.statements)
+            has_any = any(text[max(0, text.find("<")) :] in written for text in expanded.values())
+            chosen = definitions if has_any else {}
+        if not chosen:
             return parsed
         texts = [statement.text for statement in parsed.statements]
-        inlined = self.parse(["" if ALIAS.match(text) else _expand(text, expanded) for text in texts])
+        inlined = self.parse(
+            ["" if text.partition(" ")[0] in chosen else _expand(text, chosen) for text in texts]
+        )
         for statement, original in zip(inlined.statements, parsed.statements, strict=True):
             statement.line = original.line
             statement.span = original.span
@@ -301,6 +312,33 @@ def _aliases(parsed: Parsed) -> dict[str, str]:
     """Return the definition of each alias, by its name."""
     headers = (parsed.statements[unit.start].text for unit in parsed.units)
     return {alias[1]: text[alias.end() :].strip() for text in headers if (alias := ALIAS.match(text))}
+
+
+def _written_in_place(parsed: Parsed, definitions: Iterable[str]) -> set[str]:
+    """Find the attributes and types of these definitions' kinds that a text has in place of an alias.
+
+    Each comes with the text's own aliases expanded, so it can be compared with a definition of another text.
+    """
+    kinds = {definition.partition("<")[0] + "<" for definition in definitions if "<" in definition}
+    aliases = _aliases(parsed)
+    texts = (statement.text for statement in parsed.statements)
+    content = "\n".join(texts)
+    in_place = set()
+    for kind in kinds:
+        for mention in re.finditer(f"{re.escape(kind)}(?=(.*))", content):
+            line_start = content.rfind("\n", 0, mention.start()) + 1
+            if not ALIAS.fullmatch(content, line_start, mention.start()):
+                in_place.add(kind + _up_to_closing_angle(mention[1]))
+    return {_expand(text, aliases) for text in in_place}
+
+
+def _up_to_closing_angle(text: str) -> str:
+    depth = 1
+    for bracket in _ANGLE.finditer(text):
+        depth += 1 if bracket[0] == "<" else -1
+        if not depth:
+            return text[: bracket.end()]
+    return text
 
 
 def _expand(text: str, definitions: Mapping[str, str]) -> str:

@@ -21,6 +21,11 @@ _BY_INDUCTOR = re.compile(
 )
 """`@triton_heuristics.pointwise(`, or an import or include of Inductor's."""
 _INDUCTOR_FUNCTION = re.compile(r'\W{0,5}(?:def |extern "C")')
+_WRAPPER_FUNCTION = re.compile(r"\s*def (?:call|partition_\d+|get_args|benchmark_compiled_module)\(")
+_UNPACKED_INPUTS = re.compile(r"\s+(\w+(?:, \w+)*),? = args$")
+"""`primals_1, view, mul_1 = args`. A backward names its inputs after the forward's nodes."""
+_WORD = r"""'[^']*'|"[^"]*"|(?<![\w.])({})(?![\w(]|=(?!=))"""
+"""Takes a name that is in no string, and is neither called nor a keyword."""
 _NVFUSER_KERNEL = re.compile(r"__global__ void .{0,200}\bnvfuser_\w+\(")
 _MAX_DEPTH = 200
 """A name is looked up in every open block, so a damaged text must not open them without end."""
@@ -39,6 +44,8 @@ def _bind(statements: Sequence[Statement], names: re.Pattern[str], function: re.
     """Define each local where its block first names it. Assigning to it again counts as a use."""
     builder = Builder()
     order = SymbolOrder()
+    with_inputs = _with_inputs(names, statements)
+    in_scope = names
     for statement in statements:
         if statement.key is None:
             builder.noise(statement.line, statement.text)
@@ -47,13 +54,23 @@ def _bind(statements: Sequence[Statement], names: re.Pattern[str], function: re.
             while builder.depth:
                 builder.close_scope()
             builder.open_scope()
+            in_scope = with_inputs if _WRAPPER_FUNCTION.match(statement.key) else names
         code = statement.key
         if builder.depth:
-            _blank(statement, order.sort(code), names, builder)
+            _blank(statement, order.sort(code), in_scope, builder)
         builder.add(statement)
         if builder.depth:
             _follow_braces(code, builder)
     return builder.finish()
+
+
+def _with_inputs(generated: re.Pattern[str], statements: Sequence[Statement]) -> re.Pattern[str]:
+    """Widen the pattern of generated names by the wrapper's other inputs, which it finds in group 2."""
+    unpackings = filter(None, (_UNPACKED_INPUTS.match(statement.key or "") for statement in statements))
+    others = [name for match in unpackings for name in match[1].split(", ") if not generated.fullmatch(name)]
+    if not others:
+        return generated
+    return re.compile(f"{generated.pattern}|{_WORD.format('|'.join(others))}")
 
 
 def _follow_braces(code: str, builder: Builder) -> None:
@@ -70,8 +87,10 @@ def _blank(statement: Statement, code: str, names: re.Pattern[str], builder: Bui
     uses: list[str] = []
 
     def blank(match: re.Match[str]) -> str:
-        name = match[1]
-        stem = re.sub(r"\d", "", name)
+        name = match[match.lastindex or 0]
+        if not match.lastindex:
+            return name
+        stem = "input" if match.lastindex > 1 or name.startswith("primals_") else re.sub(r"\d", "", name)
         if name in defs or builder.sees(name):
             uses.append(name)
             return f"{stem}#"

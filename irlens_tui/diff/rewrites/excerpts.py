@@ -27,10 +27,11 @@ class Folded(NamedTuple):
 
 
 def folded(rewrite: Rewrite) -> Folded:
-    """The example, then each odd one out."""
+    """Choose the example, then each odd one out."""
     variation = rewrite.variation
     captions = {variation.example: ""} | {site: oddity(aspects) for site, aspects in variation.odd.items()}
-    excerpts, users = [], 0
+    excerpts = []
+    users = 0
     for site, caption in captions.items():
         rows, left_out = _with_few_users(rewrite.sites[site])
         excerpts.append(SiteExcerpt(site, caption, rows))
@@ -40,7 +41,7 @@ def folded(rewrite: Rewrite) -> Folded:
 
 
 def _with_few_users(site: Site) -> tuple[list[Row], int]:
-    """Also returns how many users it left out."""
+    """Return a site's rows with only its first users, and how many users are left out."""
     old = set(site.old)
     # A user that also moved has a row on each side, which must not be parted, so it is always shown.
     users = [row for row in site.rows if NONE not in (row.old, row.new) and row.old not in old]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
+from irlens_tui.diff.origins import origin_of
 from irlens_tui.diff.result import Change, Diff, Row
 from irlens_tui.diff.rewrites.sites import Site, find_sites
 from irlens_tui.diff.rewrites.variation import Variation, Variations
@@ -22,6 +23,8 @@ class Rewrite(NamedTuple):
     added_ops: list[str]
     """Of one site, in its order. An op that was edited is in both, and a rewired user in neither."""
     variation: Variation
+    is_plain_text: bool = False
+    """It gathers the changed lines that are no ops, in one site. A heading could say nothing of them."""
 
     @property
     def example(self) -> Site:
@@ -39,8 +42,13 @@ class Rewrites(NamedTuple):
         return sum(len(rewrite.sites) for rewrite in self.found)
 
     @property
+    def say_something(self) -> bool:
+        """Say whether any heading tells more than that lines changed."""
+        return any(not rewrite.is_plain_text for rewrite in self.found)
+
+    @property
     def repeat(self) -> bool:
-        """Whether they tell the change better than the full diff does."""
+        """Say whether the rewrites tell the change better than the full diff does."""
         # Without values, equal ops do not make an equal edit; and a text that came or went is no edit.
         if not (self.diff.old.parsed.owner and self.diff.new.parsed.owner):
             return False
@@ -51,26 +59,48 @@ class Rewrites(NamedTuple):
 def find_rewrites(diff: Diff) -> Rewrites:
     groups: dict[Hashable, tuple[list[Site], list[Wiring]]] = {}
     wiring_of = Wirings(diff).of
+    plain_lines = Site([], [], [])
     for site in find_sites(diff):
         checkpoint()
+        if _is_plain_text(diff, site):
+            plain_lines.rows.extend(site.rows)
+            plain_lines.old.extend(site.old)
+            plain_lines.new.extend(site.new)
+            continue
         wiring = wiring_of(site)
         sites, wirings = groups.setdefault(wiring.signature, ([], []))
         sites.append(site)
         wirings.append(wiring)
     variations = Variations(diff)
-    found = []
+    rewrites = []
     for sites, wirings in groups.values():
         checkpoint()
         variation = variations.among(sites, wirings)
         example = sites[variation.example]
-        found.append(Rewrite(sites, _ops(diff.old, example.old), _ops(diff.new, example.new), variation))
-    found.sort(key=lambda rewrite: (-len(rewrite.sites), edit_in_place(rewrite.example) is Change.TYPE))
-    return Rewrites(diff, found, [row for row in diff.changes if row.change is Change.MOVED])
+        rewrites.append(Rewrite(sites, _ops(diff.old, example.old), _ops(diff.new, example.new), variation))
+    rewrites.sort(key=lambda rewrite: (-len(rewrite.sites), edit_in_place(rewrite.example) is Change.TYPE))
+    if plain_lines.rows:
+        plain_lines.rows.sort(key={row: place for place, row in enumerate(diff.changes)}.__getitem__)
+        rewrites.append(Rewrite([plain_lines], [], [], Variation((), 0, {}), is_plain_text=True))
+    return Rewrites(diff, rewrites, [row for row in diff.changes if row.change is Change.MOVED])
+
+
+def _is_plain_text(diff: Diff, site: Site) -> bool:
+    """Say whether a site has no op, and no alias or header of a function either."""
+    for document, members in ((diff.old, site.old), (diff.new, site.new)):
+        for index in members:
+            if diff.translates and origin_of(document, index) is None:
+                continue  # The inputs of a translation are only named otherwise.
+            unit = document.parsed.unit_at(index)
+            if document.statements[index].op or (unit and unit.start == index):
+                return False
+    return True
 
 
 def site_lines(diff: Diff, site: Site) -> tuple[list[int], list[int]]:
-    """Its share of the diff's `removed_lines` and `added_lines`."""
-    old, new = diff.old.statements, diff.new.statements
+    """Return a site's share of the diff's `removed_lines` and `added_lines`."""
+    old = diff.old.statements
+    new = diff.new.statements
     removed = {line + 1 for row in site.rows if row.old != NONE for line in old[row.old].lines}
     added = {line + 1 for row in site.rows if row.new != NONE for line in new[row.new].lines}
     return sorted(removed), sorted(added)

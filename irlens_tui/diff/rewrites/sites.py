@@ -7,12 +7,15 @@ merge all the layers of a model into one.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, takewhile
+from functools import cached_property, partial
+from itertools import count, groupby, takewhile
 from typing import NamedTuple
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE, reads_alike
+from irlens_tui.diff.origins import Origin, origin_of, share_their_source
 from irlens_tui.diff.result import Change, Diff, Row
+from irlens_tui.diff.sequences import Aligner
 from irlens_tui.ir.parsed import Statement
 from irlens_tui.model.cancel import checkpoint
 
@@ -29,7 +32,7 @@ class Site(NamedTuple):
 
     @property
     def result(self) -> Row:
-        """The row that stands for it: the last that is not a user's."""
+        """Return the row that stands for the site: the last that is not a user's."""
         if self.new:
             last = max(self.new)
             return next(row for row in self.rows if row.new == last)
@@ -42,7 +45,7 @@ class Site(NamedTuple):
 
 
 def find_sites(diff: Diff) -> list[Site]:
-    """Every change but a move is in exactly one. They come in the diff's order."""
+    """Split the changes into sites, in the diff's order. Every change but a move is in exactly one."""
     return _Splitter(diff).sites()
 
 
@@ -59,7 +62,8 @@ class _Side:
 class _Splitter:
     def __init__(self, diff: Diff) -> None:
         self._diff = diff
-        self._old, self._new = old, new = _Side(diff.old), _Side(diff.new)
+        self._old = old = _Side(diff.old)
+        self._new = new = _Side(diff.new)
         self._rows = [row for row in diff.changes if row.change is not Change.MOVED]
         self._pairs: list[tuple[int, int]] = []
         """Each edit's old and new statement."""
@@ -82,6 +86,9 @@ class _Splitter:
         """The edits that only follow others. Each has the edits behind its old and new operands."""
 
     def sites(self) -> list[Site]:
+        if self._diff.translates:
+            self._join_source_lines()
+            return self._collect()
         self._find_users()
         self._join_replacements()
         for side in (self._old, self._new):
@@ -91,7 +98,44 @@ class _Splitter:
         self._join_users()
         for side in (self._old, self._new):
             self._join_lines(side)
-        return self._collect()
+        return [part for site in self._collect() for part in self._parted_by_origin(site)]
+
+    def _join_source_lines(self) -> None:
+        """Join the ops of each visit to a source line. Both sides visit the lines in the program's order."""
+        old_visits = self._join_visits(self._old)
+        new_visits = self._join_visits(self._new)
+        for old, new in Aligner().common(
+            [origin for origin, _ in old_visits], [origin for origin, _ in new_visits]
+        ):
+            self._join(old_visits[old][1], new_visits[new][1])
+
+    def _join_visits(self, side: _Side) -> list[tuple[Origin, int]]:
+        """Join each run of changed statements with one origin. Return that origin with one of its edits."""
+        visits = []
+        for origin, run in groupby(sorted(side.edits), partial(origin_of, side.document)):
+            if origin is not None:
+                first, *others = (side.edits[index] for index in run)
+                for edit in others:
+                    self._join(edit, first)
+                visits.append((origin, first))
+        return visits
+
+    def _parted_by_origin(self, site: Site) -> list[Site]:
+        """Split a site whose removed and added ops share no source line: one did not become the other."""
+        diff = self._diff
+        if not (site.old and site.new) or any(diff.old_partner[index] != NONE for index in site.old):
+            return [site]
+        before = {origin_of(diff.old, index) for index in site.old}
+        after = {origin_of(diff.new, index) for index in site.new}
+        if None in before or None in after or not before.isdisjoint(after) or not self._shares_source:
+            return [site]
+        removed = [row for row in site.rows if row.change is Change.REMOVED]
+        others = [row for row in site.rows if row.change is not Change.REMOVED]
+        return [Site(removed, site.old, []), Site(others, [], site.new)]
+
+    @cached_property
+    def _shares_source(self) -> bool:
+        return share_their_source(self._diff)
 
     def _leader(self, edit: int) -> int:
         leaders = self._leaders
@@ -104,12 +148,15 @@ class _Splitter:
         self._leaders[self._leader(a)] = self._leader(b)
 
     def _find_users(self) -> None:
-        """A user reads as it did, and differs only in operands whose definitions changed."""
-        old, new, partner = self._old, self._new, self._diff.value_partner
+        """Find the statements that read as they did, apart from operands whose definitions changed."""
+        old = self._old
+        new = self._new
+        partner = self._diff.value_partner
         rewired = {}
         for edit, (i, j) in enumerate(self._pairs):
             if i != NONE != j:
-                a, b = old.statements[i], new.statements[j]
+                a = old.statements[i]
+                b = new.statements[j]
                 if reads_alike(a, b) and len(a.operands) == len(b.operands):
                     rewired[edit] = [
                         (old.edits.get(old.owner[was], NONE), new.edits.get(new.owner[now], NONE))
@@ -118,7 +165,7 @@ class _Splitter:
                     ]
 
         def behind(source: int, side: int) -> int:
-            """An operand that is itself rewired stands for the edit that it was rewired from, or to."""
+            """Follow an operand that is itself rewired to the edit that it was rewired from, or to."""
             if source not in rewired:
                 return source
             further = (pair[side] for pair in rewired[source])
@@ -130,7 +177,7 @@ class _Splitter:
                 self._users[edit] = causes
 
     def _join_replacements(self) -> None:
-        """A value and the one that its users read instead, unless either stands for several."""
+        """Join a value and the one that its users read instead, unless either stands for several."""
         replacements = {pair for causes in self._users.values() for pair in causes if NONE not in pair}
         successors = Counter(was for was, _ in replacements)
         predecessors = Counter(now for _, now in replacements)
@@ -139,7 +186,7 @@ class _Splitter:
                 self._join(was, now)
 
     def _join_bodies(self, side: _Side) -> None:
-        """A function, region or block that came or went, with what came or went inside it."""
+        """Join a function, region or block that came or went with what came or went inside it."""
         unpaired = set(side.unpaired)
         for index in side.unpaired:
             statement = side.statements[index]
@@ -148,22 +195,22 @@ class _Splitter:
                     self._join(side.edits[inner], side.edits[index])
 
     def _join_private_operands(self, side: _Side) -> None:
-        """A removed or added statement whose users are all in one site. Each of those has changed too."""
+        """Join a removed or added statement to its users, if those are all in one site."""
         users: dict[int, list[int]] = {index: [] for index in side.unpaired}
         for index, edit in side.edits.items():
             for value in side.statements[index].operands:
                 if side.owner[value] in users:
                     users[side.owner[value]].append(edit)
-        unused = {side.edits[index] for index, own in users.items() if not own}
+        unused = {side.edits[index] for index, its_users in users.items() if not its_users}
         for index in sorted(users, reverse=True):  # Users first.
-            own = self._leader(side.edits[index])
-            served = {self._leader(user) for user in users[index]} - {own}
+            leader = self._leader(side.edits[index])
+            served = {self._leader(user) for user in users[index]} - {leader}
             served = served - unused or served  # Dead code that went with it does not count against that.
             if len(served) == 1 and (site := served.pop()) not in self._users:
-                self._leaders[own] = site
+                self._leaders[leader] = site
 
     def _join_users(self) -> None:
-        """Each joins the site of its first new operand only, so that it does not tie two together."""
+        """Join each user to the site of its first new operand only, so that it does not tie two together."""
         for edit, causes in list(self._users.items()):
             sites = [self._leader(was if now == NONE else now) for was, now in causes]
             if len(set(sites)) > _MAX_SITES_PER_USER:
@@ -172,7 +219,7 @@ class _Splitter:
                 self._join(edit, sites[0])
 
     def _join_lines(self, side: _Side) -> None:
-        """Statements that share a line, and neighbours that are plain text to the dialect."""
+        """Join statements that share a line, and neighbours that are plain text to the dialect."""
         statements = side.statements
         first_on_line: dict[int, int] = {}
         for index, edit in side.edits.items():
@@ -200,8 +247,9 @@ class _Splitter:
 
 
 def _body(document: Document, opener: int, unpaired: set[int]) -> Iterable[int]:
-    """The unpaired statements of the unit, block or region that a statement starts."""
-    statements, unit = document.statements, document.parsed.unit_at(opener)
+    """List the unpaired statements of the unit, block or region that a statement starts."""
+    statements = document.statements
+    unit = document.parsed.unit_at(opener)
     if unit and unit.start == opener:
         return unpaired.intersection(range(opener + 1, unit.end))
     if not statements[opener].op:  # A label. One that went may leave its block to the label before.
@@ -210,7 +258,7 @@ def _body(document: Document, opener: int, unpaired: set[int]) -> Iterable[int]:
 
 
 def _region(statements: Sequence[Statement], opener: int) -> Iterator[int]:
-    """By indentation: up to the brace that closes it, past any `^bb0:` and `} else {`."""
+    """Yield a region's statements by their indentation, past any `^bb0:` and `} else {`, to its brace."""
     depth = _indentation(statements[opener].text)
     for index in range(opener + 1, len(statements)):
         text = statements[index].text.rstrip()

@@ -40,10 +40,11 @@ class Variation(NamedTuple):
 
 class Variations:
     def __init__(self, diff: Diff) -> None:
-        self._old, self._new = _DetailReader(diff.old), _DetailReader(diff.new)
+        self._old = _DetailReader(diff.old)
+        self._new = _DetailReader(diff.new)
 
     def among(self, sites: Sequence[Site], wirings: Sequence[Wiring]) -> Variation:
-        """The sites of one rewrite, and their wirings."""
+        """Find how the sites of one rewrite differ, given their wirings."""
         if len(wirings) == 1:
             return Variation((), 0, {})
         bypasses = Counter(wiring.bypass for wiring in wirings if wiring.bypass is not None)
@@ -53,7 +54,8 @@ class Variations:
             details = (*map(self._old.details, wiring.old), *map(self._new.details, wiring.new))
             operands = (wiring.operands, usual_bypass if wiring.bypass is None else wiring.bypass)
             kinds.setdefault((*zip(*details, strict=True), operands), []).append(site)
-        varies, rare = [], set[int]()
+        varies = []
+        rare = set[int]()
         odd: dict[int, tuple[str, ...]] = {}
         for position, aspect in enumerate(ASPECTS):
             variants: dict[Hashable, list[int]] = {}
@@ -74,7 +76,7 @@ class Variations:
 
 
 def _rare_variants(variants: list[list[int]]) -> list[list[int]]:
-    """Each variant is its sites. The rarest comes first. There is none where rare ones are the rule."""
+    """Pick the variants that few sites have, the rarest first. Pick none where rare ones are the rule."""
     variants = sorted(variants, key=len)
     rare = [sites for sites in variants if len(sites) * _RARE <= len(variants[-1])]
     if not rare and len(variants) > 1 and len(variants[0]) == 1 < len(variants[1]):
@@ -84,11 +86,13 @@ def _rare_variants(variants: list[list[int]]) -> list[list[int]]:
 
 class _DetailReader:
     def __init__(self, document: Document) -> None:
-        self._statements, self._dialect = document.statements, document.dialect
+        self._statements = document.statements
+        self._dialect = document.dialect
         self._known: dict[Hashable, Details] = {}
 
     def details(self, index: int) -> Details:
-        statement, dialect = self._statements[index], self._dialect
+        statement = self._statements[index]
+        dialect = self._dialect
         layouts = [name for name in statement.uses if dialect.is_alias(name) and not dialect.is_block(name)]
         written = (statement.key, statement.detail, *layouts)
         if written not in self._known:
@@ -103,7 +107,7 @@ class _DetailReader:
 
 
 def _left_out(whole: str, part: str) -> str:
-    """The words of a key that its untyped form lacks: its types."""
+    """Return the words of a key that its untyped form lacks, which are its types."""
     kept = _TOKEN.findall(part)[::-1]
     missing = []
     for token in _TOKEN.findall(whole):

@@ -52,7 +52,8 @@ class Wirings:
         diff = self._diff
         old_tree, old, old_inputs = _walk(diff.old, site.old)
         new_tree, new, new_inputs = _walk(diff.new, site.new)
-        old_shape, new_shape = self._shape(old_tree, diff.old, old), self._shape(new_tree, diff.new, new)
+        old_shape = self._shape(old_tree, diff.old, old)
+        new_shape = self._shape(new_tree, diff.new, new)
         how = edit_in_place(site) or _reordering(diff, old_inputs, new_inputs)
         return Wiring(
             (old_shape.nodes, new_shape.nodes, how),
@@ -63,7 +64,7 @@ class Wirings:
         )
 
     def _shape(self, tree: _OpTree, document: Document, members: list[int]) -> _Shape:
-        """Each node is a hash of a statement's op and of those behind its operands within the site."""
+        """Hash each statement's op together with those behind its operands within the site."""
         if tree not in self._shapes:
             hashes: dict[int, int] = {}
             for index in sorted(members):
@@ -76,7 +77,7 @@ class Wirings:
 
 
 def edit_in_place(site: Site) -> Change | None:
-    """How the site's statement was edited, if it is one statement that kept its op."""
+    """Say how the site's statement was edited, if it is one statement that kept its op."""
     if len(site.old) == 1 == len(site.new):
         change = next(row.change for row in site.rows if row.new == site.new[0])
         if change not in (Change.OP, Change.ADDED):
@@ -85,14 +86,15 @@ def edit_in_place(site: Site) -> Change | None:
 
 
 def _walk(document: Document, members: list[int]) -> tuple[_OpTree, list[int], list[int]]:
-    """Depth first from the results: what it met, the statements in that order, and the values from outside.
+    """Walk a site depth first from its results. Return the tree, its statements, and the values from outside.
 
-    `dot(transpose(a), b)` gives ("dot", 2), ("transpose", 1), None, None.
-    A statement that is met again gives its rank.
+    `dot(transpose(a), b)` gives ("dot", 2), ("transpose", 1), None, None. A statement that is met again gives
+    its rank.
     """
     if not members:
         return (), [], []
-    statements, owner = document.statements, document.parsed.owner
+    statements = document.statements
+    owner = document.parsed.owner
     operands = {index: document.data_operands(statements[index]) for index in members}
     if len(members) == 1:  # Most sites.
         inputs = operands[members[0]]
@@ -118,7 +120,7 @@ def _walk(document: Document, members: list[int]) -> tuple[_OpTree, list[int], l
 
 
 def _kind(statement: Statement) -> str:
-    """Its op. A definition without one goes by its first word, and any other line by all of it."""
+    """Return a statement's op. A definition without one goes by its first word, another line by all of it."""
     if statement.op:
         return statement.op
     word = _FIRST_WORD.search(statement.key or "") if statement.defs else None
@@ -126,7 +128,7 @@ def _kind(statement: Statement) -> str:
 
 
 def _reordering(diff: Diff, old_inputs: list[int], new_inputs: list[int]) -> tuple[int, ...]:
-    """Where each input that both sides have went, unless they all kept their order."""
+    """Say where each input that both sides have went. The answer is empty if all kept their order."""
     if min(len(old_inputs), len(new_inputs)) < 2:
         return ()
     places = {value: place for place, value in enumerate(dict.fromkeys(new_inputs))}
@@ -138,12 +140,14 @@ def _reordering(diff: Diff, old_inputs: list[int], new_inputs: list[int]) -> tup
 def _bypass(diff: Diff, site: Site, old_inputs: list[int]) -> int | None:
     if len(site.rows) == len(site.old):  # It has no users.
         return None
-    removed, owner = set(site.old), diff.old.parsed.owner
+    removed = set(site.old)
+    owner = diff.old.parsed.owner
     inputs = [diff.value_partner[value] for value in old_inputs]
     read_instead: set[int] = set()
     for row in site.rows:
-        if row.old != NONE and row.old not in removed:
-            before, after = diff.old.statements[row.old], diff.new.statements[diff.old_partner[row.old]]
+        if row.old != NONE and row.old not in removed and diff.old_partner[row.old] != NONE:
+            before = diff.old.statements[row.old]
+            after = diff.new.statements[diff.old_partner[row.old]]
             operands = zip(before.operands, after.operands, strict=True)
             read_instead.update(now for was, now in operands if owner[was] in removed)
     if not read_instead or NONE in inputs:  # An input that went too may have become anything.

@@ -10,12 +10,14 @@ from irlens_tui.diff.result import Change, Diff
 from irlens_tui.diff.rewrites.grouping import Rewrite, Rewrites
 from irlens_tui.diff.rewrites.sites import Site
 from irlens_tui.diff.rewrites.wiring import edit_in_place
+from irlens_tui.diff.words import edited_numbers
 from irlens_tui.model.stack import best_frame
 from irlens_tui.model.wording import listed, plural
 
 _MAX_OPS_NAMED = 6
 _MAX_LINES_NAMED = 4
 _MAX_ATTRIBUTES_NAMED = 2
+_MAX_VALUE_COLUMNS = 24
 
 
 class Heading(NamedTuple):
@@ -30,6 +32,8 @@ class Heading(NamedTuple):
 
 def heading(diff: Diff, rewrite: Rewrite) -> Heading:
     sites = rewrite.sites
+    if rewrite.is_plain_text:
+        return Heading("±", f"{plural(max(len(sites[0].old), len(sites[0].new)), 'other line')}", "", "")
     return Heading(f"×{len(sites):,}", title(diff, rewrite), origin(diff, sites), varying(rewrite))
 
 
@@ -38,20 +42,25 @@ def moves_heading(diff: Diff) -> Heading:
 
 
 def overall(rewrites: Rewrites) -> str:
-    """`1 rewrite at 336 sites`. Moves are none, and are counted with the diff's lines."""
+    """Return `1 rewrite at 336 sites`. Moves are no rewrites, and are counted with the diff's lines."""
     return f"{plural(len(rewrites.found), 'rewrite')} at {plural(rewrites.site_count, 'site')}"
 
 
 def title(diff: Diff, rewrite: Rewrite) -> str:
     site = rewrite.example
-    old, new = _side(diff.old, site.old), _side(diff.new, site.new)
+    old = _side(diff.old, site.old)
+    new = _side(diff.new, site.new)
     if change := edit_in_place(site):
         if change is Change.ATTRIBUTE and (edited := _edited_attributes(diff, rewrite.sites)):
             subject = new if rewrite.added_ops else diff.new.statements[site.new[0]].text.split()[0]
             return f"{subject}: {edited}"
+        if change is Change.ATTRIBUTE and (values := _edited_values(diff, rewrite.sites)):
+            return f"{new}: {values}"
         # Source code has no ops, so which of its words are operands is not known.
         is_plain = change in (Change.ATTRIBUTE, Change.REWIRED) and not rewrite.added_ops
         return f"{new} edited" if is_plain else f"{new}: {change.value}"
+    old += _constant_value(diff.old, [each.old for each in rewrite.sites])
+    new += _constant_value(diff.new, [each.new for each in rewrite.sites])
     if not site.new:
         return f"{old} removed"
     if not site.old:
@@ -59,9 +68,29 @@ def title(diff: Diff, rewrite: Rewrite) -> str:
     return f"{old} → {new}" if rewrite.removed_ops or rewrite.added_ops else f"{new} edited"
 
 
+def _edited_values(diff: Diff, sites: Sequence[Site]) -> str:
+    """Return `1e-06 → 1e-05`, if that is all that happened at every site."""
+    edits = {edited_numbers(diff, site.old[0], site.new[0]) for site in sites}
+    return edits.pop() if len(edits) == 1 else ""
+
+
+def _constant_value(document: Document, sites: Sequence[list[int]]) -> str:
+    """Return ` 0.5`, if this side of every site is one constant with that short value."""
+    if any(
+        len(members) != 1 or not document.statements[members[0]].op.endswith("constant") for members in sites
+    ):
+        return ""
+    values = {document.graph.op_at(members[0]).attributes.get("value", "") for members in sites}
+    value = values.pop()
+    if values or not 0 < len(value) <= _MAX_VALUE_COLUMNS:
+        return ""
+    return f" {value}"
+
+
 def _edited_attributes(diff: Diff, sites: Sequence[Site]) -> str:
-    """`sharding removed`, if that is all that happened at every site."""
-    old, new = diff.old.statements, diff.new.statements
+    """Return `sharding removed`, if that is all that happened at every site."""
+    old = diff.old.statements
+    new = diff.new.statements
     keys = {(old[site.old[0]].key or "", new[site.new[0]].key or "") for site in sites}
     edits = {_attribute_edits(*map(diff.new.dialect.attributes, pair)) for pair in keys}
     return edits.pop() if len(edits) == 1 else ""
@@ -81,12 +110,14 @@ def _attribute_edits(before: Mapping[str, str], after: Mapping[str, str]) -> str
 
 
 def _side(document: Document, members: list[int]) -> str:
-    """The ops of a function that came or went stand in braces: `fusion {multiply + add}`."""
-    statements, held = document.statements, set(members)
+    """Name one side's ops. Those of a function that came or went stand in braces: `fusion {mul + add}`."""
+    statements = document.statements
+    held = set(members)
     outside: list[str] = []
     inside: list[str] = []
     for index in sorted(members):
-        op, unit = statements[index].op, document.parsed.unit_at(index)
+        op = statements[index].op
+        unit = document.parsed.unit_at(index)
         if unit and unit.start in held and unit.end - 1 in held:
             # Its header and parameters say nothing of what it does.
             if op and op != "parameter" and index != unit.start:
@@ -111,7 +142,8 @@ def _sum(ops: Sequence[str]) -> str:
 def _without_ops(document: Document, members: list[int]) -> str:
     if len(members) != 1:
         return plural(len(members), "line")
-    statement, unit = document.statements[members[0]], document.parsed.unit_at(members[0])
+    statement = document.statements[members[0]]
+    unit = document.parsed.unit_at(members[0])
     if unit is None or unit.start != members[0]:
         is_label = statement.defs and "=" not in statement.text
         return "label" if is_label else "line"
@@ -121,13 +153,14 @@ def _without_ops(document: Document, members: list[int]) -> str:
 
 
 def varying(rewrite: Rewrite) -> str:
-    """`shapes and attributes vary`, or nothing."""
+    """Return `shapes and attributes vary`, or nothing."""
     return f"{listed(rewrite.variation.varies)} vary" if rewrite.variation.varies else ""
 
 
 def site_caption(diff: Diff, rewrite: Rewrite, number: int) -> str:
-    """`site 2 of 336   main   model.py:15`."""
-    site, odd = rewrite.sites[number], rewrite.variation.odd.get(number)
+    """Return a caption such as `site 2 of 336   main   model.py:15`."""
+    site = rewrite.sites[number]
+    odd = rewrite.variation.odd.get(number)
     parts = [
         f"site {number + 1:,} of {len(rewrite.sites):,}",
         diff.unit_name(site.rows),
@@ -141,7 +174,7 @@ def oddity(aspects: Sequence[str]) -> str:
 
 
 def origin(diff: Diff, sites: Sequence[Site]) -> str:
-    """The user's lines behind the sites: `model.py:15, 21`, or the commonest, as `model.py:15 and 9 more`."""
+    """Name the user's lines behind the sites: `model.py:15, 21`, or `model.py:15 and 9 more`."""
     lines = Counter(filter(None, (_source_line(diff, site) for site in sites)))
     if not lines:
         return ""
@@ -160,7 +193,7 @@ class _SourceLine(NamedTuple):
 
 
 def _source_line(diff: Diff, site: Site) -> _SourceLine | None:
-    """That of the last statement that has one, since it makes the result."""
+    """Return the source line of the last statement that has one, since it makes the result."""
     for document, members in ((diff.old, site.old), (diff.new, site.new)):
         for index in reversed(members):
             frame = best_frame(document.frames(index))
