@@ -81,10 +81,11 @@ def test_a_page_of_two_runs_leads_with_the_end_and_the_first_parting(tmp_path):
     assert (">ptx<" in ends, ">ttir<" in firsts, ">llir<" in head) == (True, True, False)
 
 
-def test_an_edited_line_of_source_code_has_no_operands(tmp_path):
+def test_source_code_gets_the_plain_diff_in_place_of_rewrites(tmp_path):
     for name, value in (("old.py", "relu(tmp0)"), ("new.py", "tmp0.tanh()")):
         (tmp_path / name).write_text(f"import triton\ndef f(x):\n    tmp0 = x\n    tmp1 = {value}\n")
-    assert "×1  line edited" in cli("diff", tmp_path / "old.py", tmp_path / "new.py", "--rewrites").out
+    files = (tmp_path / "old.py", tmp_path / "new.py")
+    assert cli("diff", *files, "--rewrites").out == cli("diff", *files).out
 
 
 def test_two_paths_with_at_are_said_to_be_one_run(pair):
