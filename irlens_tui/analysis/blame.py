@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.pattern import Pattern, SlowPattern
 from irlens_tui.analysis.relocation import unnumbered
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.dialects import named
 from irlens_tui.diff.by_name import pair_by_name
 from irlens_tui.diff.comparison import compare_texts
@@ -53,7 +53,7 @@ def blame(
     workspace: Workspace,
     pattern: Pattern,
     steps: Iterable[Entry],
-    uncompared: Uncompared,
+    uncompared: Unknowns,
     moves: bool = False,
 ) -> Iterator[Blamed]:
     """A line that was only renamed, moved or retyped is neither gained nor lost."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from irlens_tui.analysis.change_counts import ChangeCounts
-from irlens_tui.analysis.uncompared import begins_pipeline
+from irlens_tui.analysis.unknowns import begins_pipeline
 from irlens_tui.diff.result import UNCHANGED
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.node import RANK, VARIANT

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.predecessor import rewritten_from, untouched_in_base
 from irlens_tui.analysis.relocation import function_name, like_statement, renumbered_statement
-from irlens_tui.analysis.uncompared import Uncompared, begins_pipeline
+from irlens_tui.analysis.unknowns import Unknowns, begins_pipeline
 from irlens_tui.diff.comparison import Comparison, compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
@@ -33,7 +33,7 @@ class _Spot(NamedTuple):
 
 
 def history(
-    workspace: Workspace, entry: Entry, document: Document, statement: int, uncompared: Uncompared
+    workspace: Workspace, entry: Entry, document: Document, statement: int, uncompared: Unknowns
 ) -> list[HistoryEvent]:
     """Oldest first: the step that created a statement of `entry`'s text, then each that changed it."""
     events: list[HistoryEvent] = []
@@ -56,7 +56,7 @@ def history(
             break
         if (statement := like_statement(spot.document, spot.statement, text)) == NONE:
             if events or spot.document is not document:
-                uncompared.add(entry, "the line could not be found again in its text")
+                uncompared.add_step(entry, "the line could not be found again in its text")
             break
         here = _Spot(entry, text, statement)
         if in_loop := _in_unmerged_loop(workspace, here, comparison):

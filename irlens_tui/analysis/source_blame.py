@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.blame import Blamed, Lines, changed_by_name
 from irlens_tui.analysis.navigation import owner_of
-from irlens_tui.analysis.uncompared import Uncompared, begins_pipeline
+from irlens_tui.analysis.unknowns import Unknowns, begins_pipeline
 from irlens_tui.dialects.hlo.fusions import holders
 from irlens_tui.diff.comparison import compare_texts
 from irlens_tui.diff.document import Document
@@ -53,7 +53,7 @@ class _Traced(NamedTuple):
 
 
 def blame_source(
-    workspace: Workspace, source: SourceLine, steps: Iterable[Entry], uncompared: Uncompared
+    workspace: Workspace, source: SourceLine, steps: Iterable[Entry], uncompared: Unknowns
 ) -> Iterator[Blamed]:
     """An edited line is both lost and gained. Each pipeline's rows end with what holds the lines."""
     for _, own_steps in groupby(steps, owner_of):
@@ -69,7 +69,7 @@ def blame_source(
             entry.keep()
             if workspace.blame_pair(entry).old_text is None and not begins_pipeline(entry):
                 # What it did is unknown, but its text may still say where the line ends.
-                uncompared.add(entry)
+                uncompared.add_step(entry)
                 found = None
             if base:
                 ends.pop(base, None)

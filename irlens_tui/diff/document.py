@@ -112,6 +112,13 @@ class Document:
             return False
         return self.parsed.ending == "damaged"
 
+    @property
+    def is_cut(self) -> bool:
+        """Say whether a part of the program is missing, also where the rest can still be compared."""
+        if self.damaged:
+            return True
+        return not self.dialect.is_surely_whole(self.text.content) and self.parsed.ending == "partial"
+
     @cached_property
     def locations(self) -> Locations:
         lines = split_lines((self.text.excerpt or self.text).content)

@@ -77,6 +77,10 @@ class Dialect:
         """Say whether a quick look shows that `parse` would not find the text damaged."""
         return self.is_verbatim
 
+    def is_surely_whole(self, content: str) -> bool:
+        """Say whether a quick look shows that an undamaged text is not `partial` either."""
+        return True
+
     def has_last_part(self, content: str) -> bool:
         """Say whether a compiler's file still has what is written after the code, such as its locations."""
         return self.last_part is None or re.search(self.last_part, content, re.MULTILINE) is not None

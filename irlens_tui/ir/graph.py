@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 from irlens_tui.ir.dialect import Dialect, Locations
 from irlens_tui.ir.parsed import Parsed, Statement
@@ -51,6 +52,18 @@ class Role(Enum):
     BARRIER = auto()
     COLLECTIVE = auto()
     """It moves data between devices."""
+
+
+class Transfer(NamedTuple):
+    """What a collective moves, and between which devices. None means that the text does not say."""
+
+    kind: str
+    """Such as `all-reduce`. It is the same for an op's asynchronous and in-place forms."""
+    bytes: int | None
+    """The size of its result on one device."""
+    groups: str | None
+    """As they are printed. In FX, this is the name of the process group."""
+    channel: int | None = None
 
 
 class Value:
@@ -135,6 +148,11 @@ class Op:
     @cached_property
     def role(self) -> Role:
         return self.graph.reader.role(self)
+
+    @cached_property
+    def transfer(self) -> Transfer | None:
+        """Describe what a collective moves. Return None for an op of any other role."""
+        return self.graph.reader.transfer(self)
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -407,6 +425,9 @@ class OpReader:
         if unit and unit.start == op.index:
             return Role.FUNCTION
         return Role.OTHER
+
+    def transfer(self, op: Op) -> Transfer | None:
+        return None
 
     def functions(self) -> list[Op]:
         headers = (self.graph.op_at(unit.start) for unit in self.graph.parsed.units)

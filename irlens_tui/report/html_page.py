@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from irlens_tui.analysis.navigation import owner_of
-from irlens_tui.analysis.uncompared import begins_pipeline
+from irlens_tui.analysis.unknowns import begins_pipeline
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import DIFFERENT, QUIET, UNCHANGED, Change, Diff, Row, Status

@@ -9,11 +9,12 @@ from irlens_tui.analysis.findings.search import findings_in
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
 from irlens_tui.analysis.gpu.line_costs import final_costs
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.wording import duration, number, size
 from irlens_tui.report.page import Section, paragraph
 from irlens_tui.report.table import ESTIMATE
-from irlens_tui.views.findings import evidence_target, unknown_notes
+from irlens_tui.views.findings import evidence_target
 from irlens_tui.views.targets import Compare, Listing
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
@@ -90,4 +91,6 @@ def _findings(workspace: Workspace, config: Entry, winner: Entry) -> list[Sectio
         sections.append(Section(parts, target=evidence_target(workspace, finding), wraps=True))
     if not changes:
         sections.append(paragraph("None in either.", "faint"))
-    return sections + [paragraph(note, "faint") for note in unknown_notes([*own.unknown, *best.unknown])]
+    return sections + [
+        paragraph(note, "faint") for note in Unknowns([*own.unknown, *best.unknown]).sentences()
+    ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.uncompared import NOTHING_COMPARED, Uncompared
+from irlens_tui.analysis.unknowns import NOTHING_COMPARED, Unknowns
 from irlens_tui.diff.document import Document
 from irlens_tui.report.page import Section, paragraph
 from irlens_tui.views.targets import GoTo, Listing
@@ -37,7 +37,7 @@ def line_history(
     from irlens_tui.analysis.history import history
 
     def sections() -> Iterator[Section]:
-        uncompared = Uncompared()
+        uncompared = Unknowns()
         for event in history(workspace, entry, document, statement, uncompared):
             parts = [
                 (event.entry.label, "title"),
@@ -51,7 +51,7 @@ def line_history(
             line = GoTo(removed_by, document.statements[statement].line, on_new=False)
             yield Section([(removed_by.label, "title"), ("  removed it", "accent")], target=line)
         if uncompared:
-            yield paragraph(uncompared.sentence(), "warning")
+            yield paragraph(uncompared.summary(), "warning")
 
     return Listing(
         "History of this line, oldest first", sections, "This line is noise, which has no history."
@@ -76,11 +76,11 @@ def source_blame(workspace: Workspace, text: str) -> Listing:
     source, labels = SourceLine.parse(text), Labels()
 
     def sections() -> Iterator[Section]:
-        uncompared = Uncompared()
+        uncompared = Unknowns()
         for found in blame_source(workspace, source, workspace.tree.steps(release=True), uncompared):
             yield _blamed(workspace, found, labels)
         if uncompared:
-            yield paragraph(uncompared.sentence(), "warning")
+            yield paragraph(uncompared.summary(), "warning")
 
     return Listing(f"What became of {text}", sections, "No line of IR names that as its source.")
 
@@ -92,13 +92,13 @@ def pattern_blame(workspace: Workspace, text: str) -> Listing:
     pattern, labels = Pattern(text), Labels()
 
     def sections() -> Iterator[Section]:
-        found, uncompared = None, Uncompared()
+        found, uncompared = None, Unknowns()
         for found in blame(workspace, pattern, workspace.tree.steps(release=True), uncompared):
             yield _blamed(workspace, found, labels)
         if uncompared:
             if found is None:
                 yield paragraph("None of the steps that were compared adds or removes such a line.")
-            yield paragraph(uncompared.sentence(), "warning")
+            yield paragraph(uncompared.summary(), "warning")
         elif not uncompared.compared:
             yield paragraph(NOTHING_COMPARED, "warning")
 

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.program.logs import Gaps
 from irlens_tui.analysis.row_pairing import pair_rows, presence
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import Communicates
 from irlens_tui.model.wording import number, plural, size
 from irlens_tui.report.page import Section
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from irlens_tui.analysis.program.collectives import Communication, SearchedPrograms
 
 _NO_PROGRAM = Missing(
-    "Collectives are unknown: no final HLO or FX graph was found here.",
+    "Collectives are unknown: no final HLO, StableHLO or FX graph was found here.",
     {"XLA": "XLA_FLAGS=--xla_dump_to=DIR records one.", "PyTorch": "TORCH_TRACE=dir records one."},
 )
 _NOTE = (
@@ -51,8 +51,8 @@ def _programs(
 ) -> tuple[SearchedPrograms, list[str]]:
     from irlens_tui.analysis.program.collectives import programs_in
 
-    gaps = Gaps(workspace, top)
-    return programs_in(workspace, top, gaps, with_origins), gaps.sentences()
+    unknowns = Unknowns.about(workspace, top)
+    return programs_in(workspace, top, unknowns, with_origins), unknowns.sentences()
 
 
 def _why_empty(workspace: Workspace, searched: int) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from irlens_tui.analysis.program.logs import Gaps
 from irlens_tui.analysis.row_pairing import presence
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import TimeLog
 from irlens_tui.model.wording import duration, number
 from irlens_tui.report.page import Section, Target, text_line
@@ -47,8 +47,8 @@ class _PhaseRow(NamedTuple):
 def _time(workspace: Workspace, top: Entry | None) -> tuple[CompileTime, list[str]]:
     from irlens_tui.analysis.program.phases import compile_time
 
-    gaps = Gaps(workspace, top)
-    return compile_time(workspace, top, gaps), gaps.sentences()
+    unknowns = Unknowns.about(workspace, top)
+    return compile_time(workspace, top, unknowns), unknowns.sentences()
 
 
 def _record(row: _PhaseRow) -> Mapping[str, object]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.program.logs import Gaps
 from irlens_tui.analysis.row_pairing import presence
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import CompileSummary, HasCompiles, Reason
 from irlens_tui.model.wording import duration, number, plural
 from irlens_tui.report.page import Section, Target
@@ -36,8 +36,8 @@ _COMPARED = ("cache", "recompile_reason", "graph_break", "failed")
 def _compiles(workspace: Workspace, top: Entry | None) -> tuple[list[Compile], list[str]]:
     from irlens_tui.analysis.program.compiles import compiles_in
 
-    gaps = Gaps(workspace, top)
-    return compiles_in(workspace, top, gaps), gaps.sentences()
+    unknowns = Unknowns.about(workspace, top)
+    return compiles_in(workspace, top, unknowns), unknowns.sentences()
 
 
 def _breaks_text(summary: CompileSummary) -> str | None:

@@ -1,11 +1,11 @@
 """What deserves attention: a row for each finding, and on screen the equal ones together."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from irlens_tui.analysis.findings.changes import changes_between
-from irlens_tui.analysis.findings.finding import Finding, Unknown
+from irlens_tui.analysis.findings.finding import Finding
 from irlens_tui.analysis.findings.search import (
     KERNELS_EXAMINED_UNASKED,
     can_have_findings,
@@ -14,6 +14,7 @@ from irlens_tui.analysis.findings.search import (
 )
 from irlens_tui.analysis.gpu.subjects import compiled_kernels, kernel_around
 from irlens_tui.analysis.program.logs import rank_of
+from irlens_tui.analysis.unknowns import Unknown, Unknowns
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.rank_names import rank_list
 from irlens_tui.report.page import Section, Target, paragraph
@@ -94,18 +95,6 @@ def _where(equal: Sequence[_FindingRow]) -> str:
     return f"on {rank_list(sorted(rank or 0 for rank in ranks))}"
 
 
-def unknown_notes(unknown: Iterable[Unknown]) -> list[str]:
-    """As in "spills: unknown in 3 places. No SASS was recorded…"."""
-    rules: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
-    for (rule, reason), count in Counter((each.rule, each.reason) for each in unknown).items():
-        rules[reason, count].append(rule)
-    notes = []
-    for (reason, count), names in rules.items():
-        places = f" in {count:,} places" if count > 1 else ""
-        notes.append(f"{', '.join(names)}: unknown{places}. {reason}")
-    return notes
-
-
 def _rows(workspace: Workspace, top: Entry | None) -> tuple[list[_FindingRow], Sequence[Unknown]]:
     if not isinstance(workspace, TwoRuns):
         found = findings_in(workspace, top)
@@ -128,7 +117,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     yield from finding_sections(workspace, rows)
     if not rows:
         yield paragraph(_why_empty(workspace), "faint")
-    yield from (paragraph(note, "faint") for note in unknown_notes(unknown))
+    yield from (paragraph(note, "faint") for note in Unknowns(unknown).sentences())
 
 
 def _kernels_to_examine(workspace: Workspace, top: Entry) -> int:
@@ -162,7 +151,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         Column("rule", lambda row: row.finding.rule),
         Column("message", lambda row: row.finding.message),
     ]
-    return Table(columns, rows, _why_empty(workspace), _record, caveats=unknown_notes(unknown))
+    return Table(columns, rows, _why_empty(workspace), _record, caveats=Unknowns(unknown).sentences())
 
 
 VIEW = View("findings", _table, _table, _sections, has_rows=can_have_findings, headline=_headline)

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.program.logs import Gaps
 from irlens_tui.analysis.row_pairing import pair_rows, presence
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import BufferLog
 from irlens_tui.model.progress import with_progress
 from irlens_tui.model.wording import plural, size
@@ -47,17 +47,17 @@ _NOTE = "Buffers that share bytes, as in-place ops do, are all listed, but count
 _SEVERAL_SPACES = "Its figures add up several memory spaces, such as the device's and the host's."
 
 
-def _memories(workspace: Workspace, top: Entry | None) -> tuple[list[Memory], Gaps]:
+def _memories(workspace: Workspace, top: Entry | None) -> tuple[list[Memory], Unknowns]:
     from irlens_tui.analysis.program.memory import memories
 
-    gaps = Gaps(workspace, top)
-    return memories(workspace, top, gaps), gaps
+    unknowns = Unknowns.about(workspace, top)
+    return memories(workspace, top, unknowns), unknowns
 
 
-def _at_peak(workspace: Workspace, memory: Memory, gaps: Gaps) -> list[LiveBuffer]:
+def _at_peak(workspace: Workspace, memory: Memory, unknowns: Unknowns) -> list[LiveBuffer]:
     from irlens_tui.analysis.program.memory import buffers_at_peak
 
-    return buffers_at_peak(workspace, memory, gaps)
+    return buffers_at_peak(workspace, memory, unknowns)
 
 
 def _record(row: LiveBuffer) -> Mapping[str, object]:
@@ -93,8 +93,10 @@ def _space_notes(found: list[Memory]) -> list[str]:
     return [f"{memory.entry.id}: {_SEVERAL_SPACES}" for memory in found if memory.memory_spaces > 1]
 
 
-def _buffer_table(workspace: Workspace, found: list[Memory], gaps: Gaps) -> Table:
-    rows = [row for memory in with_progress(found, "modules") for row in _at_peak(workspace, memory, gaps)]
+def _buffer_table(workspace: Workspace, found: list[Memory], unknowns: Unknowns) -> Table:
+    rows = [
+        row for memory in with_progress(found, "modules") for row in _at_peak(workspace, memory, unknowns)
+    ]
     columns = [
         Column("module", lambda row: _name(row.memory) if len(found) > 1 else None, max_width=40),
         Column("size", lambda row: row.buffer.size, size, numeric=True),
@@ -108,7 +110,7 @@ def _buffer_table(workspace: Workspace, found: list[Memory], gaps: Gaps) -> Tabl
         f"{size(memory.reserved_bytes)} reserved."
         for memory in found
     ]
-    caveats = gaps.sentences() + _space_notes(found)
+    caveats = unknowns.sentences() + _space_notes(found)
     return Table(
         columns,
         rows,
@@ -127,7 +129,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
 def _module_page(workspace: Workspace, memory: Memory) -> Iterator[Section]:
     yield Section(_summary(memory))
     yield from bytes_chart(memory.live_bytes, memory.peak_step, memory.peak_bytes, _peak_caption(memory))
-    table = _buffer_table(workspace, [memory], Gaps(workspace))
+    table = _buffer_table(workspace, [memory], Unknowns.about(workspace))
     table.notes = [_NOTE]
     yield from table_page(table)
 
@@ -157,8 +159,8 @@ def _pairs(runs: TwoRuns, top: Entry | None) -> tuple[list[_Pair], list[str]]:
     for index, side in enumerate(pages.sides_of(runs, top)):
         if side is None:
             continue
-        found, gaps = _memories(side.workspace, side.top)
-        caveats[index] = gaps.sentences() + _space_notes(found)
+        found, unknowns = _memories(side.workspace, side.top)
+        caveats[index] = unknowns.sentences() + _space_notes(found)
         if not found and not caveats[index]:
             caveats[index] = [_EMPTY.explain(side.workspace)]
         for memory in found:
@@ -179,7 +181,7 @@ _LIKENESS = (
 
 def _changes(runs: TwoRuns, pair: _Pair) -> list[ChangeRow]:
     before, after = (
-        _at_peak(side.workspace, memory, Gaps(side.workspace)) if memory else []
+        _at_peak(side.workspace, memory, Unknowns.about(side.workspace)) if memory else []
         for side, memory in zip((runs.old, runs.new), pair.sides, strict=True)
     )
     changes = []
@@ -241,9 +243,9 @@ def _modules(workspace: Workspace, top: Entry | None) -> tuple[list[tuple[Parts,
         pairs, caveats = _pairs(workspace, top)
         made = [(pair.summary(), partial(_pair_page, workspace, pair)) for pair in pairs]
     else:
-        found, gaps = _memories(workspace, top)
+        found, unknowns = _memories(workspace, top)
         made = [(_summary(own), partial(_module_page, workspace, own)) for own in found]
-        caveats = gaps.sentences()
+        caveats = unknowns.sentences()
     return [(line, Listing("Memory", page, tall=True)) for line, page in made], caveats
 
 

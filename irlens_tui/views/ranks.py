@@ -34,7 +34,7 @@ def _compare(workspace: Workspace) -> tuple[RankComparison, list[str]]:
     from irlens_tui.analysis.program.ranks import compare_ranks
 
     comparison = compare_ranks(workspace)
-    return comparison, comparison.gaps.sentences()
+    return comparison, comparison.unknowns.sentences()
 
 
 def _groups_text(groups: Sequence[Sequence[int]]) -> str:

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from irlens_tui.analysis.history import history
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.workspace.ids import find
 from tests.helpers import DATA, cli, opened, records, unpack
 
@@ -17,7 +17,7 @@ def events(workspace, entry, pattern):
     """The history of each matching line."""
     document = workspace.pair(entry).compare().new
     lines = [n for n, own in enumerate(document.statements) if re.search(pattern, own.text)]
-    return [history(workspace, entry, document, line, Uncompared()) for line in lines]
+    return [history(workspace, entry, document, line, Unknowns()) for line in lines]
 
 
 @pytest.mark.parametrize("log", ["opt21_both", "opt21_function_scope", "opt17_after"])

@@ -1,6 +1,6 @@
 import pytest
 
-from irlens_tui.dialects.collectives import collectives_in
+from irlens_tui.analysis.program.collectives import collectives_in
 from irlens_tui.model.text import Text
 from irlens_tui.views import collectives
 from tests.helpers import CORPUS, DATA, cli, needs_corpus, opened, records, unpack
@@ -110,3 +110,62 @@ def test_what_a_cut_program_lacks_is_not_called_removed(tmp_path):
         path.write_text(text[: text.rfind("all-to-all(")])
     rows = records("stats", new, "--against", old, "--table", "collectives")
     assert {(row["status"], row["new_bytes"]) for row in rows} == {("unknown", None)}
+
+
+STABLEHLO = """\
+module @jit_f attributes {mhlo.num_partitions = 2 : i32} {
+  func.func public @main(%arg0: tensor<8xbf16>) -> tensor<8xbf16> {
+    %0 = "stablehlo.all_reduce"(%arg0) <{channel_handle = #stablehlo.channel_handle<handle = 3, type = 1>, \
+replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>, use_global_device_ids}> ({
+    ^bb0(%arg1: tensor<bf16>, %arg2: tensor<bf16>):
+      %1 = stablehlo.add %arg1, %arg2 : tensor<bf16>
+      stablehlo.return %1 : tensor<bf16>
+    }) : (tensor<8xbf16>) -> tensor<8xbf16>
+    return %0 : tensor<8xbf16>
+  }
+}
+"""
+HLO_WITHOUT_ENTRY = """\
+HloModule m
+
+main {
+  x = f32[2]{0} parameter(0)
+  ROOT r = f32[4]{0} all-gather(x), replica_groups={{0,1}}, dimensions={0}
+}
+"""
+FX_NODES = """\
+graph():
+    %x : [num_users=1] = placeholder[target=x]
+    %r : [num_users=1] = call_function[target=torch.ops._c10d_functional.all_reduce.default]\
+(args = (%x, sum, 7), kwargs = {})
+    return (r,)
+"""
+FX_POINT_TO_POINT = """\
+def forward(self, x):
+    sent = torch.ops._c10d_functional.batch_p2p_ops.default(['isend'], [1], [0], [x], '2');  x = None
+    return (sent,)
+"""
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (STABLEHLO, ("all-reduce", 16, "[[0, 1]]")),
+        (HLO_WITHOUT_ENTRY, ("all-gather", 16, "{{0,1}}")),
+        (FX_NODES, ("all_reduce", None, "7")),
+        (FX_POINT_TO_POINT, ("batch_p2p_ops", None, "2")),
+    ],
+    ids=["stablehlo", "hlo", "fx-nodes", "fx"],
+)
+def test_any_text_that_has_the_ops_has_a_table(tmp_path, content, expected):
+    path = tmp_path / "program.txt"
+    path.write_text(content)
+    result = cli("stats", path, "--table", "collectives", "--json")
+    assert [(row["op"], row["bytes"], row["groups"]) for row in result.records] == [expected]
+    assert "cut off" not in result.err
+    assert collectives.VIEW.has_rows(opened(path).facts)
+
+
+def test_the_ranks_table_knows_the_same_collectives():
+    rows = records("stats", DATA / "torch" / "logs_ranks_alltoall.log.gz", "--table", "ranks")
+    assert [row["groups"] for row in rows if row["aspect"] == "collectives"] == [[[0], [1]]]

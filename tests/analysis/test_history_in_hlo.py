@@ -1,7 +1,7 @@
 """A pass that inlines, clones or remakes an instruction has not created it."""
 
 from irlens_tui.analysis.history import history
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.diff import by_name
 from irlens_tui.workspace.ids import find
 from tests.helpers import DATA, opened, records, unpack
@@ -14,7 +14,7 @@ def stories(dump, at="after_optimizations"):
     return {
         own.defs[0]: [
             (event.entry.node.name, event.what.partition(";")[0], event.text.partition(" = ")[0])
-            for event in history(workspace, entry, document, number, Uncompared())
+            for event in history(workspace, entry, document, number, Unknowns())
         ]
         for number, own in enumerate(document.statements)
         if own.op

@@ -8,7 +8,7 @@ import pytest
 
 from irlens_tui.analysis.history import history
 from irlens_tui.analysis.navigation import family_of, opening_entry
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.storage import index_cache, raw
 from irlens_tui.storage.source import ReadOptions
 from irlens_tui.workspace.ids import find
@@ -80,8 +80,7 @@ def test_history_names_the_creator_of_the_last_conversion(gram):
     document = gram.pair(entry).compare().new
     (statement,) = (n for n, own in enumerate(document.statements) if own.op == "ttg.convert_layout")
     events = [
-        (event.entry.node.name, event.what)
-        for event in history(gram, entry, document, statement, Uncompared())
+        (event.entry.node.name, event.what) for event in history(gram, entry, document, statement, Unknowns())
     ]
     assert events == [
         ("tritongpu-coalesce", "created"),

@@ -6,7 +6,7 @@ import pytest
 
 from irlens_tui.analysis.history import history
 from irlens_tui.analysis.navigation import opening_entry
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.workspace.ids import find
 from tests.helpers import DATA, cli, opened, read_bytes, records, statuses, text_at
 
@@ -162,7 +162,7 @@ def test_a_loop_pass_that_renumbers_its_function_is_blamed_alone(mode):
         entry = find(workspace, step)
         document = workspace.pair(entry).compare().new
         (statement,) = (n for n, own in enumerate(document.statements) if word in own.text)
-        assert history(workspace, entry, document, statement, Uncompared())[-1].entry.node.name == culprit
+        assert history(workspace, entry, document, statement, Unknowns())[-1].entry.node.name == culprit
 
 
 @pytest.mark.parametrize(

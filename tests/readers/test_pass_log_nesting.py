@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from irlens_tui.analysis.history import history
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.workspace.ids import find
 from tests.helpers import CORPUS, DEMO, cli, needs_corpus, opened, read_bytes, records, unpack
 
@@ -151,7 +151,7 @@ def test_a_pass_is_blamed_for_its_own_edits_and_not_for_those_of_passes_that_it_
     host = find(workspace, "Host")
     document = workspace.pair(host).compare().new
     constants = [n for n, own in enumerate(document.statements) if "constant" in own.text]
-    found = [history(workspace, host, document, n, Uncompared()) for n in constants]
+    found = [history(workspace, host, document, n, Unknowns()) for n in constants]
     assert [[event.entry.node.name for event in own] for own in found] == [["input", "Inner"], ["Host"]]
 
 
@@ -231,7 +231,7 @@ def test_a_line_is_followed_into_the_function_that_it_was_outlined_to(write):
     step = find(workspace, "P1")
     document = workspace.pair(step).compare().new
     (statement,) = (n for n, own in enumerate(document.statements) if "tanh" in own.text)
-    events = history(workspace, step, document, statement, Uncompared())
+    events = history(workspace, step, document, statement, Unknowns())
     assert [(event.entry.node.name, event.what[:10]) for event in events] == [
         ("P0", "already he"),
         ("P1", "taken into"),

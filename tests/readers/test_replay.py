@@ -13,7 +13,7 @@ import pytest
 
 from irlens_tui.analysis.history import history
 from irlens_tui.analysis.navigation import opening_entry
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.cancel import Cancelled, cancelled_by
 from irlens_tui.model.problem import TraceError
 from irlens_tui.readers.triton import replay_process
@@ -219,6 +219,6 @@ def test_the_history_of_a_recorded_line_goes_through_the_replay(folder, triton):
     entry = find(workspace, f"{KERNEL}/ttgir")
     document = workspace.pair(entry).compare().new
     load = next(n for n, own in enumerate(document.statements) if own.op == "tt.load")
-    events = history(workspace, entry, document, load, Uncompared())
+    events = history(workspace, entry, document, load, Unknowns())
     assert events[0].entry.parent is entry.parent
     assert "convert-triton-to-tritongpu" in [e.entry.node.name for e in events if e.entry.parent is replay]

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from irlens_tui.analysis.program.compiles import compiles_in, recompiles
-from irlens_tui.analysis.program.logs import Gaps
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.dialects import named
 from irlens_tui.model.stack import Frame
 from tests.helpers import DATA, cli, opened, records
@@ -162,4 +162,6 @@ def test_a_guard_on_the_dtype_is_one_cause_whatever_it_saw(tmp_path):
         for n, guard in enumerate(guards, 1)
     )
     run = opened(written(tmp_path / "trace.log", *logged))
-    assert [len(cause.occurrences) for cause in recompiles(compiles_in(run, None, Gaps(run)))] == [2]
+    assert [len(cause.occurrences) for cause in recompiles(compiles_in(run, None, Unknowns.about(run)))] == [
+        2
+    ]

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from irlens_tui.analysis.findings.finding import EVERY_RULE, Finding, Unknown
+from irlens_tui.analysis.findings.finding import EVERY_RULE, Finding
 from irlens_tui.analysis.findings.search import Findings, findings_in
 from irlens_tui.analysis.row_pairing import Presence, pair_rows
+from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 
@@ -38,7 +39,7 @@ def finding_changes(old: Findings, new: Findings) -> list[FindingChange]:
 
 
 def _is_unchecked(finding: Finding, other: Findings) -> bool:
-    return any(unknown.rule in (finding.rule, EVERY_RULE) for unknown in other.unknown)
+    return any(unknown.subject in (finding.rule, EVERY_RULE) for unknown in other.unknown)
 
 
 def changes_between(runs: TwoRuns) -> tuple[list[FindingChange], list[Unknown]]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.findings.finding import Evidence, Finder, Finding, Unknown
+from irlens_tui.analysis.findings.finding import Evidence, Finder, Finding
+from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.model.program import HasCompiles, Reason
 from irlens_tui.model.stack import Frame
 from irlens_tui.workspace.tree import Entry
@@ -16,9 +17,10 @@ if TYPE_CHECKING:
 
 def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
     from irlens_tui.analysis.program.compiles import compiles_in, graph_breaks
-    from irlens_tui.analysis.program.logs import Gaps, rank_of
+    from irlens_tui.analysis.program.logs import rank_of
+    from irlens_tui.analysis.unknowns import Unknowns
 
-    compiles = compiles_in(workspace, None, Gaps(workspace))
+    compiles = compiles_in(workspace, None, Unknowns.about(workspace))
     for _, group in groupby(compiles, lambda compiled: rank_of(compiled.entry)):
         of_one_rank = list(group)
         # Some versions of torch meet the limit again at each later call.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
+from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
@@ -35,15 +36,6 @@ class Finding(NamedTuple):
     estimated: bool = False
     evidence: tuple[Evidence, ...] = ()
     """Enter goes to the first. The viewer marks them all."""
-
-
-class Unknown(NamedTuple):
-    """A rule that could not be checked, which is not the same as finding nothing."""
-
-    entry: Entry | None
-    rule: str
-    reason: str
-    """What is missing, and how to record it."""
 
 
 def _whole_input(workspace: Workspace) -> Sequence[Entry]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from irlens_tui.analysis.findings.finding import Evidence, Finding, Unknown
+from irlens_tui.analysis.findings.finding import Evidence, Finding
 from irlens_tui.analysis.findings.kernel_rules import (
     fp64,
     layout_conversion,
@@ -13,6 +13,7 @@ from irlens_tui.analysis.findings.kernel_rules import (
 )
 from irlens_tui.analysis.findings.kernel_rules.fault import Fault
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
+from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.model.problem import TraceError
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from irlens_tui.analysis.findings.finding import Evidence, Finder, Finding, Unknown
+from irlens_tui.analysis.findings.finding import Evidence, Finder, Finding
+from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.model.program import CompileLog
 from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.tree import Entry
@@ -51,7 +52,7 @@ def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
             cause=(difference.aspect,),
             evidence=(evidence,),
         )
-    yield from (Unknown(None, _RULE, sentence) for sentence in comparison.gaps.sentences())
+    yield from (Unknown(None, _RULE, sentence) for sentence in comparison.unknowns.sentences())
 
 
 FINDER = Finder(has_several_ranks, _examine)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from irlens_tui.analysis.findings import compiles, gpu_idle, ranks
-from irlens_tui.analysis.findings.finding import Finder, Finding, Unknown
+from irlens_tui.analysis.findings.finding import Finder, Finding
 from irlens_tui.analysis.gpu.subjects import compiled_kernels, has_compiled_kernels
+from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from irlens_tui.analysis.findings.finding import EVERY_RULE, Evidence, Finder, Finding, Unknown
+from irlens_tui.analysis.findings.finding import EVERY_RULE, Evidence, Finder, Finding
 from irlens_tui.analysis.findings.registry import FINDERS
+from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.progress import with_progress
 from irlens_tui.workspace.facts import Facts

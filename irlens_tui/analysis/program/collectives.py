@@ -3,24 +3,55 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
-from irlens_tui.analysis.program.logs import Gaps, logs_in
+from irlens_tui.analysis.program.logs import logs_in
 from irlens_tui.analysis.row_pairing import pair_rows
-from irlens_tui.analysis.uncompared import begins_pipeline
-from irlens_tui.dialects import named
-from irlens_tui.dialects.collectives import DIALECTS, Collective, collectives_in
+from irlens_tui.analysis.unknowns import Unknowns, begins_pipeline
+from irlens_tui.dialects.collectives import can_have_collectives, part_with_collectives
+from irlens_tui.diff.document import Document
 from irlens_tui.ir.dialect import Locations
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.program import FinalGraphs
 from irlens_tui.model.progress import with_progress
 from irlens_tui.model.stack import Frame, Stack, best_frame, innermost_own
-from irlens_tui.model.text import Text, split_lines
+from irlens_tui.model.text import Text
 from irlens_tui.workspace.tree import Entry, is_within
 from irlens_tui.workspace.workspace import Workspace
 
 _ORIGIN = "the step that added a collective"
+_FURTHER = "further collectives"
 _NO_EARLIER_STEP = "The steps before the final program are not in this input."
 _ONLY_INNERMOST = "The graph names only torch's own line; record with TORCH_TRACE=dir INDUCTOR_PROVENANCE=1."
+
+
+class Collective(NamedTuple):
+    """An op whose role is `COLLECTIVE`. It does not hold its graph, so a table of them stays small."""
+
+    line: int
+    """From 0."""
+    op: str
+    name: str
+    bytes: int | None
+    groups: str | None
+    channel: int | None
+    cause: Hashable
+    """Its scope, or else its source line. Passes keep this when they rename an op."""
+
+
+def collectives_in(text: Text) -> list[Collective]:
+    narrowed = part_with_collectives(text)
+    if narrowed is None:
+        return []
+    part, line_numbers = narrowed
+    collectives = []
+    for op in Document(part).graph.ops:
+        if op.transfer:
+            kind, size, groups, channel = op.transfer
+            name = op.results[0].name if op.results else ""
+            cause = op.scope or op.frames
+            collectives.append(Collective(line_numbers[op.line], kind, name, size, groups, channel, cause))
+    return collectives
+
 
 # A pass renames ops, makes them asynchronous, or combines several into one with the first one's channel.
 _LIKENESS: Sequence[Callable[[Collective], Hashable]] = (
@@ -31,8 +62,6 @@ _LIKENESS: Sequence[Callable[[Collective], Hashable]] = (
     lambda own: (own.op, own.cause),
     lambda own: own.op,
 )
-
-_FURTHER = "further collectives"
 
 
 class Communication(NamedTuple):
@@ -52,7 +81,7 @@ class SearchedPrograms(NamedTuple):
 
 
 def programs_in(
-    workspace: Workspace, top: Entry | None, gaps: Gaps, with_origins: bool = True
+    workspace: Workspace, top: Entry | None, unknowns: Unknowns, with_origins: bool = True
 ) -> SearchedPrograms:
     count, found = 0, []
     # `top` may be a part of a compile, such as its backward.
@@ -70,25 +99,27 @@ def programs_in(
         ):
             if entry.node.key not in keys or not is_within(entry, top):
                 continue
-            with gaps.reading("collectives"):
-                own = _communications(entry, gaps)
+            with unknowns.reading(workspace, "collectives"):
+                own = _communications(entry, unknowns)
                 count += own is not None
                 if own:
                     entry.keep()
-                    found.append(_with_users_lines(own, log, gaps))
+                    found.append(_with_users_lines(own, log, unknowns))
     if with_origins:
-        found = [_with_origins(workspace, own, gaps) for own in with_progress(found, "programs traced back")]
-    is_whole = not (gaps.has("collectives") or gaps.has(_FURTHER))
+        found = [
+            _with_origins(workspace, own, unknowns) for own in with_progress(found, "programs traced back")
+        ]
+    is_whole = not unknowns.has("collectives", _FURTHER)
     return SearchedPrograms(count, [each for own in found for each in own], is_whole)
 
 
-def _communications(step: Entry, gaps: Gaps) -> list[Communication] | None:
+def _communications(step: Entry, unknowns: Unknowns) -> list[Communication] | None:
     """None if the text is in a language whose collectives are not known."""
     text = step.node.text() if step.node.text else None
-    if text is None or text.dialect not in DIALECTS:
+    if text is None or not can_have_collectives(text):
         return None
-    if text.incomplete or (text.dialect == "hlo" and "ENTRY " not in text.content):
-        gaps.add(_FURTHER, f"{step.id} is cut off.")
+    if Document(text).is_cut:
+        unknowns.add(_FURTHER, f"{step.id} is cut off.")
     collectives = collectives_in(text)
     if not collectives:
         return []
@@ -96,7 +127,9 @@ def _communications(step: Entry, gaps: Gaps) -> list[Communication] | None:
     return [Communication(step, own, best_frame(locations.get(own.line, ()))) for own in collectives]
 
 
-def _with_users_lines(finals: list[Communication], log: FinalGraphs, gaps: Gaps) -> list[Communication]:
+def _with_users_lines(
+    finals: list[Communication], log: FinalGraphs, unknowns: Unknowns
+) -> list[Communication]:
     """An FX graph names only an op's innermost frame, which for torch.distributed's wrappers is torch's."""
     if log.stacks is None or not any(own.place and own.place.is_library for own in finals):
         return finals
@@ -106,7 +139,7 @@ def _with_users_lines(finals: list[Communication], log: FinalGraphs, gaps: Gaps)
         if own.place and own.place.is_library:
             caller = _caller(own.place, stacks.get(own.collective.name, ()))
             if not stacks:
-                gaps.add("your line behind a collective", _ONLY_INNERMOST)
+                unknowns.add("your line behind a collective", _ONLY_INNERMOST)
             own = own._replace(place=caller or own.place)
         traced.append(own)
     return traced
@@ -124,33 +157,35 @@ def _place(frame: Frame) -> tuple[str, int | None]:
 
 
 def _locations(text: Text) -> Locations:
-    return named(text.dialect).locations(split_lines((text.excerpt or text).content))
+    return Document(text).locations
 
 
-def _with_origins(workspace: Workspace, finals: list[Communication], gaps: Gaps) -> list[Communication]:
+def _with_origins(
+    workspace: Workspace, finals: list[Communication], unknowns: Unknowns
+) -> list[Communication]:
     """Follows each back until a step's input lacks it, or there is no earlier step."""
     traced = list(finals)
     step = finals[0].entry
     later = [own.collective for own in finals]
     followed = dict(enumerate(later))
-    with gaps.reading(_ORIGIN):
+    with unknowns.reading(workspace, _ORIGIN):
         while followed:
             checkpoint()
             base = workspace.blame_pair(step).old
             if base is None and (step is finals[0].entry or not begins_pipeline(step)):
-                gaps.add(_ORIGIN, step.node.note or _NO_EARLIER_STEP)
+                unknowns.add(_ORIGIN, step.node.note or _NO_EARLIER_STEP)
                 break
             earlier = _collectives_of(base) if base else []
             before = _counterparts(earlier, later)
             if added := {number: own for number, own in followed.items() if own not in before}:
-                _note_origins(traced, added, step, gaps)
+                _note_origins(traced, added, step, unknowns)
             followed = {number: before[own] for number, own in followed.items() if own in before}
             step, later = base or step, earlier
     return traced
 
 
 def _note_origins(
-    traced: list[Communication], added: Mapping[int, Collective], step: Entry, gaps: Gaps
+    traced: list[Communication], added: Mapping[int, Collective], step: Entry, unknowns: Unknowns
 ) -> None:
     """An op that was combined from several loses its source line, and gets that of its first part here."""
     lacks_place = any(traced[number].place is None for number in added)
@@ -161,7 +196,7 @@ def _note_origins(
             place=place, added_by=None if step.node.input.spans_passes else step
         )
         if step.node.input.spans_passes:
-            gaps.add(_ORIGIN, step.node.note)
+            unknowns.add(_ORIGIN, step.node.note)
 
 
 def _collectives_of(step: Entry) -> list[Collective]:

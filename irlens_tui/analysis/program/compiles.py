@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from irlens_tui.analysis.program.logs import Gaps, logs_in
+from irlens_tui.analysis.program.logs import logs_in
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import CompileLog, CompileSummary, Reason
 from irlens_tui.model.progress import with_progress
 from irlens_tui.model.stack import Frame
@@ -44,20 +45,20 @@ class Cause(NamedTuple):
         return self.occurrences[0][1]
 
 
-def compiles_in(workspace: Workspace, top: Entry | None, gaps: Gaps) -> list[Compile]:
+def compiles_in(workspace: Workspace, top: Entry | None, unknowns: Unknowns) -> list[Compile]:
     found = []
     for entry, log in with_progress(logs_in(workspace, CompileLog, top), "compiles"):
         if log.summary is None:
             continue
-        with gaps.reading("a compile"):
+        with unknowns.reading(workspace, "a compile"):
             summary = log.summary()
             found.append(Compile(entry, summary))
             if summary.total_us is None and summary.failure is None:
-                gaps.add("time and failure", _NO_METRICS)
+                unknowns.add("time and failure", _NO_METRICS)
             if summary.is_recompile and summary.recompile is None:
-                gaps.add("why it recompiled", _NO_GUARD)
+                unknowns.add("why it recompiled", _NO_GUARD)
             if summary.breaks_unknown:
-                gaps.add("graph breaks", summary.breaks_unknown)
+                unknowns.add("graph breaks", summary.breaks_unknown)
     return found
 
 

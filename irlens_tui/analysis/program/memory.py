@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from irlens_tui.analysis.program.logs import Gaps, logs_in
+from irlens_tui.analysis.program.logs import logs_in
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.diff.document import Document
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.program import Buffer, BufferAssignment, BufferLog
@@ -53,18 +54,18 @@ class LiveBuffer(NamedTuple):
         return self.step or self.memory.entry
 
 
-def memories(workspace: Workspace, top: Entry | None, gaps: Gaps) -> list[Memory]:
+def memories(workspace: Workspace, top: Entry | None, unknowns: Unknowns) -> list[Memory]:
     """The highest peak first."""
     found = []
     for entry, log in with_progress(logs_in(workspace, BufferLog, top), "modules"):
-        with gaps.reading("memory"):
+        with unknowns.reading(workspace, "memory"):
             assignment = log.read()
             if not assignment.steps:
-                gaps.add("peak memory", _NO_RANGES)
+                unknowns.add("peak memory", _NO_RANGES)
                 continue
             if assignment.unplaced:
                 values = plural(assignment.unplaced, "value")
-                gaps.add("peak memory", f"{entry.id} lacks the size of {values}. Is the report cut off?")
+                unknowns.add("peak memory", f"{entry.id} lacks the size of {values}. Is the report cut off?")
                 continue
             found.append(_memory(entry, log, assignment))
     return sorted(found, key=lambda memory: -memory.peak_bytes)
@@ -115,13 +116,13 @@ def _changes_in_use(buffers: Sequence[Buffer]) -> Iterator[tuple[int, int]]:
         yield step, change
 
 
-def buffers_at_peak(workspace: Workspace, memory: Memory, gaps: Gaps) -> list[LiveBuffer]:
+def buffers_at_peak(workspace: Workspace, memory: Memory, unknowns: Unknowns) -> list[LiveBuffer]:
     """Each with its instruction and source line, which takes reading the final program."""
     step = workspace.tree.locate(memory.log.program, memory.log.node)
     if step is None or step.node.text is None:
-        gaps.add("source lines", "The final HLO is missing; add --xla_dump_hlo_as_text to XLA_FLAGS.")
+        unknowns.add("source lines", "The final HLO is missing; add --xla_dump_hlo_as_text to XLA_FLAGS.")
     else:
-        with gaps.reading("source lines"):
+        with unknowns.reading(workspace, "source lines"):
             document = Document(step.node.text())
             defined = {own.defs[0]: number for number, own in enumerate(document.statements) if own.op}
             return [

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from sys import intern
 from weakref import WeakKeyDictionary
 
-from irlens_tui.analysis.program.logs import Gaps, rank_of
+from irlens_tui.analysis.program.logs import rank_of
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import Span, TimeLog
 from irlens_tui.model.progress import with_progress
 from irlens_tui.workspace.tree import Entry, is_within
@@ -81,10 +82,10 @@ class CompileTime:
         return sorted(self.by_name.children.values(), key=lambda phase: -phase.self_us)
 
 
-def compile_time(workspace: Workspace, top: Entry | None, gaps: Gaps) -> CompileTime:
+def compile_time(workspace: Workspace, top: Entry | None, unknowns: Unknowns) -> CompileTime:
     time = CompileTime()
     for log in with_progress(_logs_for(workspace, top), "logs"):
-        with gaps.reading("compile time"):
+        with unknowns.reading(workspace, "compile time"):
             for key, span in log.read():
                 entry = workspace.tree.get(key)
                 if is_within(entry, top):
@@ -92,7 +93,7 @@ def compile_time(workspace: Workspace, top: Entry | None, gaps: Gaps) -> Compile
                     _add(time, time.tree, span, entry, Counter())
     if unended := [phase.name for phase in time.phases if phase.incomplete]:
         reason = "The log was cut or damaged, or the job stopped there. What ended inside is counted."
-        gaps.add(f"time of the incomplete {', '.join(unended)}", reason)
+        unknowns.add(f"time of the incomplete {', '.join(unended)}", reason)
     return time
 
 

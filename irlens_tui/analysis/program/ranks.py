@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Literal, NamedTuple, TypeVar
 
-from irlens_tui.analysis.program.logs import Gaps, logs_in, rank_of
+from irlens_tui.analysis.program.logs import logs_in, rank_of
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.node import RANK
 from irlens_tui.model.program import CompileLog, CompileOutput
 from irlens_tui.model.progress import with_progress
@@ -47,7 +48,7 @@ class RankComparison(NamedTuple):
     """The ranks between which no difference was found."""
     compared: defaultdict[Aspect, list[str]]
     """For each aspect, the compiles in which every rank recorded it."""
-    gaps: Gaps
+    unknowns: Unknowns
 
     def was_compared(self, aspect: Aspect, compile_name: str) -> bool:
         """Ranks that all lack a compile do not differ in it."""
@@ -72,24 +73,24 @@ def _rank_entries(workspace: Workspace) -> list[Entry]:
 def compare_ranks(workspace: Workspace) -> RankComparison:
     """Reads every rank first."""
     _read_every_rank(workspace)
-    gaps = Gaps(workspace)
+    unknowns = Unknowns.about(workspace)
     if workspace.is_live():
-        gaps.add("what is still to come", "The job may be running, and a rank merely behind the others.")
+        unknowns.add("what is still to come", "The job may be running, and a rank merely behind the others.")
     compiles, repeated = _by_compile(workspace)
     logged = {rank for logs in compiles.values() for rank in logs}
     # A rank with an empty log counts. One with other traces only did not record its compiles.
     silent = {int(entry.node.order) for entry in _rank_entries(workspace) if not entry.children}
     ranks = sorted(logged | silent)
-    result = RankComparison([], [], defaultdict(list), gaps)
+    result = RankComparison([], [], defaultdict(list), unknowns)
     if len(ranks) < 2 or not logged:
         return result
     if repeated:
-        gaps.add(f"what {rank_list(sorted(repeated))} did", _SEVERAL_LOGS)
+        unknowns.add(f"what {rank_list(sorted(repeated))} did", _SEVERAL_LOGS)
         ranks = [rank for rank in ranks if rank not in repeated]
     for (name, _), all_logs in with_progress(compiles.items(), "compiles compared"):
         if logs := {rank: all_logs[rank] for rank in ranks if rank in all_logs}:
-            with gaps.reading(f"compile {name}"):
-                result.differences.extend(_Compile(name, logs, gaps, result.compared).differences(ranks))
+            with unknowns.reading(workspace, f"compile {name}"):
+                result.differences.extend(_Compile(name, logs, unknowns, result.compared).differences(ranks))
     result.differences.sort(key=lambda difference: ASPECTS.index(difference.aspect))
     splits = dict.fromkeys(tuple(map(tuple, difference.groups)) for difference in result.differences)
     sides = [{rank: number for number, group in enumerate(split) for rank in group} for split in splits]
@@ -141,8 +142,10 @@ def _have_same_calls(outputs: Iterable[CompileOutput]) -> bool:
 class _Compile:
     """One compile id, across the ranks that have it."""
 
-    def __init__(self, name: str, logs: _Logs, gaps: Gaps, compared: defaultdict[Aspect, list[str]]) -> None:
-        self._name, self._logs, self._gaps, self._compared = name, logs, gaps, compared
+    def __init__(
+        self, name: str, logs: _Logs, unknowns: Unknowns, compared: defaultdict[Aspect, list[str]]
+    ) -> None:
+        self._name, self._logs, self._unknowns, self._compared = name, logs, unknowns, compared
         self._outputs: dict[int, CompileOutput] = {}
 
     def differences(self, ranks: Sequence[int]) -> Iterator[RankDifference]:
@@ -161,7 +164,7 @@ class _Compile:
             yield from self._cache()
             yield from self._tensors()
         elif has_id and not all(output.is_empty for output in self._outputs.values()):
-            self._gaps.add("collectives", _NO_CODE)
+            self._unknowns.add("collectives", _NO_CODE)
 
     def _presence(self, ranks: Sequence[int]) -> Iterator[RankDifference]:
         self._compared["compiles"].append(self._name)
@@ -184,8 +187,13 @@ class _Compile:
                 for rank, own in outputs.items()
             }
             if not all(schedules.values()) and _have_same_calls(outputs.values()):
-                self._gaps.add("collectives", _SCHEDULE_LOST)
+                self._unknowns.add("collectives", _SCHEDULE_LOST)
                 return
+            if len(set(schedules.values())) == 1:
+                # A schedule leaves out the collectives that Inductor treats as custom ops, such as vLLM's.
+                in_code = {rank: _ops_in_code(output) for rank, output in outputs.items()}
+                if None not in in_code.values():
+                    schedules = in_code
         else:
             schedules = {rank: _ops_in_code(own) for rank, own in outputs.items()}
             if len(set(schedules.values()) - {None}) < 2 and any(own.cached for own in outputs.values()):
@@ -247,7 +255,7 @@ class _Compile:
         if len(known) == len(values):
             self._compared[aspect].append(self._name)
         else:
-            self._gaps.add(aspect, why_unknown)
+            self._unknowns.add(aspect, why_unknown)
         groups = _groups(known)
         return groups if len(groups) > 1 else {}
 

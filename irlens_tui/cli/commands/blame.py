@@ -5,7 +5,7 @@ import click
 from irlens_tui.analysis.blame import blame
 from irlens_tui.analysis.pattern import Pattern
 from irlens_tui.analysis.source_blame import SourceLine, blame_source
-from irlens_tui.analysis.uncompared import NOTHING_COMPARED, Uncompared
+from irlens_tui.analysis.unknowns import NOTHING_COMPARED, Unknowns
 from irlens_tui.cli.options import Opening, finish, json_option, opening_options
 from irlens_tui.report.blame import blame_lines, blame_record
 from irlens_tui.report.output import Output, warn
@@ -24,7 +24,7 @@ def command(opening: Opening, pattern: str | None, source: str | None, moves: bo
     wanted = SourceLine.parse(source) if source is not None else Pattern(pattern or "")
     workspace, out = opening.workspace().read(), Output()
     steps = workspace.tree.steps(opening.select(workspace), release=True)
-    found, uncompared = None, Uncompared()
+    found, uncompared = None, Unknowns()
     if isinstance(wanted, SourceLine):
         rows = blame_source(workspace, wanted, steps, uncompared)
     else:
@@ -46,5 +46,5 @@ def command(opening: Opening, pattern: str | None, source: str | None, moves: bo
         warn(f"{which} {does} a line that matches {pattern!r}")
     if uncompared:
         out.flush()
-        warn(uncompared.sentence())
+        warn(uncompared.summary())
     return finish(out, workspace)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Value, flows_between
+from irlens_tui.dialects.collectives import torch_collective
+from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Transfer, Value, flows_between
 from irlens_tui.ir.parsed import Statement
 from irlens_tui.ir.scanning import STRING, closing_parenthesis, split_outside_brackets
 from irlens_tui.ir.types import Type, shape_from
@@ -29,6 +30,7 @@ _ROLES = {
     "higher_order.scan": Role.LOOP,
 }
 _MATMULS = ("mm", "bmm", "addmm", "baddbmm", "matmul", "linear", "_scaled_mm", "_int_mm", "operator@")
+_REDUCTIONS = ("sum", "avg", "product", "min", "max", "band", "bor", "bxor")
 
 
 class FxOps(OpReader):
@@ -42,7 +44,23 @@ class FxOps(OpReader):
     def role(self, op: Op) -> Role:
         if op.name.rpartition(".")[2] in _MATMULS:
             return Role.MATMUL
+        if torch_collective(op.name):
+            return Role.COLLECTIVE
         return _ROLES.get(op.name) or super().role(op)
+
+    def transfer(self, op: Op) -> Transfer | None:
+        kind = torch_collective(op.name)
+        if kind is None:
+            return None
+        size = op.types[0].bytes() if op.types else None
+        return Transfer(kind, size, self._process_group(op))
+
+    def _process_group(self, op: Op) -> str | None:
+        """Find the name of the process group. It is the last string, as in `all_reduce(x, 'sum', '0')`."""
+        for argument in reversed(list(op.attributes.values())):
+            if argument.startswith("'") and argument.strip("'") not in _REDUCTIONS:
+                return argument.strip("'")
+        return None
 
     def arguments(self, op: Op) -> list[Value]:
         """List a graph's inputs. Each is also the result of its own op."""
@@ -99,6 +117,16 @@ class FxOps(OpReader):
 
 class FxNodeOps(FxOps):
     """Reads the form that `print(gm.graph)` gives."""
+
+    def _process_group(self, op: Op) -> str | None:
+        """Find the group by its place, since this form prints strings without their quotes."""
+        if "group_name" in op.attributes:
+            return op.attributes["group_name"]
+        positional = [argument for name, argument in op.attributes.items() if name.isdecimal()]
+        has_group_last = not op.name.startswith(("symm_mem.", "c10d."))
+        if has_group_last and positional and not positional[-1].startswith("%"):
+            return positional[-1]
+        return None
 
     def _call(self, code: str) -> tuple[str, list[str]]:
         call = _LISTED_CALL.search(code)

@@ -96,6 +96,9 @@ class Hlo(Dialect):
         last = content[content.rfind("\n", 0, end) + 1 : end]
         return INSTRUCTION.match(last) is not None and not last.endswith(("{", "{\r"))
 
+    def is_surely_whole(self, content: str) -> bool:
+        return "\nENTRY " in content and self.is_surely_intact(content)
+
     def parse(self, lines: Sequence[str]) -> Parsed:
         self._begin_text(sum(map(len, lines)))
         builder = Builder()

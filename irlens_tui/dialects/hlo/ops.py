@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from irlens_tui.dialects.collectives import hlo_collective, is_host_transfer
 from irlens_tui.dialects.hlo.instructions import COMPUTATION, INSTRUCTION
 from irlens_tui.dialects.hlo.metadata import op_name, split_metadata
-from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Value, flows_between
+from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Transfer, Value, flows_between
 from irlens_tui.ir.scanning import closing_parenthesis, split_outside_brackets
 from irlens_tui.ir.types import Type, shape_from
 
@@ -31,7 +32,21 @@ class HloOps(OpReader):
         return not name.startswith(COMPUTATION)
 
     def role(self, op: Op) -> Role:
+        if hlo_collective(op.name) and not is_host_transfer(op.code):
+            return Role.COLLECTIVE
         return _ROLES.get(op.name) or super().role(op)
+
+    def transfer(self, op: Op) -> Transfer | None:
+        kind = hlo_collective(op.name)
+        if kind is None or op.role is not Role.COLLECTIVE:
+            return None
+        data = op.results[0].type
+        if kind in ("send", "recv"):  # The result is (data, context, token).
+            data = _tuple_element(data, 0)
+        elif op.name.endswith("-start") and kind != "all-reduce":  # It is (operands, results, contexts…).
+            data = _tuple_element(data, 1)
+        groups = op.attributes.get("replica_groups") or op.attributes.get("source_target_pairs")
+        return Transfer(kind, data.bytes() if data else None, groups, op.integer("channel_id"))
 
     def operands(self, op: Op) -> list[Value]:
         """List the operands. One element of a tuple, as in `%while.8#1`, counts as that whole tuple."""
@@ -101,6 +116,12 @@ class HloOps(OpReader):
 
     def scope(self, op: Op) -> str:
         return op_name(split_metadata(op.statement.text)[1]) or ""
+
+
+def _tuple_element(shape: Type | None, index: int) -> Type | None:
+    if shape is None or index >= len(shape.parts):
+        return None
+    return shape.parts[index]
 
 
 def root_of(computation: Op) -> list[Value]:

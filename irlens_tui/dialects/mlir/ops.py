@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from irlens_tui.dialects.collectives import is_host_transfer, mlir_collective
 from irlens_tui.dialects.mlir.dialect import ALIAS, RESULTS
 from irlens_tui.dialects.mlir.types import read_layout, types_in
-from irlens_tui.ir.graph import Flow, Graph, Op, OpReader, Role, Value, flows_between
+from irlens_tui.ir.graph import Flow, Graph, Op, OpReader, Role, Transfer, Value, flows_between
 from irlens_tui.ir.parsed import Statement
 from irlens_tui.ir.scanning import STRING, split_outside_brackets
 from irlens_tui.ir.types import Layout, Type
@@ -90,7 +91,26 @@ class MlirOps(OpReader):
     def role(self, op: Op) -> Role:
         if op.code.startswith("^"):
             return Role.LABEL
+        if mlir_collective(op.name) and not is_host_transfer(op.code):
+            return Role.COLLECTIVE
         return _ROLES_BY_LAST_WORD.get(op.name.rpartition(".")[2], Role.OTHER)
+
+    def transfer(self, op: Op) -> Transfer | None:
+        kind = mlir_collective(op.name)
+        if kind is None or op.role is not Role.COLLECTIVE:
+            return None
+        types = [result.type for result in op.results]
+        if kind == "send":  # It takes its data and a token, and returns a token.
+            types = [operand.type for operand in op.operands[:-1]]
+        elif kind == "recv":
+            types = types[:-1]
+        size = None
+        # Shardy's types are those of the whole array, and not of one device's part.
+        if types and all(types) and not op.name.startswith("sdy."):
+            size = Type("", parts=tuple(filter(None, types))).bytes()
+        groups = op.attributes.get("replica_groups") or op.attributes.get("source_target_pairs")
+        channel_handle = op.integers("channel_handle")
+        return Transfer(kind, size, groups, channel_handle[0] if channel_handle else None)
 
     def functions(self) -> list[Op]:
         return self.graph.with_role(Role.FUNCTION)

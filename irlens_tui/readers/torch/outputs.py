@@ -1,10 +1,11 @@
 """What a compile made: its final graphs, and what the ranks of a job should agree on."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import dropwhile, takewhile
 
+from irlens_tui.dialects.collectives import TORCH_WAIT, torch_collective
 from irlens_tui.model.program import Call, CompileOutput
 from irlens_tui.model.stack import Stack
 from irlens_tui.readers.json_text import mapping, mappings, string
@@ -16,7 +17,7 @@ from irlens_tui.readers.torch.records import TorchRecord
 from irlens_tui.readers.torch.sections import TraceSection
 from irlens_tui.readers.torch.tracebacks import call_stacks
 
-_CALL = re.compile(r" +(?:\w+ = )?(torch\.ops\._c10d_functional\.\w+\.\w+)\(")
+_CALL = re.compile(r"\n +(?:\w+ = )?torch\.ops\.((\w+\.\w+)(?:\.\w+)?)\(")
 """`    buf5 = torch.ops._c10d_functional.all_gather_into_tensor.default(`"""
 _GRAPH_STAGES = range(names.POST_GRAD_IN, names.WRAPPER)
 
@@ -83,8 +84,18 @@ def _calls(code: Sequence[TorchRecord]) -> list[Call] | None:
     texts = [record.text("python") for record in code]
     if not texts or any(text.incomplete for text in texts):
         return None
-    lines = (numbered for text in texts for numbered in enumerate(text.content.split("\n")))
-    return [Call(_short(call[1]), number) for number, line in lines if (call := _CALL.match(line))]
+    return [call for text in texts for call in _collectives_and_waits(text.content)]
+
+
+def _collectives_and_waits(code: str) -> Iterator[Call]:
+    line = 0
+    counted_to = 0
+    for call in _CALL.finditer(code):
+        overload, op = call.groups()
+        if op == TORCH_WAIT or torch_collective(op):
+            line += code.count("\n", counted_to, call.end())
+            counted_to = call.end()
+            yield Call(_short(overload), line)
 
 
 def _short(op: str) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 
 from irlens_tui.analysis import navigation
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.diff.result import UNCHANGED, Counts
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.session.lookahead import Guess
@@ -118,7 +118,7 @@ class StepKeys:
     def _changed_step(self, direction: int) -> None:
         start, counts, basis = self._session.current(), self._session.counts, self._session.selection.basis
         self._session.lookahead.guess = Guess(direction, changed_only=True)
-        skipped = Uncompared()
+        skipped = Unknowns()
 
         def find() -> Entry:
             for step in navigation.steps_from(self._workspace, start, direction):
@@ -128,13 +128,13 @@ class StepKeys:
                 if found.status == "unknown":
                     skipped.add_if_unknown(step, self._workspace.pair(step, basis).compare())
             if skipped:
-                raise CannotAct(f"No other change was found, but {skipped.sentence()}")
+                raise CannotAct(f"No other change was found, but {skipped.summary()}")
             raise CannotAct(self._at_the_end(direction, "step that changed anything"))
 
         def show(step: Entry) -> None:
             self._session.show(step, rewrites_first=True)
             if skipped:
-                self._session.say(f"On the way, {skipped.sentence()}")
+                self._session.say(f"On the way, {skipped.summary()}")
 
         self._owed = (self._session.selection, 0)
         self._session.find(find, show)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.change_counts import ChangeCounts
 from irlens_tui.analysis.group_counts import passes_in
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.diff.result import UNCHANGED, Counts
 from irlens_tui.diff.rewrites.grouping import find_rewrites
 from irlens_tui.diff.rewrites.wording import Heading, heading
@@ -43,16 +43,16 @@ class _Pass(NamedTuple):
 
 def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[list[Section]]:
     """Again after each step that is counted, and each top rewrite that is found."""
-    steps, done, uncompared = list(passes_in(workspace.tree, top)), [], Uncompared()
+    steps, done, uncompared = list(passes_in(workspace.tree, top)), [], Unknowns()
     rewrites: dict[Entry, Heading] = {}
     for step in steps:
         done.append(_measured(step, counts.count(step, Basis())))
         if done[-1].counts.status == "unknown":
-            uncompared.add(step)
+            uncompared.add_step(step)
         yield _sections(done, rewrites, f"counted {len(done):,} of {len(steps):,}…")
     changed = sum(each.is_edit for each in done)
     state = f"{changed:,} of {plural(len(done), 'step')} changed something"
-    caveat = [paragraph(uncompared.sentence(), "warning")] if uncompared else []
+    caveat = [paragraph(uncompared.summary(), "warning")] if uncompared else []
     yield [*_sections(done, rewrites, state), *caveat]
     for each in _largest(done):
         diff = workspace.pair(each.entry).compare().diff

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 
 from irlens_tui.analysis.run_changes import Difference, StepChange, differences
-from irlens_tui.analysis.uncompared import Uncompared
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.diff.result import DIFFERENT
 from irlens_tui.model.wording import first_few, plural
 from irlens_tui.report.page import Section, paragraph, text_line, titled
@@ -38,9 +38,9 @@ def results_and_first_differences(runs: TwoRuns, top: Entry) -> Iterator[tuple[l
 
 def _blocks(labels: Labels, found: Sequence[Difference], so_far: str) -> tuple[list[Section], list[Section]]:
     differing = [each for each in found if each.status in DIFFERENT]
-    uncompared = Uncompared()
+    uncompared = Unknowns()
     for entry in (entry for each in found for entry in each.uncompared):
-        uncompared.add(entry, entry.node.note or _NOT_IN_BOTH)
+        uncompared.add_step(entry, entry.node.note or _NOT_IN_BOTH)
     results = [_result(labels.title(each.entry), each) for each in differing]
     if len(results) > _RESULTS_LISTED:
         more = results[_RESULTS_LISTED:]
@@ -57,7 +57,7 @@ def _blocks(labels: Labels, found: Sequence[Difference], so_far: str) -> tuple[l
             Section([(f"{len(equal):,} with no difference found{so_far}", "faint")], equal, name="equal")
         )
     if uncompared:
-        results.append(paragraph(uncompared.sentence(), "warning"))
+        results.append(paragraph(uncompared.summary(), "warning"))
     first_differences = [
         _first_difference(labels.title(each.entry), each) for each in differing if each.steps
     ]

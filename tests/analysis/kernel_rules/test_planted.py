@@ -36,7 +36,7 @@ def test_figures_from_a_replay_make_spills_known():
     workspace = opened(EDGE_CASES)
     key, kernel = next(iter(workspace.facts.kernels.items()))
     entry = workspace.tree.get(key)
-    assert [unknown.rule for unknown in findings_in(workspace, entry).unknown] == ["spills"]
+    assert [unknown.subject for unknown in findings_in(workspace, entry).unknown] == ["spills"]
     workspace.tree.merge([kernel._replace(spill_bytes=8)])
     assert findings_in(workspace, entry).findings[-1].rule == "spills"
 
