@@ -1,13 +1,12 @@
 """The figures of each kernel or op in two runs, the worst regression first."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Sequence
 
+from irlens_tui.analysis.changes import Change, Row
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows
 from irlens_tui.analysis.ops import op_rows_of
 from irlens_tui.analysis.recordings import recordings_in
-from irlens_tui.analysis.row_pairing import Presence, pair_rows, presence
-from irlens_tui.model.records import Dims
+from irlens_tui.diff.sequences import pair_by_key
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 
@@ -30,45 +29,45 @@ _LIKENESS: Sequence[Callable[[KernelRow], Hashable]] = (
     lambda row: (row.name, row.grid, row.block),
     lambda row: row.name,
 )
+_TIMES = ("total_us", "self_us", "device_us")
 
 
-class FigureChange(NamedTuple):
-    name: str
-    entry: Entry | None
-    status: Presence
-    figures: Mapping[str, tuple[float | None, float | None]]
-    estimates: tuple[str, ...] = ()
-    grids: tuple[Dims, ...] = ()
-    """What tells a measured kernel's rows apart. Two, if it changed."""
+def kernel_changes(runs: TwoRuns) -> list[Change[KernelRow]]:
+    """Pair compiled kernels as the tree of both runs does, and measured ones by name and launch shape."""
+    old = _kernels_of(runs.old)
+    new = _kernels_of(runs.new)
 
-    def difference(self, figure: str) -> float | None:
-        old, new = self.figures[figure]
-        if self.status != "paired" and figure in ("total_us", "self_us", "device_us"):
-            return (new or 0) - (old or 0) if old or new else None
-        return None if old is None or new is None else new - old
+    def in_tree(row: KernelRow) -> Entry | None:
+        return runs.standing_for(row.entry) if row.entry else None
 
-
-def kernel_changes(runs: TwoRuns) -> list[FigureChange]:
-    old, new = _kernels_of(runs.old), _kernels_of(runs.new)
+    old_by_entry = {row.entry: row for row in old if row.entry}
     changes = []
-    by_entry = {row.entry: row for row in old if row.entry}
-    for row in [row for row in new if row.entry]:
-        entry = runs.standing_for(row.entry) if row.entry else None
-        partner = runs.partners(entry)[0] if entry else None
-        changes.append(_kernel_change(by_entry.pop(partner, None) if partner else None, row, entry))
-    changes += [_kernel_change(row, None, runs.standing_for(entry)) for entry, row in by_entry.items()]
-    measured_old, measured_new = ([row for row in rows if not row.entry] for rows in (old, new))
-    changes += [_kernel_change(a, b, None) for a, b in pair_rows(measured_old, measured_new, _LIKENESS)]
+    for row in new:
+        if row.entry:
+            entry = in_tree(row)
+            partner = runs.partners(entry)[0] if entry else None
+            changes.append(_kernel_change(old_by_entry.pop(partner, None) if partner else None, row, entry))
+    changes += [_kernel_change(row, None, in_tree(row)) for row in old_by_entry.values()]
+    measured_old = [row for row in old if not row.entry]
+    measured_new = [row for row in new if not row.entry]
+    for old_row, new_row in pair_by_key(measured_old, measured_new, *_LIKENESS).rows():
+        changes.append(_kernel_change(old_row, new_row, None))
     return _worst_first(changes, KERNEL_FIGURES)
 
 
-def op_changes(runs: TwoRuns) -> list[FigureChange]:
-    before, after = _op_totals(runs.old), _op_totals(runs.new)
+def op_changes(runs: TwoRuns) -> list[Change[str]]:
+    """Compare the totals of each op. A row is the op's name."""
+    before = _op_totals(runs.old)
+    after = _op_totals(runs.new)
     changes = []
     for name in before | after:
-        old, new = before.get(name, {}), after.get(name, {})
-        figures = {figure: (old.get(figure), new.get(figure)) for figure in OP_FIGURES}
-        changes.append(FigureChange(name, None, presence(before.get(name), after.get(name)), figures))
+        figures = {
+            figure: (before.get(name, {}).get(figure), after.get(name, {}).get(figure))
+            for figure in OP_FIGURES
+        }
+        old = name if name in before else None
+        new = name if name in after else None
+        changes.append(Change(old, new, None, figures, additive=_TIMES, estimates=()))
     return _worst_first(changes, OP_FIGURES)
 
 
@@ -89,16 +88,14 @@ def _kernels_of(run: Side) -> list[KernelRow]:
     return [row for row in rows if row.entry and run.top in row.entry.lineage()] if run.top else rows
 
 
-def _kernel_change(old: KernelRow | None, new: KernelRow | None, entry: Entry | None) -> FigureChange:
+def _kernel_change(old: KernelRow | None, new: KernelRow | None, entry: Entry | None) -> Change[KernelRow]:
     figures = {name: (getattr(old, name, None), getattr(new, name, None)) for name in KERNEL_FIGURES}
-    name = next(row.name for row in (new, old) if row)
     estimates = tuple({figure: None for row in (old, new) if row for figure in row.estimated})
-    grids = tuple(dict.fromkeys(row.grid for row in (old, new) if row and row.grid))
-    return FigureChange(name, entry, presence(old, new), figures, estimates, grids)
+    return Change(old, new, entry, figures, additive=_TIMES, estimates=estimates)
 
 
-def _worst_first(changes: list[FigureChange], figures: Sequence[str]) -> list[FigureChange]:
-    def badness(change: FigureChange) -> list[float]:
+def _worst_first(changes: list[Change[Row]], figures: Sequence[str]) -> list[Change[Row]]:
+    def badness(change: Change[Row]) -> list[float]:
         growth = {name: change.difference(name) or 0 for name in figures}
         return [-by if name == "occupancy_pct" else by for name, by in growth.items()]
 

@@ -6,7 +6,7 @@ from itertools import islice
 from irlens_tui.diff.result import Diff, Status
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.node import RANK
-from irlens_tui.workspace.counterparts import counterpart
+from irlens_tui.workspace.pairing import counterpart
 from irlens_tui.workspace.pairs import Basis, Pair
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace

@@ -1,13 +1,14 @@
 """Pairs functions and computations: by content, then through their callers, then by name or likeness."""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
+from operator import itemgetter
 
 from irlens_tui.dialects.kernel_names import without_counter
 from irlens_tui.diff.matching import NONE, Matching, MatchSide
 from irlens_tui.diff.pair_statements import pair_statements
-from irlens_tui.diff.sequences import IndexPair, increasing, unedited, unique_pairs
+from irlens_tui.diff.sequences import IndexPair, increasing, pair_by_key, unedited, unique_pairs
 from irlens_tui.model.cancel import checkpoint
 
 _CALL_DEPTH = 4
@@ -196,14 +197,10 @@ class _UnitPairing:
     def by_label(self, old_labels: Sequence[Hashable], new_labels: Sequence[Hashable]) -> None:
         """Pair equal labels in file order. Units that nothing refers to go first, as they settle the rest."""
         for roots_only in (True, False):
-            waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-            for unit in self._candidates(self._new, roots_only):
-                waiting[new_labels[unit]].append(unit)
-            waiting.pop(None, None)
-            units = self._candidates(self._old, roots_only)
-            self.adopt(
-                [(unit, waiting[old_labels[unit]].popleft()) for unit in units if waiting[old_labels[unit]]]
-            )
+            old = [(unit, old_labels[unit]) for unit in self._candidates(self._old, roots_only)]
+            new = [(unit, new_labels[unit]) for unit in self._candidates(self._new, roots_only)]
+            pairs = pair_by_key(old, new, itemgetter(1)).pairs
+            self.adopt(sorted((old_unit, new_unit) for (old_unit, _), (new_unit, _) in pairs))
 
     def by_place(self) -> None:
         """Pair the units of a cut text by place, since the callers that tell twins apart may be lost."""

@@ -1,16 +1,18 @@
 """Common subsequences, within a budget."""
 
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from irlens_tui.model.cancel import checkpoint
 
 if TYPE_CHECKING:  # Otherwise imported on first use: it takes 10 ms, and listing a trace needs no diff.
     from rapidfuzz.distance import Opcodes
 
+Item = TypeVar("Item")
 IndexPair = tuple[int, int]
 
 LCS_BUDGET = 200_000_000
@@ -160,3 +162,43 @@ def increasing(pairs: Sequence[IndexPair]) -> list[IndexPair]:
         kept.append(pairs[index])
         index = previous[index]
     return kept[::-1]
+
+
+@dataclass
+class Pairing(Generic[Item]):
+    """The pairs that two lists make, and the items that are left, in their order."""
+
+    pairs: list[tuple[Item, Item]]
+    old_only: list[Item]
+    new_only: list[Item]
+
+    def rows(self) -> list[tuple[Item | None, Item | None]]:
+        """List the pairs, and then each item that is left, with None for its partner."""
+        removed = [(item, None) for item in self.old_only]
+        added = [(None, item) for item in self.new_only]
+        return [*self.pairs, *removed, *added]
+
+
+def pair_by_key(old: Iterable[Item], new: Iterable[Item], *keys: Callable[[Item], Hashable]) -> Pairing[Item]:
+    """Pair the items that have equal keys, in order. Each key pairs what the keys before it left over.
+
+    An item whose key is None is left for the next key.
+    """
+    pairing = Pairing([], list(old), list(new))
+    for key in keys:
+        if not pairing.old_only or not pairing.new_only:
+            break
+        unpaired_old = dict(enumerate(pairing.old_only))
+        unpaired_new = []
+        waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+        for position, item in unpaired_old.items():
+            waiting[key(item)].append(position)
+        waiting.pop(None, None)
+        for item in pairing.new_only:
+            if positions := waiting.get(key(item)):
+                pairing.pairs.append((unpaired_old.pop(positions.popleft()), item))
+            else:
+                unpaired_new.append(item)
+        pairing.old_only = list(unpaired_old.values())
+        pairing.new_only = unpaired_new
+    return pairing

@@ -101,6 +101,8 @@ class Node(NamedTuple):
     """
     unplaced: str = ""
     """Why what it holds would stand elsewhere in another run. Steps with no partner are then `unknown`."""
+    stands_for: str = ""
+    """For a step of a partial record, such as a debug folder: the name of the same step in a full trace."""
     may_be_code: bool = False
     """For an artifact: two runs compare it like a step if its text is a graph or code, and not a report."""
 

@@ -14,11 +14,14 @@ class Buffer(NamedTuple):
     element: str
     """Its place in a tuple, as in `{1,0}`. Empty for the instruction's whole result."""
     shape: str
+    """Without its layout, as in `f32[8,8]`."""
     allocation: int
     offset: int
     size: int
     first_step: int
     last_step: int
+    memory_space: int = 0
+    """0 is the device's main memory."""
 
     @property
     def name(self) -> str:
@@ -26,12 +29,12 @@ class Buffer(NamedTuple):
 
 
 class BufferAssignment(NamedTuple):
-    reserved_bytes: int
+    reserved_bytes: Mapping[int, int]
+    """For each memory space."""
     steps: Sequence[str]
     """The schedule: the name of the instruction that each step runs. Empty if it was not recorded."""
     buffers: Sequence[Buffer]
     """Those with a live range. The others are only reserved."""
-    memory_spaces: int
     unplaced: int
     """How many values have a live range but no allocation, as in a report that was cut."""
 

@@ -85,8 +85,9 @@ def _findings(workspace: Workspace, config: Entry, winner: Entry) -> list[Sectio
     own, best = findings_in(workspace, config), findings_in(workspace, winner)
     sections = [Section([("Findings", "title")])]
     changes = finding_changes(best, own)
-    for finding, status in sorted(changes, key=lambda change: list(_WHO_HAS_IT).index(change.status)):
-        who, role = _WHO_HAS_IT[status]
+    for change in sorted(changes, key=lambda change: list(_WHO_HAS_IT).index(change.status)):
+        who, role = _WHO_HAS_IT[change.status]
+        finding = change.row
         parts = [(f"{who}  ", role), (finding.message, "")]
         sections.append(Section(parts, target=evidence_target(workspace, finding), wraps=True))
     if not changes:

@@ -3,31 +3,32 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.row_pairing import pair_rows, presence
+from irlens_tui.analysis.changes import Change
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import Communicates
 from irlens_tui.model.wording import number, plural, size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table
-from irlens_tui.views import program_pages as pages
 from irlens_tui.views.advice import Missing
-from irlens_tui.views.change_rows import (
-    PLACE_COLUMN,
-    STATUS_COLUMN,
-    ChangeRow,
-    change_column,
-    change_table,
-    change_text,
-    field_column,
-)
 from irlens_tui.views.columns import place_fields, place_text
 from irlens_tui.views.headline import HEADLINE_ROWS, more_in_tab
 from irlens_tui.views.table_sections import remarks, row_sections
 from irlens_tui.views.targets import GoTo, OpenTab
+from irlens_tui.views.two_runs import (
+    STATUS_COLUMN,
+    by_run,
+    change_column,
+    change_text,
+    go_to,
+    sides_of,
+    so_far,
+    table_of_changes,
+    with_marks,
+)
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
@@ -102,7 +103,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     rows = programs.communications
     has_several = len({row.entry for row in rows}) > 1
     columns = [
-        Column("program", lambda row: pages.with_marks(row.entry.id, row.entry) if has_several else None),
+        Column("program", lambda row: with_marks(row.entry.id, row.entry) if has_several else None),
         Column("op", lambda row: row.collective.op),
         Column(
             "size",
@@ -136,7 +137,7 @@ def _both_runs(
     """The collectives of each run, or None where they are unknown; and the caveats."""
     found: list[list[Communication] | None] = []
     caveats: list[list[str]] = []
-    for side in pages.sides_of(runs, top):
+    for side in sides_of(runs, top):
         if side is None:
             found.append([])
             caveats.append([])
@@ -144,7 +145,7 @@ def _both_runs(
         programs, own = _programs(side.workspace, side.top, with_origins)
         found.append(programs.communications if programs.searched and programs.is_whole else None)
         caveats.append(own if programs.searched else [_NO_PROGRAM.explain(side.workspace)])
-    return found, pages.by_run(*caveats)
+    return found, by_run(*caveats)
 
 
 def _changed_totals(old: Sequence[Communication] | None, new: Sequence[Communication] | None) -> list[str]:
@@ -161,55 +162,52 @@ def _changed_totals(old: Sequence[Communication] | None, new: Sequence[Communica
 
 
 def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
+    from irlens_tui.analysis.program.collectives import pair_collectives
+
     (before, after), caveats = _both_runs(runs, request.within, with_origins=True)
-    shown = {row.entry: runs.standing_for(row.entry) for row in [*(before or ()), *(after or ())]}
-
-    def kind(row: Communication) -> Hashable:
-        step = shown[row.entry]
-        return step and step.parent, row.collective.op
-
-    likeness = (
-        lambda row: (kind(row), row.place, row.collective.bytes, row.collective.groups),
-        lambda row: (kind(row), row.place, row.collective.cause),
-        lambda row: (kind(row), row.collective.cause, row.collective.bytes),
-        lambda row: (kind(row), row.collective.cause),
-    )
-    absent_old, absent_new = (None if rows is None else 0 for rows in (before, after))
     changes = []
-    for old, new in pair_rows(before or [], after or [], likeness):
-        row = new or old
-        assert row is not None
-        entry = shown[row.entry] or row.entry
-        fields = {name: value for name, value in _record(row).items() if name != "bytes"}
-        status = "unknown" if None in (before, after) else presence(old, new)
-        fields |= {"id": entry.id, "status": status, "old_groups": old.collective.groups if old else None}
-        sizes = old.collective.bytes if old else absent_old, new.collective.bytes if new else absent_new
-        changes.append(
-            ChangeRow(entry, fields, {"bytes": sizes}, pages.go_to(runs, row.entry, row.collective.line))
-        )
-    changes.sort(
-        key=lambda change: (change.fields["status"] == "paired", -abs(change.difference("bytes") or 0))
-    )
+    for old, new in pair_collectives(runs, before or [], after or []).rows():
+        change = Change(old, new, is_known=before is not None and after is not None)
+        change.entry = runs.standing_for(change.row.entry) or change.row.entry
+        change.figures = {"bytes": (_bytes_in_run(old, before), _bytes_in_run(new, after))}
+        changes.append(change)
+    changes.sort(key=lambda change: (change.status == "paired", -abs(change.difference("bytes") or 0)))
     has_several = len({change.entry for change in changes}) > 1
     columns = [
         STATUS_COLUMN,
-        field_column("op", "op"),
+        Column("op", lambda change: change.row.collective.op),
         change_column("size", "bytes", size),
-        PLACE_COLUMN,
+        Column("source", lambda change: place_text(change.row.place), max_width=24),
         Column("groups", _changed_groups),
-        field_column("name", "name", 32),
+        Column("name", lambda change: change.row.collective.name, max_width=32),
         Column("program", lambda change: change.entry.id if has_several else None),
     ]
     empty = "Neither run's final programs have collectives."
     if None in (before, after):
         empty = _NO_PROGRAM.explain(runs)
-    notes = [*_changed_totals(before, after), _NOTE]
-    return change_table(columns, changes, empty, notes, caveats)
+    return table_of_changes(
+        columns,
+        changes,
+        empty,
+        _record,
+        old_fields=["groups"],
+        notes=[*_changed_totals(before, after), _NOTE],
+        target=lambda change: go_to(runs, change.row.entry, change.row.collective.line),
+        caveats=caveats,
+    )
 
 
-def _changed_groups(change: ChangeRow) -> str | None:
-    old, new = change.fields["old_groups"], change.fields["groups"]
-    return f"{old} → {new}" if change.fields["status"] == "paired" and old != new else None
+def _bytes_in_run(row: Communication | None, run: Sequence[Communication] | None) -> int | None:
+    """Return a collective's size. One that a run is known to lack moves nothing there."""
+    if row:
+        return row.collective.bytes
+    return None if run is None else 0
+
+
+def _changed_groups(change: Change[Communication]) -> str | None:
+    if change.old and change.new and change.old.collective.groups != change.new.collective.groups:
+        return f"{change.old.collective.groups} → {change.new.collective.groups}"
+    return None
 
 
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
@@ -226,7 +224,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
             if len(programs) == 1:
                 yield from below
             else:
-                yield Section([(pages.with_marks(entry.id, entry), "accent")], below, open=True)
+                yield Section([(with_marks(entry.id, entry), "accent")], below, open=True)
     yield from remarks(table)
 
 
@@ -236,7 +234,7 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     else:
         lines = _totals(_programs(workspace, entry, with_origins=False)[0].communications)
     yield from (
-        Section([(line + pages.so_far(workspace, entry), "")], target=OpenTab("collectives"), wraps=True)
+        Section([(line + so_far(workspace, entry), "")], target=OpenTab("collectives"), wraps=True)
         for line in lines[:HEADLINE_ROWS]
     )
     yield from more_in_tab("collectives", len(lines))

@@ -5,18 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from irlens_tui.analysis.row_pairing import presence
+from irlens_tui.analysis.changes import Change
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import TimeLog
 from irlens_tui.model.wording import duration, number
 from irlens_tui.report.page import Section, Target, text_line
 from irlens_tui.report.table import Column, Table, shorten
-from irlens_tui.views import program_pages as pages
 from irlens_tui.views.advice import Missing
-from irlens_tui.views.change_rows import ChangeRow, change_column, change_table, change_text, field_column
 from irlens_tui.views.charts import bar
 from irlens_tui.views.table_sections import remarks, row_sections
 from irlens_tui.views.targets import GoTo, OpenTab
+from irlens_tui.views.two_runs import (
+    by_run,
+    change_column,
+    change_text,
+    go_to,
+    sides_of,
+    so_far,
+    table_of_changes,
+)
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
@@ -129,29 +136,36 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
 
     (old, old_caveats), (new, new_caveats) = (
         _time(side.workspace, side.top) if side else (CompileTime(), [])
-        for side in pages.sides_of(runs, request.within)
+        for side in sides_of(runs, request.within)
     )
     changes = []
-    for name, phase in (old.by_name.children | new.by_name.children).items():
-        before, after = _figures(old, name), _figures(new, name)
-        status = presence(old.by_name.children.get(name), new.by_name.children.get(name))
-        fields = {"phase": name, "status": status if old.phases and new.phases else "unknown"}
+    for name in old.by_name.children | new.by_name.children:
+        before = _figures(old, name)
+        after = _figures(new, name)
         figures = {figure: (before[figure], after[figure]) for figure in before}
-        target = pages.go_to(runs, phase.longest_in) if phase.longest_in else None
-        changes.append(ChangeRow(request.within, fields, figures, target))
+        phases = old.by_name.children.get(name), new.by_name.children.get(name)
+        changes.append(Change(*phases, request.within, figures, is_known=bool(old.phases and new.phases)))
     changes.sort(key=lambda change: -abs(change.difference("self_us") or 0))
     columns = [
-        field_column("phase", "phase", 36),
+        Column("phase", lambda change: change.row.name, max_width=36),
         change_column("self", "self_us", duration),
         change_column("count", "count", number),
         change_column("total", "total_us", duration),
     ]
     summary = _changed_summary(old.totals, new.totals)
-    caveats = pages.by_run(
+    caveats = by_run(
         old_caveats if old.phases else [_EMPTY.explain(runs.old.workspace)],
         new_caveats if new.phases else [_EMPTY.explain(runs.new.workspace)],
     )
-    return change_table(columns, changes, _EMPTY.explain(runs), [summary], caveats)
+    return table_of_changes(
+        columns,
+        changes,
+        _EMPTY.explain(runs),
+        lambda phase: {"phase": phase.name},
+        notes=[summary],
+        target=lambda change: go_to(runs, change.row.longest_in) if change.row.longest_in else None,
+        caveats=caveats,
+    )
 
 
 def _tree(parent: Phase, whole: float, depth: int, path: str) -> list[Section]:
@@ -220,12 +234,12 @@ def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
     from irlens_tui.analysis.program.phases import Totals, totals_in
 
     if isinstance(workspace, TwoRuns):
-        sides = pages.sides_of(workspace, entry)
+        sides = sides_of(workspace, entry)
         old, new = (totals_in(side.workspace, side.top) if side else Totals() for side in sides)
         line = _changed_summary(old, new) if old.self_us or new.self_us else ""
     else:
         totals = totals_in(workspace, entry)
-        line = _summary(totals) + pages.so_far(workspace, entry) if totals.self_us else ""
+        line = _summary(totals) + so_far(workspace, entry) if totals.self_us else ""
     return [Section([(line, "")], target=OpenTab("time"), wraps=True)] if line else []
 
 

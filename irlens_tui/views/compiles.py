@@ -5,18 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.row_pairing import presence
+from irlens_tui.analysis.changes import Change
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import CompileSummary, HasCompiles, Reason
 from irlens_tui.model.wording import duration, number, plural
 from irlens_tui.report.page import Section, Target
 from irlens_tui.report.table import Column, Table
-from irlens_tui.views import program_pages as pages
 from irlens_tui.views.advice import Missing
-from irlens_tui.views.change_rows import STATUS_COLUMN, ChangeRow, change_table, change_text
 from irlens_tui.views.columns import place_fields, place_text
 from irlens_tui.views.table_sections import table_page
 from irlens_tui.views.targets import GoTo, Lookup, OpenTab
+from irlens_tui.views.two_runs import (
+    STATUS_COLUMN,
+    by_run,
+    change_text,
+    go_to,
+    sides_of,
+    so_far,
+    table_of_changes,
+)
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
@@ -136,12 +143,12 @@ def _short_name(function: str) -> str:
 
 def _both_runs(runs: TwoRuns, top: Entry | None) -> tuple[list[Compile], list[Compile], list[str]]:
     (old, old_caveats), (new, new_caveats) = (
-        _compiles(side.workspace, side.top) if side else ([], []) for side in pages.sides_of(runs, top)
+        _compiles(side.workspace, side.top) if side else ([], []) for side in sides_of(runs, top)
     )
     return (
         old,
         new,
-        pages.by_run(
+        by_run(
             old_caveats if old else [_EMPTY.explain(runs.old.workspace)],
             new_caveats if new else [_EMPTY.explain(runs.new.workspace)],
         ),
@@ -153,35 +160,42 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
 
 
 def _compared_table(runs: TwoRuns, before: list[Compile], after: list[Compile], caveats: list[str]) -> Table:
-    old_by_entry, new_by_entry = (
-        {runs.standing_for(own.entry) or own.entry: own for own in side} for side in (before, after)
-    )
+    old_by_entry = {runs.standing_for(compiled.entry) or compiled.entry: compiled for compiled in before}
+    new_by_entry = {runs.standing_for(compiled.entry) or compiled.entry: compiled for compiled in after}
     changes = []
     for entry in new_by_entry | old_by_entry:
-        old, new = old_by_entry.get(entry), new_by_entry.get(entry)
-        row = new or old_by_entry[entry]
-        fields = {name: value for name, value in _record(row).items() if name != "total_us"}
-        fields |= {"id": entry.id, "status": presence(old, new) if before and after else "unknown"}
-        for run, own in (("old", old), ("new", new)):
-            fields |= {f"{run}_{name}": _record(own)[name] if own else None for name in _COMPARED}
+        old = old_by_entry.get(entry)
+        new = new_by_entry.get(entry)
         times = old.summary.total_us if old else None, new.summary.total_us if new else None
-        changes.append(ChangeRow(entry, fields, {"total_us": times}, pages.go_to(runs, row.entry)))
+        changes.append(Change(old, new, entry, {"total_us": times}, is_known=bool(before and after)))
     columns = [
         Column("compile", lambda change: change.entry.id),
-        Column("function", lambda change: change.fields["function"], _short_name, max_width=28),
+        Column("function", lambda change: _record(change.row)["function"], _short_name, max_width=28),
         STATUS_COLUMN,
         Column("time", _changed_time, numeric=True),
         Column("what changed", _changed_fields),
     ]
-    notes = [_changed_counts_text(before, after), _NOTE]
-    return change_table(columns, changes, _EMPTY.explain(runs), notes, caveats)
+    return table_of_changes(
+        columns,
+        changes,
+        _EMPTY.explain(runs),
+        _record,
+        old_fields=_COMPARED,
+        new_fields=_COMPARED,
+        notes=[_changed_counts_text(before, after), _NOTE],
+        target=lambda change: go_to(runs, change.row.entry),
+        caveats=caveats,
+    )
 
 
-def _changed_time(change: ChangeRow) -> str | None:
-    old, new = times = change.figures["total_us"]
-    if change.fields["status"] == "paired":
-        return change_text(times, duration) if any(times) else None
-    return duration(time) if (time := old or new) else None
+def _changed_time(change: Change[Compile]) -> str | None:
+    old, new = change.figures["total_us"]
+    time = old or new
+    if not time:
+        return None
+    if change.status == "paired":
+        return change_text((old, new), duration)
+    return duration(time)
 
 
 def _comparable(field: object) -> object:
@@ -190,13 +204,13 @@ def _comparable(field: object) -> object:
     return without_run_details(field) if isinstance(field, str) else field
 
 
-def _changed_fields(change: ChangeRow) -> str | None:
+def _changed_fields(change: Change[Compile]) -> str | None:
     said = []
     for name in _COMPARED:
-        old, new = (change.fields[f"{run}_{name}"] for run in ("old", "new"))
-        if change.fields["status"] != "paired" and (old or new):
+        old, new = (_record(row)[name] if row else None for row in (change.old, change.new))
+        if change.status != "paired" and (old or new):
             said.append(f"{name.replace('_', ' ')}: {old or new}")
-        elif change.fields["status"] == "paired" and _comparable(old) != _comparable(new):
+        elif change.status == "paired" and _comparable(old) != _comparable(new):
             said.append(
                 f"{name.replace('_', ' ')}: {'–' if old is None else old} → {'–' if new is None else new}"
             )
@@ -208,7 +222,7 @@ def _reason_target(workspace: Workspace, run: Workspace, compiled: Compile, reas
 
     def look_up() -> Target:
         artifact = run.tree.locate(reason.node, compiled.entry.node.key) if reason.node else None
-        return pages.go_to(workspace, artifact or compiled.entry)
+        return go_to(workspace, artifact or compiled.entry)
 
     return Lookup(look_up)
 
@@ -275,7 +289,7 @@ def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
     # The overview of one compile has its details.
     if not compiles or entry.node.name == compiles[0].entry.node.name:
         return []
-    return [Section([(line + pages.so_far(workspace, entry), "")], target=OpenTab("compiles"), wraps=True)]
+    return [Section([(line + so_far(workspace, entry), "")], target=OpenTab("compiles"), wraps=True)]
 
 
 VIEW = View(

@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
+from irlens_tui.analysis.changes import Change, Row
 from irlens_tui.analysis.figure_changes import (
     KERNEL_FIGURES,
     OP_FIGURES,
-    FigureChange,
     kernel_changes,
     op_changes,
 )
 from irlens_tui.analysis.kernel_names import short_name
+from irlens_tui.analysis.kernels import KernelRow
 from irlens_tui.analysis.recordings import recordings_in
 from irlens_tui.model.wording import duration, number, size
 from irlens_tui.report.table import ESTIMATE, Column, Table
 from irlens_tui.terminal.safe_text import safe
-from irlens_tui.views.change_rows import IN_ONE_RUN, change_text, figure_fields
 from irlens_tui.views.columns import dims, entry_target, variant_label
+from irlens_tui.views.two_runs import STATUS_COLUMN, change_text, table_of_changes
 from irlens_tui.views.view import Request
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.two_runs import TwoRuns
@@ -39,17 +41,12 @@ _FIGURES: Mapping[str, tuple[str, Callable[[float], str]]] = {
 }
 
 
-def _cell(figure: str, change: FigureChange) -> tuple[float, str] | None:
-    """Sorts by the difference."""
+def _cell(figure: str, change: Change[Any]) -> tuple[float, str] | None:
+    """Return the difference, by which the column sorts, and the text."""
     if change.figures[figure] == (None, None):
         return None
     text = change_text(change.figures[figure], _FIGURES[figure][1], unknown="–")
-    return change.difference(figure) or 0, ESTIMATE + text if figure in change.estimates else text
-
-
-def _record(change: FigureChange) -> Mapping[str, object]:
-    about = {"id": change.entry and change.entry.id, "name": change.name, "status": change.status}
-    return {**about, **figure_fields(change.figures, change.difference), "estimated": change.estimates}
+    return change.difference(figure) or 0, ESTIMATE + text if figure in (change.estimates or ()) else text
 
 
 def _chosen_recordings(runs: TwoRuns) -> list[str]:
@@ -67,39 +64,41 @@ def _chosen_recordings(runs: TwoRuns) -> list[str]:
 def _table(
     runs: TwoRuns,
     title: str,
-    changes: Sequence[FigureChange],
+    changes: Sequence[Change[Row]],
     figures: Sequence[str],
+    name_of: Callable[[Row], str],
     spell_name: Callable[[str], str] = str,
 ) -> Table:
     labels = Labels()
-
-    def text(cell: Any) -> str:
-        return str(cell[1])
-
     columns = [
-        Column(title, lambda change: change.name, spell_name, max_width=48),
+        Column(title, lambda change: name_of(change.row), spell_name, max_width=48),
         Column("variant", lambda change: variant_label(labels, change.entry), max_width=40),
-        Column("in", lambda change: IN_ONE_RUN.get(change.status)),
-        *(Column(_FIGURES[figure][0], partial(_cell, figure), text, numeric=True) for figure in figures),
-        Column("grid", lambda change: " → ".join(map(dims, change.grids)) or None),
+        STATUS_COLUMN,
+        *(Column(_FIGURES[name][0], partial(_cell, name), itemgetter(1), numeric=True) for name in figures),
+        Column("grid", _grids),
     ]
-    notes = ["old → new, the worst regression first."]
     chosen = _chosen_recordings(runs)
-    return Table(
+    return table_of_changes(
         columns,
         changes,
         f"Neither run has {title}s.",
-        _record,
-        notes=notes,
+        lambda row: {"id": None, "name": name_of(row)},
+        notes=["old → new, the worst regression first."],
         target=entry_target,
         caveats=chosen,
         lead=" ".join(chosen),
     )
 
 
+def _grids(change: Change[Any]) -> str | None:
+    """Name the grid that tells a measured kernel's rows apart, or both grids if it changed."""
+    grids = [row.grid for row in (change.old, change.new) if isinstance(row, KernelRow) and row.grid]
+    return " → ".join(map(dims, dict.fromkeys(grids))) or None
+
+
 def compared_kernels(runs: TwoRuns, request: Request) -> Table:
-    return _table(runs, "kernel", kernel_changes(runs), KERNEL_FIGURES, short_name)
+    return _table(runs, "kernel", kernel_changes(runs), KERNEL_FIGURES, lambda row: row.name, short_name)
 
 
 def compared_ops(runs: TwoRuns, request: Request) -> Table:
-    return _table(runs, "op", op_changes(runs), OP_FIGURES)
+    return _table(runs, "op", op_changes(runs), OP_FIGURES, str)

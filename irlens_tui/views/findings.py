@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
+from irlens_tui.analysis.changes import Change
 from irlens_tui.analysis.findings.changes import changes_between
 from irlens_tui.analysis.findings.finding import Finding
 from irlens_tui.analysis.findings.search import (
@@ -22,6 +22,7 @@ from irlens_tui.report.table import Column, Table
 from irlens_tui.views.columns import variant_label
 from irlens_tui.views.headline import HEADLINE_ROWS, more_in_tab, rows_within
 from irlens_tui.views.targets import GoTo, Lookup, OpenTab
+from irlens_tui.views.two_runs import table_of_changes
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
@@ -36,13 +37,6 @@ _STATUSES = {
     "paired": ("in both", "faint"),
 }
 """The word and the colour of each. A new finding is bad news."""
-
-
-class _FindingRow(NamedTuple):
-    finding: Finding
-    entry: Entry | None
-    """In the tree that is shown, which for two runs is not the finding's own."""
-    status: str | None = None
 
 
 def evidence_target(workspace: Workspace, finding: Finding) -> Target | None:
@@ -60,25 +54,25 @@ def evidence_target(workspace: Workspace, finding: Finding) -> Target | None:
     return Lookup(look_up) if finding.evidence else None
 
 
-def finding_sections(workspace: Workspace, rows: Iterable[_FindingRow]) -> Iterator[Section]:
+def finding_sections(workspace: Workspace, rows: Iterable[Change[Finding]]) -> Iterator[Section]:
     """A section for each distinct finding, with the variants that have it inside."""
-    groups: defaultdict[Hashable, list[_FindingRow]] = defaultdict(list)
-    for row in rows:
-        groups[row.status, row.finding.name, row.finding.rule, row.finding.message].append(row)
+    groups: defaultdict[Hashable, list[Change[Finding]]] = defaultdict(list)
+    for change in rows:
+        groups[change.status, change.row.name, change.row.rule, change.row.message].append(change)
     labels = Labels()
     for key, group in groups.items():
-        finding, status = group[0].finding, group[0].status
+        finding = group[0].row
         target = evidence_target(workspace, finding)
         variants = [
             Section(
-                [(variant_label(labels, row.entry) or (row.entry.id if row.entry else ""), "")],
-                target=evidence_target(workspace, row.finding),
+                [(variant_label(labels, change.entry) or (change.entry.id if change.entry else ""), "")],
+                target=evidence_target(workspace, change.row),
             )
-            for row in group
+            for change in group
         ]
         parts = [(finding.rule, "warning"), (f"  {finding.name}", "title")]
-        if status:
-            word, role = _STATUSES[status]
+        if workspace.has_two_runs:
+            word, role = _STATUSES[group[0].status]
             parts.insert(0, (f"{word}  ", role))
         below = [Section([(finding.message, "")], target=target, wraps=True)]
         if len(group) > 1:
@@ -88,23 +82,21 @@ def finding_sections(workspace: Workspace, rows: Iterable[_FindingRow]) -> Itera
         yield Section(parts, below, open=True, target=target)
 
 
-def _where(equal: Sequence[_FindingRow]) -> str:
+def _where(equal: Sequence[Change[Finding]]) -> str:
     ranks = {rank_of(row.entry) if row.entry else None for row in equal}
     if None in ranks or len(ranks) < len(equal):
         return f"in {len(equal):,} places"
     return f"on {rank_list(sorted(rank or 0 for rank in ranks))}"
 
 
-def _rows(workspace: Workspace, top: Entry | None) -> tuple[list[_FindingRow], Sequence[Unknown]]:
+def _rows(workspace: Workspace, top: Entry | None) -> tuple[list[Change[Finding]], Sequence[Unknown]]:
+    """List the findings and what could not be checked. For one run, each finding is paired with itself."""
     if not isinstance(workspace, TwoRuns):
-        found = findings_in(workspace, top)
-        return [_FindingRow(finding, finding.entry) for finding in found.findings], found.unknown
+        answers = findings_in(workspace, top)
+        return [Change(finding, finding, finding.entry) for finding in answers.findings], answers.unknown
     changes, unknown = changes_between(workspace)
     changes.sort(key=lambda change: list(_STATUSES).index(change.status))
-    rows = [
-        _FindingRow(found, found.entry and workspace.standing_for(found.entry), how) for found, how in changes
-    ]
-    return rows, unknown
+    return changes, unknown
 
 
 def _why_empty(workspace: Workspace) -> str:
@@ -130,28 +122,33 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     if (count := _kernels_to_examine(workspace, entry)) > KERNELS_EXAMINED_UNASKED:
         yield Section([(f"The tab examines these {count:,} kernels", "faint")], target=OpenTab("findings"))
         return
-    rows = [row for row in rows_within(_rows(workspace, entry)[0], entry) if row.status != "paired"]
+    rows = list(rows_within(_rows(workspace, entry)[0], entry))
+    if workspace.has_two_runs:
+        rows = [change for change in rows if change.status != "paired"]
     sections = list(finding_sections(workspace, rows))
     yield from sections[:HEADLINE_ROWS]
     yield from more_in_tab("findings", len(sections))
 
 
-def _record(row: _FindingRow) -> Mapping[str, object]:
+def _record(finding: Finding) -> Mapping[str, object]:
     fields = ("name", "rule", "file", "line", "cause", "message", "estimated")
-    record = {"id": row.entry and row.entry.id} | {name: getattr(row.finding, name) for name in fields}
-    return record | {"status": row.status} if row.status else record
+    return {"id": finding.entry and finding.entry.id} | {name: getattr(finding, name) for name in fields}
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
     top = request.within and (kernel_around(workspace, request.within) or request.within)
-    rows, unknown = _rows(workspace, top)
+    changes, unknown = _rows(workspace, top)
     columns = [
-        Column("status", lambda row: row.status and _STATUSES[row.status][0]),
-        Column("id", lambda row: row.entry and row.entry.id),
-        Column("rule", lambda row: row.finding.rule),
-        Column("message", lambda row: row.finding.message),
+        Column("id", lambda change: change.entry and change.entry.id),
+        Column("rule", lambda change: change.row.rule),
+        Column("message", lambda change: change.row.message),
     ]
-    return Table(columns, rows, _why_empty(workspace), _record, caveats=Unknowns(unknown).sentences())
+    caveats = Unknowns(unknown).sentences()
+    empty = _why_empty(workspace)
+    if not workspace.has_two_runs:
+        return Table(columns, changes, empty, lambda change: _record(change.row), caveats=caveats)
+    status = Column("status", lambda change: _STATUSES[change.status][0])
+    return table_of_changes([status, *columns], changes, empty, _record, caveats=caveats)
 
 
 VIEW = View("findings", _table, _table, _sections, has_rows=can_have_findings, headline=_headline)

@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.row_pairing import pair_rows, presence
+from irlens_tui.analysis.changes import Change, Figure
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import BufferLog
 from irlens_tui.model.progress import with_progress
 from irlens_tui.model.wording import plural, size
 from irlens_tui.report.page import Parts, Section, paragraph
 from irlens_tui.report.table import Column, Table
-from irlens_tui.views import program_pages as pages
 from irlens_tui.views.advice import Missing
-from irlens_tui.views.change_rows import (
-    PLACE_COLUMN,
-    ChangeRow,
-    Figure,
-    change_column,
-    change_table,
-    change_text,
-    field_column,
-)
 from irlens_tui.views.charts import bytes_chart
 from irlens_tui.views.columns import place_fields, place_text
 from irlens_tui.views.table_sections import table_page
 from irlens_tui.views.targets import GoTo, Listing, OpenTab
+from irlens_tui.views.two_runs import (
+    by_run,
+    change_column,
+    change_text,
+    go_to,
+    sides_of,
+    table_of_changes,
+    with_marks,
+)
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
@@ -41,10 +39,7 @@ _EMPTY = Missing(
     "Memory is unknown: no buffer assignment with live ranges was found here.",
     {"XLA": "XLA_FLAGS=--xla_dump_to=DIR records both."},
 )
-# The `{1,0}` of `f32[8,8]{1,0}`.
-_LAYOUT = re.compile(r"\{[^{}]*\}")
 _NOTE = "Buffers that share bytes, as in-place ops do, are all listed, but count once in the peak."
-_SEVERAL_SPACES = "Its figures add up several memory spaces, such as the device's and the host's."
 
 
 def _memories(workspace: Workspace, top: Entry | None) -> tuple[list[Memory], Unknowns]:
@@ -74,7 +69,16 @@ def _record(row: LiveBuffer) -> Mapping[str, object]:
 
 
 def _name(memory: Memory) -> str:
-    return pages.with_marks(memory.entry.label, memory.entry)
+    return with_marks(memory.entry.label, memory.entry) + _in_space(memory.space)
+
+
+def _in_space(space: int | None) -> str:
+    return "" if space is None else f", memory space {space}"
+
+
+def _space_field(memory: Memory, has_spaces: bool) -> Mapping[str, object]:
+    """Name the memory space, in a table where some module has several."""
+    return {"memory_space": memory.space or 0} if has_spaces else {}
 
 
 def _summary(memory: Memory) -> Parts:
@@ -89,10 +93,6 @@ def _peak_caption(memory: Memory) -> str:
     return f"step {memory.peak_step:,} of {len(memory.live_bytes) - 1:,}, {memory.peak_instruction}"
 
 
-def _space_notes(found: list[Memory]) -> list[str]:
-    return [f"{memory.entry.id}: {_SEVERAL_SPACES}" for memory in found if memory.memory_spaces > 1]
-
-
 def _buffer_table(workspace: Workspace, found: list[Memory], unknowns: Unknowns) -> Table:
     rows = [
         row for memory in with_progress(found, "modules") for row in _at_peak(workspace, memory, unknowns)
@@ -102,23 +102,23 @@ def _buffer_table(workspace: Workspace, found: list[Memory], unknowns: Unknowns)
         Column("size", lambda row: row.buffer.size, size, numeric=True),
         Column("buffer", lambda row: row.buffer.name, max_width=30),
         Column("source", lambda row: place_text(row.place), max_width=24),
-        Column("shape", lambda row: _LAYOUT.sub("", row.buffer.shape), max_width=24),
+        Column("shape", lambda row: row.buffer.shape, max_width=24),
         Column("op_name", lambda row: row.op_name),
     ]
     notes = [
-        f"{memory.entry.id}: peak {size(memory.peak_bytes)} at {_peak_caption(memory)}; "
-        f"{size(memory.reserved_bytes)} reserved."
+        f"{memory.entry.id}{_in_space(memory.space)}: peak {size(memory.peak_bytes)} at "
+        f"{_peak_caption(memory)}; {size(memory.reserved_bytes)} reserved."
         for memory in found
     ]
-    caveats = unknowns.sentences() + _space_notes(found)
+    has_spaces = any(memory.space is not None for memory in found)
     return Table(
         columns,
         rows,
         _EMPTY.explain(workspace),
-        _record,
+        lambda row: {**_record(row), **_space_field(row.memory, has_spaces)},
         notes=[*notes, _NOTE],
         target=lambda row: GoTo(row.entry, row.ir_line),
-        caveats=caveats,
+        caveats=unknowns.sentences(),
     )
 
 
@@ -135,11 +135,15 @@ def _module_page(workspace: Workspace, memory: Memory) -> Iterator[Section]:
 
 
 class _Pair:
-    """One module in two runs."""
+    """One memory space of one module, in two runs."""
 
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         self.sides: list[Memory | None] = [None, None]
+
+    @property
+    def space(self) -> int | None:
+        return next((side.space for side in self.sides if side and side.space is not None), None)
 
     def figure(self, name: str) -> Figure:
         old, new = (getattr(side, name) if side else None for side in self.sides)
@@ -148,78 +152,80 @@ class _Pair:
     def summary(self) -> Parts:
         return [
             (f"peak {change_text(self.figure('peak_bytes'), size)}", "title"),
-            (f"  {self.entry.label}", "faint"),
+            (f"  {self.entry.label}{_in_space(self.space)}", "faint"),
         ]
 
 
 def _pairs(runs: TwoRuns, top: Entry | None) -> tuple[list[_Pair], list[str]]:
     """The highest peak first, and the caveats."""
-    pairs: dict[Entry, _Pair] = {}
+    pairs: dict[tuple[Entry, int], _Pair] = {}
     caveats: list[list[str]] = [[], []]
-    for index, side in enumerate(pages.sides_of(runs, top)):
+    for index, side in enumerate(sides_of(runs, top)):
         if side is None:
             continue
         found, unknowns = _memories(side.workspace, side.top)
-        caveats[index] = unknowns.sentences() + _space_notes(found)
+        caveats[index] = unknowns.sentences()
         if not found and not caveats[index]:
             caveats[index] = [_EMPTY.explain(side.workspace)]
         for memory in found:
             shown = runs.standing_for(memory.entry) or memory.entry
-            pairs.setdefault(shown, _Pair(shown)).sides[index] = memory
+            pairs.setdefault((shown, memory.space or 0), _Pair(shown)).sides[index] = memory
     by_peak = sorted(pairs.values(), key=lambda pair: -max(peak or 0 for peak in pair.figure("peak_bytes")))
-    return by_peak, pages.by_run(*caveats)
+    return by_peak, by_run(*caveats)
 
 
-# Names are numbered anew in each run, and an edit moves source lines.
-_LIKENESS = (
-    lambda row: (row.buffer.name, row.op_name, row.place),
-    lambda row: (row.op_name, row.buffer.element, row.place, row.buffer.shape),
-    lambda row: (row.op_name or row.buffer.name, row.buffer.shape),
-    lambda row: row.op_name or row.buffer.name,
-)
+def _changes(runs: TwoRuns, pair: _Pair) -> list[Change[LiveBuffer]]:
+    from irlens_tui.analysis.program.memory import pair_buffers
 
-
-def _changes(runs: TwoRuns, pair: _Pair) -> list[ChangeRow]:
     before, after = (
-        _at_peak(side.workspace, memory, Unknowns.about(side.workspace)) if memory else []
+        _at_peak(side.workspace, memory, Unknowns()) if memory else []
         for side, memory in zip((runs.old, runs.new), pair.sides, strict=True)
     )
+    module_figures = {name: pair.figure(name) for name in ("reserved_bytes", "peak_bytes", "peak_step")}
+    # A buffer that is not alive at a known peak adds nothing to it.
+    absent_old, absent_new = (0 if memory else None for memory in pair.sides)
     changes = []
-    for old, new in pair_rows(before, after, _LIKENESS):
-        row = new or old
-        assert row is not None
-        # A buffer that is not alive at a known peak adds nothing to it.
-        absent_old, absent_new = (0 if memory else None for memory in pair.sides)
+    for old, new in pair_buffers(runs, before, after).rows():
         sizes = old.buffer.size if old else absent_old, new.buffer.size if new else absent_new
-        status = presence(old, new) if all(pair.sides) else "unknown"
-        fields = {
-            "id": pair.entry.id,
-            "name": row.buffer.name,
-            "status": status,
-            **place_fields(row.place),
-        }
-        figures = {name: pair.figure(name) for name in ("reserved_bytes", "peak_bytes", "peak_step")}
-        target = pages.go_to(runs, row.entry, row.ir_line)
-        changes.append(ChangeRow(pair.entry, fields, figures | {"bytes": sizes}, target))
-    return sorted(
-        changes, key=lambda own: (-abs(own.difference("bytes") or 0), -(own.figures["bytes"][1] or 0))
+        changes.append(Change(old, new, pair.entry, module_figures | {"bytes": sizes}, all(pair.sides)))
+    changes.sort(
+        key=lambda change: (-abs(change.difference("bytes") or 0), -(change.figures["bytes"][1] or 0))
     )
+    return changes
 
 
 def _compared_table(runs: TwoRuns, pairs: list[_Pair], caveats: list[str]) -> Table:
-    rows = [change for pair in with_progress(pairs, "modules") for change in _changes(runs, pair)]
+    has_spaces = any(pair.space is not None for pair in pairs)
+
+    def record(row: LiveBuffer) -> Mapping[str, object]:
+        about = {"id": None, "name": row.buffer.name, "status": None}
+        return {**about, **place_fields(row.place), **_space_field(row.memory, has_spaces)}
+
+    def module(change: Change[LiveBuffer]) -> str | None:
+        if len(pairs) == 1 or change.entry is None:
+            return None
+        return change.entry.label + _in_space(change.row.memory.space)
+
     columns = [
-        Column("module", lambda change: change.entry.label if len(pairs) > 1 else None, max_width=32),
+        Column("module", module, max_width=48 if has_spaces else 32),
         change_column("at the peak", "bytes", size),
-        field_column("buffer", "name", 28),
-        PLACE_COLUMN,
+        Column("buffer", lambda change: change.row.buffer.name, max_width=28),
+        Column("source", lambda change: place_text(change.row.place), max_width=24),
     ]
     notes = [
-        f"{pair.entry.id}: peak {change_text(pair.figure('peak_bytes'), size)}; "
+        f"{pair.entry.id}{_in_space(pair.space)}: peak {change_text(pair.figure('peak_bytes'), size)}; "
         f"reserved {change_text(pair.figure('reserved_bytes'), size)}."
         for pair in pairs
     ]
-    return change_table(columns, rows, _EMPTY.explain(runs), notes, caveats)
+    return table_of_changes(
+        columns,
+        [change for pair in with_progress(pairs, "modules") for change in _changes(runs, pair)],
+        _EMPTY.explain(runs),
+        record,
+        notes=notes,
+        target=lambda change: go_to(runs, change.row.entry, change.row.ir_line),
+        caveats=caveats,
+    )
 
 
 def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:

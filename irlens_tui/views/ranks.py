@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
+from irlens_tui.analysis.changes import Change
 from irlens_tui.analysis.findings.ranks import has_several_ranks
-from irlens_tui.analysis.row_pairing import pair_rows, presence
+from irlens_tui.diff.sequences import pair_by_key
 from irlens_tui.model.rank_names import rank_list
 from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
-from irlens_tui.views import program_pages as pages
 from irlens_tui.views.advice import Missing
-from irlens_tui.views.change_rows import STATUS_COLUMN, ChangeRow, change_table, field_column
 from irlens_tui.views.targets import Compare, GoTo, Lookup, OpenTab
+from irlens_tui.views.two_runs import (
+    STATUS_COLUMN,
+    by_run,
+    go_to,
+    table_of_changes,
+)
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
@@ -93,32 +99,39 @@ def _table(workspace: Workspace, request: Request) -> Table:
 
 
 def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
-    (before, old_caveats), (after, new_caveats) = _compare(runs.old.workspace), _compare(runs.new.workspace)
+    before, old_caveats = _compare(runs.old.workspace)
+    after, new_caveats = _compare(runs.new.workspace)
     changes = []
-    for old, new in pair_rows(before.differences, after.differences, [lambda own: (own.aspect, own.compile)]):
-        row = new or old
-        assert row is not None
-        other = before if old is None else after
-        is_known = (old and new) or other.was_compared(row.aspect, row.compile)
-        fields = {
-            **_record(row),
-            "status": presence(old, new) if is_known else "unknown",
-            "old_groups": old.groups if old else None,
-            "new_groups": new.groups if new else None,
-        }
-        changes.append(ChangeRow(runs.standing_for(row.entry), fields, {}, pages.go_to(runs, row.entry)))
+    for old, new in pair_by_key(
+        before.differences, after.differences, attrgetter("aspect", "compile")
+    ).rows():
+        change = Change(old, new)
+        change.entry = runs.standing_for(change.row.entry)
+        if old is None or new is None:
+            lacking = before if old is None else after
+            change.is_known = lacking.was_compared(change.row.aspect, change.row.compile)
+        changes.append(change)
     columns = [
         STATUS_COLUMN,
-        field_column("aspect", "aspect"),
-        field_column("compile", "compile"),
-        field_column("detail", "detail"),
+        Column("aspect", lambda change: change.row.aspect),
+        Column("compile", lambda change: change.row.compile),
+        Column("detail", lambda change: change.row.detail),
     ]
-    verdicts = pages.by_run(
+    verdicts = by_run(
         [_verdict(runs.old.workspace, before, old_caveats)],
         [_verdict(runs.new.workspace, after, new_caveats)],
     )
-    caveats = pages.by_run(old_caveats, new_caveats)
-    return change_table(columns, changes, " ".join(verdicts), verdicts, caveats)
+    return table_of_changes(
+        columns,
+        changes,
+        " ".join(verdicts),
+        _record,
+        old_fields=["groups"],
+        new_fields=["groups"],
+        notes=verdicts,
+        target=lambda change: go_to(runs, change.row.entry),
+        caveats=by_run(old_caveats, new_caveats),
+    )
 
 
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
@@ -143,7 +156,7 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
             verdicts.append([f"{plural(unread, 'rank')} not read yet; Enter reads and compares them."])
         else:
             verdicts.append([_verdict(run, *_compare(run))])
-    for line in pages.by_run(*verdicts) if len(runs) > 1 else verdicts[0]:
+    for line in by_run(*verdicts) if len(runs) > 1 else verdicts[0]:
         yield Section([(line, "")], target=OpenTab("ranks"), wraps=True)
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from irlens_tui.model.node import RANK, Item, Node
 from irlens_tui.model.problem import EndsInMidLine, Problem, TraceError
-from irlens_tui.workspace.pairing import Partners, pair_children, pair_children_so_far
+from irlens_tui.workspace.pairing import Partners, pair_children, pair_children_so_far, place_in_trace
 from irlens_tui.workspace.tree import Entry
-from irlens_tui.workspace.unrecorded import Surroundings
 from irlens_tui.workspace.workspace import Workspace
 
 _REPORT_DIALECTS = ("text", "json")
@@ -23,6 +23,35 @@ def _holds_code(node: Node) -> bool:
         return True  # Comparing it reports the damage.
 
 
+class Surroundings(NamedTuple):
+    """What is known above one place in the tree of two runs."""
+
+    old: Entry | None = None
+    new: Entry | None = None
+    """The nearest container that each run has."""
+    unplaced: str = ""
+    """Why the two runs' trees cannot be matched from here down."""
+
+    def inside(self, container: Partners, old: Sequence[Entry], new: Sequence[Entry]) -> "Surroundings":
+        """For the children `old` and `new` of a pair of containers."""
+        reasons = [{entry.node.unplaced for entry in side if entry.node.unplaced} for side in (old, new)]
+        of_one_run = min(reasons[0] ^ reasons[1], default="")
+        return Surroundings(container[0] or self.old, container[1] or self.new, self.unplaced or of_one_run)
+
+    def why_unrecorded(self, partners: Partners) -> str:
+        """Empty if both runs have it, or if it really was added or removed."""
+        old, new = partners
+        entry, lacking = (new, self.old) if new else (old, self.new)
+        if entry is None or all(partners):
+            return ""
+        if self.unplaced:
+            return self.unplaced
+        for above in reversed(lacking.lineage() if lacking else []):
+            if above.node.unrecorded:
+                return above.node.unrecorded(entry.node)
+        return ""
+
+
 class PairedNodes:
     def __init__(self, old: Workspace, new: Workspace) -> None:
         self._old, self._new = old, new
@@ -31,6 +60,8 @@ class PairedNodes:
         """For an entry of either run, the key of the node that stands for it."""
         self.unrecorded: dict[Hashable, str] = {}
         """For nodes that one run lacks but may merely not have recorded, the reason."""
+        self._placed: dict[Entry, Entry] = {}
+        """For a container of a trace, its partner in the other run, whose tree has another shape."""
 
     def children(
         self, parent: Hashable, partners: Partners, above: Surroundings, early: bool = False
@@ -40,7 +71,13 @@ class PairedNodes:
         left = self._old.tree.children(old) if old else []
         right = self._new.tree.children(new) if new else []
         around = above.inside(partners, left, right)
-        pairs = pair_children_so_far(left, right) if early else pair_children(left, right)
+        if early:
+            pairs = pair_children_so_far(left, right)
+        else:
+            if around.unplaced and not above.unplaced:
+                self._placed |= place_in_trace(self._old.tree, left, self._new.tree, right)
+                self._placed |= place_in_trace(self._new.tree, right, self._old.tree, left)
+            pairs = list(self._with_placed(pair_children(left, right)))
         nodes = [self.node(parent, pair, order, around, early) for order, pair in enumerate(pairs)]
         # The new run's entries come first, so that they keep their ids.
         yield from sorted(nodes, key=lambda node: self.partners[node.key][1] is None)
@@ -49,6 +86,18 @@ class PairedNodes:
                 yield Problem("", f"some steps were not compared: {self.unrecorded[node.key]}", damage=False)
         if not early:
             yield from self._cut_logs(pairs)
+
+    def _with_placed(self, pairs: Sequence[Partners]) -> Iterator[Partners]:
+        """Give a trace's containers their partners from elsewhere, and leave those out where they stood."""
+        moved = set(self._placed.values())
+        for old, new in pairs:
+            entry = old or new
+            if entry is None or (old and new):
+                yield old, new
+            elif entry in self._placed:
+                yield old or self._placed[entry], new or self._placed[entry]
+            elif entry not in moved and not (entry.children and moved.issuperset(entry.children)):
+                yield old, new
 
     def _cut_logs(self, pairs: Sequence[Partners]) -> Iterator[Problem]:
         """Report a log that stops inside a line, if the other run has a step or a text that it lacks."""

@@ -10,11 +10,10 @@ from irlens_tui.model.node import RANK
 from irlens_tui.model.problem import TraceError
 from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.left_out import differing_files
-from irlens_tui.workspace.paired_nodes import PairedNodes
+from irlens_tui.workspace.paired_nodes import PairedNodes, Surroundings
 from irlens_tui.workspace.pairing import Partners, lone_rank
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry, Tree
-from irlens_tui.workspace.unrecorded import Surroundings
 from irlens_tui.workspace.workspace import Health, Workspace
 
 FIRST_PAIRING_SECONDS = 0.3

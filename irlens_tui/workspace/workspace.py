@@ -12,8 +12,8 @@ from irlens_tui.model.problem import Problem
 from irlens_tui.storage.raw import Spool
 from irlens_tui.storage.source import Source
 from irlens_tui.workspace.count_cache import CountCache
-from irlens_tui.workspace.counterparts import like_step
 from irlens_tui.workspace.facts import Facts
+from irlens_tui.workspace.pairing import like_step
 from irlens_tui.workspace.pairs import Basis, Pair
 from irlens_tui.workspace.tree import Entry, Tree
 

@@ -169,3 +169,8 @@ def test_any_text_that_has_the_ops_has_a_table(tmp_path, content, expected):
 def test_the_ranks_table_knows_the_same_collectives():
     rows = records("stats", DATA / "torch" / "logs_ranks_alltoall.log.gz", "--table", "ranks")
     assert [row["groups"] for row in rows if row["aspect"] == "collectives"] == [[[0], [1]]]
+
+
+def test_collectives_stay_paired_when_an_upgrade_renames_their_scopes(tmp_path):
+    folder = unpack(DATA / "xla" / "sharded_two_versions.tar.xz", tmp_path)
+    assert {row["status"] for row in rows_of(folder / "new", "--against", folder / "old")} == {"paired"}

@@ -82,5 +82,5 @@ def test_a_moved_finding_is_not_new_and_an_unchecked_one_has_not_vanished():
 
     old = Findings([finding("moved", 3), finding("fixed", 4), finding("spills", None)], [])
     new = Findings([finding("moved", 5), finding("fresh", 6)], [Unknown(None, "spills", "No SASS.")])
-    statuses = {change.finding.rule: change.status for change in finding_changes(old, new)}
+    statuses = {change.row.rule: change.status for change in finding_changes(old, new)}
     assert statuses == {"moved": "paired", "fresh": "added", "fixed": "removed", "spills": "unknown"}

@@ -27,9 +27,9 @@ def rows_of(*arguments):
 @pytest.mark.parametrize(
     ("name", "figures"),
     [
-        ("block_train_changed_passes", (39432, 39300, 40)),
-        ("loop_jax0.4.30", (285, 172, 21)),
-        ("loop_jax0.12.1", (739, 204, 20)),
+        ("block_train_changed_passes", (39432, 39356, 40)),
+        ("loop_jax0.4.30", (285, 188, 21)),
+        ("loop_jax0.12.1", (739, 220, 20)),
     ],
 )
 def test_reserved_peak_and_step(dump, name, figures):
@@ -40,8 +40,8 @@ def test_reserved_peak_and_step(dump, name, figures):
 
 def test_the_largest_buffers_lead_with_their_source_lines(dump):
     rows = rows_of(dump("block_train_changed_passes"))
-    assert [row["bytes"] for row in rows[:7]] == [4096] * 6 + [1024]
-    lines = {row["name"]: row["line"] for row in rows[:6]}
+    assert [row["bytes"] for row in rows[:6]] == [4096] * 6
+    lines = {row["name"]: row["line"] for row in rows if row["bytes"] == 4096}
     assert list(lines) == sorted(lines)
     assert lines["dot.20"] == lines["broadcast_maximum_fusion"] == 20
 
@@ -110,10 +110,52 @@ def test_a_gpu_dump(tmp_path):
         17,
         43,
     )
-    assert first["peak_bytes"] == sum(row["bytes"] for row in result.records)
+    assert first["peak_bytes"] == 5702724
     assert "unknown" not in result.err
 
 
 def test_at_a_step_gives_the_rows_of_its_module(dump):
     folder = dump("block_train_changed_passes")
     assert rows_of(folder, "--at", "0005.dot_decomposer") == rows_of(folder) != []
+
+
+ASSIGNMENT = """\
+allocation 0: size 100, parameter 0, shape |f32[25]| at ShapeIndex {}:
+ value: <0 x @0> (size=100,offset=0): f32[25]{0}
+allocation 1: size 40, maybe-live-out:
+ value: <1 result @0> (size=40,offset=0): f32[10]{0}
+allocation 2: size 8, preallocated-temp:
+ value: <2 scratch @0> (size=8,offset=0): f32[2]{0}
+allocation 3: size 1000, color 1, preallocated-temp:
+ value: <3 fast @1> (size=1000,offset=0): f32[250]{0:S(1)}
+
+Total bytes used: 1148
+  InstructionSequence:
+    0:x
+    1:scratch
+    2:fast
+    3:result
+  BufferLiveRange:
+    x{}:0-4
+    scratch{}:1-2
+    fast{}:2-3
+    result{}:3-4
+  Live ranges at 2 (peak):
+"""
+
+
+def test_an_output_is_always_alive_and_each_memory_space_has_its_own_peak(dump):
+    folder = dump("block_train_changed_passes")
+    next(folder.glob("*live-range.txt")).unlink()
+    next(folder.glob("*buffer-assignment.txt")).write_text(ASSIGNMENT)
+    peaks = {row["memory_space"]: (row["reserved_bytes"], row["peak_bytes"]) for row in rows_of(folder)}
+    assert peaks == {0: (148, 148), 1: (1000, 1000)}
+    compared = rows_of(folder, "--against", folder)
+    assert {(row["memory_space"], row["new_peak_bytes"]) for row in compared} == {(0, 148), (1, 1000)}
+
+
+def test_buffers_pair_through_the_diff_and_not_by_number(dump):
+    folder = dump("renumbered_buffers")
+    rows = rows_of(folder / "new", "--against", folder / "old")
+    large = [row for row in rows if 262144 in (row["old_bytes"], row["new_bytes"])]
+    assert {row["delta_bytes"] for row in large} == {0}

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
 
+from irlens_tui.analysis.changes import Change
 from irlens_tui.analysis.findings.finding import EVERY_RULE, Finding
 from irlens_tui.analysis.findings.search import Findings, findings_in
-from irlens_tui.analysis.row_pairing import Presence, pair_rows
 from irlens_tui.analysis.unknowns import Unknown
+from irlens_tui.diff.sequences import pair_by_key
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 
@@ -20,29 +20,21 @@ _LIKENESS: Sequence[Callable[[Finding], Hashable]] = (
 )
 
 
-class FindingChange(NamedTuple):
-    finding: Finding
-    status: Presence
-
-
-def finding_changes(old: Findings, new: Findings) -> list[FindingChange]:
-    """Between two versions of one thing."""
-    changes = []
-    for before, after in pair_rows(old.findings, new.findings, _LIKENESS):
-        if before and after:
-            changes.append(FindingChange(after, "paired"))
-        elif after:
-            changes.append(FindingChange(after, "unknown" if _is_unchecked(after, old) else "added"))
-        elif before:
-            changes.append(FindingChange(before, "unknown" if _is_unchecked(before, new) else "removed"))
-    return changes
+def finding_changes(old: Findings, new: Findings, entry: Entry | None = None) -> list[Change[Finding]]:
+    """Compare the findings of two versions of one kernel or compile."""
+    pairing = pair_by_key(old.findings, new.findings, *_LIKENESS)
+    return [
+        *(Change(before, after, entry) for before, after in pairing.pairs),
+        *(Change(gone, None, entry, is_known=not _is_unchecked(gone, new)) for gone in pairing.old_only),
+        *(Change(None, added, entry, is_known=not _is_unchecked(added, old)) for added in pairing.new_only),
+    ]
 
 
 def _is_unchecked(finding: Finding, other: Findings) -> bool:
     return any(unknown.subject in (finding.rule, EVERY_RULE) for unknown in other.unknown)
 
 
-def changes_between(runs: TwoRuns) -> tuple[list[FindingChange], list[Unknown]]:
+def changes_between(runs: TwoRuns) -> tuple[list[Change[Finding]], list[Unknown]]:
     """Each kernel or compile is compared with its partner."""
     sides: defaultdict[Entry | None, tuple[Findings, Findings]] = defaultdict(
         lambda: (Findings([], []), Findings([], []))
@@ -55,4 +47,7 @@ def changes_between(runs: TwoRuns) -> tuple[list[FindingChange], list[Unknown]]:
             sides[finding.entry and runs.standing_for(finding.entry)][index].findings.append(finding)
         for unknown in found.unknown:
             sides[unknown.entry and runs.standing_for(unknown.entry)][index].unknown.append(unknown)
-    return [change for old, new in sides.values() for change in finding_changes(old, new)], unchecked
+    changes = []
+    for entry, (old, new) in sides.items():
+        changes += finding_changes(old, new, entry)
+    return changes, unchecked

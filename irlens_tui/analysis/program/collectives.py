@@ -3,11 +3,12 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
+from irlens_tui.analysis.changes import DiffKeys
 from irlens_tui.analysis.program.logs import logs_in
-from irlens_tui.analysis.row_pairing import pair_rows
 from irlens_tui.analysis.unknowns import Unknowns, begins_pipeline
 from irlens_tui.dialects.collectives import can_have_collectives, part_with_collectives
 from irlens_tui.diff.document import Document
+from irlens_tui.diff.sequences import Pairing, pair_by_key
 from irlens_tui.ir.dialect import Locations
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded
@@ -16,6 +17,7 @@ from irlens_tui.model.progress import with_progress
 from irlens_tui.model.stack import Frame, Stack, best_frame, innermost_own
 from irlens_tui.model.text import Text
 from irlens_tui.workspace.tree import Entry, is_within
+from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 _ORIGIN = "the step that added a collective"
@@ -48,7 +50,7 @@ def collectives_in(text: Text) -> list[Collective]:
         if op.transfer:
             kind, size, groups, channel = op.transfer
             name = op.results[0].name if op.results else ""
-            cause = op.scope or op.frames
+            cause = op.scope or op.frames or None
             collectives.append(Collective(line_numbers[op.line], kind, name, size, groups, channel, cause))
     return collectives
 
@@ -111,6 +113,42 @@ def programs_in(
         ]
     is_whole = not unknowns.has("collectives", _FURTHER)
     return SearchedPrograms(count, [each for own in found for each in own], is_whole)
+
+
+def pair_collectives(
+    runs: TwoRuns, old: Sequence[Communication], new: Sequence[Communication]
+) -> Pairing[Communication]:
+    """Pair the collectives of two runs through the diff, and those that it leaves by their origins.
+
+    An edit moves source lines, and an upgrade renames scopes and respells groups, so no one of them decides.
+    """
+    diff = DiffKeys(runs)
+
+    def through_diff(row: Communication, agreeing: Hashable) -> Hashable:
+        return diff.key(row.entry, row.collective.line, agreeing)
+
+    def by_origin(row: Communication, origin: Hashable, *details: Hashable) -> Hashable:
+        step = runs.standing_for(row.entry)
+        return origin and (step and step.parent, row.collective.op, origin, details)
+
+    def source_line(row: Communication) -> str | None:
+        return row.place.file_and_line if row.place else None
+
+    return pair_by_key(
+        old,
+        new,
+        lambda row: through_diff(row, source_line(row) or "no source"),
+        lambda row: through_diff(row, row.collective.cause),
+        lambda row: by_origin(row, source_line(row), row.collective.cause, row.collective.bytes),
+        lambda row: through_diff(row, row.collective.bytes),
+        lambda row: by_origin(
+            row, source_line(row) or "no source", row.collective.bytes, row.collective.groups
+        ),
+        lambda row: by_origin(row, source_line(row), row.collective.bytes),
+        lambda row: by_origin(row, source_line(row), row.collective.cause),
+        lambda row: by_origin(row, row.collective.cause, row.collective.bytes),
+        lambda row: by_origin(row, row.collective.cause),
+    )
 
 
 def _communications(step: Entry, unknowns: Unknowns) -> list[Communication] | None:
@@ -208,7 +246,7 @@ def _collectives_of(step: Entry) -> list[Collective]:
 
 def _counterparts(earlier: list[Collective], later: list[Collective]) -> dict[Collective, Collective]:
     """For each later one, the earlier one that it is, or is a copy of."""
-    before = {new: old for old, new in pair_rows(earlier, later, _LIKENESS) if old and new}
+    before = {new: old for old, new in pair_by_key(earlier, later, *_LIKENESS).pairs}
     # Inlining and unrolling copy an op with its channel.
     originals = {(own.op, own.channel, own.cause): own for own in earlier}
     for own in later:

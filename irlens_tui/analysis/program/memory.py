@@ -1,19 +1,23 @@
 """How many bytes are alive at each step of a module's schedule, and which buffers make the peak."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from irlens_tui.analysis.changes import DiffKeys
 from irlens_tui.analysis.program.logs import logs_in
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.diff.document import Document
+from irlens_tui.diff.sequences import Pairing, pair_by_key
+from irlens_tui.ir.graph import Op, Role
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.program import Buffer, BufferAssignment, BufferLog
 from irlens_tui.model.progress import with_progress
 from irlens_tui.model.stack import Frame, best_frame
 from irlens_tui.model.wording import plural
 from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 _NO_RANGES = (
@@ -25,6 +29,8 @@ _MAX_HOPS = 16
 
 
 class Memory(NamedTuple):
+    """The use of one memory space by one module."""
+
     entry: Entry
     log: BufferLog
     reserved_bytes: int
@@ -34,7 +40,8 @@ class Memory(NamedTuple):
     peak_instruction: str
     at_peak: Sequence[Buffer]
     """Largest first."""
-    memory_spaces: int
+    space: int | None
+    """The number of its memory space, or None if the module uses only one."""
 
     @property
     def peak_bytes(self) -> int:
@@ -55,7 +62,7 @@ class LiveBuffer(NamedTuple):
 
 
 def memories(workspace: Workspace, top: Entry | None, unknowns: Unknowns) -> list[Memory]:
-    """The highest peak first."""
+    """List each memory space of each module, the highest peak first."""
     found = []
     for entry, log in with_progress(logs_in(workspace, BufferLog, top), "modules"):
         with unknowns.reading(workspace, "memory"):
@@ -67,23 +74,24 @@ def memories(workspace: Workspace, top: Entry | None, unknowns: Unknowns) -> lis
                 values = plural(assignment.unplaced, "value")
                 unknowns.add("peak memory", f"{entry.id} lacks the size of {values}. Is the report cut off?")
                 continue
-            found.append(_memory(entry, log, assignment))
+            found += [_memory(entry, log, assignment, space) for space in sorted(assignment.reserved_bytes)]
     return sorted(found, key=lambda memory: -memory.peak_bytes)
 
 
-def _memory(entry: Entry, log: BufferLog, assignment: BufferAssignment) -> Memory:
-    live = live_bytes(assignment.buffers, len(assignment.steps))
+def _memory(entry: Entry, log: BufferLog, assignment: BufferAssignment, space: int) -> Memory:
+    buffers = [buffer for buffer in assignment.buffers if buffer.memory_space == space]
+    live = live_bytes(buffers, len(assignment.steps))
     step = live.index(max(live))
-    alive = [own for own in assignment.buffers if own.first_step <= step <= own.last_step]
+    alive = [buffer for buffer in buffers if buffer.first_step <= step <= buffer.last_step]
     return Memory(
         entry,
         log,
-        reserved_bytes=assignment.reserved_bytes,
+        reserved_bytes=assignment.reserved_bytes[space],
         live_bytes=live,
         peak_step=step,
         peak_instruction=assignment.steps[step] if step < len(assignment.steps) else "the end",
-        at_peak=sorted(alive, key=lambda own: (-own.size, own.name)),
-        memory_spaces=assignment.memory_spaces,
+        at_peak=sorted(alive, key=lambda buffer: (-buffer.size, buffer.name)),
+        space=space if len(assignment.reserved_bytes) > 1 else None,
     )
 
 
@@ -123,48 +131,54 @@ def buffers_at_peak(workspace: Workspace, memory: Memory, unknowns: Unknowns) ->
         unknowns.add("source lines", "The final HLO is missing; add --xla_dump_hlo_as_text to XLA_FLAGS.")
     else:
         with unknowns.reading(workspace, "source lines"):
-            document = Document(step.node.text())
-            defined = {own.defs[0]: number for number, own in enumerate(document.statements) if own.op}
-            return [
-                _located(memory, own, step, document, defined.get(own.instruction)) for own in memory.at_peak
-            ]
+            graph = Document(step.node.text()).graph
+            ops = {op.statement.defs[0]: op for op in graph.ops}
+            return [_located(memory, buffer, step, ops.get(buffer.instruction)) for buffer in memory.at_peak]
     return [LiveBuffer(memory, buffer) for buffer in memory.at_peak]
 
 
-def _located(
-    memory: Memory, buffer: Buffer, step: Entry, document: Document, number: int | None
-) -> LiveBuffer:
-    if number is None:
+def _located(memory: Memory, buffer: Buffer, step: Entry, op: Op | None) -> LiveBuffer:
+    if op is None:
         return LiveBuffer(memory, buffer)
-    source = _source_of(document, number)
-    op_name = document.dialect.remarks(document.statements[source].text).get("op_name")
-    line = document.statements[number].line
-    return LiveBuffer(memory, buffer, step, line, best_frame(document.frames(source)), op_name)
+    source = _source_of(op)
+    return LiveBuffer(memory, buffer, step, op.line, best_frame(source.frames), source.scope or None)
 
 
-def _source_of(document: Document, number: int) -> int:
-    """The statement whose source line stands for this one's."""
-    parsed = document.parsed
+def _source_of(op: Op) -> Op:
+    """Find the op whose source line stands for this one's. For a fusion, it is the last that has a line."""
     for _ in range(_MAX_HOPS):
-        statement = parsed.statements[number]
-        if document.frames(number) or not statement.operands:
+        if op.frames or op.name not in _PASSES_ON or not op.operands:
             break
-        if statement.op in _PASSES_ON:
-            number = parsed.owner[statement.operands[0]]
-        elif statement.op == "fusion":
-            return _last_with_source(document, number)
-        else:
-            break
-    return number
+        op = op.operands[0].owner
+    if op.role is Role.FUSION and not op.frames:
+        fused = [inner for computation in op.callees for inner in computation.children]
+        return next((inner for inner in reversed(fused) if inner.frames), op)
+    return op
 
 
-def _last_with_source(document: Document, fusion: int) -> int:
-    """In the computation that a fusion calls, the op nearest to its result."""
-    parsed = document.parsed
-    for value in parsed.statements[fusion].operands:
-        unit = parsed.unit_at(parsed.owner[value])
-        if unit and unit.start == parsed.owner[value]:
-            return next(
-                (own for own in reversed(range(unit.start, unit.end)) if document.frames(own)), fusion
-            )
-    return fusion
+def pair_buffers(runs: TwoRuns, old: Sequence[LiveBuffer], new: Sequence[LiveBuffer]) -> Pairing[LiveBuffer]:
+    """Pair the buffers of two runs through the diff, since each run numbers its instructions anew.
+
+    Of several equal ops, the diff may pair one that is not alive at the other peak. So what it leaves is
+    paired by origin and shape.
+    """
+    diff = DiffKeys(runs)
+
+    def through_diff(row: LiveBuffer, agreeing: Hashable) -> Hashable:
+        return diff.key(row.step, row.ir_line, (row.buffer.element, agreeing))
+
+    def source_line(row: LiveBuffer) -> str | None:
+        return row.place.file_and_line if row.place else None
+
+    keys: list[Callable[[LiveBuffer], Hashable]] = [
+        lambda row: through_diff(row, row.buffer.shape),
+        lambda row: (row.op_name, source_line(row), row.buffer.element, row.buffer.shape),
+        lambda row: through_diff(row, row.op_name),
+        lambda row: through_diff(row, source_line(row)),
+        lambda row: row.op_name and (row.op_name, row.buffer.shape),
+        lambda row: source_line(row) and (source_line(row), row.buffer.shape),
+    ]
+    if not (any(row.step for row in old) and any(row.step for row in new)):
+        # Without both programs there is no diff, and the names are all that is known.
+        keys = [lambda row: (row.buffer.name, row.buffer.shape), lambda row: row.buffer.name]
+    return pair_by_key(old, new, *keys)

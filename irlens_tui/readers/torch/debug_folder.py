@@ -24,6 +24,8 @@ _STEPS = {
     _CODE: _FINAL_GRAPH,
 }
 """In pipeline order, each with its base."""
+_NAMES_IN_TRACE = {_FINAL_GRAPH: "inductor_post_grad_graph", _CODE: names.OUTPUT_CODE}
+_ONLY_INDUCTOR = "a debug folder and a trace share only Inductor's final graphs, code and kernels"
 _NO_BASE = "{} is missing, so there is nothing to compare with."
 _RUN = re.compile(r"run_[\d_]+-pid_(\d+)")
 _COUNTERS = re.compile(r"_\d+\.(\d{1,9})$")
@@ -38,7 +40,10 @@ def batches(folder: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
     parent: Hashable | None = None
     if run := next(filter(None, map(_RUN.fullmatch, above[-2:])), None):
         parent = ("torch debug run", run[0])
-        items.append(Node(parent, None, run[0], label=f"debug run {run[1]}", identity=("torch debug run",)))
+        label = f"debug run {run[1]}"
+        items.append(
+            Node(parent, None, run[0], label=label, identity=("torch debug run",), unplaced=_ONLY_INDUCTOR)
+        )
     key, counters = ("torch debug folder", folder), _COUNTERS.search(name)
     items.append(
         Node(
@@ -47,6 +52,7 @@ def batches(folder: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
             name,
             order=int(counters[1]) if counters else 0,
             identity=(_COUNTERS.sub("", name),),
+            unplaced=_ONLY_INDUCTOR,
             details=lambda: {"folder": folder},
         )
     )
@@ -72,6 +78,7 @@ def _steps(parent: Hashable, files: Mapping[str, Source]) -> Iterator[Node]:
                 order=order,
                 note=_NO_BASE.format(base) if base and base not in files else "",
                 text=_text(name, files),
+                stands_for=_NAMES_IN_TRACE.get(name, ""),
                 input=StepInput(file_key(files[base]) if base and base in files else None),
             )
 

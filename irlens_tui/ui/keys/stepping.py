@@ -11,7 +11,7 @@ from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.session.lookahead import Guess
 from irlens_tui.ui.session.session import Selection, Session
 from irlens_tui.views.targets import Compare, GoTo
-from irlens_tui.workspace.counterparts import counterpart
+from irlens_tui.workspace.pairing import counterpart
 from irlens_tui.workspace.tree import Entry
 
 _ELSEWHERE_STEPS = 2000
