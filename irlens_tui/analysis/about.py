@@ -4,7 +4,7 @@ from irlens_tui.workspace.tree import Entry
 
 
 def producer_of(entry: Entry) -> str:
-    """`Triton 3.9.0`, or without the version if the input lacks it. It may read the input."""
+    """Name the producer, with its version if known, as in `Triton 3.9.0`. This may read the input."""
     name = entry.provenance.producer if entry.provenance else ""
     details = (above.node.details() for above in reversed(entry.lineage()) if above.node.details)
     versions = (each.get(f"{name.lower()}_version") for each in details)
@@ -12,6 +12,6 @@ def producer_of(entry: Entry) -> str:
 
 
 def config_of(entry: Entry) -> str:
-    """`warps=4 stages=3 BM=64`."""
+    """List a kernel's settings, as in `warps=4 stages=3 BM=64`."""
     traits = next((above.node.traits() for above in reversed(entry.lineage()) if above.node.traits), {})
     return " ".join(f"{name}={value}" for name, value in traits.items())

@@ -72,7 +72,7 @@ def op_changes(runs: TwoRuns) -> list[Change[str]]:
 
 
 def _op_totals(run: Side) -> dict[str, dict[str, float]]:
-    """By framework op, since instruction numbers and program ids differ between runs."""
+    """Sum the figures by framework op, since instruction numbers and program ids differ between runs."""
     totals: dict[str, dict[str, float]] = {}
     recordings = recordings_in(run.workspace.facts)
     for row in op_rows_of(run.workspace, recordings[0]) if recordings and run.top is None else ():

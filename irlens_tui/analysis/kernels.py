@@ -1,11 +1,12 @@
 """The kernel table: compiled variants, measured launches, and the join between them."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from irlens_tui.analysis.kernel_names import short_name
 from irlens_tui.analysis.occupancy import occupancy
 from irlens_tui.analysis.recordings import Recording, recordings_in
 from irlens_tui.model.problem import Problem, TraceError
@@ -15,6 +16,24 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 _DEFAULT_WARP_SIZE = 32
+_ANONYMOUS = re.compile(r"(?:\(anonymous namespace\)|<unnamed>)::")
+_BRACKET = re.compile(r"[<>()]")
+# In `at::native::GeluCUDAKernelImpl(at::TensorIteratorBase&)::{lambda`, not `at` or `native`.
+_WORD = re.compile(r"\b[A-Za-z_]\w{3,}\b(?!::(?!\{lambda|impl|operator))")
+"""Not a namespace."""
+_WRAPPER = re.compile(
+    r"\w*elementwise\w*|reduce_kernel|multi_tensor_apply_kernel|EigenMetaKernel|[kK]ernel2?|device_kernel|kentry"
+)
+"""Functions that run whatever their template arguments say."""
+# Template arguments that do not say what a kernel does: `float`, `BinaryFunctor`, `TensorIteratorBase`.
+_PLUMBING = re.compile(
+    r"const|unsigned|signed|short|long|float\d?|double|void|char|true|false|bool|[aA]rray|lambda|operator|impl"
+    r"|auto|instance|gpu_kernel\w*|Tensor(?!Reduction|Broadcasting|Conversion|Shuffling|Slicing)\w*|B?Float\w*"
+    r"|_*[Hh]alf|\w*ary(?:OpList|OpScalar\w*)?Functor|ReduceOp|func_wrapper_t|MakePointer|GpuDevice"
+    r"|\w*OffsetCalculator|(?:Load|Store)With\w*Cast|distribution_nullary_kernel|gfx\w+_t|enable_sm\w+"
+    r"|scalar_(?:left|right)"
+)
+_MAX_ANALYSED = 4000
 
 
 @dataclass(slots=True, eq=False)
@@ -62,7 +81,8 @@ class KernelRow:
 def kernel_rows(workspace: Workspace, recordings: Sequence[Recording] | None = None) -> list[KernelRow]:
     """List each recording's kernels with the most time first, and then those that were not measured."""
     with workspace.tree.lock:
-        kernels, runs = list(workspace.facts.kernels.values()), workspace.facts.of(KernelRun)
+        kernels = list(workspace.facts.kernels.values())
+        runs = workspace.facts.of(KernelRun)
     for log in {log.owner: log for log in workspace.facts.of(KernelLog)}.values():
         kernels += _listed(workspace, log)
     compiled = [(kernel, _compiled_row(workspace, kernel)) for kernel in kernels]
@@ -187,7 +207,7 @@ def _add_timings(row: KernelRow, runs: Sequence[KernelRun]) -> None:
             if field in row.estimated:
                 row.estimated = tuple(name for name in row.estimated if name != field)
     answers = [run.launchers() for run in runs if run.launchers]
-    launchers = [found for found in answers if found]
+    launchers = [launcher for launcher in answers if launcher]
     row.launchers_unread = None in answers
     row.sources = tuple(dict.fromkeys(line for each in launchers for line in each.lines))
     row.op = row.op or ", ".join(dict.fromkeys(op for each in launchers for op in each.ops)) or None
@@ -205,6 +225,26 @@ def summed_counters(parts: Iterable[Mapping[str, float] | None]) -> Mapping[str,
 def _add_occupancy(row: KernelRow) -> None:
     threads = math.prod(row.block) if row.block else (row.num_warps or 0) * _DEFAULT_WARP_SIZE
     if result := occupancy(row.arch, threads, row.registers, row.shared_bytes):
-        row.occupancy_pct, row.occupancy_limiter = result.percent, result.limiter
+        row.occupancy_pct = result.percent
+        row.occupancy_limiter = result.limiter
         if "registers" in row.estimated:
             row.estimated += ("occupancy_pct",)
+
+
+@lru_cache(maxsize=4096)
+def short_name(name: str) -> str:
+    """Drop a C++ function's namespaces and parameters. A generic one keeps what it was made to do."""
+    name = name.removesuffix(".kd").removesuffix(" [clone .kd]")
+    if not name.startswith("void ") and "::" not in name and not name.endswith(")"):
+        return name
+    text = _ANONYMOUS.sub("", name[:_MAX_ANALYSED])
+    if text.startswith("std::enable_if<"):  # a return type
+        text = text.partition(">::type ")[2]
+    bracket = _BRACKET.search(text)
+    function = text[: bracket.start() if bracket else None].rpartition("::")[2].rpartition(" ")[2]
+    if not function:
+        return name
+    if not bracket or bracket[0] != "<":
+        return function
+    words = _WORD.findall(text, bracket.end()) if _WRAPPER.fullmatch(function) else ()
+    return f"{function}<{next((word for word in words if not _PLUMBING.fullmatch(word)), '')}…>"

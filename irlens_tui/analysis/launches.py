@@ -68,7 +68,8 @@ class LaunchSummary:
     def close(self) -> None:
         if self._run is None:
             return
-        (_, launch, first), self._run = self._run, None
+        (_, launch, first) = self._run
+        self._run = None
         run = (first, self.seen - 1, self.seen - first)
         present: Mapping[str, object] = {**launch.fields, STACK: launch.stack}
         for name in [name for name in present if name not in self.fields]:
@@ -98,13 +99,13 @@ class LaunchSummary:
         }
 
     def stacks(self) -> list[Stack]:
-        found = [
+        call_sites = [
             (v.value, v.count) for v in self.fields.get(STACK, {}).values() if isinstance(v.value, tuple)
         ]
-        parts_at = _first_difference([frames for frames, _ in found]) if len(found) > 1 else None
+        parts_at = _first_difference([frames for frames, _ in call_sites]) if len(call_sites) > 1 else None
         return [
             Stack("Launched from", frames, "1 launch" if count == 1 else f"{count} launches", parts_at)
-            for frames, count in found
+            for frames, count in call_sites
         ]
 
 
@@ -119,7 +120,7 @@ def launches_of(workspace: Workspace, kernels: Sequence[Entry]) -> Iterator[Laun
 
 
 def launched_kernels(workspace: Workspace, top: Entry | None = None) -> list[Entry]:
-    """The kernels with launches: all, or those at or just below `top`."""
+    """List the kernels that have launches: all of them, or those at or just below `top`."""
     counts = workspace.facts.launch_counts
     entries = [top, *top.children] if top else [workspace.tree.get(key) for key in list(counts)]
     return [entry for entry in entries if entry and counts.get(entry.node.key, (0, 0))[0]]
@@ -128,7 +129,7 @@ def launched_kernels(workspace: Workspace, top: Entry | None = None) -> list[Ent
 def summarise_launches(
     workspace: Workspace, kernels: Sequence[Entry], benchmarks: bool
 ) -> list[LaunchSummary]:
-    """For each name: its variants together if there are several, then each variant."""
+    """Summarise each kernel name: its variants together if there are several, and then each variant."""
     families: defaultdict[Entry | None, list[Entry]] = defaultdict(list)
     for entry in kernels:
         families[entry.parent].append(entry)
@@ -139,9 +140,11 @@ def summarise_launches(
         together = [LaunchSummary(records[0].name, None, parent)] if len(variants) > 1 else []
         summaries += together
         for entry, record in zip(variants, records, strict=True):
-            own = [LaunchSummary(record.name, record.hash, entry)] if record.hash or not together else []
-            summaries += own
-            takers[entry.node.key] = together + own
+            of_variant = (
+                [LaunchSummary(record.name, record.hash, entry)] if record.hash or not together else []
+            )
+            summaries += of_variant
+            takers[entry.node.key] = together + of_variant
     for launch in launches_of(workspace, kernels):
         signature = (_spell(launch.fields), id(launch.stack))
         for summary in takers[launch.kernel]:
@@ -152,7 +155,7 @@ def summarise_launches(
 
 
 def _spell(fields: Mapping[str, object]) -> Hashable:
-    """Not `==`, for which 0.0 is -0.0."""
+    """Spell a value for comparing it, since `==` takes 0.0 for -0.0."""
     try:
         return orjson.dumps(fields)
     except orjson.JSONEncodeError:

@@ -16,15 +16,15 @@ class Hit(NamedTuple):
 
 
 def search(workspace: Workspace, pattern: Pattern) -> Iterator[Hit]:
-    """Every matching line of every text."""
+    """Yield every matching line of every text."""
     for entry in workspace.tree.walk(release=True):
         try:
-            found = pattern.matching_in(entry.node.text().content) if entry.node.text else {}
+            lines = pattern.matching_in(entry.node.text().content) if entry.node.text else {}
         except SlowPattern:
             raise
         except TraceError as error:
             workspace.tree.merge([Problem("", str(error), damage=not isinstance(error, NotRecorded))])
             continue
-        if found:
+        if lines:
             entry.keep()
-        yield from (Hit(entry, line, text) for line, text in found.items())
+        yield from (Hit(entry, line, text) for line, text in lines.items())

@@ -27,7 +27,9 @@ _PER_SM = {
 }
 _ARCH = re.compile(r"sm_?(\d{2,3})[a-z]?")
 _WARP = 32
-_REGISTER_BANKS, _REGISTERS_PER_BANK, _REGISTER_UNIT = 4, 16384, 256
+_REGISTER_BANKS = 4
+_REGISTERS_PER_BANK = 16384
+_REGISTER_UNIT = 256
 
 
 class Occupancy(NamedTuple):
@@ -44,12 +46,13 @@ def _round_up(value: int, unit: int) -> int:
 def occupancy(
     arch: str | None, threads: int | None, registers: int | None, shared: int | None
 ) -> Occupancy | None:
-    """None unless the GPU is in the table and every input is known."""
+    """Work out the occupancy. Return None unless the GPU is in the table and every input is known."""
     match = _ARCH.fullmatch(arch or "")
     sm = int(match[1]) if match else 0
     if sm not in _PER_SM or not threads or threads < 0 or registers is None or shared is None:
         return None
-    limits, warps = _PER_SM[sm], _round_up(threads, _WARP) // _WARP
+    limits = _PER_SM[sm]
+    warps = _round_up(threads, _WARP) // _WARP
     unit, reserved = (128, 1024) if sm >= 80 else (256, 0)
     allowed = {"threads": limits.threads // _WARP // warps, "blocks": limits.blocks}
     if registers > 0:

@@ -1,21 +1,34 @@
-"""The op table: rates, intensity and what bounds each op."""
+"""The op table: each op's rates, what bounds it, and its place in a trace of the same run."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from irlens_tui.analysis.compiled_ops import TracePlace, places_of
 from irlens_tui.analysis.kernels import summed_counters
 from irlens_tui.analysis.recordings import Recording, recordings_in
-from irlens_tui.analysis.roofline import bound_by
-from irlens_tui.model.problem import Problem
-from irlens_tui.model.records import OpGrouping, OpLog, OpRun, Origin, Peaks
+from irlens_tui.diff.document import Document
+from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.model.records import Arithmetic, Compiled, OpGrouping, OpLog, OpRun, Origin, Peaks
 from irlens_tui.model.stack import Frame
-from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.pairing import lone_rank
+from irlens_tui.workspace.tree import Entry, Tree
 from irlens_tui.workspace.workspace import Workspace
 
 NO_LINE = "(no line of yours)"
 _GIB = 1 << 30
+_SHARES_OF_PEAK: dict[Arithmetic | None, tuple[float, float]] = {
+    None: (1, 1),
+    "16-bit matrix": (1, 1),
+    "8-bit matrix": (1, 2),
+    "fp32 matrix": (1 / 32, 1 / 2),  # Without tensor cores, and as TF32.
+    "fp64 matrix": (1 / 256, 1 / 4),
+    "vector": (1 / 64, 1 / 4),
+    "unknown": (1 / 64, 1),
+}
+"""The least and the most that a GPU's peak for it can be, as a share of its 16-bit matrix rate."""
+TracePlace = tuple[Entry, int | None]
+"""With a line from 0, for an instruction."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -74,12 +87,12 @@ def op_rows_of(workspace: Workspace, recording: Recording, grouping: OpGrouping 
 
 
 def _as_member(run: OpRun, grouping: OpGrouping) -> OpRun:
-    """Without what sets it apart from the others of its group."""
+    """Drop what sets an op apart from the others of its group."""
     if grouping == "line":
         source = Frame(run.source.file, run.source.line, run.source.function) if run.source else None
         name = f"{source.file_and_line} {source.function}" if source else NO_LINE
-        own = OpRun(name.strip(), run.count, run.total_us, run.self_us, device_us=run.device_us)
-        return replace(own, source=source, origin=run.origin)
+        times_only = OpRun(name.strip(), run.count, run.total_us, run.self_us, device_us=run.device_us)
+        return replace(times_only, source=source, origin=run.origin)
     if grouping == "shape" and run.program:
         return replace(run, name=run.type or run.name, program=None, op_name=None, source=None, compiled=None)
     return run
@@ -101,9 +114,9 @@ def _row(run: OpRun, place: TracePlace | None, grouping: OpGrouping, recording: 
     rate = run.flops / 1e9 / seconds if run.flops is not None and seconds > 0 else None
     bandwidth = run.bytes / _GIB / seconds if run.bytes is not None and seconds > 0 else None
     intensity = run.flops / run.bytes if run.flops is not None and run.bytes else None
-    bound = (
-        None if rate is None or bandwidth is None else bound_by(run.peaks, run.arithmetic, rate, bandwidth)
-    )
+    bound = None
+    if rate is not None and bandwidth is not None:
+        bound = bound_by(run.peaks, run.arithmetic, rate, bandwidth)
     derived = {"gflop_per_s": rate, "gib_per_s": bandwidth, "intensity": intensity, "bound_by": bound}
     estimated = tuple(name for name, value in derived.items() if run.estimated and value is not None)
     entry, entry_line = place or (None, None)
@@ -130,3 +143,47 @@ def _row(run: OpRun, place: TracePlace | None, grouping: OpGrouping, recording: 
         entry_line=entry_line,
         recording=recording.name,
     )
+
+
+def bound_by(peaks: Peaks | None, arithmetic: Arithmetic | None, rate: float, bandwidth: float) -> str | None:
+    """Say whether compute or memory bounds an op.
+
+    Return None where that depends on which unit did the arithmetic, since a profile does not say.
+    """
+    if not (peaks and peaks.gflop_per_s and peaks.gib_per_s) or not (rate or bandwidth):
+        return None
+    least, most = (share * peaks.gflop_per_s for share in _SHARES_OF_PEAK[arithmetic])
+    memory = bandwidth / peaks.gib_per_s
+    if rate / most >= memory:
+        return "compute"
+    return "memory" if rate / least < memory else None
+
+
+def places_of(tree: Tree, wanted: Iterable[Compiled]) -> dict[Compiled, TracePlace]:
+    by_text: defaultdict[tuple[str, str], list[Compiled]] = defaultdict(list)
+    for compiled in wanted:
+        by_text[compiled.container, compiled.step].append(compiled)
+    tops = {entry.id.rpartition("/")[2]: entry for entry in (lone_rank(tree.root) or tree.root).children}
+    places: dict[Compiled, TracePlace] = {}
+    for (name, step), ops_of_text in by_text.items():
+        # With a second one of that name, nothing says which of them ran.
+        container = None if f"{name}~2" in tops else tops.get(name)
+        if container and not step:
+            places |= dict.fromkeys(ops_of_text, (container, None))
+        elif container:
+            entry = next((child for child in tree.children(container) if child.node.name == step), None)
+            if entry:
+                places |= _instructions(entry, ops_of_text)
+    return places
+
+
+def _instructions(entry: Entry, wanted: list[Compiled]) -> dict[Compiled, TracePlace]:
+    """Find the line of each instruction. A text that lacks any is from another run, so none is returned."""
+    try:
+        statements = Document(entry.node.text()).statements if entry.node.text else []
+    except TraceError:  # Opening that step says why.
+        return {}
+    lines = {name.lstrip("%"): statement.line for statement in statements for name in statement.defs[:1]}
+    if not all(compiled.value in lines for compiled in wanted):
+        return {}
+    return {compiled: (entry, lines[compiled.value]) for compiled in wanted}

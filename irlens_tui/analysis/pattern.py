@@ -27,45 +27,51 @@ class Pattern:
     """It has the syntax of `re`. But `re` holds the interpreter until it is done, so `regex` runs it."""
 
     def __init__(self, text: str, ignore_case: bool = False) -> None:
-        self.text, self._flags = text, re.IGNORECASE if ignore_case else 0
+        self.text = text
+        self._flags = re.IGNORECASE if ignore_case else 0
         try:
             self._compiled = re.compile(text, self._flags)
         except (re.error, RecursionError, OverflowError) as error:
             raise TraceError(f"{text!r} is not a valid regular expression: {error}") from error
 
     def matching_in(self, content: str) -> dict[int, str]:
-        """The same as `matching`. A plain word is looked for in the whole text, which is much quicker."""
+        """Find the matching lines of a whole text. A plain word is looked for without splitting it into
+        lines.
+        """
         if not _PLAIN.fullmatch(self.text) or "\n" in self.text:
             return self.matching(split_lines(content))
-        found: dict[int, str] = {}
+        matching_lines: dict[int, str] = {}
         number = at = 0
         while at < len(content) and (match := self._compiled.search(content, at)):
             number += content.count("\n", at, match.start())
-            start, end = content.rfind("\n", 0, match.start()) + 1, content.find("\n", match.end())
+            start = content.rfind("\n", 0, match.start()) + 1
+            end = content.find("\n", match.end())
             if end < 0:
                 end = len(content)
-            found[number] = content[start:end]
-            number, at = number + 1, end + 1
-        return found
+            matching_lines[number] = content[start:end]
+            number = number + 1
+            at = end + 1
+        return matching_lines
 
     def matching(self, lines: Iterable[str]) -> dict[int, str]:
-        """The lines of one text that match, by their number from 0."""
+        """Return the lines of one text that match, by their number from 0."""
         if _PLAIN.fullmatch(self.text):
             return {number: line for number, line in enumerate(lines) if self._compiled.search(line)}
         import regex
 
-        text = _ESCAPE_OR_BRACE.sub(lambda found: r"\{" if found[1] else found[0], self.text)
+        text = _ESCAPE_OR_BRACE.sub(lambda match: r"\{" if match[1] else match[0], self.text)
         search = regex.compile(_LEADING_WILDCARD.sub("", text), int(self._flags)).search
-        deadline, found = time.process_time() + SECONDS_PER_TEXT, {}
+        deadline = time.process_time() + SECONDS_PER_TEXT
+        matching_lines = {}
         try:
             for number, line in enumerate(lines):
                 checkpoint()
                 deadline += len(line) / _CHARACTERS_PER_EXTRA_SECOND
                 if search(line, timeout=max(0.0, deadline - time.process_time()), concurrent=True):
-                    found[number] = line
+                    matching_lines[number] = line
         except TimeoutError as error:
             raise SlowPattern(
                 f"{self.text!r} passed the time limit of {SECONDS_PER_TEXT} s for one text, so the search "
                 "stopped there; avoid nested repeats such as (a+)+, and use [^ ]* in place of .*"
             ) from error
-        return found
+        return matching_lines

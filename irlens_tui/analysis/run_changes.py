@@ -39,7 +39,7 @@ class Difference(NamedTuple):
 
 
 def differences(runs: TwoRuns, top: Entry | None = None) -> Iterator[Difference]:
-    """Each as soon as it is seen to differ, then with its result, and last with all the steps between."""
+    """Yield each kernel, compile or module as soon as it differs, again with its result, and last in full."""
     for subject, group in groupby(runs.tree.steps(top), _subject):
         entries = list(group)
         results = _results(runs, subject, entries)
@@ -74,7 +74,8 @@ def _difference(
     results: Sequence[Entry],
     is_update: bool,
 ) -> Difference:
-    steps, in_both = list(known.values()), all(runs.partners(subject))
+    steps = list(known.values())
+    in_both = all(runs.partners(subject))
     status = worst([step.counts.status for step in steps])
     differing = [step for step in steps if in_both and step.counts.status in DIFFERENT]
     uncompared = [step.entry for step in steps if step.counts.status == "unknown"]
@@ -91,7 +92,7 @@ def _edited_source(runs: TwoRuns, subject: Entry) -> StepChange | None:
 
 
 def _subject(entry: Entry) -> Entry:
-    """The nearest kernel, compile or module above a step, or else its top-level entry."""
+    """Find the nearest kernel, compile or module above a step, or else its top-level entry."""
     lineage = [above for above in entry.lineage() if above.node.family != RANK] or [entry]
     owners = (above for above in reversed(lineage[:-1]) if above.node.kind == "kernel" or above.node.identity)
     return next(owners, lineage[0])

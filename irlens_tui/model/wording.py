@@ -56,3 +56,16 @@ def flattened(details: Mapping[str, object], prefix: str = "", depth: int = 0) -
             yield f"{prefix}{name}", "\n".join(value)  # sentences
         else:
             yield f"{prefix}{name}", value_text(value)
+
+
+def rank_list(ranks: Sequence[int]) -> str:
+    """Name ranks in few words, as in "rank 1" and "ranks 0, 2-511"."""
+    if len(ranks) == 1:
+        return f"rank {ranks[0]}"
+    runs: list[list[int]] = []
+    for rank in ranks:
+        if runs and rank == runs[-1][-1] + 1:
+            runs[-1].append(rank)
+        else:
+            runs.append([rank])
+    return "ranks " + ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)

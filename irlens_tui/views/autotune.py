@@ -9,9 +9,8 @@ from irlens_tui.model.records import TuningLog
 from irlens_tui.model.wording import duration
 from irlens_tui.report.page import Target
 from irlens_tui.report.table import Column, Table, column, fields_of
-from irlens_tui.views.advice import Missing
 from irlens_tui.views.targets import Compare, Lookup
-from irlens_tui.views.view import Request, View
+from irlens_tui.views.view import Missing, Request, View
 from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.workspace import Workspace
 

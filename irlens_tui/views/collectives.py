@@ -13,10 +13,8 @@ from irlens_tui.model.program import Communicates
 from irlens_tui.model.wording import number, plural, size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table
-from irlens_tui.views.advice import Missing
 from irlens_tui.views.columns import place_fields, place_text
-from irlens_tui.views.headline import HEADLINE_ROWS, more_in_tab
-from irlens_tui.views.table_sections import remarks, row_sections
+from irlens_tui.views.table_sections import HEADLINE_ROWS, more_in_tab, remarks, row_sections
 from irlens_tui.views.targets import GoTo, OpenTab
 from irlens_tui.views.two_runs import (
     STATUS_COLUMN,
@@ -29,7 +27,7 @@ from irlens_tui.views.two_runs import (
     table_of_changes,
     with_marks,
 )
-from irlens_tui.views.view import Request, View
+from irlens_tui.views.view import Missing, Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace

@@ -11,7 +11,6 @@ from irlens_tui.model.program import TimeLog
 from irlens_tui.model.wording import duration, number
 from irlens_tui.report.page import Section, Target, text_line
 from irlens_tui.report.table import Column, Table, shorten
-from irlens_tui.views.advice import Missing
 from irlens_tui.views.charts import bar
 from irlens_tui.views.table_sections import remarks, row_sections
 from irlens_tui.views.targets import GoTo, OpenTab
@@ -24,7 +23,7 @@ from irlens_tui.views.two_runs import (
     so_far,
     table_of_changes,
 )
-from irlens_tui.views.view import Request, View
+from irlens_tui.views.view import Missing, Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace

@@ -12,8 +12,7 @@ from irlens_tui.analysis.figure_changes import (
     kernel_changes,
     op_changes,
 )
-from irlens_tui.analysis.kernel_names import short_name
-from irlens_tui.analysis.kernels import KernelRow
+from irlens_tui.analysis.kernels import KernelRow, short_name
 from irlens_tui.analysis.recordings import recordings_in
 from irlens_tui.model.wording import duration, number, size
 from irlens_tui.report.table import ESTIMATE, Column, Table

@@ -16,11 +16,11 @@ from irlens_tui.analysis.gpu.subjects import compiled_kernels, kernel_around
 from irlens_tui.analysis.program.logs import rank_of
 from irlens_tui.analysis.unknowns import Unknown, Unknowns
 from irlens_tui.model.problem import NotRecorded
-from irlens_tui.model.rank_names import rank_list
+from irlens_tui.model.wording import rank_list
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views.columns import variant_label
-from irlens_tui.views.headline import HEADLINE_ROWS, more_in_tab, rows_within
+from irlens_tui.views.table_sections import HEADLINE_ROWS, more_in_tab, rows_within
 from irlens_tui.views.targets import GoTo, Lookup, OpenTab
 from irlens_tui.views.two_runs import table_of_changes
 from irlens_tui.views.view import Request, View

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 
-from irlens_tui.analysis.kernel_names import short_name
-from irlens_tui.analysis.kernels import KernelRow, kernel_rows
+from irlens_tui.analysis.kernels import KernelRow, kernel_rows, short_name
 from irlens_tui.model.records import KernelLog, KernelRun, OpLog
 from irlens_tui.model.wording import duration, number, plural, size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.views import columns as shared
 from irlens_tui.views.figure_changes import compared_kernels
-from irlens_tui.views.headline import first_rows, rows_within
+from irlens_tui.views.table_sections import first_rows, rows_within
 from irlens_tui.views.targets import OpenTab
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.facts import Facts

@@ -13,9 +13,8 @@ from irlens_tui.analysis.launches import (
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.wording import number, value_text
 from irlens_tui.report.table import Column, Table
-from irlens_tui.views.advice import Missing
 from irlens_tui.views.columns import variant_label
-from irlens_tui.views.view import Request
+from irlens_tui.views.view import Missing, Request
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace

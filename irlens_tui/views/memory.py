@@ -13,7 +13,6 @@ from irlens_tui.model.progress import with_progress
 from irlens_tui.model.wording import plural, size
 from irlens_tui.report.page import Parts, Section, paragraph
 from irlens_tui.report.table import Column, Table
-from irlens_tui.views.advice import Missing
 from irlens_tui.views.charts import bytes_chart
 from irlens_tui.views.columns import place_fields, place_text
 from irlens_tui.views.table_sections import table_page
@@ -27,7 +26,7 @@ from irlens_tui.views.two_runs import (
     table_of_changes,
     with_marks,
 )
-from irlens_tui.views.view import Request, View
+from irlens_tui.views.view import Missing, Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace

@@ -9,7 +9,6 @@ from irlens_tui.model.wording import duration, number
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.terminal.safe_text import safe
-from irlens_tui.views.advice import Missing
 from irlens_tui.views.columns import (
     ESTIMATE_NOTE,
     RECORDING,
@@ -22,9 +21,9 @@ from irlens_tui.views.columns import (
     share,
 )
 from irlens_tui.views.figure_changes import compared_ops
-from irlens_tui.views.headline import first_rows, rows_within
+from irlens_tui.views.table_sections import first_rows, rows_within
 from irlens_tui.views.targets import GoTo
-from irlens_tui.views.view import Request, View
+from irlens_tui.views.view import Missing, Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 

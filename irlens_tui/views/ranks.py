@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING
 from irlens_tui.analysis.changes import Change
 from irlens_tui.analysis.findings.ranks import has_several_ranks
 from irlens_tui.diff.sequences import pair_by_key
-from irlens_tui.model.rank_names import rank_list
-from irlens_tui.model.wording import plural
+from irlens_tui.model.wording import plural, rank_list
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
-from irlens_tui.views.advice import Missing
 from irlens_tui.views.targets import Compare, GoTo, Lookup, OpenTab
 from irlens_tui.views.two_runs import (
     STATUS_COLUMN,
@@ -21,7 +19,7 @@ from irlens_tui.views.two_runs import (
     go_to,
     table_of_changes,
 )
-from irlens_tui.views.view import Request, View
+from irlens_tui.views.view import Missing, Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace

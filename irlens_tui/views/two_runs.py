@@ -74,7 +74,7 @@ def change_column(title: str, figure: str, spell: Callable[[float], str]) -> Col
 
 
 def sides_of(runs: TwoRuns, top: Entry | None) -> list[Side | None]:
-    """The part of each run that an entry stands for. None for a run that lacks it."""
+    """Return the part of each run that an entry stands for, or None for a run that lacks it."""
     if top is None or top.parent is None:
         return [runs.old, runs.new]
     parts = zip((runs.old, runs.new), runs.partners(top), strict=True)
@@ -82,7 +82,7 @@ def sides_of(runs: TwoRuns, top: Entry | None) -> list[Side | None]:
 
 
 def go_to(workspace: Workspace, entry: Entry, line: int | None = None) -> Target:
-    """`entry` is one of a single run, also if the workspace has two."""
+    """Lead to an entry of a single run, also if the workspace has two."""
     if not isinstance(workspace, TwoRuns):
         return GoTo(entry, line)
 
@@ -94,18 +94,18 @@ def go_to(workspace: Workspace, entry: Entry, line: int | None = None) -> Target
 
 
 def with_marks(name: str, entry: Entry) -> str:
-    """They tell the runs of one folder apart: `1 jit_step [run2]`."""
+    """Add the marks that tell the runs of one folder apart, as in `1 jit_step [run2]`."""
     marks = " ".join(mark for above in entry.lineage() for mark in above.node.marks)
     return f"{name} [{marks}]" if marks else name
 
 
 def so_far(workspace: Workspace, entry: Entry) -> str:
-    """Ends a headline that leaves out ranks."""
+    """Return the words that end a headline if it leaves out ranks."""
     return " (ranks read so far)" if entry.parent is None and workspace.unread_ranks() else ""
 
 
 def by_run(old: Sequence[str], new: Sequence[str]) -> list[str]:
-    """The caveats of two runs, each saying which run it is about."""
+    """Join the caveats of two runs, each saying which run it is about."""
     return [
         *(f"Both runs: {caveat}" for caveat in old if caveat in new),
         *(f"Old run: {caveat}" for caveat in old if caveat not in new),

@@ -36,17 +36,18 @@ class _Counted(NamedTuple):
 
 class CountCache:
     def __init__(self, paths: Sequence[str], on_disk: bool) -> None:
-        self._paths, self._on_disk = paths, on_disk
+        self._paths = paths
+        self._on_disk = on_disk
         self._unsaved_seconds = 0.0
 
     def count(self, pair: Pair) -> Counts:
-        """The same as `pair.compare().counts`. It reads and diffs, so it is not for the UI thread."""
+        """Return what `pair.compare().counts` would. This reads and diffs, so it is not for the UI thread."""
         return self._remember(self._look_up_or_count(pair))
 
     def count_all(
         self, items: Iterable[Item], pair_of: Callable[[Item], Pair | None]
     ) -> Iterator[tuple[Item, Counts | None]]:
-        """In order, and on several cores."""
+        """Count the pair of each item on several cores, and yield the counts in order."""
 
         def work(item: Item) -> _Counted | None:
             pair = pair_of(item)
@@ -63,7 +64,8 @@ class CountCache:
         is_suspect = any(text.incomplete or text.warnings or text.excerpt for text in texts)
         if not self._on_disk or is_suspect or old.content == new.content:
             return _Counted(count_texts(old, new))
-        key, started = _key(old, new), time.perf_counter()
+        key = _key(old, new)
+        started = time.perf_counter()
         if key in self._known:
             return _Counted(Counts(*self._known[key]))
         return _Counted(count_texts(old, new), key, time.perf_counter() - started)
@@ -83,18 +85,20 @@ class CountCache:
 
     @cached_property
     def _known(self) -> dict[str, Sequence[Any]]:
-        """The file is a checksum of the diff's version and of the next line, which is JSON."""
+        """Load the saved counts. The file has a line with a checksum, and then a line of JSON."""
         with suppress(OSError, ValueError), self._path.open("rb") as file:  # It is disposable.
             if os.fstat(file.fileno()).st_uid == os.getuid():
-                checksum, body = int(file.readline()), file.read()
+                checksum = int(file.readline())
+                body = file.read()
                 if checksum == zlib.crc32(body, self._version):
                     return dict(orjson.loads(body))
         return {}
 
     @cached_property
     def _version(self) -> int:
-        """A checksum of the code that counts, so that no change to it can meet an older count."""
-        package, version = Path(__file__).parent.parent, 0
+        """Make a checksum of the code that counts, so that no change to it can meet an older count."""
+        package = Path(__file__).parent.parent
+        version = 0
         for folder in ("model", "ir", "dialects", "diff"):
             for path in sorted((package / folder).rglob("*.py")):
                 version = zlib.crc32(path.read_bytes(), version)

@@ -35,7 +35,7 @@ class Facts:
         return self._verdicts[test][1]
 
     def of(self, kind: type[Record]) -> Sequence[Record]:
-        """The records of one type, in order of arrival."""
+        """Return the records of one type, in order of arrival."""
         return list(self._records.get(kind, ()))
 
     def has(self, kind: type) -> bool:

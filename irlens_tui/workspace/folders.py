@@ -34,7 +34,7 @@ class Folders:
         return is_new
 
     def forget(self, real_path: str) -> None:
-        """What is written there next is a new file."""
+        """Forget a file, so that what is written there next counts as a new one."""
         self._seen.discard(real_path)
 
     def new_files(self) -> Iterator[RawFile | Problem]:
@@ -55,7 +55,7 @@ class Folders:
                     self.hidden[os.path.join(top, *folders[: depth + 1])] = None
 
     def hidden_files(self) -> Iterator[tuple[str, Raw]]:
-        """Also those in the hidden folders that are small enough to be no environment or cache."""
+        """List the hidden files, also in hidden folders too small to be an environment or a cache."""
         yield from self._hidden_files.items()
         for top in self.hidden:
             below = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
@@ -64,7 +64,7 @@ class Folders:
                 yield from ((path, RawFile(path)) for path in paths if os.path.isfile(path))
 
     def _list(self, folder: str, real: str, above: set[str]) -> Iterator[RawFile | Problem]:
-        """`above` has the real paths of the folders around it, since a link can lead back to one."""
+        """List a folder. `above` has the real paths of those around it, since a link can lead back to one."""
         try:
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: in_number_order(entry.name))
@@ -92,5 +92,5 @@ class Folders:
                     yield RawFile(entry.path, stamp)
 
     def _is_unfinished(self, entry: os.DirEntry[str]) -> bool:
-        """torch.profiler writes `trace.json.tmp`, and then renames it."""
+        """Say whether a file is still to be renamed, as torch.profiler's `trace.json.tmp` is."""
         return self._follow and entry.name.endswith(".tmp")

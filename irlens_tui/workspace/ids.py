@@ -17,20 +17,20 @@ def find_exact(workspace: Workspace, wanted: str) -> Entry | None:
 
 
 def find_alike(workspace: Workspace, lineage: Sequence[Entry]) -> tuple[Entry | None, bool]:
-    """What stands where an entry of an earlier reading stood, and whether it has the very same id.
+    """Find what stands where an entry of an earlier reading stood, and say whether it has the same id.
 
     An edit changes a kernel's hash or a pass's number, so failing the id, the name decides.
     """
-    found = None
+    match = None
     for old in lineage:
-        children = list(workspace.tree.children(found or workspace.tree.root))
+        children = list(workspace.tree.children(match or workspace.tree.root))
         slug = old.id.rpartition("/")[2]
         alike = [child for child in children if child.id.rpartition("/")[2] == slug]
         alike += [child for child in children if child.node.name == old.node.name]
         if not alike:
-            return found, False
-        found = alike[0]
-    return found, found is not None and found.id == lineage[-1].id
+            return match, False
+        match = alike[0]
+    return match, match is not None and match.id == lineage[-1].id
 
 
 def find(workspace: Workspace, wanted: str, release: bool = False) -> Entry:

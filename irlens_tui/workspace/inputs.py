@@ -20,10 +20,35 @@ from irlens_tui.workspace.folders import Folders
 from irlens_tui.workspace.job_log import plan_reading
 from irlens_tui.workspace.nothing_found import why_unreadable
 from irlens_tui.workspace.recognise import Recognised, is_text, recognise
-from irlens_tui.workspace.watch import Watch
 
 STDIN = "-"
 _NAMES_LISTED = 3
+_FILES_PER_LOOK = 32
+
+
+class Watch:
+    """Notices that the job has been run again. It polls, because inotify sees nothing on NFS."""
+
+    def __init__(self) -> None:
+        self._files: list[RawFile] = []
+        self.outdated = False
+        self._turn = 0
+
+    def add(self, file: RawFile) -> None:
+        file.start_watching()
+        self._files.append(file)
+
+    def look(self) -> None:
+        """Check the newest files, and the others in turn. A folder that is refilled shows in any of them."""
+        older = self._files[:-_FILES_PER_LOOK]
+        if self._turn >= len(older):
+            self._turn = 0
+        chosen = [*self._files[-_FILES_PER_LOOK:], *older[self._turn : self._turn + _FILES_PER_LOOK]]
+        # A file that was seen growing is looked at again next time, to see whether it has stopped.
+        if not any(file.is_growing for file in chosen[_FILES_PER_LOOK:]):
+            self._turn += _FILES_PER_LOOK
+        if any(file.rewritten for file in self._files) or any(file.is_outdated() for file in chosen):
+            self.outdated = True
 
 
 class _Claims(NamedTuple):
@@ -37,8 +62,9 @@ class _Claims(NamedTuple):
 
 class Inputs:
     def __init__(self, paths: Sequence[str], options: ReadOptions, any_text: bool = False) -> None:
-        """Raises TraceError for a path that does not exist. With `any_text`, plain text is accepted."""
-        self._options, self._any_text = options, any_text
+        """Raise TraceError for a path that does not exist. With `any_text`, accept plain text too."""
+        self._options = options
+        self._any_text = any_text
         self._alone = len(paths) == 1
         self._bare_files = BareFileReader()
         self._readers = [*all_readers(), self._bare_files]
@@ -86,11 +112,11 @@ class Inputs:
 
     @property
     def live(self) -> bool:
-        """Whether `discover` may find more."""
+        """Say whether `discover` may find more."""
         return self._options.follow or any(pipe in self._waiting for pipe in self.pipes)
 
     def discover(self) -> Iterator[Scan | Problem]:
-        """Scans of the files that no earlier call has handed to a reader."""
+        """Make the scans of the files that no earlier call has handed to a reader."""
         if self._options.follow or not self._listed:
             yield from self._list_folders()
         # One that ends during this call may be an archive, which only the next call can tell.
@@ -121,15 +147,15 @@ class Inputs:
                 self._waiting[Source(file.path, self._options, file)] = -1
 
     def _offer(self, source: Source, live: bool, claims: _Claims) -> Iterator[Problem]:
-        """To the readers. A live source that none of them claims goes on waiting."""
-        if found := self._recognise(source, live):
-            self._claim(source, found, claims)
+        """Offer a source to the readers. A live one that none of them claims goes on waiting."""
+        if recognised := self._recognise(source, live):
+            self._claim(source, recognised, claims)
         elif not source.explicit:
             claims.passed_over.append(source)
         elif not live:
             self.refused.append(Problem(source.path, why_unreadable(source)))
             yield self.refused[-1]
-        if found or not live:
+        if recognised or not live:
             del self._waiting[source]
 
     def _give_up(self, source: Source, error: TraceError) -> Iterator[Problem]:
@@ -142,9 +168,9 @@ class Inputs:
             self.refused.append(problem)
         yield problem
 
-    def _claim(self, source: Source, found: Recognised, claims: _Claims) -> None:
-        """Hands it to each reader whose producer wrote to it."""
-        plan = plan_reading(source, found, self._readers, self._pieces)
+    def _claim(self, source: Source, recognised: Recognised, claims: _Claims) -> None:
+        """Hand a source to each reader whose producer wrote to it."""
+        plan = plan_reading(source, recognised, self._readers, self._pieces)
         for reader, view in plan.sources:
             claims.by_reader[reader].append(view)
         claims.log_scans.extend(plan.scans)
@@ -171,7 +197,7 @@ class Inputs:
             yield Problem(", ".join([*self._folders.paths, *self._archives]), message, damage=False)
 
     def _unpack_archives(self, open_pipes: Sequence[Source]) -> Iterator[Problem]:
-        """Those that the user named. Their members wait in their place, like the files of a folder."""
+        """Replace the archives that the user named with their members, which wait like a folder's files."""
         named = [source for source in self._waiting if source.explicit and source not in open_pipes]
         for source in filter(_is_archive, named):
             del self._waiting[source]
@@ -188,7 +214,7 @@ class Inputs:
             yield from archive.problems
 
     def _forget(self, source: Source) -> None:
-        """Nothing of it was shown, so what is written there next is just a new file."""
+        """Forget a source of which nothing was shown, so that what is written there next is a new file."""
         self._folders.forget(os.path.realpath(source.path))
         self.watch.outdated |= source.explicit
 
@@ -200,11 +226,15 @@ class Inputs:
             if self._waiting[source] == searched:
                 return None
         can_resume = live and (source.is_open_pipe or source.is_plain_file)
-        found = recognise(source, self._readers, self._alone, searched if can_resume else 0)
-        if found is None and self._any_text and source.explicit and not live and is_text(source):
+        recognised = recognise(source, self._readers, self._alone, searched if can_resume else 0)
+        if recognised is None and self._any_text and source.explicit and not live and is_text(source):
             return Recognised(self._bare_files, source)
         # Program output that looks like IR may yet turn into a log.
-        return None if found and found.reader is self._bare_files and source.is_open_pipe else found
+        return (
+            None
+            if recognised and recognised.reader is self._bare_files and source.is_open_pipe
+            else recognised
+        )
 
 
 def _is_archive(source: Source) -> bool:

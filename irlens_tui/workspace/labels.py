@@ -1,9 +1,8 @@
 """Names each variant by what sets it apart from its siblings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from irlens_tui.workspace.provenance import are_several_runs
 from irlens_tui.workspace.tree import Entry
 
 _TRAITS_SHOWN = 3
@@ -24,26 +23,30 @@ class Labels:
         count = min(len(entry.parent.children), _SAMPLE + 1)
         if entry.parent not in self._known or self._known[entry.parent][0] != count:
             siblings = entry.parent.children[:count]
-            traits = [own for sibling in siblings if sibling.node.traits and (own := sibling.node.traits())]
-            names = _telling(list({tuple(own.items()): own for own in traits}.values()))
-            self._known[entry.parent] = (count, names, Counter(_spell(names, own) for own in traits))
+            recorded = [sibling.node.traits() for sibling in siblings if sibling.node.traits]
+            variants = [traits for traits in recorded if traits]
+            distinct = {tuple(traits.items()): traits for traits in variants}
+            names = _telling(list(distinct.values()))
+            self._known[entry.parent] = (count, names, Counter(_spell(names, traits) for traits in variants))
         _, names, repeats = self._known[entry.parent]
         label = _spell(names, entry.node.traits())
         is_enough = label and repeats[label] == 1 and count <= _SAMPLE
         return label if is_enough else f"{entry.label} {label}".strip()
 
     def run_of(self, entry: Entry) -> str:
-        """Where several runs lie side by side: when and to which file this one was written."""
-        parent, own = entry.parent, entry.provenance
-        if parent is None or own is None or own.source is None:
+        """Say when and to which file an entry was written, if several runs lie side by side."""
+        parent = entry.parent
+        provenance = entry.provenance
+        if parent is None or provenance is None or provenance.source is None:
             return ""
         count = min(len(parent.children), _SAMPLE)
         if parent not in self._several_runs or self._several_runs[parent][0] != count:
-            siblings = [(e.node.name, e.provenance) for e in parent.children[:count] if e.provenance]
-            self._several_runs[parent] = (count, are_several_runs(siblings))
+            self._several_runs[parent] = (count, _are_several_runs(parent.children[:count]))
         if not self._several_runs[parent][1]:
             return ""
-        return own.written() if own.source.name == entry.label else f"{own.written()} {own.source.name}"
+        if provenance.source.name == entry.label:
+            return provenance.written()
+        return f"{provenance.written()} {provenance.source.name}"
 
     def path(self, entry: Entry) -> list[str]:
         return [self.of(above) for above in entry.lineage()]
@@ -57,17 +60,29 @@ def _spell(names: Sequence[str], traits: Mapping[str, str]) -> str:
 
 
 def _telling(variants: Sequence[Mapping[str, str]]) -> list[str]:
-    """The traits that tell the most variants apart come first, since a narrow tree cuts off the rest."""
-    names = dict.fromkeys(name for own in variants for name in own)
-    varying = [name for name in names if len({own.get(name) for own in variants}) > 1]
+    """Choose the traits to show. Those that tell the most variants apart come first, as a narrow tree cuts
+    off the rest.
+    """
+    names = dict.fromkeys(name for traits in variants for name in traits)
+    varying = [name for name in names if len({traits.get(name) for traits in variants}) > 1]
     if not varying:
         return list(_ALONE)
 
     def distinct(names: Sequence[str]) -> int:
-        return len({tuple(own.get(name) for name in names) for own in variants})
+        return len({tuple(traits.get(name) for name in names) for traits in variants})
 
     chosen: list[str] = []
     while (rest := [name for name in varying if name not in chosen]) and distinct(chosen) < len(variants):
         chosen.append(max(rest, key=lambda name: distinct([*chosen, name])))
-    shared = [name for name in rest if all(name in own for own in variants)]
+    shared = [name for name in rest if all(name in traits for traits in variants)]
     return chosen + shared[: max(0, _TRAITS_SHOWN - len(chosen))]
+
+
+def _are_several_runs(siblings: Sequence[Entry]) -> bool:
+    """Say whether several files of one producer hold the same name, or go by their own names."""
+    paths: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for entry in siblings:
+        if entry.provenance and (source := entry.provenance.source):
+            name = "" if entry.node.name == source.name else entry.node.name
+            paths[name, entry.provenance.producer].add(source.path)
+    return any(len(files) > 1 for files in paths.values())

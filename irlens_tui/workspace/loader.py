@@ -11,8 +11,7 @@ from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.readers.base import MoreScans, Scan
 from irlens_tui.workspace.inputs import Inputs
-from irlens_tui.workspace.provenance import Provenance
-from irlens_tui.workspace.tree import Tree
+from irlens_tui.workspace.tree import Provenance, Tree
 
 EAGER_ROOTS = 8
 """With more ranks than one node has GPUs, all but the first wait until they are opened."""
@@ -40,7 +39,9 @@ class _Job:
 
 class Loader:
     def __init__(self, inputs: Inputs, tree: Tree) -> None:
-        self._inputs, self._merge, self._notify = inputs, tree.merge, tree.notify
+        self._inputs = inputs
+        self._merge = tree.merge
+        self._notify = tree.notify
         self._regroup = tree.regroup
         self._queue: deque[_Job] = deque()
         self._deferred: dict[Hashable, list[_Job]] = {}
@@ -78,11 +79,11 @@ class Loader:
 
     def discover(self) -> None:
         jobs = []
-        for found in self._inputs.discover():
-            if isinstance(found, Problem):
-                self._merge([found])
+        for discovered in self._inputs.discover():
+            if isinstance(discovered, Problem):
+                self._merge([discovered])
             else:
-                jobs.append(_Job(found))
+                jobs.append(_Job(discovered))
         self._enqueue(jobs)
         self.discovered = True
 
@@ -133,7 +134,8 @@ class Loader:
                 return
             try:
                 if job.batches is None:
-                    job.seen, job.batches = job.state(), job.scan.read()
+                    job.seen = job.state()
+                    job.batches = job.scan.read()
                 batch = next(job.batches, None)
                 if isinstance(batch, MoreScans):
                     self._start(batch)
@@ -153,7 +155,8 @@ class Loader:
                     [Problem("", report_failure(error, job.scan.sources[0].path if job.scan.sources else ""))]
                 )
             self._merge(fault for source in job.scan.sources for fault in source.new_faults())
-            job.batches, job.finished = None, True
+            job.batches = None
+            job.finished = True
             with self._lock:
                 self._queue.remove(job)
                 self._bytes_done += sum(size for size, _ in job.seen)
@@ -194,7 +197,8 @@ class Loader:
         self._paused_until = time.monotonic() + seconds
 
     def run(self, stop: threading.Event) -> None:
-        announced, looked_at = None, time.monotonic()
+        announced = None
+        looked_at = time.monotonic()
         while not stop.is_set():
             if announced != (state := (self.busy, self.live, self._inputs.watch.outdated)):
                 announced = state

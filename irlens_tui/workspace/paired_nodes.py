@@ -33,13 +33,15 @@ class Surroundings(NamedTuple):
     """Why the two runs' trees cannot be matched from here down."""
 
     def inside(self, container: Partners, old: Sequence[Entry], new: Sequence[Entry]) -> "Surroundings":
-        """For the children `old` and `new` of a pair of containers."""
+        """Return the surroundings of the children `old` and `new` of a pair of containers."""
         reasons = [{entry.node.unplaced for entry in side if entry.node.unplaced} for side in (old, new)]
         of_one_run = min(reasons[0] ^ reasons[1], default="")
         return Surroundings(container[0] or self.old, container[1] or self.new, self.unplaced or of_one_run)
 
     def why_unrecorded(self, partners: Partners) -> str:
-        """Empty if both runs have it, or if it really was added or removed."""
+        """Say why a run may not have recorded an entry. Return "" if both have it, or it was added or
+        removed.
+        """
         old, new = partners
         entry, lacking = (new, self.old) if new else (old, self.new)
         if entry is None or all(partners):
@@ -54,7 +56,8 @@ class Surroundings(NamedTuple):
 
 class PairedNodes:
     def __init__(self, old: Workspace, new: Workspace) -> None:
-        self._old, self._new = old, new
+        self._old = old
+        self._new = new
         self.partners: dict[Hashable, Partners] = {}
         self.keys: dict[Entry, Hashable] = {}
         """For an entry of either run, the key of the node that stands for it."""
@@ -66,7 +69,7 @@ class PairedNodes:
     def children(
         self, parent: Hashable, partners: Partners, above: Surroundings, early: bool = False
     ) -> Iterator[Item]:
-        """If `early`, the runs are still being read."""
+        """Make a node for each pair of children. `early` means that the runs are still being read."""
         old, new = partners
         left = self._old.tree.children(old) if old else []
         right = self._new.tree.children(new) if new else []
@@ -118,7 +121,8 @@ class PairedNodes:
         has_children = any(
             side and (side.children or side.stale or side.node.family == RANK) for side in partners
         )
-        marks, note = entry.node.marks, entry.node.note
+        marks = entry.node.marks
+        note = entry.node.note
         if reason := around.why_unrecorded(partners) or self._why_lost(partners):
             self.unrecorded[key] = reason
             note = f"Only the {'new' if partners[1] else 'old'} run has this: {reason}."
@@ -143,7 +147,7 @@ class PairedNodes:
         )
 
     def _why_lost(self, partners: Partners) -> str:
-        """What a damaged run lacks may have stood in the part that could not be read."""
+        """Say so if the run that lacks an entry is damaged, since it may have stood in the lost part."""
         name, lacking = ("old", self._old) if partners[1] else ("new", self._new)
         if all(partners) or not (lacking.facts.damaged or lacking.facts.has(EndsInMidLine)):
             return ""

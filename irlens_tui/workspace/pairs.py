@@ -45,8 +45,9 @@ class Pair(NamedTuple):
         return self.old.node.text if self.old else None
 
     def texts(self) -> tuple[Text, Text] | None:
-        """None if either is missing or cannot be read. `compare` says why."""
-        old, new = self.old_text, self.new.node.text if self.new else None
+        """Read both texts. Return None if either is missing or cannot be read; `compare` says why."""
+        old = self.old_text
+        new = self.new.node.text if self.new else None
         try:
             return (old(), new()) if old and new else None
         except TraceError:

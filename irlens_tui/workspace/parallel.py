@@ -29,13 +29,17 @@ _SECONDS_ALONE = 0.05
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
-    """In order. `work` may run in a fork: its result must be plain data, and its other effects are lost."""
+    """Yield each item with its result, in order.
+
+    `work` may run in a fork, so its result must be plain data, and its other effects are lost.
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
     # A fork would inherit the locks that other threads hold, so the browser works alone.
     if min(cores, MAX_PROCESSES) == 1 or threading.active_count() > 1:
         yield from ((item, work(item)) for item in items)
         return
-    items, started = iter(items), time.monotonic()
+    items = iter(items)
+    started = time.monotonic()
     for item in items:
         yield item, work(item)
         if time.monotonic() - started >= _SECONDS_ALONE:
@@ -46,7 +50,8 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
 
 class _Team(Generic[Item, Result]):
     def __init__(self, work: Callable[[Item], Result], items: Sequence[Item]) -> None:
-        self._work, self._items = work, items
+        self._work = work
+        self._items = items
         self._taken = mmap.mmap(-1, len(items))
         """A byte for each item, shared with the forks. If two take one at once, it is only done twice."""
 
@@ -108,7 +113,7 @@ def _end_with_parent() -> None:
 
 
 def _routes(items: int, processes: int) -> list[range]:
-    """For 9 items and 3 processes: 0 to 5, 5 to 0, and 6 to 8."""
+    """Give each process its items. For 9 items and 3 processes, they are 0 to 5, 5 to 0, and 6 to 8."""
     routes = []
     for first in range(0, processes, 2):
         stretch = range(items * first // processes, items * min(first + 2, processes) // processes)

@@ -45,7 +45,7 @@ class Recognised(NamedTuple):
 def recognise(
     source: Source, readers: Sequence[Reader], alone: bool, searched: int, whole: bool = True
 ) -> Recognised | None:
-    """The last reader must be that of bare files.
+    """Find the reader of a source. The last of the `readers` must be that of bare files.
 
     A file that is opened `alone` is a bare file rather than part of a dump folder, whatever its name.
     `searched` bytes are known to show nothing. Unless `whole`, a named file is searched like any other.
@@ -57,22 +57,24 @@ def recognise(
     if not window or unsupported(window) or is_archive(window):
         return None
     if (log := with_line_feeds(source, window)) is not source:
-        found = recognise(log, readers, alone, searched, whole)
-        if found and not isinstance(found.reader, BareFileReader):  # A single text keeps its line ends.
-            return found
-    found = _by_content(source, window, readers)
-    if by_name and (found is None or (isinstance(found.reader, BareFileReader) and not alone)):
+        recognised = recognise(log, readers, alone, searched, whole)
+        if recognised and not isinstance(
+            recognised.reader, BareFileReader
+        ):  # A single text keeps its line ends.
+            return recognised
+    recognised = _by_content(source, window, readers)
+    if by_name and (recognised is None or (isinstance(recognised.reader, BareFileReader) and not alone)):
         return by_name
-    if found or is_binary(window):
-        return found
+    if recognised or is_binary(window):
+        return recognised
     at = max(len(window), searched)
     is_searched_whole = whole and (source.explicit or _JOB_OUTPUT_NAME.search(source.name))
     while len(window) > OVERLAP and (is_searched_whole or at < _SEARCHED_IN_FOLDERS):
         checkpoint()
         window = source.peek(_LATER_WINDOW, at - OVERLAP)
         at += len(window) - OVERLAP
-        if found := _by_content(source, window.partition(b"\n")[2] or window, readers):
-            return found
+        if recognised := _by_content(source, window.partition(b"\n")[2] or window, readers):
+            return recognised
     bare_files = readers[-1]
     assert isinstance(bare_files, BareFileReader)
     return None if source.is_open_pipe else _as_saved_ir(source, opening, bare_files)
@@ -95,8 +97,10 @@ def _by_content(source: Source, window: bytes, readers: Sequence[Reader]) -> Rec
     if is_source_or_prose(source.name):
         logs = []
     markers = [marker for reader in logs for marker in reader.markers]
-    found = recognised_form(source, window, markers, partial(_claimant, readers), partial(_claimant, logs))
-    return Recognised(*found) if found else None
+    recognised = recognised_form(
+        source, window, markers, partial(_claimant, readers), partial(_claimant, logs)
+    )
+    return Recognised(*recognised) if recognised else None
 
 
 def _claimant(readers: Sequence[Reader], source: Source, window: bytes) -> Reader | None:
@@ -104,38 +108,43 @@ def _claimant(readers: Sequence[Reader], source: Source, window: bytes) -> Reade
 
 
 def _as_saved_ir(source: Source, opening: bytes, reader: BareFileReader) -> Recognised | None:
-    """IR behind a prefix, after other output, indented, or without its function."""
+    """Recognise IR behind a prefix, after other output, indented, or without its function."""
     if is_source_or_prose(source.name):
         return None
     is_named_ir = uncompressed_name(source.name).endswith(_IR_SUFFIXES)
     if source.explicit or is_named_ir:
-        opening, claims = source.peek(_SEARCHED_FOR_IR), reader.claims_loosely
+        opening = source.peek(_SEARCHED_FOR_IR)
+        claims = reader.claims_loosely
     else:
         claims = reader.claims
-    found = recognised_form(source, opening, reader.markers, claims)
-    if found and found[2].shape and not found[2].shape.pieces:  # Indentation stays, so that a patch applies.
-        found = recognised_form(source, opening, (), claims)
-    if found:
-        return Recognised(reader, found[1], found[2])
+    recognised = recognised_form(source, opening, reader.markers, claims)
+    if (
+        recognised and recognised[2].shape and not recognised[2].shape.pieces
+    ):  # Indentation stays, so that a patch applies.
+        recognised = recognised_form(source, opening, (), claims)
+    if recognised:
+        return Recognised(reader, recognised[1], recognised[2])
     # A numbered file is a step even in an in-house compiler's own language, which gets the line diff.
     is_step = is_named_ir and not source.explicit and any(map(str.isdigit, source.name))
     return Recognised(reader, source) if is_step and is_text(source) else None
 
 
 def is_one_text(path: str) -> bool:
-    """Whether it is a file with a single text, or the empty side that git gives for none."""
+    """Say whether a path is a file with a single text, or the empty side that git gives for none."""
     if not os.path.isfile(path):
         return path == os.devnull
     source = Source(path, ReadOptions(), explicit=True)
     try:
-        found = recognise(source, [*all_readers(), BareFileReader()], alone=True, searched=0, whole=False)
+        recognised = recognise(
+            source, [*all_readers(), BareFileReader()], alone=True, searched=0, whole=False
+        )
     except TraceError:
         return False  # Opening it reports why.
-    return found is not None and isinstance(found.reader, BareFileReader | GeneratedCodeReader)
+    return recognised is not None and isinstance(recognised.reader, BareFileReader | GeneratedCodeReader)
 
 
 def unsupported(opening: bytes) -> str | None:
-    """What to do about a format that is known but not read."""
+    """Say what to do about a format that is known but not read."""
     return next((advice for magic, advice in _UNSUPPORTED if opening.startswith(magic)), None)
 
 

@@ -12,14 +12,14 @@ _UNCHECKED = "unchecked", "This may not be what ran: the replay's result could n
 
 
 def replay(tree: Tree, entry: Entry, python: str) -> list[Entry]:
-    """Reruns the compiler, and adds its passes below `entry`."""
+    """Rerun the compiler, and add its passes below `entry`."""
     assert entry.node.replay is not None
     tree.children(entry)
     return tree.merge(_checked(tree, entry, list(entry.node.replay(python))))
 
 
 def _checked(tree: Tree, replayed: Entry, items: Sequence[Item]) -> Iterator[Item]:
-    """The items; if they do not reproduce the recording, with a mark at the top and a note on each node."""
+    """Yield the items. If they do not reproduce the recording, mark the top and add a note to each node."""
     statuses = set()
     for item in items:
         if isinstance(item, Node) and item.input.must_match:

@@ -22,7 +22,8 @@ class Run(Workspace):
         super().__init__(
             paths, Tree(self._read_if_waiting), CountCache(paths, bool(options and options.cache))
         )
-        self._options, self._any_text = options, any_text
+        self._options = options
+        self._any_text = any_text
         self._inputs = Inputs(paths, options or ReadOptions(), any_text)
         self.loader = Loader(self._inputs, self.tree)
 

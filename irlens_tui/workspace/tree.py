@@ -4,19 +4,40 @@ from __future__ import annotations
 
 import re
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import NamedTuple
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.node import RANK, Item, Node
 from irlens_tui.model.problem import Problem
+from irlens_tui.storage.raw_file import RawFile
+from irlens_tui.storage.source import Source
 from irlens_tui.workspace.facts import Facts
-from irlens_tui.workspace.provenance import Provenance
 
 # Slashes, spaces, control characters, and bytes that were not UTF-8.
 _UNFIT_FOR_ID = re.compile(r"[/\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 _ORDERING = threading.Lock()
 """Readers sort children on demand, which must not lose one that the scan adds meanwhile."""
+_DAY_SECONDS = 24 * 3600
+
+
+class Provenance(NamedTuple):
+    """The producer and the file that an entry comes from."""
+
+    producer: str
+    source: Source | None
+    """None if it was put together from a folder's files."""
+
+    def written(self) -> str:
+        """Return the time of the last write, with the date for an older file. Return "" for no file."""
+        raw = self.source.raw if self.source else None
+        if not isinstance(raw, RawFile) or raw.stamp is None:
+            return ""
+        seconds = raw.stamp.modified / 1e9
+        form = "%H:%M:%S" if time.time() - seconds < _DAY_SECONDS else "%b %d %H:%M"
+        return time.strftime(form, time.localtime(seconds))
 
 
 class Entry:
@@ -37,7 +58,8 @@ class Entry:
     )
 
     def __init__(self, node: Node, parent: Entry | None, slug: str) -> None:
-        self.node, self.parent = node, parent
+        self.node = node
+        self.parent = parent
         self.id: str = f"{parent.id}/{slug}" if parent and parent.id else slug
         self.stale = node.children is not None
         """Its lazy children have not been made since the node last changed."""
@@ -52,7 +74,7 @@ class Entry:
 
     @property
     def children(self) -> list[Entry]:
-        """Those known so far. Use `Tree.children` to have the lazy ones made."""
+        """Return the children that are known so far. Use `Tree.children` to have the lazy ones made."""
         if not self._sorted:
             with _ORDERING:
                 self._children = self._children and sorted(self._children, key=lambda child: child.node.order)
@@ -98,7 +120,8 @@ class Entry:
 
     def _unused_slug(self, node: Node) -> str:
         if self._children is None or self._slugs is None:
-            self._children, self._slugs = [], {}
+            self._children = []
+            self._slugs = {}
         slug = wanted = _UNFIT_FOR_ID.sub("_", node.slug or node.name) or "_"
         while slug in self._slugs:
             self._slugs[wanted] += 1
@@ -117,7 +140,8 @@ class Entry:
         with _ORDERING:
             if self.parent and node.order != self.node.order:
                 self.parent._sorted = False
-            self.node, self.stale = node, node.children is not None
+            self.node = node
+            self.stale = node.children is not None
 
     def disown(self, child: Entry) -> None:
         with _ORDERING:
@@ -126,7 +150,8 @@ class Entry:
     def forget_children(self) -> None:
         with _ORDERING:
             self._children = self._slugs = None
-        self.made, self.stale = (), self.node.children is not None
+        self.made = ()
+        self.stale = self.node.children is not None
 
 
 def _is_step(entry: Entry) -> bool:
@@ -141,7 +166,7 @@ def _writer_group(node: Node, provenance: Provenance | None) -> Hashable:
 
 
 def is_within(entry: Entry | None, top: Entry | None) -> bool:
-    """Whether it is `top` or below it. The root, or no `top`, holds even what has no entry."""
+    """Say whether an entry is `top` or below it. The root, or no `top`, holds even what has no entry."""
     if top is None or top.parent is None:
         return True
     while entry is not None and entry is not top:
@@ -156,8 +181,10 @@ class Tree:
         is_step: Callable[[Entry], bool] = _is_step,
         releases: bool = True,
     ) -> None:
-        """`read_if_waiting` is given the key of each node whose children are wanted, which may be a rank."""
-        self._read_if_waiting, self._is_step, self._releases = read_if_waiting, is_step, releases
+        """Start empty. `read_if_waiting` is given the key of each node whose children are wanted."""
+        self._read_if_waiting = read_if_waiting
+        self._is_step = is_step
+        self._releases = releases
         self.root = Entry(Node(None, None, ""), None, "")
         self.facts = Facts()
         self.lock = threading.RLock()
@@ -171,7 +198,7 @@ class Tree:
             changed()
 
     def merge(self, items: Iterable[Item], provenance: Provenance | None = None) -> list[Entry]:
-        """Nodes join the tree, and all else the facts."""
+        """Add the nodes to the tree, and all other items to the facts."""
         batch = list(items)
         if not batch:
             return []
@@ -222,7 +249,7 @@ class Tree:
             entry.parent.disown(entry)
 
     def children(self, entry: Entry) -> list[Entry]:
-        """Reads the input if they are lazy, so not for the UI thread."""
+        """Return an entry's children. Lazy ones are read, so this is not for the UI thread."""
         if not entry.kept:
             entry.keep()
         return self._made_children(entry)
@@ -246,12 +273,13 @@ class Tree:
         if is_current:
             for gone in others:
                 self._remove(gone)
-            entry.made, entry.stale = made, False
+            entry.made = made
+            entry.stale = False
         else:
             entry.made = (*made, *others)
 
     def walk(self, top: Entry | None = None, release: bool = False) -> Iterator[Entry]:
-        """Everything below `top`, in tree order.
+        """Yield every entry below `top`, in tree order.
 
         With `release`, lazy parts are dropped again afterwards: call `keep` on an entry to hold on to it.
         """
@@ -271,14 +299,15 @@ class Tree:
             self._release(top)
 
     def steps(self, top: Entry | None = None, release: bool = False) -> Iterator[Entry]:
-        """The steps at or below `top`."""
+        """Yield the steps at or below `top`."""
         if top is not None and self._is_step(top):
             yield top
         yield from filter(self._is_step, self.walk(top, release))
 
     def locate(self, key: Hashable, inside: Hashable | None = None) -> Entry | None:
-        """`inside` is the key of the node whose lazy children hold it, if any."""
-        container, entry = self.get(inside), self.get(key)
+        """Find an entry by its key. `inside` is the key of the node whose lazy children hold it, if any."""
+        container = self.get(inside)
+        entry = self.get(key)
         if container and entry is None:
             return next((below for below in self.walk(container) if below.node.key == key), None)
         if container and entry:

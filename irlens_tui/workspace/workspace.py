@@ -33,7 +33,9 @@ class Workspace(ABC):
     """Two runs that are more than one text each."""
 
     def __init__(self, paths: Sequence[str], tree: Tree, count_cache: CountCache) -> None:
-        self.paths, self.tree, self.facts = paths, tree, tree.facts
+        self.paths = paths
+        self.tree = tree
+        self.facts = tree.facts
         self.count_cache = count_cache
         self._stop = threading.Event()
 
@@ -71,7 +73,7 @@ class Workspace(ABC):
 
     @abstractmethod
     def subscribe(self, changed: Callable[[], None]) -> None:
-        """`changed` is called, on any thread, when the tree, the facts or the progress change."""
+        """Have `changed` called, on any thread, when the tree, the facts or the progress change."""
 
     @abstractmethod
     def pause(self, seconds: float) -> None:
@@ -86,22 +88,22 @@ class Workspace(ABC):
 
     @abstractmethod
     def is_live(self) -> bool:
-        """Whether more may be written to it."""
+        """Say whether more may be written to the input."""
 
     @abstractmethod
     def is_outdated(self) -> bool:
-        """Whether an input was rewritten on disk."""
+        """Say whether an input was rewritten on disk."""
 
     @abstractmethod
     def reopened(self) -> "Workspace":
-        """The same inputs as they are now, unread. Raises TraceError if they cannot be read twice."""
+        """Open the same inputs as they are now, unread. Raise TraceError if they cannot be read twice."""
 
     def runs(self) -> Sequence["Workspace"]:
         """Itself, or the old run and the new."""
         return [self]
 
     def has_rows(self, test: Callable[[Facts], bool]) -> bool:
-        """Whether the facts of any of its runs pass the test."""
+        """Say whether the facts of any of its runs pass the test."""
         return self.facts.passes(test)
 
     def spools(self) -> Sequence[Spool]:
@@ -109,7 +111,7 @@ class Workspace(ABC):
         return [spool for run in self.runs() for spool in run.spools()]
 
     def left_out(self) -> Sequence[Source]:
-        """The files in its folders that are hidden or were not recognised."""
+        """List the files in its folders that are hidden or were not recognised."""
         return ()
 
     @abstractmethod
@@ -126,17 +128,17 @@ class Workspace(ABC):
 
     @abstractmethod
     def check_not_empty(self) -> None:
-        """Raises TraceError, with the likeliest cause, once it is certain that nothing will be shown."""
+        """Raise TraceError, with the likeliest cause, once it is certain that nothing will be shown."""
 
     def pair(self, entry: Entry, basis: Basis | None = None) -> Pair:
-        """What this entry is shown against. A pin gives the like step of its pipeline, or else itself."""
+        """Choose what an entry is shown against. A pin gives its pipeline's like step, or else itself."""
         basis = basis or Basis()
         if basis.pinned and basis.pinned is not entry:
             return Pair(like_step(self.tree, entry, basis.pinned) or basis.pinned, entry)
         return self._default_pair(entry) if basis.other_run else self.step_pair(entry)
 
     def counts(self, entry: Entry, basis: Basis | None = None) -> Counts:
-        """What `pair(…).compare().counts` gives, at far less cost."""
+        """Return what `pair(…).compare().counts` would, at far less cost."""
         return self.count_cache.count(self.pair(entry, basis))
 
     def _default_pair(self, entry: Entry) -> Pair:
@@ -144,7 +146,7 @@ class Workspace(ABC):
 
     @abstractmethod
     def step_pair(self, entry: Entry) -> Pair:
-        """The step against its base in its own run."""
+        """Pair a step with its base in its own run."""
 
     def span_start(self, entry: Entry) -> Entry | None:
         """Return the step's base if unrecorded passes since then may have made the step's changes."""

@@ -24,7 +24,7 @@ class Writers(Scan):
     """Starts a scan for each writer of one producer's trace, wherever in the log that writer begins."""
 
     def __init__(self, log: Source, form: Form, reader: Reader, pieces: PieceStore) -> None:
-        """`form` is the one in which `reader` recognised its first writer."""
+        """Start with a reader, and the `form` in which it recognised its first writer."""
         super().__init__([log])
         self._log = log
         self._reader = reader

@@ -4,8 +4,7 @@ import pytest
 
 from irlens_tui.analysis.findings.changes import finding_changes
 from irlens_tui.analysis.findings.finding import Evidence, Finder, Finding
-from irlens_tui.analysis.findings.registry import FINDERS
-from irlens_tui.analysis.findings.search import Findings, findings_in
+from irlens_tui.analysis.findings.search import FINDERS, Findings, findings_in
 from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.model.problem import TraceError
 from irlens_tui.views.findings import VIEW

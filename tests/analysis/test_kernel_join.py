@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from irlens_tui.analysis.kernel_names import short_name
+from irlens_tui.analysis.kernels import short_name
 from tests.helpers import cli, records
 
 STEM_A, STEM_B = "c" + "a" * 51, "c" + "b" * 51

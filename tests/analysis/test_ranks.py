@@ -3,7 +3,7 @@ import re
 import pytest
 
 from irlens_tui.analysis.navigation import opening_entry
-from irlens_tui.model.rank_names import rank_list
+from irlens_tui.model.wording import rank_list
 from irlens_tui.views import ranks
 from irlens_tui.views.view import Request
 from irlens_tui.workspace.run import Run

@@ -7,8 +7,7 @@ from functools import cache
 import pytest
 from pytest import approx
 
-from irlens_tui.analysis.kernel_names import short_name
-from irlens_tui.analysis.kernels import kernel_rows
+from irlens_tui.analysis.kernels import kernel_rows, short_name
 from irlens_tui.analysis.ops import op_rows
 from irlens_tui.model.records import KernelRun
 from tests.helpers import CORPUS, cli, expected, needs_corpus, opened

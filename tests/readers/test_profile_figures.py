@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from irlens_tui.analysis.roofline import bound_by
+from irlens_tui.analysis.ops import bound_by
 from irlens_tui.model.records import Peaks
 from irlens_tui.readers.profiles.devices import computed_peaks
 from tests.helpers import CORPUS, DATA, cli, needs_corpus, records, unpack

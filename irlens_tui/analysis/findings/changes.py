@@ -35,17 +35,17 @@ def _is_unchecked(finding: Finding, other: Findings) -> bool:
 
 
 def changes_between(runs: TwoRuns) -> tuple[list[Change[Finding]], list[Unknown]]:
-    """Each kernel or compile is compared with its partner."""
+    """Compare the findings of each kernel or compile with those of its partner."""
     sides: defaultdict[Entry | None, tuple[Findings, Findings]] = defaultdict(
         lambda: (Findings([], []), Findings([], []))
     )
     unchecked = []
     for index, side in enumerate((runs.old, runs.new)):
-        found = findings_in(side.workspace, side.top)
-        unchecked += found.unknown
-        for finding in found.findings:
+        answers = findings_in(side.workspace, side.top)
+        unchecked += answers.unknown
+        for finding in answers.findings:
             sides[finding.entry and runs.standing_for(finding.entry)][index].findings.append(finding)
-        for unknown in found.unknown:
+        for unknown in answers.unknown:
             sides[unknown.entry and runs.standing_for(unknown.entry)][index].unknown.append(unknown)
     changes = []
     for entry, (old, new) in sides.items():

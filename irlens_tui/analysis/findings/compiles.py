@@ -25,7 +25,9 @@ def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
         of_one_rank = list(group)
         # Some versions of torch meet the limit again at each later call.
         limited = {
-            own.summary.function or own.entry: own for own in reversed(of_one_rank) if own.summary.hit_limit
+            compiled.summary.function or compiled.entry: compiled
+            for compiled in reversed(of_one_rank)
+            if compiled.summary.hit_limit
         }
         yield from map(_limit, reversed(limited.values()))
         yield from map(_graph_break, graph_breaks(of_one_rank))
@@ -61,7 +63,8 @@ def _graph_break(cause: "Cause") -> Finding:
 def _limit(compiled: "Compile") -> Finding:
     from irlens_tui.analysis.program.compiles import guard_of
 
-    function, reason = compiled.summary.function, compiled.summary.recompile
+    function = compiled.summary.function
+    reason = compiled.summary.recompile
     outcome = "it is compiled no more"
     if compiled.summary.ran_eagerly:
         outcome = "calls that match no earlier compile run eagerly"

@@ -41,7 +41,8 @@ def examine(workspace: Workspace, entry: Entry) -> Iterator[Finding | Unknown]:
 
 
 def _finding(kernel: CompiledKernel, rule: str, fault: Fault) -> Finding:
-    name, place = kernel.figures.name, fault.place
+    name = kernel.figures.name
+    place = fault.place
     evidence = tuple(Evidence(kernel.stages[stage].key, line) for stage, line in fault.evidence)
     return Finding(
         kernel.entry,

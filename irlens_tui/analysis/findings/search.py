@@ -1,10 +1,12 @@
 """The findings at or below an entry, worked out on demand and remembered."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from irlens_tui.analysis.findings import compiles, gpu_idle, ranks
 from irlens_tui.analysis.findings.finding import EVERY_RULE, Evidence, Finder, Finding
-from irlens_tui.analysis.findings.registry import FINDERS
+from irlens_tui.analysis.gpu.subjects import compiled_kernels, has_compiled_kernels
 from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.progress import with_progress
@@ -22,6 +24,21 @@ _remembered: WeakKeyDictionary[Workspace, dict[tuple[Finder, Entry], tuple[objec
 )
 
 
+def _examine_kernel(workspace: Workspace, entry: Entry) -> Iterable[Finding | Unknown]:
+    from irlens_tui.analysis.findings.kernels import examine  # Its patterns would slow the start.
+
+    return examine(workspace, entry)
+
+
+FINDERS = [
+    Finder(has_compiled_kernels, _examine_kernel, compiled_kernels),
+    ranks.FINDER,
+    compiles.FINDER,
+    gpu_idle.FINDER,
+]
+"""A rule about a whole program is a module and a line here."""
+
+
 class Findings(NamedTuple):
     findings: list[Finding]
     unknown: list[Unknown]
@@ -32,7 +49,10 @@ def can_have_findings(facts: Facts) -> bool:
 
 
 def findings_in(workspace: Workspace, top: Entry | None = None) -> Findings:
-    """At or below `top`; for two runs, those of the new one. Reads the input, so not for the UI thread."""
+    """Find what is wrong at or below `top`; for two runs, in the new one.
+
+    This reads the input, so it is not for the UI thread.
+    """
     if isinstance(workspace, TwoRuns):
         new = workspace.partners(top)[1] if top and top.parent else workspace.new.top
         if top and top.parent and new is None:
@@ -40,7 +60,7 @@ def findings_in(workspace: Workspace, top: Entry | None = None) -> Findings:
         return findings_in(workspace.new.workspace, new)
     if top is workspace.tree.root:
         top = None
-    found = Findings([], [])
+    collected = Findings([], [])
     for finder in FINDERS:
         subjects = finder.subjects(workspace) if finder.applies(workspace.facts) else ()
         related = [subject for subject in subjects if is_within(subject, top) or is_within(top, subject)]
@@ -49,14 +69,14 @@ def findings_in(workspace: Workspace, top: Entry | None = None) -> Findings:
                 if not is_within(answer.entry, top):
                     continue
                 if isinstance(answer, Finding):
-                    found.findings.append(answer)
+                    collected.findings.append(answer)
                 else:
-                    found.unknown.append(answer)
-    return found
+                    collected.unknown.append(answer)
+    return collected
 
 
 def entry_of(workspace: Workspace, finding: Finding, evidence: Evidence) -> Entry | None:
-    """Where that evidence is in this workspace's tree. It may read the input."""
+    """Find the entry that shows the evidence in this workspace's tree. This may read the input."""
     if not isinstance(workspace, TwoRuns):
         return workspace.tree.locate(evidence.node, finding.entry.node.key if finding.entry else None)
     for side in (workspace.new, workspace.old):

@@ -1,6 +1,6 @@
 """The collectives of each final program, and the step that first had each."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from irlens_tui.analysis.changes import DiffKeys
@@ -85,7 +85,9 @@ class SearchedPrograms(NamedTuple):
 def programs_in(
     workspace: Workspace, top: Entry | None, unknowns: Unknowns, with_origins: bool = True
 ) -> SearchedPrograms:
-    count, found = 0, []
+    """Search the final programs at or below `top` for collectives."""
+    searched = 0
+    programs = []
     # `top` may be a part of a compile, such as its backward.
     related = [
         (entry, log)
@@ -93,26 +95,29 @@ def programs_in(
         if is_within(entry, top) or is_within(top, entry)
     ]
     for container, log in with_progress(related, "programs"):
-        keys = log.read()
-        if not keys:
-            continue
-        for entry in (
-            [container] if container.node.key in keys else workspace.tree.walk(container, release=True)
-        ):
-            if entry.node.key not in keys or not is_within(entry, top):
+        for step in _final_steps(workspace, container, log):
+            if not is_within(step, top):
                 continue
             with unknowns.reading(workspace, "collectives"):
-                own = _communications(entry, unknowns)
-                count += own is not None
-                if own:
-                    entry.keep()
-                    found.append(_with_users_lines(own, log, unknowns))
+                communications = _communications(step, unknowns)
+                if communications is not None:
+                    searched += 1
+                if communications:
+                    step.keep()
+                    programs.append(_with_users_lines(communications, log, unknowns))
     if with_origins:
-        found = [
-            _with_origins(workspace, own, unknowns) for own in with_progress(found, "programs traced back")
-        ]
-    is_whole = not unknowns.has("collectives", _FURTHER)
-    return SearchedPrograms(count, [each for own in found for each in own], is_whole)
+        traced = with_progress(programs, "programs traced back")
+        programs = [_with_origins(workspace, program, unknowns) for program in traced]
+    rows = [row for program in programs for row in program]
+    return SearchedPrograms(searched, rows, is_whole=not unknowns.has("collectives", _FURTHER))
+
+
+def _final_steps(workspace: Workspace, container: Entry, log: FinalGraphs) -> Iterator[Entry]:
+    keys = log.read()
+    if container.node.key in keys:
+        yield container
+    elif keys:
+        yield from (entry for entry in workspace.tree.walk(container, release=True) if entry.node.key in keys)
 
 
 def pair_collectives(
@@ -152,7 +157,7 @@ def pair_collectives(
 
 
 def _communications(step: Entry, unknowns: Unknowns) -> list[Communication] | None:
-    """None if the text is in a language whose collectives are not known."""
+    """List a step's collectives. Return None for a language whose collectives are not known."""
     text = step.node.text() if step.node.text else None
     if text is None or not can_have_collectives(text):
         return None
@@ -162,29 +167,32 @@ def _communications(step: Entry, unknowns: Unknowns) -> list[Communication] | No
     if not collectives:
         return []
     locations = _locations(text)
-    return [Communication(step, own, best_frame(locations.get(own.line, ()))) for own in collectives]
+    return [
+        Communication(step, collective, best_frame(locations.get(collective.line, ())))
+        for collective in collectives
+    ]
 
 
 def _with_users_lines(
     finals: list[Communication], log: FinalGraphs, unknowns: Unknowns
 ) -> list[Communication]:
-    """An FX graph names only an op's innermost frame, which for torch.distributed's wrappers is torch's."""
-    if log.stacks is None or not any(own.place and own.place.is_library for own in finals):
+    """Replace torch's lines with the user's. An FX graph names only an op's innermost frame."""
+    if log.stacks is None or not any(row.place and row.place.is_library for row in finals):
         return finals
     stacks = log.stacks(finals[0].entry.node.key)
     traced = []
-    for own in finals:
-        if own.place and own.place.is_library:
-            caller = _caller(own.place, stacks.get(own.collective.name, ()))
+    for row in finals:
+        if row.place and row.place.is_library:
+            caller = _caller(row.place, stacks.get(row.collective.name, ()))
             if not stacks:
                 unknowns.add("your line behind a collective", _ONLY_INNERMOST)
-            own = own._replace(place=caller or own.place)
-        traced.append(own)
+            row = row._replace(place=caller or row.place)
+        traced.append(row)
     return traced
 
 
 def _caller(innermost: Frame, stacks: Sequence[Stack]) -> Frame | None:
-    """A kernel has the stacks of all its ops. Those that end in this frame must agree."""
+    """Find the user's frame among a kernel's stacks. All those that end in `innermost` must agree."""
     ending_there = (stack.frames for stack in stacks if _place(stack.frames[-1]) == _place(innermost))
     callers = set(map(innermost_own, ending_there))
     return callers.pop() if len(callers) == 1 else None

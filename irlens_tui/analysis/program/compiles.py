@@ -46,41 +46,46 @@ class Cause(NamedTuple):
 
 
 def compiles_in(workspace: Workspace, top: Entry | None, unknowns: Unknowns) -> list[Compile]:
-    found = []
+    compiles = []
     for entry, log in with_progress(logs_in(workspace, CompileLog, top), "compiles"):
         if log.summary is None:
             continue
         with unknowns.reading(workspace, "a compile"):
             summary = log.summary()
-            found.append(Compile(entry, summary))
+            compiles.append(Compile(entry, summary))
             if summary.total_us is None and summary.failure is None:
                 unknowns.add("time and failure", _NO_METRICS)
             if summary.is_recompile and summary.recompile is None:
                 unknowns.add("why it recompiled", _NO_GUARD)
             if summary.breaks_unknown:
                 unknowns.add("graph breaks", summary.breaks_unknown)
-    return found
+    return compiles
 
 
 def graph_breaks(compiles: Sequence[Compile]) -> list[Cause]:
-    """A break deep in calls is met again in the compile of each caller, and in each recompile."""
-    breaks = [(own, why) for own in compiles for why in own.summary.breaks]
+    """Group equal breaks. One deep in calls is met again in each caller's compile, and in each recompile."""
+    breaks = [(compiled, reason) for compiled in compiles for reason in compiled.summary.breaks]
     # Stderr gives the user's stack only the first time, so a repeat has just the library's line.
     callers: dict[Hashable, Frame | None] = {
-        (why.text, why.inside): why.place for _, why in reversed(breaks) if why.inside
+        (reason.text, reason.inside): reason.place for _, reason in reversed(breaks) if reason.inside
     }
     return _grouped(
-        ((why.text, callers.get((why.text, why.place), why.place)), own, why) for own, why in breaks
+        ((reason.text, callers.get((reason.text, reason.place), reason.place)), compiled, reason)
+        for compiled, reason in breaks
     )
 
 
 def recompiles(compiles: Sequence[Compile]) -> list[Cause]:
-    """The same guard of the same function is one cause, whatever values it saw."""
-    reasons = ((own, own.summary.recompile) for own in compiles)
+    """Group the recompiles by function and guard, whatever values the guard saw."""
+    reasons = ((compiled, compiled.summary.recompile) for compiled in compiles)
     return _grouped(
-        ((own.summary.function, why.place, _GUARDED_VALUE.sub("", guard_of(why))), own, why)
-        for own, why in reasons
-        if why
+        (
+            (compiled.summary.function, reason.place, _GUARDED_VALUE.sub("", guard_of(reason))),
+            compiled,
+            reason,
+        )
+        for compiled, reason in reasons
+        if reason
     )
 
 
@@ -89,7 +94,7 @@ def guard_of(reason: Reason) -> str:
 
 
 def without_run_details(guard: str) -> str:
-    """The id of the compile that it guarded, and the addresses of objects, differ between equal runs."""
+    """Drop a guard's compile id and object addresses, which differ between equal runs."""
     return _OBJECT_ID.sub("…", _EARLIER_COMPILE.sub("", guard))
 
 

@@ -11,10 +11,10 @@ Log = TypeVar("Log", BufferLog, CompileLog, FinalGraphs)
 
 
 def logs_in(workspace: Workspace, kind: type[Log], top: Entry | None) -> list[tuple[Entry, Log]]:
-    """The latest for each entry at or below `top`, rank by rank."""
+    """List the latest record of a kind for each entry at or below `top`, rank by rank."""
     latest = {workspace.tree.get(log.node): log for log in workspace.facts.of(kind)}
-    found = [(entry, log) for entry, log in latest.items() if entry and is_within(entry, top)]
-    return sorted(found, key=lambda pair: rank_of(pair[0]) or 0)
+    logs = [(entry, log) for entry, log in latest.items() if entry and is_within(entry, top)]
+    return sorted(logs, key=lambda pair: rank_of(pair[0]) or 0)
 
 
 def rank_of(entry: Entry) -> int | None:

@@ -63,7 +63,7 @@ class LiveBuffer(NamedTuple):
 
 def memories(workspace: Workspace, top: Entry | None, unknowns: Unknowns) -> list[Memory]:
     """List each memory space of each module, the highest peak first."""
-    found = []
+    by_space = []
     for entry, log in with_progress(logs_in(workspace, BufferLog, top), "modules"):
         with unknowns.reading(workspace, "memory"):
             assignment = log.read()
@@ -74,8 +74,10 @@ def memories(workspace: Workspace, top: Entry | None, unknowns: Unknowns) -> lis
                 values = plural(assignment.unplaced, "value")
                 unknowns.add("peak memory", f"{entry.id} lacks the size of {values}. Is the report cut off?")
                 continue
-            found += [_memory(entry, log, assignment, space) for space in sorted(assignment.reserved_bytes)]
-    return sorted(found, key=lambda memory: -memory.peak_bytes)
+            by_space += [
+                _memory(entry, log, assignment, space) for space in sorted(assignment.reserved_bytes)
+            ]
+    return sorted(by_space, key=lambda memory: -memory.peak_bytes)
 
 
 def _memory(entry: Entry, log: BufferLog, assignment: BufferAssignment, space: int) -> Memory:
@@ -96,7 +98,7 @@ def _memory(entry: Entry, log: BufferLog, assignment: BufferAssignment, space: i
 
 
 def live_bytes(buffers: Sequence[Buffer], steps: int) -> list[int]:
-    """For each step, and for the end. Bytes that several buffers share, as in-place ops do, count once."""
+    """Count the bytes in use at each step and at the end. Bytes that several buffers share count once."""
     changes = [0] * (steps + 2)
     by_allocation: defaultdict[int, list[Buffer]] = defaultdict(list)
     for buffer in buffers:
@@ -108,11 +110,15 @@ def live_bytes(buffers: Sequence[Buffer], steps: int) -> list[int]:
 
 
 def _changes_in_use(buffers: Sequence[Buffer]) -> Iterator[tuple[int, int]]:
-    """Cuts one allocation at every buffer's edges, and counts the users of each piece."""
-    edges = sorted({edge for own in buffers for edge in (own.offset, own.offset + own.size)})
+    """Yield each step at which one allocation's use changes, and by how many bytes.
+
+    The allocation is cut at every buffer's edges, and the users of each piece are counted.
+    """
+    edges = sorted({edge for buffer in buffers for edge in (buffer.offset, buffer.offset + buffer.size)})
     position = {edge: number for number, edge in enumerate(edges)}
     users = [0] * len(edges)
-    events = [(own.first_step, 1, own) for own in buffers] + [(own.last_step + 1, -1, own) for own in buffers]
+    events = [(buffer.first_step, 1, buffer) for buffer in buffers]
+    events += [(buffer.last_step + 1, -1, buffer) for buffer in buffers]
     for step, joins, buffer in sorted(events, key=lambda event: event[0]):
         checkpoint()
         change = 0
@@ -125,7 +131,7 @@ def _changes_in_use(buffers: Sequence[Buffer]) -> Iterator[tuple[int, int]]:
 
 
 def buffers_at_peak(workspace: Workspace, memory: Memory, unknowns: Unknowns) -> list[LiveBuffer]:
-    """Each with its instruction and source line, which takes reading the final program."""
+    """List the buffers at the peak with their instructions and source lines. This reads the final program."""
     step = workspace.tree.locate(memory.log.program, memory.log.node)
     if step is None or step.node.text is None:
         unknowns.add("source lines", "The final HLO is missing; add --xla_dump_hlo_as_text to XLA_FLAGS.")

@@ -78,7 +78,7 @@ class CompileTime:
 
     @property
     def phases(self) -> list[Phase]:
-        """The largest self time first."""
+        """List the phases, the largest self time first."""
         return sorted(self.by_name.children.values(), key=lambda phase: -phase.self_us)
 
 
@@ -98,7 +98,7 @@ def compile_time(workspace: Workspace, top: Entry | None, unknowns: Unknowns) ->
 
 
 def totals_in(workspace: Workspace, top: Entry | None) -> Totals:
-    """Each log is read once, however many of its compiles are asked about."""
+    """Sum the compile time at or below `top`. Each log is read once, however often it is asked about."""
     totals = Totals()
     remembered = _remembered.setdefault(workspace, {})
     for log in with_progress(_logs_for(workspace, top), "logs"):
@@ -108,9 +108,9 @@ def totals_in(workspace: Workspace, top: Entry | None) -> Totals:
             for key, span in log.read():
                 by_node[key].add(span, workspace.tree.get(key))
             remembered[log] = version, by_node
-        for key, own in remembered[log][1].items():
+        for key, node_totals in remembered[log][1].items():
             if is_within(workspace.tree.get(key), top):
-                totals.include(own)
+                totals.include(node_totals)
     return totals
 
 
@@ -124,7 +124,8 @@ def _self_us(span: Span) -> float:
 
 
 def _add(time: CompileTime, parent: Phase, span: Span, entry: Entry | None, around: Counter[str]) -> None:
-    in_tree, summed = parent.child(span.name), time.by_name.child(span.name)
+    in_tree = parent.child(span.name)
+    summed = time.by_name.child(span.name)
     if span.duration_us is None:
         in_tree.incomplete += 1
         summed.incomplete += 1
@@ -133,7 +134,8 @@ def _add(time: CompileTime, parent: Phase, span: Span, entry: Entry | None, arou
         phase.count += 1
         phase.self_us += _self_us(span)
         if span.duration_us > phase.longest_us:
-            phase.longest_us, phase.longest_in = span.duration_us, entry
+            phase.longest_us = span.duration_us
+            phase.longest_in = entry
     in_tree.total_us += span.duration_us
     if not around[span.name]:  # A phase inside itself is already in the outer one's total.
         summed.total_us += span.duration_us

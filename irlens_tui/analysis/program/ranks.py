@@ -10,7 +10,7 @@ from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.node import RANK
 from irlens_tui.model.program import CompileLog, CompileOutput
 from irlens_tui.model.progress import with_progress
-from irlens_tui.model.rank_names import rank_list
+from irlens_tui.model.wording import rank_list
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -51,7 +51,7 @@ class RankComparison(NamedTuple):
     unknowns: Unknowns
 
     def was_compared(self, aspect: Aspect, compile_name: str) -> bool:
-        """Ranks that all lack a compile do not differ in it."""
+        """Say whether all ranks recorded this aspect of a compile, or all lack the compile."""
         compiles = self.compared.get("compiles", ())
         return compile_name in self.compared.get(aspect, ()) or (
             bool(compiles) and compile_name not in compiles
@@ -59,7 +59,7 @@ class RankComparison(NamedTuple):
 
 
 def _read_every_rank(workspace: Workspace) -> None:
-    """A rank that is half read would seem to lack its later compiles."""
+    """Wait until every rank is read. One that is half read would seem to lack its later compiles."""
     if workspace.unread_ranks() or workspace.is_reading():
         for rank in with_progress(_rank_entries(workspace), "ranks read"):
             workspace.request_rank(rank.node.key, wait=True)
@@ -71,7 +71,7 @@ def _rank_entries(workspace: Workspace) -> list[Entry]:
 
 
 def compare_ranks(workspace: Workspace) -> RankComparison:
-    """Reads every rank first."""
+    """Read every rank, and find where they differ."""
     _read_every_rank(workspace)
     unknowns = Unknowns.about(workspace)
     if workspace.is_live():
@@ -92,17 +92,26 @@ def compare_ranks(workspace: Workspace) -> RankComparison:
             with unknowns.reading(workspace, f"compile {name}"):
                 result.differences.extend(_Compile(name, logs, unknowns, result.compared).differences(ranks))
     result.differences.sort(key=lambda difference: ASPECTS.index(difference.aspect))
-    splits = dict.fromkeys(tuple(map(tuple, difference.groups)) for difference in result.differences)
-    sides = [{rank: number for number, group in enumerate(split) for rank in group} for split in splits]
-    result.groups.extend(_groups({rank: tuple(side.get(rank) for side in sides) for rank in ranks}).values())
+    result.groups.extend(_never_parted(ranks, result.differences))
     return result
+
+
+def _never_parted(ranks: Sequence[int], differences: Sequence[RankDifference]) -> list[list[int]]:
+    """Group the ranks that are on the same side of every difference."""
+    splits = dict.fromkeys(tuple(map(tuple, difference.groups)) for difference in differences)
+    sides = [{rank: number for number, group in enumerate(split) for rank in group} for split in splits]
+    sides_by_rank = {rank: tuple(side.get(rank) for side in sides) for rank in ranks}
+    return list(_groups(sides_by_rank).values())
 
 
 _Logs = dict[int, tuple[Entry, CompileLog]]
 
 
 def _by_compile(workspace: Workspace) -> tuple[dict[tuple[str, int], _Logs], set[int]]:
-    """Keyed by the id and by which time it started. Also the ranks that have one id in several logs."""
+    """Group the logs by compile id and by which time it started.
+
+    Also return the ranks that have one id in several logs.
+    """
     compiles: defaultdict[tuple[str, int], _Logs] = defaultdict(dict)
     paths: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
     repeated = set()
@@ -145,7 +154,10 @@ class _Compile:
     def __init__(
         self, name: str, logs: _Logs, unknowns: Unknowns, compared: defaultdict[Aspect, list[str]]
     ) -> None:
-        self._name, self._logs, self._unknowns, self._compared = name, logs, unknowns, compared
+        self._name = name
+        self._logs = logs
+        self._unknowns = unknowns
+        self._compared = compared
         self._outputs: dict[int, CompileOutput] = {}
 
     def differences(self, ranks: Sequence[int]) -> Iterator[RankDifference]:
@@ -183,8 +195,8 @@ class _Compile:
         if is_logged and not any(output.cached for output in outputs.values()):
             # An empty schedule is not logged.
             schedules = {
-                rank: own.schedule or (() if own.code or own.is_empty else None)
-                for rank, own in outputs.items()
+                rank: output.schedule or (() if output.code or output.is_empty else None)
+                for rank, output in outputs.items()
             }
             if not all(schedules.values()) and _have_same_calls(outputs.values()):
                 self._unknowns.add("collectives", _SCHEDULE_LOST)
@@ -195,22 +207,28 @@ class _Compile:
                 if None not in in_code.values():
                     schedules = in_code
         else:
-            schedules = {rank: _ops_in_code(own) for rank, own in outputs.items()}
-            if len(set(schedules.values()) - {None}) < 2 and any(own.cached for own in outputs.values()):
+            schedules = {rank: _ops_in_code(output) for rank, output in outputs.items()}
+            if len(set(schedules.values()) - {None}) < 2 and any(
+                output.cached for output in outputs.values()
+            ):
                 # The code can show a difference. Only a schedule rules one out.
-                schedules = {rank: None if own.cached else own.schedule for rank, own in outputs.items()}
-        reason = _CACHED if any(own.cached for own in outputs.values()) else _NO_CODE
+                schedules = {
+                    rank: None if output.cached else output.schedule for rank, output in outputs.items()
+                }
+        reason = _CACHED if any(output.cached for output in outputs.values()) else _NO_CODE
         if groups := self._differing("collectives", schedules, reason):
             at, ops = _first_difference(groups)
-            said = (f"{op or 'missing'} on {rank_list(ranks)}" for op, ranks in ops.items())
-            detail = f"entry {at + 1} is {', but '.join(said)}{self._unfinished()}"
+            phrases = (f"{op or 'missing'} on {rank_list(ranks)}" for op, ranks in ops.items())
+            detail = f"entry {at + 1} is {', but '.join(phrases)}{self._unfinished()}"
             difference = self._difference("collectives", groups, detail)
             calls = outputs[_by_size(groups)[-1][0]].calls()
             yield difference._replace(line=calls[min(at, len(calls) - 1)].line if calls else None)
 
     def _unfinished(self) -> str:
-        """A rank that stopped before its backward lacks that part's collectives too."""
-        modules = _groups({rank: len(own.code) for rank, own in self._outputs.items() if own.code})
+        """Name the ranks that generated less code. One that stopped before its backward lacks its
+        collectives.
+        """
+        modules = _groups({rank: len(output.code) for rank, output in self._outputs.items() if output.code})
         if len(modules) < 2:
             return ""
         return (
@@ -218,21 +236,21 @@ class _Compile:
         )
 
     def _cache(self) -> Iterator[RankDifference]:
-        lookups = {rank: own.lookups or None for rank, own in self._outputs.items()}
+        lookups = {rank: output.lookups or None for rank, output in self._outputs.items()}
         if not all(lookups.values()):
             # Without the lookups, the code still shows whether it came from a cache.
             lookups = {
-                rank: ("hit" if own.cached else "no hit",) if own.code else None
-                for rank, own in self._outputs.items()
+                rank: ("hit" if output.cached else "no hit",) if output.code else None
+                for rank, output in self._outputs.items()
             }
         if groups := self._differing("cache", lookups, _NO_LOOKUP):
-            said = (
-                f"{', '.join(own).replace(':', '')} on {rank_list(ranks)}" for own, ranks in groups.items()
+            phrases = (
+                f"{', '.join(seen).replace(':', '')} on {rank_list(ranks)}" for seen, ranks in groups.items()
             )
-            yield self._difference("cache", groups, "; ".join(said))
+            yield self._difference("cache", groups, "; ".join(phrases))
 
     def _tensors(self) -> Iterator[RankDifference]:
-        recorded = {own.tensors for own in self._outputs.values() if own.tensors}
+        recorded = {output.tensors for output in self._outputs.values() if output.tensors}
         # Some versions of torch leave out the outputs of some ops, which is no difference.
         undescribed = {(at, op) for ops in recorded for at, (op, outputs) in enumerate(ops) if not outputs}
         comparable = {
@@ -241,16 +259,16 @@ class _Compile:
             )
             for ops in recorded
         }
-        tensors = {rank: comparable.get(own.tensors or ()) for rank, own in self._outputs.items()}
+        tensors = {rank: comparable.get(output.tensors or ()) for rank, output in self._outputs.items()}
         if groups := self._differing("tensors", tensors, _NO_TENSORS):
             at, ops = _first_difference(groups)
-            said = (f"{op or 'missing'} on {rank_list(ranks)}" for op, ranks in ops.items())
-            yield self._difference("tensors", groups, f"op {at + 1} is {', but '.join(said)}")
+            phrases = (f"{op or 'missing'} on {rank_list(ranks)}" for op, ranks in ops.items())
+            yield self._difference("tensors", groups, f"op {at + 1} is {', but '.join(phrases)}")
 
     def _differing(
         self, aspect: Aspect, values: Mapping[int, Value | None], why_unknown: str
     ) -> dict[Value, list[int]]:
-        """Empty if the ranks that recorded it all have the same."""
+        """Group the ranks by value. Return nothing if all those that recorded it have the same."""
         known = {rank: value for rank, value in values.items() if value is not None}
         if len(known) == len(values):
             self._compared[aspect].append(self._name)
@@ -261,7 +279,8 @@ class _Compile:
 
     def _difference(self, aspect: Aspect, groups: Mapping[Value, list[int]], detail: str) -> RankDifference:
         by_size = _by_size(groups)
-        usual, odd = by_size[0][0], by_size[-1][0]
+        usual = by_size[0][0]
+        odd = by_size[-1][0]
         code = self._outputs[odd].code
         entries = self._logs[odd][0], self._logs[usual][0]
         return RankDifference(
@@ -272,7 +291,7 @@ class _Compile:
 def _first_difference(
     groups: Mapping[tuple[Value, ...], list[int]],
 ) -> tuple[int, dict[Value | None, list[int]]]:
-    """Where, and what the ranks have there."""
+    """Return the first position at which the lists differ, and which ranks have what there."""
     at, column = next((at, column) for at, column in enumerate(zip_longest(*groups)) if len(set(column)) > 1)
     by_rank = {rank: value for value, ranks in zip(column, groups.values(), strict=True) for rank in ranks}
     return at, _groups(dict(sorted(by_rank.items())))

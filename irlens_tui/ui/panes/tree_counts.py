@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Container, Iterator, Sequence
 
-from irlens_tui.analysis.group_counts import GroupCounts
+from irlens_tui.analysis.change_counts import GroupCounts
 from irlens_tui.diff.result import UNCHANGED
 from irlens_tui.report.page import Parts
 from irlens_tui.ui.panes.tree_row import group_counts, step_counts

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
 
-from irlens_tui.analysis.group_counts import StepTally
+from irlens_tui.analysis.change_counts import StepTally
 from irlens_tui.diff.result import Counts
 from irlens_tui.report.page import Parts
 from irlens_tui.report.table import shorten

@@ -2,19 +2,20 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 
 from irlens_tui.analysis.about import producer_of
 from irlens_tui.analysis.change_counts import ChangeCounts
 from irlens_tui.model.node import RANK, VARIANT
 from irlens_tui.model.wording import flattened
-from irlens_tui.report.page import Section, paragraph, titled
+from irlens_tui.report.page import Section, paragraph, text_line, titled
 from irlens_tui.views import findings
-from irlens_tui.views.overview.contents import contents
 from irlens_tui.views.overview.demo import demo_samples
 from irlens_tui.views.overview.passes import passes
 from irlens_tui.views.overview.two_runs import results_and_first_differences
 from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.targets import GoTo
 from irlens_tui.views.view import STILL_READING
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
@@ -25,6 +26,33 @@ Page = list[Section]
 
 _SECONDS_BETWEEN_VERSIONS = 0.1
 _FIELD_COLUMNS = 200
+_LISTED = 30
+_LABEL_COLUMNS = 48
+
+
+def contents(entry: Entry) -> list[Section]:
+    by_producer: defaultdict[str, list[Entry]] = defaultdict(list)
+    for child in entry.children:
+        by_producer[child.provenance.producer if child.provenance and not entry.parent else ""].append(child)
+    sections = []
+    for producer, children in by_producer.items():
+        rows = _rows(children[:_LISTED])
+        if len(children) > _LISTED:
+            rows.append(text_line(f"and {len(children) - _LISTED:,} more in the tree", "faint"))
+        sections += titled(producer or "Inside", rows)
+    return sections
+
+
+def _rows(entries: list[Entry]) -> list[Section]:
+    labels = Labels()
+    width = min(_LABEL_COLUMNS, max(len(labels.of(entry)) for entry in entries))
+    rows = []
+    for entry in entries:
+        about = "  ".join(filter(None, (entry.node.what, labels.run_of(entry))))
+        marks = " ".join(entry.node.marks)
+        parts = [(labels.of(entry).ljust(width), ""), (f"  {about}", "faint"), (f"  {marks}", "warning")]
+        rows.append(Section(parts, target=GoTo(entry, overview=True)))
+    return rows
 
 
 def overview_pages(workspace: Workspace, counts: ChangeCounts, entry: Entry, demo: bool) -> Iterator[Page]:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from irlens_tui.analysis.change_counts import ChangeCounts
-from irlens_tui.analysis.group_counts import passes_in
+from irlens_tui.analysis.change_counts import ChangeCounts, passes_in
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.diff.result import UNCHANGED, Counts
 from irlens_tui.diff.rewrites.grouping import find_rewrites
