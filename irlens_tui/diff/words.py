@@ -9,8 +9,9 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
-from irlens_tui.diff.result import EDITS, Diff, Row
+from irlens_tui.diff.result import EDITS, Change, Diff, Row
 from irlens_tui.diff.sequences import Aligner
+from irlens_tui.ir.dialect import Dialect
 
 ColumnSpan = tuple[int, int]
 
@@ -38,6 +39,45 @@ def compact(document: Document, index: int) -> str:
         for pattern, replacement in document.dialect.boilerplate:
             text = pattern.sub(replacement, text)
     return text
+
+
+def shortened(document: Document, index: int) -> Shown:
+    """Return a statement as the screen shows it: compact, and with its types and layouts short."""
+    text = compact(document, index)
+    if len(text) > MAX_ANALYSED_COLUMNS:
+        return Shown(text)
+    (shown,) = _omit_unchanged(document.dialect, [Shown(_in_short_forms(document.dialect, text))])
+    return shown
+
+
+def _in_short_forms(dialect: Dialect, text: str) -> str:
+    for pattern, replacement in dialect.short_forms:
+        text = pattern.sub(replacement, text)
+    return text
+
+
+def _omit_unchanged(dialect: Dialect, sides: list[Shown]) -> list[Shown]:
+    """Apply each of the dialect's omissions that would take no marked word from any side."""
+    for pattern in dialect.omissions:
+        omitted = [[match.span(pattern.groups) for match in pattern.finditer(side.text)] for side in sides]
+        if not any(map(_overlaps_a_mark, sides, omitted)):
+            sides = list(map(_without, sides, omitted))
+    return sides
+
+
+def _overlaps_a_mark(shown: Shown, spans: list[ColumnSpan]) -> bool:
+    return any(start < last and first < end for start, end in spans for first, last in shown.marks)
+
+
+def _without(shown: Shown, spans: list[ColumnSpan]) -> Shown:
+    text = shown.text
+    for start, end in reversed(spans):
+        text = text[:start] + text[end:]
+
+    def moved(column: int) -> int:
+        return column - sum(end - start for start, end in spans if end <= column)
+
+    return Shown(text, tuple((moved(first), moved(last)) for first, last in shown.marks))
 
 
 def _clean(document: Document, index: int) -> str:
@@ -69,11 +109,14 @@ def value_spans(document: Document, index: int, text: str) -> Iterator[tuple[int
             yield start, end, used[name]
 
 
-def show(diff: Diff, row: Row) -> tuple[Shown | None, Shown | None]:
-    """Return a row's old and new statement as they are shown, with None for a side that it lacks."""
+def show(diff: Diff, row: Row, short: bool = False) -> tuple[Shown | None, Shown | None]:
+    """Return a row's old and new statement as they are shown, with None for a side that it lacks.
+
+    `short` is for the screen. Whatever is copied or printed keeps its types and layouts in full.
+    """
     if row.change not in EDITS:
-        return _unmarked(diff.old, row.old), _unmarked(diff.new, row.new)
-    old, new = _show_edit(diff, *diff.pair_of(row))
+        return _unmarked(diff.old, row.old, short), _unmarked(diff.new, row.new, short)
+    old, new = _show_edit(diff, *diff.pair_of(row), short)
     if row.old == NONE:
         return None, new
     if row.new == NONE:
@@ -81,13 +124,15 @@ def show(diff: Diff, row: Row) -> tuple[Shown | None, Shown | None]:
     return old, new
 
 
-def _unmarked(document: Document, index: int) -> Shown | None:
+def _unmarked(document: Document, index: int, short: bool) -> Shown | None:
     if index == NONE:
         return None
+    if short:
+        return shortened(document, index)
     return Shown(compact(document, index))
 
 
-def _show_edit(diff: Diff, i: int, j: int) -> tuple[Shown, Shown]:
+def _show_edit(diff: Diff, i: int, j: int, short: bool) -> tuple[Shown, Shown]:
     whole = a, b = _clean(diff.old, i), _clean(diff.new, j)
     if max(len(a), len(b)) > MAX_ANALYSED_COLUMNS:
         return _mark_middle(a, b)
@@ -97,10 +142,28 @@ def _show_edit(diff: Diff, i: int, j: int) -> tuple[Shown, Shown]:
             b = pattern.sub(replacement, b)
     if a.strip() != b.strip() and a.replace(" ", "") == b.replace(" ", ""):
         return _mark_middle(a, b)  # Only spaces differ, as in `2*s0` and `2 * s0`.
-    old, new = _mark(diff, i, j, a, b)
+    if short:
+        dialect = diff.new.dialect
+        marked = _mark(diff, i, j, _in_short_forms(dialect, a), _in_short_forms(dialect, b))
+        old, new = _omit_unchanged(dialect, list(marked))
+    else:
+        old, new = _mark(diff, i, j, a, b)
     if old.marks or new.marks or (a, b) == whole:
         return old, new
-    return _mark(diff, i, j, *whole)  # The change is in what was left out.
+    unabridged = _mark(diff, i, j, *whole)
+    if short and not any(side.marks for side in unabridged):  # Only its place or its block has changed.
+        return old, new
+    return unabridged  # The change is in what was left out.
+
+
+def is_layout_change(diff: Diff, row: Row) -> bool:
+    """Say whether a row changed in nothing but the layouts of its tensors."""
+    if row.change is not Change.TYPE:
+        return False
+    old, new = diff.pair_of(row)
+    old_key = diff.old.statements[old].key or ""
+    new_key = diff.new.statements[new].key or ""
+    return diff.new.dialect.differ_only_in_layout(old_key, new_key)
 
 
 def edited_numbers(diff: Diff, old: int, new: int) -> str:

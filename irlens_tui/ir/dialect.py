@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from irlens_tui.ir.builder import Builder
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 Locations = Mapping[int, tuple[Frame, ...]]
 """For each line (from 0) that has one, its source location; inlined calls outermost first."""
+
+ShortForm = tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]
+"""A pattern and its replacement, as `re.sub` takes them."""
 
 MAX_INLINE_DEPTH = 64
 """Bounds a chain of callers, which a damaged text can make circular."""
@@ -42,6 +45,10 @@ class Dialect:
     """Finds what may be value names, in group 1. Matches without that group (strings) are passed over."""
     boilerplate: ClassVar[Sequence[tuple[re.Pattern[str], str]]] = ()
     """Replacements that make a line compact. One is left out wherever it would hide a change."""
+    short_forms: ClassVar[Sequence[ShortForm]] = ()
+    """Replacements for the screen alone, which say the same in fewer columns. They drop no value or alias."""
+    omissions: ClassVar[Sequence[re.Pattern[str]]] = ()
+    """The screen then leaves out each pattern's last group, unless a part of that has changed."""
     has_global_names: ClassVar[bool] = False
     """A name holds throughout the text, so which statement counts as its definition can shift."""
     input_op: ClassVar[str | None] = None
@@ -150,6 +157,10 @@ class Dialect:
     def untyped(self, key: str) -> str:
         """Drop the types and layouts from a key."""
         return key
+
+    def differ_only_in_layout(self, old_key: str, new_key: str) -> bool:
+        """Say whether a change of type leaves every shape and element type as it was."""
+        return False
 
     def attributes(self, key: str) -> Mapping[str, str]:
         """Split a key into its attributes by name, with all the rest of it under the empty name."""

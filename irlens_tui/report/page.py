@@ -39,6 +39,8 @@ class Margin:
     width: int = 0
     cells: dict[int, Parts] = field(default_factory=dict)
     """Each is `width` wide: a figure, then its bar."""
+    heading: str = ""
+    """Names the columns of figures, and is as wide as they are."""
     remarks: dict[int, str] = field(default_factory=dict)
     """What a line's cell means."""
     legend: str = ""

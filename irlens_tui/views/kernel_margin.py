@@ -38,10 +38,13 @@ def _add_costs(margin: Margin, kernel: CompiledKernel, source: Text) -> None:
     if not own:
         return
     most = max(cost.instructions for cost in own.values())
-    digits, stage = len(str(most)), costs.stage.upper()
+    stage = costs.stage.upper()
+    digits = max(len(str(most)), len("loop"))
     has_loop = any(cost.in_loop for cost in own.values())
     margin.legend = f"static counts of {stage} instructions"
+    margin.heading = f"{stage:>{digits}}"
     if has_loop:
+        margin.heading += f" {'loop':>{digits}}"
         margin.legend += f": all, and {_IN_LOOP} in a loop"
     for line, cost in own.items():
         numbers = f"{cost.instructions:{digits}} "

@@ -34,7 +34,7 @@ def time_margin(run: Workspace, step: Entry) -> Margin:
     most = max(times.values())
     digits = max(len(duration(time)) for time in times.values())
     legend = f"each instruction's total time in {safe(recording or 'the profile')}"
-    margin = Margin(width=digits + _BAR_CELLS + 2, legend=legend)
+    margin = Margin(width=digits + _BAR_CELLS + 2, legend=legend, heading=f"{'time':>{digits}}")
     for line, time in times.items():
         figure = f"{duration(time):>{digits}} "
         margin.cells[line] = [(figure, "faint"), (f"{bar(time / most, _BAR_CELLS)} ", "accent")]

@@ -141,8 +141,8 @@ def test_a_pipe_that_ends_unrecognised_gives_the_error():
     [
         ({}, rb"48;5;22m", rb"[34]8;2;"),
         ({"TERM": "alacritty"}, rb"48;5;22m", rb"[34]8;2;"),
-        ({"COLORFGBG": "0;15"}, rb"48;5;157m", rb"48;5;22m"),
-        ({"IRLENS_COLORS": "colorblind"}, rb"48;5;19m", rb"48;5;22m"),
+        ({"COLORFGBG": "0;15"}, rb"48;5;194m", rb"48;5;22m"),
+        ({"IRLENS_COLORS": "colorblind"}, rb"48;5;17m", rb"48;5;22m"),
         ({"TERM": "xterm"}, rb"[\[;]32[;m]", rb"[34]8;[25];"),
         ({"NO_COLOR": ""}, rb"\+", rb"[\[;](?:[34][0-8]|9[0-7]|10[0-7])(?:;\d+)*m"),
     ],
@@ -152,7 +152,7 @@ def test_colours(environment, present, absent):
         terminal.wait_for(READY)
         assert re.search(present, terminal.output)
         assert not re.search(absent, terminal.output)
-        assert re.search(r"\d \+ #blocked", terminal.text)
+        assert re.search(r"\d \+ #blk", terminal.text)
 
 
 @pytest.mark.parametrize("variable", ["IRLENS_TEST_INSTALLED", "IRLENS_TEST_LOWEST"])

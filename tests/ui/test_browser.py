@@ -123,7 +123,7 @@ async def test_help_lists_the_keys_and_a_key_that_cannot_act_says_why():
 async def test_a_crashed_pass_is_named_and_its_input_shown():
     async with browsing(next((DATA / "mlir").glob("pass_crashed*"))) as ui:
         assert "the input of ConvertTritonGPUToLLVM" in ui.screen
-        assert "tt.func" in ui.screen
+        assert "func public" in ui.screen
 
 
 async def test_the_tree_follows_the_pin_and_an_unrelated_jump_clears_it():

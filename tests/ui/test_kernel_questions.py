@@ -24,7 +24,7 @@ async def test_a_finding_is_marked_in_the_tree_and_leads_to_its_marked_line():
 async def test_python_has_a_gutter_of_static_counts():
     async with browsing(PLANTED, at="gemm_while/c239a94e/python", size=(80, 24)) as ui:
         assert "static counts of SASS" in ui.screen
-        assert "75⚠ 78 19 █░░░░░" in row_with(ui, "while k <")
+        assert "75⚠   78   19 █░░░░░" in row_with(ui, "while k <")
 
 
 async def test_the_lines_tab_leads_to_the_machine_code():

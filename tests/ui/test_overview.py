@@ -120,7 +120,7 @@ async def test_a_closed_pass_counts_the_passes_inside_it_and_is_not_hidden():
 
 async def test_a_diff_opens_on_an_op_and_not_on_its_aliases():
     async with browsing(DEMO / "triton", at="49b85173/ttgir", size=(80, 24)) as ui:
-        assert ("tt.make_range" in ui.cursor_line, "sizePerThread = [1], thr" in ui.screen) == (True, False)
+        assert ("make_range" in ui.cursor_line, "sizePerThread = [1], thr" in ui.screen) == (True, False)
 
 
 async def test_renaming_one_op_is_not_the_first_thing_to_show():

@@ -9,7 +9,7 @@ from tests.ui.samples import MATMUL, VLLM
 
 async def test_it_opens_past_the_aliases_and_n_walks_short_hunks():
     async with browsing(MATMUL, size=(120, 35)) as ui:
-        assert not re.match(r"\s*(#|module|tt.func)", ui.cursor_line)
+        assert not re.match(r"\s*(#|module|func)", ui.cursor_line)
         count = int(re.search(r"hunk \d+/(\d+)", ui.screen)[1])
         await ui.press("g")
         for number in range(2, count + 1):

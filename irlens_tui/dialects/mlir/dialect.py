@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, repeat
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.mlir.lines import Line, read_line, unwrapped
 from irlens_tui.dialects.mlir.locations import locations, strip_locations, strip_pretty_locations
+from irlens_tui.dialects.mlir.short_forms import (
+    OMISSIONS,
+    SHORT_FORMS,
+    differ_only_in_layout,
+    long_name,
+    spelled_like,
+)
 from irlens_tui.dialects.mlir.symbols import Symbol, as_reference, symbol_at
 from irlens_tui.dialects.moved_ops import originals
 from irlens_tui.ir.builder import Builder
@@ -70,6 +77,8 @@ class Mlir(Dialect):
     )
     setting_pattern = r'NAME"? = "?([^\s",}]+)'
     boilerplate = ((re.compile(r"\barith\."), ""),)
+    short_forms = SHORT_FORMS
+    omissions = OMISSIONS
 
     def __init__(self) -> None:
         self._lines = Memo(self._read_line)
@@ -166,6 +175,16 @@ class Mlir(Dialect):
             text = text.replace("triton_gpu.", "ttg.").replace("triton_nvidia_gpu.", "ttng.")
         return text
 
+    def value_spans(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """Yield each name, and for one that the screen has shortened, the name that it stands for too."""
+        for start, end, name in super().value_spans(text):
+            yield start, end, name
+            if long_name(name) != name:
+                yield start, end, long_name(name)
+
+    def spell(self, name: str, like: str) -> str:
+        return spelled_like(name, like)
+
     def is_alias(self, name: str) -> bool:
         return name[0] in "#!{"
 
@@ -186,6 +205,9 @@ class Mlir(Dialect):
             elif match[0] in ")]}":
                 depth -= 1
         return key
+
+    def differ_only_in_layout(self, old_key: str, new_key: str) -> bool:
+        return differ_only_in_layout(old_key, new_key)
 
     def locations(self, lines: Sequence[str]) -> Locations:
         return locations(lines)

@@ -175,7 +175,7 @@ class CopyKeys:
                 rows.append(row)
 
         def text() -> str:
-            return "".join(f"{safe_lines(sheet.cell(row, on_new, False).text)}\n" for row in rows)
+            return "".join(f"{safe_lines(sheet.full_text(row, on_new))}\n" for row in rows)
 
         return Clip(step.entry.id, ".txt", text)
 

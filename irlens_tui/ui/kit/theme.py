@@ -6,6 +6,7 @@ every scheme is readable on a light or a dark terminal.
 
 from collections.abc import Mapping
 from functools import cache
+from typing import NamedTuple
 
 from rich.style import Style
 
@@ -47,11 +48,19 @@ _WARP_FILLS = ((24, 94, 54, 22, 239, 88, 23, 58), (153, 223, 183, 157, 252, 217,
 _SYNTAX = ("op", "type", "number", "string", "attribute", "function", "comment")
 
 
-def _palette(light: bool, old: tuple[int, int], new: tuple[int, int]) -> dict[str, str]:
-    """`old` and `new` are the colours behind the changed words, and of the sign.
+class _SideColours(NamedTuple):
+    """Holds the palette entries for the removed lines, or for the added ones."""
 
-    Among 256 colours every red or green is loud, so a whole line gets only a grey and a coloured margin.
-    """
+    line: int
+    """Behind the whole line."""
+    word: int
+    """Behind the words that changed."""
+    sign: int
+    """For text that stands on the terminal's own background."""
+
+
+def _palette(light: bool, old: _SideColours, new: _SideColours) -> dict[str, str]:
+    """Make a scheme for 256 colours."""
     ink, panel, chosen, line = (16, 254, 153, 255) if light else (254, 237, 24, 235)
     on_default = (25, 30, 130, 94, 91, 125, 243) if light else (39, 37, 172, 143, 140, 168, 244)
     on_filled = (19, 23, 94, 58, 54, 89, 240) if light else (117, 152, 222, 187, 183, 218, 249)
@@ -71,11 +80,11 @@ def _palette(light: bool, old: tuple[int, int], new: tuple[int, int]) -> dict[st
         "arrow": f"color({on_default[4]})",
         "moved": f"color({ink}) on color({line})",
     }
-    for name, sign, (word, mark) in (("old", "minus", old), ("new", "plus", new)):
-        styles[name] = f"color({ink}) on color({line})"
-        styles[f"{name} word"] = f"bold color({ink}) on color({word})"
-        styles[f"{name} margin"] = f"bold color({ink}) on color({word})"
-        styles[sign] = f"color({mark})"
+    for name, sign, colours in (("old", "minus", old), ("new", "plus", new)):
+        styles[name] = f"color({ink}) on color({colours.line})"
+        styles[f"{name} word"] = f"bold color({ink}) on color({colours.word})"
+        styles[f"{name} margin"] = f"bold color({ink}) on color({colours.line})"
+        styles[sign] = f"color({colours.sign})"
     for name, plain, filled in zip(_SYNTAX, on_default, on_filled, strict=True):
         styles[name], styles[f"filled {name}"] = f"color({plain})", f"color({filled})"
     for warp, fill in enumerate(_WARP_FILLS[light]):
@@ -84,10 +93,10 @@ def _palette(light: bool, old: tuple[int, int], new: tuple[int, int]) -> dict[st
 
 
 _SCHEMES: Mapping[str, Mapping[str, str]] = {
-    "dark": _palette(False, (88, 167), (22, 71)),
-    "light": _palette(True, (217, 160), (157, 28)),
-    "colorblind": _palette(False, (94, 208), (19, 75)),
-    "colorblind-light": _palette(True, (215, 166), (147, 26)),
+    "dark": _palette(False, _SideColours(52, 124, 167), _SideColours(22, 28, 71)),
+    "light": _palette(True, _SideColours(224, 217, 160), _SideColours(194, 157, 28)),
+    "colorblind": _palette(False, _SideColours(58, 130, 208), _SideColours(17, 26, 75)),
+    "colorblind-light": _palette(True, _SideColours(223, 215, 166), _SideColours(189, 147, 26)),
     "16": _ANSI,
     "none": _PLAIN,
 }

@@ -24,12 +24,24 @@ def header(painter: Painter, titles: tuple[str, str], top: int, place: Place | N
     unit = sheet.unit_at(top)
     inside = (f"  in {unit}" if unit and top > 0 else "", "accent")
     if sheet.mode == "columns":
-        left = canvas.rule([(old, "title")], painter.column_width(False))
-        right = canvas.rule([(new, "title"), inside], painter.column_width(True) + 1)
+        left = canvas.rule([*_margin_heading(painter, False), (old, "title")], painter.column_width(False))
+        right = canvas.rule(
+            [*_margin_heading(painter, True), (new, "title"), inside], painter.column_width(True) + 1
+        )
         return Strip.join([left, canvas.strip([("┬", "faint")], 1), right])
     if sheet.diff and sheet.mode == "unified":
-        return canvas.rule([(old, "minus"), (" → ", "faint"), (new, "plus"), inside], width)
-    return canvas.rule([(old if place and not place.on_new else new, "title"), inside], width)
+        both = [(old, "minus"), (" → ", "faint"), (new, "plus")]
+        return canvas.rule([*_margin_heading(painter, True), *both, inside], width)
+    on_new = place is None or place.on_new
+    return canvas.rule([*_margin_heading(painter, on_new), (new if on_new else old, "title"), inside], width)
+
+
+def _margin_heading(painter: Painter, on_new: bool) -> Parts:
+    """Name the figures beside the code, each above its column. A rule starts with two columns of its own."""
+    margin = painter.margins[on_new]
+    if not margin.heading:
+        return []
+    return [(" " * (painter.gutter - 3) + margin.heading.ljust(margin.width + 1), "faint")]
 
 
 def note_rows(notes: Parts, width: int, height: int | None) -> Parts:

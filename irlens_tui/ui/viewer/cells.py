@@ -16,7 +16,7 @@ Overlay = tuple[int, int, str]
 
 _WRAP_SLACK = 24
 """How far back from the edge a wrap may look for a space or parenthesis."""
-_MIN_HANGING = 4
+_MIN_HANGING = 2
 
 
 class Window(NamedTuple):
@@ -42,10 +42,11 @@ def row_spans(text: str, window: Window) -> list[ColumnSpan]:
         piece = text[at : at + width]
         if not piece.isascii() and cell_len(piece) > width:
             piece = chop_cells(piece, width)[0]
-        if at + len(piece) < len(text) and len(spans) + 1 < window.rows:
+        ends_at_space = text.startswith(" ", at + len(piece))
+        if at + len(piece) < len(text) and len(spans) + 1 < window.rows and not ends_at_space:
             piece = _up_to_a_break(piece, width)
         spans.append((at, at + len(piece)))
-        at += max(1, len(piece))
+        at += max(1, len(piece)) + ends_at_space
     return spans
 
 

@@ -10,7 +10,6 @@ from textual.strip import Strip
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.words import Shown, value_spans
-from irlens_tui.model.wording import plural
 from irlens_tui.report.page import FINDING_MARK, Margin
 from irlens_tui.report.unified import sign_of
 from irlens_tui.ui.kit.canvas import Canvas
@@ -117,15 +116,8 @@ class Painter:
 
     def _fold(self, fold: range, cursor: Cursor) -> Strip:
         rows, diff = self.sheet.rows, self.sheet.diff
-        retyped = sum(rows[at].change is Change.TYPE for at in fold) if diff and diff.type_only else 0
-        beyond = diff is not None and rows[fold[-1]].change is Change.UNCOMPARED
-        what = "unchanged line" if diff and diff.changes else "preamble line"
-        text = plural(len(fold), "line" if retyped or beyond else what)
-        if retyped:
-            text += f", {retyped} changed in type only"
-        if beyond:
-            text += ", to past the cut"
-        following = self.sheet.next_hunk(fold.stop)
+        text = self.sheet.fold_caption(fold)
+        following = None if self.sheet.is_change(rows[fold.start]) else self.sheet.next_hunk(fold.stop)
         unit = diff.unit_name(rows[following.start : following.stop]) if diff and following else ""
         role = "cursor" if cursor.on_new is not None or cursor.selected else "faint"
         return self.canvas.strip(
@@ -155,14 +147,15 @@ class Painter:
         gutter = "faint" if cursor.on_new is None else "resting"
         if has_cursor or cursor.selected:
             gutter = "cursor"
-        return self._cell(row, on_new, tuple(overlays), lit or cursor.selected, gutter)
+        return self._cell(row, on_new, shown, tuple(overlays), lit or cursor.selected, gutter)
 
     def _paint_cell(
-        self, row: Row, on_new: bool, overlays: tuple[Overlay, ...], lit: bool, gutter: str
+        self, row: Row, on_new: bool, shown: Shown, overlays: tuple[Overlay, ...], lit: bool, gutter: str
     ) -> list[Strip]:
         side, sign_role = ("new", "plus") if on_new else ("old", "minus")
         base, sign, word = side, sign_of(row, on_new), f"{side} word"
         stripe = ""
+        tint = ""
         if row.change in QUIET:
             base = "faint" if row.change is Change.UNCOMPARED else ""
         elif row.change is Change.MOVED:
@@ -171,13 +164,16 @@ class Painter:
             base, word = "faint", f"{sign_role}+value"
         else:
             stripe = sign_role = f"{side} margin"
+            tint = side
+            if gutter == "faint":
+                gutter = "filled comment"
         base = "lit" if lit else base
         document, index = self.sheet.document(on_new), row.new if on_new else row.old
-        shown, window = self.sheet.shown(row, on_new), self.window(row, on_new)
+        window = self.window(row, on_new)
         rows = paint_cell(shown, document.language, window, base, word, overlays)
         number = str(document.line_number(index)).rjust(self.digits)
         more = row_spans(shown.text, window)[-1][1] < len(shown.text)
-        edge = ("›", "faint") if more else (" ", base)
+        edge = ("›", "faint") if more else (" ", "")
         if hidden_mark(shown, window) is not None:
             edge = ("»", "match")
         before = ("‹" if self.left else " ", "faint")
@@ -192,8 +188,8 @@ class Painter:
                 head = [(number, gutter), mark, (sign, sign_role), *beside, before]
             else:
                 head = [(" " * self.digits + " ", gutter), (" ", stripe), (" ", "")]
-            tail = [edge if at == len(rows) - 1 else (" ", base)]
-            pieces = ((head, self.gutter + margin.width, ""), (parts, window.width, base), (tail, 1, ""))
+            tail = [edge if at == len(rows) - 1 else (" ", "")]
+            pieces = ((head, self.gutter + margin.width, tint), (parts, window.width, base), (tail, 1, base))
             strip = Strip.join(self.canvas.strip(*piece) for piece in pieces)
             strips.append(strip.adjust_cell_length(self.column_width(on_new)))
         return strips

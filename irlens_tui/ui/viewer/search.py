@@ -35,6 +35,7 @@ class Search:
         def found(matches: frozenset[int]) -> None:
             viewer.mark(viewer.marked._replace(matches=matches))
 
+        sheet.search = pattern
         if pattern:
             self._marking.want((sheet, pattern), lambda: matching_rows(sheet, pattern), found)
         elif viewer.marked.matches or self._marking.running:
@@ -54,6 +55,7 @@ class Search:
     def find(self, pattern: re.Pattern[str], direction: int, skip: int) -> None:
         """From `skip` rows past the cursor."""
         viewer, sheet, line = self._viewer, self._viewer.sheet, self._viewer.line
+        sheet.search = pattern
         start = line.fold[0] if line and line.fold else 0
         if viewer.row:
             start = sheet.row_number[viewer.row]

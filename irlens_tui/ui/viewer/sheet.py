@@ -1,8 +1,10 @@
 """What the viewer has to show, as lines of one or two cells. It knows no widths or colours."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.document import Document
@@ -11,7 +13,8 @@ from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.short_hunks import first_real_edit, short_hunks
 from irlens_tui.diff.side_by_side import level_rows
-from irlens_tui.diff.words import Respeller, Shown, compact, show
+from irlens_tui.diff.words import Respeller, Shown, compact, is_layout_change, shortened, show
+from irlens_tui.model.wording import plural
 from irlens_tui.report.unified import is_patch
 from irlens_tui.ui.viewer.lines import Line, Place
 from irlens_tui.ui.viewer.looks import Arrangement, Mode
@@ -20,6 +23,7 @@ from irlens_tui.ui.viewer.method_cache import method_cache
 _AROUND_REVEALED = 2
 _UNFOLD_STEP = 200
 _SKIPPED_FOR_OPENING = 500
+_MIN_LAYOUT_FOLD = 2
 
 
 def visible_statements(document: Document | None) -> list[int]:
@@ -61,8 +65,11 @@ class Sheet:
         self.lines: Sequence[Line] = []
         self.hunks: list[range] = []
         self._opened: list[range] = []
+        self._layout_folds: list[range] = []
         self.arranged_as = Arrangement()
-        self.cell = method_cache(self, type(self)._cell)
+        self.search: re.Pattern[str] | None = None
+        """What the user is searching for."""
+        self._cached_cell = method_cache(self, type(self)._cell)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -87,6 +94,9 @@ class Sheet:
             self._opened = []
         self.arranged_as = wanted
         self.hunks = short_hunks(self.diff, wanted.fold_types) if self.diff else []
+        self._layout_folds = []
+        if wanted.fold and self.mode != "single":
+            self._layout_folds = [run for hunk in self.hunks for run in self._layout_runs(hunk)]
         self._lay_out()
 
     def _unfolded(self) -> list[range]:
@@ -103,6 +113,29 @@ class Sheet:
         start = next(past_preamble, 0)
         return sorted([range(start, len(self.rows)), *self._opened], key=lambda span: span.start)
 
+    def _layout_runs(self, hunk: range) -> Iterator[range]:
+        """Find the runs of rows that changed only in layout. A hunk's first change is in none of them."""
+        changes = [at for at in hunk if self.rows[at].change not in QUIET]
+        for is_layout, group in groupby(changes[1:], self._is_layout_change):
+            run = list(group)
+            if is_layout and len(run) >= _MIN_LAYOUT_FOLD:
+                yield range(run[0], run[-1] + 1)
+
+    def _is_layout_change(self, at: int) -> bool:
+        return self.diff is not None and is_layout_change(self.diff, self.rows[at])
+
+    def _lines_with_layout_folds(self, span: range) -> Iterator[Line]:
+        """Lay out an unfolded span, and fold the runs of layout changes that the user has not opened."""
+        done = span.start
+        first = bisect_left(self._layout_folds, span.start, key=lambda run: run.start)
+        last = bisect_left(self._layout_folds, span.stop, key=lambda run: run.start)
+        for run in self._layout_folds[first:last]:
+            if not any(opened.start < run.stop and run.start < opened.stop for opened in self._opened):
+                yield from self._lines_of(self.rows[done : run.start])
+                yield Line(None, None, fold=run)
+                done = run.stop
+        yield from self._lines_of(self.rows[done : span.stop])
+
     def _lay_out(self) -> None:
         lines: list[Line] = []
         done = 0
@@ -110,9 +143,28 @@ class Sheet:
             start = done if span.start <= done + 1 else span.start  # A fold of one line saves nothing.
             if start > done:
                 lines.append(Line(None, None, fold=range(done, start)))
-            lines += self._lines_of(self.rows[start : span.stop])
+            lines += self._lines_with_layout_folds(range(start, span.stop))
             done = max(done, span.stop)
         self.lines = lines
+
+    def fold_caption(self, fold: range) -> str:
+        """Say what a fold hides."""
+        rows = self.rows[fold.start : fold.stop]
+        retyped = sum(row.change is Change.TYPE for row in rows)
+        if self.diff and fold in self._layout_folds:
+            # The two sides of a line that is out of order have a row each.
+            pairs = {self.diff.pair_of(row) for row in rows if row.change is Change.TYPE}
+            caption = f"{plural(len(pairs), 'line')} changed only in layout"
+            return f"{caption}, {len(rows) - retyped} unchanged" if len(rows) > retyped else caption
+        is_past_cut = rows[-1].change is Change.UNCOMPARED
+        if not (retyped or is_past_cut):
+            return plural(len(rows), "unchanged line" if self.diff and self.diff.changes else "preamble line")
+        caption = plural(len(rows), "line")
+        if retyped:
+            caption += f", {retyped} changed only in type or layout"
+        if is_past_cut:
+            caption += "; those after the cut are not compared"
+        return caption
 
     def _lines_of(self, rows: Sequence[Row]) -> Iterator[Line]:
         if self.mode == "columns":
@@ -129,7 +181,7 @@ class Sheet:
 
     def widen(self, spare: int) -> None:
         """Shows up to `spare` more lines of context, shared among the ends of the hunks."""
-        folds = [line.fold for line in self.lines if line.fold]
+        folds = [line.fold for line in self.lines if line.fold and line.fold not in self._layout_folds]
         if not (folds and self.hunks) or self.arranged_as.fold_types:
             return
         ends = sum((fold.start > 0) + (fold.stop < len(self.rows)) for fold in folds)
@@ -243,11 +295,29 @@ class Sheet:
     def _respeller(self) -> Respeller | None:
         return Respeller(self.diff) if self.diff and not is_patch(self.diff) else None
 
-    def _cell(self, row: Row, on_new: bool, respelled: bool) -> Shown:
+    def _cell(self, row: Row, on_new: bool, respelled: bool, short: bool) -> Shown:
         if self.diff is None:
-            return Shown(compact(self.document(on_new), row.new if on_new else row.old))
-        shown = show(self.diff, row)[on_new] or Shown("")
+            document = self.document(on_new)
+            index = row.new if on_new else row.old
+            return shortened(document, index) if short else Shown(compact(document, index))
+        shown = show(self.diff, row, short)[on_new] or Shown("")
         return self._respeller.respell(row.old, shown) if respelled and self._respeller else shown
+
+    def cell(self, row: Row, on_new: bool, respelled: bool) -> Shown:
+        """Return a statement in its short form, or in full if the search matches only that."""
+        short = self._cached_cell(row, on_new, respelled, True)
+        if (
+            self.search is None
+            or self.search.search(short.text)
+            or not self.document(on_new).dialect.short_forms
+        ):
+            return short
+        full = self._cached_cell(row, on_new, respelled, False)
+        return full if self.search.search(full.text) else short
 
     def shown(self, row: Row, on_new: bool) -> Shown:
         return self.cell(row, on_new, self.mode == "unified" and not on_new)
+
+    def full_text(self, row: Row, on_new: bool) -> str:
+        """Return a statement as it is copied, with its types and layouts in full."""
+        return self._cell(row, on_new, respelled=False, short=False).text
