@@ -2,12 +2,15 @@
 
 import ctypes
 import os
+import stat
 import threading
 import time
+from collections.abc import Sequence
 
 import click
 
 from irlens_tui import __version__
+from irlens_tui.cli.command_names import command_meant_by
 from irlens_tui.cli.options import Opening, against_option, check_pipes_whole, opening_options
 from irlens_tui.report.output import warn
 from irlens_tui.terminal.clipboard import ROUTES
@@ -16,7 +19,6 @@ from irlens_tui.terminal.tty import claim_terminal
 from irlens_tui.workspace.recognise import is_one_text
 from irlens_tui.workspace.workspace import Workspace
 
-_DEMO = os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo")
 _PATIENCE_SECONDS = 0.5
 """How long to wait for a bad input to show itself, so that its error needs no full screen."""
 _START_UP_SECONDS = 2.0
@@ -31,7 +33,6 @@ _OWN_PAGES_FROM = 2 << 20
 @opening_options
 @against_option
 @click.option("--follow", is_flag=True, help="Keep reading while the job writes.")
-@click.option("--demo", is_flag=True, help="Browse the bundled samples.")
 @click.option(
     "--colors", type=click.Choice(COLOUR_SCHEMES), envvar="IRLENS_COLORS", help="The colour scheme."
 )
@@ -43,9 +44,7 @@ _OWN_PAGES_FROM = 2 << 20
     help="How `y` copies.",
 )
 @click.version_option(__version__, prog_name="irlens-tui", message="%(prog)s %(version)s")
-def command(
-    opening: Opening, against: str | None, follow: bool, demo: bool, colors: str | None, clipboard: str
-) -> int:
+def command(opening: Opening, against: str | None, follow: bool, colors: str | None, clipboard: str) -> int:
     """Browse ML-compiler traces: what did this pass do to my code?
 
     PATH is a file, a folder, a tar or zip archive, or - for stdin; plain or compressed. It can hold
@@ -62,7 +61,7 @@ def command(
       MLIR_ENABLE_DUMP=1 python x.py 2>&1 | irlens-tui -
 
     \b
-    Commands, each with its own --help:
+    Commands, each with its own --help (try them with --demo in place of a path):
       irlens-tui ls    trace.ndjson --changes     the tree
       irlens-tui show  trace.ndjson --at ID       one text
       irlens-tui diff  golden.txt new.txt         exit 0 if nothing really changed
@@ -71,8 +70,9 @@ def command(
       irlens-tui layout 'tensor<64xf16, ...>'     which thread holds each element
       irlens-tui git-diff ...                     git's diff driver
     """
-    if demo:
-        opening = opening._replace(paths=[*opening.paths, _DEMO])
+    _refuse_mistyped_command(opening.paths)
+    if not opening.paths and _is_piped_into():
+        opening = opening._replace(paths=["-"])
     may_be_sides = len(opening.paths) == 2 and not (against or follow or opening.at)
     if may_be_sides and all(map(is_one_text, opening.paths)):
         against, opening = opening.paths[0], opening._replace(paths=opening.paths[1:])
@@ -96,7 +96,8 @@ def command(
             python=opening.python,
             colours=colors,
             clipboard=clipboard,
-            demo=demo,
+            demo=opening.demo,
+            greeting="" if against else opening.merge_note(),
             follow=follow,
         )
         app = make_app(workspace, settings)
@@ -112,6 +113,23 @@ def command(
         raise app.failure
     check_pipes_whole(app.workspace)
     return app.return_code or 0
+
+
+def _refuse_mistyped_command(paths: Sequence[str]) -> None:
+    """Raise UsageError if a path that does not exist looks like a command."""
+    for path in paths:
+        meant = command_meant_by(path)
+        if meant == path:
+            raise click.UsageError(f"the command comes first: irlens-tui {meant} ...")
+        if meant:
+            raise click.UsageError(
+                f"there is no command or file called {path}. Did you mean `irlens-tui {meant}`?"
+            )
+
+
+def _is_piped_into() -> bool:
+    """Say whether this is `job | irlens-tui` at a terminal, which means the same as with `-`."""
+    return os.isatty(1) and stat.S_ISFIFO(os.fstat(0).st_mode)
 
 
 def _close(workspace: Workspace) -> None:

@@ -1,30 +1,61 @@
 """Chooses the command, and turns every failure into a line and an exit code."""
 
+import os
+import re
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 import click
 
+from irlens_tui.cli.command_names import COMMAND_NAMES, PROGRAM, load_command
 from irlens_tui.cli.options import ERROR
 from irlens_tui.model.failure import report_failure
 from irlens_tui.report.output import warn
+from irlens_tui.storage.raw import drain_in_background
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.workspace.ids import AmbiguousId
 
 _INTERRUPTED = 130
-_COMMAND_NAMES = ("ls", "show", "diff", "stats", "blame", "layout", "git-diff")
+_COMPLETION_VARIABLE = "_IRLENS_TUI_COMPLETE"
+_INHERITED_PIPE = re.compile(r"(?:--against=)?(?:-|/dev/stdin|/(?:dev|proc/self)/fd/(\d{1,9}))")
+"""`-`, or the `/dev/fd/63` that a shell gives for `<(job)`."""
 
 
 def run(arguments: Sequence[str]) -> int:
-    if arguments and arguments[0] in _COMMAND_NAMES:
-        module, name = f"commands.{arguments[0].replace('-', '_')}", f"irlens-tui {arguments[0]}"
-        arguments = arguments[1:]
-    else:
-        module, name = "browse", "irlens-tui"
-    command: click.Command = import_module(f"irlens_tui.cli.{module}").command
+    """Run a command line, and return its exit code."""
+    if request := os.environ.get(_COMPLETION_VARIABLE):
+        from irlens_tui.cli.completion import complete
+
+        return complete(_COMPLETION_VARIABLE, request)
     try:
-        code = command.main(list(arguments), name, standalone_mode=False, help_option_names=["-h", "--help"])
+        return _run_command(*_split_off_command(list(arguments)))
+    finally:
+        _protect_writers(arguments)
+
+
+def _split_off_command(arguments: list[str]) -> tuple[str | None, list[str]]:
+    """Return the command's name, or None for the browser, and the arguments for it."""
+    if arguments[:1] == ["help"] and not os.path.exists("help"):
+        arguments = [*arguments[1:2], "--help"]
+    if arguments[:1] == ["--demo"] and arguments[1:2] and arguments[1] in COMMAND_NAMES:
+        return arguments[1], ["--demo", *arguments[2:]]
+    if arguments and arguments[0] in COMMAND_NAMES:
+        return arguments[0], arguments[1:]
+    return None, arguments
+
+
+def _protect_writers(arguments: Sequence[str]) -> None:
+    """Have the named pipes drained, since the command may have ended before it opened them."""
+    for argument in arguments:
+        if pipe := _INHERITED_PIPE.fullmatch(argument):
+            drain_in_background(int(pipe[1] or 0))
+
+
+def _run_command(command_name: str | None, arguments: list[str]) -> int:
+    command = load_command(command_name)
+    name = f"{PROGRAM} {command_name}" if command_name else PROGRAM
+    try:
+        code = command.main(arguments, name, standalone_mode=False, help_option_names=["-h", "--help"])
     except click.ClickException as error:
         warn(f"{error.format_message()} (see `{name} --help`)")
     except click.Abort:

@@ -1,6 +1,8 @@
 """The options that several commands share, and opening the inputs that they describe."""
 
 import functools
+import os
+import shlex
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -21,7 +23,11 @@ CHANGED, ERROR = 1, 2
 Command = Callable[..., Any]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="One JSON object to a line.")
-against_option = click.option("--against", metavar="OLD", help="Compare with this file or run.")
+_PATH = click.Path(readable=False)
+"""Has the shell complete file names. It checks nothing, since opening the file gives the better message."""
+_DEMO = os.path.join(os.path.dirname(os.path.dirname(__file__)), "demo")
+
+against_option = click.option("--against", metavar="OLD", type=_PATH, help="Compare with this file or run.")
 
 
 class Opening(NamedTuple):
@@ -31,13 +37,23 @@ class Opening(NamedTuple):
     python: str
     cache: bool
     max_record_mb: int
+    demo: bool
+
+    def merge_note(self) -> str:
+        """Say that two folders are read as one run, since the user may have meant to compare them."""
+        if len(self.paths) != 2 or self.demo or not all(map(os.path.isdir, self.paths)):
+            return ""
+        old, new = map(shlex.quote, self.paths)
+        return f"the two folders are merged into one tree; to compare them, use {new} --against {old}"
 
     def workspace(self, against: str | None = None, follow: bool = False) -> Workspace:
-        """Nothing is read yet."""
+        """Make the workspace, which has read nothing yet."""
         if not self.paths:
-            raise click.UsageError("give a trace file or folder, or - for stdin (or try: irlens-tui --demo)")
+            raise click.UsageError("give a trace file or folder, or - for stdin, or try --demo")
         options = ReadOptions(follow, self.cache, self.max_record_mb << 20)
         if against is None:
+            if note := self.merge_note():
+                warn(note)
             return Run(self.paths, options)
         if follow:
             raise click.UsageError("--follow and --against cannot be used together")
@@ -47,7 +63,7 @@ class Opening(NamedTuple):
         return TwoRuns(old, new, self._replay_side if self.replay else None)
 
     def select(self, workspace: Workspace) -> Entry | None:
-        """The entry that `--at` names, after any replay that it needs."""
+        """Find the entry that `--at` names, after any replay that it needs."""
         if self.replay and not workspace.has_two_runs:
             self._replay_side(workspace)
         if not self.at:
@@ -76,7 +92,7 @@ class Opening(NamedTuple):
 
 
 def finish(out: Output, workspace: Workspace) -> int:
-    """Ends a command: lists the problems, and gives the exit code."""
+    """End a command: list the problems, and return the exit code."""
     out.flush()
     health = workspace.health()
     for problem in health.problems:
@@ -92,7 +108,7 @@ def check_pipes_whole(workspace: Workspace) -> None:
 
 
 def _nearest(workspace: Workspace, wanted: str) -> Entry:
-    """An id can name a pass that only the replay will add."""
+    """Find an id's entry or the nearest above it, since it can name a pass that only the replay will add."""
     try:
         return find(workspace, wanted)
     except NoSuchId:
@@ -102,15 +118,20 @@ def _nearest(workspace: Workspace, wanted: str) -> Entry:
 
 
 def opening_options(command: Command) -> Command:
-    """Gathers the shared options into the command's first argument, an Opening."""
+    """Gather the shared options into the command's first argument, an Opening."""
 
-    @click.argument("paths", nargs=-1, metavar="PATH...")
+    @click.argument("paths", nargs=-1, metavar="PATH...", type=_PATH)
+    @click.option("--demo", is_flag=True, help="Read the bundled samples.")
     @click.option("--at", metavar="ID", help="An id from `ls`, or a unique end or part of one.")
     @click.option(
         "--replay", is_flag=True, help="Recompile the selected Triton kernels, to get their passes."
     )
     @click.option(
-        "--python", metavar="PATH", default="python", help="The Python that has Triton, for a replay."
+        "--python",
+        metavar="PATH",
+        type=_PATH,
+        default="python",
+        help="The Python that has Triton, for a replay.",
     )
     @click.option("--no-cache", is_flag=True, help="Neither read nor write the index cache.")
     @click.option(
@@ -124,13 +145,16 @@ def opening_options(command: Command) -> Command:
     @functools.wraps(command)
     def gathered(
         paths: Sequence[str],
+        demo: bool,
         at: str | None,
         replay: bool,
         python: str,
         no_cache: bool,
         max_record_mb: int,
-        **own: Any,
+        **other_options: Any,
     ) -> Any:
-        return command(Opening(paths, at, replay, python, not no_cache, max_record_mb), **own)
+        if demo:
+            paths = [*paths, _DEMO]
+        return command(Opening(paths, at, replay, python, not no_cache, max_record_mb, demo), **other_options)
 
     return gathered

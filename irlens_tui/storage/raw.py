@@ -20,6 +20,7 @@ _MAX_RESERVE = 1 << 30
 """The user's job needs TMPDIR too, so a copy leaves a tenth of the free space, up to this much."""
 _STAND_IN = "read -r line; exec cat <&1 >/dev/null"
 """Waits for its stdin to close, as it does when this program ends. Then it drains descriptor 1."""
+_STAND_INS_UNTIL_EXIT: list["Popen[bytes]"] = []
 
 
 class Stream(Protocol):
@@ -141,6 +142,13 @@ class Spool(TemporaryCopy):
                 f"in TMPDIR ({error.strerror}); set TMPDIR to a folder with more room"
             )
             self.ended.set()
+
+
+def drain_in_background(descriptor: int) -> None:
+    """Discard the rest of a pipe once this program has ended, so that its writer can go on."""
+    with suppress(OSError):  # The user named a descriptor that is not open.
+        if stand_in := _start_stand_in(descriptor):
+            _STAND_INS_UNTIL_EXIT.append(stand_in)
 
 
 def _start_stand_in(descriptor: int) -> "Popen[bytes] | None":

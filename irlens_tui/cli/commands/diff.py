@@ -44,7 +44,12 @@ _PAST_THE_CUT = "what one text has past the other's cut is not compared; give --
 @click.option("--raw", is_flag=True, help="The plain line diff, which applies with patch.")
 @click.option("--rewrites", is_flag=True, help="Each repeated edit once, with how often it was made.")
 @click.option("--stat", is_flag=True, help="Only the counts, and the ops that changed.")
-@click.option("--html", metavar="FILE", help="Write a self-contained side-by-side page.")
+@click.option(
+    "--html",
+    metavar="FILE",
+    type=click.Path(readable=False),
+    help="Write a self-contained side-by-side page.",
+)
 @click.option("--partial", is_flag=True, help="Pass although one text goes on past where the other is cut.")
 @json_option
 def command(
@@ -111,7 +116,7 @@ def _as_two_sides(opening: Opening, against: str | None, base: str | None) -> tu
     """`diff OLD NEW` means `diff NEW --against OLD`."""
     if against is None and opening.at is None and len(opening.paths) == 2:
         against, opening = opening.paths[0], opening._replace(paths=opening.paths[1:])
-    elif against is None and base is None and len(opening.paths) == 2:
+    elif against is None and base is None and len(opening.paths) == 2 and not opening.merge_note():
         warn("with --at, both paths are read as one run; to compare them there, use NEW --against OLD")
     if base and (against or not opening.at):
         raise click.UsageError("--base goes with --at, in one run")

@@ -16,6 +16,10 @@ from irlens_tui.report.page import Section
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.views.layout_picture import layout_sections
 
+_SAMPLE = (
+    "tensor<16x16xf16, #ttg.blocked<"
+    "{sizePerThread = [1, 4], threadsPerWarp = [8, 4], warpsPerCTA = [2, 1], order = [1, 0]}>>"
+)
 _WARP_COLOURS = {
     f"warp {warp}": colour
     for warp, colour in enumerate(
@@ -25,16 +29,19 @@ _WARP_COLOURS = {
 
 
 @click.command("layout")
-@click.argument("text", metavar="TENSOR")
+@click.argument("text", metavar="TENSOR", required=False)
+@click.option("--demo", is_flag=True, help="Draw a sample.")
 @json_option
-def command(text: str, as_json: bool) -> int:
+def command(text: str | None, demo: bool, as_json: bool) -> int:
     """Draw which warp, lane and register hold each element of a ttgir tensor.
 
     TENSOR is its type, as in 'tensor<64x64xf16, #ttg.blocked<{...}>>'. Write nested layouts inline, or define
     their aliases on lines before it. Two types, as on the line of a convert_layout, are drawn side by side.
     """
+    if text is None and not demo:
+        raise click.UsageError("give a tensor's type, or try --demo")
     # Each alias keeps its own line. The rest becomes one op, however it was wrapped.
-    lines = [line.strip() for line in text.split("\n")]
+    lines = [line.strip() for line in (text or _SAMPLE).split("\n")]
     aliases = [line for line in lines if re.match(r"#\w+ = ", line)]
     types = " ".join(line for line in lines if line not in aliases)
     graph = Document(Text("\n".join([*aliases, f"given.types {types}"]), "mlir")).graph

@@ -96,6 +96,8 @@ class Opener:
         elif choice.entry is None:
             self._session.workspace.pause(0)
         elif choice.entry is not self._shown and not (selected and self._user_took_over):
+            if self._shown is None and (greeting := self._session.settings.greeting):
+                self._session.say(greeting[0].upper() + greeting[1:])
             self._shown = choice.entry
             self._session.show(choice.entry, choice.landing, overview=choice.overview)
 

@@ -24,6 +24,8 @@ class Settings(NamedTuple):
     colours: str | None = None
     clipboard: str = "auto"
     demo: bool = False
+    greeting: str = ""
+    """Is said once, when the first step is shown."""
     follow: bool = False
     ascii: bool = False
     resume: Resume | None = None
