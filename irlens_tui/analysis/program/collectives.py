@@ -1,6 +1,7 @@
 """The collectives of each final program, and the step that first had each."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from irlens_tui.analysis.changes import DiffKeys
@@ -45,13 +46,20 @@ def collectives_in(text: Text) -> list[Collective]:
     if narrowed is None:
         return []
     part, line_numbers = narrowed
+    collectives = _read_collectives((part.excerpt or part).content, part.dialect)
+    return [collective._replace(line=line_numbers[collective.line]) for collective in collectives]
+
+
+@lru_cache(maxsize=1)
+def _read_collectives(content: str, dialect: str) -> list[Collective]:
+    """Read the collectives from the graph. Most passes leave these lines as they were, hence the cache."""
     collectives = []
-    for op in Document(part).graph.ops:
+    for op in Document(Text(content, dialect)).graph.ops:
         if op.transfer:
             kind, size, groups, channel = op.transfer
             name = op.results[0].name if op.results else ""
             cause = op.scope or op.frames or None
-            collectives.append(Collective(line_numbers[op.line], kind, name, size, groups, channel, cause))
+            collectives.append(Collective(op.line, kind, name, size, groups, channel, cause))
     return collectives
 
 
