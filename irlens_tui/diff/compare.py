@@ -118,7 +118,7 @@ def _led_by_equal_lines(old: Document, new: Document) -> Matching:
 def _finish(matching: Matching) -> Diff:
     old = matching.old
     new = matching.new
-    report_progress("judging the pairs")
+    report_progress("comparing lines")
     matching.pair_undeclared()
     rows = build_rows(matching)
     return Diff(

@@ -130,7 +130,7 @@ def _results_and_first_differences(rows: Sequence[_Row]) -> dict[str, list[_Row]
         if different := [row for row in own if row.status in DIFFERENT]:
             ends += [row for row in own if row.is_result] or own[-1:]
             first_differences.append(different[0])
-    return {"End result": ends, "Where they part": first_differences}
+    return {"End result": ends, "Where they first differ": first_differences}
 
 
 def _index(rows: Sequence[_Row]) -> str:

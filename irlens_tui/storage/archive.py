@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.file_names import in_number_order
 from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.model.wording import plural
 from irlens_tui.storage.raw import CHUNK, Raw, TemporaryCopy
 from irlens_tui.storage.source import Source
 
@@ -67,7 +68,7 @@ class Archive:
             raise
         self.problems += source.new_faults()
         if self._links:
-            message = f"{len(self._links)} link(s) or special file(s) left out, such as {self._links[0]}"
+            message = f"links and special files left out ({len(self._links):,}), such as {self._links[0]}"
             self.problems.append(source.problem(message, damage=False))
 
     def members(self) -> list[Source]:
@@ -132,7 +133,8 @@ class Archive:
         if read(end, end + TAR_BLOCK) != bytes(TAR_BLOCK):
             size = self.copy.size()
             self._ranges = {path: span for path, span in self._ranges.items() if sum(span) <= size}
-            message = f"the archive is cut off or damaged after {len(self._ranges)} file(s); the rest is lost"
+            files = plural(len(self._ranges), "file")
+            message = f"the archive is cut off or damaged after {files}; the rest is lost"
             self.problems.append(self._source.problem(message))
 
     def _unpack_zip(self) -> None:

@@ -16,7 +16,7 @@ from irlens_tui.analysis.gpu.subjects import compiled_kernels, kernel_around
 from irlens_tui.analysis.program.logs import rank_of
 from irlens_tui.analysis.unknowns import Unknown, Unknowns
 from irlens_tui.model.problem import NotRecorded
-from irlens_tui.model.wording import rank_list
+from irlens_tui.model.wording import first_few, rank_list
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views.columns import variant_label
@@ -29,7 +29,10 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
-_NOTHING_TO_EXAMINE = "No rule applies to this input. docs/findings.md says what each needs."
+_NOTHING_TO_EXAMINE = (
+    "Nothing was checked: no rule applies to this input. docs/findings.md says what each needs."
+)
+_RULES_NAMED = 4
 _STATUSES = {
     "added": ("new", "minus"),
     "removed": ("vanished", "plus"),
@@ -99,16 +102,20 @@ def _rows(workspace: Workspace, top: Entry | None) -> tuple[list[Change[Finding]
     return changes, unknown
 
 
-def _why_empty(workspace: Workspace) -> str:
-    runs = workspace.runs()
-    return "No findings." if any(can_have_findings(run.facts) for run in runs) else _NOTHING_TO_EXAMINE
+def _why_empty(workspace: Workspace, unknown: Sequence[Unknown]) -> str:
+    if not any(can_have_findings(run.facts) for run in workspace.runs()):
+        return _NOTHING_TO_EXAMINE
+    if unknown:
+        rules = list(dict.fromkeys(each.subject for each in unknown))
+        return f"Not checked: {first_few(rules, _RULES_NAMED)}. What could be checked gave no findings."
+    return "No findings."
 
 
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     rows, unknown = _rows(workspace, None)
     yield from finding_sections(workspace, rows)
     if not rows:
-        yield paragraph(_why_empty(workspace), "faint")
+        yield paragraph(_why_empty(workspace, unknown), "faint")
     yield from (paragraph(note, "faint") for note in Unknowns(unknown).sentences())
 
 
@@ -120,7 +127,9 @@ def _kernels_to_examine(workspace: Workspace, top: Entry) -> int:
 
 def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     if (count := _kernels_to_examine(workspace, entry)) > KERNELS_EXAMINED_UNASKED:
-        yield Section([(f"The tab examines these {count:,} kernels", "faint")], target=OpenTab("findings"))
+        yield Section(
+            [(f"Open the Findings tab to check these {count:,} kernels", "faint")], target=OpenTab("findings")
+        )
         return
     rows = list(rows_within(_rows(workspace, entry)[0], entry))
     if workspace.has_two_runs:
@@ -144,7 +153,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         Column("message", lambda change: change.row.message),
     ]
     caveats = Unknowns(unknown).sentences()
-    empty = _why_empty(workspace)
+    empty = _why_empty(workspace, unknown)
     if not workspace.has_two_runs:
         return Table(columns, changes, empty, lambda change: _record(change.row), caveats=caveats)
     status = Column("status", lambda change: _STATUSES[change.status][0])

@@ -72,10 +72,10 @@ def _summary(summary: LaunchSummary, each: Listing) -> Iterator[Section]:
     for name in sorted(varying, key=lambda name: name.count("metadata")):
         yield _field(summary, name, varying[name])
     if not varying and summary.launches > 1:
-        yield paragraph("Nothing varies", "faint")
+        yield paragraph("All launches are alike", "faint")
     constant = summary.constant()
     count = (f"  {plural(len(constant), 'field')}", "faint")
-    yield Section([("The same in all", "title"), count], field_sections(constant))
+    yield Section([("The same in all launches", "title"), count], field_sections(constant))
     incidental = {name: _distinct(values) for name, values in summary.incidental.items()}
     yield Section([("Pointers and times", "title")], field_sections(incidental))
     yield from (stack_section(stack, open=False) for stack in summary.stacks())
@@ -106,7 +106,8 @@ def _field(summary: LaunchSummary, name: str, values: Sequence[FieldValue]) -> S
             ranges.append("…")
         parts = [
             (launch_value(value.value), ""),
-            (f"  ×{value.count}  launches {', '.join(ranges)}", "faint"),
+            (f"  {'launch' if value.count == 1 else 'launches'} {', '.join(ranges)}", "faint"),
+            (f" ({value.count:,} in all)" if value.count > 1 else "", "faint"),
         ]
         rows.append(Section(parts, target=_launch(summary.entry, value.ranges[0][0], value.example)))
     inline = "   ".join(f"{launch_value(v.value)[:40]} ×{v.count}" for v in values[:_VALUES_INLINE])

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from irlens_tui.analysis.program.ranks import RankComparison, RankDifference
 
 _NO_RANKS = Missing(
-    "Whether ranks part is unknown: that takes the PyTorch logs of two or more.",
+    "Ranks cannot be compared without the PyTorch logs of two or more.",
     {"PyTorch": "Record each with TORCH_TRACE=dir, and open the folder."},
 )
 _EAGER = "Collectives outside compiled code are not recorded."
@@ -47,7 +47,9 @@ def _groups_text(groups: Sequence[Sequence[int]]) -> str:
 
 def _verdict(run: Workspace, comparison: RankComparison, caveats: Sequence[str]) -> str:
     if comparison.differences:
-        return f"The ranks part into {len(comparison.groups):,} groups: {_groups_text(comparison.groups)}"
+        return (
+            f"The ranks differ, and form {len(comparison.groups):,} groups: {_groups_text(comparison.groups)}"
+        )
     if not comparison.compared:
         return _NO_RANKS.explain(run)
     compared = ", ".join(f"{aspect} ({len(names):,})" for aspect, names in comparison.compared.items())

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import MissingInput, Problem, TraceError
-from irlens_tui.model.wording import first_few
+from irlens_tui.model.wording import first_few, plural
 from irlens_tui.readers import all_readers
 from irlens_tui.readers.bare_file import BareFileReader
 from irlens_tui.readers.base import Reader, Scan
@@ -189,11 +189,11 @@ class Inputs:
     def _what_was_left_out(self) -> Iterator[Problem]:
         if self._unrecognised:
             names = first_few([source.name for source in self._unrecognised], _NAMES_LISTED)
-            message = f"{len(self._unrecognised)} file(s) not recognised and left out: {names}"
+            message = f"{plural(len(self._unrecognised), 'file')} not recognised and left out: {names}"
             yield Problem(", ".join([*self._folders.paths, *self._archives]), message, damage=False)
         if hidden := list(self._folders.hidden):
             names = first_few(hidden, _NAMES_LISTED)
-            message = f"{len(hidden)} hidden folder(s) skipped; name one to open it: {names}"
+            message = f"{plural(len(hidden), 'hidden folder')} skipped; name one to open it: {names}"
             yield Problem(", ".join([*self._folders.paths, *self._archives]), message, damage=False)
 
     def _unpack_archives(self, open_pipes: Sequence[Source]) -> Iterator[Problem]:

@@ -6,7 +6,7 @@ from functools import partial
 
 from irlens_tui.model.file_names import in_number_order
 from irlens_tui.model.node import RANK, Item, Node
-from irlens_tui.model.wording import first_few
+from irlens_tui.model.wording import first_few, plural
 from irlens_tui.readers.base import MoreScans, Reader, Scan, rank_node
 from irlens_tui.storage.line_prefix import Writer
 from irlens_tui.storage.log_forms import Form
@@ -48,7 +48,9 @@ class Writers(Scan):
         yield from self._start_new_writers()
         if is_final and (silent := sorted(map(_name, self._splitter.silent_writers()))):
             names = first_few(silent, _NAMES_LISTED)
-            message = f"the lines of {len(silent)} other writer(s) hold no trace and are left out: {names}"
+            message = (
+                f"the lines of {plural(len(silent), 'other writer')} hold no trace and are left out: {names}"
+            )
             yield [self._log.problem(message, damage=False)]
 
     def _start_new_writers(self) -> Iterator[Iterable[Item]]:

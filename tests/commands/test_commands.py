@@ -49,7 +49,7 @@ def test_a_folder_opens_what_it_recognises_and_counts_the_rest(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     result = cli("ls", tmp_path)
     assert (result.code, result.out) == (0, cli("ls", BEFORE).out)
-    assert "1 file(s) not recognised and left out: notes.txt" in result.err
+    assert "1 file not recognised and left out: notes.txt" in result.err
 
 
 def test_without_a_terminal_the_browser_points_to_the_commands():

@@ -77,7 +77,7 @@ def test_a_page_of_two_runs_leads_with_the_end_and_the_first_parting(tmp_path):
     old, new = (DATA / f"triton/norm_{side}.ndjson.gz" for side in ("before", "after"))
     cli("diff", old, new, "--html", tmp_path / "page.html")
     head = (tmp_path / "page.html").read_text().partition("Every step")[0]
-    ends, firsts = head.split("Where they part")
+    ends, firsts = head.split("Where they first differ")
     assert (">ptx<" in ends, ">ttir<" in firsts, ">llir<" in head) == (True, True, False)
 
 

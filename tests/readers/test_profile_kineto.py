@@ -87,7 +87,7 @@ def test_what_torch_wrote_invalid_is_repaired_and_counted():
     assert {'say "hi"', "a},  {b", "[bold]x[/]", "C:/temp/new"} < names(result)
     assert sum(row["count"] for row in result.records) == 48
     assert result.err.count("\n") == 1
-    assert "1 event(s) were invalid JSON, and were repaired" in result.err
+    assert "1 event had invalid JSON, which was repaired" in result.err
     assert not opened(path).facts.damaged
 
 
@@ -100,7 +100,7 @@ def test_invalid_names_are_repaired(write, indent, raw, name):
     data = trace(kernel("first"), kernel("NAME"), kernel("NAME"), indent=indent).replace(b"NAME", raw)
     result = cli("stats", write(data), "--json")
     assert names(result) == {"first", name}
-    assert "2 event(s) were invalid JSON" in result.err
+    assert "2 events had invalid JSON" in result.err
 
 
 def test_bare_quotes_in_an_argument_and_a_broken_header_are_survived(write):
@@ -112,14 +112,14 @@ def test_bare_quotes_in_an_argument_and_a_broken_header_are_survived(write):
 def test_damage_in_a_piece_without_kernels_is_told_with_the_ops(synthetic, write):
     path = write(synthetic.read_bytes().replace(b'"Python id": 700,', b'"Python id" 700,'))
     assert cli("stats", path).err == ""
-    assert "1 damaged event(s)" in cli("stats", path, "--table", "ops").err
+    assert "left out in 1 place" in cli("stats", path, "--table", "ops").err
 
 
 def test_one_event_over_the_limit_is_refused_but_one_long_line_is_not(write):
     data = trace(*[kernel("before")] * 9000, kernel("huge", note="x" * 3_000_000), kernel("after"))
     result = cli("stats", write(data), "--json", "--max-record-mb", 1)
     assert {row["name"]: row["launches"] for row in result.records} == {"before": 9000, "after": 1}
-    assert "1 event(s) left out" in result.err and "--max-record-mb" in result.err
+    assert "1 event left out" in result.err and "--max-record-mb" in result.err
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_values_of_the_wrong_type_cause_no_crash(write):
 
 def test_an_op_without_a_time_is_counted_as_left_out(write):
     result = cli("stats", write(trace(event("cpu_op", "a"), event("cpu_op", "b", ts=None))), "--table", "ops")
-    assert "1 event(s) have no valid time" in result.err
+    assert "1 event with no valid time" in result.err
 
 
 def test_a_cut_is_reported(write):
@@ -276,4 +276,4 @@ def test_a_name_that_imitates_a_whole_event_is_no_kernel(write, data, before, af
     name = before + '"}, {"ph": "X", "cat": "kernel", "name": "' + after
     result = cli("stats", write(data.replace(b"NAME", name.encode())), "--table", "kernels", "--json")
     assert names(result) == {"real"}
-    assert "1 damaged event(s)" in result.err
+    assert "left out in 1 place" in result.err

@@ -191,7 +191,7 @@ def test_tritons_hidden_folder_is_read_and_others_are_named(tmp_path):
         saved(tmp_path, f"{folder}/{folder[1:]}.hlo", TEXTS["hlo"])
     result = cli("ls", tmp_path, "--json")
     assert [row["id"] for row in result.records] == ["triton.hlo"]
-    assert f"1 hidden folder(s) skipped; name one to open it: {tmp_path}/.cache" in result.err
+    assert f"1 hidden folder skipped; name one to open it: {tmp_path}/.cache" in result.err
 
 
 def test_an_empty_folder_names_the_variables(tmp_path):

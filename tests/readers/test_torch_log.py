@@ -256,7 +256,7 @@ def test_a_wrong_checksum_mid_file_warns_and_still_shows(log):
 def test_stray_lines_are_counted_and_spoil_no_payload(log):
     workspace = opened(log("hello\n", pass_pair().replace("\t        return", "noise\n\t        return")))
     assert text_at(workspace, "after_x").content == graph("sin", "cos", "tan")
-    assert "3 line(s)" in str(workspace.facts.problems[0])
+    assert "3 lines" in str(workspace.facts.problems[0])
 
 
 def test_a_header_glued_to_half_of_another_is_kept(log):

@@ -138,7 +138,7 @@ def test_a_placeholder_is_no_stage_text(tmp_path):
 def test_unknown_events_are_counted(tmp_path):
     (tmp_path / "t").write_bytes(AXPY + b'{"event_type":"novel"}\n' * 3)
     result = cli("ls", tmp_path / "t")
-    assert (result.code, "3 event(s) of the unknown type 'novel'" in result.err) == (0, True)
+    assert (result.code, "3 events of the unknown type 'novel'" in result.err) == (0, True)
 
 
 def events(data):

@@ -103,7 +103,7 @@ def test_every_text_file_is_reachable_and_binaries_are_counted(block):
     entries = list(opened(block).tree.walk())
     shown = {entry.node.details()["file"] for entry in entries if entry.node.text}
     assert shown == {str(path) for path in block.rglob("*") if path.is_file() and path.suffix != ".o"}
-    assert entries[-1].label == "29 binary file(s)"
+    assert entries[-1].label == "29 binary files"
 
 
 def test_reports_are_not_modules(block):
@@ -139,7 +139,7 @@ def test_snapshots_inside_a_pass_say_so(block):
     assert find(workspace, "0048.copy-insertion").node.note.startswith("The end of copy-insertion")
 
 
-def test_passes_left_out_for_reporting_no_change_get_a_note_but_no_mark(block):
+def test_passes_left_out_for_reporting_no_change_get_no_note_and_no_mark(block):
     notes = {row["id"].rpartition("/")[2]: row["note"] for row in steps(block)}
     assert notes["0009.algsimp"] is None
     assert "reported no change" in notes["0010.dce"]

@@ -41,7 +41,7 @@ def test_each_kind_opens_and_names_its_members(tmp_path, mode):
     path = zip_of(tmp_path / "bug", files) if mode == "zip" else tar_of(tmp_path / "bug", files, mode)
     result = cli("show", path, "--at", "a.hlo")
     assert (result.code, result.out) == (0, HLO.decode())
-    assert f"{path}: 1 file(s) not recognised and left out: notes.txt" in result.err
+    assert f"{path}: 1 file not recognised and left out: notes.txt" in result.err
 
 
 def test_unrecognised_members_that_differ_fail_a_comparison(tmp_path):
@@ -63,7 +63,7 @@ def test_no_name_reaches_the_disk_and_no_link_is_followed(tmp_path, monkeypatch)
     before = set(tmp_path.rglob("*"))
     result = cli("ls", path, "--json")
     assert {row["id"] for row in result.records} == {"up.hlo", "whole.hlo"}
-    assert "1 link(s) or special file(s) left out, such as link.hlo" in result.err
+    assert "links and special files left out (1), such as link.hlo" in result.err
     assert set(tmp_path.rglob("*")) == before
 
 
@@ -81,7 +81,7 @@ def test_a_cut_tar_keeps_its_whole_members_and_fails_a_check(tmp_path, size):
     path.write_bytes(path.read_bytes()[:size])
     result = cli("ls", path, "--json")
     assert [row["id"] for row in result.records] == ["a.hlo"]
-    assert "cut off or damaged after 1 file(s)" in result.err
+    assert "cut off or damaged after 1 file" in result.err
     assert cli("diff", path, path).code == 2
 
 

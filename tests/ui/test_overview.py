@@ -63,7 +63,7 @@ async def test_two_runs_start_with_the_end_result_and_do_not_repeat_a_difference
 
     async with browsing(dump("new", "sine"), against=dump("old", "tanh")) as ui:
         assert re.search(
-            r"End result\s.*after_optimizations +\+1 -1.*parts at before_opt", ui.screen, re.DOTALL
+            r"End result\s.*after_optimizations +\+1 -1.*first differs in before_opt", ui.screen, re.DOTALL
         )
         assert (ui.screen.count("sine 0 → 1"), "3 later steps with no new difference" in ui.screen) == (
             2,

@@ -5,6 +5,7 @@ import re
 from irlens_tui.dialects.nvfuser.dialect import Nvfuser
 from irlens_tui.dialects.nvfuser.drawing import NvfuserGraph
 from irlens_tui.model.text import Text
+from irlens_tui.model.wording import plural
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.nvfuser.dot import parse_dot
 from irlens_tui.readers.nvfuser.listing import listing
@@ -27,7 +28,9 @@ _IR_LINES = LineSyntax(
 def graph_text(source: Source) -> Text:
     graph = parse_dot(decode(source.read_all()))
     bad = graph.bad_lines if graph.closed else []
-    warnings = [f"{source.path}:{min(bad)}: {len(bad)} line(s) of the graph cannot be read"] if bad else []
+    warnings = (
+        [f"{source.path}:{min(bad)}: {plural(len(bad), 'line')} of the graph cannot be read"] if bad else []
+    )
     incomplete = bool(bad) or not graph.closed or source.damaged
     return Text(listing(graph), NvfuserGraph.name, incomplete, tuple(warnings))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from irlens_tui.model.node import Item
 from irlens_tui.model.program import Communicates, Span, TimeLog
+from irlens_tui.model.wording import plural
 from irlens_tui.readers.base import rank_node
 from irlens_tui.readers.json_text import loads
 from irlens_tui.readers.log_scan import LogScan
@@ -192,7 +193,7 @@ class TorchTraceScan(LogScan):
     def _closing_remarks(self, final: bool) -> Iterator[Item]:
         count, self._stray_count = self._stray_count, 0
         if count:
-            message = f"{count} line(s) that are no part of a record skipped, the first here"
+            message = f"{plural(count, 'line')} outside any record skipped, starting here"
             yield self.source.problem(message, self._stray_at, self._stray_damage)
         elif final and not self._indexed:
             yield self.source.problem(

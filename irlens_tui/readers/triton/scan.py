@@ -6,6 +6,7 @@ from typing import Any
 
 from irlens_tui.model.node import Item
 from irlens_tui.model.records import LaunchCount, LaunchLog, TuningLog
+from irlens_tui.model.wording import plural
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.triton import index
 from irlens_tui.readers.triton.events import EventPlace
@@ -88,6 +89,8 @@ class TritonTraceScan(LogScan):
     def reach_end(self, size: int, final: bool) -> Iterable[Item]:
         unknown, self._unknown = self._unknown, Counter()
         return [
-            self.source.problem(f"{count} event(s) of the unknown type {kind!r} skipped", damage=False)
+            self.source.problem(
+                f"{plural(count, 'event')} of the unknown type {kind!r} skipped", damage=False
+            )
             for kind, count in unknown.items()
         ]

@@ -75,7 +75,7 @@ def _after(sentence: str, found: Caveat) -> Caveat:
 
 def _not_dumped(previous: Snapshot, only_changes: bool) -> Caveat:
     if only_changes:
-        return Caveat("Passes just before this one were not dumped, since they reported no change.")
+        return Caveat()  # The passes that XLA left out reported no change, so the diff is this pass's alone.
     since = f", from {previous.before} on," if previous.before not in ("", PIPELINE_END) else ""
     return Caveat(
         f"Earlier passes{since} were not dumped, so their changes show here too; "

@@ -8,6 +8,7 @@ from irlens_tui.model.file_names import uncompressed_name
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem
 from irlens_tui.model.program import Communicates
+from irlens_tui.model.wording import plural
 from irlens_tui.readers.xla.emitters import EMITTER_FILE, kernel_name
 from irlens_tui.readers.xla.files import DumpFile, dump_file
 from irlens_tui.readers.xla.modules import Advice, Module, modules_of
@@ -59,7 +60,7 @@ class DumpFolders:
                 yield batch
                 batch, batched = [], 0
         if strays and not strays[0].live:
-            message = f"{len(strays)} file(s) not recognised and left out, such as {strays[0].name}"
+            message = f"{plural(len(strays), 'file')} not recognised and left out, such as {strays[0].name}"
             batch.append(Problem(strays[0].folder, message, damage=False))
         yield [*batch, *self._advice.problems(sources[0].folder)]
         largest = sorted(seen, key=lambda module: len(module.files))[-_MODULES_LOOKED_INTO:]

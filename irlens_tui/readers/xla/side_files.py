@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 
 from irlens_tui.model.node import Node, StepInput
+from irlens_tui.model.wording import plural
 from irlens_tui.readers.xla.emitters import EMITTER_FILE, kernel_name
 from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile
 from irlens_tui.readers.xla.kernels import CODE_FILE, kernel_nodes
@@ -70,7 +71,7 @@ def _file_nodes(parent: Hashable, files: Mapping[str, DumpFile]) -> Iterator[Nod
             parent,
             "binary",
             "artifact",
-            label=f"{len(binaries)} binary file(s)",
+            label=plural(len(binaries), "binary file"),
             order=1,
             note="Object files and protos are not shown.",
             details=lambda: {"files": binaries},

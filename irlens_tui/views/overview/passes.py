@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from irlens_tui.analysis.change_counts import ChangeCounts, passes_in
-from irlens_tui.analysis.unknowns import Unknowns
+from irlens_tui.analysis.unknowns import Unknowns, begins_pipeline
 from irlens_tui.diff.result import UNCHANGED, Counts
 from irlens_tui.diff.rewrites.grouping import find_rewrites
 from irlens_tui.diff.rewrites.wording import Heading, heading
@@ -36,6 +36,10 @@ class _Pass(NamedTuple):
         return self.counts.status == "changed" and not self.entry.node.input.is_translated
 
     @property
+    def is_lowering(self) -> bool:
+        return self.counts.status == "lowered" or self.entry.node.input.is_translated
+
+    @property
     def changed_lines(self) -> int:
         return (self.counts.added or 0) + (self.counts.removed or 0) + (self.counts.moved or 0)
 
@@ -49,8 +53,7 @@ def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[l
         if done[-1].counts.status == "unknown":
             uncompared.add_step(step)
         yield _sections(done, rewrites, f"counted {len(done):,} of {len(steps):,}…")
-    changed = sum(each.is_edit for each in done)
-    state = f"{changed:,} of {plural(len(done), 'step')} changed something"
+    state = _tally(done)
     caveat = [paragraph(uncompared.summary(), "warning")] if uncompared else []
     yield [*_sections(done, rewrites, state), *caveat]
     for each in _largest(done):
@@ -60,6 +63,23 @@ def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[l
             widest = max(repeated or found, key=lambda rewrite: sum(len(site.rows) for site in rewrite.sites))
             rewrites[each.entry] = heading(diff, widest)
             yield [*_sections(done, rewrites, state), *caveat]
+
+
+def _tally(done: Sequence[_Pass]) -> str:
+    """Count the steps that changed among those that were compared, after any that could not be."""
+    unknown = [each for each in done if each.counts.status == "unknown"]
+    missed = sum(not begins_pipeline(each.entry) for each in unknown)
+    lowered = sum(each.counts.status != "unknown" and each.is_lowering for each in done)
+    compared = len(done) - len(unknown) - lowered
+    clauses = []
+    if missed:
+        clauses.append(f"{plural(missed, 'step')} could not be compared")
+    if compared:
+        changed = sum(each.is_edit for each in done)
+        clauses.append(f"{changed:,} of {plural(compared, 'compared step')} changed something")
+    if lowered:
+        clauses.append(f"{lowered:,} lowered to another language")
+    return "; ".join(clauses)
 
 
 def _measured(step: Entry, counts: Counts) -> _Pass:
@@ -78,7 +98,9 @@ def _largest(done: Sequence[_Pass]) -> list[_Pass]:
 def _sections(done: Sequence[_Pass], rewrites: dict[Entry, Heading], state: str) -> list[Section]:
     if len(done) <= _LISTED:
         return titled("Steps", _rows(done, rewrites), state)
-    largest = _rows(_largest(done), rewrites) or [paragraph("None.", "faint")]
+    largest = _rows(_largest(done), rewrites) or [
+        paragraph("No step that was compared changed anything.", "faint")
+    ]
     return [*_size(done), *titled("Changed the most", largest, state)]
 
 

@@ -61,7 +61,7 @@ def _blocks(labels: Labels, found: Sequence[Difference], so_far: str) -> tuple[l
     first_differences = [
         _first_difference(labels.title(each.entry), each) for each in differing if each.steps
     ]
-    return titled("End result", results), titled("Where they part", first_differences)
+    return titled("End result", results), titled("Where they first differ", first_differences)
 
 
 def _result(path: str, found: Difference) -> Section:
@@ -100,7 +100,7 @@ def _first_difference(path: str, found: Difference) -> Section:
     if found.source:
         rows.insert(0, _step(found.source, {}))
     cause = (found.source or first).entry
-    said = f"parts at {cause.label}"
+    said = f"first differs in {cause.label}"
     return Section(
         [(path, "title"), (f"  {said}", "warning")], rows, open=True, target=GoTo(cause, other_run=True)
     )

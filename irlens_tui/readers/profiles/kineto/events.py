@@ -9,6 +9,7 @@ from typing import Any, Literal
 import orjson
 
 from irlens_tui.model.problem import Problem
+from irlens_tui.model.wording import plural
 from irlens_tui.readers.profiles.kineto.repair import repaired
 from irlens_tui.storage.source import Source
 
@@ -64,12 +65,13 @@ class Faults:
         ]
 
     def _message(self, fault: EventFault, count: int) -> str:
+        events = plural(count, "event")
         return {
-            "repaired": f"{count} event(s) were invalid JSON, and were repaired",
-            "lost": f"{count} damaged event(s) or stretch(es) were left out",
-            "lost or huge": f"{count} event(s) of many megabytes are damaged or too much for the memory",
-            "too deep": f"{count} event(s) are nested too deeply, and were left out",
-            "too large": f"{count} event(s) left out: {self._source.too_large()}",
+            "repaired": f"{events} had invalid JSON, which was repaired",
+            "lost": f"damaged events were left out in {plural(count, 'place')}",
+            "lost or huge": f"{events} of many megabytes left out: damaged, or too much for the memory",
+            "too deep": f"{events} left out: nested too deeply",
+            "too large": f"{events} left out: {self._source.too_large()}",
             "cut off": "the profile is cut off here; only the events before this are counted",
         }[fault]
 

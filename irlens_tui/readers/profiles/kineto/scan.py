@@ -10,6 +10,7 @@ from irlens_tui.model.cancel import cancelled_by, checkpoint
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import Launchers, OpGrouping, OpLog, OpRun, Origin, Profile
+from irlens_tui.model.wording import plural
 from irlens_tui.readers.profiles.kineto.events import EventStream, Faults
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
 from irlens_tui.readers.profiles.kineto.kernels import MARKERS, KernelTable
@@ -44,9 +45,7 @@ def read_kineto(source: Source) -> Iterator[Iterable[Item]]:
     yield faults.news()
     if table.unusable:
         yield [
-            source.problem(
-                f"{table.unusable} kernel or launch event(s) have invalid fields and were left out"
-            )
+            source.problem(f"{plural(table.unusable, 'kernel or launch event')} with invalid fields left out")
         ]
     if not any_events:
         raise TraceError(f"{source.path}: the profile has no events; check the profiler's schedule")
@@ -118,5 +117,5 @@ class _SecondPass:
         timeline = self._read()
         yield from op_runs(timeline, self._gpus, self._source.path, grouping, self.places)
         if timeline.untimed:
-            yield self._source.problem(f"{timeline.untimed} event(s) have no valid time and were left out")
+            yield self._source.problem(f"{plural(timeline.untimed, 'event')} with no valid time left out")
         yield from self._faults.news()

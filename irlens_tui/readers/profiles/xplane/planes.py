@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
+from irlens_tui.model.wording import plural
 from irlens_tui.readers.profiles.xplane.messages import Entry, Events, Stat, text
 from irlens_tui.readers.profiles.xplane.wire import Damaged, Field, Wire, encoded_varint, varint
 
@@ -135,7 +136,7 @@ class Plane:
     def new_losses(self) -> str:
         """In words, and empty if there were none since the last call."""
         losses, self.losses = self.losses, Counter()
-        listed = ", ".join(f"{count} {what}(s)" for what, count in losses.items())
+        listed = ", ".join(plural(count, what) for what, count in losses.items())
         return listed and f"{self.name} has damaged data, which was left out: {listed}"
 
 
