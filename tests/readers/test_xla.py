@@ -142,7 +142,7 @@ def test_snapshots_inside_a_pass_say_so(block):
 def test_passes_left_out_for_reporting_no_change_get_no_note_and_no_mark(block):
     notes = {row["id"].rpartition("/")[2]: row["note"] for row in steps(block)}
     assert notes["0009.algsimp"] is None
-    assert "reported no change" in notes["0010.dce"]
+    assert notes["0010.dce"] is None
     assert not any(row["marks"] for row in steps(block))
 
 
