@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 
+from irlens_tui.readers.pass_log.llvm_metadata import numbers_in, renumbered
+
 _NAME = r'([\w$.\-]+|"[^"]*")'
 _LABEL = re.compile(rf"{_NAME}:")
 _TARGET = re.compile(rf"\blabel %{_NAME}")
@@ -95,9 +97,11 @@ def _region_in(function: str, like: str) -> str | None:
 def with_loop(function: str, loop: str) -> str | None:
     """Put a loop's dump back into `function`. Return None if the pass renumbered what it did not print."""
     head, old = _head_and_blocks(function)
-    new = _blocks(loop.split("\n"))
-    if not old or not new:
+    printed = _blocks(loop.split("\n"))
+    if not old or not printed:
         return None
+    replaced = "".join(old.get(label, "") for label in printed)
+    new = _blocks(renumbered(loop, replaced, numbers_in(function)).split("\n"))
     if all(old.get(label) == block for label, block in new.items()):
         return function
     merged = old | new

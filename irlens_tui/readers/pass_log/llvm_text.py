@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from irlens_tui.model.text import Text
+from irlens_tui.readers.pass_log.llvm_metadata import numbers_in, renumbered, without_locations
 from irlens_tui.readers.pass_log.symbols import NAME
 from irlens_tui.readers.program_output import LineSyntax, separate_output
 
@@ -160,16 +161,17 @@ def updated_module(module: Text, newer: Mapping[str, str], like: Text, is_later:
     if is_later:
         for name in _declared_since(module, newer).difference(called, dict(_entities(like.content))):
             known.pop(name, None)
+    numbers = numbers_in(like.content)
     pieces = []
     last_named = 0
     for name, code in _entities(like.content):
         if name in known:
-            pieces.append(_in_terms_of(known.pop(name), code))
+            pieces.append(_in_terms_of(known.pop(name), code, numbers))
         elif not name or name in called:
             pieces.append(code)
         if name:
             last_named = len(pieces)
-    pieces[last_named:last_named] = (_in_terms_of(code, "") for code in known.values())
+    pieces[last_named:last_named] = (_in_terms_of(code, "", numbers) for code in known.values())
     return module._replace(content="".join(pieces))
 
 
@@ -190,10 +192,11 @@ def _attributes_comment(function: str) -> str:
     return function.partition("\n")[0].removeprefix(_ATTRIBUTES)
 
 
-def _in_terms_of(code: str, like: str) -> str:
+def _in_terms_of(code: str, like: str, numbers_in_module: set[str]) -> str:
     """Rewrite a function so that its attribute group and metadata fit the module that `like` is from."""
     if _NUMBERS.sub("", code) == _NUMBERS.sub("", like):
         return like
+    code = renumbered(without_locations(code), without_locations(like), numbers_in_module)
     attributes = _attributes_comment(code)
     if attributes == _attributes_comment(like):
         return code

@@ -1,0 +1,59 @@
+"""Fits the metadata numbers of one LLVM dump to those of another.
+
+Each dump numbers its metadata afresh. The `!tbaa !5` of a function's dump may be the `!tbaa !12` of its
+loop's, and a module's table says nothing about the `!dbg !12` of either.
+"""
+
+import re
+from collections import Counter, defaultdict
+from itertools import count
+
+_METADATA = re.compile(r"(?<=!)\d+")
+_LOCATION = re.compile(r",? !dbg !\d+")
+_NUMBERS = re.compile(r"(?<=[%#!])\d+")
+
+
+def without_locations(code: str) -> str:
+    """Drop the `!dbg` numbers, so that they are not looked up in another dump's table."""
+    return _LOCATION.sub("", code)
+
+
+def numbers_in(code: str) -> set[str]:
+    return set(_METADATA.findall(code))
+
+
+def renumbered(code: str, like: str, in_use: set[str]) -> str:
+    """Give the metadata in `code` the numbers that the same instructions have in `like`.
+
+    Any other gets a number that is not `in_use` where the code is going. No two numbers become one, so an
+    instruction whose metadata really changed still differs.
+    """
+    if "!" not in code:
+        return code
+    votes: Counter[tuple[str, str]] = Counter()
+    like_lines = _metadata_by_instruction(like)
+    for instruction, lines in _metadata_by_instruction(code).items():
+        if len(lines) == len(like_lines[instruction]):
+            for numbers, like_numbers in zip(lines, like_lines[instruction], strict=True):
+                votes.update(zip(numbers, like_numbers, strict=False))
+    new_numbers: dict[str, str] = {}
+    taken = set()
+    for (number, like_number), _ in votes.most_common():
+        if number not in new_numbers and like_number not in taken:
+            new_numbers[number] = like_number
+            taken.add(like_number)
+    in_code = numbers_in(code)
+    unused = (number for number in map(str, count()) if number not in in_use and number not in in_code)
+    for number in _METADATA.findall(code):
+        if number not in new_numbers:
+            new_numbers[number] = next(unused) if number in in_use else number
+    return _METADATA.sub(lambda number: new_numbers[number[0]], code)
+
+
+def _metadata_by_instruction(code: str) -> defaultdict[str, list[list[str]]]:
+    """List each line's metadata numbers under the line's text without any numbers."""
+    numbers = defaultdict(list)
+    for line in code.split("\n"):
+        if "!" in line:
+            numbers[_NUMBERS.sub("", line)].append(_METADATA.findall(line))
+    return numbers
