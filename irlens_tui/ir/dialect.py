@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from irlens_tui.ir.builder import Builder
@@ -142,6 +142,13 @@ class Dialect:
                 if match[1]:
                     yield match.start(1), match.end(1), match[1]
 
+    def without_names(self, text: str) -> str:
+        """Drop the noise and the names from a line, so that it equals its like in another numbering."""
+        clean = self.clean(text)
+        for start, end, _ in reversed(list(self.value_spans(clean))):
+            clean = clean[:start] + clean[end:]
+        return clean.strip()
+
     def spell(self, name: str, like: str) -> str:
         """Write a value's name as it would stand in the place of the text `like`."""
         return name
@@ -172,14 +179,6 @@ class Dialect:
     def remarks(self, text: str) -> Mapping[str, str]:
         """Return what a statement's noise says that is worth showing beside its stack."""
         return {}
-
-    def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
-        """List the old statements that a new one may be a copy of, if a pass took it to another function."""
-        return []
-
-    def heritage(self, statement: Statement) -> Hashable | None:
-        """Return what a pass hands down to the statement that it makes in this one's place, if anything."""
-        return None
 
     def lexer(self) -> Lexer | None:
         """Make a lexer that colours one line at a time. Compiling its patterns takes a while."""

@@ -50,6 +50,8 @@ class Role(Enum):
     SPILL = auto()
     """A load or store of a thread's own stack."""
     BARRIER = auto()
+    COPY = auto()
+    """It passes its operand on, at most as another type. Where there is nothing to do, it may leave no op."""
     COLLECTIVE = auto()
     """It moves data between devices."""
 
@@ -121,6 +123,11 @@ class Value:
         """List the values that become this one through a loop, branch, call or fusion."""
         return self.graph.flows.get(self, ())
 
+    @cached_property
+    def forwarded(self) -> Sequence[Value]:
+        """List the values that this one only stands for: its sources, or what it takes out of a tuple."""
+        return self.graph.reader.forwarded(self)
+
     @property
     def inputs(self) -> Sequence[Value]:
         """List the values that this one comes from directly: its sources, or else its producer's operands."""
@@ -165,6 +172,11 @@ class Op:
         """Return its text without noise and without the ops inside it. Only an `OpReader` parses this."""
         clean = self.graph.dialect.clean
         return " ".join(clean(statement.text).strip() for statement in self.statements)
+
+    @cached_property
+    def form(self) -> str:
+        """Return what it does, without names. A copy of it in any other function has the same form."""
+        return self.graph.reader.form(self)
 
     @cached_property
     def operands(self) -> list[Value]:
@@ -223,10 +235,20 @@ class Op:
         """List the functions that it calls or holds, as far as the text has them."""
         return self.graph.reader.callees(self)
 
+    @cached_property
+    def called_symbols(self) -> list[str]:
+        """Name the functions that it calls. The dump of a single function does not have them."""
+        return self.graph.reader.called_symbols(self)
+
     @property
     def callers(self) -> Sequence[Op]:
         """List the ops that call this function."""
         return self.graph.callers.get(self, ())
+
+    @property
+    def run_by(self) -> list[Op]:
+        """List the ops that the runtime launches to run this one: its fusions, or itself. Only HLO says."""
+        return self.graph.reader.run_by(self)
 
     @cached_property
     def symbol(self) -> str:
@@ -457,9 +479,21 @@ class OpReader:
     def callees(self, op: Op) -> list[Op]:
         return []
 
+    def called_symbols(self, op: Op) -> list[str]:
+        return [function.symbol for function in op.callees]
+
     def flows(self, op: Op) -> Iterable[Flow]:
         """List the values that the op only passes on, each with where it comes from."""
         return ()
+
+    def forwarded(self, value: Value) -> Sequence[Value]:
+        return value.sources
+
+    def form(self, op: Op) -> str:
+        return op.statement.key or ""
+
+    def run_by(self, op: Op) -> list[Op]:
+        return []
 
     def successors(self, op: Op) -> Sequence[Op]:
         return ()

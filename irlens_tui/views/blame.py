@@ -12,7 +12,7 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:  # The analyses are imported where they are used, since they would slow the start.
-    from irlens_tui.analysis.blame import Blamed
+    from irlens_tui.analysis.lineage.blame import Blamed
 
 _PREVIEW_COLUMNS = 300
 
@@ -34,24 +34,20 @@ def _note(workspace: Workspace, entry: Entry) -> list[Section]:
 def line_history(
     workspace: Workspace, entry: Entry, document: Document, statement: int, removed_by: Entry | None
 ) -> Listing:
-    from irlens_tui.analysis.history import history
+    from irlens_tui.analysis.lineage.history import history
 
     def sections() -> Iterator[Section]:
-        uncompared = Unknowns()
-        for event in history(workspace, entry, document, statement, uncompared):
-            parts = [
-                (event.entry.label, "title"),
-                (f"  {event.what}  ", "accent"),
-                (_preview(event.text), ""),
-            ]
-            yield Section(
-                parts, _note(workspace, event.entry), open=True, target=GoTo(event.entry, event.line)
-            )
+        unknowns = Unknowns()
+        for row in history(workspace, entry, document, statement, unknowns):
+            parts = [(row.entry.label, "title"), (f"  {row.change}  ", "accent"), (_preview(row.text), "")]
+            if row.evidence.value:
+                parts.append((f"  ({row.evidence.value})", "faint"))
+            yield Section(parts, _note(workspace, row.entry), open=True, target=GoTo(row.entry, row.line))
         if removed_by:
             line = GoTo(removed_by, document.statements[statement].line, on_new=False)
             yield Section([(removed_by.label, "title"), ("  removed it", "accent")], target=line)
-        if uncompared:
-            yield paragraph(uncompared.summary(), "warning")
+        if unknowns:
+            yield paragraph(unknowns.summary(), "warning")
 
     return Listing(
         "History of this line, oldest first", sections, "This line is noise, which has no history."
@@ -71,35 +67,38 @@ def _blamed(workspace: Workspace, found: "Blamed", labels: Labels) -> Section:
 
 
 def source_blame(workspace: Workspace, text: str) -> Listing:
-    from irlens_tui.analysis.source_blame import SourceLine, blame_source
+    from irlens_tui.analysis.lineage.source_blame import SourceLine, blame_source
 
     source, labels = SourceLine.parse(text), Labels()
 
     def sections() -> Iterator[Section]:
-        uncompared = Unknowns()
-        for found in blame_source(workspace, source, workspace.tree.steps(release=True), uncompared):
+        unknowns = Unknowns()
+        found = None
+        for found in blame_source(workspace, source, workspace.tree.steps(release=True), unknowns):
             yield _blamed(workspace, found, labels)
-        if uncompared:
-            yield paragraph(uncompared.summary(), "warning")
+        if found is None and unknowns.compared:
+            yield paragraph("None of the steps that were compared touches what came from that line.")
+        if unknowns:
+            yield paragraph(unknowns.summary(), "warning")
 
     return Listing(f"What became of {text}", sections, "No line of IR names that as its source.")
 
 
 def pattern_blame(workspace: Workspace, text: str) -> Listing:
-    from irlens_tui.analysis.blame import blame
+    from irlens_tui.analysis.lineage.blame import blame
     from irlens_tui.analysis.pattern import Pattern
 
     pattern, labels = Pattern(text), Labels()
 
     def sections() -> Iterator[Section]:
-        found, uncompared = None, Unknowns()
-        for found in blame(workspace, pattern, workspace.tree.steps(release=True), uncompared):
+        found, unknowns = None, Unknowns()
+        for found in blame(workspace, pattern, workspace.tree.steps(release=True), unknowns):
             yield _blamed(workspace, found, labels)
-        if uncompared:
+        if unknowns:
             if found is None:
                 yield paragraph("None of the steps that were compared adds or removes such a line.")
-            yield paragraph(uncompared.summary(), "warning")
-        elif not uncompared.compared:
+            yield paragraph(unknowns.summary(), "warning")
+        elif not unknowns.compared:
             yield paragraph(NOTHING_COMPARED, "warning")
 
     return Listing(f"Steps that add or remove /{text}/", sections, "No step adds or removes such a line.")

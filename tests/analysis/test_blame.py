@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from irlens_tui.analysis.history import history
+from irlens_tui.analysis.lineage.history import history
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.workspace.ids import find
 from tests.helpers import DATA, cli, opened, records, unpack
@@ -62,8 +62,8 @@ def test_history_goes_from_a_module_pass_into_the_passes_on_each_function():
 def test_history_goes_past_loop_passes_to_the_first_step():
     workspace = opened(LOGS / "opt21_function_scope.log.gz")
     (found,) = events(workspace, find(workspace, "ConstantMergePass"), HOISTED)
-    assert found[0].what == "already here; this step could not be compared"
-    assert (found[-1].entry.node.name, found[-1].what) == ("LICMPass", "moved")
+    assert found[0].change == "already here; this step could not be compared"
+    assert (found[-1].entry.node.name, found[-1].change) == ("LICMPass", "moved")
 
 
 def test_history_follows_an_op_into_a_fusion(tmp_path):
@@ -71,4 +71,4 @@ def test_history_follows_an_op_into_a_fusion(tmp_path):
     found = events(workspace, find(workspace, "after_optimizations"), r" tanh\(")
     assert {own[0].entry.node.name for own in found} == {"before_optimizations"}
     assert len({own[0].line for own in found}) == 4  # The layers share their metadata, and are kept apart.
-    assert all(own[-1].what.startswith("taken into ") for own in found)
+    assert all(own[-1].change.startswith("taken into ") for own in found)

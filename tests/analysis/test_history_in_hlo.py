@@ -1,6 +1,7 @@
 """A pass that inlines, clones or remakes an instruction has not created it."""
 
-from irlens_tui.analysis.history import history
+from irlens_tui.analysis.lineage import step_map
+from irlens_tui.analysis.lineage.history import history
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.diff import by_name
 from irlens_tui.workspace.ids import find
@@ -13,7 +14,7 @@ def stories(dump, at="after_optimizations"):
     document = workspace.pair(entry).compare().new
     return {
         own.defs[0]: [
-            (event.entry.node.name, event.what.partition(";")[0], event.text.partition(" = ")[0])
+            (event.entry.node.name, event.change.partition(";")[0], event.text.partition(" = ")[0])
             for event in history(workspace, entry, document, number, Unknowns())
         ]
         for number, own in enumerate(document.statements)
@@ -86,8 +87,9 @@ def test_each_layers_collective_is_followed_into_its_asynchronous_form(tmp_path)
 def test_skipping_the_steps_that_left_a_line_alone_changes_no_history(tmp_path, monkeypatch):
     dump = unpack(DATA / "xla" / "tanh_layers.tar.xz", tmp_path)
     monkeypatch.setattr(by_name, "MIN_CHARACTERS", 0)
+    monkeypatch.setattr(step_map, "MIN_CHARACTERS", 0)
     quick = stories(dump)
-    monkeypatch.setattr("irlens_tui.analysis.history.untouched_in_base", lambda *_: None)
+    monkeypatch.setattr(step_map.StepMap, "untouched_line", lambda *_: -1)
     assert stories(dump) == quick
     assert max(map(len, quick.values())) > 1
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from irlens_tui.analysis.history import history
+from irlens_tui.analysis.lineage.history import history
 from irlens_tui.analysis.navigation import family_of, opening_entry
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.storage import index_cache, raw
@@ -80,7 +80,8 @@ def test_history_names_the_creator_of_the_last_conversion(gram):
     document = gram.pair(entry).compare().new
     (statement,) = (n for n, own in enumerate(document.statements) if own.op == "ttg.convert_layout")
     events = [
-        (event.entry.node.name, event.what) for event in history(gram, entry, document, statement, Unknowns())
+        (event.entry.node.name, event.change)
+        for event in history(gram, entry, document, statement, Unknowns())
     ]
     assert events == [
         ("tritongpu-coalesce", "created"),

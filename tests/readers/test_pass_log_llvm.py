@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from irlens_tui.analysis.history import history
+from irlens_tui.analysis.lineage.history import history
 from irlens_tui.analysis.navigation import opening_entry
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.workspace.ids import find

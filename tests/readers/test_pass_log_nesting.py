@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from irlens_tui.analysis.history import history
+from irlens_tui.analysis.lineage.history import history
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.workspace.ids import find
 from tests.helpers import CORPUS, DEMO, cli, needs_corpus, opened, read_bytes, records, unpack
@@ -232,7 +232,7 @@ def test_a_line_is_followed_into_the_function_that_it_was_outlined_to(write):
     document = workspace.pair(step).compare().new
     (statement,) = (n for n, own in enumerate(document.statements) if "tanh" in own.text)
     events = history(workspace, step, document, statement, Unknowns())
-    assert [(event.entry.node.name, event.what[:10]) for event in events] == [
+    assert [(event.entry.node.name, event.change[:10]) for event in events] == [
         ("P0", "already he"),
         ("P1", "taken into"),
     ]

@@ -11,7 +11,7 @@ from functools import cache
 
 import pytest
 
-from irlens_tui.analysis.history import history
+from irlens_tui.analysis.lineage.history import history
 from irlens_tui.analysis.navigation import opening_entry
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.cancel import Cancelled, cancelled_by

@@ -1,7 +1,7 @@
 """What the nodes of an FX graph mean: their roles, types and arguments, in code and in a list of nodes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from irlens_tui.dialects.collectives import torch_collective
 from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Transfer, Value, flows_between
@@ -29,6 +29,10 @@ _ROLES = {
     "higher_order.while_loop": Role.LOOP,
     "higher_order.scan": Role.LOOP,
 }
+_COPIES = (
+    *("to", "type", "type_as", "float", "half", "bfloat16", "long", "int", "bool", "contiguous", "dropout"),
+    *("clone", "detach", "alias", "_to_copy", "convert_element_type", "device_put"),
+)
 _MATMULS = ("mm", "bmm", "addmm", "baddbmm", "matmul", "linear", "_scaled_mm", "_int_mm", "operator@")
 _REDUCTIONS = ("sum", "avg", "product", "min", "max", "band", "bor", "bxor")
 
@@ -44,6 +48,8 @@ class FxOps(OpReader):
     def role(self, op: Op) -> Role:
         if op.name.rpartition(".")[2] in _MATMULS:
             return Role.MATMUL
+        if op.name.rpartition(".")[2] in _COPIES:
+            return Role.COPY
         if torch_collective(op.name):
             return Role.COLLECTIVE
         return _ROLES.get(op.name) or super().role(op)
@@ -87,6 +93,12 @@ class FxOps(OpReader):
         for subgraph in op.callees:
             if len(subgraph.arguments) == len(tensors):
                 yield from flows_between(subgraph.arguments, tensors)
+
+    def forwarded(self, value: Value) -> Sequence[Value]:
+        """Look through an assignment such as `l_x_ = L_x_`."""
+        if value.owner.form == "% = %":
+            return value.owner.operands
+        return value.sources
 
     def value_type(self, value: Value) -> Type | None:
         annotation = _ANNOTATION.match(value.owner.code)

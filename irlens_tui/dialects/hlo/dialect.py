@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.hlo.instructions import (
@@ -182,15 +182,6 @@ class Hlo(Dialect):
     def remarks(self, text: str) -> Mapping[str, str]:
         name = op_name(split_metadata(text)[1])
         return {} if name is None else {"op_name": name}
-
-    def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
-        from irlens_tui.dialects.hlo.fusions import originals
-
-        return originals(old, new, statement)
-
-    def heritage(self, statement: Statement) -> Hashable | None:
-        metadata = split_metadata(statement.text)[1]
-        return (statement.op.removesuffix("-start"), metadata) if metadata else None
 
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import HloLexer

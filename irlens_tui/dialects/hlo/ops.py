@@ -1,7 +1,7 @@
 """What HLO's instructions mean: their roles, shapes and attributes, and what flows through their calls."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from irlens_tui.dialects.collectives import hlo_collective, is_host_transfer
 from irlens_tui.dialects.hlo.instructions import COMPUTATION, INSTRUCTION
@@ -14,6 +14,7 @@ _ARRAY = re.compile(r"([a-z]\w*)\[([^\]]*)\](\{.*\})?")
 """`bf16[8,128]{1,0:S(1)}`"""
 _MEMORY_SPACE = re.compile(r"S\((\d+)\)")
 _MAX_TUPLE_DEPTH = 16
+_NO_WORK = ("parameter", "constant", "tuple", "get-tuple-element", "bitcast")
 _ROLES = {
     "parameter": Role.INPUT,
     "constant": Role.CONSTANT,
@@ -86,6 +87,38 @@ class HloOps(OpReader):
                 yield from flows_between(op.results, [state])
                 for computation in op.callees:
                     yield from flows_between(computation.arguments, [state])
+
+    def forwarded(self, value: Value) -> Sequence[Value]:
+        op = value.owner
+        if op.name != "get-tuple-element" or not op.operands:
+            return value.sources
+        index = op.integer("index") or 0
+        whole = op.operands[0]
+        tuples = whole.sources if whole.owner.role in (Role.CALL, Role.FUSION) else [whole]
+        return [
+            element
+            for each in tuples
+            if each.owner.name == "tuple"
+            for element in each.owner.operands[index : index + 1]
+        ]
+
+    def form(self, op: Op) -> str:
+        return super().form(op).removeprefix("ROOT ")
+
+    def run_by(self, op: Op) -> list[Op]:
+        """Give none for an instruction of a reducer or a comparator, since unrelated ops may share that."""
+        launched = []
+        ops = [op]
+        for inner in ops:
+            callers = inner.parent.callers if inner.parent else ()
+            if any(caller.name in ("fusion", "async-start") for caller in callers):
+                ops += [caller for caller in callers if caller not in ops]
+                continue
+            is_called = any(caller.role in (Role.CALL, Role.LOOP, Role.CONDITIONAL) for caller in callers)
+            does_work = inner.name and inner.name not in _NO_WORK and not inner.name.endswith("-done")
+            if does_work and (is_called or inner.parent is self.graph.entry):
+                launched.append(inner)
+        return launched
 
     def value_type(self, value: Value) -> Type | None:
         instruction = INSTRUCTION.match(value.owner.code)

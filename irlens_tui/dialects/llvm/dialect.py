@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.llvm.metadata import METADATA, without_debug_metadata
-from irlens_tui.dialects.moved_ops import originals
 from irlens_tui.ir.builder import Builder
 from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, Dialect, Locations
 from irlens_tui.ir.parsed import Parsed, Statement
@@ -149,9 +148,6 @@ class Llvm(Dialect):
 
     def spell(self, name: str, like: str) -> str:
         return name if like[0] in "%@#!" else name[1:]
-
-    def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
-        return originals(old, new, statement)
 
     def untyped(self, key: str) -> str:
         return _TYPE.sub("", key)

@@ -62,12 +62,14 @@ class LlvmOps(OpReader):
         definitions = zip(op.statement.defs[:-1], op.statement.values, strict=False)
         return [self.graph.value(number) for name, number in definitions if name.startswith("%")]
 
-    def callees(self, op: Op) -> list[Op]:
+    def called_symbols(self, op: Op) -> list[str]:
         if op.role is not Role.CALL:
             return []
         called = (symbol[0] for symbol in SYMBOL.finditer(op.code) if op.code.startswith("(", symbol.end()))
-        function = self._functions.get(next(called, "").removeprefix("@"))
-        return [function] if function else []
+        return [name.removeprefix("@") for name in called][:1]
+
+    def callees(self, op: Op) -> list[Op]:
+        return [self._functions[name] for name in op.called_symbols if name in self._functions]
 
     @cached_property
     def _functions(self) -> dict[str, Op]:

@@ -17,7 +17,6 @@ from irlens_tui.dialects.mlir.short_forms import (
     spelled_like,
 )
 from irlens_tui.dialects.mlir.symbols import Symbol, as_reference, symbol_at
-from irlens_tui.dialects.moved_ops import originals
 from irlens_tui.ir.builder import Builder
 from irlens_tui.ir.dialect import Dialect, Locations, Setting
 from irlens_tui.ir.parsed import Parsed, Statement
@@ -190,9 +189,6 @@ class Mlir(Dialect):
 
     def is_block(self, name: str) -> bool:
         return name == _AROUND
-
-    def originals(self, old: Parsed, new: Parsed, statement: int) -> list[int]:
-        return originals(old, new, statement)
 
     def untyped(self, key: str) -> str:
         key = _ARGUMENT_TYPE.sub("", key)

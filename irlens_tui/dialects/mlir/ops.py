@@ -122,10 +122,13 @@ class MlirOps(OpReader):
             return ""
         return op.attributes.get("sym_name") or next(_symbols_in(op.code), "")
 
-    def callees(self, op: Op) -> list[Op]:
+    def called_symbols(self, op: Op) -> list[str]:
         if op.role is Role.FUNCTION or "@" not in op.code:
             return []
-        return [self._functions[name] for name in _symbols_in(op.code) if name in self._functions]
+        return list(_symbols_in(op.code))
+
+    def callees(self, op: Op) -> list[Op]:
+        return [self._functions[name] for name in op.called_symbols if name in self._functions]
 
     @cached_property
     def _functions(self) -> dict[str, Op]:

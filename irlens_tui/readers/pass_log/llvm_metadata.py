@@ -42,6 +42,8 @@ def renumbered(code: str, like: str, in_use: set[str]) -> str:
         if number not in new_numbers and like_number not in taken:
             new_numbers[number] = like_number
             taken.add(like_number)
+    if votes and all(number == like_number for number, like_number in votes):
+        return code  # The two dumps number alike.
     in_code = numbers_in(code)
     unused = (number for number in map(str, count()) if number not in in_use and number not in in_code)
     for number in _METADATA.findall(code):

@@ -33,6 +33,8 @@ _LONG_ATTRIBUTE = re.compile(r"\[\n((?: {4}.*,\n)+)\]>")
 _SYMBOL = re.compile(rf"^( {{0,200}}){SYMBOL_OP}.*\{{[ \t\r]*$", re.MULTILINE)
 _DEFINITION = re.compile(r"^([#!](?!loc\d* )[\w$]+) = ((?:.*\S)?)[ \t\r]*\n", re.MULTILINE)
 """A line like `#blocked = #ttg.blocked<…>`, but no location."""
+_LOCATION = re.compile(r"^(#loc\d*) = loc\((.*)\)[ \t\r]*$", re.MULTILINE)
+"""A line like `#loc3 = loc("m.py":14:3)`."""
 _USE = re.compile(r"[#!][\w$]+(?![\w$.<])")
 _ATTRIBUTE = re.compile(r"\b(\w+\()([#!][\w.]+)?<")
 """`target(#hal.executable.target<`. An op that fixes the kind prints just `target(<`, or else an alias."""
@@ -127,6 +129,8 @@ def member(text: Text, path: Path) -> str | None:
             return None
         opening, end = match
         code = _dedented(code[opening.start() : end], len(opening[1]))
+    if "#loc" in code:  # Their table stays behind with the module.
+        code = _spell_out(code, _definitions(text.content, _LOCATION))
     return _spell_out(code.removeprefix(_BUILTIN), _definitions(text.content))
 
 
@@ -165,10 +169,10 @@ def with_members(code: str, newer: Mapping[Path, Text]) -> str:
     return "".join([*pieces, code[offset:]])
 
 
-def _definitions(content: str) -> dict[str, str]:
+def _definitions(content: str, line: re.Pattern[str] = _DEFINITION) -> dict[str, str]:
     """Spell out each alias in full, as the dump of a single function writes it."""
     definitions: dict[str, str] = {}
-    for name, value in _DEFINITION.findall(content):
+    for name, value in line.findall(content):
         if len(spelt := _spell_out(value, definitions)) < _LONGEST_EXPANSION:
             definitions[name] = spelt
     return definitions

@@ -1,18 +1,16 @@
-"""From a line of the user's Python to the steps that touched what came from it, and to where that ends."""
+"""Follows a line of the user's program through the steps that touch what came from it, to where it ends."""
 
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from irlens_tui.analysis.blame import Blamed, Lines, changed_by_name
+from irlens_tui.analysis.lineage.blame import Blamed
+from irlens_tui.analysis.lineage.step_map import Lines, StepMap, among
 from irlens_tui.analysis.navigation import owner_of
 from irlens_tui.analysis.unknowns import Unknowns, begins_pipeline
-from irlens_tui.dialects.hlo.fusions import holders
-from irlens_tui.diff.comparison import compare_texts
 from irlens_tui.diff.document import Document
-from irlens_tui.diff.matching import NONE
-from irlens_tui.diff.result import Change, Diff
+from irlens_tui.ir.graph import Op, Role
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.stack import Frame
@@ -22,6 +20,7 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 _UNLINKED = "no line of the generated code is linked to those of the graph"
+_NO_LOCATIONS = "it has no source locations"
 _WORD = re.compile(r"\w+")
 _NAME = re.compile(r"[\w.]+")
 _NAMES_LISTED = 4
@@ -40,7 +39,7 @@ class SourceLine(NamedTuple):
         return cls(file.removeprefix("./"), int(line))
 
     def is_in(self, frames: Iterable[Frame]) -> bool:
-        """A line that calls a function stands for all that the function does."""
+        """Say whether a stack has this line. A line that calls a function stands for all that it does."""
         return any(f.line == self.line and f"/{f.file}".endswith(f"/{self.file.lstrip('/')}") for f in frames)
 
 
@@ -53,72 +52,80 @@ class _Traced(NamedTuple):
 
 
 def blame_source(
-    workspace: Workspace, source: SourceLine, steps: Iterable[Entry], uncompared: Unknowns
+    workspace: Workspace, source: SourceLine, steps: Iterable[Entry], unknowns: Unknowns
 ) -> Iterator[Blamed]:
-    """An edited line is both lost and gained. Each pipeline's rows end with what holds the lines."""
-    for _, own_steps in groupby(steps, owner_of):
+    """List the steps that touch a source line's lines, then what runs them. An edit loses and gains one."""
+    for _, pipeline in groupby(steps, owner_of):
         ends: dict[Entry, _Traced] = {}
-        for entry in own_steps:
+        seen_in: set[str] = set()
+        for entry in pipeline:
             checkpoint()
             try:
                 base = workspace.blame_pair(entry).old
-                found, traced = _step(workspace, source, entry, ends.get(base) if base else None)
+                blamed, traced = _step(workspace, source, entry, ends.get(base) if base else None, seen_in)
             except TraceError as error:
-                uncompared.add_failure(workspace.tree, entry, error)
+                unknowns.add_failure(workspace.tree, entry, error)
                 continue
             entry.keep()
             if workspace.blame_pair(entry).old_text is None and not begins_pipeline(entry):
                 # What it did is unknown, but its text may still say where the line ends.
-                uncompared.add_step(entry)
-                found = None
+                unknowns.add_step(entry)
+                blamed = None
             if base:
                 ends.pop(base, None)
             if traced:
+                seen_in.add(traced.document.text.dialect)
+                unknowns.compared += 1
                 # Of texts that nothing follows, only the last of each group is an end: forward, backward.
                 ends = {other: end for other, end in ends.items() if other.parent is not entry.parent}
                 ends[entry] = traced
-            if found:
-                yield found
+            if blamed:
+                yield blamed
         for end in ends.values():
             yield from _ending(workspace, end)
 
 
 def _step(
-    workspace: Workspace, source: SourceLine, entry: Entry, known: _Traced | None
+    workspace: Workspace, source: SourceLine, entry: Entry, known: _Traced | None, seen_in: set[str]
 ) -> tuple[Blamed | None, _Traced | None]:
-    old_text = workspace.blame_pair(entry).old_text
+    """Find what a step did to the source line's lines, and where they are in its text.
+
+    `known` has them for the step's base. `seen_in` names the languages in which earlier steps had some.
+    """
     if entry.node.text is None:
         raise NotRecorded()
-    new, old = entry.node.text(), old_text() if old_text else None
+    new = entry.node.text()
+    old_text = workspace.blame_pair(entry).old_text
+    old = old_text() if old_text else None
     if known and old and known.document.text.content != old.content:
         known = None
     if known and known.document.text.content == new.content:
         return None, known._replace(entry=entry)
     before = known.lines if known else _lines_from(source, old)
     after = _lines_from(source, new) or _linked_lines(new, before)
-    traced = _Traced(entry, Document(new), after) if after else None
     if not before and not after:
+        is_changed = old and old.dialect == new.dialect and old.content != new.content
+        if new.dialect in seen_in and is_changed and not Document(new).locations:
+            raise NotRecorded(_NO_LOCATIONS)
         return None, None
-    gained, lost = _gained_and_lost(old, new, before, after) if old else (after, before)
+    traced = _Traced(entry, Document(new), after) if after else None
+    gained, lost = _gained_and_lost(StepMap(old, new), before, after) if old else (after, before)
     if not gained and not lost:
         return None, traced
     return Blamed(entry, len(before), len(after), gained=gained, lost=lost, moved={}), traced
 
 
-def _gained_and_lost(old: Text, new: Text, before: Lines, after: Lines) -> tuple[Lines, Lines]:
-    if (pairs := changed_by_name(old, new, before, after)) is not None:
-        gained = {j: after[j] for j in sorted(j for _, j in pairs if j in after)}
-        lost = {i: before[i] for i in sorted(i for i, _ in pairs if i in before)}
-        return gained, lost
-    comparison = compare_texts(lambda: old, lambda: new)
-    if comparison.status == "unknown":
-        raise NotRecorded("; ".join(comparison.warnings))
-    if comparison.diff:
-        return _changed(comparison.diff, before, after)
-    if not after and new.links:
-        raise NotRecorded(_UNLINKED if new.links.new else new.links.method)
-    if not after and not Document(new).locations:
-        raise NotRecorded("it has no source locations")
+def _gained_and_lost(step: StepMap, before: Lines, after: Lines) -> tuple[Lines, Lines]:
+    edits = step.edits(before, after)
+    if edits is not None:
+        gained = sorted(line for edit in edits for line in among(edit.new, after))
+        lost = sorted(line for edit in edits for line in among(edit.old, before))
+        return {line: after[line] for line in gained}, {line: before[line] for line in lost}
+    links = step.new.text.links
+    if not after and links:
+        raise NotRecorded(_UNLINKED if links.new else links.method)
+    if not after and not step.new.locations:
+        raise NotRecorded(_NO_LOCATIONS)
     return after, before  # A lowering rewrites every line.
 
 
@@ -134,7 +141,7 @@ def _lines_from(source: SourceLine, text: Text | None) -> Lines:
 
 
 def _linked_lines(text: Text, before: Lines) -> Lines:
-    """Generated code has no locations, but its lines are linked to the graph's."""
+    """Find the lines of generated code, which has no locations, through their links to the graph's."""
     if text.links is None:
         return {}
     keys = {key for line in before for key in text.links.old.get(line, ())}
@@ -146,28 +153,16 @@ def _linked_lines(text: Text, before: Lines) -> Lines:
 
 
 def _names_in(code: str) -> list[str]:
-    """`extern_kernels.mm` is one name, and a Triton kernel is called as `name.run(…)`."""
+    """List what a line may call. `extern_kernels.mm` is one name, and `name.run(…)` calls `name`."""
     return [name.removesuffix(".run") for name in _NAME.findall(code.partition("#")[0])]
 
 
-def _changed(diff: Diff, before: Lines, after: Lines) -> tuple[Lines, Lines]:
-    gained: Lines = {}
-    lost: Lines = {}
-    for row in diff.changes:
-        if row.change is Change.MOVED:
-            continue
-        if row.old != NONE and (line := diff.old.statements[row.old].line) in before:
-            lost[line] = before[line]
-        if row.new != NONE and (line := diff.new.statements[row.new].line) in after:
-            gained[line] = after[line]
-    return dict(sorted(gained.items())), dict(sorted(lost.items()))
-
-
 def _ending(workspace: Workspace, end: _Traced) -> Iterator[Blamed]:
-    count, holding = len(end.lines), _instructions_holding(end)
-    if holding:
-        listed = first_few([name for _, name in holding.values()], _NAMES_LISTED)
-        lines = {line: text for line, (text, _) in holding.items()}
+    count = len(end.lines)
+    if ops := _ops_running(end):
+        listed = first_few([op.results[0].name for op in ops], _NAMES_LISTED)
+        all_lines = split_lines(end.document.text.content)
+        lines = {op.line: all_lines[op.line] for op in ops}
         yield Blamed(end.entry, count, count, gained=lines, lost={}, moved={}, ending=f"It ends in {listed}.")
         return
     # Generated code calls each kernel by its name.
@@ -182,11 +177,8 @@ def _ending(workspace: Workspace, end: _Traced) -> Iterator[Blamed]:
                 )
 
 
-def _instructions_holding(end: _Traced) -> dict[int, tuple[str, str]]:
-    """By line: the text and name of each HLO instruction that runs one of those lines, or is one."""
-    if end.document.text.dialect != "hlo":
-        return {}
-    parsed = end.document.parsed
-    lines = split_lines(end.document.text.content)
-    found = (parsed.statements[index] for index in holders(parsed, map(parsed.at_line, end.lines)))
-    return {statement.line: (lines[statement.line], statement.defs[0]) for statement in found}
+def _ops_running(end: _Traced) -> list[Op]:
+    """List what the runtime launches for the traced lines: fusions first, then the ops that run alone."""
+    graph = end.document.graph
+    ops = {runner for line in end.lines for runner in graph.op_at(graph.parsed.at_line(line)).run_by}
+    return sorted(ops, key=lambda op: (op.role is not Role.FUSION, op.index))
