@@ -18,6 +18,9 @@ ColumnSpan = tuple[int, int]
 MAX_ANALYSED_COLUMNS = 50_000
 """A longer line is shown as written, with one mark from its first difference to its last."""
 
+_MAX_COLUMNS_FOR_OMISSIONS = 2000
+"""The patterns backtrack, which took seconds on a line of 50,000 columns."""
+
 _NUMBER = re.compile(r"(?<![\w.#])(-?(?:0x[0-9A-Fa-f]+|\d+\.?\d*(?:[eE][+-]?\d+)?|inf|nan))(?![\w.])")
 """`-1`, `1e-06` or `0xFF800000`, but no part of a word such as `f32`."""
 _MAX_NUMBERS_NAMED = 2
@@ -58,6 +61,8 @@ def _in_short_forms(dialect: Dialect, text: str) -> str:
 
 def _omit_unchanged(dialect: Dialect, sides: list[Shown]) -> list[Shown]:
     """Apply each of the dialect's omissions that would take no marked word from any side."""
+    if any(len(side.text) > _MAX_COLUMNS_FOR_OMISSIONS for side in sides):
+        return sides
     for pattern in dialect.omissions:
         omitted = [[match.span(pattern.groups) for match in pattern.finditer(side.text)] for side in sides]
         if not any(map(_overlaps_a_mark, sides, omitted)):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from irlens_tui.ir.dialect import ShortForm
 
-_SHAPE = r"(?:[\d?]+x)*[\d?]+"
+_SHAPE = r"(?:[\d?]{1,19}x){0,15}[\d?]{1,19}"
 _NESTED = r"(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)+"
 """What stands between a type's angle brackets, which may hold two more levels of them."""
 _SHAPED = rf"({_SHAPE})x([^<>,]+)(?:,( {_NESTED}))?"
@@ -42,7 +42,7 @@ def _memory(match: re.Match[str]) -> str:
 
 SHORT_FORMS: Sequence[ShortForm] = (
     # Each level of indentation after the module's takes one column.
-    (re.compile(r"^  ( *)\1(?! )"), r"\1"),
+    (re.compile(r"^  ( {0,99})\1(?! )"), r"\1"),
     # `!tt.ptr<f16>` becomes `*f16`, as in a kernel's signature.
     (re.compile(r"!tt\.ptr<(\w+)>"), r"*\1"),
     # `#ttg.dot_op<{opIdx = 0, parent = #mma, kWidth = 2}>` becomes `dot0(#mma, kWidth = 2)`.
