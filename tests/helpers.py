@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import io
 import json
+import os
 import tarfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 DEMO = ROOT / "irlens_tui" / "demo"
 CORPUS = ROOT.parent / "shared" / "corpus"
+PYTHON = os.environ.get("IRLENS_TEST_PYTHON", "python")
+"""The Python that may have the real producers."""
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not beside this checkout")
 

@@ -14,6 +14,8 @@ RANK = "rank"
 """The family of rank groups. A lone rank is hidden in the browser, and looked through between runs."""
 VARIANT = "variant"
 """The family of a kernel's compiled configs."""
+SLOW_CHILDREN = object()
+"""Yielded among a kernel's children after its stages. Whoever wants only those can stop there."""
 
 
 class InputPart(NamedTuple):

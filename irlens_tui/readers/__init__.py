@@ -4,6 +4,7 @@ from irlens_tui.readers.base import Reader
 from irlens_tui.readers.nvfuser.reader import NvfuserReader
 from irlens_tui.readers.pass_log.reader import PassLogReader
 from irlens_tui.readers.profiles.reader import ProfileReader
+from irlens_tui.readers.recording import RecordingReader
 from irlens_tui.readers.torch.folders import (
     CompileDebugReader,
     GeneratedCodeReader,
@@ -12,6 +13,7 @@ from irlens_tui.readers.torch.folders import (
     VllmDumpReader,
 )
 from irlens_tui.readers.torch.reader import TorchLogsReader, TorchTraceReader
+from irlens_tui.readers.triton.crash import TritonCrashReader
 from irlens_tui.readers.triton.folders import TritonFolderReader
 from irlens_tui.readers.triton.reader import TritonTraceReader
 from irlens_tui.readers.xla.reader import XlaFolderReader, XlaStdoutReader
@@ -21,6 +23,7 @@ def all_readers() -> list[Reader]:
     """In the order in which they are asked. A file that none of them claims may still be a bare file."""
     return [
         XlaFolderReader(),  # First, since its folders hold the most files.
+        RecordingReader(),
         TritonTraceReader(),
         TritonFolderReader(),
         TorchTraceReader(),
@@ -30,6 +33,7 @@ def all_readers() -> list[Reader]:
         TlparseReader(),
         XlaStdoutReader(),
         PassLogReader(),
+        TritonCrashReader(),
         NvfuserReader(),
         TorchLogsReader(),
         GeneratedCodeReader(),

@@ -49,16 +49,20 @@ def rewrite_lines(rewrites: Rewrites, chosen: Sequence[Rewrite]) -> Iterator[Uni
             yield UnifiedLine(" ", f"# and {rest}", dim=True)
 
 
+def fenced(text: str, language: str = "") -> str:
+    """Put trace text inside a Markdown code fence that it cannot close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{text}{fence}"
+
+
 def markdown(rewrites: Rewrites, old: str, new: str, verdict: str, about: str = "") -> str:
-    """Trace text stands only inside code fences that it cannot close."""
     diff = rewrites.diff
     summary = filter(None, [f"{old} → {new}: {verdict}", about, *headings(rewrites), *op_counts(diff)])
     head = "".join(f"{safe(line)}\n" for line in summary)
     examples = plain(rewrite_lines(rewrites, rewrites.found)) if rewrites.repeat else ""
     body = plain(unified(diff, old, new, diff.hunks()))
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", head + examples + body)), default=0))
-    blocks = [f"{fence}\n{head}{fence}"]
+    blocks = [fenced(head)]
     if examples:
-        blocks.append(f"{fence}diff\n{examples}{fence}")
-    blocks.append(f"<details><summary>Diff</summary>\n\n{fence}diff\n{body}{fence}\n\n</details>")
+        blocks.append(fenced(examples, "diff"))
+    blocks.append(f"<details><summary>Diff</summary>\n\n{fenced(body, 'diff')}\n\n</details>")
     return "\n\n".join(blocks) + "\n"

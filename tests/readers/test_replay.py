@@ -19,9 +19,8 @@ from irlens_tui.model.problem import TraceError
 from irlens_tui.readers.triton import replay_process
 from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.replay import replay
-from tests.helpers import CORPUS, DATA, DEMO, cli, needs_corpus, opened, records
+from tests.helpers import CORPUS, DATA, DEMO, PYTHON, cli, needs_corpus, opened, records
 
-PYTHON = os.environ.get("IRLENS_TEST_PYTHON", "python")
 KERNEL = "double/2517c853"
 
 

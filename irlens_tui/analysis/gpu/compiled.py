@@ -4,10 +4,11 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from irlens_tui.diff.document import Document
 from irlens_tui.ir.graph import Graph, Op, Role, as_integer
-from irlens_tui.model.node import Node
+from irlens_tui.model.node import SLOW_CHILDREN, Node
 from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.stack import Frame
@@ -30,7 +31,8 @@ class CompiledKernel:
             return {self.figures.lone_stage: self.entry.node}
         # They stay out of the tree, which would otherwise grow by the stages of every kernel.
         children = self.entry.node.children() if self.entry.node.children else ()
-        return {node.name: node for node in children if isinstance(node, Node)}
+        stages = takewhile(lambda item: item is not SLOW_CHILDREN, children)
+        return {node.name: node for node in stages if isinstance(node, Node)}
 
     def has_stage(self, stage: str) -> bool:
         return stage in self.stages and self.stages[stage].text is not None

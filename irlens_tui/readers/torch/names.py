@@ -27,6 +27,12 @@ VLLM_RANGE = "vllm_piecewise_compile_start"
 VLLM_END = "vllm_execution_code"
 VLLM_PASS = re.compile(r"vllm_post_grad\.(?:(\d{1,9})\.)?(.+)", re.DOTALL)
 
+INDUCTOR_PASS = "inductor_pass."
+"""`record` logs a graph under this and a pass's name, after each pass that changed it."""
+UNNAMED_PASSES = "inductor_pass.unnamed"
+FUSION_REASONS = "inductor_fusion_reasons"
+"""`record` logs the messages of TORCH_LOGS=fusion under this name, once for each graph."""
+
 FUSION = ("before_fusion", "after_fusion")
 """Our names for the scheduler's nodes, which only TORCH_LOGS prints."""
 

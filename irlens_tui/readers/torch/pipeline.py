@@ -81,6 +81,9 @@ def sort_records(records: Iterable[TorchRecord]) -> tuple[list[TracedGraph], lis
             if not isinstance(run, TracedGraph) or name in run.stages:
                 runs.append(run := TracedGraph())
             run.stages.add(name)
+        elif name.startswith(names.INDUCTOR_PASS):
+            if run is None:
+                runs.append(run := TracedGraph())
         elif (stage := lowering_stage(name)) is not None:
             number = pass_number(name) if stage == names.PASS else None
             if not isinstance(run, Lowering) or not _continues(run, stage, number):

@@ -14,6 +14,7 @@ from irlens_tui.readers.torch.records import TorchRecord, envelopes
 
 _HEADLINES = (names.RECOMPILE_REASONS, names.GRAPH_BREAK, names.ERROR, names.LIMIT_WARNING, "vllm_")
 """The artifacts that are not tucked away in a group."""
+_UNNAMED = "Inductor changed the graph here outside any pass that it names, or inside a subgraph."
 _STEPS, _GROUPS, _HEADLINE, _KERNELS, _ARTIFACTS = range(5)
 
 
@@ -88,16 +89,23 @@ class _Layout:
         previous: TorchRecord | None = None
         pre_grad = None
         halves: dict[str, TorchRecord] = {}
+        last_pass = None
         for record in graph.records:
             name = record.name
             base, note = previous, ""
             if split and name != names.DYNAMO_GRAPH and (base is None or base.name == names.DYNAMO_GRAPH):
                 base, note = None, notes.DDP_PIECE
-            if name in (names.FORWARD, names.BACKWARD):
+            if name.startswith(names.INDUCTOR_PASS):
+                self._add_inductor_pass(key, record, last_pass or previous)
+                last_pass = record
+            elif name in (names.FORWARD, names.BACKWARD):
                 halves[name] = record
-                self._add_step(home("forward" if name == names.FORWARD else "backward"), record, base, note)
+                half = home("forward" if name == names.FORWARD else "backward")
+                self._add_step(half, record, last_pass or base, note)
             elif name in names.TRACING:
                 self._add_step(key, record, base, note)
+                self._follow_passes(last_pass)
+                last_pass = None
                 previous, pre_grad = record, record if name in names.BEFORE_PRE_GRAD else None
             elif match := names.VLLM_PASS.fullmatch(name):
                 self._add_pass(key, record, pre_grad, match[2], notes.PRE_GRAD_PASS)
@@ -117,7 +125,11 @@ class _Layout:
         artifacts = []
         for record in lowering.records:
             stage = lowering_stage(record.name)
-            if stage is None and names.pair_side(record.name):
+            if record.name.startswith(names.INDUCTOR_PASS):
+                self._add_inductor_pass(key, record, graph or previous)
+                before_passes = before_passes or graph
+                graph = record
+            elif stage is None and names.pair_side(record.name):
                 self._add_paired(key, record)
             elif stage is None or stage == names.REPRO:
                 artifacts.append(record)
@@ -129,8 +141,7 @@ class _Layout:
                     before_passes = before_passes or graph
                 elif before_passes and graph:
                     self._add_step(key, record, before_passes, notes.ALL_PASSES)
-                    step = self.nodes[-1]
-                    self.nodes[-1] = step._replace(input=step.input._replace(previous_step=graph.key))
+                    self._follow_passes(graph)
                     before_passes = None
                 elif graph is None and cached and stage != names.POST_GRAD_IN:
                     self._add_step(key, record, None, notes.CACHE_HIT)
@@ -154,6 +165,20 @@ class _Layout:
             node = node._replace(identity=(record.name, names.SYNONYMS[record.name]))
         step_input = StepInput(base and base.key, is_translated=translates)
         self.nodes.append(node._replace(input=step_input, is_result=record.name in names.AFTER_POST_GRAD))
+
+    def _add_inductor_pass(self, parent: Hashable, record: TorchRecord, base: TorchRecord | None) -> None:
+        name = record.name.removeprefix(names.INDUCTOR_PASS)
+        note = _UNNAMED if record.name == names.UNNAMED_PASSES else ""
+        text = partial(record.text, "fx")
+        self.nodes.append(
+            Node(record.key, parent, name, "step", note=note, text=text, input=StepInput(base and base.key))
+        )
+
+    def _follow_passes(self, last_pass: TorchRecord | None) -> None:
+        """Tell the step just added which pass ran last, since its base is the stage before all of them."""
+        if last_pass:
+            step = self.nodes[-1]
+            self.nodes[-1] = step._replace(input=step.input._replace(previous_step=last_pass.key))
 
     def _add_paired(self, parent: Hashable, record: TorchRecord) -> None:
         side, subject = names.pair_side(record.name) or ("", "")

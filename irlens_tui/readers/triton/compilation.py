@@ -82,6 +82,8 @@ def _summary(payload: Mapping[str, Any], line: bytes, facts: dict[str, Any]) -> 
         return None
     source = mapping(payload.get("python_source"))
     facts |= kernel_facts(metadata)
+    if "error" in metadata:  # Only `record` writes the event of a compile that failed.
+        facts["failed"] = True
     facts["compile_us"] = (
         None if facts["cache_hit"] else _total_us(metadata.get("times") or payload.get("times"))
     )

@@ -82,6 +82,8 @@ def _batches(
     group, key = ("triton", None, name), ("triton folder", folder, name)
     variants[key] = metadata
     traits = dict(option_traits(metadata))
+    # Triton caches each stage as it gets there, and the metadata last. A dump folder has no `source`.
+    is_unfinished = "source" in files and not files.keys() & {"json", "cubin", "hsaco"}
     kernel = Node(
         key,
         group,
@@ -89,6 +91,8 @@ def _batches(
         "kernel",
         slug=slug,
         label=slug,
+        marks=("failed",) if is_unfinished else (),
+        note=_unfinished_note(files) if is_unfinished else "",
         family=VARIANT,
         traits=lambda: traits,
         identity=(digest or key, (name, tuple(traits.items()))),
@@ -101,6 +105,11 @@ def _batches(
     if record.arch is None and "ttgir" in files:  # A dump folder has no metadata.
         record = record._replace(arch=named("mlir").gpu_target(decode(files["ttgir"].peek(_OPENING))))
     yield list(_with_registers(record, files))
+
+
+def _unfinished_note(files: Mapping[str, Source]) -> str:
+    last = [stage for stage in STAGE_DIALECTS if stage in files][-1]
+    return f"This compile stopped after {last}: it failed, was killed, or is still running."
 
 
 def _hash_in_name(folder: str) -> str:

@@ -11,6 +11,7 @@ from irlens_tui.readers.triton.copies import ParsedFolder, possible_copies
 from irlens_tui.readers.triton.reformatted import as_json_lines
 from irlens_tui.readers.triton.scan import TritonTraceScan
 from irlens_tui.readers.triton.tunings import Tunings
+from irlens_tui.readers.triton.variant import SideFiles
 from irlens_tui.readers.triton.variants import Variants
 from irlens_tui.storage.source import Source
 
@@ -26,6 +27,7 @@ class Ranks:
     def __init__(self) -> None:
         self._ranks: dict[int | None, tuple[Variants, Tunings]] = {}
         self._rank_of_process: dict[str, int] = {}
+        self.side_files: SideFiles = {}
 
     def scans(self, traces: Sequence[Source]) -> Iterable[Scan]:
         parsed_folders = possible_copies(traces)
@@ -38,7 +40,7 @@ class Ranks:
             rank = self._rank(source)
             root = None if rank is None else rank_node(rank)
             if rank not in self._ranks:
-                variants = Variants(root.key if root else source.group)
+                variants = Variants(root.key if root else source.group, self.side_files)
                 self._ranks[rank] = (variants, Tunings(variants))
             yield _LazyScan(source, root, *self._ranks[rank], parsed_folders.get(source))
 

@@ -6,19 +6,26 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
-from irlens_tui.model.node import VARIANT, Item, Node
+from irlens_tui.model.node import SLOW_CHILDREN, VARIANT, Item, Node
 from irlens_tui.model.problem import TraceError
+from irlens_tui.model.records import Kernel
 from irlens_tui.model.stack import Stack
 from irlens_tui.model.text import LazyText, Text, split_lines
 from irlens_tui.readers.json_text import integer, mapping, pretty, string
 from irlens_tui.readers.triton.events import EventPlace, frames
+from irlens_tui.readers.triton.registers import from_cubin
 from irlens_tui.readers.triton.stages import METADATA, PYTHON, STAGE_DIALECTS, stage_nodes
+from irlens_tui.storage.source import Source
 
 Traits = tuple[tuple[str, str], ...]
+SideFiles = dict[str, dict[str, Source]]
+"""By a kernel's hash, the files that `record` kept of it: its `passes` and its `cubin`."""
 
 WINNER = "★"
 _PLACEHOLDER = re.compile(r"<(?:file too large|error reading|nvdisasm failed|error dumping)[^\0]{0,2000}>\s*")
 _NO_IR = "No IR was recorded: the kernel was compiled before tracing began, or in another process."
+_FAILED = "This compile failed. Its details have the error."
+_NEVER_FINISHED = "This compile never finished: the compiler crashed, or the job was killed in it."
 _NO_HASH = "These launches name no compiled variant: the kernel was compiled before tracing began."
 
 
@@ -38,17 +45,40 @@ class Variant:
     parent: Hashable
     name: str
     hash: str | None
+    side_files: SideFiles
     compilation: EventPlace | None = None
     has_ir: bool = False
     traits: Traits = ()
     won: bool = False
+    failed: bool = False
+
+    def _side_file(self, kind: str) -> Source | None:
+        return self.side_files.get(self.hash or "", {}).get(kind)
+
+    def figures_from_cubin(self) -> Iterator[Item]:
+        cubin = self._side_file("cubin")
+        if cubin is None or not self.has_ir:
+            return
+        try:
+            yield Kernel(
+                self.key, self.name, **from_cubin(cubin.read_all(), self.name, self.files().get("ptx", ""))
+            )
+        except TraceError as error:
+            yield cubin.problem(str(error), damage=False)
 
     def node(self) -> Node:
         if self.hash is None:
             return Node(self.key, self.parent, "no hash", slug="no-hash", note=_NO_HASH)
         marks = [WINNER] if self.won else []
-        if not self.has_ir:
+        note = ""
+        has_passes = self._side_file("passes") is not None
+        failed = self.failed or (has_passes and not self.has_ir)
+        if failed:
+            marks.append("failed")
+            note = _FAILED if self.failed else _NEVER_FINISHED
+        elif not self.has_ir:
             marks.append("no IR")
+            note = _NO_IR
         return Node(
             self.key,
             self.parent,
@@ -57,14 +87,15 @@ class Variant:
             slug=self.hash[:8],
             label=self.hash[:8],
             marks=tuple(marks),
-            note="" if self.has_ir else _NO_IR,
+            note=note,
+            culprit=failed,
             family=VARIANT,
             traits=self._traits,
             identity=(self.hash, (self.name, self.traits)),
             details=self._details if self.compilation else None,
             stacks=self._stacks if self.has_ir else None,
-            children=self._stages if self.has_ir else None,
-            replay=self._replay if self.has_ir else None,
+            children=self._stages if self.has_ir or has_passes else None,
+            replay=self._replay if self.has_ir and not has_passes else None,
         )
 
     def _replay(self, python: str) -> Iterator[Item]:
@@ -92,7 +123,7 @@ class Variant:
         listed = mapping(self.payload().get("file_content"))
         return {name.rpartition(".")[2]: string(text) for name, text in listed.items()}
 
-    def _stages(self) -> Iterator[Node]:
+    def _stages(self) -> Iterator[Item]:
         texts: dict[str, LazyText | str] = {}
         if mapping(self.payload().get("python_source")).get("code"):
             texts[PYTHON] = self._python
@@ -102,7 +133,13 @@ class Variant:
                 texts[name] = f"The trace has only this in the stage's place: {content.strip()}"
             else:
                 texts[name] = partial(self._stage, stage)
-        return stage_nodes(self.key, texts)
+        stages = list(stage_nodes(self.key, texts))
+        yield from stages
+        if log := self._side_file("passes"):
+            from irlens_tui.readers.triton.recorded import with_passes
+
+            yield SLOW_CHILDREN
+            yield from with_passes(self.key, self.name, log, stages)
 
     def _python(self) -> Text:
         source = mapping(self.payload().get("python_source"))

@@ -6,11 +6,12 @@ from typing import Any
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.records import Kernel, LaunchCount
 from irlens_tui.readers.triton.events import EventPlace, variant_id
-from irlens_tui.readers.triton.variant import Traits, Variant
+from irlens_tui.readers.triton.variant import SideFiles, Traits, Variant
 
 
 class Variants:
-    def __init__(self, root: Hashable | None) -> None:
+    def __init__(self, root: Hashable | None, side_files: SideFiles) -> None:
+        self._side_files = side_files
         self._root = root
         self._by_identity: dict[str, Variant] = {}
         self._groups: dict[str, Hashable] = {}
@@ -40,6 +41,7 @@ class Variants:
         if not variant.has_ir:
             fields = dict(facts)
             variant.compilation, variant.has_ir = place, fields.pop("has_ir")
+            variant.failed = fields.pop("failed", False)
             settings = tuple(map(tuple, traits))
             variant.traits = self._traits.setdefault(settings, settings)
             if "estimated" in fields:
@@ -47,6 +49,7 @@ class Variants:
             items += (
                 variant.node(),
                 Kernel(variant.key, name, digest, has_stages=variant.has_ir, **fields),
+                *variant.figures_from_cubin(),
                 LaunchCount(variant.key, 0, 0),
             )
         return variant
@@ -60,6 +63,6 @@ class Variants:
             items.append(Node(self._groups[name], self._root, name or "unnamed", what="Triton kernel"))
         identity = variant_id(name, digest)
         variant = self._by_identity[identity] = Variant(
-            (self._root, identity), self._groups[name], name, digest
+            (self._root, identity), self._groups[name], name, digest, self._side_files
         )
         return variant
