@@ -29,7 +29,7 @@ _OWN_PAGES_FROM = 2 << 20
 """Above a scan's blocks, and below a large step's text."""
 
 
-@click.command("irlens-tui", options_metavar="[ls|show|diff|stats|blame|layout] [OPTIONS]")
+@click.command("irlens-tui", options_metavar="[record|ls|show|diff|stats|blame|layout] [OPTIONS]")
 @opening_options
 @against_option
 @click.option("--follow", is_flag=True, help="Keep reading while the job writes.")
@@ -62,6 +62,7 @@ def command(opening: Opening, against: str | None, follow: bool, colors: str | N
 
     \b
     Commands, each with its own --help (try them with --demo in place of a path):
+      irlens-tui record -- python train.py        run a job, then browse what it compiled
       irlens-tui ls    trace.ndjson --changes     the tree
       irlens-tui show  trace.ndjson --at ID       one text
       irlens-tui diff  golden.txt new.txt         exit 0 if nothing really changed

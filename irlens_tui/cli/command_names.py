@@ -6,7 +6,7 @@ from importlib import import_module
 import click
 
 PROGRAM = "irlens-tui"
-COMMAND_NAMES = ("ls", "show", "diff", "stats", "blame", "layout", "git-diff")
+COMMAND_NAMES = ("record", "ls", "show", "diff", "stats", "blame", "layout", "git-diff")
 
 _SYNONYMS = {"list": "ls", "tree": "ls", "cat": "show", "print": "show", "compare": "diff", "table": "stats"}
 _MIN_LIKENESS = 0.7

@@ -27,10 +27,12 @@ def run(arguments: Sequence[str]) -> int:
         from irlens_tui.cli.completion import complete
 
         return complete(_COMPLETION_VARIABLE, request)
+    command_name, its_arguments = _split_off_command(list(arguments))
     try:
-        return _run_command(*_split_off_command(list(arguments)))
+        return _run_command(command_name, its_arguments)
     finally:
-        _protect_writers(arguments)
+        if command_name != "record":  # Its arguments and its input are the job's.
+            _protect_writers(arguments)
 
 
 def _split_off_command(arguments: list[str]) -> tuple[str | None, list[str]]:

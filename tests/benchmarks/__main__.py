@@ -5,11 +5,11 @@ import compileall
 import os
 import tempfile
 
-from tests.benchmarks import passes, rows
+from tests.benchmarks import passes, recording, rows
 from tests.benchmarks.inputs import Inputs, Missing
 from tests.helpers import ROOT
 
-BENCHMARKS = rows.BENCHMARKS | passes.BENCHMARKS
+BENCHMARKS = rows.BENCHMARKS | passes.BENCHMARKS | recording.BENCHMARKS
 
 
 def table_line(row):
