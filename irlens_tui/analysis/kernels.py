@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from irlens_tui.analysis.occupancy import occupancy
 from irlens_tui.analysis.recordings import Recording, recordings_in
+from irlens_tui.model.cpp_names import demangled
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import Dims, Kernel, KernelLog, KernelRun, Origin
 from irlens_tui.model.stack import Frame
@@ -234,7 +235,7 @@ def _add_occupancy(row: KernelRow) -> None:
 @lru_cache(maxsize=4096)
 def short_name(name: str) -> str:
     """Drop a C++ function's namespaces and parameters. A generic one keeps what it was made to do."""
-    name = name.removesuffix(".kd").removesuffix(" [clone .kd]")
+    name = demangled(name.removesuffix(".kd").removesuffix(" [clone .kd]"))
     if not name.startswith("void ") and "::" not in name and not name.endswith(")"):
         return name
     text = _ANONYMOUS.sub("", name[:_MAX_ANALYSED])

@@ -53,8 +53,11 @@ def print_tree(out: Output, workspace: Workspace, top: Entry | None, changes: bo
     labels = Labels()
 
     def row_of(entry: Entry) -> _Row:
-        label = labels.of(entry)
-        description = entry_record(workspace, entry, label) if as_json else entry_line(entry, label)
+        description: str | dict[str, object]
+        if as_json:
+            description = entry_record(workspace, entry, labels.as_written(entry))
+        else:
+            description = entry_line(entry, labels.of(entry))
         return _Row(
             entry.id, description, workspace.pair(entry) if changes and entry.node.kind == "step" else None
         )

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
+from irlens_tui.model.cpp_names import demangled
 from irlens_tui.workspace.tree import Entry
 
 _TRAITS_SHOWN = 3
@@ -18,6 +19,10 @@ class Labels:
         self._several_runs: dict[Entry, tuple[int, bool]] = {}
 
     def of(self, entry: Entry) -> str:
+        """Return the label that people read, in which C++ names are demangled."""
+        return demangled(self.as_written(entry))
+
+    def as_written(self, entry: Entry) -> str:
         if entry.node.traits is None or entry.parent is None:
             return entry.label
         count = min(len(entry.parent.children), _SAMPLE + 1)

@@ -46,7 +46,9 @@ class TreeFilter:
         for entry in self._session.workspace.tree.walk(release=True):
             if below_match and entry.id.startswith(below_match):
                 continue
-            said = " ".join((entry.id, self._session.labels.of(entry), *entry.node.marks)).lower()
+            said = " ".join(
+                (entry.id, entry.label, self._session.labels.of(entry), *entry.node.marks)
+            ).lower()
             if all(word in said for word in words):
                 below_match = f"{entry.id}/"
                 entry.keep()
