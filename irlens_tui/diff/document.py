@@ -11,13 +11,16 @@ from irlens_tui.dialects.assembly.locations import sass_locations
 from irlens_tui.dialects.kernel_names import blank_kernel_counters
 from irlens_tui.dialects.mlir.bytecode import digest_bytecode, has_bytecode
 from irlens_tui.ir.dialect import Locations, Setting
+from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.ir.outline import Outline
 from irlens_tui.ir.parsed import Parsed, Statement
+from irlens_tui.model.problem import TraceError
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text, has_hole, split_lines
 
 if TYPE_CHECKING:
     from irlens_tui.ir.graph import Graph
+    from irlens_tui.ir.modules.placement import Placement
 
 Made = TypeVar("Made")
 
@@ -63,6 +66,7 @@ class _Recent(Generic[Made]):
 _contents = _Recent(lambda content, _: content)
 _intact = _Recent(lambda content, dialect: named(dialect).is_surely_intact(content))
 _parses = _Recent(_parse)
+_traced_parses = _Recent(_parse)
 _outlines = _Recent(lambda content, dialect: named(dialect).outline(content))
 
 
@@ -93,6 +97,7 @@ class Document:
     def read_as(self, parsed: Parsed) -> "Document":
         document = copy(self)
         vars(document).pop("graph", None)
+        vars(document).pop("placement", None)
         document.parsed, document.statements = parsed, parsed.statements
         return document
 
@@ -133,7 +138,32 @@ class Document:
         """Return the program's ops and values. Read raw, a text has none."""
         from irlens_tui.ir.graph import Graph
 
-        return Graph(self.parsed, self.dialect, op_reader(self.dialect), lambda: self.locations)
+        return Graph(
+            self.parsed, self.dialect, op_reader(self.dialect), lambda: self.locations, self._traced_from
+        )
+
+    def _traced_from(self) -> "Graph | None":
+        if self.text.traced_from is None:
+            return None
+        try:
+            earlier = Document(self.text.traced_from())
+        except TraceError:  # That step says why it cannot be read. This one only goes without the names.
+            return None
+        # It is parsed apart, so that it does not push the steps on show out of the cache.
+        return earlier.read_as(_traced_parses.get(earlier.text.content, earlier.dialect.name)).graph
+
+    @cached_property
+    def placement(self) -> "Placement | None":
+        """Place the ops in the model's modules. Return None for a text that is no model, such as a kernel."""
+        from irlens_tui.ir.modules.placement import Placement
+
+        return Placement(self.graph) if self.graph.reader.is_model() else None
+
+    def module_of(self, statement: int) -> ModulePath:
+        """Return the module of a statement, such as `("layers", "17", "mlp")`, or () if none is known."""
+        if self.placement is None:
+            return ()
+        return self.placement.module_of(self.graph.op_at(statement))
 
     def setting(self, name: str) -> Setting | None:
         """Find what the text states about the whole program, such as `ttg.target`."""

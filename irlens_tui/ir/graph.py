@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from irlens_tui.ir.dialect import Dialect, Locations
+from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.types import Layout, Type, UnknownLayout
 from irlens_tui.model.cancel import checkpoint
@@ -111,6 +112,11 @@ class Value:
     def source_name(self) -> str:
         """Return what the user's program calls this input, or "" if the text does not say."""
         return self.graph.reader.source_name(self)
+
+    @property
+    def source_path(self) -> ModulePath:
+        """Split `source_name` into the modules that hold this input, and then its name there."""
+        return self.graph.reader.source_path(self)
 
     @cached_property
     def users(self) -> list[Op]:
@@ -270,6 +276,11 @@ class Op:
         """Return the path that the framework gave it, such as `jit(f)/encoder/Dense_0/dot_general`, or ""."""
         return self.graph.reader.scope(self)
 
+    @cached_property
+    def scope_path(self) -> ModulePath:
+        """Return the modules that `scope` names, such as `encoder` and `Dense_0`."""
+        return self.graph.reader.scope_path(self)
+
 
 def as_integer(text: str) -> int | None:
     """Read a text that is one whole number. Return None for any other."""
@@ -307,12 +318,19 @@ class Nesting:
 
 class Graph:
     def __init__(
-        self, parsed: Parsed, dialect: Dialect, reader: type[OpReader], locate: Callable[[], Locations]
+        self,
+        parsed: Parsed,
+        dialect: Dialect,
+        reader: type[OpReader],
+        locate: Callable[[], Locations],
+        traced_from: Callable[[], Graph | None] = lambda: None,
     ) -> None:
         self.parsed = parsed
         self.dialect = dialect
         self.reader = reader(self)
         self._locate = locate
+        self.traced_from = traced_from
+        """Loads the earlier graph that has the same inputs under their names in the model."""
         self._ops: dict[int, Op] = {}
         self._values: dict[tuple[int, int], Value] = {}
 
@@ -516,5 +534,15 @@ class OpReader:
     def source_name(self, value: Value) -> str:
         return ""
 
+    def source_path(self, value: Value) -> ModulePath:
+        return ()
+
     def scope(self, op: Op) -> str:
         return ""
+
+    def scope_path(self, op: Op) -> ModulePath:
+        return ()
+
+    def is_model(self) -> bool:
+        """Say whether the text is a graph of tensor ops, in which it makes sense to look for modules."""
+        return False

@@ -46,6 +46,8 @@ class Text(NamedTuple):
     """What is parsed, if not all of `content`. The raw diff takes no notice of it."""
     is_outdated: bool = False
     """It is pieced together from a step's `base_parts`, and the edits of some could not be put in."""
+    traced_from: Callable[[], "Text"] | None = None
+    """The earlier graph that has the same inputs in the same order, under their names in the model."""
 
 
 LazyText = Callable[[], Text]

@@ -62,10 +62,15 @@ def rank_list(ranks: Sequence[int]) -> str:
     """Name ranks in few words, as in "rank 1" and "ranks 0, 2-511"."""
     if len(ranks) == 1:
         return f"rank {ranks[0]}"
+    return f"ranks {number_ranges(ranks)}"
+
+
+def number_ranges(numbers: Sequence[int]) -> str:
+    """Write rising numbers as in "0-16, 18, 20-31"."""
     runs: list[list[int]] = []
-    for rank in ranks:
-        if runs and rank == runs[-1][-1] + 1:
-            runs[-1].append(rank)
+    for each in numbers:
+        if runs and each == runs[-1][-1] + 1:
+            runs[-1].append(each)
         else:
-            runs.append([rank])
-    return "ranks " + ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+            runs.append([each])
+    return ", ".join(str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)

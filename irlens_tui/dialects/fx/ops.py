@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
 from irlens_tui.dialects.collectives import torch_collective
-from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Transfer, Value, flows_between
+from irlens_tui.dialects.fx.inputs import model_path, traced_position
+from irlens_tui.ir.graph import Flow, Graph, Op, OpReader, Role, Transfer, Value, flows_between
+from irlens_tui.ir.module_path import ModulePath, dotted
 from irlens_tui.ir.parsed import Statement
 from irlens_tui.ir.scanning import STRING, closing_parenthesis, split_outside_brackets
 from irlens_tui.ir.types import Type, shape_from
@@ -108,6 +111,35 @@ class FxOps(OpReader):
         element, sizes, strides = tensor.groups("")
         return Type(element, shape_from(split_outside_brackets(sizes, ",")), strides)
 
+    def is_model(self) -> bool:
+        return True
+
+    def source_name(self, value: Value) -> str:
+        return dotted(value.source_path)
+
+    def source_path(self, value: Value) -> ModulePath:
+        if value.owner.role is not Role.INPUT:
+            return ()
+        return model_path(value.name) or self._traced_inputs.get(value, ())
+
+    @cached_property
+    def _traced_inputs(self) -> dict[Value, ModulePath]:
+        """Name `arg7_1` after the input at its position in Dynamo's graph, unless the two do not line up."""
+        inputs = _main_inputs(self.graph)
+        positions = {value: at for value in inputs if (at := traced_position(value.name)) is not None}
+        earlier = self.graph.traced_from() if positions else None
+        if earlier is None:
+            return {}
+        named = _main_inputs(earlier)
+        is_backward = any(value.name.startswith("tangents_") for value in inputs)
+        if not is_backward and len(positions) != len(named):
+            return {}
+        if not all(
+            at < len(named) and _may_be_same(value.type, named[at].type) for value, at in positions.items()
+        ):
+            return {}
+        return {value: named[at].source_path for value, at in positions.items()}
+
     def attributes(self, op: Op) -> Mapping[str, str]:
         """Read the `target` of a call, and its arguments by keyword or by position: "0", "1" and so on."""
         target, arguments = self._call(op.code)
@@ -125,6 +157,20 @@ class FxOps(OpReader):
         if call is None:
             return "", []
         return call[1], split_outside_brackets(code[call.end() : closing_parenthesis(code, call.end())], ",")
+
+
+def _main_inputs(graph: Graph) -> list[Value]:
+    return [op.results[0] for op in graph.children.get(graph.entry, ()) if op.role is Role.INPUT]
+
+
+def _may_be_same(one: Type | None, other: Type | None) -> bool:
+    """Say whether two inputs have the same type, given that a later stage may have fixed a dynamic size."""
+    if one is None or other is None:
+        return one is other
+    if one.element != other.element or len(one.shape) != len(other.shape):
+        return False
+    sizes = zip(one.shape, other.shape, strict=True)
+    return all(a == b or isinstance(a, str) or isinstance(b, str) for a, b in sizes)
 
 
 class FxNodeOps(FxOps):

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from irlens_tui.dialects.collectives import hlo_collective, is_host_transfer
 from irlens_tui.dialects.hlo.instructions import COMPUTATION, INSTRUCTION
 from irlens_tui.dialects.hlo.metadata import op_name, split_metadata
+from irlens_tui.dialects.jax_names import input_path, scope_path
 from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Transfer, Value, flows_between
+from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.ir.scanning import closing_parenthesis, split_outside_brackets
 from irlens_tui.ir.types import Type, shape_from
 
@@ -146,6 +148,15 @@ class HloOps(OpReader):
         if value.owner.role is Role.INPUT and value.owner.parent is self.graph.entry:
             return value.owner.scope
         return ""
+
+    def source_path(self, value: Value) -> ModulePath:
+        return input_path(value.source_name)
+
+    def scope_path(self, op: Op) -> ModulePath:
+        return scope_path(op.scope)
+
+    def is_model(self) -> bool:
+        return True
 
     def scope(self, op: Op) -> str:
         return op_name(split_metadata(op.statement.text)[1]) or ""

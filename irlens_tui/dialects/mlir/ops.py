@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from irlens_tui.dialects.collectives import is_host_transfer, mlir_collective
+from irlens_tui.dialects.jax_names import input_path, scope_path
 from irlens_tui.dialects.mlir.dialect import ALIAS, RESULTS
 from irlens_tui.dialects.mlir.types import read_layout, types_in
 from irlens_tui.ir.graph import Flow, Graph, Op, OpReader, Role, Transfer, Value, flows_between
+from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.ir.parsed import Statement
 from irlens_tui.ir.scanning import STRING, split_outside_brackets
 from irlens_tui.ir.types import Layout, Type
@@ -288,8 +290,16 @@ class MlirOps(OpReader):
     def source_name(self, value: Value) -> str:
         if value.owner.role is not Role.FUNCTION:
             return ""
-        name: str = dict(_NAMED_ARGUMENT.findall(value.owner.statement.text)).get(value.name, "")
-        return name
+        return _argument_names(value.owner.statement.text).get(value.name, "")
+
+    def source_path(self, value: Value) -> ModulePath:
+        return input_path(value.source_name)
+
+    def scope_path(self, op: Op) -> ModulePath:
+        return scope_path(op.scope)
+
+    def is_model(self) -> bool:
+        return any(op.name.startswith(("stablehlo.", "mhlo.")) for op in self.graph.ops)
 
     def scope(self, op: Op) -> str:
         location = _LOCATION.search(op.statements[-1].text)
@@ -400,3 +410,8 @@ def _for_flows(loop: Op) -> Iterator[Flow]:
     yield from flows_between(variables, loop.operands[len(bounds) :])
     yield from _handed_out(loop, variables)
     yield from flows_between(loop.results, variables)
+
+
+@lru_cache(maxsize=1)
+def _argument_names(header: str) -> dict[str, str]:
+    return dict(_NAMED_ARGUMENT.findall(header))

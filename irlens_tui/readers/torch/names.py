@@ -70,6 +70,8 @@ SYNONYMS = {
     for name in synonyms
 }
 """A stage's name depends on the version of torch. In 2.9 it even differs between a cache miss and a hit."""
+WITH_INPUT_NAMES = (DYNAMO_GRAPH, "inductor_pre_grad_graph", *BEFORE_PRE_GRAD, *AFTER_PRE_GRAD)
+"""The stages whose inputs are named after the model's weights. Later ones only number them."""
 TRACING = frozenset(
     (
         "compiled_autograd_graph_pre_reordering",

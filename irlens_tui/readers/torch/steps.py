@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 
 from irlens_tui.model.node import Node, StepInput
+from irlens_tui.model.text import LazyText, Text
 from irlens_tui.readers.torch import names, notes
 from irlens_tui.readers.torch.code import kernel_nodes
 from irlens_tui.readers.torch.graph_text import input_types
@@ -38,6 +39,10 @@ def _identity(graph: TracedGraph) -> tuple[Hashable, ...]:
         return ()
     text = first.text("fx").content
     return (hash(text), (first.name, *input_types(text)), first.name)
+
+
+def _traced_from(text: LazyText, named: TorchRecord) -> Text:
+    return text()._replace(traced_from=partial(named.text, "fx"))
 
 
 class _Layout:
@@ -86,6 +91,7 @@ class _Layout:
         def home(direction: str) -> Hashable:
             return self.group(key, direction) if graph.trains else key
 
+        first_node = len(self.nodes)
         previous: TorchRecord | None = None
         pre_grad = None
         halves: dict[str, TorchRecord] = {}
@@ -116,6 +122,16 @@ class _Layout:
             self._add_lowering(home("forward"), graph.forward, halves.get(names.FORWARD, previous))
         if graph.backward:
             self._add_lowering(home("backward"), graph.backward, halves.get(names.BACKWARD))
+        # Under DDP, Dynamo's own graph is that of all the pieces together.
+        with_names = [record for record in graph.records if record.name in names.WITH_INPUT_NAMES]
+        if with_names and not (split and with_names[-1].name == names.DYNAMO_GRAPH):
+            self._name_inputs(first_node, with_names[-1])
+
+    def _name_inputs(self, first_node: int, named: TorchRecord) -> None:
+        """Tell the steps from this node on which graph knows their inputs by the names in the model."""
+        for position, node in enumerate(self.nodes[first_node:], first_node):
+            if node.kind == "step" and node.text:
+                self.nodes[position] = node._replace(text=partial(_traced_from, node.text, named))
 
     def _add_lowering(self, key: Hashable, lowering: Lowering, previous: TorchRecord | None) -> None:
         cached = lowering.cached
