@@ -141,3 +141,21 @@ def _unpaired_tail(side: MatchSide, after: int, other: MatchSide) -> list[int]:
         and side.statements[index].key is not None
         and open_ended[side.unit_of[index]]
     ]
+
+
+def level_rows(rows: Sequence[Row]) -> Iterator[tuple[Row | None, Row | None]]:
+    """Yield the row for the left column and for the right. Runs of one-sided rows share their height."""
+    left: list[Row] = []
+    right: list[Row] = []
+    for row in rows:
+        if row.new == NONE:
+            left.append(row)
+        elif row.old == NONE:
+            right.append(row)
+        else:
+            if left or right:
+                yield from zip_longest(left, right)
+                left = []
+                right = []
+            yield row, row
+    yield from zip_longest(left, right)

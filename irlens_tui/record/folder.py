@@ -59,15 +59,13 @@ class Recording:
             problems.append("a process could not save its notes, so its disk may have been full")
         for dump, destination in _merged(notes, "own_dumps").items():
             problems += self._copy_own_dump(Path(dump), Path(destination))
-        ours = _merged(notes, "our_settings")
-        in_python = {name: value for name, value in _merged(notes, "settings").items() if name not in ours}
         in_job = _merged(notes, "problems")
         sources = _merged(notes, "sources")
         self.manifest = self.manifest._replace(
             seconds=seconds,
             exit_code=exit_code,
             packages=_merged(notes, "packages"),
-            settings={**self.manifest.settings, **in_python},
+            settings={**self.manifest.settings, **_merged(notes, "settings")},
             problems=[*(problem for problem, loses_code in in_job.items() if loses_code), *problems],
             notes=[problem for problem, loses_code in in_job.items() if not loses_code],
             sources={path: sources[path] for path in sorted(self._named_in_traces(sources))},

@@ -14,7 +14,7 @@ from irlens_tui.diff.result import DIFFERENT, QUIET, UNCHANGED, Change, Diff, Ro
 from irlens_tui.diff.rewrites.excerpts import folded
 from irlens_tui.diff.rewrites.grouping import Rewrites
 from irlens_tui.diff.rewrites.wording import heading, moves_heading
-from irlens_tui.diff.side_by_side import level_rows
+from irlens_tui.diff.rows import level_rows
 from irlens_tui.diff.summary import op_counts
 from irlens_tui.diff.words import Shown, show
 from irlens_tui.model.wording import plural

@@ -15,6 +15,8 @@ from .secrets import compiler_settings
 NOTES_PREFIX = ".process-"
 """Starts the name of a process's notes, which `record` moves into the manifest when the job has ended."""
 
+_OUR_VARIABLES = "IRLENS_RECORDING_SET"
+"""Names the variables that the recorder has set, also for the processes that inherit them."""
 _PACKAGES = ("torch", "triton", "tritonparse", "jax", "jaxlib", "flax", "vllm", "transformers")
 _RANK_VARIABLES = ("RANK", "JAX_PROCESS_ID", "OMPI_COMM_WORLD_RANK", "PMI_RANK")
 _ROOM_FOR_THE_JOB = 256 << 20
@@ -32,7 +34,6 @@ class Recorder:
     def __init__(self, folder: str, is_light: bool) -> None:
         self.folder = folder
         self.with_passes = not is_light
-        self._our_settings: dict[str, str] = {}
         self._begin_process()
         os.register_at_fork(after_in_child=self._begin_process)
 
@@ -80,7 +81,8 @@ class Recorder:
     def set_variable(self, name: str, value: str) -> None:
         """Set a variable for the recording's sake, which is then no setting of the job."""
         if os.environ.get(name) != value:
-            self._our_settings[name] = os.environ[name] = value
+            os.environ[name] = value
+            os.environ[_OUR_VARIABLES] = f"{os.environ.get(_OUR_VARIABLES, '')} {name}"
 
     def has_room(self) -> bool:
         disk = shutil.disk_usage(self.folder)
@@ -140,10 +142,12 @@ class Recorder:
         versions = {
             name: str(module["__version__"]) for name, module in modules.items() if "__version__" in module
         }
+        ours = os.environ.get(_OUR_VARIABLES, "").split()
         notes = {
             "packages": {"python": sys.version.split()[0], **versions},
-            "settings": compiler_settings(os.environ),
-            "our_settings": self._our_settings,
+            "settings": {
+                name: value for name, value in compiler_settings(os.environ).items() if name not in ours
+            },
             "sources": self._sources,
             "own_dumps": self._own_dump_folders,
             "problems": self._problems,

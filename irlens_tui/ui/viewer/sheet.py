@@ -11,8 +11,8 @@ from irlens_tui.diff.document import Document
 from irlens_tui.diff.links import LinkIndex
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
+from irlens_tui.diff.rows import level_rows
 from irlens_tui.diff.short_hunks import first_real_edit, short_hunks
-from irlens_tui.diff.side_by_side import level_rows
 from irlens_tui.diff.words import Respeller, Shown, compact, is_layout_change, shortened, show
 from irlens_tui.model.wording import plural
 from irlens_tui.report.unified import is_patch
