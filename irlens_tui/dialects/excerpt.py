@@ -75,8 +75,9 @@ _ANY_OP = re.compile(rf"(?m)^(?:\.version \d|(?=.* = )[ \t]*(?:{_OPS}))")
 
 
 def find_ir(content: str) -> tuple[str, Excerpt | None] | None:
-    """The dialect, if the text holds IR. With it the excerpt, unless the text is that IR and nothing else."""
-    saved, content = content, _with_plain_spaces(content)
+    """Return the dialect of the IR in a text, with its excerpt unless the text is that IR and no more."""
+    saved = content
+    content = _with_plain_spaces(content)
     start = _start(content)
     if start is None:
         return _bare_ops(content)
@@ -87,23 +88,25 @@ def find_ir(content: str) -> tuple[str, Excerpt | None] | None:
         return dialects.PLAIN.name, None  # It holds two languages, as when a script prints two stages.
     if body[:end] == saved:
         return name, None
-    before, after = content.count("\n", 0, at), body.count("\n", end)
+    before = content.count("\n", 0, at)
+    after = body.count("\n", end)
     return name, Excerpt("\n" * before + body[:end] + "\n" * after)
 
 
 def _with_plain_spaces(content: str) -> str:
-    """A web page or a chat turns spaces into no-break ones. Inside a string, one may be meant."""
+    """Undo the no-break spaces of a web page or a chat. Inside a string, one may be meant."""
     if NO_BREAK_SPACE not in content:
         return content
-    return re.sub(rf'("[^"\n]*")|{NO_BREAK_SPACE}', lambda found: found[1] or " ", content)
+    return re.sub(rf'("[^"\n]*")|{NO_BREAK_SPACE}', lambda match: match[1] or " ", content)
 
 
 def _start(content: str) -> tuple[str, int, str] | None:
-    """The dialect, where its text starts, and how it is indented."""
+    """Return the dialect, where its text starts, and how it is indented."""
     if dialect := dialects.by_content(content[:_OPENING]):
         return dialect.name, 0, ""
     for line in islice(_START.finditer(content), _MOST_STARTS):
-        at, margin = line.start(), line[1]
+        at = line.start()
+        margin = line[1]
         dialect = dialects.by_content(_unindented(content[at : at + _OPENING], margin))
         if dialect is None:
             continue
@@ -125,7 +128,7 @@ def _unindented(text: str, margin: str) -> str:
 
 
 def _end(body: str, name: str) -> int:
-    """Where other output starts, after which there is no more IR."""
+    """Find where other output starts, after which there is no more IR."""
     grammar = _GRAMMARS.get(name)
     if grammar is None:
         return len(body)
@@ -134,6 +137,9 @@ def _end(body: str, name: str) -> int:
         output = re.compile(rf"(?m)\n(?!{grammar.top})\S").search(body, last.end())
         if output is None:
             break
+        if body.count("{\n", last.end(), output.end()) > body.count("\n}", last.end(), output.end()):
+            at = output.end()  # It stands inside the next function, as the label `entry:` does.
+            continue
         more = grammar.find_ir(body, output.start() + 1)
         if more is None:
             return output.start() + 1

@@ -108,3 +108,10 @@ def test_a_resource_that_is_printed_gives_no_warning():
     )
     assert compare(text, text, "mlir").warnings == ()
     assert compare(text, text.replace("0x04000000", "0x04000001"), "mlir").status == "changed"
+
+
+@pytest.mark.parametrize("after", ["", "All done.\n"])
+def test_a_label_in_the_last_function_is_no_output_of_the_program(diff, after):
+    function = "define i32 @{}() {{\nentry:\n  ret i32 {}\n}}\n"
+    old, new = (function.format("f", 1) + function.format("main", value) + after for value in (1, 2))
+    assert diff(old, new, ".ll").code == 1
