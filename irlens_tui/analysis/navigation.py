@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from irlens_tui.analysis.gpu.subjects import compiled_kernels
 from irlens_tui.diff.result import Diff, Status
 from irlens_tui.model.cancel import checkpoint
-from irlens_tui.model.node import RANK
+from irlens_tui.model.node import RANK, WINNER
 from irlens_tui.workspace.pairing import counterpart
 from irlens_tui.workspace.pairs import Basis, Pair
-from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.tree import Entry, is_within
 from irlens_tui.workspace.workspace import Workspace
 
 _TRIED_FOR_OPENING = 200
@@ -123,6 +124,8 @@ def _is_telling(diff: Diff) -> bool:
 
 def _heaviest_first(workspace: Workspace, top: Entry | None) -> Iterator[Entry]:
     tree, has_content = workspace.tree, False
+    if busiest := _busiest_kernel(workspace, top):
+        yield from tree.walk(busiest)
     for entry in [top] if top else sorted(tree.children(tree.root), key=lambda entry: -entry.node.weight):
         # Walking into a rank reads all of it. That is worth it only if those before it were empty.
         is_unread = not top and entry.node.family == RANK and not entry.children and workspace.unread_ranks()
@@ -134,6 +137,21 @@ def _heaviest_first(workspace: Workspace, top: Entry | None) -> Iterator[Entry]:
             tree.walk(entry), _TRIED_FOR_OPENING if workspace.has_two_runs and not top else None
         )
         has_content = has_content or (entry.node.family == RANK and bool(entry.children))
+
+
+def _busiest_kernel(workspace: Workspace, top: Entry | None) -> Entry | None:
+    """Find the compiled kernel with the most launches, not counting benchmarks. A winner breaks a tie."""
+    if workspace.has_two_runs:
+        return None
+    busiest = None
+    most = (0, False)
+    for kernel in compiled_kernels(workspace):
+        launches, benchmarks = workspace.facts.launch_counts.get(kernel.node.key, (0, 0))
+        use = (launches - benchmarks, WINNER in kernel.node.marks)
+        if use > most and is_within(kernel, top):
+            busiest = kernel
+            most = use
+    return busiest
 
 
 def first_difference(workspace: Workspace, entry: Entry, base: Entry | None) -> tuple[Entry | None, Entry]:

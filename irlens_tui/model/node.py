@@ -12,6 +12,8 @@ Kind = Literal["group", "kernel", "step", "artifact"]
 
 RANK = "rank"
 """The family of rank groups. A lone rank is hidden in the browser, and looked through between runs."""
+WINNER = "★"
+"""The mark of a config that won an autotuning."""
 VARIANT = "variant"
 """The family of a kernel's compiled configs."""
 SLOW_CHILDREN = object()
@@ -116,6 +118,8 @@ class Node(NamedTuple):
     """Descendants made on demand, which keeps a big index small. Replacing the node reloads them."""
     replay: Callable[[str], Iterable[Item]] | None = None
     """More descendants, made by rerunning the compiler under the given Python. Only on request."""
+    starts_replay: bool = False
+    """Its parent's replay compiles this step again, so the tree offers the replay in the row below."""
 
 
 Item = object

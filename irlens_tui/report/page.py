@@ -26,8 +26,6 @@ class Section:
     """One with a name stays as the user left it when the page is made again."""
     wraps: bool = False
     """Its last part goes on over further rows, instead of past the edge."""
-    is_start: bool = False
-    """A list opens with its cursor on the first of these."""
 
 
 @dataclass(eq=False)

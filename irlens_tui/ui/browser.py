@@ -77,15 +77,15 @@ class Browser(Screen[None], inherit_bindings=False):
 
     async def on_browser_reopened(self, message: Reopened) -> None:
         """Every part is made anew, so nothing of the old reading can stay on screen."""
-        old, tabs = self.session, self.panes.tabs
+        old = self.session
+        old_panes = self.panes
         resume = self._opener.pending_resume or message.resume
         self.on_unmount()
         old.workspace.close()
         self._build(message.workspace, old.settings._replace(select=None, at=None, resume=resume))
         await self.recompose()
         self.session.take_looks_of(old)
-        if tabs.is_open:
-            self.panes.tabs.open(tabs.view)
+        self.panes.take_place_of(old_panes)
         self.on_mount()
         self.session.say("Reloaded")
         self._request_redraw()
@@ -140,6 +140,9 @@ class Browser(Screen[None], inherit_bindings=False):
         self._keyboard.perform(message.call)
         self._request_redraw()
 
+    def on_resize(self) -> None:
+        self._request_redraw()
+
     def on_canvas_resized(self) -> None:
         self._request_redraw()
 
@@ -185,8 +188,9 @@ class Browser(Screen[None], inherit_bindings=False):
         for moment in (self.session.slow_at, self._keyboard.held_until):
             if moment and moment > now:
                 self._redraw_at(moment)
-        # A step that loads quickly is drawn once, together with the tree's new cursor.
-        if self.session.is_loading and now < self._last_key + _ONE_FRAME_SECONDS:
+        # A step or a stack that loads quickly is drawn once, together with the new cursor.
+        is_loading = self.session.is_loading or self.panes.inspector.is_loading
+        if is_loading and now < self._last_key + _ONE_FRAME_SECONDS:
             self._redraw_at(self._last_key + _ONE_FRAME_SECONDS)
             return
         for canvas in self.walk_children(Canvas):
@@ -217,7 +221,7 @@ class Browser(Screen[None], inherit_bindings=False):
         self._open_first_screen()
         self.session.prepare()
         self.keys.prepare()
-        self.panes.prepare(self.size.width)
+        self.panes.prepare(*self.app.size)
         self.footer.offer(self.keys.hints())
         self.footer.spare_position(self.panes.is_viewer_lowest)
 

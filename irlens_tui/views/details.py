@@ -1,13 +1,9 @@
-"""All that is recorded about the selected entry, or about a row of a table."""
+"""All that is recorded about the selected entry."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from irlens_tui.model.wording import flattened
 from irlens_tui.report.page import Section, paragraph
-from irlens_tui.report.table import Table
-from irlens_tui.views.stacks import stack_section
-from irlens_tui.views.targets import Listing
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
@@ -28,16 +24,6 @@ def field_sections(fields: Mapping[str, object], old: Mapping[str, object] | Non
     rows = [(key, text, "warning") for key, text in changes.items()]
     rows += [(key, text, "") for key, text in values.items() if key not in changes]
     return [Section([(f"{key:{width}}  ", "accent"), (text, role)], wraps=True) for key, text, role in rows]
-
-
-def about_row(table: Table, row: Any) -> Listing:
-    def sections() -> Iterator[Section]:
-        origin = row.origin() if getattr(row, "origin", None) else None
-        yield from map(stack_section, origin.stacks if origin else ())
-        known = {name: value for name, value in table.record(row).items() if value not in (None, ())}
-        yield from field_sections({**(origin.details if origin else {}), **known})
-
-    return Listing("About this row", sections)
 
 
 def _sections(workspace: Workspace, request: Request) -> list[Section]:

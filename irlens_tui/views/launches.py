@@ -1,23 +1,24 @@
 """A kernel's launches: what varied, what did not, and who launched it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from irlens_tui.analysis import launches
 from irlens_tui.analysis.launches import MAX_INCIDENTAL, STACK, FieldValue, LaunchSummary
-from irlens_tui.model.node import Node
-from irlens_tui.model.text import LazyText
 from irlens_tui.model.wording import plural
-from irlens_tui.report.page import Section, paragraph
+from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.views.columns import variant_label
 from irlens_tui.views.details import field_sections
+from irlens_tui.views.inspector.launch import LaunchChoice, NumberedLaunch, inspect_launch
 from irlens_tui.views.launch_table import NO_LAUNCHES, launch_table, launch_value
 from irlens_tui.views.stacks import stack_section
-from irlens_tui.views.targets import Listing, OpenText
+from irlens_tui.views.targets import Listing
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
+
+_ReadLaunches = Callable[[], Iterator[NumberedLaunch]]
 
 _VALUES_INLINE = 4
 _MAX_VARIANTS = 64
@@ -49,8 +50,9 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     else:
         labels = Labels()
         for at, summary in enumerate(launches.summarise_launches(workspace, kernels, request.benchmarks)):
-            each = partial(_each_launch, workspace, summary, kernels, request.benchmarks)
-            below = _summary(summary, Listing(f"Launches of {summary.name}", each, "None."))
+            own = [summary.entry] if summary.entry and summary.entry in kernels else kernels
+            read = partial(_numbered_launches, workspace, own, request.benchmarks)
+            below = _summary(summary, read)
             yield Section(_heading(summary, labels), list(below) if summary.launches else (), open=at == 0)
 
 
@@ -67,10 +69,10 @@ def _heading(summary: LaunchSummary, labels: Labels) -> list[tuple[str, str]]:
     return [(f"{summary.name}  {which}", "title"), (f"  {counts}", "faint")]
 
 
-def _summary(summary: LaunchSummary, each: Listing) -> Iterator[Section]:
+def _summary(summary: LaunchSummary, read: _ReadLaunches) -> Iterator[Section]:
     varying = {name: values for name, values in summary.varying().items() if name != STACK}
     for name in sorted(varying, key=lambda name: name.count("metadata")):
-        yield _field(summary, name, varying[name])
+        yield _field(summary, name, varying[name], read)
     if not varying and summary.launches > 1:
         yield paragraph("All launches are alike", "faint")
     constant = summary.constant()
@@ -79,7 +81,8 @@ def _summary(summary: LaunchSummary, each: Listing) -> Iterator[Section]:
     incidental = {name: _distinct(values) for name, values in summary.incidental.items()}
     yield Section([("Pointers and times", "title")], field_sections(incidental))
     yield from (stack_section(stack, open=False) for stack in summary.stacks())
-    advice = ("  open one; m pins it, to diff another against it", "faint")
+    advice = ("  enter on one shows how it differs from the others", "faint")
+    each = Listing(f"Launches of {summary.name}", partial(_each_launch, summary, read), "None.")
     yield Section([("Each launch…", "title"), advice], target=each)
 
 
@@ -89,16 +92,19 @@ def _distinct(values: set[str]) -> str:
     return f"{len(values)}{'+' if len(values) >= MAX_INCIDENTAL else ''} distinct values"
 
 
-def _launch(owner: Entry | None, number: int, text: LazyText | None) -> OpenText | None:
-    if owner is None or text is None:
-        return None
-    key, order = owner.node.key, 1e9 + number
-    return OpenText(
-        Node((key, "launch", number), key, f"launch {number}", "artifact", order=order, text=text)
-    )
+def _numbered_launches(
+    workspace: Workspace, kernels: Sequence[Entry], benchmarks: bool
+) -> Iterator[NumberedLaunch]:
+    for number, launch in enumerate(launches.launches_of(workspace, kernels)):
+        if benchmarks or not launch.benchmark:
+            yield NumberedLaunch(number, launch)
 
 
-def _field(summary: LaunchSummary, name: str, values: Sequence[FieldValue]) -> Section:
+def _inspection(summary: LaunchSummary, number: int, read: _ReadLaunches) -> Target | None:
+    return inspect_launch(LaunchChoice(summary.entry, number, read)) if summary.entry else None
+
+
+def _field(summary: LaunchSummary, name: str, values: Sequence[FieldValue], read: _ReadLaunches) -> Section:
     rows = []
     for value in values:
         ranges = [f"{first}-{last}" if last > first else str(first) for first, last in value.ranges]
@@ -109,26 +115,21 @@ def _field(summary: LaunchSummary, name: str, values: Sequence[FieldValue]) -> S
             (f"  {'launch' if value.count == 1 else 'launches'} {', '.join(ranges)}", "faint"),
             (f" ({value.count:,} in all)" if value.count > 1 else "", "faint"),
         ]
-        rows.append(Section(parts, target=_launch(summary.entry, value.ranges[0][0], value.example)))
+        rows.append(Section(parts, target=_inspection(summary, value.ranges[0][0], read)))
     inline = "   ".join(f"{launch_value(v.value)[:40]} ×{v.count}" for v in values[:_VALUES_INLINE])
     more = f"   … {len(values)} values" if len(values) > _VALUES_INLINE else ""
     return Section([(f"{name}  ", "accent"), (inline, ""), (more, "faint")], rows)
 
 
-def _each_launch(
-    workspace: Workspace, summary: LaunchSummary, kernels: Sequence[Entry], benchmarks: bool
-) -> Iterator[Section]:
+def _each_launch(summary: LaunchSummary, read: _ReadLaunches) -> Iterator[Section]:
     names = [name for name in summary.varying() if name != STACK][:8]
-    own = [summary.entry] if summary.entry and summary.entry in kernels else kernels
-    for number, launch in enumerate(launches.launches_of(workspace, own)):
-        if benchmarks or not launch.benchmark:
-            values = "  ".join(
-                f"{'.'.join(name.split('.')[-2:])}={launch_value(launch.fields.get(name))[:24]}"
-                for name in names
-            )
-            kind = " (benchmark)" if launch.benchmark else ""
-            parts = [(f"launch {number}", "title"), (kind, "faint"), (f"  {values}", "")]
-            yield Section(parts, target=_launch(summary.entry, number, launch.text))
+    for number, launch in read():
+        values = "  ".join(
+            f"{'.'.join(name.split('.')[-2:])}={launch_value(launch.fields.get(name))[:24]}" for name in names
+        )
+        kind = " (benchmark)" if launch.benchmark else ""
+        parts = [(f"launch {number}", "title"), (kind, "faint"), (f"  {values}", "")]
+        yield Section(parts, target=_inspection(summary, number, read))
 
 
 VIEW = View(

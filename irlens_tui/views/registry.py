@@ -1,4 +1,4 @@
-"""The views, in the order of their tabs and number keys. A new one is a module and a line here."""
+"""The views, in the order of their tabs and digits. A new one is a module, and a line at the end."""
 
 from irlens_tui.views import (
     autotune,

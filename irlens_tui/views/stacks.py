@@ -1,11 +1,12 @@
 """Call stacks as sections."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from irlens_tui.model.stack import Frame, Stack
 from irlens_tui.model.wording import plural
-from irlens_tui.report.page import Parts, Section
+from irlens_tui.report.page import Parts, Section, Target
+from irlens_tui.views.targets import EditSource
 
 
 def frame_parts(frame: Frame, short: bool = False) -> Parts:
@@ -22,21 +23,23 @@ def frame_parts(frame: Frame, short: bool = False) -> Parts:
     ]
 
 
-def frame_sections(frames: Sequence[Frame], parts_at: int | None = None) -> Iterator[Section]:
-    """The user's frames stand out; each run of library frames is folded."""
-    innermost = max((at for at, frame in enumerate(frames) if not frame.is_library), default=None)
-    for folded, run in groupby(enumerate(frames), lambda entry: entry[1].is_library and entry[0] != parts_at):
-        items = [
+def frame_sections(
+    frames: Sequence[Frame], parts_at: int | None = None, leads_to: Callable[[Frame], Target] = EditSource
+) -> Iterator[Section]:
+    """List frames from the innermost out. Each run of library frames is folded."""
+    innermost_first = reversed(list(enumerate(frames)))
+    for is_folded, run in groupby(innermost_first, lambda item: item[1].is_library and item[0] != parts_at):
+        rows = [
             Section(
                 [("◆ differs here: " if at == parts_at else "", "warning"), *frame_parts(frame)],
-                is_start=at == innermost,
+                target=leads_to(frame) if frame.file and frame.line else None,
             )
             for at, frame in run
         ]
-        if folded and len(frames) > 1:
-            yield Section([(plural(len(items), "library frame"), "faint")], items)
+        if is_folded and len(frames) > 1:
+            yield Section([(plural(len(rows), "library frame"), "faint")], rows)
         else:
-            yield from items
+            yield from rows
 
 
 def stack_section(stack: Stack, open: bool = True, name: str = "") -> Section:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from irlens_tui.model.node import Node
+from irlens_tui.model.stack import Frame
 from irlens_tui.report.page import Section, Target
 from irlens_tui.workspace.tree import Entry
 
@@ -66,3 +67,17 @@ class Listing(Target):
 @dataclass(eq=False, repr=False)
 class OpenTab(Target):
     view: str
+
+
+@dataclass(eq=False, repr=False)
+class Replay(Target):
+    """The passes of a kernel, which takes compiling it again."""
+
+    kernel: Entry
+
+
+@dataclass(eq=False, repr=False)
+class EditSource(Target):
+    """A frame's file on this machine, in the user's editor."""
+
+    frame: Frame

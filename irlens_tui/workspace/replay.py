@@ -11,6 +11,11 @@ _DIFFERS = "not what ran", "This is not what ran: the replay's result differs fr
 _UNCHECKED = "unchecked", "This may not be what ran: the replay's result could not be checked."
 
 
+def can_add_passes(kernel: Entry) -> bool:
+    """Say whether the kernel can be replayed, and has not been yet."""
+    return kernel.node.replay is not None and not any(child.node.kind == "group" for child in kernel.children)
+
+
 def replay(tree: Tree, entry: Entry, python: str) -> list[Entry]:
     """Rerun the compiler, and add its passes below `entry`."""
     assert entry.node.replay is not None

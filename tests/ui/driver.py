@@ -62,7 +62,7 @@ class Driver:
         cells = [[" "] * width for _ in range(height)]
         for canvas in self.app.browser.query(Canvas):
             if canvas.region.area and all(node.display for node in canvas.ancestors_with_self):
-                for y, strip in enumerate(canvas.render_lines(canvas.size.region), canvas.region.y):
+                for y, strip in enumerate(canvas.render_lines(canvas.outer_size.region), canvas.region.y):
                     if y < height:
                         cells[y][canvas.region.x : canvas.region.right] = strip.text.ljust(
                             canvas.region.width

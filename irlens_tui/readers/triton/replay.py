@@ -16,6 +16,7 @@ from irlens_tui.readers.pass_log.scan import PassLogScan
 from irlens_tui.readers.pass_log.steps import step_nodes
 from irlens_tui.readers.triton.registers import spill_bytes
 from irlens_tui.readers.triton.replay_process import NEEDED, ScriptResult, run_script
+from irlens_tui.readers.triton.stages import REPLAY_ORDER
 from irlens_tui.storage.raw import Raw
 from irlens_tui.storage.source import ReadOptions, Source
 
@@ -33,7 +34,6 @@ _WORD = re.compile(r"\w[\w\-]{0,63}", re.ASCII)
 _REGISTERS = re.compile(r"Used (\d{1,6}) registers")
 _WARPS = re.compile(r'^module attributes .*\.num-warps" = (\d{1,4}) ', re.MULTILINE)
 _STACK = re.compile(r"(\d{1,9}) bytes stack frame")
-_AFTER_THE_STAGES = 1000
 _LONGEST_CAUSE = 300
 
 
@@ -116,7 +116,7 @@ def _nodes(kernel: Recording, outcome: ScriptResult, version: str) -> Iterator[I
     if outcome.status:
         note += f" The compiler failed: {_cause(outcome)}"
     marks = ("failed",) if outcome.status else ()
-    yield Node(group, kernel.key, "replay", order=_AFTER_THE_STAGES, marks=marks, note=note)
+    yield Node(group, kernel.key, "replay", order=REPLAY_ORDER, marks=marks, note=note)
     yield from step_nodes(group, dumps, kernel.name)
     ttgir = string(outcome.result.get("ttgir"))
     result = Node((group, "result"), group, "result", "artifact", label="replayed ttgir", order=len(dumps))

@@ -19,13 +19,16 @@ STAGE_DIALECTS = {
     "sass": "sass",
 }
 PYTHON, METADATA = "python", "metadata"
+_PIPELINE = (PYTHON, *STAGE_DIALECTS)
+REPLAY_ORDER = _PIPELINE.index("ttir") + 0.5
+"""The passes of a replay stand between the ttir and the ttgir."""
 
 
 def stage_nodes(kernel: Hashable, texts: Mapping[str, LazyText | str]) -> Iterator[Node]:
     """`texts` has a string, the reason, for a stage that was not recorded."""
-    known = [stage for stage in (PYTHON, *STAGE_DIALECTS) if stage in texts]
+    known = [stage for stage in _PIPELINE if stage in texts]
     previous: Hashable | None = None
-    for order, stage in enumerate([*known, *(stage for stage in texts if stage not in known)]):
+    for stage in [*known, *(stage for stage in texts if stage not in known)]:
         text, key = texts[stage], (kernel, stage)
         if stage == "sass" and callable(text) and callable(ptx := texts.get("ptx")):
             text = partial(_with_ptx, text, ptx)
@@ -35,10 +38,11 @@ def stage_nodes(kernel: Hashable, texts: Mapping[str, LazyText | str]) -> Iterat
             kernel,
             stage,
             "step" if is_step else "artifact",
-            order=order,
+            order=_PIPELINE.index(stage) if stage in known else len(_PIPELINE),
             text=None if isinstance(text, str) else text,
             note=text if isinstance(text, str) else "",
             input=StepInput(previous if is_step else None),
+            starts_replay=stage == "ttir" and callable(text),
         )
         previous = key
 

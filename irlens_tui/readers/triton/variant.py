@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
-from irlens_tui.model.node import SLOW_CHILDREN, VARIANT, Item, Node
+from irlens_tui.model.node import SLOW_CHILDREN, VARIANT, WINNER, Item, Node
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.stack import Stack
@@ -21,7 +21,6 @@ Traits = tuple[tuple[str, str], ...]
 SideFiles = dict[str, dict[str, Source]]
 """By a kernel's hash, the files that `record` kept of it: its `passes` and its `cubin`."""
 
-WINNER = "★"
 _PLACEHOLDER = re.compile(r"<(?:file too large|error reading|nvdisasm failed|error dumping)[^\0]{0,2000}>\s*")
 _NO_IR = "No IR was recorded: the kernel was compiled before tracing began, or in another process."
 _FAILED = "This compile failed. Its details have the error."

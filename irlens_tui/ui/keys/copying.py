@@ -52,38 +52,11 @@ class CopyKeys:
         else:
             whole = Hint(15, "Y", "copy")
         return [
-            Action(
-                "y",
-                "copy the hunk, the rewrite or the selection",
-                lambda: self.copy(self._hunk()),
-                hunk,
-                brief="copy hunk or selection",
-            ),
-            Action(
-                "Y",
-                "copy the whole diff, or the whole text",
-                lambda: self.copy(self._whole()),
-                whole,
-                brief="copy it all",
-            ),
-            Action(
-                "M",
-                "copy the rewrites and the diff as Markdown",
-                lambda: self.copy(self._markdown()),
-                brief="copy as Markdown",
-            ),
-            Action(
-                "W",
-                "write the selection, what was just copied, or the whole diff to a file",
-                self._write_file,
-                brief="write to a file",
-            ),
-            Action(
-                "P",
-                "show the hunk bare, with the mouse released, to select it by hand",
-                self._show_bare,
-                brief="show bare, for the mouse",
-            ),
+            Action("y", "copy the hunk, the rewrite or the selection", lambda: self.copy(self._hunk()), hunk),
+            Action("Y", "copy the whole diff, or the whole text", lambda: self.copy(self._whole()), whole),
+            Action("M", "copy the rewrites and the diff as Markdown", lambda: self.copy(self._markdown())),
+            Action("W", "write the selection, the last copy or the diff to a file", self._write_file),
+            Action("P", "plain text for selecting with the mouse", self._show_bare),
         ]
 
     def copy(self, clip: Clip) -> None:
@@ -224,7 +197,7 @@ class CopyKeys:
             )
             title = "Select with the mouse; esc returns"
             take_mouse = partial(self._write, _MOUSE.format("h"))
-            picker.show(title, map(text_line, rows), tall=True, closed=take_mouse, bare=True)
+            picker.show(title, map(text_line, rows), "tall bare", closed=take_mouse)
             self._write(_MOUSE.format("l"))
 
         self._copying.run(clip.text, show)

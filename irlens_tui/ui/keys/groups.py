@@ -1,20 +1,20 @@
-"""Every action of the browser, in the order of the help."""
+"""Every action of the browser, in the order of the menu."""
 
 import os
-from functools import partial
 from typing import Protocol
 
 from irlens_tui.model.problem import TraceError
-from irlens_tui.model.stack import innermost_own
+from irlens_tui.model.stack import best_frame
+from irlens_tui.report.page import Target
 from irlens_tui.terminal.editor import editor_command
 from irlens_tui.ui.keys.copying import CopyKeys
-from irlens_tui.ui.keys.help import show_help
-from irlens_tui.ui.keys.lists import list_groups
-from irlens_tui.ui.keys.palette import show_palette
+from irlens_tui.ui.keys.lists import ListKeys, ListPane
+from irlens_tui.ui.keys.menu import Menu
 from irlens_tui.ui.keys.questions import QuestionKeys
 from irlens_tui.ui.keys.stepping import StepKeys
-from irlens_tui.ui.kit.actions import Action, CannotAct, Group, Hint
+from irlens_tui.ui.kit.actions import Action, CannotAct, Group, Hint, without_shadowed_keys
 from irlens_tui.ui.kit.footer import ALWAYS, Footer
+from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.panes.layout import Layout
 from irlens_tui.ui.session.opening import Opener
 from irlens_tui.ui.session.reloading import Reloader
@@ -24,6 +24,8 @@ from irlens_tui.ui.viewer.looks_keys import LooksKeys
 from irlens_tui.ui.viewer.rewrite_keys import RewriteKeys
 from irlens_tui.ui.viewer.search import Search
 from irlens_tui.ui.viewer.value_keys import ValueKeys
+from irlens_tui.views import launches
+from irlens_tui.views.targets import EditSource
 from irlens_tui.workspace.workspace import Workspace
 
 
@@ -43,26 +45,22 @@ class Keys:
     def __init__(
         self, session: Session, layout: Layout, footer: Footer, host: Host, opener: Opener, reloader: Reloader
     ) -> None:
-        self._layout, self._footer, self._host = layout, footer, host
+        viewer = session.viewer
         self._session = session
-        self._edit = Action(
-            "E", "open this line's source in $EDITOR", self._open_editor, brief="open the source in $EDITOR"
-        )
+        self._layout = layout
+        self._host = host
+        self._reloader = reloader
+        self._menu = Menu(layout.picker)
         self._stepping = StepKeys(session, lambda: opener.is_choosing)
-        self._reload = Action(
-            "ctrl+r",
-            "read the input again, keeping the place",
-            reloader.reload,
-            waits=False,
-            brief="reload the input",
-        )
         self.copying = CopyKeys(session, host.write)
-        self._questions = QuestionKeys(session, footer, host.browse)
-        self._search = Search(session.viewer, footer, session.tasks)
-        self._viewer = ViewerKeys(session.viewer, footer, self._search)
-        self._looks = LooksKeys(session.viewer, footer)
-        self._values = ValueKeys(session.viewer, session.remember)
-        self._rewrites = RewriteKeys(session.viewer, footer, session.remember)
+        self._questions = QuestionKeys(session, layout, footer, host.browse)
+        self._lists = ListKeys(layout, footer, self.copying, session)
+        self._search = Search(viewer, footer, session.tasks)
+        self._viewer = ViewerKeys(viewer, footer, self._search, self._go_back)
+        self._looks = LooksKeys(viewer, footer)
+        self._values = ValueKeys(viewer, session.remember, layout.inspect)
+        self._rewrites = RewriteKeys(viewer, footer, session.remember)
+        session.subscribe_to_targets(self._follow)
 
     def look_ahead(self) -> bool:
         return self._stepping.look_ahead()
@@ -72,55 +70,108 @@ class Keys:
         self._search.prepare()
 
     def groups(self) -> list[Group]:
-        layout, host, pane = self._layout, self._host, self._layout.active
-        in_viewer, in_tree = pane is layout.viewer, pane is layout.tree
-        general = [
-            Action("?", "this help", self._help, Hint(ALWAYS, "?", "help"), waits=False),
-            Action(
-                "ctrl+p",
-                "the palette: every command by name",
-                self._palette,
-                Hint(40, "^p", "palette"),
-                brief="every command by name",
-            ),
-            self._reload,
-            Action("ctrl+z", "suspend", host.suspend_job, waits=False),
-            Action("q", "quit", host.leave, Hint(ALWAYS, "q", "quit"), waits=False),
-            Action("ctrl+c", "quit, even from a prompt or list", host.exit, waits=False, brief="quit"),
+        """List what can be done in the pane that has the keyboard."""
+        layout = self._layout
+        pane = layout.active
+        in_viewer = pane is layout.viewer
+        # Leaving a step that is still loading is what cancels it, so the tree's cursor never waits.
+        moves = [move._replace(waits=pane is not layout.tree) for move in pane.movement()]
+        here = Group("In this pane", self._actions_in(pane))
+        moving = Group("Moving", moves, is_open=False)
+        if pane.has_class("menu"):
+            return without_shadowed_keys(
+                [here, moving, Group("Menu", self._menu.shortcuts()), *self._general()]
+            )
+        of_code = [
+            Group("Steps", self._stepping.actions(), hinted=pane in (layout.main, layout.tree)),
+            Group("Changes", [*self._viewer.anywhere(), *self._rewrites.actions()], hinted=in_viewer),
+            self._view_options(),
+            self._ways_to_copy(),
         ]
-        of_diff = [*self._viewer.anywhere(), *self._looks.actions(), *self._rewrites.actions()]
-        return [
-            Group("Steps", self._stepping.actions(), hinted=pane is layout.main or in_tree),
-            Group("The diff", of_diff, hinted=in_viewer),
-            Group("Copying", self.copying.actions(), hinted=in_viewer),
+        if layout.only_tables:
+            of_code = [
+                group._replace(actions=[each._replace(applies=False) for each in group.actions])
+                for group in of_code
+            ]
+        groups = [
+            here,
+            *of_code[:2],
             Group("Questions", self._questions.actions(), hinted=in_viewer),
-            Group("Panes", layout.actions(), hinted=pane is not layout.picker),
-            Group("General", general),
-            Group(
-                "In the viewer",
-                [*self._viewer.focused(), *self._values.actions(), self._edit],
-                in_viewer,
-                activate=partial(layout.focus, layout.viewer),
-            ),
-            *list_groups(layout, self._footer, self.copying, self._session),
-            # Leaving a step that is still loading is what cancels it, so the tree's cursor never waits.
-            Group("Moving", [move._replace(waits=not in_tree) for move in pane.movement()]),
+            Group("Panes", layout.actions(), hinted=pane not in (layout.picker, layout.inspector)),
+            *self._general(),
+            *of_code[2:],
+            Group("Tabs", layout.tab_actions(), is_open=False),
+            moving,
         ]
+        return without_shadowed_keys(groups)
 
     def hints(self) -> list[Hint]:
-        actions = (a for group in self.groups() if group.active and group.hinted for a in group.actions)
+        actions = (action for group in self.groups() if group.hinted for action in group.actions)
         return [action.hint for action in actions if action.hint]
 
-    def _open_editor(self) -> None:
-        frames = self._layout.viewer.frames()
-        if not frames:
+    def _actions_in(self, pane: Scrolling) -> list[Action]:
+        if isinstance(pane, ListPane):
+            return self._lists.actions(pane)
+        edit = Action("E", "open this line's source in $EDITOR", self._edit_source)
+        return [*self._viewer.focused(self._session.can_go_back), *self._values.actions(), edit]
+
+    def _view_options(self) -> Group:
+        tabs = self._layout.tabs
+        actions = [
+            *self._looks.actions(),
+            *self._stepping.view_options(),
+            Action("H", "hide or show the steps that changed nothing", self._layout.tree.toggle_unchanged),
+            Action(
+                "x",
+                "show or hide autotune benchmarks among the launches",
+                tabs.toggle_benchmarks,
+                applies=launches.VIEW in tabs.with_rows(),
+            ),
+        ]
+        return Group("View options", actions, is_open=False)
+
+    def _ways_to_copy(self) -> Group:
+        return Group(
+            "Ways to copy", self.copying.actions(), self._layout.active is self._layout.viewer, is_open=False
+        )
+
+    def _general(self) -> list[Group]:
+        host = self._host
+        has_code = not self._layout.only_tables
+        actions = [
+            Action("?", "this menu", self._show_menu, Hint(ALWAYS, "?", "menu"), waits=False, applies=False),
+            Action(
+                "V", "view options…", lambda: self._menu.show_group(self._view_options()), applies=has_code
+            ),
+            Action(
+                "C", "ways to copy…", lambda: self._menu.show_group(self._ways_to_copy()), applies=has_code
+            ),
+            Action("ctrl+p", "find a command by its name", self._search_menu),
+            Action("ctrl+r", "read the input again, keeping the place", self._reloader.reload, waits=False),
+            Action("ctrl+z", "suspend", host.suspend_job, waits=False),
+            Action("q", "quit", host.leave, Hint(ALWAYS, "q", "quit"), waits=False),
+            Action("ctrl+c", "quit, even from a prompt or a list", host.exit, waits=False),
+        ]
+        return [Group("General", actions)]
+
+    def _show_menu(self) -> None:
+        self._layout.picker.close()  # Or it would list the keys of the list that it replaces.
+        self._menu.show_all(self.groups())
+
+    def _search_menu(self) -> None:
+        self._show_menu()
+        self._lists.ask_filter(self._layout.picker)
+
+    def _go_back(self) -> None:
+        if self._session.can_go_back:
+            self._session.back()
+
+    def _edit_source(self) -> None:
+        frame = best_frame(self._layout.viewer.frames())
+        if frame is None:
             raise CannotAct("No source location is recorded for this line")
-        frame = innermost_own(frames) or frames[-1]
-        self._host.run_in_terminal(editor_command(frame.file, frame.line, os.environ))
+        self._session.go(EditSource(frame))
 
-    def _help(self) -> None:
-        show_help(self._layout.picker, self.groups(), self._footer.size.width)
-
-    def _palette(self) -> None:
-        self._layout.picker.close()  # Or the keys of a list would be those of the palette itself.
-        show_palette(self._layout.picker, self._footer, self.groups())
+    def _follow(self, target: Target) -> None:
+        if isinstance(target, EditSource):
+            self._host.run_in_terminal(editor_command(target.frame.file, target.frame.line, os.environ))

@@ -1,9 +1,9 @@
-"""The keys of the tree, the tables and every list."""
+"""The keys of the tree, the tables, the inspector and every list."""
 
 from functools import partial
 
 from irlens_tui.ui.keys.copying import Clip, CopyKeys
-from irlens_tui.ui.kit.actions import Action, Group, Hint
+from irlens_tui.ui.kit.actions import Action, Hint
 from irlens_tui.ui.kit.footer import Footer, Prompt
 from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.table import TablePane
@@ -11,73 +11,63 @@ from irlens_tui.ui.panes.layout import Layout
 from irlens_tui.ui.panes.tree import TreePane
 from irlens_tui.ui.session.session import Session
 
-_TITLE = "Tree, tables and lists"
+ListPane = TreePane | TablePane | SectionList
 
 
-def list_groups(layout: Layout, footer: Footer, copier: CopyKeys, session: Session) -> list[Group]:
-    active, tree, tabs, picker = layout.active, layout.tree, layout.tabs, layout.picker
-    section_list = active if isinstance(active, SectionList) else tabs.section_list
+class ListKeys:
+    def __init__(self, layout: Layout, footer: Footer, copier: CopyKeys, session: Session) -> None:
+        self._layout = layout
+        self._footer = footer
+        self._copier = copier
+        self._session = session
 
-    def leave_overview() -> None:
-        if session.can_go_back:
-            session.back()
+    def actions(self, pane: ListPane) -> list[Action]:
+        filtering = Action("/", "filter the rows", partial(self.ask_filter, pane), Hint(4, "/", "filter"))
+        actions = [filtering, self._going_back(pane)]
+        if isinstance(pane, TreePane):
+            hint = Hint(0, "enter", "replay" if pane.is_on_replay_row else "open")
+            return [Action("enter", "open or close; on a step, go to its code", pane.enter, hint), *actions]
+        if isinstance(pane, TablePane):
+            actions += self._layout.tabs.table_actions()
         else:
-            session.show(session.current())
+            section = pane.section
+            hint = Hint(0, "enter", "go" if section and section.target else "open")
+            actions.append(Action("enter", "go to the row, or open or close the section", pane.enter, hint))
+        if pane.has_class("menu"):
+            return actions
+        copy = partial(self._copier.copy, Clip("list", ".txt", pane.as_text))
+        return [*actions, Action("y", "copy these rows as text", copy, Hint(8, "y", "copy"))]
 
-    def filtering(pane: TreePane | TablePane | SectionList) -> list[Action]:
-        def escape() -> None:
-            if pane.query_text:
-                pane.filter("")
-            elif pane is layout.overview:
-                leave_overview()
+    def ask_filter(self, pane: ListPane) -> None:
+        def accept(text: str) -> None:
+            if isinstance(pane, SectionList) and pane.has_class("menu") and pane.section:
+                pane.enter()
             else:
-                layout.focus(layout.viewer)
+                pane.moved()
 
-        prompt = Prompt("filter: ", lambda text: pane.moved(), pane.filter, partial(pane.filter, ""))
-        return [
-            Action("/", "filter", partial(footer.ask, prompt), Hint(4, "/", "filter")),
-            Action("escape", "clear the filter, or return to the viewer", escape, brief="clear, or go back"),
-        ]
+        self._footer.ask(Prompt("filter: ", accept, pane.filter, partial(pane.filter, "")))
 
-    def copying(pane: TablePane | SectionList) -> Action:
-        return Action(
-            "y",
-            "copy as text",
-            partial(copier.copy, Clip("list", ".txt", pane.as_text)),
-            Hint(8, "y", "copy"),
-        )
+    def _going_back(self, pane: ListPane) -> Action:
+        layout = self._layout
+        hint = Hint(1, "esc", "back")
+        if pane is layout.picker:
+            return Action("escape q", "close this list", layout.picker.escape, hint, waits=False)
+        if pane.query_text:
+            return Action("escape", "clear the filter", partial(pane.filter, ""), Hint(1, "esc", "clear"))
+        if pane is layout.inspector:
+            return Action("escape q", "leave the inspector", layout.leave_inspector, hint, waits=False)
+        if pane is layout.overview:
+            # Two runs open on their overview, which closes as a list does.
+            closes = self._session.workspace.has_two_runs and not self._session.is_loading
+            keys = "escape q" if closes else "escape"
+            return Action(keys, "leave the overview", self._leave_overview, hint)
+        to_code = partial(layout.focus, layout.viewer)
+        if layout.only_tables:
+            return Action("escape", "", to_code, applies=False)
+        return Action("escape", "go back to the code", to_code, hint)
 
-    opening = Hint(0, "enter", "go" if active in (picker, layout.overview) else "open")
-    in_tree = Action(
-        "enter",
-        "open or close; on a step, go to the viewer (h and l fold)",
-        tree.enter,
-        opening,
-        brief="open, or go to the row",
-    )
-    in_list = Action(
-        "enter",
-        "open or close the section, or go to the row",
-        section_list.enter,
-        opening,
-        brief="open, or go to the row",
-    )
-    # Two runs open on their overview, which closes as a list does.
-    is_first_list = active is layout.overview and session.workspace.has_two_runs
-    is_first_list = is_first_list and not (section_list.query_text or session.is_loading)
-    close = leave_overview if is_first_list else picker.escape
-    closing = Action(
-        "escape q", "close the list", close, Hint(1, "esc", "close"), waits=False, brief="close a list"
-    )
-    open_tabs = partial(layout.open_tab, tabs.view)
-    return [
-        Group(_TITLE, [in_tree, *filtering(tree)], active is tree, activate=partial(layout.focus, tree)),
-        Group(
-            _TITLE,
-            [*tabs.table_actions(), *filtering(tabs.table), copying(tabs.table)],
-            active is tabs.table,
-            activate=open_tabs,
-        ),
-        Group(_TITLE, [in_list, *filtering(section_list), copying(section_list)], active is section_list),
-        Group(_TITLE, [closing], active is picker or is_first_list),
-    ]
+    def _leave_overview(self) -> None:
+        if self._session.can_go_back:
+            self._session.back()
+        else:
+            self._session.show(self._session.current())

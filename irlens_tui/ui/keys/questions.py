@@ -4,79 +4,101 @@ from collections.abc import Callable
 from functools import partial
 
 from irlens_tui.analysis.navigation import owner_of
-from irlens_tui.diff.matching import NONE
 from irlens_tui.model.node import RANK
 from irlens_tui.model.stack import innermost_own
-from irlens_tui.report.page import Section
+from irlens_tui.report.page import Section, Target
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.footer import Footer, Prompt
 from irlens_tui.ui.kit.section_list import Callback
+from irlens_tui.ui.panes.layout import Layout
 from irlens_tui.ui.session.session import Session
-from irlens_tui.views.blame import line_history, matching_lines, pattern_blame, source_blame
+from irlens_tui.views.blame import matching_lines, pattern_blame, source_blame
+from irlens_tui.views.inspector import history
 from irlens_tui.views.rewrites import rewrite_list
-from irlens_tui.views.targets import GoTo, Listing
+from irlens_tui.views.targets import GoTo, Listing, Replay
 from irlens_tui.workspace.replay import replay
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
-_LIST_MARGIN = 3
+_LIST_MARGIN = 5
 
 
 class QuestionKeys:
-    def __init__(self, session: Session, footer: Footer, browse: Callable[[Workspace], object]) -> None:
-        self._session, self._workspace = session, session.workspace
-        self._footer, self._browse = footer, browse
+    def __init__(
+        self, session: Session, layout: Layout, footer: Footer, browse: Callable[[Workspace], object]
+    ) -> None:
+        self._session = session
+        self._workspace = session.workspace
+        self._layout = layout
+        self._footer = footer
+        self._browse = browse
         self._replaying = session.tasks.new(awaited=True)
+        session.subscribe_to_targets(self._follow)
 
     def actions(self) -> list[Action]:
-        blame = partial(self._ask, "blame regex: ", pattern_blame)
-        history = "blame this line: the step that made it, and each that changed it"
-        actions = [
+        session = self._session
+        viewer = session.viewer
+        place = viewer.place
+        has_code = not self._layout.only_tables
+        is_one_run = not self._workspace.has_two_runs
+        return [
             Action(
                 "O",
                 "overview of this kernel, module or run; again goes up",
                 self._overview,
-                Hint(19, "O", "overview"),
-                brief="overview; again goes up",
+                Hint(25, "O", "overview"),
+                applies=has_code,
             ),
             Action(
-                "S",
-                "summary: the list of rewrites",
-                self._summary,
-                Hint(34, "S", "summary"),
-                brief="list of rewrites",
+                "B",
+                "which passes made and changed this line",
+                partial(self._layout.inspect, history.TOPIC.title),
+                applies=place is not None,
             ),
-            Action("B", history, self._history, Hint(35, "B", "blame"), brief="which pass made this line"),
+            Action("S", "list this step's rewrites", self._summary, applies=viewer.rewrites is not None),
             Action(
                 "f",
-                "blame a pattern: the steps that add or remove matching lines",
-                blame,
-                brief="which pass made a pattern",
+                "which passes add or remove lines that match a pattern",
+                partial(self._ask, "blame regex: ", pattern_blame),
+                applies=has_code,
+            ),
+            Action("U", "what became of a line of your Python", self._ask_source, applies=has_code),
+            Action(
+                "F",
+                "search the whole trace",
+                partial(self._ask, "search all, regex: ", matching_lines),
+                applies=has_code,
             ),
             Action(
-                "U",
-                "blame a line of your Python: the steps that touch what came from it",
-                self._ask_source,
-                brief="what became of my line",
+                "#",
+                "draw the layout of this ttgir value",
+                self._draw_layout,
+                applies=place is not None and viewer.sheet.document(place.on_new).text.dialect == "mlir",
             ),
-            Action("F", "search the whole trace", partial(self._ask, "search all, regex: ", matching_lines)),
-            Action("#", "draw the layout of this ttgir value", self._layout, brief="draw a tensor's layout"),
-            Action("L", "the last list again", self._session.picker.reopen),
-        ]
-        if self._workspace.has_two_runs:
-            return actions
-        return [
-            *actions,
+            Action("L", "show the last list again", session.picker.reopen),
             Action(
                 "R",
-                "replay: recompile this Triton kernel, to see its passes",
+                "replay: compile this Triton kernel again, to see its passes",
                 self._replay,
-                brief="replay a Triton kernel",
+                applies=self._replayable_kernel() is not None,
             ),
-            Action("", "compare this rank with another", self._compare_ranks),
-            Action("", "read all ranks", self._workspace.request_rank),
+            Action(
+                "",
+                "compare this rank with another",
+                self._compare_ranks,
+                applies=is_one_run and self._workspace.facts.rank_count > 1,
+            ),
+            Action(
+                "",
+                "read all ranks",
+                self._read_ranks,
+                applies=is_one_run and self._workspace.facts.rank_count > 1,
+            ),
         ]
+
+    def _read_ranks(self) -> None:
+        self._workspace.request_rank()
 
     def _ask(self, label: str, answer: Callable[[Workspace, str], Listing], text: str = "") -> None:
         self._footer.ask(
@@ -104,23 +126,7 @@ class QuestionKeys:
             raise CannotAct("There is no diff here to summarise")
         self._session.go(rewrite_list(sheet.rewrites))
 
-    def _history(self) -> None:
-        step, place = self._session.step, self._session.viewer.place
-        if step is None or place is None:
-            raise CannotAct("Put the cursor on a line first")
-        owner = step.entry if place.on_new else step.pair.old
-        document, statement, diff = step.sheet.document(place.on_new), place.statement, step.sheet.diff
-        removed_by = None
-        if diff and not place.on_new and step.pair.is_step:
-            if diff.old_partner[statement] == NONE:
-                removed_by = step.entry
-            else:
-                owner, document, statement = step.entry, diff.new, diff.old_partner[statement]
-        if owner is None or (step.pair.between_runs and not place.on_new):
-            raise CannotAct("This side has no steps before it here; o goes to the other side")
-        self._session.go(line_history(self._workspace, owner, document, statement, removed_by))
-
-    def _layout(self) -> None:
+    def _draw_layout(self) -> None:
         # What it imports would slow the start.
         from irlens_tui.views.layout_at_cursor import layout_listing, may_have_layouts
 
@@ -130,14 +136,25 @@ class QuestionKeys:
         document, width = viewer.sheet.document(viewer.place.on_new), viewer.app.size.width - _LIST_MARGIN
         self._session.go(layout_listing(document, viewer.place.statement, viewer.value, width))
 
+    def _replayable_kernel(self) -> Entry | None:
+        entry = self._session.selection.entry
+        return next((above for above in entry.lineage() if above.node.replay), None) if entry else None
+
     def _replay(self) -> None:
-        session, python = self._session, self._session.settings.python
-        kernel = next((above for above in reversed(session.current().lineage()) if above.node.replay), None)
+        kernel = self._replayable_kernel()
         if kernel is None:
-            raise CannotAct("Only a Triton kernel with a recorded ttir can be replayed")
+            raise CannotAct("Only a Triton kernel with a recorded ttir can be replayed, and only in one run")
+        self._session.go(Replay(kernel))
+
+    def _follow(self, target: Target) -> None:
+        if not isinstance(target, Replay):
+            return
+        session = self._session
+        python = session.settings.python
+        kernel = target.kernel
 
         def done(added: list[Entry]) -> None:
-            session.say("Replayed: the passes are below the kernel, in the tree")
+            session.say("Replayed: ] and [ now walk through the passes")
             session.go(GoTo(added[0]))
 
         session.say(f"Recompiling {kernel.node.name} with {python}…")

@@ -33,69 +33,38 @@ class StepKeys:
         # These need to know where they start from, but not to have it on screen.
         finding = self._session.is_finding or self._is_opening()
         stepping = finding and not self._steps_owed()
-        passes, changed = Hint(12, "] [", "pass"), Hint(13, "} {", "changed pass")
+        passes, changed = Hint(12, "] [", "pass"), Hint(13, "}", "changed")
         sibling = "this step in the next config, range, recompile or rank"
-        raw = Hint(30, "r", "raw") if self._session.viewer.row_count else None
-        actions = [
-            Action("]", "next step", partial(self._step, 1), passes, stepping, brief="next, previous step"),
-            Action(
-                "[", "previous step", partial(self._step, -1), waits=stepping, brief="next, previous step"
-            ),
-            Action(
-                "}",
-                "next step that really changed",
-                partial(self._changed_step, 1),
-                changed,
-                finding,
-                brief="next, previous change",
-            ),
-            Action(
-                "{",
-                "previous step that really changed",
-                partial(self._changed_step, -1),
-                waits=finding,
-                brief="next, previous change",
-            ),
+        entry = self._session.selection.entry
+        has_family = entry is not None and any(above.node.family for above in entry.lineage())
+        return [
+            Action("]", "next step", partial(self._step, 1), passes, stepping),
+            Action("[", "previous step", partial(self._step, -1), waits=stepping),
+            Action("}", "next step that really changed", partial(self._changed_step, 1), changed, finding),
+            Action("{", "previous step that really changed", partial(self._changed_step, -1), waits=finding),
             Action(
                 ">",
                 sibling,
                 partial(self._sibling, 1),
-                Hint(33, "> <", "sibling") if raw else None,
-                brief="other config, range or rank",
+                Hint(33, "> <", "sibling") if has_family else None,
+                applies=has_family,
             ),
+            Action("<", "this step in the previous one", partial(self._sibling, -1), applies=has_family),
+            Action("e", "next place where this pass changed code", self._go_elsewhere),
+            Action("m", "pin this step's pipeline as the base, or clear the pin", self._pin),
             Action(
-                "<",
-                "this step in the previous one",
-                partial(self._sibling, -1),
-                brief="other config, range or rank",
-            ),
-            Action(
-                "e",
-                "go to where this pass did change something",
-                self._go_elsewhere,
-                brief="where this pass did act",
-            ),
-            Action(
-                "m",
-                "pin this step's pipeline as the base, or clear the pin",
-                self._pin,
-                brief="pin as the base",
-            ),
-            Action("", "diff against the previous recompile, config or range", self._against_previous),
-            Action(
-                "r", "the raw text and its plain diff", self._toggle_raw, raw, brief="raw text and plain diff"
+                "",
+                "diff against the previous recompile, config or range",
+                self._against_previous,
+                applies=has_family,
             ),
             Action("ctrl+o", "go back", self._session.back),
         ]
+
+    def view_options(self) -> list[Action]:
+        actions = [Action("r", "the producer's raw text, and its plain diff", self._toggle_raw)]
         if self._workspace.has_two_trees:
-            actions.append(
-                Action(
-                    "a",
-                    "against the other run, or the step before",
-                    self._toggle_against,
-                    brief="vs other run or step before",
-                )
-            )
+            actions.append(Action("a", "against the other run, or the step before", self._toggle_against))
         return actions
 
     def _steps_owed(self) -> int:

@@ -18,6 +18,7 @@ from irlens_tui.terminal.safe_text import safe
 from irlens_tui.ui.kit.ascii import to_ascii
 from irlens_tui.ui.kit.theme import Theme
 
+CANNOT_DRAW = "This cannot be drawn"
 _MAX_WRAPPED = 20_000
 
 
@@ -48,8 +49,6 @@ class Canvas(Widget):
     def __init__(self, theme: Theme, id: str | None = None) -> None:
         super().__init__(id=id)
         self.palette = theme
-        self.active = False
-        """It has the keyboard."""
         self._strips: list[Strip] = []
         self._painted_size: Size | None = None
 
@@ -74,22 +73,23 @@ class Canvas(Widget):
             return Strip.join([line.crop(skip, skip + width - 1), Strip([Segment("…", style(base))])])
         return line.crop(skip, skip + width).adjust_cell_length(max(0, width), style(base))
 
-    def rule(self, parts: Parts, width: int) -> Strip:
-        """A pane's top edge, with its title."""
-        edge = "accent" if self.active else "faint"
-        rest = width - width_of(parts) - 3
-        return self.strip([("─ ", edge), *parts, (" " + "─" * rest if rest >= 0 else "", edge)], width)
+    def framed(self, rows: list[Strip], width: int) -> list[Strip]:
+        """Add what stands around the painted rows."""
+        return rows
 
     def _paint_all(self) -> list[Strip]:
         width, height = self._painted_size = self.size
+        blank = [self.strip([], width)] * height
         try:
-            strips = list(self.paint(width, height))[:height] if width and height else []
+            rows = list(self.paint(width, height)) if width and height else []
+            strips = self.framed((rows + blank)[:height], width)
         except Exception as error:  # One odd text must not end the session.
-            lines = wrapped(f"This cannot be drawn: {report_failure(error)}", width - 1)[:height]
-            strips = [self.strip([(f" {line}", "warning")], width) for line in lines]
+            width, height = self.outer_size
+            lines = wrapped(f"{CANNOT_DRAW}: {report_failure(error)}", width - 1) + [""] * height
+            strips = [self.strip([(f" {line}", "warning")], width) for line in lines[:height]]
         if self.palette.ascii:
-            strips = [Strip([Segment(to_ascii(s.text), s.style) for s in strip], width) for strip in strips]
-        return strips + [self.strip([], width)] * (height - len(strips))
+            return [Strip([Segment(to_ascii(s.text), s.style) for s in strip]) for strip in strips]
+        return strips
 
     def repaint(self) -> None:
         before, size_before = self._strips, self._painted_size
@@ -100,7 +100,7 @@ class Canvas(Widget):
         if size_before != self.size:
             self.refresh()
         elif regions := list(filter(None, map(_changed, count(), before, self._strips))):
-            self.refresh(*regions)
+            self.refresh(*(region.translate(-self.content_offset) for region in regions))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._painted_size != self.size:

@@ -14,7 +14,7 @@ from irlens_tui.ui.kit.theme import Theme
 _MAX_MESSAGE_ROWS = 4
 _POSITION_COLUMNS = 22
 """At the right of the row above, where a pane says how far down it is. Short messages spare it."""
-_MAX_HINTS = 7
+_MAX_HINTS = 11
 """More would not be read."""
 ALWAYS = 100
 """A hint of this rank stands last, and stays however narrow the terminal is."""

@@ -21,7 +21,6 @@ class Keyboard:
     def __init__(
         self, footer: Footer, groups: Callable[[], list[Group]], loading: Callable[[], bool]
     ) -> None:
-        """Where two active groups have the same key, the later one gets it."""
         self._footer, self._groups, self._loading = footer, groups, loading
         self._held: deque[tuple[str, str, float]] = deque()
 
@@ -30,7 +29,7 @@ class Keyboard:
         return self._held[0][2] + _PATIENCE_SECONDS if self._held else None
 
     def _bound_to(self, key: str) -> Action | None:
-        actions = (action for group in reversed(self._groups()) if group.active for action in group.actions)
+        actions = (action for group in self._groups() for action in group.actions)
         return next((action for action in actions if key in action.keys.split()), None)
 
     def press(self, key: str, text: str) -> None:
@@ -60,7 +59,7 @@ class Keyboard:
         if action:
             action.run()
         elif text:
-            raise CannotAct(f"{text.strip() or key} does nothing here; ? lists the keys")
+            raise CannotAct(f"{text.strip() or key} does nothing here; ? shows what can be done")
 
     def perform(self, act: Callable[[], object]) -> None:
         try:

@@ -1,7 +1,7 @@
-"""A list that takes the keyboard until a row is chosen: results, the palette, the help."""
+"""A list that takes the keyboard until a row is chosen: results, a page or a menu."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Parts, Section, Target, paragraph
@@ -11,6 +11,8 @@ from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.kit.theme import Theme
 
 MAX_RESULTS = 100_000
+Shape = Literal["low", "tall", "tall bare", "menu"]
+"""Below the code, in its place, the same with nothing but the text to select by hand, or over the panes."""
 
 
 class _Results(NamedTuple):
@@ -35,16 +37,14 @@ class Picker(SectionList):
         self,
         title: str,
         sections: Iterable[Section],
-        tall: bool = False,
+        shape: Shape = "low",
         closed: Callable[[], object] | None = None,
-        bare: bool = False,
     ) -> None:
-        """If `bare`, nothing but the text is drawn, so that it can be selected by hand."""
         self.close()
         self.heading, self.query_text, self._on_close = [(title, "title")], "", closed
-        self._bare, self._shows_results = bare, False
+        self._shows_results = False
         self.fill(sections)
-        self.set_class(tall, "tall")
+        self.set_classes(shape)
         self.display = True
 
     def stream(
@@ -60,8 +60,6 @@ class Picker(SectionList):
             nonlocal count
             count += len(sections)
             self.extend(sections)
-            if self.cursor == 0 and any(section.children for section in sections):
-                self.go_to_start()
             say(f"{plural(count, 'row')} so far; esc stops")
             if count >= MAX_RESULTS:
                 self._listing.cancel()
@@ -72,7 +70,7 @@ class Picker(SectionList):
             if failure or not count:
                 self.extend([paragraph(failure or nothing, "faint")])
 
-        self.show(title, [], tall)
+        self.show(title, [], "tall" if tall else "low")
         self._shows_results = True
         say("working; esc stops")
         self._listing.stream(work, found, ended)
@@ -101,7 +99,7 @@ class Picker(SectionList):
         if self._results is None:
             raise CannotAct("No results have been listed yet")
         heading, sections, cursor, tall = self._results
-        self.show("", sections, tall)
+        self.show("", sections, "tall" if tall else "low")
         self.heading, self.cursor, self._shows_results = heading, cursor, True
 
     def enter(self) -> None:

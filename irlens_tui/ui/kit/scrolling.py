@@ -1,22 +1,29 @@
 """A pane with a cursor in a list of rows, and the keys of less and vi to move it."""
 
+from collections.abc import Callable
+
 from textual import events
 from textual.message import Message
+from textual.strip import Strip
 
 from irlens_tui.ui.kit.actions import Action
-from irlens_tui.ui.kit.canvas import Canvas
+from irlens_tui.ui.kit.panel import Panel
 
 _WHEEL_ROWS = 3
 _SIDEWAYS_COLUMNS = 16
 _END = 1 << 60
 
 
-class Scrolling(Canvas):
+class Scrolling(Panel):
     cursor = 0
     top = 0
     left = 0
-    header_rows = 1
+    header_rows = 0
     footer_rows = 0
+    query_text = ""
+    """What its rows are filtered by."""
+
+    heading_clicked: Callable[[int], object] = staticmethod(lambda x: None)
 
     class Touched(Message):
         """The mouse did something in a pane."""
@@ -35,7 +42,15 @@ class Scrolling(Canvas):
 
     @property
     def wanted_height(self) -> int:
-        return self.header_rows + self.row_count + self.footer_rows
+        return self.header_rows + max(1, self.row_count) + self.footer_rows + self.styles.padding.height
+
+    def top_edge(self, width: int) -> Strip:
+        filtered = [(f"  /{self.query_text}", "warning")] if self.query_text else []
+        return self.rule([*self.heading, *filtered], width)
+
+    def bottom_edge(self, width: int) -> Strip:
+        position = f"{self.cursor + 1:,} of {self.row_count:,}" if self.row_count > self.page else ""
+        return self.rule(self.caption, width, position)
 
     def moved(self) -> None:
         """The user moved the cursor."""
@@ -64,20 +79,16 @@ class Scrolling(Canvas):
 
     def movement(self) -> list[Action]:
         return [
-            Action("j down", "down", lambda: self.move(1), brief="down, up"),
-            Action("k up", "up", lambda: self.move(-1), brief="down, up"),
-            Action("h left", "left", lambda: self.shift(-_SIDEWAYS_COLUMNS), brief="left, right; fold"),
-            Action("l right", "right", lambda: self.shift(_SIDEWAYS_COLUMNS), brief="left, right; fold"),
-            Action("space pagedown ctrl+f", "a page down", lambda: self.scroll(self.page), brief="page down"),
-            Action("b pageup ctrl+b", "a page up", lambda: self.scroll(-self.page), brief="page up"),
-            Action(
-                "ctrl+d", "half a page down", lambda: self.scroll(max(1, self.page // 2)), brief="half a page"
-            ),
-            Action(
-                "ctrl+u", "half a page up", lambda: self.scroll(-max(1, self.page // 2)), brief="half a page"
-            ),
-            Action("g home", "the top", lambda: self.move(-_END), brief="top, bottom"),
-            Action("G end", "the bottom", lambda: self.move(_END), brief="top, bottom"),
+            Action("j down", "down", lambda: self.move(1)),
+            Action("k up", "up", lambda: self.move(-1)),
+            Action("h left", "left; in the tree, close", lambda: self.shift(-_SIDEWAYS_COLUMNS)),
+            Action("l right", "right; in the tree, open", lambda: self.shift(_SIDEWAYS_COLUMNS)),
+            Action("space pagedown ctrl+f", "a page down", lambda: self.scroll(self.page)),
+            Action("b pageup ctrl+b", "a page up", lambda: self.scroll(-self.page)),
+            Action("ctrl+d", "half a page down", lambda: self.scroll(max(1, self.page // 2))),
+            Action("ctrl+u", "half a page up", lambda: self.scroll(-max(1, self.page // 2))),
+            Action("g home", "the top", lambda: self.move(-_END)),
+            Action("G end", "the bottom", lambda: self.move(_END)),
         ]
 
     def click_at(self, x: int, y: int) -> bool:
@@ -90,7 +101,10 @@ class Scrolling(Canvas):
         return again
 
     def on_click(self, event: events.Click) -> None:
-        self.post_message(self.Touched(self, True, self.click_at(event.x, event.y)))
+        x, y = event.offset - self.content_offset
+        if y < 0:
+            self.heading_clicked(x)
+        self.post_message(self.Touched(self, True, 0 <= y < self.size.height and self.click_at(x, y)))
 
     def _wheel(self, event: events.MouseEvent, direction: int, sideways: bool) -> None:
         event.stop()

@@ -1,4 +1,4 @@
-"""A list of collapsible sections: stacks, launches, details, search results, the help."""
+"""A list of collapsible sections: the inspector, launches, details, results and menus."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -17,7 +17,7 @@ _MAX_HANGING = 40
 
 
 class Callback(Target):
-    """A target that only the screen knows: a command of the palette, say."""
+    """A target that only the screen knows: a row of a menu, say."""
 
     def __init__(self, run: Callable[[], object]) -> None:
         self.run = run
@@ -33,9 +33,6 @@ class SectionList(Scrolling):
     def __init__(self, theme: Theme, id: str, go: Callable[[Target], object]) -> None:
         super().__init__(theme, id)
         self._go = go
-        self.heading: Parts = ()
-        self.query_text = ""
-        self._bare = False
         self._sections: list[Section] = []
         self._rows: list[_Row] = []
         self._opened: dict[str, bool] = {}
@@ -66,14 +63,11 @@ class SectionList(Scrolling):
         if rows and self.section and not plain_text(self._rows[self.cursor].parts).strip():
             super().move(1 if rows > 0 else -1)
 
-    def go_to_start(self) -> None:
-        start = next((at for at, row in enumerate(self._rows) if row.section.is_start), None)
-        if start is not None:
-            self.cursor = start
-
     def filter(self, text: str) -> None:
+        """Keep the rows that have every word, and put the cursor on the first that leads somewhere."""
         self.query_text = text
         self.fill(self._sections)
+        self.cursor = next((at for at, row in enumerate(self._rows) if text and row.section.target), 0)
 
     def _is_open(self, section: Section) -> bool:
         return self._opened.get(section.name, section.open)
@@ -119,20 +113,14 @@ class SectionList(Scrolling):
     def paint(self, width: int, height: int) -> Iterator[Strip]:
         if width != self._wrapped_at:
             self.fill(self._sections, keep_place=True)
-        if self.header_rows:
-            yield self.rule([*self.heading, *filter_parts(self.query_text)], width)
         for at in self.visible_rows():
             depth, section, parts = self._rows[at]
-            if self._bare:
+            if self.has_class("bare"):
                 yield self.strip(parts, width)
                 continue
             marker = "  "
             if section.children and not section.target and not (at and self._rows[at - 1].section is section):
                 marker = "▾ " if self._is_open(section) else "▸ "
             role = self.row_role(at) if self.active else ""
-            parts = [(" " + "  " * depth + marker, "faint"), *parts]
+            parts = [("  " * depth + marker, "faint"), *parts]
             yield self.strip([(text, "") for text, _ in parts] if role else parts, width, role, self.left)
-
-
-def filter_parts(text: str) -> Parts:
-    return [(f"  /{text}", "warning")] if text else []

@@ -1,6 +1,6 @@
 """A sortable, filterable table that draws only its visible rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
@@ -25,7 +25,6 @@ class TablePane(Scrolling):
     def __init__(self, theme: Theme, tasks: Tasks) -> None:
         super().__init__(theme, "table")
         self._sorting = tasks.new(holds_keys=True)
-        self.query_text = ""
         self._table = Table([], [], "")
         self._rows: Sequence[Any] = []
         self._widths: list[int] = []
@@ -38,7 +37,10 @@ class TablePane(Scrolling):
     @property
     def wanted_height(self) -> int:
         notes = sum(len(wrapped(note, self.size.width - 2)) for note in self._table.notes)
-        return max(1 + bool(self._table.lead) + len(self._table.rows) + notes, 3 * notes)
+        rows = 1 + bool(self._table.lead) + len(self._table.rows) + notes
+        if not self._table.rows:
+            rows = len(wrapped(self._table.empty, self.app.size.width - 4))
+        return max(rows, 3 * notes) + self.styles.padding.height
 
     def show(self, table: Table, keep_place: bool = False) -> None:
         self._table = table
@@ -113,6 +115,10 @@ class TablePane(Scrolling):
             at = min(0, direction)  # The first column, or the last.
         self._sort_by(at % len(titles))
 
+    def point_at(self, is_wanted: Callable[[Any], bool]) -> None:
+        """Put the cursor on the first row that is wanted, if there is one."""
+        self.cursor = next((at for at, row in enumerate(self._rows) if is_wanted(row)), self.cursor)
+
     def current(self) -> tuple[Table, Any]:
         """The row under the cursor, with its table."""
         if not self._rows:
@@ -132,19 +138,8 @@ class TablePane(Scrolling):
 
     def actions(self) -> list[Action]:
         return [
-            Action(
-                ".",
-                "sort by the next column",
-                lambda: self._sort_next(1),
-                Hint(3, ", .", "sort"),
-                brief="sort by next, previous",
-            ),
-            Action(
-                ",",
-                "sort by the previous column",
-                lambda: self._sort_next(-1),
-                brief="sort by next, previous",
-            ),
+            Action(".", "sort by the next column", lambda: self._sort_next(1), Hint(3, ", .", "sort")),
+            Action(",", "sort by the previous column", lambda: self._sort_next(-1)),
             Action("o", "reverse the order", self._reverse, Hint(7, "o", "reverse")),
         ]
 
@@ -174,6 +169,8 @@ class TablePane(Scrolling):
             )
             return
         notes = [line for note in self._table.notes for line in wrapped(note, width - 2)][: height // 3]
+        if not self.active and len(self._rows) + len(notes) >= height:
+            notes = []  # The few rows that there are go to the table.
         lead = wrapped(self._table.lead, width - 2) if self._table.lead else []
         self.header_rows, self.footer_rows = 1 + len(lead), len(notes)
         yield from (self.strip([(f" {line}", "title")], width) for line in lead)

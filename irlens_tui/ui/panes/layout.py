@@ -5,65 +5,72 @@ from functools import partial
 
 from textual.widget import Widget
 
+from irlens_tui.report.page import Target
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.panes.findings_count import FindingsCount
-from irlens_tui.ui.panes.graph import GraphPane
+from irlens_tui.ui.panes.heights import BOX_ROWS, Need, lower_heights
+from irlens_tui.ui.panes.inspector import Inspector
 from irlens_tui.ui.panes.margins import Margins
 from irlens_tui.ui.panes.overview import OverviewPane
-from irlens_tui.ui.panes.stacks import StackPane
 from irlens_tui.ui.panes.tabs import Tabs
 from irlens_tui.ui.panes.tree import TreePane
 from irlens_tui.ui.session.session import Session
-from irlens_tui.views import findings
+from irlens_tui.views import findings, kernels
+from irlens_tui.views.inspector import stack, values
+from irlens_tui.views.inspector.topic import Inspection
 from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.targets import GoTo, OpenTab, OpenText
 from irlens_tui.views.view import View
 
-_MIN_LIST_ROWS = 2
 _MIN_TREE_COLUMNS = 24
 _MAX_TREE_COLUMNS = 60
-_TREE_SHARE = 0.3
+_TREE_SHARE = 0.28
 _TREE_FROM = 70
 """In a narrower terminal the tree shows only while it has the keyboard."""
+_BAR_ROWS = 2
+"""The top line and the footer."""
+_NUMBER_KEYS = "1234567890"
 
 
-class Stacked(Widget):
+class SideBySide(Widget):
     """Its children cover it, so it draws nothing."""
 
     BLANK = True
 
 
-class SideBySide(Stacked):
-    pass
-
-
 class Layout:
     def __init__(self, theme: Theme, session: Session) -> None:
-        self._workspace, self.viewer, self.picker = session.workspace, session.viewer, session.picker
+        self._session = session
+        self._workspace = session.workspace
+        self.viewer = session.viewer
+        self.picker = session.picker
         self.tree = TreePane(theme, session, lambda: self.focus(self.viewer))
+        self.overview = OverviewPane(theme, session)
+        self.inspector = Inspector(theme, session)
         self.tabs = Tabs(theme, session, self.open_tab)
-        self.stacks, self.graph = StackPane(theme, session), GraphPane(theme, self.viewer)
-        self.overview, self.findings = OverviewPane(theme, session), FindingsCount(session)
-        self._session, self._margins = session, Margins(session)
-        session.subscribe_to_tabs(lambda name: self.open_tab(next(v for v in VIEWS if v.name == name)))
-        main = SideBySide(self.viewer, self.overview, self.graph)
-        self._upper = SideBySide(self.tree, Stacked(main, self.stacks), id="upper")
-        self._tree_columns = self._stack_rows = 0
-        """Both only grow, so that the diff does not jump with each move."""
-        self._lower = Stacked(self.tabs, self.tabs.table, self.tabs.section_list, id="lower")
-        self._lower.display = self.graph.display = False
+        self.findings = FindingsCount(session)
+        self._margins = Margins(session)
+        self._upper = SideBySide(self.tree, self.viewer, self.overview)
         self._focus = "viewer"
-        self._sizes: dict[Widget, int | None] = {}
+        self._focus_before_inspector = "viewer"
+        self._tree_columns = 0
+        self._inspector_rows = 0
+        """Both only grow, so that the diff does not jump with each move."""
+        self._sizes: dict[Widget, int | str] = {}
         self._tree_wanted: bool | None = None
-        self._graph_wanted: bool | None = None
+        self._tables_wanted: bool | None = None
+        """None leaves each to the input and the size of the terminal."""
+        self._inspector_wanted = True
+        session.subscribe_to_targets(self._follow)
 
     def widgets(self) -> Iterator[Widget]:
-        yield from (self._upper, self._lower, self.picker)
+        yield from (self._upper, self.inspector, self.tabs.table, self.tabs.section_list, self.picker)
 
     @property
-    def _only_tables(self) -> bool:
-        """A profile has no tree."""
+    def only_tables(self) -> bool:
+        """Say whether the input has no tree, as a profile has none."""
         return not self._workspace.is_empty() and not self._workspace.tree.root.children
 
     @property
@@ -72,72 +79,94 @@ class Layout:
 
     @property
     def is_viewer_lowest(self) -> bool:
-        return self.main is self.viewer and not (
-            self._lower.display or self.picker.display or self.stacks.display
-        )
+        lower = (self.inspector, self.tabs.pane, self.picker)
+        return self.main is self.viewer and not any(pane.display for pane in lower)
 
-    def _focusable(self) -> dict[str, Scrolling]:
-        if self._only_tables:
-            return {"tabs": self.tabs.pane}
-        panes: dict[str, Scrolling] = {"viewer": self.main, "tree": self.tree}
-        if self.stacks.display:
-            panes["stacks"] = self.stacks
-        if self.tabs.is_open:
-            panes["tabs"] = self.tabs.pane
-        return panes
+    def _named_panes(self) -> dict[str, Scrolling]:
+        if self.only_tables:
+            return {"tabs": self.tabs.pane, "inspector": self.inspector}
+        return {"viewer": self.main, "tree": self.tree, "inspector": self.inspector, "tabs": self.tabs.pane}
+
+    @property
+    def focused(self) -> Scrolling:
+        """Return the pane that has the keyboard, or gets it back when the open list closes."""
+        return self._named_panes().get(self._focus, self.tabs.pane)
 
     @property
     def active(self) -> Scrolling:
-        panes = self._focusable()
-        return self.picker if self.picker.display else panes.get(self._focus) or next(iter(panes.values()))
+        return self.picker if self.picker.display else self.focused
 
     def focus(self, pane: Scrolling) -> None:
-        if pane is not self.picker:
-            self.picker.close()
-            pane = self.main if pane is self.viewer else pane
-            self._focus = next(
-                (name for name, other in self._focusable().items() if other is pane), self._focus
-            )
+        if pane is self.picker:
+            return
+        self.picker.close()
+        if pane is not self.inspector:
+            self.inspector.follow_cursor()
+        elif self._focus != "inspector":
+            self._focus_before_inspector = self._focus
+        names = (name for name, other in self._named_panes().items() if other is pane)
+        self._focus = next(names, "viewer")
 
-    def prepare(self, width: int) -> None:
-        if self._only_tables:
-            self.tabs.open(self.tabs.view)
+    def inspect(self, section: str = "") -> None:
+        """Give the keyboard to the inspector, on the cursor's line. `section` is opened."""
+        if self.only_tables or (section and self.viewer.place is None):
+            raise CannotAct("Put the cursor on a line of code first")
+        self.inspector.follow_cursor()
+        self.focus(self.inspector)
+        if section:
+            self.inspector.open_section(section)
+
+    def leave_inspector(self) -> None:
+        if not self.inspector.back():
+            self.focus(self._named_panes().get(self._focus_before_inspector, self.tabs.pane))
+
+    def _follow(self, target: Target) -> None:
+        if isinstance(target, OpenTab):
+            self.open_tab(next(view for view in VIEWS if view.name == target.view))
+        elif isinstance(target, Inspection):
+            self.focus(self.inspector)
+            self.inspector.choose(target)
+        elif isinstance(target, GoTo | OpenText) and self.focused is self.inspector:
+            self.focus(self.viewer)
+
+    def take_place_of(self, earlier: "Layout") -> None:
+        """Keep the panes as the user had them before a reload."""
+        self.tabs.view = earlier.tabs.view
+        self._tree_wanted = earlier._tree_wanted
+        self._tables_wanted = earlier._tables_wanted
+        self._inspector_wanted = earlier._inspector_wanted
+
+    def prepare(self, width: int, height: int) -> None:
+        active = self.active
+        for pane in (self.tree, self.viewer, self.overview, self.tabs.table, self.tabs.section_list):
+            pane.active = pane is active
+        self.picker.active = True
+        self.inspector.active = self.focused is self.inspector
         self.tree.prepare()
-        self.stacks.prepare()
-        self.tabs.prepare()
         self.overview.prepare()
-        self._arrange(width)
+        if self.inspector.active or (self._inspector_wanted and not self.only_tables):
+            self.inspector.prepare()
+        self._arrange_columns(width)
+        self._arrange_rows(height - _BAR_ROWS)
+        # The first diff comes before a table that nobody has asked for.
+        if self.tabs.pane.active or (self.tabs.pane.display and (self._session.step or self.only_tables)):
+            self.tabs.prepare(follows_scan=self.only_tables or bool(self._tables_wanted))
+            self._arrange_rows(height - _BAR_ROWS)
 
     def use_idle_time(self) -> None:
         self.tree.count_changes()
         self._margins.fill()
-        if self._session.step or self._only_tables:
-            self.findings.prepare(asked=self.tabs.is_open and self.tabs.view is findings.VIEW)
+        if self._session.step or self.only_tables:
+            self.findings.prepare(asked=self.tabs.view is findings.VIEW)
 
-    def _arrange(self, width: int) -> None:
-        active, new = self.active, self.viewer.sheet.comparison.new
-        is_graph = new is not None and new.language.draws_graph
-        covered = self.picker.display and self.picker.has_class("tall")
-        self.tree.display = active is self.tree or self._shows_tree(width)
-        self.viewer.display, self.overview.display = self.main is self.viewer, self.main is self.overview
-        wants_graph = is_graph if self._graph_wanted is None else self._graph_wanted
-        self.graph.display = wants_graph and self.viewer.display
+    def _arrange_columns(self, width: int) -> None:
+        self.tree.display = self.focused is self.tree or self._shows_tree(width)
+        self.viewer.display = self.main is self.viewer
+        self.overview.display = self.main is self.overview
         self._tree_columns = max(self._tree_columns, self.tree.wanted_width)
         columns = max(_MIN_TREE_COLUMNS, min(self._tree_columns, _MAX_TREE_COLUMNS, int(width * _TREE_SHARE)))
         if self._sizes.get(self.tree) != columns:
             self._sizes[self.tree] = self.tree.styles.width = columns
-        self._stack_rows = max(self._stack_rows, self.stacks.wanted_height) if self.stacks.display else 0
-        self._fit(self.stacks, self._stack_rows)
-        self._upper.display = not covered and not self._only_tables
-        self._lower.display = self.tabs.is_open and not (
-            covered or (self.picker.display and not self._only_tables)
-        )
-        self._fit(self._lower, None if self._only_tables else self.tabs.pane.wanted_height + 1)
-        self._fit(self.picker, None if covered else self.picker.wanted_height)
-        lists = (self.overview, self.stacks, self.tabs.table, self.tabs.section_list, self.picker)
-        for pane in (self.tree, self.viewer, *lists):
-            pane.active = pane is active
-        self.tabs.active = self.tabs.pane.active
 
     def _shows_tree(self, width: int) -> bool:
         if self._tree_wanted is not None:
@@ -146,77 +175,129 @@ class Layout:
         has_one_row = self.tree.row_count == 1 and not top[0].children and not self._workspace.is_live()
         return width >= _TREE_FROM and not has_one_row
 
-    def _fit(self, widget: Widget, rows: int | None) -> None:
-        """A short list leaves the room to the diff."""
-        most = None if rows is None else max(_MIN_LIST_ROWS, rows)
-        if self._sizes.get(widget) != most:
-            self._sizes[widget] = widget.styles.max_height = most
+    def _arrange_rows(self, room: int) -> None:
+        picker = self.picker
+        table = self.tabs.pane
+        heights: dict[Widget, int | str] = dict.fromkeys(self.widgets(), 0)
+        filling: Widget = table if self.only_tables else self._upper
+        if picker.display and picker.has_class("tall"):
+            filling = picker
+        elif picker.display and not picker.has_class("menu"):
+            heights[picker] = lower_heights(room, 0, Need(picker.wanted_height, is_focused=True), Need())[0]
+        else:
+            notes = self.viewer.header_rows
+            heights[self.inspector], heights[table] = lower_heights(room, notes, *self._lower_needs())
+            if picker.display:
+                heights[picker] = min(room, picker.wanted_height)
+        heights[filling] = "1fr"
+        for widget, rows in heights.items():
+            if self._sizes.get(widget) != rows:
+                self._sizes[widget] = rows
+                widget.styles.height = rows
+            if widget is not picker:  # It shows itself.
+                widget.display = rows != 0
+
+    def _lower_needs(self) -> tuple[Need, Need]:
+        inspector = self.inspector
+        if inspector.active or any(map(inspector.is_held_open, (stack.TITLE, values.TOPIC.title))):
+            self._inspector_rows = max(self._inspector_rows, inspector.wanted_height)
+        else:
+            self._inspector_rows = BOX_ROWS + 1
+        inspector_need = table_need = Need()
+        if inspector.active or (self._inspector_wanted and not self.only_tables):
+            inspector_need = Need(self._inspector_rows, inspector.active)
+        if self._has_tables:
+            table_need = Need(self.tabs.wanted_height, self.focused is self.tabs.pane)
+        return inspector_need, table_need
+
+    @property
+    def _has_tables(self) -> bool:
+        if self._tables_wanted is None:
+            return kernels.VIEW in self.tabs.with_rows()
+        return self._tables_wanted
 
     def actions(self) -> list[Action]:
-        in_viewer, in_table = self.active is self.viewer, self.active is self.tabs.pane
-        stacks = tables = numbers = None
-        numbered = self.tabs.numbered()
-        hiding = Hint(14, "H", "changes only") if self.active is self.tree else None
-        if in_viewer:
-            stacks, tables = Hint(31, "s", "stacks"), Hint(32, "t", "tables")
-        elif in_table:
-            tables, numbers = Hint(6, "t", "close"), Hint(2, "( )", "other tabs")
+        is_stack_open = self._inspector_wanted and self.inspector.is_held_open(stack.TITLE)
+        stack_hint = Hint(16, "s", "hide stack" if is_stack_open else "stack")
+        table_hint = Hint(17, "t", "table")
+        tree_hint = Hint(21, "T", "tree")
+        next_pane = Hint(24, "tab", "pane")
+        has_code = not self.only_tables
+        if self.active is self.tabs.pane:
+            table_hint = Hint(6, "t", "hide")
         return [
             Action(
-                "tab",
-                "next pane",
-                partial(self._cycle, 1),
-                Hint(18, "tab", "tree" if self.active is self.main else "next pane"),
-                brief="next, previous pane",
-            ),
-            Action("shift+tab", "previous pane", partial(self._cycle, -1), brief="next, previous pane"),
-            Action("s", "show or hide the stacks", self._toggle_stacks, stacks, brief="stacks"),
-            Action("t", "show or hide the tables", self._toggle_tables, tables, brief="tables"),
-            Action("T", "show or hide the tree", self._toggle_tree, brief="tree"),
-            Action(
-                "d",
-                "draw this line's producers and consumers",
-                self._toggle_graph,
-                brief="producers and consumers",
+                "s",
+                "show the whole stack; again, hide it",
+                self._toggle_stack,
+                stack_hint if has_code else None,
+                applies=has_code,
             ),
             Action(
-                "H",
-                "hide or show the steps that changed nothing",
-                self.tree.toggle_unchanged,
-                hiding,
-                brief="only steps that changed",
+                "t",
+                "go to the tables; there, hide them",
+                self._toggle_tables,
+                table_hint if has_code else None,
+                applies=has_code,
             ),
+            Action(
+                "T",
+                "hide or show the tree",
+                self._toggle_tree,
+                tree_hint if has_code else None,
+                applies=has_code,
+            ),
+            Action(
+                "tab", "next pane", partial(self._cycle, 1), next_pane if has_code else None, applies=has_code
+            ),
+            Action("shift+tab", "previous pane", partial(self._cycle, -1), applies=has_code),
+            Action("d", "keep each line's operands and users drawn", self._toggle_values, applies=has_code),
+        ]
+
+    def tab_actions(self) -> list[Action]:
+        """List the keys of the tabs. A digit stands for the same view whatever the input."""
+        numbers = dict(zip(VIEWS, _NUMBER_KEYS, strict=False))
+        with_rows = self.tabs.with_rows()
+        turning = Hint(2, "( )", "tabs") if self.active is self.tabs.pane else None
+        return [
+            Action(")", "next tab", partial(self._turn_tab, 1), turning),
+            Action("(", "previous tab", partial(self._turn_tab, -1)),
             *(
                 Action(
-                    numbered.get(view, ""),
-                    f"the {view.name} tab",
-                    partial(self.open_tab, view),
-                    brief="a tab by its number",
+                    numbers.get(view, ""), view.name, partial(self.open_tab, view), applies=view in with_rows
                 )
                 for view in VIEWS
-            ),
-            Action(")", "the next tab", partial(self._turn_tab, 1), numbers, brief="next, previous tab"),
-            Action("(", "the previous tab", partial(self._turn_tab, -1), brief="next, previous tab"),
-            Action(
-                "x",
-                "show or hide autotune benchmarks among the launches",
-                self.tabs.toggle_benchmarks,
-                brief="benchmarks in launches",
             ),
         ]
 
     def _cycle(self, direction: int) -> None:
-        self.picker.close()
-        panes = list(self._focusable().values())
-        self.focus(panes[(panes.index(self.active) + direction) % len(panes)])
+        """Go round the panes. Enter is the way into the inspector, so that is passed over."""
+        panes = [self.main, self.tree]
+        if self._has_tables:
+            panes.append(self.tabs.pane)
+        at = panes.index(self.focused) if self.focused in panes else 0
+        self.focus(panes[(at + direction) % len(panes)])
 
     def _refuse_without_text(self) -> None:
-        if self._only_tables:
-            raise CannotAct("A profile has only tables; i shows a row's stack")
+        if self.only_tables:
+            raise CannotAct("A profile has only tables; enter shows a row's stack")
 
-    def _toggle_stacks(self) -> None:
+    def _toggle_stack(self) -> None:
         self._refuse_without_text()
-        self.stacks.display = not self.stacks.display
+        self._inspector_wanted = not (self._inspector_wanted and self.inspector.is_held_open(stack.TITLE))
+        self._hold_open(stack.TITLE, self._inspector_wanted)
+
+    def _toggle_values(self) -> None:
+        self._refuse_without_text()
+        wanted = not (self._inspector_wanted and self.inspector.is_held_open(values.TOPIC.title))
+        self._inspector_wanted |= wanted
+        self._hold_open(values.TOPIC.title, wanted)
+
+    def _hold_open(self, title: str, wanted: bool) -> None:
+        self.inspector.hold_open(title, wanted)
+        self._inspector_rows = 0
+        if self.active is not self.tree:
+            self.focus(self.viewer)
 
     def _toggle_tree(self) -> None:
         self._refuse_without_text()
@@ -224,14 +305,11 @@ class Layout:
         if self.active is self.tree:
             self.focus(self.viewer)
 
-    def _toggle_graph(self) -> None:
-        self._refuse_without_text()
-        self._graph_wanted = not self.graph.display
-
     def _toggle_tables(self) -> None:
         self._refuse_without_text()
-        if self.tabs.is_open:
-            self.tabs.close()
+        if self.active is self.tabs.pane:
+            self._tables_wanted = False
+            self.focus(self.viewer)
         elif self.tabs.view in self.tabs.with_rows():
             self.open_tab(self.tabs.view)
         else:
@@ -242,5 +320,6 @@ class Layout:
         self.open_tab(views[(views.index(self.tabs.view) + direction) % len(views)])
 
     def open_tab(self, view: View) -> None:
-        self.tabs.open(view)
+        self._tables_wanted = True
+        self.tabs.view = view
         self.focus(self.tabs.pane)

@@ -1,11 +1,8 @@
 """The tabs at the bottom, one for each view."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import TypeVar, get_args
-
-from textual import events
-from textual.strip import Strip
 
 from irlens_tui.model.progress import progress_to
 from irlens_tui.model.records import OpGrouping
@@ -13,46 +10,52 @@ from irlens_tui.model.wording import plural
 from irlens_tui.report.page import Section, paragraph
 from irlens_tui.report.table import Table
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
-from irlens_tui.ui.kit.canvas import Canvas
-from irlens_tui.ui.kit.section_list import SectionList, filter_parts
+from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.table import TablePane
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
-from irlens_tui.views import ops
-from irlens_tui.views.details import about_row
+from irlens_tui.views import kernels, ops
+from irlens_tui.views.inspector.row import inspect_row
 from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.targets import GoTo
 from irlens_tui.views.view import STILL_READING, Request, View
+from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 Page = TypeVar("Page")
 
-_NUMBER_KEYS = "1234567890"
-_FIXED_NUMBERS = 7
-"""The first views keep their keys whatever the input. The keys that are left go to those that have rows."""
+_ROWS_WHILE_WORKING = 6
+_HEADING_START = 2
 
 
-class Tabs(Canvas):
-    """The row of names. It owns the two panes below it, and shows the one that the view needs."""
+class Tabs:
+    """It owns a table and a list, and shows the one that the view needs under the row of names."""
 
     def __init__(self, theme: Theme, session: Session, clicked: Callable[[View], object]) -> None:
-        super().__init__(theme, "tabs")
-        self._session, self._clicked = session, clicked
+        self._session = session
+        self._clicked = clicked
         self.table = TablePane(theme, session.tasks)
         self.section_list = SectionList(theme, "list", session.go)
-        self.section_list.header_rows = 0
+        for pane in (self.table, self.section_list):
+            pane.heading_clicked = self._click
+            pane.display = False
         self.view = VIEWS[0]
-        self.is_open = False
         self._benchmarks = False
         self._grouping: OpGrouping = "op"
         self._filling = session.tasks.new()
+        self._pointed_at: Entry | None = None
         self._filled: tuple[View, Request] | None = None
 
     @property
     def pane(self) -> TablePane | SectionList:
         return self.section_list if self.view.sections else self.table
 
-    def open(self, view: View) -> None:
-        self.is_open, self.view = True, view
+    @property
+    def wanted_height(self) -> int:
+        """Return the rows to show it all. The first table gets its room early, so the code does not jump."""
+        if self._filled is None:
+            return _ROWS_WHILE_WORKING
+        return max(self.pane.wanted_height, _ROWS_WHILE_WORKING)
 
     def with_rows(self) -> list[View]:
         workspace = self._session.workspace
@@ -65,38 +68,24 @@ class Tabs(Canvas):
         """The details and the problems are about the others, so they come last."""
         return min(self.with_rows(), key=lambda view: view.table is None)
 
-    def numbered(self) -> dict[View, str]:
-        later = [view for view in self.with_rows() if view not in VIEWS[:_FIXED_NUMBERS]]
-        return dict(zip([*VIEWS[:_FIXED_NUMBERS], *later], _NUMBER_KEYS, strict=False))
-
     def shown(self) -> list[View]:
         with_rows = self.with_rows()
         return [view for view in VIEWS if view in with_rows or view is self.view]
-
-    def close(self) -> None:
-        self.is_open = False
 
     def toggle_benchmarks(self) -> None:
         self._benchmarks = not self._benchmarks
         self._session.say(f"Launches {'include' if self._benchmarks else 'leave out'} autotune benchmarks")
 
     def table_actions(self) -> list[Action]:
-        go = "go to the kernel; on a config, show it beside the winner"
         return [
-            Action("enter", go, self._enter, Hint(0, "enter", "go"), brief="open, or go to the row"),
-            Action(
-                "i",
-                "everything about this row, with its stack",
-                self._about,
-                Hint(5, "i", "about"),
-                brief="all about this row",
-            ),
+            Action("enter", "inspect this row, and show its code", self._enter, Hint(0, "enter", "inspect")),
+            Action("i", "inspect this row, and leave the code as it is", self._inspect),
             Action(
                 "=",
                 "group the ops by name, by shape, or by your line",
                 self._regroup,
                 Hint(3, "=", "group") if self.view is ops.VIEW else None,
-                brief="ops by name, shape or line",
+                applies=self.view is ops.VIEW,
             ),
             *self.table.actions(),
         ]
@@ -108,24 +97,29 @@ class Tabs(Canvas):
         self._grouping = groupings[(groupings.index(self._grouping) + 1) % len(groupings)]
 
     def _enter(self) -> None:
+        """Follow the row. One that leads to a page of its own needs no inspector beside that."""
         table, row = self.table.current()
-        self._session.go(table.target(row) or about_row(table, row))
+        target = table.target(row)
+        if target:
+            self._session.go(target)
+        if target is None or isinstance(target, GoTo):
+            self._inspect()
 
-    def _about(self) -> None:
-        self._session.go(about_row(*self.table.current()))
+    def _inspect(self) -> None:
+        self._session.go(inspect_row(*self.table.current()))
 
-    def prepare(self) -> None:
-        self.table.display, self.section_list.display = (
-            pane is self.pane for pane in (self.table, self.section_list)
-        )
-        if not self.is_open:
-            return
+    def prepare(self, follows_scan: bool) -> None:
+        """Fill the open tab. Unless it `follows_scan`, it is made again only once the input is read."""
+        self.pane.heading = [(name, self._role_of(view)) for view, name in self._names().items()]
         view, workspace, entry = self.view, self._session.workspace, self._session.selection.entry
+        if view is kernels.VIEW:
+            self._point_at_kernel(entry)
         request = Request(grouping=self._grouping)
         if view.subject:
             request = Request(view.subject(workspace, entry) if entry else None, self._benchmarks)
         is_refill = self._filled == (view, request)
-        if is_refill and (self._filling.running or (workspace.is_reading() and not view.follows_scan)):
+        awaits_end = workspace.is_reading() and not (follows_scan and view.follows_scan)
+        if is_refill and (self._filling.running or awaits_end):
             return
         if not is_refill:
             self._filled = (view, request)
@@ -142,8 +136,21 @@ class Tabs(Canvas):
             fill = partial(self.section_list.fill, keep_place=is_refill)
             self._filling.want(key, self._reporting(_sections, request, is_refill), fill, self._say)
         else:
-            show = partial(self.table.show, keep_place=is_refill)
+            show = partial(self._show_table, keep_place=is_refill)
             self._filling.want(key, self._reporting(_table, request, is_refill), show, self._say)
+
+    def _show_table(self, table: Table, keep_place: bool) -> None:
+        self.table.show(table, keep_place)
+        self._pointed_at = None
+
+    def _point_at_kernel(self, entry: Entry | None) -> None:
+        """Keep the row of the kernel on screen in view, while the user is elsewhere."""
+        kernel = (
+            next((above for above in entry.lineage() if above.node.kind == "kernel"), None) if entry else None
+        )
+        if kernel and kernel is not self._pointed_at and not self.table.active:
+            self.table.point_at(lambda row: getattr(row, "entry", None) is kernel)
+        self._pointed_at = kernel
 
     def _reporting(
         self, make: Callable[[View, Workspace, Request], Page], request: Request, is_refill: bool
@@ -166,28 +173,30 @@ class Tabs(Canvas):
         self.section_list.filter("")
         self.section_list.fill([paragraph(message, role)])
 
+    def _role_of(self, view: View) -> str:
+        if view is not self.view:
+            return ""
+        return "cursor" if self.pane.active else "title+resting"
+
     def _names(self) -> dict[View, str]:
-        numbers = self.numbered()
-        names = {
-            view: f" {numbers.get(view, '')} {view.name.title()} ".replace("  ", " ") for view in self.shown()
-        }
+        names = {view: f" {view.name.title()} " for view in self.shown()}
         # The open tab stays in view, however many there are.
-        while next(iter(names)) is not self.view and sum(map(len, names.values())) > self.size.width - 4:
+        room = self.pane.app.size.width - 3 * _HEADING_START
+        while self.view in list(names)[1:] and _end_of(self.view, names) > room:
             del names[next(iter(names))]
         return names
 
-    def paint(self, width: int, height: int) -> Iterator[Strip]:
-        names = [(name, "cursor" if view is self.view else "") for view, name in self._names().items()]
-        yield self.rule([*names, *filter_parts(self.pane.query_text)], width)
-
-    def on_click(self, event: events.Click) -> None:
-        edge = 2
-        for view, name in self._names().items():
-            edge += len(name)
-            if event.x < edge:
+    def _click(self, x: int) -> None:
+        names = self._names()
+        for view in names:
+            if x < _HEADING_START + _end_of(view, names):
                 self._clicked(view)
-                self.post_message(self.pane.Touched(self.pane, clicked=False))
                 return
+
+
+def _end_of(view: View, names: dict[View, str]) -> int:
+    """Return the column at which a tab's name ends."""
+    return sum(map(len, list(names.values())[: list(names).index(view) + 1]))
 
 
 def _sections(view: View, workspace: Workspace, request: Request) -> list[Section]:
@@ -200,6 +209,6 @@ def _sections(view: View, workspace: Workspace, request: Request) -> list[Sectio
 def _table(view: View, workspace: Workspace, request: Request) -> Table:
     table = view.table_of(workspace, request)
     if unread := workspace.unread_ranks():
-        note = f"{plural(unread, 'rank')} not read yet: open them in the tree, or all from the palette."
+        note = f"{plural(unread, 'rank')} not read yet: open them in the tree, or all from the menu (?)."
         table.notes = [note, *table.notes]
     return table

@@ -5,22 +5,25 @@ from functools import lru_cache
 
 from textual.strip import Strip
 
-from irlens_tui.model.node import RANK
+from irlens_tui.model.node import RANK, Node
 from irlens_tui.ui.kit.scrolling import Scrolling
-from irlens_tui.ui.kit.section_list import filter_parts
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.panes.finding_marks import FindingMarks
 from irlens_tui.ui.panes.tree_counts import TreeCounts
 from irlens_tui.ui.panes.tree_filter import TreeFilter
 from irlens_tui.ui.panes.tree_row import RowText
 from irlens_tui.ui.session.session import Session
+from irlens_tui.views.targets import Replay
 from irlens_tui.workspace.pairing import lone_rank
+from irlens_tui.workspace.replay import can_add_passes
 from irlens_tui.workspace.tree import Entry
 
 _REMEMBERED_ROWS = 512
 _COUNT_COLUMNS = 11
 _SHORT_COUNT_COLUMNS = 6
 _NOTE_COLUMNS = 30
+_REPLAY_ROW = Node("replay row", None, "passes: enter replays", "artifact")
+_ABOUT_REPLAY = "The trace has no passes. Enter compiles the kernel again with {python}, to record them."
 
 
 class TreePane(Scrolling):
@@ -33,7 +36,6 @@ class TreePane(Scrolling):
         self._counts, self._findings = TreeCounts(session), FindingMarks(session)
         self.filtering = TreeFilter(session)
         session.subscribe(self.reveal)
-        self.query_text = ""
         self._rows: list[Entry] = []
         self._expanded: set[Entry] = set()
         self._opened_in_passing: set[Entry] = set()
@@ -42,6 +44,7 @@ class TreePane(Scrolling):
         self._lone_steps: set[Entry] = set()
         """Each stands in the row of its group, which holds nothing else."""
         self._row_labels: dict[int, str] = {}
+        self._replay_rows: dict[Entry, Entry] = {}
         # Few rows change between redraws, and drawing them all was a fifth of the time of a key.
         self._drawn = lru_cache(_REMEMBERED_ROWS)(self._draw)
 
@@ -93,6 +96,18 @@ class TreePane(Scrolling):
             self._rows.append(child)
             if child in self._expanded:
                 self._add_rows(child, False, wanted)
+            if child.node.starts_replay and can_add_passes(parent):
+                self._rows.append(self._replay_row(parent))
+
+    def _replay_row(self, kernel: Entry) -> Entry:
+        """Return the row that stands where a kernel's passes would. Only this pane knows of it."""
+        if kernel not in self._replay_rows:
+            self._replay_rows[kernel] = Entry(_REPLAY_ROW, kernel, "")
+        return self._replay_rows[kernel]
+
+    @property
+    def is_on_replay_row(self) -> bool:
+        return self.entry is not None and self.entry.node is _REPLAY_ROW
 
     def toggle_unchanged(self) -> None:
         self._hides_unchanged = not self._hides_unchanged
@@ -133,7 +148,7 @@ class TreePane(Scrolling):
         """Of the visible rows. It is left for a moment when the user waits for nothing else."""
         if self._counts.task.running or not self.display:
             return
-        visible = [self._rows[row] for row in self.visible_rows()]
+        visible = [self._rows[row] for row in self.visible_rows() if self._rows[row].node is not _REPLAY_ROW]
         self._findings.examine_rows(visible)
         self._counts.count(visible, self._expanded, self._version, self._counted)
 
@@ -163,7 +178,9 @@ class TreePane(Scrolling):
         self.rebuild()
 
     def moved(self) -> None:
-        if self.entry and self.entry is not self._session.selection.entry:
+        if self.is_on_replay_row:
+            self._session.say(_ABOUT_REPLAY.format(python=self._session.settings.python))
+        elif self.entry and self.entry is not self._session.selection.entry:
             self._session.choose(self.entry)
 
     def shift(self, columns: int) -> None:
@@ -176,23 +193,25 @@ class TreePane(Scrolling):
             self.move(self._rows.index(above[-1]) - self.cursor)
 
     def enter(self) -> None:
-        if (entry := self.entry) and self._has_children(entry) and not entry.node.text:
+        entry = self.entry
+        if entry and entry.parent and self.is_on_replay_row:
+            self._session.go(Replay(entry.parent))
+        elif entry and self._has_children(entry) and not entry.node.text:
             self._expand(entry, entry not in self._expanded)
         elif entry:
             self.moved()
             self._leave()
 
+    def top_edge(self, width: int) -> Strip:
+        remarks = "  changes only" if self._hides_unchanged else ""
+        if self.query_text:
+            remarks += f"  /{self.query_text}{self.filtering.caveat}"
+        return self.rule([("Tree", "title"), (remarks, "warning")], width)
+
     def paint(self, width: int, height: int) -> Iterator[Strip]:
-        edge, caveat = self.strip([("│", "faint")], 1), self.filtering.caveat
-        title = [("Tree", "title"), ("  changes only" if self._hides_unchanged else "", "warning")]
-        yield Strip.join([self.rule([*title, *filter_parts(self.query_text + caveat)], width - 1), edge])
-        rows = self.visible_rows()
-        yield from (self._drawn(self._text(row), self.row_role(row), width - 1) for row in rows)
-        for row in range(len(rows), height - 1):
-            nothing = not row and self.query_text and not caveat
-            yield Strip.join(
-                [self.strip([(" nothing matches" if nothing else "", "faint")], width - 1), edge]
-            )
+        yield from (self._drawn(self._text(row), self.row_role(row), width) for row in self.visible_rows())
+        if self.query_text and not (self._rows or self.filtering.caveat):
+            yield self.strip([(" nothing matches", "faint")], width)
 
     @property
     def wanted_width(self) -> int:
@@ -201,7 +220,7 @@ class TreePane(Scrolling):
         extras = [
             max(_COUNT_COLUMNS, min(len(text.note), _NOTE_COLUMNS) + _SHORT_COUNT_COLUMNS) for text in texts
         ]
-        return max((text.width + extra + 1 for text, extra in zip(texts, extras, strict=True)), default=0)
+        return max((text.width + extra + 2 for text, extra in zip(texts, extras, strict=True)), default=0)
 
     def _text(self, row: int) -> RowText:
         entry = self._rows[row]
@@ -214,6 +233,9 @@ class TreePane(Scrolling):
             depth, note, marks = depth - 1, entry.parent.label, (*entry.parent.node.marks, *marks)
         elif self._has_children(entry):
             marker = "▾ " if is_open else "▸ "
+        elif entry.node is _REPLAY_ROW:  # It gives up its indent before any of its words.
+            indent = " " * min(depth + len(marker), self.size.width - len(entry.label))
+            return RowText(indent, entry.label, "accent", (), "", False, "", (), ())
         counts, short_counts = self._counts.parts(entry, is_open)
         role = "faint" if entry.node.kind == "artifact" or self._counts.is_quiet(entry) else ""
         around = range(max(0, row - 2), min(row + 3, len(self._rows)))
@@ -240,7 +262,7 @@ class TreePane(Scrolling):
 
     def _draw(self, text: RowText, role: str, width: int) -> Strip:
         parts = [(words, "" if role else own) for words, own in text.fitted(width)]
-        return Strip.join([self.strip(parts, width, role), self.strip([("│", "faint")], 1)])
+        return self.strip(parts, width, role)
 
 
 def _is_lone_step(entry: Entry) -> bool:

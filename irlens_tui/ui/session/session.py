@@ -19,7 +19,7 @@ from irlens_tui.ui.session.step import Step, is_container, load_step
 from irlens_tui.ui.viewer.lines import Place
 from irlens_tui.ui.viewer.pane import Viewer
 from irlens_tui.ui.viewer.sheet import Sheet
-from irlens_tui.views.targets import Compare, GoTo, InStep, Listing, Lookup, OpenTab, OpenText
+from irlens_tui.views.targets import Compare, GoTo, InStep, Listing, Lookup, OpenText
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.pairs import Basis
 from irlens_tui.workspace.tree import Entry
@@ -60,7 +60,7 @@ class Session:
         self._loading = tasks.new(awaited=True, holds_keys=True)
         self._refreshing = tasks.new()
         self._subscribers: list[Callable[[Entry], object]] = []
-        self._tab_subscribers: list[Callable[[str], object]] = []
+        self._target_subscribers: list[Callable[[Target], object]] = []
         self._trail: list[tuple[Entry, Landing]] = []
 
     @property
@@ -88,8 +88,9 @@ class Session:
         """`moved` is told of each entry that is to be revealed."""
         self._subscribers.append(moved)
 
-    def subscribe_to_tabs(self, open_tab: Callable[[str], object]) -> None:
-        self._tab_subscribers.append(open_tab)
+    def subscribe_to_targets(self, follow: Callable[[Target], object]) -> None:
+        """Tell `follow` of each target that the user goes to. It acts on those that it knows."""
+        self._target_subscribers.append(follow)
 
     def _select(self, entry: Entry, reveal: bool) -> None:
         entry.keep()
@@ -156,7 +157,9 @@ class Session:
         self.choose(entry)
 
     def go(self, target: Target) -> None:
-        """Like `show`, but ctrl+o comes back."""
+        """Follow a target, so that Esc comes back."""
+        for follow in self._target_subscribers:
+            follow(target)
         pinned = self.selection.basis.pinned
         if isinstance(target, GoTo):
             # What led here is about the step itself, so a pin is cleared.
@@ -166,17 +169,13 @@ class Session:
             self._jump(GoTo(self.workspace.tree.merge([target.node])[0]), pinned)
         elif isinstance(target, Compare):
             self.find(partial(first_difference, self.workspace, target.entry, target.base), self._pin_and_go)
-        elif isinstance(target, OpenTab):
-            for open_tab in self._tab_subscribers:
-                open_tab(target.view)
         elif isinstance(target, Lookup):
             self.find(target.find, self.go)
         elif isinstance(target, InStep):
             self.remember()
             self.viewer.go_to(Place(target.on_new, target.statement))
             self.viewer.bring_change_into_view()
-        else:
-            assert isinstance(target, Listing)
+        elif isinstance(target, Listing):
             self.picker.stream(target.title, target.sections, target.empty, target.tall)
 
     def _pin_and_go(self, found: tuple[Entry | None, Entry]) -> None:

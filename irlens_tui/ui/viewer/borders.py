@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from textual.strip import Strip
 
 from irlens_tui.report.page import Parts
-from irlens_tui.ui.kit.canvas import Canvas, wrapped
+from irlens_tui.ui.kit.canvas import wrapped
+from irlens_tui.ui.kit.panel import Panel
 from irlens_tui.ui.viewer.lines import Line, Place
 from irlens_tui.ui.viewer.painter import Cursor, Emphasis, Painter
 from irlens_tui.ui.viewer.sheet import Sheet
@@ -14,9 +15,11 @@ _MAX_NOTE_ROWS = 4
 _LINKED_ROWS_SHARE = 3
 
 
-def header(painter: Painter, titles: tuple[str, str], top: int, place: Place | None, width: int) -> Strip:
+def header(
+    canvas: Panel, painter: Painter, titles: tuple[str, str], top: int, place: Place | None, width: int
+) -> Strip:
     """A title that is too long keeps its end, which is where a path differs."""
-    canvas, sheet = painter.canvas, painter.sheet
+    sheet = painter.sheet
     has_one_title = sheet.diff is None and sheet.mode != "columns"
     room = max(8, (width if has_one_title else width // 2) - 6)
     old, new = (title if len(title) <= room else f"…{title[1 - room :]}" for title in titles)
@@ -26,9 +29,9 @@ def header(painter: Painter, titles: tuple[str, str], top: int, place: Place | N
     if sheet.mode == "columns":
         left = canvas.rule([*_margin_heading(painter, False), (old, "title")], painter.column_width(False))
         right = canvas.rule(
-            [*_margin_heading(painter, True), (new, "title"), inside], painter.column_width(True) + 1
+            [*_margin_heading(painter, True), (new, "title"), inside], painter.column_width(True)
         )
-        return Strip.join([left, canvas.strip([("┬", "faint")], 1), right])
+        return Strip.join([left, canvas.strip([("┬", canvas.edge_role)], 1), right])
     if sheet.diff and sheet.mode == "unified":
         both = [(old, "minus"), (" → ", "faint"), (new, "plus")]
         return canvas.rule([*_margin_heading(painter, True), *both, inside], width)
@@ -45,9 +48,9 @@ def _margin_heading(painter: Painter, on_new: bool) -> Parts:
 
 
 def note_rows(notes: Parts, width: int, height: int | None) -> Parts:
-    """They take at most a quarter of `height`. That is None if there is no text to leave room for."""
+    """They take at most a fifth of `height`. That is None if there is no text to leave room for."""
     rows = [(line, role) for note, role in notes for line in wrapped(note, width - 2)]
-    most = len(rows) if height is None else min(_MAX_NOTE_ROWS, max(1, height // 4))
+    most = len(rows) if height is None else min(_MAX_NOTE_ROWS, max(1, height // 5))
     if len(rows) <= most:
         return rows
     return [*rows[: most - 1], (rows[most - 1][0][: width - 20] + " … (5: details)", "warning")]
@@ -60,9 +63,9 @@ def linked_row_count(sheet: Sheet, height: int) -> int:
 
 
 def linked_lines(
-    painter: Painter, emphasis: Emphasis, title: str, on_new: bool, count: int
+    canvas: Panel, painter: Painter, emphasis: Emphasis, title: str, on_new: bool, count: int
 ) -> Iterator[Strip]:
-    canvas, width = painter.canvas, painter.canvas.size.width
+    width = canvas.size.width
     rows, room = painter.sheet.lit_rows(on_new), count - 1
     more = f"  {room} of {len(rows)} lines; o goes there" if len(rows) > room else ""
     yield canvas.rule([(title, "title"), (more, "faint")], width)
@@ -70,18 +73,3 @@ def linked_lines(
         line = Line(None, row) if on_new else Line(row, None)
         yield painter.line(line, emphasis, Cursor())[0].extend_cell_length(width)
     yield from [canvas.strip([], width)] * (room - len(rows))
-
-
-def bottom_row(canvas: Canvas, remark: Parts, position: str, width: int) -> Strip:
-    room = min(width, len(position) + 1)
-    left = canvas.strip([(" ", ""), *remark], width - room)
-    return Strip.join([left, canvas.strip([(f" {position}", "faint")], room)])
-
-
-def finding_rows(canvas: Canvas, message: str, position: str, width: int, spare_rows: int) -> list[Strip]:
-    """The whole sentence, over the last rows of the text, unless that would cover the cursor."""
-    *upper, last = wrapped(message, max(1, width - len(position) - 2))
-    if len(upper) > spare_rows:
-        upper, last = [], message
-    rows = [canvas.strip([(f" {line}", "warning")], width) for line in upper]
-    return [*rows, bottom_row(canvas, [(last, "warning")], position, width)]

@@ -1,5 +1,7 @@
 """The keys that move within a step: by hunk or match, and across the columns."""
 
+from collections.abc import Callable
+
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.footer import Footer, Prompt
 from irlens_tui.ui.viewer.pane import Viewer
@@ -10,40 +12,33 @@ _LINES_CHECKED = 500
 
 
 class ViewerKeys:
-    def __init__(self, viewer: Viewer, footer: Footer, search: Search) -> None:
+    def __init__(self, viewer: Viewer, footer: Footer, search: Search, go_back: Callable[[], object]) -> None:
+        self._go_back = go_back
         self._viewer, self._footer, self._search = viewer, footer, search
 
     def anywhere(self) -> list[Action]:
-        hint = Hint(14, "n", self._viewer.sheet.hunk_name) if self._viewer.sheet.hunks else None
+        hint = Hint(18, "n", self._viewer.sheet.hunk_name) if self._viewer.sheet.hunks else None
         if self._viewer.emphasis.search:
             hint = Hint(4, "n N", "match")
         return [
-            Action(
-                "n",
-                "next hunk or rewrite, or next match while searching",
-                lambda: self._next(1),
-                hint,
-                brief="next, previous hunk",
-            ),
-            Action(
-                "N", "previous hunk, rewrite or match", lambda: self._next(-1), brief="next, previous hunk"
-            ),
+            Action("n", "next hunk or rewrite, or next match while searching", lambda: self._next(1), hint),
+            Action("N", "previous hunk, rewrite or match", lambda: self._next(-1)),
         ]
 
-    def focused(self) -> list[Action]:
-        escape = Hint(5, "esc", "end search") if self._viewer.emphasis.search else None
+    def focused(self, can_go_back: bool) -> list[Action]:
+        escape = Hint(20, "esc", "back") if can_go_back else None
+        if self._viewer.emphasis.search:
+            escape = Hint(5, "esc", "end search")
         extend = None
         if self._viewer.selection:
             extend, escape = Hint(1, "j k", "extend"), Hint(3, "esc", "cancel")
-        across = Hint(16, "o", "other side") if self._viewer.sheet.links else None
+        across = Hint(19, "o", "other side") if self._viewer.sheet.links else None
         prompt = Prompt("/", self._search.start)
         return [
-            Action("/", "search this step", lambda: self._footer.ask(prompt), Hint(17, "/", "search")),
-            Action(
-                "escape", "end the search or the selection", self._escape, escape, brief="clear, or go back"
-            ),
+            Action("/", "search this step", lambda: self._footer.ask(prompt), Hint(23, "/", "search")),
+            Action("escape", "go back, or end the search or the selection", self._escape, escape),
             Action("v", "select lines", self._select, extend),
-            Action("o", "the other column", self._other_side, across, brief="other column"),
+            Action("o", "the other column", self._other_side, across),
         ]
 
     def _select(self) -> None:
@@ -52,6 +47,8 @@ class ViewerKeys:
         self._viewer.selection_start = self._viewer.cursor if self._viewer.selection_start is None else None
 
     def _escape(self) -> None:
+        if not (self._viewer.emphasis.search or self._viewer.selection):
+            self._go_back()
         self._search.end()
         self._viewer.end_selection()
 

@@ -19,20 +19,10 @@ class LooksKeys:
 
     def actions(self) -> list[Action]:
         return [
-            Action(
-                "u",
-                "two columns, unified, or the new text alone",
-                self._cycle_mode,
-                brief="columns, unified, new alone",
-            ),
-            Action("w", "wrap changed lines, all lines, or none", self._cycle_wrap, brief="wrap lines"),
-            Action("z", "fold or unfold unchanged lines", self._toggle_fold, brief="fold unchanged lines"),
-            Action(
-                "Z",
-                "fold or unfold changes of type or layout alone",
-                self._toggle_types,
-                brief="fold type-only changes",
-            ),
+            Action("u", "two columns, unified, or the new text alone", self._cycle_mode),
+            Action("w", "wrap changed lines, all lines, or none", self._cycle_wrap),
+            Action("z", "fold or unfold unchanged lines", self._toggle_fold),
+            Action("Z", "fold or unfold changes of type or layout alone", self._toggle_types),
         ]
 
     def _cycle_mode(self) -> None:

@@ -88,7 +88,7 @@ class Viewer(Scrolling):
 
     @property
     def painter(self) -> Painter:
-        settings = (self.sheet, self.size.width - 1, max(1, self.page // 2), self.left, self.looks.wrap)
+        settings = (self.sheet, self.size.width, max(1, self.page // 2), self.left, self.looks.wrap)
         key = (settings, self.sheet.mode, self.margins)
         if self._painter is None or self._painter[0] != key:
             self._painter = (key, Painter(self, *settings, self.margins))
@@ -288,24 +288,31 @@ class Viewer(Scrolling):
             self.restyle(self.looks)
         notes = borders.note_rows(self.notes, width, height if self.row_count else None)
         linked_rows = borders.linked_row_count(self.sheet, height)
-        self.header_rows, self.footer_rows = 1 + len(notes), 1 + linked_rows
+        self.header_rows, self.footer_rows = len(notes), linked_rows
         self.emphasis = self.emphasis._replace(values=paired_values(self.sheet, self.place, self.value))
         self._fill_the_screen()
         body = self._body()
-        yield borders.header(self.painter, self.titles, self.top, self.place, width)
         yield from (self.strip([(f" {line}", role)], width) for line, role in notes)
-        if self.row_count:
-            body += [self.strip([], width - 1)] * (self.page - len(body))
+        yield from body + [self.strip([], width)] * (self.page - len(body))
+        if linked_rows:
+            other = not self.on_new
+            yield from borders.linked_lines(
+                self, self.painter, self.emphasis, self.titles[other], other, linked_rows
+            )
+
+    def top_edge(self, width: int) -> Strip:
+        return borders.header(self, self.painter, self.titles, self.top, self.place, width)
+
+    def right_edge(self, height: int) -> list[Strip]:
+        """Draw the scrollbar on the edge."""
+        edge = super().right_edge(height)
+        if self.row_count and self._screen_rows:
             visible = range(max(0, self.top), self._screen_rows[-1][0] + 1)
             bar = self._scrollbar.cells(self.sheet, self.marked, visible, self.page)
-            rows = [Strip.join([row, self.strip([cell], 1)]) for row, cell in zip(body, bar, strict=True)]
-            if linked_rows:
-                other = not self.on_new
-                rows += borders.linked_lines(
-                    self.painter, self.emphasis, self.titles[other], other, linked_rows
-                )
-            bottom = self._bottom(width)
-            yield from rows[: len(rows) + 1 - len(bottom)] + bottom
+            for row, (mark, role) in zip(range(self.header_rows, height), bar, strict=False):
+                if mark != " " or role:
+                    edge[row] = self.strip([(mark.replace(" ", "│"), role)], 1)
+        return edge
 
     def _fill_the_screen(self) -> None:
         """Once for each step: a small diff gets more context, rather than an empty screen."""
@@ -334,14 +341,15 @@ class Viewer(Scrolling):
         strips, self._screen_rows = paint_viewport(painter, self.emphasis, self.top, page, cursor_at)
         return strips
 
-    def _bottom(self, width: int) -> list[Strip]:
+    def bottom_edge(self, width: int) -> Strip:
+        if not self.row_count:
+            return self.rule((), width)
+        self.cursor = min(self.cursor, self.row_count - 1)
         percent = 100 * (self.cursor + 1) // self.row_count
-        position = f"{self.sheet.position(self.cursor)}  {percent}% ".lstrip()
-        if self._afterword:
-            return [borders.bottom_row(self, [(self._afterword, "warning")], position, width)]
-        if finding := finding_at(self.sheet, self.place, self.margins):
-            rows_below = self.page - sum(line <= self.cursor for line, _ in self._screen_rows)
-            return borders.finding_rows(self, finding, position, width, spare_rows=rows_below)
+        return self.rule(self._remark(), width, f"{self.sheet.position(self.cursor)}  {percent}%".lstrip())
+
+    def _remark(self) -> Parts:
+        if warning := self._afterword or finding_at(self.sheet, self.place, self.margins):
+            return [(warning, "warning")]
         remark = margin_remark(self.sheet, self.place, self.margins)
-        remark = remark or cursor_remark(self.sheet, self.cursor, self.place, self.value)
-        return [borders.bottom_row(self, remark, position, width)]
+        return remark or cursor_remark(self.sheet, self.cursor, self.place, self.value)

@@ -18,23 +18,13 @@ class RewriteKeys:
         viewer = self._viewer
         switch = in_place = None
         if viewer.by_rewrite:
-            switch, in_place = Hint(11, "D", "full diff"), Hint(16, "p", "in place")
+            switch, in_place = Hint(19, "D", "full diff"), Hint(22, "p", "in place")
         elif viewer.rewrites and viewer.rewrites.rewrites.repeat:
-            switch, in_place = Hint(11, "D", "rewrites"), Hint(16, "p", "next site")
+            switch, in_place = Hint(19, "D", "rewrites"), Hint(22, "p", "next site")
         return [
+            Action("D", "the full diff, or each rewrite once", self._switch, switch),
             Action(
-                "D",
-                "the full diff, or each rewrite once",
-                self._switch,
-                switch,
-                brief="full diff or rewrites",
-            ),
-            Action(
-                "p",
-                "show this site in place; there, go to the rewrite's next site",
-                self._site,
-                in_place,
-                brief="site in place, next site",
+                "p", "show this site in place; there, go to the rewrite's next site", self._site, in_place
             ),
         ]
 

@@ -1,4 +1,4 @@
-"""The viewer's last column: where the screen is in the step, and where the changes and matches are."""
+"""The viewer's right edge: where the screen is in the step, and where the changes and matches are."""
 
 import re
 from collections.abc import Collection, Sequence

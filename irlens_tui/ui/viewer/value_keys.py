@@ -1,31 +1,33 @@
-"""The keys that follow a value to its definition and its uses. Enter also opens what is folded."""
+"""The keys that follow a value to its definition and its uses. Enter inspects, or opens what is folded."""
 
 from collections.abc import Callable
 
 from irlens_tui.diff.matching import NONE
-from irlens_tui.ui.kit.actions import Action, CannotAct
+from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.viewer.lines import Place
 from irlens_tui.ui.viewer.pane import Viewer
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 
 
 class ValueKeys:
-    def __init__(self, viewer: Viewer, before_jump: Callable[[], None]) -> None:
+    def __init__(self, viewer: Viewer, before_jump: Callable[[], None], inspect: Callable[[], None]) -> None:
+        self._inspect = inspect
         self._viewer, self._before_jump = viewer, before_jump
 
     def actions(self) -> list[Action]:
+        line = self._viewer.line
+        opens = line is not None and (line.fold or line.caption)
         return [
-            Action(".", "next value on this line", lambda: self._next_word(1), brief="next, previous value"),
-            Action(
-                ",", "previous value on this line", lambda: self._next_word(-1), brief="next, previous value"
-            ),
             Action(
                 "enter",
-                "go to the value's definition (its producer), or unfold",
+                "inspect this line, or open what is folded",
                 self._enter,
-                brief="definition, or unfold",
+                Hint(10, "enter", "unfold" if opens else "inspect"),
             ),
-            Action("c", "go to the value's next use (its consumer)", self._next_use, brief="next use"),
+            Action(".", "next value on this line", lambda: self._next_word(1)),
+            Action(",", "previous value on this line", lambda: self._next_word(-1)),
+            Action("^", "go to the value's definition", self._go_to_definition),
+            Action("c", "go to the value's next use", self._next_use),
         ]
 
     def _value(self) -> tuple[Place, int]:
@@ -45,10 +47,13 @@ class ValueKeys:
         viewer = self._viewer
         if viewer.line and viewer.line.fold:
             viewer.sheet.unfold(viewer.line.fold)
-            return
-        if viewer.rewrites and viewer.line and viewer.line.caption:
+        elif viewer.rewrites and viewer.line and viewer.line.caption:
             self._toggle_sites(viewer.rewrites, viewer.line.caption.about)
-            return
+        else:
+            self._inspect()
+
+    def _go_to_definition(self) -> None:
+        viewer = self._viewer
         place, value = self._value()
         parsed = viewer.sheet.document(place.on_new).parsed
         # On a definition, the place to go is where its first operand comes from.

@@ -1,0 +1,52 @@
+"""A pane in a box, with a title above and a caption below. The box is lit while it has the keyboard."""
+
+from textual.strip import Strip
+
+from irlens_tui.report.page import Parts
+from irlens_tui.ui.kit.canvas import Canvas, width_of
+
+
+class Panel(Canvas):
+    """The box is drawn in the padding that `app.tcss` gives it, so `size` is the room inside."""
+
+    heading: Parts = ()
+    caption: Parts = ()
+    active = False
+    """It has the keyboard."""
+
+    @property
+    def edge_role(self) -> str:
+        return "accent+title" if self.active else "faint"
+
+    def rule(self, parts: Parts, width: int, right: str = "") -> Strip:
+        """Draw a horizontal edge, with words at its left end and perhaps at its right."""
+        ending = [(f" {right} ", "faint"), ("─", self.edge_role)] if right else []
+        room = max(0, width - width_of(ending))
+        words = [("─ ", self.edge_role), *parts, (" ", "")] if width_of(parts) else []
+        filler = ("─" * (room - width_of(words)), self.edge_role)
+        return Strip.join([self.strip([*words, filler], room), self.strip(ending, width - room)])
+
+    def top_edge(self, width: int) -> Strip:
+        return self.rule(self.heading, width)
+
+    def bottom_edge(self, width: int) -> Strip:
+        return self.rule(self.caption, width)
+
+    def right_edge(self, height: int) -> list[Strip]:
+        return [self._edge("│")] * height
+
+    def _edge(self, mark: str) -> Strip:
+        return self.strip([(mark, self.edge_role)], 1)
+
+    def framed(self, rows: list[Strip], width: int) -> list[Strip]:
+        top = self.top_edge(width)
+        bottom = self.bottom_edge(width)
+        if not self.styles.padding.left:  # Edges at the sides would be selected along with the text.
+            return [top, *rows, bottom]
+        left = self._edge("│")
+        sides = zip(rows, self.right_edge(len(rows)), strict=True)
+        return [
+            Strip.join([self._edge("╭"), top, self._edge("╮")]),
+            *(Strip.join([left, row, right]) for row, right in sides),
+            Strip.join([self._edge("╰"), bottom, self._edge("╯")]),
+        ]
