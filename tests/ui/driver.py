@@ -13,7 +13,8 @@ from irlens_tui.workspace.ids import find
 from irlens_tui.workspace.run import Run
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 
-NAMED = {"enter", "escape", "tab", "shift+tab", "space", "backspace"}
+NAMED = {"enter", "escape", "tab", "shift+tab", "space", "backspace", "up", "down", "left", "right"}
+NAMED |= {"home", "end", "pageup", "pagedown"}
 
 
 def make_app(*paths, against=None, at=None, follow=False, **settings):
@@ -40,13 +41,16 @@ class Driver:
         raise AssertionError(f"the browser never settled:\n{self.screen}")
 
     async def press(self, *keys):
-        """A key's name, or text to be typed."""
+        self.send(*keys)
+        await self.settle()
+
+    def send(self, *keys):
+        """Press keys without waiting. Each is a key's name, or text to be typed."""
         for key in keys:
             for one in [key] if key in NAMED or key.startswith("ctrl+") else key:
                 self.app.browser.press(
                     *(("space", " ") if one in ("space", " ") else (one, one if len(one) == 1 else ""))
                 )
-        await self.settle()
 
     async def until(self, text):
         for _ in range(200):

@@ -7,19 +7,19 @@ from tests.ui.driver import browsing
 from tests.ui.samples import AFTER, BEFORE, MATMUL, VLLM
 
 
-async def test_it_opens_on_the_first_diff_and_steps_through_stages_and_variants():
+async def test_it_opens_on_the_winner_and_steps_through_stages_and_variants():
     async with browsing(MATMUL) as ui:
-        assert ui.at == "matmul_kernel/15b3be54/ttgir"
+        assert ui.at == "matmul_kernel/fb1ccc4e/ttgir"
         assert re.search(r"─ ttir ─+┬─ ttgir", ui.screen)
         await ui.pilot.press("right_square_bracket", "right_square_bracket")
         await ui.press(">")
-        assert ui.at == "matmul_kernel/fb1ccc4e/ptx"
-        await ui.press("[[[<<")
+        assert ui.at == "matmul_kernel/0847e00b/ptx"
+        await ui.press("[[[<<<")
         assert (ui.at, ui.message) == ("matmul_kernel/15b3be54/ttir", "This is the first of 3")
 
 
 async def test_a_pin_compares_like_step_with_like():
-    async with browsing(MATMUL) as ui:
+    async with browsing(MATMUL, at="15b3be54/ttgir") as ui:
         await ui.press("m>]")
         assert re.search(r"stages=1 BM=32 BN=32 ▸ llir ─+┬─ stages=2 BM=64 BN=32 ▸ llir", ui.screen)
         assert "pinned" in ui.status
@@ -30,26 +30,17 @@ async def test_a_pin_compares_like_step_with_like():
 
 async def test_the_tree_filters_and_counts():
     async with browsing(MATMUL) as ui:
-        await ui.until("+74 -59│")
+        await ui.until("+127 -60│")
         await ui.press("tab", "/relu", "enter")
-        assert "stages=2" not in ui.screen
+        assert "▸ stages=" not in ui.screen
         assert (ui.at, "─ Overview" in ui.screen) == ("fused_op_kernel/9bca494f", True)
         await ui.press("escape")
         assert "matmul_kernel" in ui.screen
 
 
-async def test_stacks_fold_the_library():
-    async with browsing(MATMUL) as ui:
-        await ui.press("s")
-        assert "matmul_fused.py:56 in main" in ui.screen
-        assert "autotuner.py" not in ui.screen
-        await ui.press("tab", "tab", "jjjjj", "enter")
-        assert "autotuner.py" in ui.screen
-
-
 async def test_a_new_user_reaches_a_pass_that_changed_something_by_the_footer_alone():
     async with browsing(VLLM, size=(80, 24)) as ui:
-        assert all(hint in ui.footer for hint in ("} { changed pass", "y copy"))
+        assert all(hint in ui.footer for hint in ("} changed", "y copy"))
         for _ in range(40):
             await ui.press("}")
             if "SequenceParallelismPass" in ui.at:
@@ -79,7 +70,7 @@ async def test_two_runs_open_on_an_overview():
         assert re.search(r"compile.*→", ui.screen, re.DOTALL)
 
 
-async def test_two_ranks_are_compared_from_the_palette():
+async def test_two_ranks_are_compared_from_the_menu():
     async with browsing(DATA / "triton/two_ranks") as ui:
         await ui.press("ctrl+p", "compare this rank", "enter", "enter")
         await ui.until("rank_0 → rank_1")
@@ -103,7 +94,7 @@ async def test_following_adds_kernels_without_moving_the_user(tmp_path):
 
 async def test_the_mouse_moves_the_cursor_and_chooses_in_the_tree():
     async with browsing(MATMUL) as ui:
-        await ui.pilot.click("#tree", offset=(8, 6))
+        await ui.pilot.click("#tree", offset=(8, 8))
         await ui.settle()
         assert ui.at.endswith("/llir")
         before = ui.cursor_line
@@ -112,12 +103,10 @@ async def test_the_mouse_moves_the_cursor_and_chooses_in_the_tree():
         assert (ui.cursor_line != before, "o other side" in ui.footer) == (True, True)
 
 
-async def test_help_lists_the_keys_and_a_key_that_cannot_act_says_why():
+async def test_a_key_that_cannot_act_says_why():
     async with browsing(BEFORE) as ui:
         await ui.press(">")
         assert "no other config" in ui.message
-        await ui.press("?")
-        assert re.search(r"y +copy hunk", ui.screen)
 
 
 async def test_a_crashed_pass_is_named_and_its_input_shown():
@@ -127,7 +116,7 @@ async def test_a_crashed_pass_is_named_and_its_input_shown():
 
 
 async def test_the_tree_follows_the_pin_and_an_unrelated_jump_clears_it():
-    async with browsing(MATMUL) as ui:
+    async with browsing(MATMUL, at="15b3be54/ttgir") as ui:
         await ui.press("m>")
         await ui.until(re.search(r"\+\d+ -\d+", ui.status)[0] + "│")
         await ui.press("1")

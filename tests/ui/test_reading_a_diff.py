@@ -21,7 +21,7 @@ async def test_a_narrow_terminal_is_unified_and_still_complete():
     async with browsing(MATMUL, size=(80, 24)) as ui:
         assert "ttir → ttgir" in ui.screen
         assert "matmul_kernel" in ui.screen
-        assert ui.footer.endswith("? help  q quit")
+        assert ui.footer.endswith("? menu  q quit")
 
 
 async def test_linked_columns_light_and_level_the_source_line():
@@ -98,7 +98,7 @@ async def test_definitions_uses_and_going_back():
     async with browsing(PAIRS / "change_operands_swapped.txt.gz", against=PAIRS / "base.txt.gz") as ui:
         assert "subtract(%exp.4, %exp.6)" in ui.cursor_line
         assert "operands swapped" in ui.screen
-        await ui.press("..", "enter")
+        await ui.press("..", "^")
         assert "%exp.6 = " in ui.cursor_line
         await ui.press("c")
         assert "%exp.6)" in ui.cursor_line
@@ -106,11 +106,11 @@ async def test_definitions_uses_and_going_back():
         assert "subtract(" in ui.cursor_line
         assert all(text in ui.screen for text in ("old op_name", "new op_name", "pair_model.py:"))
         await ui.press("d")
-        assert re.search(r"1: %exp\.4 = exponential.*2: %exp\.6 = exponential.*┃ %sub", ui.screen, re.DOTALL)
+        assert re.search(r"┌─ %exp\.4 = .*├─ %exp\.6 = .*◆ (ROOT )?%sub", ui.screen, re.DOTALL)
 
 
 async def test_an_alias_shows_its_definition_and_types_can_be_folded():
-    async with browsing(MATMUL) as ui:
+    async with browsing(MATMUL, at="15b3be54/ttgir") as ui:
         await ui.press("/tt.load", "enter", "escape")
         assert re.search(r"#blocked\d* = #ttg.blocked<.*hunk \d/4", ui.screen)
         await ui.press("Z")

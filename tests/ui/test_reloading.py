@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import re
 import shutil
 import weakref
 
@@ -94,7 +95,11 @@ async def test_a_profile_that_was_seen_half_written_and_then_renamed_counts_once
         await ui.until("aten::mm      20")
         (tmp_path / "part.json").rename(tmp_path / "whole.json")
         (tmp_path / "other.json.tmp").rename(tmp_path / "other.json")
-        await ui.until("aten::mm      40")
+        await ui.until("other.json")
+        assert re.findall(r"aten::mm +(\w+\.json) +(\d+)", ui.screen) == [
+            ("other.json", "20"),
+            ("whole.json", "20"),
+        ]
         assert "problem" not in ui.status
 
 

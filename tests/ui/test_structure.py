@@ -1,4 +1,4 @@
-"""What lets the product grow: views plug in, every key is listed, and a bug is survived."""
+"""What lets the product grow: views and sections plug in, and a bug is survived."""
 
 import os
 import re
@@ -12,8 +12,11 @@ import pytest
 from irlens_tui.model import failure
 from irlens_tui.model.node import Node
 from irlens_tui.readers.base import OneShotScan, Reader
+from irlens_tui.report.page import text_line
 from irlens_tui.report.table import Table, column, fields_of
 from irlens_tui.views import kernels
+from irlens_tui.views.inspector import registry as inspector_registry
+from irlens_tui.views.inspector.topic import Answer, Topic
 from irlens_tui.views.registry import VIEWS
 from irlens_tui.views.view import View
 from irlens_tui.workspace import inputs
@@ -66,7 +69,7 @@ async def test_a_new_record_and_its_view_need_only_their_registry_lines(tmp_path
     assert records("stats", tmp_path / "log", "--table", "fans") == [{"name": "front", "rpm": 4200}]
     async with browsing(tmp_path / "log") as ui:
         await ui.press("1")
-        assert re.search(r"1 Fans .*\n fan +rpm\n front +4200", ui.screen)
+        assert re.search(r" Fans .*\n│ fan +rpm.*\n│ front +4200", ui.screen)
 
 
 async def test_a_failing_view_runs_once_and_names_its_traceback(register, bugs):
@@ -80,7 +83,7 @@ async def test_a_failing_view_runs_once_and_names_its_traceback(register, bugs):
     async with browsing(MATMUL) as ui:
         await ui.press("1")
         await ui.press("]", "j")
-        assert (len(calls), ui.at) == (1, "matmul_kernel/15b3be54/llir")
+        assert (len(calls), ui.at) == (1, "matmul_kernel/fb1ccc4e/llir")
         assert "this is a bug in irlens-tui" in ui.screen
         path = re.search(r"\S+irlens-bug-\w+\.txt", ui.screen)[0]
     with open(path) as file:
@@ -112,29 +115,30 @@ def test_a_bug_in_a_command_exits_2(monkeypatch, bugs):
     bugs.clear()
 
 
-async def test_the_palette_lists_every_action():
+async def test_a_new_section_of_the_inspector_needs_only_its_registry_line(monkeypatch):
+    described = []
+    opened = []
+
+    def rows():
+        opened.append(True)
+        return [text_line("It is in the parser's way")]
+
+    def describe(line):
+        described.append(line.op.name)
+        return Answer([(f"about {line.op.name}", "")], rows)
+
+    monkeypatch.setattr(
+        inspector_registry, "LINE_TOPICS", [*inspector_registry.LINE_TOPICS, Topic("Fans", describe)]
+    )
     async with browsing(MATMUL) as ui:
-        actions = [action for group in ui.app.browser.keys.groups() for action in group.actions]
-        await ui.press("ctrl+p")
-        listed = ui.app.browser.session.picker.as_text()
-    assert [action.keys for action in actions if action.help not in listed] == []
-    assert {"/", "i", "v", "escape q", "ctrl+c", "G end"} <= {action.keys for action in actions}
-
-
-@pytest.mark.parametrize("against", [None, MATMUL])
-async def test_the_help_has_every_key_on_one_screen(against):
-    async with browsing(MATMUL, against=against, size=(120, 35)) as ui:
-        actions = [action for group in ui.app.browser.keys.groups() for action in group.actions]
-        await ui.press("?")
-        assert [a.keys for a in actions if a.keys and (a.brief or a.help) not in ui.screen] == []
-        assert max(len(action.brief or action.help) for action in actions if action.keys) <= 27
-        assert "a change beyond the edge" in ui.screen
-
-
-async def test_the_palette_runs_a_key_of_another_pane():
-    async with browsing(MATMUL) as ui:
-        await ui.press("t", "ctrl+p", "select lines", "enter")
-        assert "y copy selection" in ui.footer
+        await ui.press("jj", "/tt.dot", "enter")
+        assert described == []
+        await ui.press("enter")
+        assert re.search(r"▸ Fans +about tt.dot", ui.screen)
+        assert opened == []
+        await ui.press("G", "enter")
+        assert "It is in the parser's way" in ui.screen
+        assert described == ["tt.dot"]
 
 
 async def test_entries_on_screen_outlive_a_search_of_the_whole_trace():

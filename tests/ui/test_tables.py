@@ -12,7 +12,8 @@ async def test_the_kernel_table_sorts_filters_and_leads_to_the_kernel():
         await ui.press("t")
         await ui.press(".......", "enter")
         assert ("shared▾" in ui.screen, ui.at) == (True, "matmul_kernel/0847e00b/ttgir")
-        await ui.press("/relu", "enter", "enter", "5")
+        await ui.press("escape", "/relu", "enter")
+        await ui.press("enter", "5")
         assert ui.at.startswith("fused_op_kernel/9bca494f")
         assert re.search(r"config\.ACTIVATION +relu", ui.screen)
 
@@ -25,7 +26,7 @@ async def test_enter_on_a_config_diffs_it_against_the_winner():
         assert re.search(r"stages=3 BM=64 BN=64 ▸ ttir ─+┬─ stages=1 BM=32 BN=32 ▸ ttir", ui.screen)
 
 
-async def test_launches_hide_benchmarks_and_any_two_can_be_diffed():
+async def test_launches_hide_benchmarks_and_any_two_are_compared_in_a_table():
     async with browsing(MATMUL) as ui:
         await ui.press("2")
         assert "3 launches and 27 benchmarks (hidden" in ui.screen
@@ -33,9 +34,13 @@ async def test_launches_hide_benchmarks_and_any_two_can_be_diffed():
         await ui.press("x")
         assert "a_ptr.shape  [64, 64] ×10" in ui.screen
         await ui.press("/each launch", "enter", "j", "enter")
-        await ui.press("enter", "m", "L", "G", "enter")
-        assert re.search(r"launch 0 ─+┬─ launch 29", ui.screen)
-        assert re.search(r"\+\d+ -\d+", ui.status)
+        await ui.press("enter")
+        assert "launch 0 of matmul_kernel" in ui.screen
+        assert re.search(r"field +launch 0 +launch \d", ui.screen)
+        assert re.search(r"grid +\[4\] +\[2\]", ui.screen)
+        assert "{" not in ui.app.browser.panes.inspector.as_text()
+        await ui.press("G", "enter")
+        assert ui.at.endswith("launch_0")
 
 
 async def test_problems_are_listed_with_file_and_line(tmp_path):
@@ -49,12 +54,12 @@ async def test_problems_are_listed_with_file_and_line(tmp_path):
 async def test_a_profile_opens_on_its_table_and_the_names_stay_in_view():
     async with browsing(DEMO / "profiles", size=(80, 24)) as ui:
         assert "GPUs were busy for 83% to 84%" in ui.screen.split("\n")[2]
-        titles, first = (row.rstrip() for row in ui.screen.split("\n")[4:6])
+        titles, first = (row.strip("│ ") for row in ui.screen.split("\n")[4:6])
         assert (titles[-1], first.endswith("…")) == ("›", False)
         name = first.split()[0]
         await ui.press("l" * 30)
-        assert (ui.screen.split("\n")[5].split()[0], "launches" in ui.screen) == (name, False)
+        assert (ui.screen.split("\n")[5].split()[1], "launches" in ui.screen) == (name, False)
         await ui.press("o")
-        assert ui.screen.split("\n")[5].split()[0] != name
+        assert ui.screen.split("\n")[5].split()[1] != name
     async with browsing(next((DATA / "profiles").glob("*cpu_train*"))) as ui:
         assert ui.app.browser.panes.tabs.view.name == "ops"

@@ -56,7 +56,7 @@ def test_an_old_line_keeps_its_name_if_the_new_one_is_named_after_another_op():
 async def test_markdown_names_the_producer_and_the_config():
     async with browsing(MATMUL) as ui:
         await ui.press("M")
-        assert re.search(r"\nTriton 3\.9\.0, .*BM=32", ui.clipboard)
+        assert re.search(r"\nTriton 3\.9\.0, .*BM=64", ui.clipboard)
 
 
 async def test_a_click_on_a_line_that_is_gone_but_still_drawn_does_nothing():

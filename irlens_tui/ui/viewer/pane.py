@@ -10,6 +10,7 @@ from irlens_tui.diff.result import Row
 from irlens_tui.diff.words import value_spans
 from irlens_tui.model.stack import Frame
 from irlens_tui.report.page import Margin, Parts
+from irlens_tui.ui.kit.canvas import wrapped
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.viewer import borders
@@ -51,6 +52,7 @@ class Viewer(Scrolling):
         self._scrollbar = Scrollbar()
         self._marked: tuple[Comparison | None, Marked] = (None, Marked())
         self._widened: Sheet | None = None
+        self._shows_finding = False
         self._screen_rows: list[tuple[int, int]] = []
 
     @property
@@ -293,12 +295,22 @@ class Viewer(Scrolling):
         self._fill_the_screen()
         body = self._body()
         yield from (self.strip([(f" {line}", role)], width) for line, role in notes)
-        yield from body + [self.strip([], width)] * (self.page - len(body))
+        body += [self.strip([], width)] * (self.page - len(body))
+        finding = self._finding_rows(width)
+        yield from body[: len(body) - len(finding)] + finding
         if linked_rows:
             other = not self.on_new
             yield from borders.linked_lines(
                 self, self.painter, self.emphasis, self.titles[other], other, linked_rows
             )
+
+    def _finding_rows(self, width: int) -> list[Strip]:
+        """Paint the finding on the cursor's line, for the last rows. It never covers the cursor."""
+        finding = finding_at(self.sheet, self.place, self.margins)
+        lines = wrapped(finding, width - 2) if finding else []
+        rows_below = self.page - sum(line <= self.cursor for line, _ in self._screen_rows)
+        self._shows_finding = len(lines) <= rows_below
+        return [self.strip([(f" {line}", "warning")], width) for line in lines if self._shows_finding]
 
     def top_edge(self, width: int) -> Strip:
         return borders.header(self, self.painter, self.titles, self.top, self.place, width)
@@ -349,7 +361,8 @@ class Viewer(Scrolling):
         return self.rule(self._remark(), width, f"{self.sheet.position(self.cursor)}  {percent}%".lstrip())
 
     def _remark(self) -> Parts:
-        if warning := self._afterword or finding_at(self.sheet, self.place, self.margins):
+        finding = "" if self._shows_finding else finding_at(self.sheet, self.place, self.margins)
+        if warning := self._afterword or finding:
             return [(warning, "warning")]
         remark = margin_remark(self.sheet, self.place, self.margins)
         return remark or cursor_remark(self.sheet, self.cursor, self.place, self.value)

@@ -18,9 +18,9 @@ class RewriteKeys:
         viewer = self._viewer
         switch = in_place = None
         if viewer.by_rewrite:
-            switch, in_place = Hint(19, "D", "full diff"), Hint(22, "p", "in place")
+            switch, in_place = Hint(12, "D", "full diff"), Hint(22, "p", "in place")
         elif viewer.rewrites and viewer.rewrites.rewrites.repeat:
-            switch, in_place = Hint(19, "D", "rewrites"), Hint(22, "p", "next site")
+            switch, in_place = Hint(12, "D", "rewrites"), Hint(22, "p", "next site")
         return [
             Action("D", "the full diff, or each rewrite once", self._switch, switch),
             Action(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from irlens_tui.diff.matching import NONE
 from irlens_tui.model.stack import Frame, Stack, best_frame
 from irlens_tui.report.page import Parts, Section, Target
 from irlens_tui.views.blame import source_blame
@@ -69,10 +70,18 @@ def _rows(line: CursorLine, frames: Sequence[Frame]) -> Iterator[Section]:
 
 
 def _remarks(line: CursorLine) -> Iterator[Section]:
-    """List what the line's hidden metadata says, such as its `op_name`."""
-    document = line.document
-    for name, text in document.language.remarks(document.statements[line.statement].text).items():
-        yield Section([(f"{name}  ", "accent"), (text, "")], wraps=True)
+    """List what the hidden metadata says of the line and of its partner, such as their `op_name`."""
+    diff = line.comparison.diff
+    if diff is None:
+        sides = [("", line.document, line.statement)]
+    elif line.on_new:
+        sides = [("old ", diff.old, diff.new_partner[line.statement]), ("new ", diff.new, line.statement)]
+    else:
+        sides = [("old ", diff.old, line.statement), ("new ", diff.new, diff.old_partner[line.statement])]
+    for side, document, statement in sides:
+        if statement != NONE:
+            for name, text in document.language.remarks(document.statements[statement].text).items():
+                yield Section([(f"{side}{name}  ", "accent"), (text, "")], wraps=True)
 
 
 def _source(line: CursorLine, frame: Frame) -> Target:
