@@ -59,7 +59,9 @@ async def test_a_pass_that_did_nothing_here_says_where_it_did():
 
 async def test_two_runs_open_on_an_overview():
     async with browsing(AFTER, against=BEFORE) as ui:
-        assert re.search(r"rmsnorm_kernel .* first differs in python\n.*python  \+2 -1\n.*ttir", ui.screen)
+        assert re.search(
+            r"rmsnorm_kernel .* first differs in python.*\n.*python  \+2 -1.*\n.*ttir", ui.screen
+        )
         assert "math.rsqrt 0 → 1" in ui.screen
         await ui.press("enter")
         assert "old: ttir" in ui.screen
@@ -71,7 +73,7 @@ async def test_two_runs_open_on_an_overview():
 
 
 async def test_two_ranks_are_compared_from_the_menu():
-    async with browsing(DATA / "triton/two_ranks") as ui:
+    async with browsing(DATA / "triton/two_ranks", at="rank_0") as ui:
         await ui.press("ctrl+p", "compare this rank", "enter", "enter")
         await ui.until("rank_0 → rank_1")
         await ui.until("shard_sum_kernel")

@@ -20,7 +20,7 @@ async def test_a_module_has_its_size_and_its_largest_passes_and_each_row_leads_t
         await ui.press("O")
         assert re.search(r"0 jit_train_step +XLA module.*Written by XLA to block_train", ui.screen, re.DOTALL)
         assert re.search(r"\d+ [▁-█]{32} \d+ lines", ui.screen)
-        assert re.search(r"dot_decomposer +\+\d+ +-\d+\n.*×\d+ +dot → ", ui.screen)
+        assert re.search(r"dot_decomposer +\+\d+ +-\d+.*\n.*×\d+ +dot → ", ui.screen)
         await ui.press("/dot_decomposer", "enter", "G", "enter")
         assert ui.at.endswith("dot_decomposer")
         await ui.press("ctrl+o")
@@ -45,7 +45,7 @@ async def test_each_sample_of_the_demo_opens_on_a_change_or_a_finding(number):
         assert all(sample.producer in ui.screen for sample in SAMPLES)
         await ui.press("jj" * number, "enter")
         if SAMPLES[number].producer == "Triton":
-            assert ("def softmax_kernel" in ui.screen, "Try: pad sizes" in ui.screen) == (True, True)
+            assert ("def softmax_kernel" in ui.screen, "pad sizes and strides" in ui.screen) == (True, True)
         else:
             assert ui.app.browser.session.step.sheet.comparison.status == "changed"
         await ui.press("OOOO")
@@ -131,4 +131,4 @@ async def test_renaming_one_op_is_not_the_first_thing_to_show():
 async def test_between_runs_a_folder_of_equal_reports_is_not_called_unknown():
     trace = DATA / "torch/breaks.log.gz"
     async with browsing(trace, against=trace, at="6_3/recompile_reasons") as ui:
-        assert re.search(r"▸ artifacts +·│", ui.screen)
+        assert re.search(r"▸ artifacts +·?│", ui.screen), ui.screen

@@ -27,7 +27,7 @@ async def test_a_narrow_terminal_is_unified_and_still_complete():
 async def test_linked_columns_light_and_level_the_source_line():
     async with browsing(ATTENTION, at="49b85173/ttir") as ui:
         await ui.press("/math.exp", "enter")
-        (level,) = [row for row in ui.screen.split("\n") if "math.exp" in row]
+        (level,) = [row for row in ui.screen.split("\n") if "math.exp" in row and "││" in row]
         assert "tl.exp(" in level
         await ui.press("]")
         assert "math.exp" in ui.cursor_line

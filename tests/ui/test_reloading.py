@@ -99,7 +99,7 @@ async def test_a_profile_that_was_seen_half_written_and_then_renamed_counts_once
         assert re.findall(r"aten::mm +(\w+\.json) +(\d+)", ui.screen) == [
             ("other.json", "20"),
             ("whole.json", "20"),
-        ]
+        ], ui.screen
         assert "problem" not in ui.status
 
 

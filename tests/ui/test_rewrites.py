@@ -65,7 +65,7 @@ async def test_where_nothing_repeats_the_full_diff_comes_first():
 
 
 async def test_what_needs_an_unchanged_line_opens_the_full_diff():
-    for keys in (("/rsqrt(", "enter"), ("z",), ("j", "enter")):
+    for keys in (("/rsqrt(", "enter"), ("z",), ("j", "^")):
         async with browsing(XLA, at=FOLDING) as ui:
             await ui.press(*keys)
             assert "hunk " in ui.screen

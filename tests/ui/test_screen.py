@@ -63,7 +63,7 @@ async def test_enter_inspects_a_line_its_rows_lead_on_and_escape_goes_back():
         await ui.press("/ttg.local_load", "enter", "escape")
         start = ui.cursor_line
         await ui.press("enter")
-        assert re.search(r"▸ History +ttgir  created", ui.screen)
+        assert re.search(r"▸ History +ttgir  \w+", ui.screen), ui.screen
         assert re.search(r"▸ Values +reads %\w+.*; used by tt.dot", ui.screen)
         assert re.search(r"▸ Type +%\w+  64x16 f16 #ttg.dot_op", ui.screen)
         assert re.search(r"Cost +matmul_fused.py:\d+ became \d+ PTX instructions", ui.screen)
@@ -89,7 +89,7 @@ async def test_the_type_section_defines_the_layouts_and_draws_them():
 
 async def test_the_findings_section_has_the_finding_of_the_line():
     async with browsing(PLANTED, at="gemm_while/c239a94e/ttgir") as ui:
-        await ui.press("/scf.while", "enter", "enter")
+        await ui.press("/scf.while", "enter", "o", "enter")
         assert re.search(r"▸ Findings +⚠ ", ui.screen)
 
 

@@ -52,14 +52,14 @@ class QuestionKeys:
             ),
             Action(
                 "B",
-                "which passes made and changed this line",
+                "blame this line: the passes that made and changed it",
                 partial(self._layout.inspect, history.TOPIC.title),
                 applies=place is not None,
             ),
             Action("S", "list this step's rewrites", self._summary, applies=viewer.rewrites is not None),
             Action(
                 "f",
-                "which passes add or remove lines that match a pattern",
+                "blame a pattern: the passes that add or remove it",
                 partial(self._ask, "blame regex: ", pattern_blame),
                 applies=has_code,
             ),

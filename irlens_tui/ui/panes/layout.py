@@ -26,7 +26,6 @@ from irlens_tui.views.view import View
 
 _MIN_TREE_COLUMNS = 24
 _MAX_TREE_COLUMNS = 60
-_TREE_SHARE = 0.28
 _TREE_FROM = 70
 """In a narrower terminal the tree shows only while it has the keyboard."""
 _BAR_ROWS = 2
@@ -164,7 +163,8 @@ class Layout:
         self.viewer.display = self.main is self.viewer
         self.overview.display = self.main is self.overview
         self._tree_columns = max(self._tree_columns, self.tree.wanted_width)
-        columns = max(_MIN_TREE_COLUMNS, min(self._tree_columns, _MAX_TREE_COLUMNS, int(width * _TREE_SHARE)))
+        share = (width - 20) // 3  # The narrower the terminal, the more of it the code needs.
+        columns = max(_MIN_TREE_COLUMNS, min(self._tree_columns, _MAX_TREE_COLUMNS, share))
         if self._sizes.get(self.tree) != columns:
             self._sizes[self.tree] = self.tree.styles.width = columns
 

@@ -26,7 +26,7 @@ def _describe(line: CursorLine) -> Answer | None:
     elsewhere = [finding for finding in findings if finding not in here]
     clauses = []
     if elsewhere:
-        clauses.append(f"{len(elsewhere)} on other lines")
+        clauses.append(f"{len(elsewhere)} on other lines or steps")
     if unknown:
         clauses.append(f"{plural(len({each.subject for each in unknown}), 'rule')} could not be checked")
 

@@ -21,6 +21,7 @@ from irlens_tui.workspace.tree import Entry
 
 _MAX_COMPARED = 100
 _NAMES_IN_SUMMARY = 4
+_VALUE_COLUMNS = 32
 _AFTER_THE_STAGES = 1e9
 
 
@@ -79,9 +80,10 @@ def _comparison(this: NumberedLaunch, other: NumberedLaunch, is_open: bool) -> S
     these = _compared_fields(this.launch)
     others = _compared_fields(other.launch)
     names = [name for name in these | others if these.get(name) != others.get(name)]
+    names.sort(key=lambda name: name.count("metadata"))  # The arguments say more than the compile.
     columns = [
         Column("field", str),
-        Column(f"launch {this.number}", lambda name: these.get(name, "(none)")),
+        Column(f"launch {this.number}", lambda name: these.get(name, "(none)"), max_width=_VALUE_COLUMNS),
         Column(f"launch {other.number}", lambda name: others.get(name, "(none)")),
     ]
     header, *lines = plain_lines(Table(columns, names, "Only its outer or library callers differ."))
