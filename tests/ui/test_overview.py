@@ -84,7 +84,7 @@ async def test_closed_groups_count_their_changes_and_one_key_hides_the_quiet():
 async def test_several_runs_in_one_folder_show_their_time_and_file(tmp_path):
     for name, seconds in (("first.log.gz", 1e9), ("second.log.gz", 1.1e9)):
         os.utime(shutil.copy(DEMO / "torch/vllm_passes.log.gz", tmp_path / name), (seconds, seconds))
-    async with browsing(tmp_path) as ui:
+    async with browsing(tmp_path, size=(200, 70)) as ui:
         assert re.search(r"0/0  Sep 0\d \d\d:\d\d first.log.gz", ui.screen)
         assert re.search(r"0/0  Nov 0\d \d\d:\d\d second.log.gz", ui.screen)
 
@@ -128,7 +128,7 @@ async def test_renaming_one_op_is_not_the_first_thing_to_show():
         assert "NoOpElimination" in ui.at
 
 
-async def test_between_runs_a_folder_of_equal_reports_is_not_called_unknown():
+async def test_between_runs_a_folder_of_reports_is_not_called_unknown():
     trace = DATA / "torch/breaks.log.gz"
     async with browsing(trace, against=trace, at="6_3/recompile_reasons") as ui:
-        assert re.search(r"▸ artifacts +·?│", ui.screen), ui.screen
+        assert re.search(r"▸ artifacts +│", ui.screen)

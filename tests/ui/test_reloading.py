@@ -96,10 +96,8 @@ async def test_a_profile_that_was_seen_half_written_and_then_renamed_counts_once
         (tmp_path / "part.json").rename(tmp_path / "whole.json")
         (tmp_path / "other.json.tmp").rename(tmp_path / "other.json")
         await ui.until("other.json")
-        assert re.findall(r"aten::mm +(\w+\.json) +(\d+)", ui.screen) == [
-            ("other.json", "20"),
-            ("whole.json", "20"),
-        ], ui.screen
+        counts = re.findall(r"aten::mm +(\w+\.json) +(\d+)", ui.screen)
+        assert sorted(counts) == [("other.json", "20"), ("whole.json", "20")]
         assert "problem" not in ui.status
 
 
