@@ -6,8 +6,7 @@ from typing import Any
 
 from irlens_tui.report.page import Section, paragraph, text_line
 from irlens_tui.report.table import Table, plain_lines
-from irlens_tui.views.inspector.row import inspect_row
-from irlens_tui.views.targets import OpenTab
+from irlens_tui.views.targets import OpenTab, TableRow
 from irlens_tui.workspace.tree import Entry, is_within
 
 HEADLINE_ROWS = 5
@@ -24,7 +23,7 @@ def row_sections(
     header, *lines = plain_lines(shown)
     yield text_line(header, "faint")
     for row, line in zip(shown.rows, lines, strict=True):
-        yield Section([(line, "")], target=table.target(row) or inspect_row(table, row))
+        yield Section([(line, "")], target=table.target(row) or TableRow(table, row))
 
 
 def remarks(table: Table) -> Iterator[Section]:

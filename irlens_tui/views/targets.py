@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from irlens_tui.model.node import Node
 from irlens_tui.model.stack import Frame
 from irlens_tui.report.page import Section, Target
+from irlens_tui.report.table import Table
 from irlens_tui.workspace.tree import Entry
 
 
@@ -81,3 +83,11 @@ class EditSource(Target):
     """A frame's file on this machine, in the user's editor."""
 
     frame: Frame
+
+
+@dataclass(eq=False, repr=False)
+class TableRow(Target):
+    """A row of a table, in the inspector."""
+
+    table: Table
+    row: Any

@@ -19,9 +19,10 @@ from irlens_tui.ui.panes.tree import TreePane
 from irlens_tui.ui.session.session import Session
 from irlens_tui.views import findings, kernels
 from irlens_tui.views.inspector import stack, values
+from irlens_tui.views.inspector.row import inspect_row
 from irlens_tui.views.inspector.topic import Inspection
 from irlens_tui.views.registry import VIEWS
-from irlens_tui.views.targets import GoTo, OpenTab, OpenText
+from irlens_tui.views.targets import GoTo, OpenTab, OpenText, TableRow
 from irlens_tui.views.view import View
 
 _MIN_TREE_COLUMNS = 24
@@ -122,6 +123,8 @@ class Layout:
     def _follow(self, target: Target) -> None:
         if isinstance(target, OpenTab):
             self.open_tab(next(view for view in VIEWS if view.name == target.view))
+        elif isinstance(target, TableRow):
+            self._follow(inspect_row(target))
         elif isinstance(target, Inspection):
             self.focus(self.inspector)
             self.inspector.choose(target)

@@ -15,9 +15,8 @@ from irlens_tui.ui.kit.table import TablePane
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
 from irlens_tui.views import kernels, ops
-from irlens_tui.views.inspector.row import inspect_row
 from irlens_tui.views.registry import VIEWS
-from irlens_tui.views.targets import GoTo
+from irlens_tui.views.targets import GoTo, TableRow
 from irlens_tui.views.view import STILL_READING, Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
@@ -106,7 +105,7 @@ class Tabs:
             self._inspect()
 
     def _inspect(self) -> None:
-        self._session.go(inspect_row(*self.table.current()))
+        self._session.go(TableRow(*self.table.current()))
 
     def prepare(self, follows_scan: bool) -> None:
         """Fill the open tab. Unless it `follows_scan`, it is made again only once the input is read."""
