@@ -1,6 +1,6 @@
 """One side of a comparison: a text, its dialect, and what the dialect makes of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -11,7 +11,7 @@ from irlens_tui.dialects.assembly.locations import sass_locations
 from irlens_tui.dialects.kernel_names import blank_kernel_counters
 from irlens_tui.dialects.mlir.bytecode import digest_bytecode, has_bytecode
 from irlens_tui.ir.dialect import Locations, Setting
-from irlens_tui.ir.module_path import ModulePath
+from irlens_tui.ir.module_path import ModulePath, common_path, instance_in
 from irlens_tui.ir.outline import Outline
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.model.problem import TraceError
@@ -164,6 +164,17 @@ class Document:
         if self.placement is None:
             return ()
         return self.placement.module_of(self.graph.op_at(statement))
+
+    def module_of_all(self, statements: Iterable[int]) -> ModulePath:
+        """Return the module that holds the placed ones of some statements.
+
+        If they reach from one layer into the next, return that of the last, since it makes the result.
+        """
+        paths = [path for index in sorted(statements) if (path := self.module_of(index))]
+        common = common_path(paths)
+        if paths and instance_in(common) is None and (instance_in(paths[-1]) or not common):
+            return paths[-1]
+        return common
 
     def setting(self, name: str) -> Setting | None:
         """Find what the text states about the whole program, such as `ttg.target`."""

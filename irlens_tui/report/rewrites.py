@@ -2,19 +2,29 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 from irlens_tui.diff.rewrites.excerpts import folded
 from irlens_tui.diff.rewrites.grouping import Rewrite, Rewrites, site_lines
-from irlens_tui.diff.rewrites.wording import heading
+from irlens_tui.diff.rewrites.wording import heading, missed_captions
 from irlens_tui.diff.summary import op_counts
+from irlens_tui.ir.module_path import dotted
 from irlens_tui.model.wording import plural
 from irlens_tui.report.unified import RowWriter, UnifiedLine, plain, unified
 from irlens_tui.terminal.safe_text import safe
 
 
 def rewrite_records(rewrites: Rewrites, old: str | None, new: str | None) -> Iterator[dict[str, object]]:
+    statements = rewrites.diff.old.statements
     for rewrite in rewrites.found:
-        sites = (site_lines(rewrites.diff, site) for site in rewrite.sites)
+        sites = []
+        for site, module in zip(rewrite.sites, rewrite.modules or repeat(()), strict=False):
+            removed, added = site_lines(rewrites.diff, site)
+            sites.append({"removed_lines": removed, "added_lines": added, "module": dotted(module) or None})
+        missed = [
+            {"line": statements[index].line + 1, "module": dotted(module) or None, "reason": reason}
+            for index, module, reason in rewrite.missed
+        ]
         yield {
             "old": old,
             "new": new,
@@ -22,14 +32,19 @@ def rewrite_records(rewrites: Rewrites, old: str | None, new: str | None) -> Ite
             "removed_ops": rewrite.removed_ops,
             "added_ops": rewrite.added_ops,
             "varies": rewrite.variation.varies,
-            "sites": [{"removed_lines": removed, "added_lines": added} for removed, added in sites],
+            "sites": sites,
+            "missed": missed,
         }
 
 
 def headings(rewrites: Rewrites, limit: int | None = None) -> list[str]:
-    """One line for each rewrite. Past the limit, the last line counts the rest."""
-    lines = [str(heading(rewrites.diff, rewrite)) for rewrite in rewrites.found[:limit]]
-    if rest := rewrites.found[len(lines) :]:
+    """Write a line for each rewrite, and below it what it missed. Past the limit, count the rest."""
+    shown = rewrites.found[:limit]
+    lines = []
+    for rewrite in shown:
+        lines.append(str(heading(rewrites.diff, rewrite)))
+        lines += [f"    {caption}" for caption, _ in missed_captions(rewrites.diff, rewrite)]
+    if rest := rewrites.found[len(shown) :]:
         sites = sum(len(rewrite.sites) for rewrite in rest)
         lines.append(f"{plural(len(rest), 'more rewrite')} at {plural(sites, 'site')}")
     return lines
@@ -40,6 +55,8 @@ def rewrite_lines(rewrites: Rewrites, chosen: Sequence[Rewrite]) -> Iterator[Uni
     writer = RowWriter(rewrites.diff)
     for rewrite in chosen:
         yield UnifiedLine("@", f"@@ {safe(str(heading(rewrites.diff, rewrite)))}")
+        for caption, _ in missed_captions(rewrites.diff, rewrite):
+            yield UnifiedLine(" ", f"# {safe(caption)}")
         excerpts, rest = folded(rewrite)
         for excerpt in excerpts:
             if excerpt.caption:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.rewrites.grouping import Rewrites, find_rewrites
+from irlens_tui.diff.rewrites.places import with_places
 from irlens_tui.diff.summary import changed_definitions, summarise
 from irlens_tui.report.output import Output
 from irlens_tui.report.rewrites import headings, rewrite_lines, rewrite_records
@@ -42,7 +43,9 @@ class ComparedPair(NamedTuple):
 
     def rewrites(self) -> Rewrites | None:
         diff = self.comparison.diff
-        return find_rewrites(diff) if diff and diff.changes else None
+        if diff is None or not diff.changes:
+            return None
+        return with_places(find_rewrites(diff), of_a_pass=not self.between_runs)
 
 
 def diff_record(compared: ComparedPair) -> dict[str, object]:

@@ -21,10 +21,13 @@ def pair(tmp_path):
 
 def test_json_has_one_object_for_each_rewrite(pair):
     result = cli("diff", *pair, "--rewrites", "--json")
-    sites = [{"removed_lines": [7 + 3 * n, 8 + 3 * n], "added_lines": [7 + 2 * n]} for n in range(4)]
+    sites = [
+        {"removed_lines": [7 + 3 * n, 8 + 3 * n], "added_lines": [7 + 2 * n], "module": None}
+        for n in range(4)
+    ]
     ops = {"removed_ops": ["transpose", "dot"], "added_ops": ["dot"]}
     expected = {"old": str(pair[0]), "new": str(pair[1]), "count": 4, **ops, "varies": [], "sites": sites}
-    assert (result.code, result.records) == (1, [expected])
+    assert (result.code, result.records) == (1, [expected | {"missed": []}])
 
 
 def test_no_change_has_no_rewrite(pair):

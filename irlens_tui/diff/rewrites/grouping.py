@@ -10,10 +10,21 @@ from irlens_tui.diff.result import Change, Diff, Row
 from irlens_tui.diff.rewrites.sites import Site, find_sites
 from irlens_tui.diff.rewrites.variation import Variation, Variations
 from irlens_tui.diff.rewrites.wiring import Wiring, Wirings, edit_in_place
+from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.model.cancel import checkpoint
 
 _WORTH_FOLDING = 0.5
 """The share of the changed rows that must be repeats. Below it, the diff in its own order reads better."""
+
+
+class Missed(NamedTuple):
+    """A place with nearly the ops of a rewrite's sites, which the pass left alone."""
+
+    statement: int
+    """The one of the old text that makes its result."""
+    module: ModulePath
+    reason: str
+    """What differs there, such as "`add` has another user, `amax`"."""
 
 
 class Rewrite(NamedTuple):
@@ -25,6 +36,9 @@ class Rewrite(NamedTuple):
     variation: Variation
     is_plain_text: bool = False
     """It gathers the changed lines that are no ops, in one site. A heading could say nothing of them."""
+    modules: Sequence[ModulePath] = ()
+    """That of each site. `with_places` fills in this and `missed`."""
+    missed: Sequence[Missed] = ()
 
     @property
     def example(self) -> Site:

@@ -1,21 +1,24 @@
 """The words for a rewrite: `×336  transpose + dot → dot   model.py:15   shapes vary`."""
 
 import posixpath
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.result import Change, Diff
-from irlens_tui.diff.rewrites.grouping import Rewrite, Rewrites
+from irlens_tui.diff.rewrites.grouping import Missed, Rewrite, Rewrites
 from irlens_tui.diff.rewrites.sites import Site
 from irlens_tui.diff.rewrites.wiring import edit_in_place
 from irlens_tui.diff.words import edited_numbers
+from irlens_tui.ir.module_path import ModulePath, dotted, instance_in
 from irlens_tui.model.stack import best_frame
-from irlens_tui.model.wording import listed, plural
+from irlens_tui.model.wording import listed, number_ranges, plural
 
 _MAX_OPS_NAMED = 6
 _MAX_LINES_NAMED = 4
+_MAX_MODULES_NAMED = 3
+_MAX_RANGES_NAMED = 4
 _MAX_ATTRIBUTES_NAMED = 2
 _MAX_VALUE_COLUMNS = 24
 
@@ -34,7 +37,55 @@ def heading(diff: Diff, rewrite: Rewrite) -> Heading:
     sites = rewrite.sites
     if rewrite.is_plain_text:
         return Heading("±", f"{plural(max(len(sites[0].old), len(sites[0].new)), 'other line')}", "", "")
-    return Heading(f"×{len(sites):,}", title(diff, rewrite), origin(diff, sites), varying(rewrite))
+    times = f"×{len(sites):,} {where(rewrite.modules)}".rstrip()
+    return Heading(times, title(diff, rewrite), origin(diff, sites), varying(rewrite))
+
+
+def where(modules: Sequence[ModulePath]) -> str:
+    """Name the modules of some sites: `in layers 0-16, 18-31 and norm`, or `in layers.3.mlp` if it is one."""
+    if not any(modules):
+        return ""
+    if len(set(modules)) == 1:
+        return f"in {dotted(modules[0])}"
+    numbers: defaultdict[ModulePath, set[int]] = defaultdict(set)
+    others = Counter[ModulePath]()
+    for module in modules:
+        if layer := instance_in(module):
+            numbers[layer.series].add(layer.number)
+        else:
+            others[module] += 1
+    if not numbers and () in others:
+        return ""
+    names = [f"{dotted(series)} {_layer_numbers(layers)}" for series, layers in numbers.items()]
+    names += [dotted(module) for module in others if module and module not in numbers]
+    if len(names) > _MAX_MODULES_NAMED:
+        names[_MAX_MODULES_NAMED - 1 :] = [f"{len(names) - _MAX_MODULES_NAMED + 1} more"]
+    elif any(not module or module in numbers for module in others):
+        names.append("elsewhere")
+    return f"in {listed(names)}"
+
+
+def _layer_numbers(layers: set[int]) -> str:
+    ranges = number_ranges(sorted(layers))
+    if ranges.count(",") < _MAX_RANGES_NAMED:
+        return ranges
+    return f"({len(layers)} of {min(layers)}-{max(layers)})"
+
+
+def missed_captions(diff: Diff, rewrite: Rewrite) -> list[tuple[str, Missed]]:
+    """Word each reason once, with its first place: `missed in layers.17, line 80: …`."""
+    by_reason: defaultdict[str, list[Missed]] = defaultdict(list)
+    for place in rewrite.missed:
+        by_reason[place.reason].append(place)
+    captions = []
+    for reason, places in by_reason.items():
+        line = f"line {diff.old.line_number(places[0].statement)}"
+        if len(places) > 1:
+            line += f" and {len(places) - 1:,} more"
+        modules = where([place.module for place in places])
+        at = f"{modules}, {line}" if modules else f"at {line}"
+        captions.append((f"missed {at}: {reason}", places[0]))
+    return captions
 
 
 def moves_heading(diff: Diff) -> Heading:

@@ -1,0 +1,34 @@
+"""Adds to a diff's rewrites where in the model they are, and where the pass left their like alone."""
+
+from irlens_tui.diff.result import Diff
+from irlens_tui.diff.rewrites.grouping import Rewrites
+from irlens_tui.diff.rewrites.missed import find_missed
+from irlens_tui.diff.rewrites.sites import Site
+from irlens_tui.ir.module_path import ModulePath
+from irlens_tui.model.cancel import checkpoint
+
+
+def with_places(rewrites: Rewrites, of_a_pass: bool) -> Rewrites:
+    """Fill in each rewrite's `modules`, and its `missed` if the diff shows what a pass did.
+
+    This reads the whole graph, so the browser shows the rewrites first.
+    """
+    diff = rewrites.diff
+    if not diff.new.graph.reader.is_model() and not diff.old.graph.reader.is_model():
+        return rewrites
+    found = [
+        rewrite._replace(modules=[_module(diff, site) for site in rewrite.sites])
+        for rewrite in rewrites.found
+    ]
+    if of_a_pass and not diff.translates:
+        missed = find_missed(rewrites._replace(found=found))
+        found = [rewrite._replace(missed=places) for rewrite, places in zip(found, missed, strict=True)]
+    return rewrites._replace(found=found)
+
+
+def _module(diff: Diff, site: Site) -> ModulePath:
+    checkpoint()
+    for document, members in ((diff.old, site.old), (diff.new, site.new)):
+        if module := document.module_of_all(members):
+            return module
+    return ()
