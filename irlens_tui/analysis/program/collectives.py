@@ -1,16 +1,16 @@
 """The collectives of each final program, and the step that first had each."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from irlens_tui.analysis.changes import DiffKeys
+from irlens_tui.analysis.lineage.step_map import CREATED, StepMap
 from irlens_tui.analysis.program.logs import logs_in
 from irlens_tui.analysis.unknowns import Unknowns, begins_pipeline
 from irlens_tui.dialects.collectives import can_have_collectives, part_with_collectives
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.sequences import Pairing, pair_by_key
-from irlens_tui.ir.dialect import Locations
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.program import FinalGraphs
@@ -61,17 +61,6 @@ def _read_collectives(content: str, dialect: str) -> list[Collective]:
             cause = op.scope or op.frames or None
             collectives.append(Collective(op.line, kind, name, size, groups, channel, cause))
     return collectives
-
-
-# A pass renames ops, makes them asynchronous, or combines several into one with the first one's channel.
-_LIKENESS: Sequence[Callable[[Collective], Hashable]] = (
-    lambda own: (own.op, own.channel, own.cause, own.name),
-    lambda own: (own.op, own.channel, own.cause, own.bytes),
-    lambda own: (own.op, own.channel, own.cause),
-    lambda own: (own.op, own.channel),
-    lambda own: (own.op, own.cause),
-    lambda own: own.op,
-)
 
 
 class Communication(NamedTuple):
@@ -174,7 +163,7 @@ def _communications(step: Entry, unknowns: Unknowns) -> list[Communication] | No
     collectives = collectives_in(text)
     if not collectives:
         return []
-    locations = _locations(text)
+    locations = Document(text).locations
     return [
         Communication(step, collective, best_frame(locations.get(collective.line, ())))
         for collective in collectives
@@ -210,18 +199,13 @@ def _place(frame: Frame) -> tuple[str, int | None]:
     return frame.file, frame.line
 
 
-def _locations(text: Text) -> Locations:
-    return Document(text).locations
-
-
 def _with_origins(
     workspace: Workspace, finals: list[Communication], unknowns: Unknowns
 ) -> list[Communication]:
-    """Follows each back until a step's input lacks it, or there is no earlier step."""
+    """Follow each collective back to the step whose input lacks it."""
     traced = list(finals)
     step = finals[0].entry
-    later = [own.collective for own in finals]
-    followed = dict(enumerate(later))
+    followed = {number: final.collective for number, final in enumerate(finals)}
     with unknowns.reading(workspace, _ORIGIN):
         while followed:
             checkpoint()
@@ -229,43 +213,54 @@ def _with_origins(
             if base is None and (step is finals[0].entry or not begins_pipeline(step)):
                 unknowns.add(_ORIGIN, step.node.note or _NO_EARLIER_STEP)
                 break
-            earlier = _collectives_of(base) if base else []
-            before = _counterparts(earlier, later)
-            if added := {number: own for number, own in followed.items() if own not in before}:
-                _note_origins(traced, added, step, unknowns)
-            followed = {number: before[own] for number, own in followed.items() if own in before}
-            step, later = base or step, earlier
+            earlier = _before_step(step, base, set(followed.values())) if base else {}
+            for number, collective in list(followed.items()):
+                if collective not in earlier:
+                    traced[number] = _with_origin(traced[number], collective, step, unknowns)
+                    del followed[number]
+                elif before := earlier[collective]:
+                    followed[number] = before
+                else:
+                    unknowns.add(_ORIGIN, f"The trail ends at {step.id}.")
+                    del followed[number]
+            step = base or step
     return traced
 
 
-def _note_origins(
-    traced: list[Communication], added: Mapping[int, Collective], step: Entry, unknowns: Unknowns
-) -> None:
-    """An op that was combined from several loses its source line, and gets that of its first part here."""
-    lacks_place = any(traced[number].place is None for number in added)
-    locations = _locations(step.node.text()) if lacks_place and step.node.text else {}
-    for number, own in added.items():
-        place = traced[number].place or best_frame(locations.get(own.line, ()))
-        traced[number] = traced[number]._replace(
-            place=place, added_by=None if step.node.input.spans_passes else step
-        )
-        if step.node.input.spans_passes:
-            unknowns.add(_ORIGIN, step.node.note)
+def _before_step(step: Entry, base: Entry, wanted: set[Collective]) -> dict[Collective, Collective | None]:
+    """Map collectives to what they were before a step, or to None if unknown. Leave out those it added."""
+    old_text = _whole_text(base)
+    new_text = _whole_text(step)
+    old = collectives_in(old_text)
+    new = collectives_in(new_text)
+    # Most passes leave them alone, and then a large module need not be parsed.
+    if [each._replace(line=0) for each in old] == [each._replace(line=0) for each in new]:
+        return dict(zip(new, old, strict=True))
+    step_map = StepMap(old_text, new_text, step.node.input.is_translated)
+    old_by_line = {each.line: each for each in old}
+    earlier: dict[Collective, Collective | None] = {}
+    for collective in wanted:
+        if any(each.op == collective.op for each in old):
+            origin = step_map.before(step_map.new.parsed.at_line(collective.line))
+            before = old_by_line.get(origin.op.line) if origin.op else None
+            if before and before.op == collective.op:
+                earlier[collective] = before
+            elif origin.op is None and origin.change != CREATED:
+                earlier[collective] = None
+    return earlier
 
 
-def _collectives_of(step: Entry) -> list[Collective]:
+def _with_origin(final: Communication, first: Collective, step: Entry, unknowns: Unknowns) -> Communication:
+    """Note the step that added a collective. One combined from several gets its first part's source line."""
+    place = final.place or best_frame(Document(_whole_text(step)).locations.get(first.line, ()))
+    if step.node.input.spans_passes:
+        unknowns.add(_ORIGIN, step.node.note)
+        return final._replace(place=place)
+    return final._replace(place=place, added_by=step)
+
+
+def _whole_text(step: Entry) -> Text:
     text = step.node.text() if step.node.text else None
     if text is None or text.incomplete:
         raise NotRecorded(f"{step.id} is missing or cut off.")
-    return collectives_in(text)
-
-
-def _counterparts(earlier: list[Collective], later: list[Collective]) -> dict[Collective, Collective]:
-    """For each later one, the earlier one that it is, or is a copy of."""
-    before = {new: old for old, new in pair_by_key(earlier, later, *_LIKENESS).pairs}
-    # Inlining and unrolling copy an op with its channel.
-    originals = {(own.op, own.channel, own.cause): own for own in earlier}
-    for own in later:
-        if own.channel and (original := originals.get((own.op, own.channel, own.cause))):
-            before.setdefault(own, original)
-    return before
+    return text
