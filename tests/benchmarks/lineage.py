@@ -10,6 +10,7 @@ With `--hidden`, the history is found with all locations and scopes hidden, and 
 
 import argparse
 import functools
+import gc
 import json
 import random
 from collections import Counter
@@ -149,6 +150,9 @@ def measure(path, language, count, hidden, shown):
                 print(
                     f"    {row.entry.id}:{row.line + 1} {row.change}, {row.evidence.name}: {row.text[:110]}"
                 )
+    if shown:
+        ends = Counter(rows[0].entry.node.name for rows in histories if rows and rows[0].change == TRAIL_ENDS)
+        print("Trails end at", ends.most_common(shown))
     return tally
 
 
@@ -160,6 +164,7 @@ def main():
     parser.add_argument("--hidden", action="store_true")
     parser.add_argument("--show", type=int, default=0, help="print this many false and lost histories")
     arguments = parser.parse_args()
+    gc.disable()  # Every step is kept, and searching them all for garbage would take most of the time.
     for language in arguments.languages:
         tally = Counter()
         for name in RECORDINGS[language]:

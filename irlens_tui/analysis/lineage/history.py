@@ -7,7 +7,8 @@ harder than it sounds where passes print only the function or loop that they ran
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from irlens_tui.analysis.lineage.evidence import Evidence, contradict, function_name
+from irlens_tui.analysis.lineage.evidence import Evidence
+from irlens_tui.analysis.lineage.pairs import contradict, function_name
 from irlens_tui.analysis.lineage.step_map import CREATED, TRAIL_ENDS, Origin, StepMap
 from irlens_tui.analysis.unknowns import Unknowns, begins_pipeline
 from irlens_tui.diff.comparison import compare_texts

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from irlens_tui.analysis.lineage.evidence import Evidence, Linker, function_name, link_collective
+from irlens_tui.analysis.lineage.evidence import Evidence, Linker, link_collective
+from irlens_tui.analysis.lineage.pairs import contradict, function_name
 from irlens_tui.diff.by_name import MIN_CHARACTERS, pair_by_name
 from irlens_tui.diff.comparison import Comparison, compare_texts
 from irlens_tui.diff.document import Document
@@ -101,16 +102,17 @@ class StepMap:
             or _code_of(self.old, namesakes[0]) != _code_of(self.new, unit)
         ):
             return None
-        if _aliases_of(self.new.graph.op_at(statement)):  # They are defined elsewhere, and may have changed.
-            return None
-        return self.old.graph.op_at(namesakes[0].start + statement - unit.start)
+        op = self.new.graph.op_at(statement)
+        twin = self.old.graph.op_at(namesakes[0].start + statement - unit.start)
+        # Aliases are defined elsewhere, and may have changed.
+        return None if _aliases_of(op) or contradict(twin, op) else twin
 
     @property
     def unseen_callees(self) -> set[str]:
         """Name the functions that the step may have inlined, and that its input does not print."""
         if self._linker is None:
             return set()
-        return self._linker.inlined_callees - {function.symbol for function in self.old.graph.functions}
+        return self._linker.pairs.inlined_callees - {function.symbol for function in self.old.graph.functions}
 
     def untouched_line(self, line: int) -> int:
         """Return the old line of a new one if it is quick to see that it was left alone, or else NONE."""
@@ -190,16 +192,16 @@ def _change(linker: Linker, old: Op, op: Op) -> str:
     """Word what the step did, given that the old op became this one."""
     if old.name != op.name:
         return "rewritten"
-    if old is not linker.partner_of(op):
+    if old is not linker.pairs.partner_of(op):
         if function_name(old) != function_name(op) and not linker.is_translated:
             return f"taken into {function_name(op)}"
-        return "moved" if linker.is_copy(old, op) else "rewritten"
-    change = linker.changes.get(op.index)
+        return "moved" if linker.pairs.is_copy(old, op) else "rewritten"
+    change = linker.pairs.changes.get(op.index)
     if change is not None and change is not Change.MOVED:
         return "retyped" if change is Change.TYPE else change.value
     # The diff reports a changed layout once, at its alias. To this op it is a new type all the same.
     for alias in _aliases_of(op):
-        if alias.owner.index in linker.changes:
+        if alias.owner.index in linker.pairs.changes:
             return f"retyped ({alias.name} was redefined)"
     return "moved" if change else ""
 
