@@ -66,7 +66,7 @@ def test_an_inlined_op_is_followed_into_the_last_dump_of_its_function(tmp_path):
 def test_rewired_users_link_an_op_to_the_one_that_it_replaced():
     old = function("%0 = math.exp %x : f32", "%1 = arith.addf %0, %y : f32", "return %1 : f32")
     found = origin(old, old.replace("math.exp", "math.exp2"), "exp2")
-    assert (found.op.name, found.change, found.evidence) == ("math.exp", "rewritten", Evidence.USERS)
+    assert (found.op.name, found.change, found.evidence) == ("math.exp", "op changed", Evidence.USERS)
 
 
 def test_ops_of_different_source_lines_are_never_linked():

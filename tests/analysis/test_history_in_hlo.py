@@ -81,7 +81,7 @@ def test_each_layers_collective_is_followed_into_its_asynchronous_form(tmp_path)
     )
     found = stories(dump, "0001.creator")
     for n in range(3):
-        assert found[f"s{n}"] == [("start", "already here", f"r{n}"), ("creator", "rewritten", f"s{n}")]
+        assert found[f"s{n}"] == [("start", "already here", f"r{n}"), ("creator", "op changed", f"s{n}")]
 
 
 def test_skipping_the_steps_that_left_a_line_alone_changes_no_history(tmp_path, monkeypatch):

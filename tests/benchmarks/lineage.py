@@ -72,7 +72,7 @@ class Oracle:
                 return f"{earlier.statement.text.strip()}\n    is linked to {later.statement.text.strip()}"
         first = events[0]
         if step.node.name == "inductor_post_grad_graph" and first.entry.node.name == "dynamo_output_graph":
-            recorded = self.dynamo_ops.get(op.statement.defs[0])
+            recorded = self.dynamo_ops.get(next(iter(op.statement.defs), None))
             named = self.op(first)
             # The map credits the parts of a tuple to the op that made it.
             names = [*named.statement.defs, *(named.statement.uses if named.name == "getitem" else ())]

@@ -191,7 +191,7 @@ def among(span: range, lines: Mapping[int, str]) -> Lines:
 def _change(linker: Linker, old: Op, op: Op) -> str:
     """Word what the step did, given that the old op became this one."""
     if old.name != op.name:
-        return "rewritten"
+        return Change.OP.value
     if old is not linker.pairs.partner_of(op):
         if function_name(old) != function_name(op) and not linker.is_translated:
             return f"taken into {function_name(op)}"
