@@ -162,7 +162,9 @@ class Linker:
         partner = self.pairs.partner_of(op)
         if partner is None or partner.name != op.name or contradict(partner, op) or self.is_translated:
             return None
-        if op.operands and self.pairs.read_the_same(partner, op):
+        users = [self.pairs.partner_of(user) for user in users_of(op)]
+        keeps_users = not users or not set(users).isdisjoint(users_of(partner))
+        if op.operands and keeps_users and self.pairs.read_the_same(partner, op):
             return Link(partner, Evidence.OPERANDS)
         # A header, a label or a definition has only its place to go by.
         if not op.name or op.role is Role.FUNCTION or self._is_only_edit(partner, op):
@@ -224,6 +226,10 @@ class Linker:
             return True
         if old.role is Role.CALL and op.role is not Role.CALL and old.called_symbols:
             return False  # An inlined op comes from the callee.
+        if old.role is Role.LOAD and op.role is not Role.LOAD:
+            return False  # Its users now read the value that was stored, which has a history of its own.
+        if old.name != op.name and any(map(self.pairs.is_gone, self.pairs.old_by_form.get(op.form, ()))):
+            return False  # The op may just as well be that older one.
         if old is self.pairs.partner_of(op):
             return True
         if Role.INPUT in (old.role, op.role) or not old.results or not self.pairs.is_gone(old):
@@ -277,7 +283,8 @@ class Linker:
         if users_of(op) or edited != [op]:
             return False
         shares_operand = any(map(self.pairs.same_value, old.operands, op.operands))
-        return shares_operand or not op.operands or op.role in (Role.OUTPUT, Role.JUMP)
+        ends_block = op.role in (Role.OUTPUT, Role.JUMP) and _is_in_function_body(op)
+        return shares_operand or not op.operands or ends_block
 
 
 def link_collective(old: Graph, op: Op) -> Link | None:
@@ -312,8 +319,14 @@ def _is_scaffold(op: Op) -> bool:
     return all(value.producer and not value.producer.operands for value in op.operands)
 
 
+def _is_in_function_body(op: Op) -> bool:
+    """Say whether an op stands directly in a function. The diff may pair the bodies of unrelated ops."""
+    return op.parent is not None and op.parent.role is Role.FUNCTION
+
+
 def _has_unique_form(op: Op) -> bool:
-    return op.parent is not None and [other for other in op.parent.children if other.form == op.form] == [op]
+    siblings = op.parent.children if op.parent and _is_in_function_body(op) else ()
+    return [other for other in siblings if other.form == op.form] == [op]
 
 
 def _behind_parameter(value: Value, op: Op) -> Value:
