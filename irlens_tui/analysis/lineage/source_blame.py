@@ -132,7 +132,8 @@ def _gained_and_lost(step: StepMap, before: Lines, after: Lines) -> tuple[Lines,
 def _lines_from(source: SourceLine, text: Text | None) -> Lines:
     if text is None or (not text.path and source.file.rpartition("/")[2] not in text.content):
         return {}
-    lines, locations = split_lines(text.content), Document(text).locations
+    lines = split_lines(text.content)
+    locations = Document(text).locations
     # Many lines share one stack, so each stack is judged once.
     stacks = {line: locations[line] for line in sorted(locations)}
     distinct = {id(frames): frames for frames in stacks.values()}
