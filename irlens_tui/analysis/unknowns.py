@@ -15,7 +15,7 @@ NOTHING_COMPARED = (
     "Record a dump of each pass, or number the files in their order."
 )
 _NO_REASON = "Its input or its result is not recorded."
-_UNREAD_RANKS = "They are not read yet: open them in the tree, or all from the palette."
+_UNREAD_RANKS = "They are not read yet: open them in the tree, or all from the menu (?)."
 
 
 class Unknown(NamedTuple):

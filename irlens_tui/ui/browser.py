@@ -193,8 +193,13 @@ class Browser(Screen[None], inherit_bindings=False):
         if is_loading and now < self._last_key + _ONE_FRAME_SECONDS:
             self._redraw_at(self._last_key + _ONE_FRAME_SECONDS)
             return
+        self._keyboard.perform(self._prepare_footer)
         for canvas in self.walk_children(Canvas):
             canvas.repaint()
+
+    def _prepare_footer(self) -> None:
+        self.footer.offer(self.keys.hints())
+        self.footer.spare_position(self.panes.is_viewer_lowest)
 
     def _idle_at(self, moment: float) -> None:
         if self._idle_alarm:
@@ -222,8 +227,6 @@ class Browser(Screen[None], inherit_bindings=False):
         self.session.prepare()
         self.keys.prepare()
         self.panes.prepare(*self.app.size)
-        self.footer.offer(self.keys.hints())
-        self.footer.spare_position(self.panes.is_viewer_lowest)
 
     def _open_first_screen(self) -> None:
         """Once there is something to show. An input without a tree opens on a tab."""

@@ -165,9 +165,11 @@ class Layout:
         self.tree.display = self.focused is self.tree or self._shows_tree(width)
         self.viewer.display = self.main is self.viewer
         self.overview.display = self.main is self.overview
-        self._tree_columns = max(self._tree_columns, self.tree.wanted_width)
-        share = (width - 20) // 3  # The narrower the terminal, the more of it the code needs.
-        columns = max(_MIN_TREE_COLUMNS, min(self._tree_columns, _MAX_TREE_COLUMNS, share))
+        # The narrower the terminal, the more of it the code needs.
+        most = min(_MAX_TREE_COLUMNS, (width - 20) // 3)
+        if self._tree_columns < most:
+            self._tree_columns = max(self._tree_columns, self.tree.wanted_width)
+        columns = max(_MIN_TREE_COLUMNS, min(self._tree_columns, most))
         if self._sizes.get(self.tree) != columns:
             self._sizes[self.tree] = self.tree.styles.width = columns
 

@@ -50,9 +50,10 @@ def _describe_line(line: CursorLine) -> Answer:
     frames = [_with_code(line, frame) for frame in line.document.frames(line.statement)]
     if frames:
         return Answer(_summary(frames), partial(_rows, line, frames))
-    if any(_remarks(line)) or _stacks_around(line.entry):
-        return Answer([("this line has no source location", "faint")], partial(_rows, line, frames))
-    return Answer([("this line has no source location", "faint")])
+    summary = [("this line has no source location", "faint")]
+    if any(_remarks(line)) or any(above.node.stacks for above in line.entry.lineage()):
+        return Answer(summary, partial(_rows, line, frames))
+    return Answer(summary)
 
 
 def _with_code(line: CursorLine, frame: Frame) -> Frame:
