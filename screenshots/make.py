@@ -13,12 +13,13 @@ from tests.helpers import DEMO
 from tests.ui.driver import make_app, posed
 
 PICTURES = {
+    "screen": ([DEMO / "triton/matmul_fused.ndjson.gz"], None, (140, 36), []),
     "rewrites": ([DEMO / "xla"], "0009.algsimp", (160, 32), []),
     "findings": (
         [DEMO / "triton"],
         "49b85173/ttir",
-        (160, 28),
-        ["/tt.load", "enter", "escape", "7", "tab"],
+        (160, 32),
+        ["tt", "/tt.load", "enter", "escape", "enter"],
     ),
 }
 
@@ -30,7 +31,9 @@ async def take(name, paths, at, size, keys):
         console = Console(width=size[0], file=io.StringIO(), record=True, force_terminal=True)
         for strip in app.screen._compositor.render_strips():
             console.print(Segments([*strip, Segment.line()]), end="")
-    svg = console.export_svg(title="irlens-tui", theme=MONOKAI, unique_id=name)
+    svg = console.export_svg(
+        title="irlens-tui trace.ndjson" if name == "screen" else "irlens-tui", theme=MONOKAI, unique_id=name
+    )
     # A picture in a README may load nothing, so it uses the reader's own monospace font.
     Path(__file__).with_name(f"{name}.svg").write_text(
         re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)

@@ -8,7 +8,6 @@ import orjson
 
 from irlens_tui.model.records import Launch, LaunchLog
 from irlens_tui.model.stack import Frame, Stack
-from irlens_tui.model.text import LazyText
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -27,7 +26,6 @@ class FieldValue:
     count: int = 0
     ranges: list[list[int]] = field(default_factory=list)
     """First and last launch of each run, from 0, benchmarks counted; at most MAX_RANGES."""
-    example: LazyText | None = None
 
     def add(self, first: int, last: int, count: int) -> None:
         self.count += count
@@ -73,9 +71,7 @@ class LaunchSummary:
         run = (first, self.seen - 1, self.seen - first)
         present: Mapping[str, object] = {**launch.fields, STACK: launch.stack}
         for name in [name for name in present if name not in self.fields]:
-            earlier = FieldValue(
-                None, self._all.count, [list(span) for span in self._all.ranges], self._all.example
-            )
+            earlier = FieldValue(None, self._all.count, [list(span) for span in self._all.ranges])
             self.fields[name] = {repr(None): earlier} if earlier.count else {}
         for name, values in self.fields.items():
             value = present.get(name)
@@ -83,10 +79,9 @@ class LaunchSummary:
             if key not in values and len(values) >= MAX_VALUES:
                 key = value = OTHERS
             if key not in values:
-                values[key] = FieldValue(value, example=launch.text)
+                values[key] = FieldValue(value)
             values[key].add(*run)
         self._all.add(*run)
-        self._all.example = self._all.example or launch.text
 
     def varying(self) -> dict[str, list[FieldValue]]:
         return {name: list(values.values()) for name, values in self.fields.items() if len(values) > 1}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from irlens_tui.report.page import Section, Target, text_line
+from irlens_tui.report.page import Parts, Section, text_line
 from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
@@ -94,10 +94,19 @@ class Inspector(SectionList):
             self._loaded = {}
         topics = self._shown_topics()
         self._load_next(topics)
+        self.caption = self._invitation(topics)
         state = (inspection, self.active, [(self._loaded.get(t), self._is_topic_open(t)) for t in topics])
         if state != self._drawn_for:
             self._drawn_for = state
             self._fill_with(topics)
+
+    def _invitation(self, shown: list[Topic[Any]]) -> Parts:
+        """Name the sections that Enter would add, if Enter inspects just now."""
+        viewer = self._session.viewer
+        others = [topic.title.lower() for topic in self._inspection.topics if topic not in shown]
+        if others and viewer.active and viewer.line and not viewer.line.caption:
+            return [("enter ", "key"), (", ".join(others), "faint")]
+        return ()
 
     def _inspection_at_cursor(self) -> Inspection:
         step = self._session.step
@@ -151,10 +160,6 @@ class Inspector(SectionList):
 
     def _fill_with(self, topics: list[Topic[Any]]) -> None:
         self.heading = [(self._inspection.title, "title")]
-        self.caption = ()
-        if not self.active and len(topics) < len(self._inspection.topics):
-            others = [topic.title.lower() for topic in self._inspection.topics if topic not in topics]
-            self.caption = [("enter ", "key"), (", ".join(others), "faint")]
         self.fill(self._sections_of(topics), keep_place=self.active)
         for at, row in enumerate(self._rows):
             if row.depth == 0 and self.active and self._title_of(row.section) == self._cursor_title:
@@ -172,12 +177,13 @@ class Inspector(SectionList):
             if answer is None:
                 continue
             is_open = self._is_topic_open(topic) and answer.rows is not None and rows is not None
-            target: Target | None = answer.target
             if is_open and rows:
                 yield Section([title], rows, open=True)
             else:
                 # The row inside is never shown. It only gives the section its mark.
-                yield Section([title, *answer.summary], [text_line("")] if answer.rows else (), target=target)
+                yield Section(
+                    [title, *answer.summary], [text_line("")] if answer.rows else (), target=answer.target
+                )
 
     def _title_at_cursor(self) -> str:
         titles = [self._title_of(row.section) for row in self._rows[: self.cursor + 1] if row.depth == 0]

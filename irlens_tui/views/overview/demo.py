@@ -29,7 +29,10 @@ SAMPLES = (
         "See an all-reduce being split; y copies it",
     ),
     _Sample(
-        "MLIR", "Triton's pass log", "gram/tritongpu-pipeline", "Press B there: which pass made this line?"
+        "MLIR",
+        "Triton's pass log",
+        "gram/tritongpu-pipeline",
+        "Press enter there: which pass made this line?",
     ),
     _Sample(
         "nvFuser", "a softmax", "fusion_1/ConsecutiveCastPass", "Press d there to draw a tensor's neighbours"
