@@ -20,6 +20,8 @@ def kernel_margin(run: Workspace, kernel: Entry, stage: Entry, text: Text) -> Ma
     if text.path:
         _add_costs(margin, CompiledKernel(run, kernel), text)
     for finding in findings_in(run, kernel).findings:
+        if not finding.matters:
+            continue
         lines = [each.line for each in finding.evidence if each.node == stage.node.key]
         if finding.line and finding.file == text.path:
             lines.append(finding.line - text.first_line)

@@ -1,7 +1,7 @@
 """What a finding is, and what looks for them."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.workspace.facts import Facts
@@ -10,6 +10,10 @@ from irlens_tui.workspace.workspace import Workspace
 
 EVERY_RULE = "every rule"
 """The rule of an `Unknown`, when nothing could be checked."""
+
+Severity = Literal["error", "major", "minor"]
+"""An error cannot compile or launch. A minor finding touches little of the work, or code that is not run."""
+SEVERITIES: Sequence[Severity] = ("error", "major", "minor")
 
 
 class Evidence(NamedTuple):
@@ -36,6 +40,12 @@ class Finding(NamedTuple):
     estimated: bool = False
     evidence: tuple[Evidence, ...] = ()
     """Enter goes to the first. The viewer marks them all."""
+    severity: Severity = "major"
+
+    @property
+    def matters(self) -> bool:
+        """Say whether the top line, the marks and the overview count this finding."""
+        return self.severity != "minor"
 
 
 def _whole_input(workspace: Workspace) -> Sequence[Entry]:

@@ -35,7 +35,7 @@ class FindingMarks:
         def count() -> Iterator[tuple[Entry, tuple[Sequence[Node], int]]]:
             for entry, nodes in stale.items():
                 found = findings_in(self._workspace, entry).findings
-                yield entry, (nodes, len({finding.message for finding in found}))
+                yield entry, (nodes, len({finding.message for finding in found if finding.matters}))
 
         if stale:
             self._task.stream(count, self._counts.update, self._ended)

@@ -19,8 +19,9 @@ class FindingsCount:
             self._counting.want(workspace.facts.version, self._count, self._counted)
 
     def _count(self) -> int:
-        """As the tab lists them: one that many configs share counts once."""
-        return len({(f.name, f.rule, f.message) for f in findings_in(self._workspace).findings})
+        """Count the errors and the major findings. One that many configs share counts once."""
+        findings = findings_in(self._workspace).findings
+        return len({(finding.name, finding.rule, finding.message) for finding in findings if finding.matters})
 
     def _counted(self, count: int) -> None:
         self.count = count
