@@ -68,6 +68,14 @@ class Counts(NamedTuple):
     moved: int | None = None
     damaged: bool = False
 
+    @property
+    def brief(self) -> str:
+        """Return `+3 -1 ↕2`, or the status if there are no changed lines to count."""
+        if self.status != "changed" or self.added is None:
+            return self.status
+        lines = f"+{self.added} -{self.removed}" if self.added or self.removed else ""
+        return f"{lines} ↕{self.moved}".strip() if self.moved else lines
+
 
 @dataclass(frozen=True)
 class Diff:

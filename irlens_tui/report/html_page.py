@@ -1,16 +1,15 @@
 """One self-contained page of side-by-side diffs. It has no script, and loads nothing."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-from irlens_tui.analysis.navigation import owner_of
 from irlens_tui.analysis.unknowns import begins_pipeline
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
-from irlens_tui.diff.result import DIFFERENT, QUIET, UNCHANGED, Change, Diff, Row, Status
+from irlens_tui.diff.result import QUIET, UNCHANGED, Change, Diff, Row, Status
 from irlens_tui.diff.rewrites.excerpts import folded
 from irlens_tui.diff.rewrites.grouping import Rewrites
 from irlens_tui.diff.rewrites.wording import heading, moves_heading
@@ -21,8 +20,9 @@ from irlens_tui.model.wording import plural
 from irlens_tui.report.rewrites import headings
 from irlens_tui.report.steps import ComparedPair
 from irlens_tui.report.unified import sign_of
-from irlens_tui.report.verdict import brief, verdict
+from irlens_tui.report.verdict import verdict
 from irlens_tui.terminal.safe_text import safe
+from irlens_tui.workspace.tree import Entry
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _LARGEST_LISTED = 10
@@ -41,9 +41,6 @@ class _Row(NamedTuple):
     size: int
     status: Status
     is_quiet: bool
-    owner: str
-    """The id of its kernel, compile or module."""
-    is_result: bool
     section: str
 
 
@@ -53,7 +50,7 @@ class HtmlPage:
     def __init__(self, title: str) -> None:
         self._title = title
         self._rows: list[_Row] = []
-        self._has_two_runs = False
+        self._anchors: dict[Entry, str] = {}
 
     def add(self, compared: ComparedPair) -> None:
         comparison, anchor = compared.comparison, f"step-{len(self._rows) + 1}"
@@ -68,45 +65,44 @@ class HtmlPage:
         above, _, short = name.rpartition("/")
         link = f'<a href="#{anchor}" title="{name}">{short}</a> <small>{above.rpartition("/")[2]}</small>'
         section = f'<section id="{anchor}"><h2>{name} <small>{said}</small></h2>{notes}{body}</section>\n'
-        owner = owner_of(compared.entry)
-        self._has_two_runs |= compared.between_runs
+        self._anchors[compared.entry] = anchor
         self._rows.append(
             _Row(
                 link=link,
-                verdict=brief(counts),
+                verdict=counts.brief,
                 top_rewrite=_text(headings(rewrites, 1)[0]) if rewrites and rewrites.found else "",
                 changed_lines=(counts.added or 0) + (counts.removed or 0),
                 size=len(comparison.new.statements) if comparison.new else 0,
                 status=comparison.status,
                 is_quiet=(is_start or comparison.status in UNCHANGED) and not comparison.warnings,
-                owner=owner.id if owner else "",
-                is_result=compared.entry.node.is_result,
                 section=section,
             )
         )
 
-    def html(self) -> str:
+    def anchor_of(self, entry: Entry) -> str | None:
+        return self._anchors.get(entry)
+
+    def html(self, summary: str = "") -> str:
+        """Return the page. `summary` is the HTML that leads a page of two runs."""
         style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-        body = self._overview() if len(self._rows) > 1 else "".join(row.section for row in self._rows)
+        body = "".join(row.section for row in self._rows)
+        if len(self._rows) > 1:
+            body = self._overview(lists_largest=not summary)
         return (
             '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
             f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
             f'<meta name="viewport" content="width=device-width"><title>{_text(self._title)}</title>'
             f"<style>\n{style}</style></head>\n"
-            f"<body><h1>{_text(self._title)}</h1>\n{body}</body></html>\n"
+            f"<body><h1>{_text(self._title)}</h1>\n{summary}{body}</body></html>\n"
         )
 
-    def _overview(self) -> str:
+    def _overview(self, lists_largest: bool) -> str:
         rows = self._rows
         statuses = Counter(_STATUS_WORDS.get(row.status, row.status) for row in rows)
         counted = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
         parts = [f"<p>{plural(len(rows), 'step')}: {counted}.</p>"]
-        indexes = (
-            _results_and_first_differences(rows)
-            if self._has_two_runs
-            else {"Changed the most": _largest(rows)}
-        )
-        parts += [f"<h2>{title}</h2>{_index(listed)}" for title, listed in indexes.items() if listed]
+        if lists_largest and (largest := _largest(rows)):
+            parts.append(f"<h2>Changed the most</h2>{_index(largest)}")
         parts.append(f"<details><summary>Every step, in order</summary>{_index(rows)}</details>")
         parts += [row.section for row in rows if not row.is_quiet]
         if quiet := [row.section for row in rows if row.is_quiet]:
@@ -118,19 +114,6 @@ class HtmlPage:
 def _largest(rows: Sequence[_Row]) -> list[_Row]:
     changed = [row for row in rows if row.changed_lines]
     return sorted(changed, key=lambda row: -row.changed_lines)[:_LARGEST_LISTED]
-
-
-def _results_and_first_differences(rows: Sequence[_Row]) -> dict[str, list[_Row]]:
-    """The steps between them mostly repeat the first difference."""
-    by_owner: defaultdict[str, list[_Row]] = defaultdict(list)
-    for row in rows:
-        by_owner[row.owner].append(row)
-    ends, first_differences = [], []
-    for own in by_owner.values():
-        if different := [row for row in own if row.status in DIFFERENT]:
-            ends += [row for row in own if row.is_result] or own[-1:]
-            first_differences.append(different[0])
-    return {"End result": ends, "Where they first differ": first_differences}
 
 
 def _index(rows: Sequence[_Row]) -> str:

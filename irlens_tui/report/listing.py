@@ -6,7 +6,6 @@ from typing import NamedTuple
 from irlens_tui.diff.result import Counts
 from irlens_tui.model.problem import Problem
 from irlens_tui.report.output import Output
-from irlens_tui.report.verdict import brief
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry
@@ -72,7 +71,7 @@ def print_tree(out: Output, workspace: Workspace, top: Entry | None, changes: bo
         if isinstance(row.description, dict):
             out.json(row.description | _count_fields(counts) if counts else row.description)
         else:
-            out.line(f"{row.description}  {brief(counts)}" if counts else row.description)
+            out.line(f"{row.description}  {counts.brief}" if counts else row.description)
         if out.closed:
             break
     workspace.count_cache.save()

@@ -1,7 +1,6 @@
 """What a comparison found, in a few words."""
 
 from irlens_tui.diff.comparison import Comparison
-from irlens_tui.diff.result import Counts
 from irlens_tui.diff.rewrites.grouping import Rewrites
 from irlens_tui.diff.rewrites.wording import overall
 
@@ -12,13 +11,6 @@ _VERDICTS = {
     "added": "only in the new run",
     "removed": "only in the old run",
 }
-
-
-def brief(counts: Counts) -> str:
-    if counts.status != "changed" or counts.added is None:
-        return counts.status
-    lines = f"+{counts.added} -{counts.removed}" if counts.added or counts.removed else ""
-    return f"{lines} ↕{counts.moved}".strip() if counts.moved else lines
 
 
 def verdict_clauses(comparison: Comparison, rewrites: Rewrites | None = None) -> list[str]:

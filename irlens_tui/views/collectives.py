@@ -22,7 +22,6 @@ from irlens_tui.views.two_runs import (
     change_column,
     change_text,
     go_to,
-    sides_of,
     so_far,
     table_of_changes,
     with_marks,
@@ -129,18 +128,16 @@ def _target(row: Communication) -> GoTo:
     return GoTo(row.entry, row.collective.line)
 
 
-def _both_runs(
-    runs: TwoRuns, top: Entry | None, with_origins: bool
-) -> tuple[list[list[Communication] | None], list[str]]:
+def _both_runs(runs: TwoRuns, top: Entry | None) -> tuple[list[list[Communication] | None], list[str]]:
     """The collectives of each run, or None where they are unknown; and the caveats."""
     found: list[list[Communication] | None] = []
     caveats: list[list[str]] = []
-    for side in sides_of(runs, top):
+    for side in runs.sides_of(top):
         if side is None:
             found.append([])
             caveats.append([])
             continue
-        programs, own = _programs(side.workspace, side.top, with_origins)
+        programs, own = _programs(side.workspace, side.top, with_origins=True)
         found.append(programs.communications if programs.searched and programs.is_whole else None)
         caveats.append(own if programs.searched else [_NO_PROGRAM.explain(side.workspace)])
     return found, by_run(*caveats)
@@ -162,7 +159,7 @@ def _changed_totals(old: Sequence[Communication] | None, new: Sequence[Communica
 def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
     from irlens_tui.analysis.program.collectives import pair_collectives
 
-    (before, after), caveats = _both_runs(runs, request.within, with_origins=True)
+    (before, after), caveats = _both_runs(runs, request.within)
     changes = []
     for old, new in pair_collectives(runs, before or [], after or []).rows():
         change = Change(old, new, is_known=before is not None and after is not None)
@@ -227,10 +224,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
 
 
 def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
-    if isinstance(workspace, TwoRuns):
-        lines = _changed_totals(*_both_runs(workspace, entry, with_origins=False)[0])
-    else:
-        lines = _totals(_programs(workspace, entry, with_origins=False)[0].communications)
+    lines = _totals(_programs(workspace, entry, with_origins=False)[0].communications)
     yield from (
         Section([(line + so_far(workspace, entry), "")], target=OpenTab("collectives"), wraps=True)
         for line in lines[:HEADLINE_ROWS]

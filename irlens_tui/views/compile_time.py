@@ -19,7 +19,6 @@ from irlens_tui.views.two_runs import (
     change_column,
     change_text,
     go_to,
-    sides_of,
     so_far,
     table_of_changes,
 )
@@ -135,7 +134,7 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
 
     (old, old_caveats), (new, new_caveats) = (
         _time(side.workspace, side.top) if side else (CompileTime(), [])
-        for side in sides_of(runs, request.within)
+        for side in runs.sides_of(request.within)
     )
     changes = []
     for name in old.by_name.children | new.by_name.children:
@@ -230,15 +229,10 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
 
 
 def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
-    from irlens_tui.analysis.program.phases import Totals, totals_in
+    from irlens_tui.analysis.program.phases import totals_in
 
-    if isinstance(workspace, TwoRuns):
-        sides = sides_of(workspace, entry)
-        old, new = (totals_in(side.workspace, side.top) if side else Totals() for side in sides)
-        line = _changed_summary(old, new) if old.self_us or new.self_us else ""
-    else:
-        totals = totals_in(workspace, entry)
-        line = _summary(totals) + so_far(workspace, entry) if totals.self_us else ""
+    totals = totals_in(workspace, entry)
+    line = _summary(totals) + so_far(workspace, entry) if totals.self_us else ""
     return [Section([(line, "")], target=OpenTab("time"), wraps=True)] if line else []
 
 

@@ -19,7 +19,6 @@ from irlens_tui.views.two_runs import (
     by_run,
     change_text,
     go_to,
-    sides_of,
     so_far,
     table_of_changes,
 )
@@ -142,7 +141,7 @@ def _short_name(function: str) -> str:
 
 def _both_runs(runs: TwoRuns, top: Entry | None) -> tuple[list[Compile], list[Compile], list[str]]:
     (old, old_caveats), (new, new_caveats) = (
-        _compiles(side.workspace, side.top) if side else ([], []) for side in sides_of(runs, top)
+        _compiles(side.workspace, side.top) if side else ([], []) for side in runs.sides_of(top)
     )
     return (
         old,
@@ -279,12 +278,8 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
 
 
 def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
-    if isinstance(workspace, TwoRuns):
-        old, new, _ = _both_runs(workspace, entry)
-        compiles, line = new or old, _changed_counts_text(old, new)
-    else:
-        compiles = _compiles(workspace, entry)[0]
-        line = _counts_text(compiles)
+    compiles = _compiles(workspace, entry)[0]
+    line = _counts_text(compiles)
     # The overview of one compile has its details.
     if not compiles or entry.node.name == compiles[0].entry.node.name:
         return []

@@ -132,8 +132,6 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
         )
         return
     rows = list(rows_within(_rows(workspace, entry)[0], entry))
-    if workspace.has_two_runs:
-        rows = [change for change in rows if change.status != "paired"]
     sections = list(finding_sections(workspace, rows))
     yield from sections[:HEADLINE_ROWS]
     yield from more_in_tab("findings", len(sections))

@@ -118,11 +118,9 @@ def _notes(rows: list[KernelRow]) -> list[str]:
 def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
     table = VIEW.table_of(workspace, Request())
     rows = rows_within(table.rows, entry)
-    if workspace.has_two_runs:
-        rows = [row for row in rows if row.status != "paired" or any(map(row.difference, _COMPARED))]
-    elif not any(getattr(row, figure) is not None for row in rows for figure in _COMPARED):
+    if not any(getattr(row, figure) is not None for row in rows for figure in _COMPARED):
         return [Section([(plural(len(rows), "kernel"), "")], target=OpenTab("kernels"))] if rows else []
-    names = [] if entry.node.kind == "kernel" else ["kernel", "in"]
+    names = [] if entry.node.kind == "kernel" else ["kernel"]
     if names and any(row.entry and row.entry.node.traits for row in rows):
         names.append("variant")
     return first_rows("kernels", table, rows, (*names, *_HEADLINE_COLUMNS))

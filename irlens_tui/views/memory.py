@@ -22,7 +22,6 @@ from irlens_tui.views.two_runs import (
     change_column,
     change_text,
     go_to,
-    sides_of,
     table_of_changes,
     with_marks,
 )
@@ -159,7 +158,7 @@ def _pairs(runs: TwoRuns, top: Entry | None) -> tuple[list[_Pair], list[str]]:
     """The highest peak first, and the caveats."""
     pairs: dict[tuple[Entry, int], _Pair] = {}
     caveats: list[list[str]] = [[], []]
-    for index, side in enumerate(sides_of(runs, top)):
+    for index, side in enumerate(runs.sides_of(top)):
         if side is None:
             continue
         found, unknowns = _memories(side.workspace, side.top)

@@ -108,7 +108,7 @@ def _in_trace(row: OpRow) -> GoTo | None:
 
 def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
     """Only for an entry: the whole table may take long, and an input that is only a profile opens on it."""
-    if workspace.has_two_runs or entry.parent is None or not entry.node.what:
+    if entry.parent is None or not entry.node.what:
         return ()
     table = _table(workspace, Request())
     return first_rows(

@@ -149,15 +149,11 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
 def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     if entry.parent is not None:
         return
-    runs = workspace.runs()
-    verdicts = []
-    for run in runs:
-        if unread := run.unread_ranks():  # An overview must not set off reading them all.
-            verdicts.append([f"{plural(unread, 'rank')} not read yet; Enter reads and compares them."])
-        else:
-            verdicts.append([_verdict(run, *_compare(run))])
-    for line in by_run(*verdicts) if len(runs) > 1 else verdicts[0]:
-        yield Section([(line, "")], target=OpenTab("ranks"), wraps=True)
+    if unread := workspace.unread_ranks():  # An overview must not set off reading them all.
+        line = f"{plural(unread, 'rank')} not read yet; Enter reads and compares them."
+    else:
+        line = _verdict(workspace, *_compare(workspace))
+    yield Section([(line, "")], target=OpenTab("ranks"), wraps=True)
 
 
 VIEW = View("ranks", _table, _table_of_two_runs, _sections, has_rows=has_several_ranks, headline=_headline)

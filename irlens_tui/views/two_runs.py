@@ -9,7 +9,7 @@ from irlens_tui.report.page import Target
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views.targets import GoTo, Lookup
 from irlens_tui.workspace.tree import Entry
-from irlens_tui.workspace.two_runs import Side, TwoRuns
+from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 _IN_ONE_RUN = {"added": "new only", "removed": "old only"}
@@ -71,14 +71,6 @@ def change_column(title: str, figure: str, spell: Callable[[float], str]) -> Col
         return change.figures[figure]
 
     return Column(title, value, partial(change_text, spell=spell), numeric=True)
-
-
-def sides_of(runs: TwoRuns, top: Entry | None) -> list[Side | None]:
-    """Return the part of each run that an entry stands for, or None for a run that lacks it."""
-    if top is None or top.parent is None:
-        return [runs.old, runs.new]
-    parts = zip((runs.old, runs.new), runs.partners(top), strict=True)
-    return [Side(side.workspace, part) if part else None for side, part in parts]
 
 
 def go_to(workspace: Workspace, entry: Entry, line: int | None = None) -> Target:

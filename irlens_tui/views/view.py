@@ -41,7 +41,7 @@ class View(NamedTuple):
     has_rows: Callable[[Facts], bool] = lambda facts: False
     """Must be quick. A tab without rows is left out, and an input with no tree opens on the first with."""
     headline: Callable[[Workspace, Entry], Iterable[Section]] | None = None
-    """A few rows for the overview of an entry, which is the tree's root for the whole input."""
+    """A few rows for the overview of an entry of one run, which is the tree's root for the whole input."""
     follows_scan: bool = False
     """It reads no input, so it is made again for each batch of a scan, and not only at the end."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
+from irlens_tui.model.conditions import ConditionLog
 from irlens_tui.model.problem import EndsInMidLine, Problem
 from irlens_tui.model.records import Kernel, LaunchCount, LaunchLog, Profile, TuningLog
 
@@ -44,7 +45,7 @@ class Facts:
     @property
     def has_own_rows(self) -> bool:
         """Say whether there is something to show without a tree. Some records only describe others."""
-        if set(self._records) - {LaunchLog, TuningLog, EndsInMidLine, Profile}:
+        if set(self._records) - {LaunchLog, TuningLog, EndsInMidLine, Profile, ConditionLog}:
             return True
         return any(log.has_tunings for log in self.of(TuningLog))
 

@@ -201,6 +201,13 @@ class TwoRuns(Workspace):
     def partners(self, entry: Entry) -> Partners:
         return self._nodes.partners.get(entry.node.key, (None, None))
 
+    def sides_of(self, top: Entry | None) -> list[Side | None]:
+        """Return the part of each run that an entry stands for, or None for a run that lacks it."""
+        if top is None or top.parent is None:
+            return [self.old, self.new]
+        parts = zip((self.old, self.new), self.partners(top), strict=True)
+        return [Side(side.workspace, part) if part else None for side, part in parts]
+
     def is_source(self, entry: Entry) -> bool:
         """Say whether an entry is the text that the first step was made from, such as a kernel's Python."""
         old, new = self.partners(entry)

@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from irlens_tui.analysis.run_changes import differences
 from irlens_tui.model.problem import Problem
 from irlens_tui.workspace.run import Run
 from irlens_tui.workspace.two_runs import Side, TwoRuns
@@ -120,7 +119,6 @@ def test_the_graphs_of_a_dump_part_and_end_in_the_order_of_their_stages(tmp_path
         graph = f"class G(nn.Module):\n    def forward(self, x):\n        y = x.{op}()\n        return y\n"
         for stage in ("AFTER_POST_GRAD", "BEFORE_PRE_GRAD", "tensorify_python_scalars"):
             (tmp_path / run / f"__compiled_fn_1.{stage}.0.py").write_text(graph)
-    runs = TwoRuns(*(Side(Run([str(tmp_path / run)])) for run in ("old", "new"))).read()
-    *_, difference = differences(runs)
-    assert difference.steps[0].entry.node.name == "BEFORE_PRE_GRAD.0"
-    assert [end.entry.node.name for end in difference.ends] == ["AFTER_POST_GRAD.0"]
+    summary = cli("diff", tmp_path / "old", tmp_path / "new", "--summary").out
+    assert "first in artifacts ▸ BEFORE_PRE_GRAD.0" in summary
+    assert "the final code differs: artifacts ▸ AFTER_POST_GRAD.0" in summary

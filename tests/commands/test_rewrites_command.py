@@ -2,11 +2,8 @@
 
 import pytest
 
-from irlens_tui.views.overview.two_runs import results_and_first_differences
-from irlens_tui.workspace.run import Run
-from irlens_tui.workspace.two_runs import Side, TwoRuns
 from tests.diff.test_rewrites import DOT, TRANSPOSED, model
-from tests.helpers import DATA, DEMO, cli
+from tests.helpers import DEMO, cli
 
 HEADING = "×4  transpose + dot → dot"
 
@@ -56,10 +53,7 @@ def test_sites_hold_the_lines_of_each_steps_diff():
 def test_two_runs_lead_with_their_rewrites(pair):
     assert cli("diff", *pair).out.splitlines()[1] == f"#   {HEADING}"
     assert HEADING not in cli("diff", *pair, "--raw").out
-    runs = TwoRuns(*(Side(Run([str(path)])) for path in pair)).read()
-    *_, (_, firsts) = results_and_first_differences(runs, runs.tree.root)
-    (step,) = firsts[-1].children[0].children
-    assert "".join(text for text, _ in step.children[0].parts) == HEADING
+    assert "transpose + dot → dot, at 4 sites" in cli("diff", *pair, "--summary").out
 
 
 def test_a_page_folds_the_full_diff_behind_the_rewrites(pair, tmp_path):
@@ -74,14 +68,6 @@ def test_a_list_of_rewrites_only_counts_the_steps_without_a_change():
         "module_0000.jit_train_step/hlo_normalization/0031.reshape-decomposer: 1 rewrite"
     )
     assert lines[-1] == "1 step with no real change"
-
-
-def test_a_page_of_two_runs_leads_with_the_end_and_the_first_parting(tmp_path):
-    old, new = (DATA / f"triton/norm_{side}.ndjson.gz" for side in ("before", "after"))
-    cli("diff", old, new, "--html", tmp_path / "page.html")
-    head = (tmp_path / "page.html").read_text().partition("Every step")[0]
-    ends, firsts = head.split("Where they first differ")
-    assert (">ptx<" in ends, ">ttir<" in firsts, ">llir<" in head) == (True, True, False)
 
 
 def test_source_code_gets_the_plain_diff_in_place_of_rewrites(tmp_path):

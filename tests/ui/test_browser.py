@@ -59,11 +59,11 @@ async def test_a_pass_that_did_nothing_here_says_where_it_did():
 
 async def test_two_runs_open_on_an_overview():
     async with browsing(AFTER, against=BEFORE) as ui:
-        assert re.search(
-            r"rmsnorm_kernel .* first differs in python.*\n.*python  \+2 -1.*\n.*ttir", ui.screen
-        )
-        assert "math.rsqrt 0 → 1" in ui.screen
+        await ui.until("unknown: measured time")
+        assert re.search(r"Cause.*edited: .*Change.*first in ttir of rmsnorm_kernel", ui.screen, re.DOTALL)
         await ui.press("enter")
+        assert "old: python" in ui.screen
+        await ui.press("]")
         assert "old: ttir" in ui.screen
         await ui.until("≈│")
         await ui.press("]a")

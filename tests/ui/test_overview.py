@@ -62,13 +62,10 @@ async def test_two_runs_start_with_the_end_result_and_do_not_repeat_a_difference
         return tmp_path / name
 
     async with browsing(dump("new", "sine"), against=dump("old", "tanh")) as ui:
-        assert re.search(
-            r"End result\s.*after_optimizations +\+1 -1.*first differs in before_opt", ui.screen, re.DOTALL
-        )
-        assert (ui.screen.count("sine 0 → 1"), "3 later steps with no new difference" in ui.screen) == (
-            2,
-            True,
-        )
+        await ui.until("unknown: measured time")
+        assert re.search(r"End result +the final code differs.*Cause.*Change.*Effect", ui.screen, re.DOTALL)
+        assert ui.screen.count("tanh → sine") == 1
+        assert "carried through 3 later steps" in ui.screen
         await ui.press("q")
         assert ui.at.endswith("before_optimizations")
 

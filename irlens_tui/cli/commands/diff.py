@@ -6,6 +6,7 @@ from itertools import chain
 
 import click
 
+from irlens_tui.analysis.summary.programs import Programs
 from irlens_tui.cli.options import (
     CHANGED,
     ERROR,
@@ -44,6 +45,7 @@ _PAST_THE_CUT = "what one text has past the other's cut is not compared; give --
 @click.option("--raw", is_flag=True, help="The plain line diff, which applies with patch.")
 @click.option("--rewrites", is_flag=True, help="Each repeated edit once, with how often it was made.")
 @click.option("--stat", is_flag=True, help="Only the counts, and the ops that changed.")
+@click.option("--summary", is_flag=True, help="Why two runs differ: cause, change and effect, in 25 lines.")
 @click.option(
     "--html",
     metavar="FILE",
@@ -59,6 +61,7 @@ def command(
     raw: bool,
     rewrites: bool,
     stat: bool,
+    summary: bool,
     html: str | None,
     partial: bool,
     as_json: bool,
@@ -69,9 +72,12 @@ def command(
       irlens-tui diff trace.ndjson --at 1a2c2cb9/ttgir    one step
       irlens-tui diff dump/ --rewrites --stat             what each pass did, and how often
       irlens-tui diff golden.txt new.txt                  two files or two runs
+      irlens-tui diff yesterday/ today/ --summary         why they differ
 
     Exit 1 if anything really changed, else 2 if a side is damaged or was compared only in part, else 0.
     """
+    if summary and (raw or rewrites or stat):
+        raise click.UsageError("--summary does not go with --raw, --rewrites or --stat")
     if html:
         check_target(html, [*opening.paths, *filter(None, [against])])
     opening, against = _as_two_sides(opening, against, base)
@@ -84,17 +90,25 @@ def command(
     workspace, pairs = _pairs(workspace, top, base)
     tally = _Tally(is_two_runs=against is not None, is_named=top is not None, allows_partial=partial)
     unchanged = 0
-    results = (steps.ComparedPair.of(pair, raw) for pair in pairs)
-    for compared in chain(results, _inputs_if_nothing_differs(workspace, top, tally)):
+    programs = None
+    if isinstance(workspace, TwoRuns) and (summary or html) and not raw:
+        programs = Programs(workspace, None if base else top)
+    elif summary:
+        raise click.UsageError("--summary compares two runs or two files: give OLD and NEW")
+    results = (_compare(pair, raw, programs, is_shown=bool(html) or not summary) for pair in pairs)
+    for compared in chain(results, _inputs_if_nothing_differs(workspace, top, tally, programs)):
         tally.add(compared)
         if html:
             page.add(compared)
+        if summary:
+            continue
         if counts_unchanged and compared.comparison.status in UNCHANGED:
             unchanged += 1
         elif as_json or stat or rewrites or not html:
             _print(out, compared, rewrites=rewrites, stat=stat, as_json=as_json)
         if out.closed and tally.differs and not html:
             break
+    summary_html = _summarise(programs, out if summary else None, page, as_json) if programs else ""
     if unchanged:
         sentence = f"{plural(unchanged, 'step')} with no real change"
         out.line(sentence if stat else f"# {sentence}")
@@ -107,9 +121,39 @@ def command(
         finish(out, workspace)
         raise TraceError(_NOTHING_COMPARED)
     if html:
-        write_file(html, page.html(), opening.paths)
+        write_file(html, page.html(summary_html), opening.paths)
     code = finish(out, workspace)
     return tally.exit_code or code
+
+
+def _compare(pair: Pair, raw: bool, programs: Programs | None, is_shown: bool) -> steps.ComparedPair:
+    """Compare a pair, and add it to the summary's programs if there are any."""
+    if programs is None:
+        return steps.ComparedPair.of(pair, raw)
+    comparison = pair.compare() if is_shown else programs.compare(pair)
+    programs.add(pair.entry, comparison)
+    note = pair.entry.node.note
+    return steps.ComparedPair(*pair.names, note, comparison, pair.between_runs, pair.is_step, pair.entry)
+
+
+def _summarise(programs: Programs, out: Output | None, page: HtmlPage, as_json: bool) -> str:
+    """Print the summary if there is an output, and return it as HTML."""
+    # The tables behind it would slow the start of every other diff.
+    from irlens_tui.analysis.summary.summary import Summariser
+    from irlens_tui.report.summary import summary_html, summary_lines, summary_records
+
+    summary = Summariser(programs).finished()
+    if out and as_json:
+        for record in summary_records(summary):
+            out.json(record)
+    elif out:
+        out.lines(summary_lines(summary))
+    return summary_html(summary, lambda entry: page.anchor_of(_original(programs.runs, entry)))
+
+
+def _original(runs: TwoRuns, entry: Entry) -> Entry:
+    old, new = runs.partners(entry)
+    return new or old or entry
 
 
 def _as_two_sides(opening: Opening, against: str | None, base: str | None) -> tuple[Opening, str | None]:
@@ -161,7 +205,7 @@ class _Tally:
 
 
 def _inputs_if_nothing_differs(
-    workspace: Workspace, top: Entry | None, tally: _Tally
+    workspace: Workspace, top: Entry | None, tally: _Tally, programs: Programs | None
 ) -> Iterator[steps.ComparedPair]:
     """Compare the inputs of two runs' steps, once all their results have turned out to be equal."""
     if tally.differs or not isinstance(workspace, TwoRuns):
@@ -169,6 +213,8 @@ def _inputs_if_nothing_differs(
     if top and not any(workspace.partners(top)):
         top = None  # `--at` and `--base` named the two sides themselves.
     for old, new, comparison in changed_inputs(workspace, top):
+        if programs:
+            programs.add_input(new, comparison)
         yield steps.ComparedPair(
             f"{old.id} (input)",
             f"{new.id} (input)",

@@ -12,9 +12,11 @@ from irlens_tui.report.table import Table, csv_text, plain_lines
 from irlens_tui.views.registry import VIEWS
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 _TABLES = {view.name: view for view in VIEWS if view.table}
+_VERDICT_LINES = 12
 
 
 @click.command("stats")
@@ -58,12 +60,26 @@ def command(
     elif as_csv:
         out.verbatim(csv_text(table))
     else:
+        if isinstance(workspace, TwoRuns):
+            out.lines(_verdict(workspace, top))
         out.lines(plain_lines(table))
     if not table.rows and (as_json or as_csv):
         warn(table.empty)
     for caveat in table.caveats:
         warn(caveat)
     return finish(out, workspace)
+
+
+def _verdict(runs: TwoRuns, top: Entry | None) -> list[str]:
+    """Return a short summary, to stand above the table. Two profiles have only their measured time."""
+    from irlens_tui.analysis.summary.summary import summarise
+    from irlens_tui.report.summary import summary_lines
+
+    summary = summarise(runs, top, only_ends=True)
+    if summary.verdict is None:
+        times = [row for row in summary.sections["effect"] if row.kind == "time"]
+        return [*(row.text for row in times), ""] if times else []
+    return [*summary_lines(summary, _VERDICT_LINES), ""]
 
 
 def _table_within(view: View, workspace: Workspace, request: Request) -> Table:

@@ -56,7 +56,7 @@ def where(modules: Sequence[ModulePath]) -> str:
             others[module] += 1
     if not numbers and () in others:
         return ""
-    names = [f"{dotted(series)} {_layer_numbers(layers)}" for series, layers in numbers.items()]
+    names = [f"{dotted(series) or 'layers'} {_layer_numbers(layers)}" for series, layers in numbers.items()]
     names += [dotted(module) for module in others if module and module not in numbers]
     if len(names) > _MAX_MODULES_NAMED:
         names[_MAX_MODULES_NAMED - 1 :] = [f"{len(names) - _MAX_MODULES_NAMED + 1} more"]

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import partial
 
+from irlens_tui.model.conditions import ConditionLog
 from irlens_tui.model.node import Item
 from irlens_tui.model.program import Communicates, CompileLog, FinalGraphs, HasCompiles
 from irlens_tui.model.stack import Frame
 from irlens_tui.readers.base import rank_node
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import CodeSummary
+from irlens_tui.readers.torch.conditions import conditions_of
 from irlens_tui.readers.torch.outputs import final_graphs, node_stacks, output
 from irlens_tui.readers.torch.records import TorchRecord
 from irlens_tui.readers.torch.sections import NO_ID, CompileId, CompileSection, ProcessInfo, TraceSection
@@ -80,6 +82,7 @@ class Process:
             self._news.tell_once(HasCompiles())
         self._news.facts += [
             CompileLog(section.key, self.origin.path, summarise, partial(output, section)),
+            ConditionLog(section.key, partial(conditions_of, section.records)),
             FinalGraphs(
                 section.key,
                 lambda: final_graphs(section.records, self._has_vllm),

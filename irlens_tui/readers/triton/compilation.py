@@ -88,13 +88,16 @@ def _summary(payload: Mapping[str, Any], line: bytes, facts: dict[str, Any]) -> 
         None if facts["cache_hit"] else _total_us(metadata.get("times") or payload.get("times"))
     )
     facts["source_key"] = string(source.get("file_path")).rpartition("/")[2].removesuffix(".py") or None
-    names = _parameters(string(source.get("code")), name)
     header = line.find(b"tt.func public @")
     signature = line[header : line.find(b"\\n", header)] if header >= 0 else b""
-    constants = _constants(
-        tuple((k, str(v)) for k, v in mapping(metadata.get("src_constants")).items()), names
-    )
+    constants = named_constants(metadata, string(source.get("code")), name)
     return digest, name, facts, [*constants, *option_traits(metadata), *_argument_types(signature)]
+
+
+def named_constants(metadata: Mapping[str, Any], code: str, kernel: str) -> list[tuple[str, str]]:
+    """List a kernel's constants under the names that its Python gives them."""
+    constants = tuple((key, str(value)) for key, value in mapping(metadata.get("src_constants")).items())
+    return _constants(constants, _parameters(code, kernel))
 
 
 def kernel_facts(metadata: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,13 @@
 """The kernels of one rank, joined by hash across its files."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
+from irlens_tui.model.conditions import ConditionLog
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.records import Kernel, LaunchCount
+from irlens_tui.readers.triton.conditions import conditions_of
 from irlens_tui.readers.triton.events import EventPlace, variant_id
 from irlens_tui.readers.triton.variant import SideFiles, Traits, Variant
 
@@ -51,6 +54,7 @@ class Variants:
                 Kernel(variant.key, name, digest, has_stages=variant.has_ir, **fields),
                 *variant.figures_from_cubin(),
                 LaunchCount(variant.key, 0, 0),
+                ConditionLog(variant.key, partial(conditions_of, variant)),
             )
         return variant
 

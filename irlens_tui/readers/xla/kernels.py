@@ -64,6 +64,7 @@ def _stage_nodes(parent: Hashable, kernel: _Kernel, base: Hashable) -> Iterator[
                 order=order,
                 text=partial(file.text, dialect),
                 input=StepInput(base),
+                is_result=True,
                 details=file.details,
             )
             base = (parent, stage)

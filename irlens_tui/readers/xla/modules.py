@@ -7,6 +7,7 @@ from enum import Enum
 from functools import cached_property, partial
 
 from irlens_tui.dialects.collectives import may_communicate
+from irlens_tui.model.conditions import ConditionLog
 from irlens_tui.model.node import Item, Node
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.program import BufferLog, FinalGraphs
@@ -16,6 +17,7 @@ from irlens_tui.readers.xla.caveats import NO_PASSES, NO_TEXT, ONLY_FINAL, OTHER
 from irlens_tui.readers.xla.emitters import EMITTER_FILE
 from irlens_tui.readers.xla.files import AFTER, LAST, DumpFile, Snapshot
 from irlens_tui.readers.xla.kernels import CODE_FILE
+from irlens_tui.readers.xla.options import ALL_FLAGS, CHOSEN_FLAGS, flags_of
 from irlens_tui.readers.xla.passes import PassKey, pass_nodes
 from irlens_tui.readers.xla.side_files import side_nodes
 from irlens_tui.readers.xla.thunks import THUNK_FILE, thunk_kernels
@@ -77,6 +79,9 @@ class Module:
         if assignment := self._file_ending(f"{AFTER}-buffer-assignment.txt"):
             ranges = self._file_ending(f"{AFTER}-live-range.txt")
             yield BufferLog(self.key, partial(read_assignment, assignment, ranges), final)
+        if flags := self._file_ending(CHOSEN_FLAGS):
+            node = ((self.key, "files"), CHOSEN_FLAGS)
+            yield ConditionLog(self.key, partial(flags_of, node, flags, self._file_ending(ALL_FLAGS)))
 
     def may_communicate(self) -> bool:
         """Reads the start of one file."""

@@ -132,6 +132,7 @@ class _Steps:
             note=found.note if file.is_hlo_text else NO_TEXT,
             text=partial(file.text, "hlo") if file.is_hlo_text else None,
             input=StepInput(self._keys[previous] if previous else None, spans_passes=spans_passes),
+            is_result=snapshot == LAST,
             details=file.details,
         )
         if not snapshot.pipeline:

@@ -13,7 +13,7 @@ from irlens_tui.report.page import Section, paragraph, text_line, titled
 from irlens_tui.views import findings
 from irlens_tui.views.overview.demo import demo_samples
 from irlens_tui.views.overview.passes import passes
-from irlens_tui.views.overview.two_runs import results_and_first_differences
+from irlens_tui.views.overview.summary import summary_pages
 from irlens_tui.views.registry import VIEWS
 from irlens_tui.views.targets import GoTo
 from irlens_tui.views.view import STILL_READING
@@ -64,27 +64,26 @@ def overview_pages(workspace: Workspace, counts: ChangeCounts, entry: Entry, dem
     if workspace.has_two_runs and workspace.is_reading():
         yield [*about, paragraph(STILL_READING, "faint")]
         return
-    headlines: Page = []
-    before: Page = []
-    after: Page = []
     yield about
+    if isinstance(workspace, TwoRuns):
+        yield from ([*about, *page] for page in summary_pages(workspace, entry))
+        return
+    headlines: Page = []
+    body: Page = []
     shown_at = time.monotonic()
-    for before, after in _body(workspace, counts, entry):
+    for body in _body(workspace, counts, entry):
         if time.monotonic() - shown_at > _SECONDS_BETWEEN_VERSIONS:
-            yield [*about, *before, *after]
+            yield [*about, *body]
             shown_at = time.monotonic()
-    yield [*about, *before, *after]
+    yield [*about, *body]
     for view in sorted(VIEWS, key=lambda view: view is not findings.VIEW):
         if view.headline and workspace.has_rows(view.has_rows):
             headlines += titled(view.name.title(), list(view.headline(workspace, entry)))
-            yield [*about, *before, *headlines, *after]
+            yield [*about, *headlines, *body]
 
 
-def _body(workspace: Workspace, counts: ChangeCounts, entry: Entry) -> Iterator[tuple[Page, Page]]:
-    """What stands before the views' headlines, and what after."""
-    if isinstance(workspace, TwoRuns):
-        yield from results_and_first_differences(workspace, entry)
-        return
+def _body(workspace: Workspace, counts: ChangeCounts, entry: Entry) -> Iterator[Page]:
+    """Yield what stands below the views' headlines."""
     children = workspace.tree.children(entry)
     while entry.parent is None or entry.node.family == RANK:
         if len(children) != 1 or children[0].node.text:
@@ -93,9 +92,9 @@ def _body(workspace: Workspace, counts: ChangeCounts, entry: Entry) -> Iterator[
     has_own_steps = any(child.node.kind == "step" for child in children)
     if has_own_steps or (entry.parent and not any(c.node.family in (RANK, VARIANT) for c in children)):
         listed = [] if has_own_steps else contents(entry)
-        yield from (([], [*page, *listed]) for page in passes(workspace, counts, entry))
+        yield from ([*page, *listed] for page in passes(workspace, counts, entry))
     else:
-        yield [], contents(entry)
+        yield contents(entry)
 
 
 def _about(workspace: Workspace, entry: Entry) -> Iterator[Section]:
