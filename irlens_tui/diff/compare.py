@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from irlens_tui.diff.by_name import pair_by_name
+from irlens_tui.diff.by_runs import pair_by_runs
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE, Matching, reads_alike
 from irlens_tui.diff.pair_units import pair_everything
@@ -17,11 +18,14 @@ _TOLERATED_EXCESS = 1.1
 """How many times the lines of a line diff may be marked, before a second pairing is tried."""
 
 
-def compare(old: Document, new: Document) -> Diff:
+def compare(old: Document, new: Document, only_changes: bool = False) -> Diff:
+    """Compare two texts of one language. With `only_changes`, the diff may have no other rows."""
     if old.statements is new.statements:
         return _identity(old, new)
     if by_name := pair_by_name(old, new):
         return _finish(by_name.matching(old, new))
+    if new.dialect.is_paired_by_runs and (by_runs := pair_by_runs(old.reconciled(new), new.reconciled(old))):
+        return by_runs.changes() if only_changes else _finish(by_runs.matching)
     return compare_by_structure(old, new)
 
 

@@ -42,7 +42,14 @@ def compare_texts(old: LazyText | None, new: LazyText | None, raw: bool = False)
     return comparison._replace(diff=without_false_pairs(comparison.diff))
 
 
-def _compare_texts(old: LazyText | None, new: LazyText | None, raw: bool) -> Comparison:
+def changes_between(old: Text, new: Text) -> Comparison:
+    """Compare two texts only to count or list their changes. The diff may have no other rows."""
+    return _compare_texts(lambda: old, lambda: new, raw=False, only_changes=True)
+
+
+def _compare_texts(
+    old: LazyText | None, new: LazyText | None, raw: bool, only_changes: bool = False
+) -> Comparison:
     """Compare without reading the source locations, which have no say in the status or the counts."""
     damage: list[str] = []
     gaps: list[str] = []
@@ -53,7 +60,7 @@ def _compare_texts(old: LazyText | None, new: LazyText | None, raw: bool) -> Com
         return Comparison("unknown", before, after, None, warnings, damaged=bool(damage))
     if before.language is not after.language:
         return Comparison("lowered", before, after, None, warnings, damaged=bool(damage))
-    diff = compare(before, after)
+    diff = compare(before, after, only_changes)
     if _stops_short(before, after):
         warnings += ("the new text stops short of the old one, so the rest is not compared",)
         return Comparison(
@@ -72,7 +79,7 @@ def count_texts(old: Text, new: Text) -> Counts:
             return Counts("same", 0, 0, 0)
         if by_name := pair_by_name(before, after):
             return by_name.counts
-    return _compare_texts(lambda: old, lambda: new, raw=False).counts
+    return changes_between(old, new).counts
 
 
 def _stops_short(old: Document, new: Document) -> bool:

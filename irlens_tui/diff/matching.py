@@ -1,8 +1,9 @@
 """Which statement and value of the old side is which of the new."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain, groupby
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.sequences import Aligner
@@ -25,9 +26,9 @@ class MatchSide:
             self.unit_of[unit.start : unit.end] = [number] * (unit.end - unit.start)
         self.members: list[list[int]] = [[] for _ in range(len(document.parsed.units) + 1)]
         """Each unit's statements, noise left out."""
-        for index, statement in enumerate(statements):
-            if statement.key is not None:
-                self.members[self.unit_of[index]].append(index)
+        significant = [index for index, statement in enumerate(statements) if statement.key is not None]
+        for number, members in groupby(significant, self.unit_of.__getitem__):
+            self.members[number] += members
         self.unit_partner = [NONE] * len(self.members)
         self.unit_hash = [0] * len(self.members)
         self.callers: set[int] = set()
@@ -96,22 +97,23 @@ class Matching:
         count = last.values.stop - first.first_value
         self.value_partner[first.first_value : last.values.stop] = range(start, start + count)
 
-    def pair_undeclared(self) -> None:
+    def pair_undeclared(self, other_votes: Iterable[tuple[int, int]] = ()) -> None:
         """Pair the values that have no definition by their users' votes. A tie goes to an equal name."""
         old = self.old
         new = self.new
         if not old.undeclared or not new.undeclared:
             return
-        votes: Counter[tuple[int, int]] = Counter()
-        for i, j in enumerate(old.partner):
+        votes = Counter(other_votes)
+        for i in chain.from_iterable(old.members):
+            j = old.partner[i]
             if j != NONE and old.statements[i].key == new.statements[j].key:
                 pairs = zip(old.statements[i].operands, new.statements[j].operands, strict=False)
                 votes.update((a, b) for a, b in pairs if a in old.undeclared and b in new.undeclared)
         by_name = {name: value for value, name in new.undeclared.items()}
         namesakes = [(value, by_name[name]) for value, name in old.undeclared.items() if name in by_name]
-        taken: set[int] = set()
+        taken = {self.value_partner[value] for value in old.undeclared}
         for a, b in sorted([*namesakes, *votes], key=lambda pair: -votes[pair]):
-            if self.value_partner[a] == NONE and b not in taken:
+            if self.value_partner[a] == NONE and b in new.undeclared and b not in taken:
                 self.value_partner[a] = b
                 taken.add(b)
 

@@ -65,7 +65,7 @@ def _aligned_rows(matching: Matching, old: Sequence[int], new: Sequence[int]) ->
             y += 1
         if x > from_x or y > from_y:
             yield from _gap_rows(matching, old[from_x:x], new[from_y:y])
-        yield Row(i, j, Change.NONE if matching.unchanged(i, j) else _edit(matching, i, j))
+        yield Row(i, j, Change.NONE if matching.unchanged(i, j) else kind_of_edit(matching, i, j))
         x = x + 1
         y = y + 1
     yield from _gap_rows(matching, old[x:], new[y:])
@@ -75,7 +75,7 @@ def _gap_rows(matching: Matching, old: Sequence[int], new: Sequence[int]) -> Ite
     def displaced(i: int, j: int) -> Change:
         if matching.unchanged(i, j):
             return Change.MOVED
-        edit = _edit(matching, i, j)
+        edit = kind_of_edit(matching, i, j)
         # It moved too, so it must not be folded away with the changes of type.
         return Change.TYPE_AND_MOVE if edit is Change.TYPE else edit
 
@@ -93,7 +93,7 @@ def _gap_rows(matching: Matching, old: Sequence[int], new: Sequence[int]) -> Ite
         yield Row(i, j, Change.NOISE)
 
 
-def _edit(matching: Matching, i: int, j: int) -> Change:
+def kind_of_edit(matching: Matching, i: int, j: int) -> Change:
     old = matching.old
     new = matching.new
     a = old.statements[i]

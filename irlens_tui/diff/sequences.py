@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import count, pairwise, repeat
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from irlens_tui.model.cancel import checkpoint
@@ -69,6 +69,18 @@ def _exact(a: list[int], b: list[int]) -> list[IndexPair]:
     from rapidfuzz.distance import Indel
 
     return _positions(Indel.opcodes(a, b))
+
+
+def equal_runs(old: Sequence[int], new: Sequence[int]) -> list[tuple[int, int, int]]:
+    """Find a longest common subsequence as runs: where each starts on either side, and its length."""
+    from rapidfuzz.distance import Indel
+
+    if old == new:
+        return [(0, 0, len(old))]
+    # Small numbers are far quicker to align than hashes.
+    numbers = dict(zip(dict.fromkeys(old), count(1)))
+    edits = Indel.opcodes(list(map(numbers.__getitem__, old)), list(map(numbers.get, new, repeat(0))))
+    return [(block.a, block.b, block.size) for block in edits.as_matching_blocks() if block.size]
 
 
 def _positions(edits: "Opcodes") -> list[IndexPair]:

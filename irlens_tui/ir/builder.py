@@ -1,11 +1,14 @@
 """Builds a `Parsed` from statements, by tying each name to the definition that is in scope."""
 
+from collections.abc import Sequence
+from itertools import count, repeat
 from sys import intern
 
 from irlens_tui.ir.parsed import Ending, Parsed, Statement, Unit
 from irlens_tui.model.cancel import checkpoint
 
 _UNRESOLVED = -1
+_ALL_UNRESOLVED = repeat(_UNRESOLVED)
 
 _PendingUse = tuple[int, list[int], int]
 """A use whose definition has not been seen yet: its statement, that one's operands, and its place in them."""
@@ -65,9 +68,7 @@ class Builder:
         if statement.uses:
             statement.operands = operands = [scope.get(name, _UNRESOLVED) for name in statement.uses]
             if _UNRESOLVED in operands:
-                self._pending[-1] += [
-                    (index, operands, place) for place, value in enumerate(operands) if value == _UNRESOLVED
-                ]
+                self._wait_for_definitions(index, operands)
         statement.first_value = len(owner)
         if opens_after is None and len(statement.defs) == 1:  # This is nearly every statement.
             scope[statement.defs[0]] = len(owner)
@@ -80,6 +81,40 @@ class Builder:
             owner.append(index)
         if opens_after == len(statement.defs):
             self.open_scope(index)
+
+    def add_plain(self, first_line: int, texts: Sequence[str], read: Sequence[Statement | None]) -> None:
+        """Add lines in a row that open no region, as copies of what was read from each. None is noise.
+
+        It does what `add` does for each of them, in half the time. Most lines of a text come this way.
+        """
+        checkpoint()
+        statements = self._parsed.statements
+        owner = self._parsed.owner
+        scope = self._scopes[-1]
+        look_up = scope.get
+        for line, text, op in zip(count(first_line), texts, read):
+            if op is None:
+                statements.append(Statement(line, text))
+                continue
+            index = len(statements)
+            first_value = len(owner)
+            operands: Sequence[int] = ()
+            if uses := op.uses:
+                operands = resolved = list(map(look_up, uses, _ALL_UNRESOLVED))
+                if _UNRESOLVED in resolved:
+                    self._wait_for_definitions(index, resolved)
+            statements.append(
+                Statement(line, text, op.key, op.op, op.defs, uses, op.detail, 1, first_value, operands)
+            )
+            for name in op.defs:
+                scope[name] = len(owner)
+                owner.append(index)
+
+    def _wait_for_definitions(self, index: int, operands: list[int]) -> None:
+        """Note the uses that the innermost scope has not defined so far."""
+        self._pending[-1] += [
+            (index, operands, place) for place, value in enumerate(operands) if value == _UNRESOLVED
+        ]
 
     def open_scope(self, opener: int | None = None) -> dict[str, int]:
         """Open a scope. With an opener, the statements in the scope form a region of that statement."""

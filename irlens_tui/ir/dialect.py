@@ -51,6 +51,8 @@ class Dialect:
     """The screen then leaves out each pattern's last group, unless a part of that has changed."""
     has_global_names: ClassVar[bool] = False
     """A name holds throughout the text, so which statement counts as its definition can shift."""
+    is_paired_by_runs: ClassVar[bool] = False
+    """Its functions keep their names from step to step, so `diff/by_runs.py` can start from those."""
     input_op: ClassVar[str | None] = None
     """The op of inputs that only their position tells apart."""
     elisions: ClassVar[Sequence[tuple[str, str]]] = ()

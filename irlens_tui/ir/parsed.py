@@ -52,7 +52,7 @@ class Unit(NamedTuple):
     """The one that the text is about, whatever it is called."""
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Parsed:
     statements: list[Statement] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)

@@ -1,6 +1,7 @@
 """The pairing by name against the pairing by structure, which takes no name on trust."""
 
 import re
+from dataclasses import fields
 from random import Random
 
 import pytest
@@ -41,13 +42,17 @@ def passes(tmp_path_factory):
     return passes_of(DATA / "xla/block_train_changed_passes.tar.xz", tmp_path_factory.mktemp("dump"))
 
 
+def _fields(parsed):
+    return [getattr(parsed, field.name) for field in fields(parsed)]
+
+
 def both_ways(old, new):
     """The diff and the one by structure, once it is checked that they and the quick counts agree."""
     old, new = Text(old, "hlo"), Text(new, "hlo")
     comparison = compare_texts(lambda: old, lambda: new)
     by_structure = compare_by_structure(Document(old), Document(new))
     if outline := comparison.new.outline:
-        assert outline.parsed() == named("hlo").parse(split_lines(new.content))
+        assert _fields(outline.parsed()) == _fields(named("hlo").parse(split_lines(new.content)))
     assert count_texts(old, new) == comparison.counts
     assert comparison.diff.status == by_structure.status
     return comparison.diff, by_structure

@@ -63,6 +63,7 @@ class Fx(Dialect):
     name = "fx"
     signature = r"class \S+\((?:torch\.)?nn\.Module\):\s*$|def forward\(self\b|ExportedProgram:\s*$"
     input_op = "placeholder"
+    is_paired_by_runs = True
     elisions = UNPRINTED_CONSTANTS
     boilerplate = (
         (re.compile(r"torch\.ops\.(?:aten\.)?"), ""),

@@ -5,6 +5,8 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from itertools import count
+from sys import intern
 from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.llvm.metadata import METADATA, without_debug_metadata
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 _NAMES = re.compile(rf"([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+)|{STRING}")
 """`%5`, `@f`, an attribute group `#0` or metadata `!7`, outside strings."""
+_UNQUOTED_NAMES = re.compile(r"([%@][\w$.\-]+|[#!]\d+)")
+_INDENTED_TOP_LEVEL = (" define ", " attributes #", " !")
 _DEBUG_ATTACHMENT = re.compile(r",? !dbg (!\d+)")
 _SOURCE_ATTACHMENT = re.compile(r",? !(?:dbg|srcloc|DIAssignID) !\d+")
 _DEBUG_LINE = re.compile(
@@ -56,55 +60,76 @@ class Llvm(Dialect):
     suffixes = (".ll", ".llir")
     signature = r"source_filename = |target (?:datalayout|triple) = |define .*@.*\{\s*$"
     names = _NAMES
+    is_paired_by_runs = True
     boilerplate = ((re.compile(r"\btail (?=call)"), ""),)
 
     def __init__(self) -> None:
-        self._code = Memo(lambda line: "" if _DEBUG_LINE.match(line) else self.clean(line).strip())
+        self._code = Memo(self._read_code)
         self._instructions = Memo(self._read_instruction)
 
-    def _read_instruction(self, text: str) -> Statement:
+    def _read_code(self, line: str) -> str:
+        """Return a line without its noise, and with one space for any indentation."""
+        code = "" if _DEBUG_LINE.match(line) else self.clean(line).strip()
+        return f" {code}" if code and line[0] == " " else code
+
+    def _read_instruction(self, code: str) -> Statement | None:
         """Read an instruction by itself. The result is shared, so it is copied before it is placed."""
+        text = code.lstrip()
+        if not text:
+            return None
         result = _RESULT.match(text)
         word = _OP.match(text, result.end() if result else 0)
         statement = Statement(0, text, op=word[1] if word else "", defs=(result[1],) if result else ())
-        self._blank_names(statement, text)
+        if '"' in text:
+            self._blank_names(statement, text)
+        else:  # Splitting is much quicker than a replacement that calls back.
+            pieces = _UNQUOTED_NAMES.split(text)
+            statement.key = "%".join(pieces[::2])
+            statement.uses = pieces[3::2] if result else pieces[1::2]
+        statement.key = intern(statement.key or "")
         return statement
 
     def parse(self, lines: Sequence[str]) -> Parsed:
-        for memo in (self._code, self._instructions):
-            memo.begin_text(sum(map(len, lines)))
+        characters = sum(map(len, lines))
+        self._code.begin_text(characters)
+        self._instructions.begin_text(characters)
         texts = list(map(self._code.__getitem__, lines))
+        # Nearly all lines are instructions or noise. These are the others.
+        others = [
+            number
+            for number, text in enumerate(texts)
+            if text and (text[0] != " " or text[-1] in ":}" or text.startswith(_INDENTED_TOP_LEVEL))
+        ]
         # The dump of one function or loop uses attribute groups and metadata, but does not define them.
-        excerpt = not any(text.startswith(("attributes #", "!")) for text in texts)
-        builder = Builder(undeclared=("#", "!") if excerpt else ())
-        if not excerpt:
-            texts = without_debug_metadata(texts)
-        if any(text.startswith("%0 = type ") for text in texts):
+        is_excerpt = not any(texts[number].lstrip().startswith(("attributes #", "!")) for number in others)
+        builder = Builder(undeclared=("#", "!") if is_excerpt else ())
+        if not is_excerpt:
+            texts = without_debug_metadata([text.lstrip() for text in texts])
+        if any(texts[number].lstrip().startswith("%0 = type ") for number in others):
             texts = list(map(_with_types_named, texts))
-        previous = ""
-        for number, (line, text) in enumerate(zip(lines, texts, strict=True)):
-            if not text:
-                builder.noise(number, line)
-                continue
-            if line[0] == " " and text[-1] not in ":}" and not text.startswith("define "):  # Nearly all.
-                read = self._instructions[text]
-                previous = text
-                builder.add(Statement(number, line, read.key, read.op, read.defs, read.uses))
-                continue
-            if line.startswith(_ATTRIBUTES):
-                if excerpt:
-                    builder.add(Statement(number, line, text))  # It is all that shows them.
-                else:
-                    builder.noise(number, line)
-                continue
+        start = 0
+        header = -1
+        for number in [*others, len(lines)]:
+            builder.add_plain(
+                start, lines[start:number], list(map(self._instructions.__getitem__, texts[start:number]))
+            )
+            start = number + 1
+            if number == len(lines):
+                break
+            line = lines[number]
+            text = texts[number].lstrip()
             # The header defines the entry block, whose label is only printed if it has a name.
-            if previous.startswith("define ") and _LABEL.fullmatch(text):
+            is_entry_label = header >= 0 and _LABEL.fullmatch(text) and not any(texts[header + 1 : number])
+            header = -1
+            if not text or is_entry_label or (line.startswith(_ATTRIBUTES) and not is_excerpt):
                 builder.noise(number, line)
+            elif line.startswith(_ATTRIBUTES):
+                builder.add(Statement(number, line, text))  # It is all that shows them.
             elif text.startswith("define "):
                 _add_function(builder, number, line, text, _entry_label(texts, number))
+                header = number
             else:
                 self._add_other(builder, number, line, text)
-            previous = text
         return builder.finish("damaged" if builder.depth else "whole")
 
     def _add_other(self, builder: Builder, number: int, line: str, text: str) -> None:
@@ -174,16 +199,26 @@ class LlvmMachine(Dialect):
     """The code generator's form. Slot indexes are noise: they are printed only while an analysis is kept."""
 
     name = "llvm-machine"
+    is_paired_by_runs = True
+
+    def __init__(self) -> None:
+        self._lines = Memo(self._read_line)
+
+    def _read_line(self, line: str) -> tuple[str | None, str]:
+        """Return a line's key and its op."""
+        text = self.clean(line).strip()
+        if not text:
+            return None, ""
+        op = _MACHINE_OP.search(text)
+        return intern(text), op[1] if op and text[0] != "#" else ""
 
     def parse(self, lines: Sequence[str]) -> Parsed:
-        builder = Builder()
-        for number, line in enumerate(lines):
-            if text := self.clean(line).strip():
-                op = _MACHINE_OP.search(text)
-                builder.add(Statement(number, line, text, op[1] if op and text[0] != "#" else ""))
-            else:
-                builder.noise(number, line)
-        return builder.finish()
+        self._lines.begin_text(sum(map(len, lines)))
+        read = zip(count(), lines, map(self._lines.__getitem__, lines))
+        return Parsed([Statement(number, line, key, op) for number, line, (key, op) in read])
+
+    def is_surely_intact(self, content: str) -> bool:
+        return True
 
     def clean(self, text: str) -> str:
         return _MACHINE_NOISE.sub("", strip_comment(text, ";"))
@@ -200,13 +235,13 @@ def _with_types_named(text: str) -> str:
 
 def _entry_label(texts: Sequence[str], header: int) -> str:
     """Find the name of a function's entry block. An unnamed one has no label line, yet a phi can name it."""
-    first = next((texts[number] for number in range(header + 1, len(texts)) if texts[number]), "")
+    first = next((texts[number].lstrip() for number in range(header + 1, len(texts)) if texts[number]), "")
     if label := _LABEL.fullmatch(first):
         return f"%{label[1]}"
     labels = set()
     named = []
     for number in range(header + 1, len(texts)):
-        text = texts[number]
+        text = texts[number].lstrip()
         if text == "}" or text.startswith("define "):
             break
         if text.endswith(":"):

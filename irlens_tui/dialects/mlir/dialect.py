@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count, repeat
+from sys import intern
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.mlir.lines import Line, read_line, unwrapped
+from irlens_tui.dialects.mlir.lines import Line, other_than_plain_ops, read_line
 from irlens_tui.dialects.mlir.locations import locations, strip_locations, strip_pretty_locations
 from irlens_tui.dialects.mlir.short_forms import (
     OMISSIONS,
@@ -33,6 +33,7 @@ ALIAS = re.compile(r"([#!][A-Za-z_]\w*) = ")
 
 _NAMES = re.compile(rf"([%^][\w$.\-]+|[#!][A-Za-z_]\w*(?![\w.<])|@[\w$.]+|@{STRING})|{STRING}")
 """A value `%5`, a block `^bb1`, an alias `#blocked` or a symbol `@f`, outside strings."""
+_UNQUOTED_NAMES = re.compile(r"([%^][\w$.\-]+|[#!][A-Za-z_]\w*(?![\w.<])|@[\w$.]+)")
 _DEBUG_ALIAS = re.compile(r"#\w+ += (?:loc\(|#llvm\.di_)")
 _LOCATION_ALIAS = re.compile(r"#loc\d*")
 _LOCATION_DEFINITION = re.compile(r"^#loc\d*", re.MULTILINE)
@@ -68,6 +69,7 @@ class Mlir(Dialect):
         r'|"?(?:builtin\.)?module\b.*\{\s*$|"?(?:func|tt|llvm)\.func\b'
     )
     names = _NAMES
+    is_paired_by_runs = True
     elisions = (
         (
             r'__elided__|opaque<"(?:elided_large_const|_)", "0xDEADBEEF">',
@@ -93,23 +95,22 @@ class Mlir(Dialect):
         self._lines.begin_text(characters)
         self._plain_ops.begin_text(characters)
         read = list(map(self._lines.__getitem__, lines))
-        statements: Iterable[tuple[int, Line, int]] = zip(count(), read, repeat(1))
-        if any(line.may_be_wrapped for line in read):
-            statements = unwrapped(read)
         parser = _Parser(lines)
-        builder = parser.builder
-        for number, line, span in statements:
+        start = 0
+        for number, line, span in other_than_plain_ops(read):
+            self._add_plain(parser, lines, read, slice(start, number))
             text = lines[number]
             if span > 1:
                 text = text[: len(text) - len(text.lstrip())] + line.code
-            if line.is_plain_op and builder.in_unit:
-                op = self._plain_ops[line.code]
-                builder.add(Statement(number, text, op.key, op.op, op.defs, op.uses, op.detail, span))
-            elif line.code:
-                parser.add(Statement(number, text, span=span), line)
-            else:
-                builder.noise(number, text)
-        return builder.finish("damaged" if builder.depth else "whole")
+            parser.add(Statement(number, text, span=span), line)
+            start = number + span
+        self._add_plain(parser, lines, read, slice(start, len(lines)))
+        return parser.builder.finish("damaged" if parser.builder.depth else "whole")
+
+    def _add_plain(self, parser: _Parser, lines: Sequence[str], read: Sequence[Line], part: slice) -> None:
+        if part.start < part.stop:
+            ops = [self._plain_ops[line.code] if line.code else None for line in read[part]]
+            parser.builder.add_plain(part.start, lines[part], ops)
 
     def is_surely_intact(self, content: str) -> bool:
         self._lines.begin_text(len(content))
@@ -270,6 +271,7 @@ def _read_plain_op(code: str) -> Statement:
     """Read an op that needs no context. The result is shared, so it is copied before it is placed."""
     statement = Statement(0, code)
     _blank_names(_NO_SCOPES, statement, code, None)
+    statement.key = intern(statement.key or "")
     return statement
 
 
@@ -311,7 +313,16 @@ def _blank_names(builder: Builder, statement: Statement, code: str, symbol: Symb
             uses.append(name)
         return name[0]
 
-    key = _NAMES.sub(blank, code)
+    if binds or '"' in code:
+        key = _NAMES.sub(blank, code)
+    else:  # Splitting is much quicker than a replacement that calls back, and this is most lines.
+        pieces = _UNQUOTED_NAMES.split(code)
+        names = pieces[1::2]
+        pieces[1::2] = [name[0] for name in names]
+        key = "".join(pieces)
+        defined = len(_UNQUOTED_NAMES.findall(code, 0, body_start)) if head else 0
+        results = names[:defined]
+        uses = names[defined:]
     if "%#0" in key and '"' not in key:
         key = key.replace("%#0", "%")  # An op that gains results does not change the users of its first.
     if "(#" in key:

@@ -9,6 +9,8 @@ from irlens_tui.ir.scanning import STRING, without_strings
 _BLANKS = re.compile(rf"({STRING})|[ \t]+")
 _BRACE = re.compile(r"[{}]")
 _LOOKS_LIKE_OP = re.compile(r'%|"?(?:[a-z_]\w*\.\w|module\b)')
+_PLAIN_WITHOUT_RESULTS = re.compile(r"[a-z_]\w*\.(?![\w.]*(?:func|global))[\w.]+ %")
+"""`tt.store %p, %x` or `scf.yield %x`"""
 _ATTRIBUTE = r'"?[A-Za-z_][\w.\-]*"? = '
 _STARTS_WITH_ATTRIBUTE = re.compile(_ATTRIBUTE)
 _OPENS_ATTRIBUTES = re.compile(rf"\{{ ?{_ATTRIBUTE}")
@@ -25,7 +27,7 @@ class Line(NamedTuple):
     """How many braces of earlier lines it closes."""
     opens: int = 0
     is_plain_op: bool = False
-    """It is one whole op with results and no region, so it reads the same wherever it stands."""
+    """It is one whole op that has no region and declares no symbol. It reads the same anywhere."""
     may_be_wrapped: bool = False
     """It stops in the middle of an op, or starts there."""
 
@@ -39,7 +41,7 @@ def read_line(clean: str) -> Line:
     may_be_wrapped = _is_unfinished(bare, opens) or bool(
         _CONTINUATION.match(code) or _STARTS_WITH_ATTRIBUTE.match(code)
     )
-    is_plain_op = code[0] == "%" and not (closes or opens)
+    is_plain_op = not (closes or opens) and (code[0] == "%" or bool(_PLAIN_WITHOUT_RESULTS.match(code)))
     return Line(code, closes, opens, is_plain_op, may_be_wrapped)
 
 
@@ -77,22 +79,34 @@ def _is_unfinished(bare: str, opens: int) -> bool:
     return bare.count("(") > bare.count(")") or bare.endswith((",", " :", " =", " ->"))
 
 
-def unwrapped(lines: Sequence[Line]) -> Iterator[tuple[int, Line, int]]:
-    """Yield each statement's first line number, the statement on one line, and how many lines it has."""
-    first = 0
-    while first < len(lines):
-        end = first + 1
-        line = lines[first]
-        following = first + 1
-        while line.code and following < min(len(lines), first + _MAX_WRAPPED_LINES):
-            if lines[following].code:
-                if not _goes_on(line, lines[following]):
-                    break
-                line = read_line(_joined(line.code, lines[following].code))
-                end = following + 1
-            following += 1
-        yield first, line, end - first
-        first = end
+def other_than_plain_ops(lines: Sequence[Line]) -> Iterator[tuple[int, Line, int]]:
+    """Yield the first line, the unwrapped text and the length of each statement but one-line plain ops."""
+    starts = {number for number, line in enumerate(lines) if line.code and not line.is_plain_op}
+    wrapped = [number for number, line in enumerate(lines) if line.may_be_wrapped]
+    if not wrapped:
+        yield from ((number, lines[number], 1) for number in sorted(starts))
+        return
+    for number in wrapped:  # It may go on with the statement above it.
+        above = next((other for other in range(number - 1, -1, -1) if lines[other].code), number)
+        starts.update((above, number))
+    end = 0
+    for first in sorted(starts):
+        if first >= end:
+            line, end = _unwrapped(lines, first)
+            yield first, line, end - first
+
+
+def _unwrapped(lines: Sequence[Line], first: int) -> tuple[Line, int]:
+    """Join the lines of the statement that starts on one. Return it, and the line after it."""
+    line = lines[first]
+    end = first + 1
+    for following in range(first + 1, min(len(lines), first + _MAX_WRAPPED_LINES)):
+        if lines[following].code:
+            if not _goes_on(line, lines[following]):
+                break
+            line = read_line(_joined(line.code, lines[following].code))
+            end = following + 1
+    return line, end
 
 
 def _goes_on(line: Line, following: Line) -> bool:

@@ -29,6 +29,7 @@ class _SourceCode(Dialect):
     """Matches strings too, so that a marker inside one is passed over. A comment is group 1."""
     indent_matters: ClassVar[bool] = False
     names = GENERATED_NAME
+    is_paired_by_runs = True
     shows_comments = True
 
     def parse(self, lines: Sequence[str]) -> Parsed:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 from irlens_tui.model.text import NO_BREAK_SPACE, LazyText, Text, has_hole
@@ -17,6 +18,7 @@ _DIAGNOSTIC = re.compile(r"error: |LLVM ERROR|Assertion |UNREACHABLE|Fatal Pytho
 _ALSO_TELLING = re.compile(r"Running pass ['\"]|Error: ")
 _HOLE = "a run of NUL bytes stands in this dump or just after it, so a part of the log is lost"
 _NO_BREAK = "no-break spaces stand in this dump or just after it; replace them with plain spaces"
+_LARGE_DUMP = 1 << 18
 _DIAGNOSTICS_SHOWN = 2
 _LONGEST_DIAGNOSTIC = 400
 _SEARCHED_FOR_DIAGNOSTICS = 16 << 20
@@ -46,18 +48,10 @@ class Dump:
 
     def split(self) -> tuple[Text, str]:
         """Return the IR, and whatever else was printed before the next header."""
-        content = decode(self.source.read(self.body, self.end))
-        if self.header.language == "mlir":
-            text, output = mlir_text.split(content)
-        elif self.contents.headless:
-            text, output = llvm_text.split_before_headless(content, len(self.contents.functions))
-        else:
-            text, output = llvm_text.split(content)
-        if has_hole(content) and not has_hole(text.content):
-            text = text._replace(incomplete=True, warnings=(*text.warnings, _HOLE))
-        if NO_BREAK_SPACE in content:
-            text = text._replace(incomplete=True, warnings=(*text.warnings, _NO_BREAK))
-        return text, output
+        data = self.source.read(self.body, self.end)
+        functions = len(self.contents.functions) if self.contents.headless else None
+        split = _split_small if len(data) < _LARGE_DUMP else _split_large
+        return split(data, self.header.language, functions)
 
     @property
     def has_ir(self) -> bool:
@@ -97,6 +91,26 @@ class Dump:
         # An op without a name goes by the first one inside it.
         inside = self.contents.scope.all_keys() if self.contents.scope else []
         return tuple(name for key in inside if (name := name_in(key)))[:1]
+
+
+def _split(data: bytes, language: str, functions_before_headless: int | None) -> tuple[Text, str]:
+    content = decode(data)
+    if language == "mlir":
+        text, output = mlir_text.split(content)
+    elif functions_before_headless is not None:
+        text, output = llvm_text.split_before_headless(content, functions_before_headless)
+    else:
+        text, output = llvm_text.split(content)
+    if has_hole(content) and not has_hole(text.content):
+        text = text._replace(incomplete=True, warnings=(*text.warnings, _HOLE))
+    if NO_BREAK_SPACE in content:
+        text = text._replace(incomplete=True, warnings=(*text.warnings, _NO_BREAK))
+    return text, output
+
+
+# A dump is read as a step, as a base, and for each function that is taken from it. And most equal the last.
+_split_small = lru_cache(maxsize=32)(_split)
+_split_large = lru_cache(maxsize=2)(_split)
 
 
 @dataclass(frozen=True, slots=True)

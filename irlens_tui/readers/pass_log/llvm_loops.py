@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 
 from irlens_tui.readers.pass_log.llvm_metadata import numbers_in, renumbered
 
 _NAME = r'([\w$.\-]+|"[^"]*")'
 _LABEL = re.compile(rf"{_NAME}:")
-_TARGET = re.compile(rf"\blabel %{_NAME}")
+_TARGET = re.compile(rf"label %{_NAME}")
 _DEFINED = re.compile(rf"^ +%{_NAME} = ", re.MULTILINE)
 _UNNAMED_ENTRY = ""
 _PREHEADER = "; Preheader:"
@@ -16,11 +17,15 @@ Blocks = dict[str, str]
 """The text of each basic block by its label, in order."""
 
 
-def _blocks(lines: Iterable[str]) -> Blocks:
+@lru_cache(maxsize=16)  # Each loop pass asks for the same function again.
+def _blocks(code: str) -> Blocks:
+    """Split code into its blocks. The result is shared, so nothing may change it."""
     blocks: dict[str, list[str]] = {}
     current: list[str] | None = None
-    for line in lines:
-        if label := _LABEL.match(line):
+    for line in code.split("\n"):
+        if current is not None and line.startswith("  ") and not line.isspace():
+            current.append(line)
+        elif label := _LABEL.match(line):
             current = blocks[label[1]] = [line]
         elif line.startswith(";"):
             current = None
@@ -33,7 +38,7 @@ def _blocks(lines: Iterable[str]) -> Blocks:
 
 def _head_and_blocks(function: str) -> tuple[str, Blocks]:
     head, brace, body = function.partition("{\n")
-    return head + brace, _blocks(body.split("\n")[:-2])
+    return head + brace, _blocks(body.removesuffix("\n").rpartition("\n")[0])
 
 
 def _reachable(start: str, following: Callable[[str], Iterable[str]]) -> set[str]:
@@ -47,19 +52,24 @@ def _reachable(start: str, following: Callable[[str], Iterable[str]]) -> set[str
 
 
 def _targets(blocks: Mapping[str, str], label: str) -> list[str]:
-    return _TARGET.findall(blocks.get(label, ""))
+    return _targets_of(blocks.get(label, ""))
+
+
+@lru_cache(maxsize=1024)
+def _targets_of(block: str) -> list[str]:
+    return _TARGET.findall(block)
 
 
 def same_loop(one: str, other: str) -> bool:
     """Say whether two dumps are of one loop. Its preheader tells, since nothing before that is renumbered."""
-    first, second = (next(iter(_blocks(text.split("\n"))), None) for text in (one, other))
+    first, second = (next(iter(_blocks(text)), None) for text in (one, other))
     return first == second and one.startswith(_PREHEADER) and other.startswith(_PREHEADER)
 
 
 def loop_in(function: str, like: str) -> str | None:
     """Cut the loop that `like` is a dump of out of `function`. Return None if it is not there."""
     _, blocks = _head_and_blocks(function)
-    wanted = _blocks(like.split("\n"))
+    wanted = _blocks(like)
     if wanted and not like.startswith(_PREHEADER):
         return _region_in(function, like)
     preheader = next(iter(wanted), None)
@@ -90,18 +100,21 @@ def _region_in(function: str, like: str) -> str | None:
     _, blocks = _head_and_blocks(function)
     if patched is None:
         return None
-    labels = (label for label in _blocks(like.split("\n")) if label in blocks)
+    labels = (label for label in _blocks(like) if label in blocks)
     return like if patched == function else "\n".join(blocks[label] for label in labels)
 
 
+@lru_cache(maxsize=256)  # Each step puts back the dumps of all the loop passes before it.
 def with_loop(function: str, loop: str) -> str | None:
     """Put a loop's dump back into `function`. Return None if the pass renumbered what it did not print."""
     head, old = _head_and_blocks(function)
-    printed = _blocks(loop.split("\n"))
+    printed = _blocks(loop)
     if not old or not printed:
         return None
+    if all(old.get(label) == block for label, block in printed.items()):
+        return function
     replaced = "".join(old.get(label, "") for label in printed)
-    new = _blocks(renumbered(loop, replaced, numbers_in(function)).split("\n"))
+    new = _blocks(renumbered(loop, replaced, numbers_in(function)))
     if all(old.get(label) == block for label, block in new.items()):
         return function
     merged = old | new

@@ -8,8 +8,8 @@ import re
 from collections import Counter, defaultdict
 from itertools import count
 
-_METADATA = re.compile(r"(?<=!)\d+")
-_LOCATION = re.compile(r",? !dbg !\d+")
+_METADATA = re.compile(r"!(\d+)")
+_LOCATION = re.compile(r"(?:, | )!dbg !\d+")
 _NUMBERS = re.compile(r"(?<=[%#!])\d+")
 
 
@@ -49,7 +49,7 @@ def renumbered(code: str, like: str, in_use: set[str]) -> str:
     for number in _METADATA.findall(code):
         if number not in new_numbers:
             new_numbers[number] = next(unused) if number in in_use else number
-    return _METADATA.sub(lambda number: new_numbers[number[0]], code)
+    return _METADATA.sub(lambda number: f"!{new_numbers[number[1]]}", code)
 
 
 def _metadata_by_instruction(code: str) -> defaultdict[str, list[list[str]]]:

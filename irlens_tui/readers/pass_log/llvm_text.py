@@ -59,10 +59,11 @@ _GROUP = re.compile(r" #\d+")
 
 def without_chatter(content: str) -> str:
     """Remove the pass manager's progress lines, which are neither IR nor the program's output."""
+    if not any(word in content for word in ("unning ", " analysis", "Skipping pass", "*** IR Pass")):
+        return content
     return _CHATTER.sub("", content)
 
 
-@lru_cache(maxsize=4)  # A dump is read as a step, as a base, and for each function that is taken from it.
 def split(content: str) -> tuple[Text, str]:
     """Return the dump at the start of `content`, and whatever else was printed."""
     content = _UNIT.sub("", without_chatter(content))

@@ -1,0 +1,78 @@
+"""The pairing by equal runs against the pairing by structure, which looks at every statement."""
+
+from random import Random
+
+import pytest
+
+from irlens_tui.diff import by_runs
+from irlens_tui.diff.compare import compare_by_structure
+from irlens_tui.diff.comparison import compare_texts, count_texts
+from irlens_tui.diff.document import Document
+from irlens_tui.model.text import Text
+from tests.diff.samples import EDITS, edited, renamed, sample
+from tests.helpers import DATA, opened
+
+SAMPLES = ["stablehlo.mlir", "llama.fx", "aot_forward.fx", "ttir", "ttgir", "llir"]
+LOGS = ["gpu_after.log.gz", "opt14_O2_after.log.gz", "llc14.log.gz", "opt22_unnamed_after.log.gz"]
+
+
+@pytest.fixture(autouse=True)
+def short_texts_too(monkeypatch):
+    monkeypatch.setattr(by_runs, "MIN_STATEMENTS", 1)
+
+
+def both_ways(old, new):
+    """Return the diff and the one by structure, after checking that they and the quick counts agree."""
+    comparison = compare_texts(lambda: old, lambda: new)
+    by_structure = compare_by_structure(Document(old), Document(new))
+    assert comparison.diff.status == by_structure.status
+    assert count_texts(old, new) == comparison.counts
+    return comparison.diff, by_structure
+
+
+def is_paired_by_runs(old, new):
+    return by_runs.pair_by_runs(Document(old), Document(new)) is not None
+
+
+def marked(diff):
+    return diff.removed_lines, diff.added_lines, diff.moved_lines
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_one_edit_under_a_renaming_is_marked_as_by_structure(name):
+    old = sample(name)
+    random = Random(name)
+    edits = [edited(renamed(old, random), old.dialect, kind, random) for kind in EDITS]
+    texts = [Text(edit[0], old.dialect) for edit in edits if edit]
+    for new in texts:
+        diff, by_structure = both_ways(old, new)
+        assert marked(diff) == marked(by_structure)
+    assert any(is_paired_by_runs(old, new) for new in texts)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_lines_that_are_dropped_doubled_or_moved_get_the_same_verdict(name):
+    old = sample(name)
+    for seed in range(6):
+        random = Random(seed)
+        lines = renamed(old, random).split("\n")
+        plain = [at for at, line in enumerate(lines) if " = " in line and line[0] == " " and "{" not in line]
+        at = random.choice(plain)
+        line = lines.pop(at)
+        for _ in range(seed % 3):
+            lines.insert(max(plain[0], at - random.randrange(3)), line)
+        both_ways(old, Text("\n".join(lines), old.dialect))
+
+
+@pytest.mark.parametrize("log", LOGS)
+def test_real_passes_get_the_same_verdict_and_hardly_more_marks(log):
+    workspace = opened(DATA / "mlir" / log)
+    pairs = filter(None, (workspace.pair(step).texts() for step in workspace.tree.steps()))
+    marks = 0
+    marks_by_structure = 0
+    for old, new in pairs:
+        if old.content != new.content and old.dialect == new.dialect and is_paired_by_runs(old, new):
+            diff, by_structure = both_ways(old, new)
+            marks += sum(map(len, marked(diff)))
+            marks_by_structure += sum(map(len, marked(by_structure)))
+    assert 0 < marks <= 1.1 * marks_by_structure
