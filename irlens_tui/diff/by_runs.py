@@ -27,6 +27,8 @@ MIN_STATEMENTS = 100
 """A shorter text is paired by its structure in about a millisecond."""
 _MIN_IN_RUNS = 0.5
 """The share of the shorter text that must lie in equal runs. With less, little would be saved."""
+_FEW_READERS = 8
+"""When equal ops are merged, the readers of all but one are marked. With more, it matters which one."""
 
 
 def pair_by_runs(old: Document, new: Document) -> "RunPairing | None":
@@ -105,7 +107,8 @@ class RunPairing:
         others = ((index, partner[index]) for index in self._outside_runs[0] if partner[index] != NONE)
         doubtful = chain(others, self._differing_in_runs(len(self.matching.old.owner)))
         self._edited = {pair for pair in doubtful if not self.matching.unchanged(*pair)}
-        return not any(self._rewires_kept_values(*pair) for pair in self._edited)
+        rewirings = Counter(self._rewirings())
+        return not any(self._is_suspect(was, now, readers) for (was, now), readers in rewirings.items())
 
     def _pair_units(self) -> Iterator[IndexPair]:
         """Pair functions by their names and find their runs. Pair aliases and globals by how they read."""
@@ -204,18 +207,26 @@ class RunPairing:
             before, after = self._operands_of(run)
             yield from compress(zip(before, after, strict=False), map(is_undeclared, before))
 
-    def _rewires_kept_values(self, old: int, new: int) -> bool:
-        """Say whether an op reads another value, though both are still there: the sign of a wrong run."""
-        matching = self.matching
-        before = matching.old.statements[old]
-        after = matching.new.statements[new]
-        if before.key != after.key:
-            return False
-        for was, now in zip(before.operands, after.operands, strict=False):
-            was_kept = was not in matching.old.undeclared and matching.value_partner[was] not in (now, NONE)
-            if was_kept and matching.new.partner[matching.new.owner[now]] != NONE:
-                return True
-        return False
+    def _rewirings(self) -> Iterator[IndexPair]:
+        """Yield the old and the new value wherever an op reads another one, and is the same otherwise."""
+        old = self.matching.old
+        new = self.matching.new
+        for old_index, new_index in self._edited:
+            before = old.statements[old_index]
+            after = new.statements[new_index]
+            if before.key == after.key:
+                for was, now in zip(before.operands, after.operands, strict=False):
+                    if was not in old.undeclared and self.matching.value_partner[was] != now:
+                        yield was, now
+
+    def _is_suspect(self, was: int, now: int, readers: int) -> bool:
+        """Say whether a rewiring may only come from a run that paired the wrong ones of two look-alikes."""
+        old = self.matching.old
+        new = self.matching.new
+        are_alike = old.statements[old.owner[was]].key == new.statements[new.owner[now]].key
+        if self.matching.value_partner[was] == NONE:
+            return are_alike and readers > _FEW_READERS
+        return are_alike or new.partner[new.owner[now]] != NONE
 
     def changes(self) -> Diff:
         """Return a diff with only the rows of the changes, in no order. That is enough to count them."""

@@ -43,7 +43,7 @@ def compare_texts(old: LazyText | None, new: LazyText | None, raw: bool = False)
 
 
 def changes_between(old: Text, new: Text) -> Comparison:
-    """Compare two texts only to count or list their changes. The diff may have no other rows."""
+    """Compare two texts only to count or list their changes. It may have no other rows, and no caveats."""
     return _compare_texts(lambda: old, lambda: new, raw=False, only_changes=True)
 
 
@@ -66,7 +66,9 @@ def _compare_texts(
         return Comparison(
             "changed" if diff.changes else "unknown", before, after, diff, warnings, damaged=True
         )
-    return Comparison(diff.status, before, after, diff, (*warnings, *_caveats(diff)), damaged=bool(damage))
+    if not only_changes:
+        warnings += tuple(_caveats(diff))
+    return Comparison(diff.status, before, after, diff, warnings, damaged=bool(damage))
 
 
 def count_texts(old: Text, new: Text) -> Counts:

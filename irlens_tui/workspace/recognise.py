@@ -2,6 +2,7 @@
 
 import os
 import re
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -88,8 +89,13 @@ def producers_in(source: Source, window: bytes, readers: Sequence[Reader]) -> It
 
 
 def _has_marker(window: bytes, reader: Reader) -> bool:
-    # A single byte is found, or found missing, much faster than a word.
-    return any(all(byte in window for byte in word) and word in window for word, _ in reader.markers)
+    for word, line_start in reader.markers:
+        # A single byte is found, or found missing, much faster than a word.
+        has_word = all(byte in window for byte in word) and word in window
+        # Colour codes may stand inside the line, and then the word has to do.
+        if has_word and (b"\x1b" in window or re.search(line_start, window, re.MULTILINE)):
+            return True
+    return False
 
 
 def _by_content(source: Source, window: bytes, readers: Sequence[Reader]) -> Recognised | None:

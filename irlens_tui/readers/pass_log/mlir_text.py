@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.text import Text
@@ -36,8 +37,9 @@ _DEFINITION = re.compile(r"^([#!](?!loc\d* )[\w$]+) = ((?:.*\S)?)[ \t\r]*\n", re
 _LOCATION = re.compile(r"^(#loc\d*) = loc\((.*)\)[ \t\r]*$", re.MULTILINE)
 """A line like `#loc3 = loc("m.py":14:3)`."""
 _USE = re.compile(r"[#!][\w$]+(?![\w$.<])")
-_ATTRIBUTE = re.compile(r"\b(\w+\()([#!][\w.]+)?<")
+_ATTRIBUTE = re.compile(r"\((?<=\w\()([#!][\w.]+)?<")
 """`target(#hal.executable.target<`. An op that fixes the kind prints just `target(<`, or else an alias."""
+_LAST_WORD = re.compile(r"\b\w+\Z")
 _OP_NAME = re.compile(r"\b\w+\.[\w.]+")
 _BUILTIN = "builtin."
 """A module is printed with this inside an op of another dialect, and without it on its own."""
@@ -140,12 +142,13 @@ def abbreviated(code: str, like: Text) -> str:
     def place(attribute: re.Match[str]) -> tuple[str, str]:
         line_start = attribute.string.rfind("\n", 0, attribute.start()) + 1
         op = _OP_NAME.search(attribute.string, line_start, attribute.start())
-        return op[0] if op else "", attribute[1]
+        word = _LAST_WORD.search(attribute.string, line_start, attribute.start())
+        return op[0] if op else "", word[0] if word else ""
 
     if "(<" not in like.content:
         return code
-    short = {place(attribute) for attribute in _ATTRIBUTE.finditer(like.content) if not attribute[2]}
-    return _ATTRIBUTE.sub(lambda match: f"{match[1]}<" if place(match) in short else match[0], code)
+    short = {place(attribute) for attribute in _ATTRIBUTE.finditer(like.content) if not attribute[1]}
+    return _ATTRIBUTE.sub(lambda match: "(<" if match[1] and place(match) in short else match[0], code)
 
 
 def with_members(code: str, newer: Mapping[Path, Text]) -> str:
@@ -169,7 +172,8 @@ def with_members(code: str, newer: Mapping[Path, Text]) -> str:
     return "".join([*pieces, code[offset:]])
 
 
-def _definitions(content: str, line: re.Pattern[str] = _DEFINITION) -> dict[str, str]:
+@lru_cache(maxsize=2)  # Many functions are cut from one module.
+def _definitions(content: str, line: re.Pattern[str] = _DEFINITION) -> Mapping[str, str]:
     """Spell out each alias in full, as the dump of a single function writes it."""
     definitions: dict[str, str] = {}
     for name, value in line.findall(content):
