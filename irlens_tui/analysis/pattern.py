@@ -11,8 +11,8 @@ from irlens_tui.model.text import split_lines
 SECONDS_PER_TEXT = 5
 _CHARACTERS_PER_EXTRA_SECOND = 1 << 20
 
-# A word, or words with `|`, such as `all-gather|all-reduce`.
-_PLAIN = re.compile(r"[^\\.*+?(){}\[\]^$]*")
+# Words without a repeat, such as `all-gather|all-reduce`, `tt.dot` or `tt\.dot`. They cannot be slow.
+_PLAIN = re.compile(r"(?:[^\\*+?(){}\[\]^$]|\\[^\w\s])*")
 # The `.*` of `.*convert`, which changes no match but makes a long line take the square of its length.
 _LEADING_WILDCARD = re.compile(r"\A\.\*(?![?+])")
 # An escape, or a brace that is no repeat count. The `regex` library would read `T0{i}` as a fuzzy match.
@@ -35,13 +35,12 @@ class Pattern:
             raise TraceError(f"{text!r} is not a valid regular expression: {error}") from error
 
     def matching_in(self, content: str) -> dict[int, str]:
-        """Find the matching lines of a whole text. A plain word is looked for without splitting it into
-        lines.
-        """
+        """Find the matching lines of a whole text. Plain words are found without splitting it."""
         if not _PLAIN.fullmatch(self.text) or "\n" in self.text:
             return self.matching(split_lines(content))
         matching_lines: dict[int, str] = {}
-        number = at = 0
+        number = 0
+        at = 0
         while at < len(content) and (match := self._compiled.search(content, at)):
             number += content.count("\n", at, match.start())
             start = content.rfind("\n", 0, match.start()) + 1
@@ -49,7 +48,7 @@ class Pattern:
             if end < 0:
                 end = len(content)
             matching_lines[number] = content[start:end]
-            number = number + 1
+            number += 1
             at = end + 1
         return matching_lines
 

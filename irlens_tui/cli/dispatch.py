@@ -4,18 +4,21 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import click
 
 from irlens_tui.cli.command_names import COMMAND_NAMES, PROGRAM, load_command
 from irlens_tui.cli.options import ERROR
 from irlens_tui.model.failure import report_failure
-from irlens_tui.report.output import warn
+from irlens_tui.report.output import progress_on_terminal, warn
 from irlens_tui.storage.raw import drain_in_background
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.workspace.ids import AmbiguousId
 
 _INTERRUPTED = 130
+_WITH_PROGRESS = ("ls", "show", "diff", "stats", "blame")
+"""The others leave the terminal to the browser, to a job or to git's pager."""
 _COMPLETION_VARIABLE = "_IRLENS_TUI_COMPLETE"
 _INHERITED_PIPE = re.compile(r"(?:--against=)?(?:-|/dev/stdin|/(?:dev|proc/self)/fd/(\d{1,9}))")
 """`-`, or the `/dev/fd/63` that a shell gives for `<(job)`."""
@@ -57,7 +60,8 @@ def _run_command(command_name: str | None, arguments: list[str]) -> int:
     command = load_command(command_name)
     name = f"{PROGRAM} {command_name}" if command_name else PROGRAM
     try:
-        code = command.main(arguments, name, standalone_mode=False, help_option_names=["-h", "--help"])
+        with progress_on_terminal() if command_name in _WITH_PROGRESS else nullcontext():
+            code = command.main(arguments, name, standalone_mode=False, help_option_names=["-h", "--help"])
     except click.ClickException as error:
         warn(f"{error.format_message()} (see `{name} --help`)")
     except click.Abort:

@@ -16,7 +16,7 @@ _last_report: ContextVar[float] = ContextVar("last report", default=0)
 
 
 def with_progress(things: Collection[Thing], noun: str) -> Iterator[Thing]:
-    """Yields them, and now and then reports "120 of 10,000 kernels". It can be cancelled."""
+    """Yield them, and now and then report "120 of 10,000 kernels". It can be cancelled."""
     listener, reported = _listener.get(), time.monotonic()
     for done, thing in enumerate(things):
         checkpoint()
@@ -26,16 +26,22 @@ def with_progress(things: Collection[Thing], noun: str) -> Iterator[Thing]:
         yield thing
 
 
+def is_progress_due() -> bool:
+    """Say whether a report would be shown now, for a caller whose report is costly to make."""
+    is_time = time.monotonic() - _last_report.get() >= _SECONDS_BETWEEN_REPORTS
+    return is_time and _listener.get() is not None
+
+
 def report_progress(done: str) -> None:
-    """For a loop whose length is not known. Call it for each sizeable piece of work."""
+    """Report on a loop whose length is not known. Call it for each sizeable piece of work."""
     listener = _listener.get()
-    if listener and time.monotonic() - _last_report.get() >= _SECONDS_BETWEEN_REPORTS:
+    if listener and is_progress_due():
         listener(done)
         _last_report.set(time.monotonic())
 
 
 @contextmanager
-def progress_to(listener: Callable[[str], object]) -> Iterator[None]:
+def progress_to(listener: Callable[[str], object] | None) -> Iterator[None]:
     token = _listener.set(listener)
     _last_report.set(time.monotonic())
     try:

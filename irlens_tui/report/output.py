@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,29 @@ from irlens_tui.model.progress import progress_to
 from irlens_tui.terminal.safe_text import safe, safe_lines
 
 _ERASE_REST_OF_LINE = "\x1b[K"
+
+
+class _ProgressLine:
+    """The line on stderr that is rewritten in place, and erased before anything else is printed."""
+
+    def __init__(self) -> None:
+        self.is_allowed = False
+        self._is_shown = False
+
+    def show(self, progress: str) -> None:
+        if self.is_allowed:
+            self._is_shown = True
+            room = shutil.get_terminal_size().columns - 1
+            line = f"irlens-tui: {safe(progress)}"[:room]
+            print(f"\r{line}{_ERASE_REST_OF_LINE}", end="", file=sys.stderr, flush=True)
+
+    def erase(self) -> None:
+        if self._is_shown:
+            self._is_shown = False
+            print(f"\r{_ERASE_REST_OF_LINE}", end="", file=sys.stderr, flush=True)
+
+
+_progress_line = _ProgressLine()
 
 
 class Output:
@@ -55,6 +79,9 @@ class Output:
     def _write(self, data: bytes, flush: bool = False) -> None:
         if self.closed:
             return
+        _progress_line.erase()
+        if not self.is_terminal:  # From now on, a pager or a filter may be writing to the terminal.
+            _progress_line.is_allowed = _progress_line.is_allowed and sys.stdout.seekable()
         try:
             sys.stdout.buffer.write(data)
             if flush or self.is_terminal:
@@ -72,23 +99,16 @@ def encode(text: str) -> bytes:
 
 
 def warn(message: str) -> None:
+    _progress_line.erase()
     print(f"irlens-tui: {safe(message)}", file=sys.stderr)
 
 
 @contextmanager
 def progress_on_terminal() -> Iterator[None]:
-    """One line on stderr that is rewritten in place, and erased at the end. A log file gets none."""
-    is_shown = False
-
-    def show(progress: str) -> None:
-        nonlocal is_shown
-        if sys.stderr.isatty():
-            is_shown = True
-            print(f"\rirlens-tui: {progress}{_ERASE_REST_OF_LINE}", end="", file=sys.stderr, flush=True)
-
+    """Show how far a command has come, on one line of stderr. A log file gets none."""
+    _progress_line.is_allowed = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
     try:
-        with progress_to(show):
+        with progress_to(_progress_line.show):
             yield
     finally:
-        if is_shown:
-            print(f"\r{_ERASE_REST_OF_LINE}", end="", file=sys.stderr, flush=True)
+        _progress_line.erase()

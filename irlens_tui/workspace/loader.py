@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from irlens_tui.model.cancel import cancelled_by, checkpoint
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.node import Item
+from irlens_tui.model.progress import is_progress_due, report_progress
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.readers.base import MoreScans, Scan
 from irlens_tui.workspace.inputs import Inputs
@@ -115,6 +116,8 @@ class Loader:
                 while not job.finished:
                     checkpoint()
                     self._advance(job)
+                    if is_progress_due():
+                        report_progress(f"reading {self.progress:.0%}")
 
     def _requested_jobs(self, root: Hashable | None) -> list[_Job]:
         self.request(root)

@@ -14,6 +14,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from irlens_tui.model.progress import progress_to, report_progress
+
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
     from multiprocessing.process import BaseProcess
@@ -33,6 +35,12 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
 
     `work` may run in a fork, so its result must be plain data, and its other effects are lost.
     """
+    for done, result in enumerate(_results(work, items)):
+        report_progress(f"{done:,} steps looked at")
+        yield result
+
+
+def _results(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
     # A fork would inherit the locks that other threads hold, so the browser works alone.
     if min(cores, MAX_PROCESSES) == 1 or threading.active_count() > 1:
@@ -92,7 +100,7 @@ class _Team(Generic[Item, Result]):
         receiver.close()
         done: dict[int, Result] = {}
         # An item that fails here is done again by the first process, which reports the error in its turn.
-        with suppress(Exception):
+        with suppress(Exception), progress_to(None):
             threading.Thread(target=_end_with_parent, daemon=True).start()
             for index in route:
                 if self._taken[index]:

@@ -1,5 +1,6 @@
 """The benchmarks' inputs, made on first use and kept in a scratch folder."""
 
+import lzma
 import shutil
 import subprocess
 import sys
@@ -110,6 +111,13 @@ class Inputs:
         if times == 1:
             return folder
         return self._made(f"deep-train-{times}", lambda path: xla_inputs.enlarged_dump(folder, path, times))
+
+    def real_log(self, name):
+        """Unpack a real pass log of about 60 MB."""
+        archive = CORPUS / f"mlir/made/real_size/{name}.log.xz"
+        if not archive.exists():
+            raise Missing("the corpus is not beside this checkout")
+        return self._made(f"{name}.log", lambda path: path.write_bytes(lzma.decompress(archive.read_bytes())))
 
     def hlo_folder(self):
         return self._made("hlo-folder", lambda path: xla_inputs.hlo_folder(path, 20_000))

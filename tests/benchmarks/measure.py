@@ -27,7 +27,8 @@ import os, sys, time
 quiet = [(os.POSIX_SPAWN_OPEN, descriptor, os.devnull, os.O_WRONLY, 0) for descriptor in (1, 2)]
 started = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
-print(time.perf_counter() - started, usage.ru_maxrss, os.waitstatus_to_exitcode(status))
+seconds = time.perf_counter() - started
+print(seconds, usage.ru_maxrss, usage.ru_utime + usage.ru_stime, os.waitstatus_to_exitcode(status))
 """
 _ORJSON_WHOLE = "import sys, orjson; orjson.loads(open(sys.argv[1], 'rb').read())"
 
@@ -35,14 +36,15 @@ _ORJSON_WHOLE = "import sys, orjson; orjson.loads(open(sys.argv[1], 'rb').read()
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
 
 
 def run_once(command):
     report = subprocess.check_output([sys.executable, "-S", "-c", _TIMER, *map(str, command)], text=True)
-    seconds, kilobytes, code = map(float, report.split())
+    seconds, kilobytes, cpu_seconds, code = map(float, report.split())
     if code not in (0, 1):
         raise RuntimeError(f"{command} exited with {code}")
-    return Cost(seconds, kilobytes / 1024)
+    return Cost(seconds, kilobytes / 1024, cpu_seconds)
 
 
 def peak_of_all_processes(command):

@@ -2,14 +2,21 @@
 
 import shlex
 import statistics
+import subprocess
+import sys
 import time
 from itertools import pairwise
 
 from tests.benchmarks import measure
 from tests.benchmarks.inputs import program
 from tests.benchmarks.rows import Row
+from tests.helpers import CORPUS
 
 READING_SECONDS = 1.5
+REAL_LOGS = [
+    ("64 MB of clang -O3", "llvm-c-codec-O3-g", "shufflevector"),
+    ("60 MB of IREE", "mlir-iree-decoder", "math.rsqrt"),
+]
 LARGE_STEPS = ["37 fusion", "38 fusion-wrapper", "40 cse", "42 algsimp", "43 dce"]
 """Those that `}` leads through from step 34. Each has about 30,000 lines."""
 
@@ -41,6 +48,17 @@ def pass_commands(inputs):
     yield Row("`ls --changes` again, counts cached", again.seconds, "s", 1, git.seconds, "git diff")
     yield Row("`blame --find`, 48 layers", blaming.seconds, "s", 3, git.seconds, "git diff")
     yield Row("Its memory, forks included", measure.peak_of_all_processes(blame), "MB", 250)
+
+
+def real_logs(inputs):
+    """Yield CPU seconds, of one run each, beside git's for each dump and the last one of its function."""
+    for title, name, pattern in REAL_LOGS:
+        log = inputs.real_log(name)
+        floor = float(subprocess.check_output([sys.executable, CORPUS.parent / "tools/git_floor.py", log]))
+        listing = measure.run_once(changes(log))
+        yield Row(f"`ls --changes`, {title}", listing.cpu_seconds, "CPU s", 12, floor, "git diff")
+        blaming = measure.run_once(measure.irlens("blame", "--find", pattern, "--no-cache", log))
+        yield Row(f"`blame --find {pattern}`, {title}", blaming.cpu_seconds, "CPU s", 6, floor, "git diff")
 
 
 def at_step_34(dump):
@@ -93,5 +111,6 @@ def two_runs(inputs):
 
 
 BENCHMARKS = {
-    benchmark.__name__: benchmark for benchmark in (pass_commands, pass_keys, ten_times_the_lines, two_runs)
+    benchmark.__name__: benchmark
+    for benchmark in (pass_commands, real_logs, pass_keys, ten_times_the_lines, two_runs)
 }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irlens_tui.analysis.lineage.evidence import Evidence, Linker, link_collective
 from irlens_tui.analysis.lineage.pairs import contradict, function_name
 from irlens_tui.diff.by_name import MIN_CHARACTERS, pair_by_name
-from irlens_tui.diff.comparison import Comparison, compare_texts
+from irlens_tui.diff.comparison import Comparison, changes_between, compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff
@@ -63,10 +63,7 @@ class StepMap:
         return self.old.language is not self.new.language
 
     def _diff(self) -> Diff | None:
-        """Return None for a lowering. Raise NotRecorded if the texts cannot be compared."""
-        if self.comparison.status == "unknown":
-            raise NotRecorded("; ".join(self.comparison.warnings))
-        return self.comparison.diff
+        return _diff_of(self.comparison)
 
     @cached_property
     def _linker(self) -> Linker | None:
@@ -141,7 +138,7 @@ class StepMap:
                 return []
             if pairing := pair_by_name(self.old, self.new):
                 return [Edit(_one_line(old), _one_line(new)) for old, new in pairing.changed_lines()]
-        diff = self._diff()
+        diff = _diff_of(changes_between(self.old.text, self.new.text))
         if diff is None:
             return None
         return [_edit(diff, *diff.pair_of(row)) for row in diff.changes if row.change is not Change.MOVED]
@@ -159,6 +156,13 @@ class StepMap:
             return False
         old_places = _places(self.old, old_lines)
         return old_places is not None and old_places == _places(self.new, new_lines)
+
+
+def _diff_of(comparison: Comparison) -> Diff | None:
+    """Return None for a lowering. Raise NotRecorded if the texts cannot be compared."""
+    if comparison.status == "unknown":
+        raise NotRecorded("; ".join(comparison.warnings))
+    return comparison.diff
 
 
 def _code_of(document: Document, unit: Unit) -> list[object]:

@@ -52,7 +52,7 @@ def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[l
         done.append(_measured(step, counts.count(step, Basis())))
         if done[-1].counts.status == "unknown":
             uncompared.add_step(step)
-        yield _sections(done, rewrites, f"counted {len(done):,} of {len(steps):,}…")
+        yield _sections(done, rewrites, f"counted {len(done):,} of {len(steps):,}…", is_counting=True)
     state = _tally(done)
     caveat = [paragraph(uncompared.summary(), "warning")] if uncompared else []
     yield [*_sections(done, rewrites, state), *caveat]
@@ -95,13 +95,15 @@ def _largest(done: Sequence[_Pass]) -> list[_Pass]:
     return sorted(changed, key=lambda each: -each.changed_lines)[:_LISTED]
 
 
-def _sections(done: Sequence[_Pass], rewrites: dict[Entry, Heading], state: str) -> list[Section]:
+def _sections(
+    done: Sequence[_Pass], rewrites: dict[Entry, Heading], state: str, is_counting: bool = False
+) -> list[Section]:
     if len(done) <= _LISTED:
         return titled("Steps", _rows(done, rewrites), state)
     largest = _rows(_largest(done), rewrites) or [
         paragraph("No step that was compared changed anything.", "faint")
     ]
-    return [*_size(done), *titled("Changed the most", largest, state)]
+    return [*_size(done, is_counting), *titled("Changed the most", largest, state)]
 
 
 def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Section]:
@@ -133,8 +135,8 @@ def _distinct_labels(steps: Sequence[Entry]) -> list[str]:
     return labels
 
 
-def _size(done: Sequence[_Pass]) -> list[Section]:
-    """Of the commonest language only: lines of two languages do not compare."""
+def _size(done: Sequence[_Pass], is_counting: bool) -> list[Section]:
+    """Draw the sizes in the commonest language only, since lines of two languages do not compare."""
     dialects = [each.dialect for each in done if each.lines]
     commonest = max(dict.fromkeys(dialects), key=dialects.count, default="")
     sized = [(each.lines, each.entry) for each in done if each.lines and each.dialect == commonest]
@@ -148,4 +150,6 @@ def _size(done: Sequence[_Pass]) -> list[Section]:
     )
     row = [(f"{sized[0][0]:,} ", "faint"), (strip, "accent"), (f" {sized[-1][0]:,} lines", "faint")]
     note = f"largest after {entry.label}: {peak:,}"
+    if is_counting:
+        note = f"still counting; so far {note}"
     return titled("Size over the passes", [Section(row, target=GoTo(entry))], note)
