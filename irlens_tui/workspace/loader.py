@@ -8,8 +8,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from irlens_tui.model.cancel import cancelled_by, checkpoint
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.node import Item
-from irlens_tui.model.progress import is_progress_due, report_progress
 from irlens_tui.model.problem import Problem, TraceError
+from irlens_tui.model.progress import is_progress_due, report_progress
 from irlens_tui.readers.base import MoreScans, Scan
 from irlens_tui.workspace.inputs import Inputs
 from irlens_tui.workspace.tree import Provenance, Tree

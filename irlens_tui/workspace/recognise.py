@@ -2,7 +2,6 @@
 
 import os
 import re
-import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
