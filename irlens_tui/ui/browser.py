@@ -193,13 +193,9 @@ class Browser(Screen[None], inherit_bindings=False):
         if is_loading and now < self._last_key + _ONE_FRAME_SECONDS:
             self._redraw_at(self._last_key + _ONE_FRAME_SECONDS)
             return
-        self._keyboard.perform(self._prepare_footer)
+        self._keyboard.perform(lambda: self.footer.offer(self.keys.hints()))
         for canvas in self.walk_children(Canvas):
             canvas.repaint()
-
-    def _prepare_footer(self) -> None:
-        self.footer.offer(self.keys.hints())
-        self.footer.spare_position(self.panes.is_viewer_lowest)
 
     def _idle_at(self, moment: float) -> None:
         if self._idle_alarm:

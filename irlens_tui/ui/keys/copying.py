@@ -55,9 +55,12 @@ class CopyKeys:
             Action("y", "copy the hunk, the rewrite or the selection", lambda: self.copy(self._hunk()), hunk),
             Action("Y", "copy the whole diff, or the whole text", lambda: self.copy(self._whole()), whole),
             Action("M", "copy the rewrites and the diff as Markdown", lambda: self.copy(self._markdown())),
-            Action("W", "write the selection, the last copy or the diff to a file", self._write_file),
+            self.writing(),
             Action("P", "plain text for selecting with the mouse", self._show_bare),
         ]
+
+    def writing(self) -> Action:
+        return Action("W", "write the selection, the last copy or the diff to a file", self._write_file)
 
     def copy(self, clip: Clip) -> None:
         route = self._session.settings.clipboard

@@ -1,6 +1,7 @@
 """Every action of the browser, in the order of the menu."""
 
 import os
+from functools import partial
 from typing import Protocol
 
 from irlens_tui.model.problem import TraceError
@@ -78,31 +79,24 @@ class Keys:
         moves = [move._replace(waits=pane is not layout.tree) for move in pane.movement()]
         here = Group("In this pane", self._actions_in(pane))
         moving = Group("Moving", moves, is_open=False)
+        general = Group("General", self._general())
+        tabs = Group("Tabs", layout.tab_actions(), is_open=False)
         if pane.has_class("menu"):
-            return without_shadowed_keys(
-                [here, moving, Group("Menu", self._menu.shortcuts()), *self._general()]
-            )
-        of_code = [
-            Group("Steps", self._stepping.actions(), hinted=pane in (layout.main, layout.tree)),
-            Group("Changes", [*self._viewer.anywhere(), *self._rewrites.actions()], hinted=in_viewer),
-            self._view_options(),
-            self._ways_to_copy(),
-        ]
-        if layout.only_tables:
-            of_code = [
-                group._replace(actions=[each._replace(applies=False) for each in group.actions])
-                for group in of_code
+            groups = [here, moving, Group("Menu", self._menu.shortcuts()), general]
+        elif layout.only_tables:
+            groups = [here, Group("Ways to copy", [self.copying.writing()]), general, tabs, moving]
+        else:
+            groups = [
+                here,
+                Group("Steps", self._stepping.actions(), hinted=pane in (layout.main, layout.tree)),
+                Group("Changes", [*self._viewer.anywhere(), *self._rewrites.actions()], hinted=in_viewer),
+                Group("Questions", self._questions.actions(), hinted=in_viewer),
+                Group("Panes", layout.actions(), hinted=pane not in (layout.picker, layout.inspector)),
+                general,
+                *self._submenus(),
+                tabs,
+                moving,
             ]
-        groups = [
-            here,
-            *of_code[:2],
-            Group("Questions", self._questions.actions(), hinted=in_viewer),
-            Group("Panes", layout.actions(), hinted=pane not in (layout.picker, layout.inspector)),
-            *self._general(),
-            *of_code[2:],
-            Group("Tabs", layout.tab_actions(), is_open=False),
-            moving,
-        ]
         return without_shadowed_keys(groups)
 
     def hints(self) -> list[Hint]:
@@ -115,44 +109,36 @@ class Keys:
         edit = Action("E", "open this line's source in $EDITOR", self._edit_source)
         return [*self._viewer.focused(self._session.can_go_back), *self._values.actions(), edit]
 
-    def _view_options(self) -> Group:
-        tabs = self._layout.tabs
-        actions = [
+    def _submenus(self) -> list[Group]:
+        layout = self._layout
+        benchmarks = "show or hide autotune benchmarks among the launches"
+        options = [
             *self._looks.actions(),
             *self._stepping.view_options(),
-            Action("H", "hide or show the steps that changed nothing", self._layout.tree.toggle_unchanged),
+            Action("H", "hide or show the steps that changed nothing", layout.tree.toggle_unchanged),
             Action(
-                "x",
-                "show or hide autotune benchmarks among the launches",
-                tabs.toggle_benchmarks,
-                applies=launches.VIEW in tabs.with_rows(),
+                "x", benchmarks, layout.tabs.toggle_benchmarks, applies=launches.VIEW in layout.tabs.shown()
             ),
         ]
-        return Group("View options", actions, is_open=False)
+        view = Group("View options", options, is_open=False)
+        copy = Group("Ways to copy", self.copying.actions(), layout.active is layout.viewer, is_open=False)
+        openers = [
+            Action("V", "view options…", partial(self._menu.show_group, view)),
+            Action("C", "ways to copy…", partial(self._menu.show_group, copy)),
+        ]
+        return [Group("Menus", openers), view, copy]
 
-    def _ways_to_copy(self) -> Group:
-        return Group(
-            "Ways to copy", self.copying.actions(), self._layout.active is self._layout.viewer, is_open=False
-        )
-
-    def _general(self) -> list[Group]:
+    def _general(self) -> list[Action]:
         host = self._host
-        has_code = not self._layout.only_tables
-        actions = [
+        return [
             Action("?", "this menu", self._show_menu, Hint(ALWAYS, "?", "menu"), waits=False, applies=False),
-            Action(
-                "V", "view options…", lambda: self._menu.show_group(self._view_options()), applies=has_code
-            ),
-            Action(
-                "C", "ways to copy…", lambda: self._menu.show_group(self._ways_to_copy()), applies=has_code
-            ),
+            Action("L", "show the last list again", self._layout.picker.reopen),
             Action("ctrl+p", "find a command by its name", self._search_menu),
             Action("ctrl+r", "read the input again, keeping the place", self._reloader.reload, waits=False),
             Action("ctrl+z", "suspend", host.suspend_job, waits=False),
             Action("q", "quit", host.leave, Hint(ALWAYS, "q", "quit"), waits=False),
             Action("ctrl+c", "quit, even from a prompt or a list", host.exit, waits=False),
         ]
-        return [Group("General", actions)]
 
     def _show_menu(self) -> None:
         self._layout.picker.close()  # Or it would list the keys of the list that it replaces.

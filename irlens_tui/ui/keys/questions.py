@@ -37,18 +37,16 @@ class QuestionKeys:
         session.subscribe_to_targets(self._follow)
 
     def actions(self) -> list[Action]:
-        session = self._session
-        viewer = session.viewer
+        viewer = self._session.viewer
         place = viewer.place
-        has_code = not self._layout.only_tables
-        is_one_run = not self._workspace.has_two_runs
+        has_ranks = not self._workspace.has_two_runs and self._workspace.facts.rank_count > 1
+        is_mlir = place is not None and viewer.sheet.document(place.on_new).text.dialect == "mlir"
         return [
             Action(
                 "O",
                 "overview of this kernel, module or run; again goes up",
                 self._overview,
                 Hint(25, "O", "overview"),
-                applies=has_code,
             ),
             Action(
                 "B",
@@ -61,44 +59,19 @@ class QuestionKeys:
                 "f",
                 "blame a pattern: the passes that add or remove it",
                 partial(self._ask, "blame regex: ", pattern_blame),
-                applies=has_code,
             ),
-            Action("U", "what became of a line of your Python", self._ask_source, applies=has_code),
-            Action(
-                "F",
-                "search the whole trace",
-                partial(self._ask, "search all, regex: ", matching_lines),
-                applies=has_code,
-            ),
-            Action(
-                "#",
-                "draw the layout of this ttgir value",
-                self._draw_layout,
-                applies=place is not None and viewer.sheet.document(place.on_new).text.dialect == "mlir",
-            ),
-            Action("L", "show the last list again", session.picker.reopen),
+            Action("U", "what became of a line of your Python", self._ask_source),
+            Action("F", "search the whole trace", partial(self._ask, "search all, regex: ", matching_lines)),
+            Action("#", "draw the layout of this ttgir value", self._draw_layout, applies=is_mlir),
             Action(
                 "R",
                 "replay: compile this Triton kernel again, to see its passes",
                 self._replay,
                 applies=self._replayable_kernel() is not None,
             ),
-            Action(
-                "",
-                "compare this rank with another",
-                self._compare_ranks,
-                applies=is_one_run and self._workspace.facts.rank_count > 1,
-            ),
-            Action(
-                "",
-                "read all ranks",
-                self._read_ranks,
-                applies=is_one_run and self._workspace.facts.rank_count > 1,
-            ),
+            Action("", "compare this rank with another", self._compare_ranks, applies=has_ranks),
+            Action("", "read all ranks", self._workspace.request_rank, applies=has_ranks),
         ]
-
-    def _read_ranks(self) -> None:
-        self._workspace.request_rank()
 
     def _ask(self, label: str, answer: Callable[[Workspace, str], Listing], text: str = "") -> None:
         self._footer.ask(
@@ -112,8 +85,6 @@ class QuestionKeys:
         self._ask("blame file:line: ", source_blame, offered)
 
     def _overview(self) -> None:
-        if not self._workspace.tree.root.children and not self._workspace.is_reading():
-            raise CannotAct("A profile alone has only these tables; ( and ) go through them")
         entry, root = self._session.current(), self._workspace.tree.root
         if entry is root:
             raise CannotAct("This is the overview of the whole input")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from rich.cells import cell_len
 from textual.strip import Strip
 
 from irlens_tui.report.page import Parts
@@ -12,8 +11,6 @@ from irlens_tui.ui.kit.canvas import Canvas, width_of, wrapped
 from irlens_tui.ui.kit.theme import Theme
 
 _MAX_MESSAGE_ROWS = 4
-_POSITION_COLUMNS = 22
-"""At the right of the row above, where a pane says how far down it is. Short messages spare it."""
 _MAX_HINTS = 11
 """More would not be read."""
 ALWAYS = 100
@@ -34,12 +31,11 @@ class Notice(Canvas):
 
     _lines: Sequence[str] = ()
 
-    def show(self, message: str, room: int, spared: int) -> None:
+    def show(self, message: str, room: int) -> None:
         self._lines = wrapped(message, room - 2)[:_MAX_MESSAGE_ROWS]
         self.display = bool(message)
         if message:
             self.styles.height = len(self._lines)
-            self.styles.width = min(room, max(room - spared, max(map(cell_len, self._lines)) + 2))
 
     def paint(self, width: int, height: int) -> Iterator[Strip]:
         return (self.strip([(f" {line}", "")], width, "notice") for line in self._lines)
@@ -53,7 +49,6 @@ class Footer(Canvas):
         self.message = ""
         self.prompt: Prompt | None = None
         self._hints: Sequence[Hint] = ()
-        self._spared = 0
 
     def offer(self, hints: Sequence[Hint]) -> None:
         self._hints = sorted(hints)
@@ -62,14 +57,7 @@ class Footer(Canvas):
         """It stays until the next key."""
         if message != self.message:
             self.message = message
-            self.notice.show(message, self.app.size.width, self._spared)
-
-    def spare_position(self, is_above: bool) -> None:
-        """Over any other row, a message takes the whole width, or scraps of the row would show."""
-        spared = _POSITION_COLUMNS if is_above else 0
-        if spared != self._spared:
-            self._spared = spared
-            self.notice.show(self.message, self.app.size.width, spared)
+            self.notice.show(message, self.app.size.width)
 
     def ask(self, prompt: Prompt) -> None:
         self.prompt = prompt

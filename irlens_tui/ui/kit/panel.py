@@ -1,5 +1,7 @@
 """A pane in a box, with a title above and a caption below. The box is lit while it has the keyboard."""
 
+from functools import cache
+
 from textual.strip import Strip
 
 from irlens_tui.report.page import Parts
@@ -32,21 +34,19 @@ class Panel(Canvas):
     def bottom_edge(self, width: int) -> Strip:
         return self.rule(self.caption, width)
 
-    def right_edge(self, height: int) -> list[Strip]:
-        return [self._edge("│")] * height
-
-    def _edge(self, mark: str) -> Strip:
-        return self.strip([(mark, self.edge_role)], 1)
+    def right_edge(self, height: int) -> list[tuple[str, str]]:
+        """Return the mark of each row, with its role."""
+        return [("│", self.edge_role)] * height
 
     def framed(self, rows: list[Strip], width: int) -> list[Strip]:
         top = self.top_edge(width)
         bottom = self.bottom_edge(width)
         if not self.styles.padding.left:  # Edges at the sides would be selected along with the text.
             return [top, *rows, bottom]
-        left = self._edge("│")
+        cell = cache(lambda mark, role=self.edge_role: self.strip([(mark, role)], 1))
         sides = zip(rows, self.right_edge(len(rows)), strict=True)
         return [
-            Strip.join([self._edge("╭"), top, self._edge("╮")]),
-            *(Strip.join([left, row, right]) for row, right in sides),
-            Strip.join([self._edge("╰"), bottom, self._edge("╯")]),
+            Strip.join([cell("╭"), top, cell("╮")]),
+            *(Strip([*cell("│"), *row, *cell(*right)], width + 2) for row, right in sides),
+            Strip.join([cell("╰"), bottom, cell("╯")]),
         ]

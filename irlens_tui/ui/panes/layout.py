@@ -58,6 +58,7 @@ class Layout:
         self._tree_columns = 0
         self._inspector_rows = 0
         """Both only grow, so that the diff does not jump with each move."""
+        self._tree_measured_for: object = None
         self._sizes: dict[Widget, int | str] = {}
         self._tree_wanted: bool | None = None
         self._tables_wanted: bool | None = None
@@ -76,11 +77,6 @@ class Layout:
     @property
     def main(self) -> Scrolling:
         return self.overview if self.overview.is_wanted else self.viewer
-
-    @property
-    def is_viewer_lowest(self) -> bool:
-        lower = (self.inspector, self.tabs.pane, self.picker)
-        return self.main is self.viewer and not any(pane.display for pane in lower)
 
     def _named_panes(self) -> dict[str, Scrolling]:
         if self.only_tables:
@@ -109,7 +105,7 @@ class Layout:
 
     def inspect(self, section: str = "") -> None:
         """Give the keyboard to the inspector, on the cursor's line. `section` is opened."""
-        if self.only_tables or (section and self.viewer.place is None):
+        if section and self.viewer.place is None:
             raise CannotAct("Put the cursor on a line of code first")
         self.inspector.follow_cursor()
         self.focus(self.inspector)
@@ -167,7 +163,9 @@ class Layout:
         self.overview.display = self.main is self.overview
         # The narrower the terminal, the more of it the code needs.
         most = min(_MAX_TREE_COLUMNS, (width - 20) // 3)
-        if self._tree_columns < most:
+        in_view = (self.tree.row_count, self.tree.top, self.tree.page, self._session.selection.entry)
+        if self._tree_columns < most and in_view != self._tree_measured_for:
+            self._tree_measured_for = in_view
             self._tree_columns = max(self._tree_columns, self.tree.wanted_width)
         columns = max(_MIN_TREE_COLUMNS, min(self._tree_columns, most))
         if self._sizes.get(self.tree) != columns:
@@ -222,41 +220,17 @@ class Layout:
         return self._tables_wanted
 
     def actions(self) -> list[Action]:
+        """List the keys that show and hide the panes."""
         is_stack_open = self._inspector_wanted and self.inspector.is_held_open(stack.TITLE)
         stack_hint = Hint(16, "s", "hide stack" if is_stack_open else "stack")
-        table_hint = Hint(17, "t", "table")
-        tree_hint = Hint(21, "T", "tree")
-        next_pane = Hint(24, "tab", "pane")
-        has_code = not self.only_tables
-        if self.active is self.tabs.pane:
-            table_hint = Hint(6, "t", "hide")
+        table_hint = Hint(6, "t", "hide") if self.active is self.tabs.pane else Hint(17, "t", "table")
         return [
-            Action(
-                "s",
-                "show the whole stack; again, hide it",
-                self._toggle_stack,
-                stack_hint if has_code else None,
-                applies=has_code,
-            ),
-            Action(
-                "t",
-                "go to the tables; there, hide them",
-                self._toggle_tables,
-                table_hint if has_code else None,
-                applies=has_code,
-            ),
-            Action(
-                "T",
-                "hide or show the tree",
-                self._toggle_tree,
-                tree_hint if has_code else None,
-                applies=has_code,
-            ),
-            Action(
-                "tab", "next pane", partial(self._cycle, 1), next_pane if has_code else None, applies=has_code
-            ),
-            Action("shift+tab", "previous pane", partial(self._cycle, -1), applies=has_code),
-            Action("d", "keep each line's operands and users drawn", self._toggle_values, applies=has_code),
+            Action("s", "show the whole stack; again, hide it", self._toggle_stack, stack_hint),
+            Action("t", "go to the tables; there, hide them", self._toggle_tables, table_hint),
+            Action("T", "hide or show the tree", self._toggle_tree, Hint(21, "T", "tree")),
+            Action("tab", "next pane", partial(self._cycle, 1), Hint(24, "tab", "pane")),
+            Action("shift+tab", "previous pane", partial(self._cycle, -1)),
+            Action("d", "keep each line's operands and users drawn", self._toggle_values),
         ]
 
     def tab_actions(self) -> list[Action]:
@@ -283,17 +257,11 @@ class Layout:
         at = panes.index(self.focused) if self.focused in panes else 0
         self.focus(panes[(at + direction) % len(panes)])
 
-    def _refuse_without_text(self) -> None:
-        if self.only_tables:
-            raise CannotAct("A profile has only tables; enter shows a row's stack")
-
     def _toggle_stack(self) -> None:
-        self._refuse_without_text()
         self._inspector_wanted = not (self._inspector_wanted and self.inspector.is_held_open(stack.TITLE))
         self._hold_open(stack.TITLE, self._inspector_wanted)
 
     def _toggle_values(self) -> None:
-        self._refuse_without_text()
         wanted = not (self._inspector_wanted and self.inspector.is_held_open(values.TOPIC.title))
         self._inspector_wanted |= wanted
         self._hold_open(values.TOPIC.title, wanted)
@@ -305,13 +273,11 @@ class Layout:
             self.focus(self.viewer)
 
     def _toggle_tree(self) -> None:
-        self._refuse_without_text()
         self._tree_wanted = not self.tree.display
         if self.active is self.tree:
             self.focus(self.viewer)
 
     def _toggle_tables(self) -> None:
-        self._refuse_without_text()
         if self.active is self.tabs.pane:
             self._tables_wanted = False
             self.focus(self.viewer)

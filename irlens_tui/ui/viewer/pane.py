@@ -315,7 +315,7 @@ class Viewer(Scrolling):
     def top_edge(self, width: int) -> Strip:
         return borders.header(self, self.painter, self.titles, self.top, self.place, width)
 
-    def right_edge(self, height: int) -> list[Strip]:
+    def right_edge(self, height: int) -> list[tuple[str, str]]:
         """Draw the scrollbar on the edge."""
         edge = super().right_edge(height)
         if self.row_count and self._screen_rows:
@@ -323,7 +323,7 @@ class Viewer(Scrolling):
             bar = self._scrollbar.cells(self.sheet, self.marked, visible, self.page)
             for row, (mark, role) in zip(range(self.header_rows, height), bar, strict=False):
                 if mark != " " or role:
-                    edge[row] = self.strip([(mark.replace(" ", "│"), role)], 1)
+                    edge[row] = (mark.replace(" ", "│"), role)
         return edge
 
     def _fill_the_screen(self) -> None:

@@ -3,11 +3,9 @@
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change
 from irlens_tui.diff.words import compact
-from irlens_tui.model.stack import best_frame
 from irlens_tui.report.page import Margin, Parts
 from irlens_tui.ui.viewer.lines import Line, Place
 from irlens_tui.ui.viewer.sheet import Sheet
-from irlens_tui.views.stacks import frame_parts
 
 _SELF_EVIDENT = (Change.NONE, Change.ADDED, Change.REMOVED)
 
@@ -31,8 +29,7 @@ def cursor_remark(sheet: Sheet, cursor: int, place: Place | None, value: int | N
     if place is None or line.caption:
         return [(sheet.advice(cursor), "faint")]
     if sheet.links:
-        frame = best_frame(sheet.document(place.on_new).frames(place.statement))
-        return [(f"{sheet.links.description}  ", "faint"), *(frame_parts(frame, short=True) if frame else ())]
+        return [(sheet.links.description, "faint")]
     return [(_change(sheet, line, place), "faint"), (_alias_definition(sheet, place, value), "attribute")]
 
 

@@ -7,6 +7,7 @@ from irlens_tui.analysis.findings.search import can_have_findings, findings_in
 from irlens_tui.analysis.gpu.subjects import in_own_run, kernel_around
 from irlens_tui.analysis.navigation import owner_of
 from irlens_tui.analysis.unknowns import Unknowns
+from irlens_tui.model.stack import best_frame
 from irlens_tui.model.wording import plural
 from irlens_tui.report.page import FINDING_MARK, Section, paragraph
 from irlens_tui.views.findings import evidence_target
@@ -26,7 +27,7 @@ def _describe(line: CursorLine) -> Answer | None:
     elsewhere = [finding for finding in findings if finding not in here]
     clauses = []
     if elsewhere:
-        clauses.append(f"{len(elsewhere)} on other lines or steps")
+        clauses.append(f"{len(elsewhere)} elsewhere")
     if unknown:
         clauses.append(f"{plural(len({each.subject for each in unknown}), 'rule')} could not be checked")
 
@@ -42,8 +43,9 @@ def _describe(line: CursorLine) -> Answer | None:
 
 
 def _is_on_line(finding: Finding, step: Entry, line: CursorLine) -> bool:
-    text = line.document.text
-    if text.path and (finding.file, finding.line) == (text.path, text.first_line + line.number):
+    """Say whether the line is the finding's evidence, or comes from the Python line that it is about."""
+    frame = best_frame(line.document.frames(line.statement))
+    if frame and finding.line and (frame.file, frame.line) == (finding.file, finding.line):
         return True
     return any((each.node, each.line) == (step.node.key, line.number) for each in finding.evidence)
 
