@@ -22,6 +22,8 @@ class Panel(Canvas):
 
     def rule(self, parts: Parts, width: int, right: str = "") -> Strip:
         """Draw a horizontal edge, with words at its left end and perhaps at its right."""
+        if self.active:
+            parts = [(text, "title+cursor" if role == "title" else role) for text, role in parts]
         ending = [(f" {right} ", "faint"), ("─", self.edge_role)] if right else []
         room = max(0, width - width_of(ending))
         words = [("─ ", self.edge_role), *parts, (" ", "")] if width_of(parts) else []
