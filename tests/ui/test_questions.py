@@ -14,7 +14,7 @@ async def test_blame_history_and_search_open_their_results():
         assert (ui.at.endswith("SequenceParallelismPass"), "reduce_scatter" in ui.cursor_line) == (True, True)
         await ui.press("]]B")
         assert re.search(
-            r"History.*aot_inference_graph  .*SequenceParallelismPass  rewritten", ui.screen, re.DOTALL
+            r"History.*aot_inference_graph  .*SequenceParallelismPass  op changed", ui.screen, re.DOTALL
         )
         await ui.press("escape", "Frms_norm_quant", "enter")
         await ui.press("G", "enter")
