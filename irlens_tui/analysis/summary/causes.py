@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from irlens_tui.analysis.program.logs import logs_in
-from irlens_tui.analysis.summary.inputs import InputChange
+from irlens_tui.analysis.summary.inputs import ABSENT, InputChange
 from irlens_tui.analysis.summary.programs import Program, Programs
 from irlens_tui.analysis.summary.rows import Row, remark
 from irlens_tui.analysis.summary.sources import SourceEdit, edits_in_files, edits_in_text
@@ -66,6 +66,8 @@ class Causes:
         edits = self._source_rows(differing)
         chosen = [*self._settings, *_input_rows(differing)]
         rows = [*self._versions, *edits, *(row for row in chosen if not _follows_from(row, edits))]
+        # A graph lists only the inputs that it uses, so any other cause can make one come or go.
+        rows = [row for row in rows if not (row.kind == "input" and ABSENT in (row.old, row.new))] or rows
         command = self._command_row()
         if command and not rows:
             return [command]

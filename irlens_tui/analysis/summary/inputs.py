@@ -10,6 +10,7 @@ from irlens_tui.diff.sequences import pair_by_key
 from irlens_tui.ir.graph import Op, Role, Value
 from irlens_tui.ir.types import Type
 
+ABSENT = "absent"
 _ALIGNMENT = "tt.divisibility"
 
 
@@ -17,7 +18,7 @@ class InputChange(NamedTuple):
     name: str
     old: str
     new: str
-    line: int
+    line: int | None
     """From 0, in the new text."""
     pattern: Hashable
     """It is equal for the inputs that changed alike, such as all the weights that doubled in width."""
@@ -32,8 +33,18 @@ def changed_inputs(diff: Diff, with_layouts: bool) -> list[InputChange]:
     # Nameless inputs go by position, which means nothing once one came or went.
     if len(old) == len(new) and not (_any_named(pairing.old_only) and _any_named(pairing.new_only)):
         pairs += zip(pairing.old_only, pairing.new_only, strict=True)
-    changes = (_change(before, after, with_layouts) for before, after in pairs)
-    return [change for change in changes if change]
+    changes = [change for before, after in pairs if (change := _change(before, after, with_layouts))]
+    if len(old) != len(new):
+        changes += [_lone(value, on_new=True) for value in pairing.new_only if value.source_name]
+        changes += [_lone(value, on_new=False) for value in pairing.old_only if value.source_name]
+    return changes
+
+
+def _lone(value: Value, on_new: bool) -> InputChange:
+    present = spelt(value.type) if value.type else "present"
+    if on_new:
+        return InputChange(value.source_name, ABSENT, present, value.owner.line, "added")
+    return InputChange(value.source_name, present, ABSENT, None, "removed")
 
 
 def _any_named(values: list[Value]) -> bool:

@@ -10,7 +10,7 @@ from irlens_tui.analysis.summary.rewrites import SourceLine, lines_touched, rewr
 from irlens_tui.analysis.summary.rows import Row
 from irlens_tui.analysis.summary.sources import SourceEdit, edits_in_frames
 from irlens_tui.analysis.unknowns import Unknowns
-from irlens_tui.diff.comparison import Comparison, count_texts
+from irlens_tui.diff.comparison import Comparison, compare_texts, count_texts
 from irlens_tui.diff.result import DIFFERENT, UNCHANGED, Counts, Diff, Status
 from irlens_tui.model.node import RANK
 from irlens_tui.workspace.pairs import Pair
@@ -82,7 +82,7 @@ class Program:
 
 
 class Programs:
-    """Takes the comparisons of two runs' steps in order. It holds on to none of their texts."""
+    """Takes the comparisons of two runs' steps in order. It holds on to no texts but the latest."""
 
     def __init__(self, runs: TwoRuns, top: Entry | None = None, follows_change: bool = True) -> None:
         self.runs = runs
@@ -91,14 +91,26 @@ class Programs:
         """If not, the steps between a program's first difference and its final code are left out."""
         self.by_entry: dict[Entry, Program] = {}
         self.uncompared = Unknowns()
+        self._latest: Comparison | None = None
 
     def compare(self, pair: Pair) -> Comparison:
-        """Compare a pair without parsing equal texts. A first step is parsed for the sake of its warnings."""
+        """Compare a pair, without parsing texts that are equal or that were just compared.
+
+        A first step is always parsed, for the sake of its warnings.
+        """
         entry = self.runs.standing_for(pair.entry)
         texts = pair.texts() if entry and program_of(entry) in self.by_entry else None
-        if texts and texts[0].content == texts[1].content and count_texts(*texts) == Counts("same", 0, 0, 0):
+        if texts is None:
+            return pair.compare()
+        old, new = texts
+        if old.content == new.content and count_texts(old, new) == Counts("same", 0, 0, 0):
             return Comparison("same", None, None)
-        return pair.compare()
+        latest = self._latest
+        if latest and latest.old and latest.new and (latest.old.text, latest.new.text) == texts:
+            return latest
+        self._latest = None  # Two large diffs need not be held at once.
+        self._latest = compare_texts(lambda: old, lambda: new)
+        return self._latest
 
     def add(self, original: Entry, comparison: Comparison) -> None:
         """Take the comparison of a step of either run with its partner."""
@@ -173,17 +185,17 @@ class Programs:
         is_lowering = bool(program.vocabulary) and 2 * shared_ops < len(vocabulary)
         parts_further = gaps != program.gaps and not is_lowering
         follows_equal = previous is not None and previous.counts.status in UNCHANGED
-        rewrites: list[Row] = []
-        if not program.news or (follows_equal and self._starts_alike(program, entry)):
-            rewrites = rewrite_rows(diff, entry)
-        elif program.is_past_result(entry) or not self._is_like_work(entry):
+        is_news = not program.news or (follows_equal and self._starts_alike(program, entry))
+        if not is_news and (program.is_past_result(entry) or not self._is_like_work(entry)):
             return []
-        elif parts_further and not program.has_other_ops:
+        is_news |= parts_further and not program.has_other_ops
+        lines = lines_touched(diff) if is_news or parts_further or is_lowering else set()
+        rewrites: list[Row] = []
+        if is_news:
             rewrites = rewrite_rows(diff, entry)
-        elif parts_further and program.lines_touched:
+        elif parts_further and program.lines_touched and not lines <= program.lines_touched:
             rewrites = rewrite_rows(diff, entry, program.lines_touched)
-        if rewrites or parts_further or is_lowering:
-            program.lines_touched |= lines_touched(diff)
+        program.lines_touched |= lines
         program.gaps = gaps
         program.vocabulary = vocabulary
         program.has_other_ops |= bool(gaps)

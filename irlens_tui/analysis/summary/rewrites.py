@@ -13,7 +13,7 @@ from irlens_tui.diff.rewrites.places import with_places
 from irlens_tui.diff.rewrites.sites import Site
 from irlens_tui.diff.rewrites.wiring import edit_in_place
 from irlens_tui.diff.rewrites.wording import moves_heading, title, where
-from irlens_tui.model.stack import best_frame
+from irlens_tui.model.stack import Frame, best_frame
 from irlens_tui.model.wording import plural
 from irlens_tui.workspace.tree import Entry
 
@@ -58,9 +58,9 @@ def rewrite_rows(
 
 def lines_touched(diff: Diff) -> set[SourceLine]:
     """Collect the source lines of all the statements that differ."""
-    old = _lines(diff, False, (row.old for row in diff.changes if row.old != NONE))
-    new = _lines(diff, True, (row.new for row in diff.changes if row.new != NONE))
-    return {*old, *new}
+    old = {diff.old.frames(row.old) for row in diff.changes if row.old != NONE}
+    new = {diff.new.frames(row.new) for row in diff.changes if row.new != NONE}
+    return {*_lines_of(False, old), *_lines_of(True, new)}
 
 
 def _only_retypes(rewrite: Rewrite) -> bool:
@@ -80,7 +80,11 @@ def _is_news(diff: Diff, rewrite: Rewrite, known_lines: Collection[SourceLine]) 
 
 def _lines(diff: Diff, on_new: bool, statements: Iterable[int]) -> list[SourceLine]:
     document = diff.new if on_new else diff.old
-    frames = (best_frame(document.frames(statement)) for statement in statements)
+    return _lines_of(on_new, map(document.frames, statements))
+
+
+def _lines_of(on_new: bool, stacks: Iterable[Sequence[Frame]]) -> list[SourceLine]:
+    frames = map(best_frame, stacks)
     return [(on_new, frame.file, frame.line) for frame in frames if frame and frame.line]
 
 
