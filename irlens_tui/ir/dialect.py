@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 from irlens_tui.ir.builder import Builder
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.scanning import without_strings
+from irlens_tui.model.conditions import Conditions
 from irlens_tui.model.stack import Frame
 
 if TYPE_CHECKING:
@@ -93,6 +94,10 @@ class Dialect:
     def has_last_part(self, content: str) -> bool:
         """Say whether a compiler's file still has what is written after the code, such as its locations."""
         return self.last_part is None or re.search(self.last_part, content, re.MULTILINE) is not None
+
+    def conditions(self, content: str) -> Conditions | None:
+        """Find what a compiler's first text says of that compiler's version and settings, without parsing."""
+        return None
 
     def setting(self, content: str, name: str) -> Setting | None:
         """Find, without parsing, what the text states under a name such as `ttg.target`."""

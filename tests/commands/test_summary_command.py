@@ -219,3 +219,16 @@ def test_the_summary_needs_two_runs_and_no_other_form(arguments):
     result = cli("diff", *arguments, "--summary")
     assert result.code == 2
     assert "--summary" in result.err
+
+
+def test_llvm_ir_names_its_compiler_and_its_target(tmp_path):
+    for name, version, cpu in (("old.ll", "14.0.6", "x86-64"), ("new.ll", "18.1.8", "haswell")):
+        (tmp_path / name).write_text(
+            "define void @f() #0 {\n  ret void\n}\n"
+            f'attributes #0 = {{ "target-cpu"="{cpu}" }}\n'
+            f'!llvm.ident = !{{!0}}\n!0 = !{{!"Debian clang version {version}"}}\n'
+        )
+    assert causes(tmp_path / "old.ll", tmp_path / "new.ll") == [
+        ("version", "clang", "14.0.6", "18.1.8"),
+        ("setting", "target-cpu", "x86-64", "haswell"),
+    ]

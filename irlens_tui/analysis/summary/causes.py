@@ -64,8 +64,9 @@ class Causes:
         ]
         differing.sort(key=lambda program: -program.size)
         edits = self._source_rows(differing)
-        chosen = [*self._settings, *_input_rows(differing)]
-        rows = [*self._versions, *edits, *(row for row in chosen if not _follows_from(row, edits))]
+        versions, settings = self._stated_rows(programs)
+        chosen = [*self._settings, *settings, *_input_rows(differing)]
+        rows = [*self._versions, *versions, *edits, *(row for row in chosen if not _follows_from(row, edits))]
         # A graph lists only the inputs that it uses, so any other cause can make one come or go.
         rows = [row for row in rows if not (row.kind == "input" and ABSENT in (row.old, row.new))] or rows
         command = self._command_row()
@@ -100,8 +101,7 @@ class Causes:
             was = ", ".join(sorted(_with_builds_if_both(before[package], after)))
             now = ", ".join(sorted(_with_builds_if_both(after, before[package])))
             if was != now:
-                row = Row("version", f"{package} {was} → {now}", package, was, now)
-                yield self._with_evidence(row, next(iter(after.values())))
+                yield self._with_evidence(_version_row(package, was, now), next(iter(after.values())))
 
     def _setting_rows(self, old: _Recorded, new: _Recorded) -> Iterator[Row]:
         before = old.conditions
@@ -116,8 +116,22 @@ class Causes:
             was = before.settings.get(name, before.unlisted)
             now = after.settings.get(name, after.unlisted)
             if was != now:
-                row = Row("setting", f"{name}: {_short(was)} → {_short(now)}", name, was, now)
-                yield self._with_evidence(row, new)
+                yield self._with_evidence(_setting_row(name, was, now), new)
+
+    def _stated_rows(self, programs: Programs) -> tuple[list[Row], list[Row]]:
+        """Compare the versions, and the settings, that the programs' first texts state."""
+        versions: dict[str, Row] = {}
+        settings: dict[str, Row] = {}
+        for program in programs.by_entry.values():
+            if program.stated is None:
+                continue
+            old, new = program.stated
+            step = self._runs.tree.get(new.node)
+            for name, was, now in _differences(old.versions, new.versions):
+                versions.setdefault(name, _version_row(name, was, now)._replace(entry=step))
+            for name, was, now in _differences(old.settings, new.settings):
+                settings.setdefault(name, _setting_row(name, was, now)._replace(entry=step))
+        return list(versions.values()), list(settings.values())
 
     def _with_evidence(self, row: Row, recorded: _Recorded) -> Row:
         shown = self._runs.standing_for(recorded.entry)
@@ -163,6 +177,18 @@ class Causes:
         was = " … ".join(_arguments(old, start, end) for _, start, end, _, _ in hunks)
         now = " … ".join(_arguments(new, start, end) for _, _, _, start, end in hunks)
         return Row("setting", f"the command differs: {_short(was)} → {_short(now)}", "command", was, now)
+
+
+def _version_row(package: str, old: str, new: str) -> Row:
+    return Row("version", f"{package} {old} → {new}", package, old, new)
+
+
+def _setting_row(name: str, old: str, new: str) -> Row:
+    return Row("setting", f"{name}: {_short(old)} → {_short(new)}", name, old, new)
+
+
+def _differences(old: Mapping[str, str], new: Mapping[str, str]) -> list[tuple[str, str, str]]:
+    return [(name, old[name], value) for name, value in new.items() if old.get(name, value) != value]
 
 
 def _arguments(command: Sequence[str], start: int, end: int) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from irlens_tui.analysis.changes import Change, Figure
 from irlens_tui.analysis.figure_changes import kernel_changes, op_changes
 from irlens_tui.analysis.findings.changes import changes_between
+from irlens_tui.analysis.findings.finding import SEVERITIES, Finding
 from irlens_tui.analysis.findings.search import KERNELS_EXAMINED_UNASKED, can_have_findings
 from irlens_tui.analysis.gpu.subjects import has_compiled_kernels
 from irlens_tui.analysis.kernels import KernelRow, short_name
@@ -27,6 +28,8 @@ from irlens_tui.workspace.two_runs import Side
 Spelling = Callable[[float], str]
 
 _IN_ONE_RUN = {"added": "is only in the new run", "removed": "is only in the old run"}
+_FINDING_WEIGHTS = {"error": 2, "major": 1, "minor": 0.01}
+"""Where a finding ranks among the figures, whose weights go up to 1."""
 _OPS_NAMED = 4
 _TIMES_NAMED = 3
 _KERNEL_FIGURES: Sequence[tuple[str, str, Spelling]] = (
@@ -241,17 +244,29 @@ def _findings(programs: Programs, kernels: Sequence[Change[KernelRow]]) -> Itera
     changes = [change for change in changes if is_within(change.entry, programs.top)]
     for status, word in (("added", "new"), ("removed", "gone")):
         if findings := [change.row for change in changes if change.status == status]:
-            names = first_few(list(dict.fromkeys(f"{each.rule} in {each.name}" for each in findings)), 2)
+            findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+            titles = (f"{each.rule} in {each.name} ({each.severity})" for each in findings)
+            names = first_few(list(dict.fromkeys(titles)), 2)
             counts = (0, len(findings)) if status == "added" else (len(findings), 0)
             text = f"{plural(len(findings), 'finding')} {word}: {names}"
-            yield Effect(row._replace(text=text, name=f"findings {word}", old=counts[0], new=counts[1]), 1)
+            told = row._replace(text=text, name=f"findings {word}", old=counts[0], new=counts[1])
+            yield Effect(told, _FINDING_WEIGHTS[findings[0].severity])
+    for change in changes:
+        if change.old and change.new and change.old.severity != change.new.severity:
+            name = f"{change.new.rule} in {change.new.name}"
+            old = change.old.severity
+            new = change.new.severity
+            told = row._replace(text=f"{name}: {old} → {new}", name=name, old=old, new=new)
+            yield Effect(told, _FINDING_WEIGHTS["major"])
     if unchecked:
         rules = ", ".join(dict.fromkeys(unknown.subject for unknown in unchecked))
         yield Effect(row._replace(text=f"not checked: {rules}", name="some findings"), None)
-    elif (changes or runs.has_rows(has_compiled_kernels)) and all(
-        each.status == "paired" for each in changes
-    ):
+    elif (changes or runs.has_rows(has_compiled_kernels)) and all(_is_unchanged(each) for each in changes):
         yield Effect(row._replace(old=len(changes), new=len(changes)), 0)
+
+
+def _is_unchanged(change: Change[Finding]) -> bool:
+    return change.old is not None and change.new is not None and change.old.severity == change.new.severity
 
 
 def _peak_memory(side: Side) -> float | None:

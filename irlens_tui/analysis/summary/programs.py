@@ -12,6 +12,7 @@ from irlens_tui.analysis.summary.sources import SourceEdit, edits_in_frames
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.diff.comparison import Comparison, compare_texts, count_texts
 from irlens_tui.diff.result import DIFFERENT, UNCHANGED, Counts, Diff, Status
+from irlens_tui.model.conditions import Conditions
 from irlens_tui.model.node import RANK
 from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry, is_within
@@ -53,6 +54,8 @@ class Program:
     """For each step that only one run has, what it did to the step before it."""
     inputs: Sequence[InputChange] = ()
     edits: Sequence[SourceEdit] = ()
+    stated: tuple[Conditions, Conditions] | None = None
+    """What the first texts themselves say of their compiler. Their `node` is in the tree of both runs."""
     size: int = 0
     """The statements of the first step that both runs have."""
     is_partial: bool = False
@@ -125,6 +128,10 @@ class Programs:
         program.is_partial |= bool(comparison.diff and comparison.diff.partial)
         if is_first and comparison.diff and comparison.status in (*UNCHANGED, "changed"):
             program.size = max(1, len(comparison.diff.new.statements))
+            sides = comparison.diff.old, comparison.diff.new
+            old, new = (side.language.conditions(side.text.content) for side in sides)
+            if old and new:
+                program.stated = old._replace(node=entry.node.key), new._replace(node=entry.node.key)
         if comparison.status == "unknown":
             self.uncompared.add_step(entry, entry.node.note or _NOT_IN_BOTH)
         elif comparison.status == "lowered":

@@ -13,6 +13,7 @@ from irlens_tui.diff.rewrites.places import with_places
 from irlens_tui.diff.rewrites.sites import Site
 from irlens_tui.diff.rewrites.wiring import edit_in_place
 from irlens_tui.diff.rewrites.wording import moves_heading, title, where
+from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.model.stack import Frame, best_frame
 from irlens_tui.model.wording import plural
 from irlens_tui.workspace.tree import Entry
@@ -20,6 +21,7 @@ from irlens_tui.workspace.tree import Entry
 SourceLine = tuple[bool, str, int]
 """Whether it is in the new source, its file, and its number."""
 
+_LARGE_SITE = 30
 _RETYPED = "retyped"
 
 
@@ -139,9 +141,18 @@ def _placed(diff: Diff, rewrites: Sequence[Rewrite], row: Row, only_run: Status 
         if len(lines) > 1:
             place += f" and {plural(len(lines) - 1, 'more line')}"
         clauses.append(place)
-    if modules := where([module for rewrite in rewrites for module in rewrite.modules]):
+    if modules := where([module for rewrite in rewrites for module in _modules(diff, rewrite)]):
         clauses.append(modules)
     return _at(diff, sites[0], row._replace(text=", ".join(clauses)))
+
+
+def _modules(diff: Diff, rewrite: Rewrite) -> Sequence[ModulePath]:
+    """List the module of each site. Layers that came or went are one large site, which has many."""
+    site = rewrite.example
+    if not rewrite.modules or len(rewrite.sites) > 1 or len(site.old) + len(site.new) < _LARGE_SITE:
+        return rewrite.modules
+    modules = [*map(diff.old.module_of, site.old), *map(diff.new.module_of, site.new)]
+    return [module for module in modules if module]
 
 
 def _at(diff: Diff, site: Site, row: Row) -> Row:

@@ -14,12 +14,17 @@ from irlens_tui.ir.builder import Builder
 from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, Dialect, Locations
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.scanning import STRING, Memo, strip_comment
+from irlens_tui.model.conditions import Conditions
 from irlens_tui.model.stack import Frame
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 
+_COMPILER = re.compile(r'= !\{!"[\w ]{0,40}?(clang|flang|rustc) version (\d[\w.]*)')
+"""`!8 = !{!"Debian clang version 14.0.6"}`"""
+_TRIPLE = re.compile(r'target triple = "([^"\n]+)"')
+_CPU = re.compile(r'"target-cpu"="([^"\n]+)"')
 _NAMES = re.compile(rf"([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+)|{STRING}")
 """`%5`, `@f`, an attribute group `#0` or metadata `!7`, outside strings."""
 _UNQUOTED_NAMES = re.compile(r"([%@][\w$.\-]+|[#!]\d+)")
@@ -71,6 +76,14 @@ class Llvm(Dialect):
         """Return a line without its noise, and with one space for any indentation."""
         code = "" if _DEBUG_LINE.match(line) else self.clean(line).strip()
         return f" {code}" if code and line[0] == " " else code
+
+    def conditions(self, content: str) -> Conditions:
+        versions = dict(_COMPILER.findall(content)[:1])
+        settings = {"target triple": triple for triple in _TRIPLE.findall(content)[:1]}
+        if cpu := _CPU.search(content):  # A dump of one function has no attributes, and so says nothing.
+            settings["target-cpu"] = cpu[1]
+            settings["unsafe-fp-math"] = str('"unsafe-fp-math"="true"' in content).lower()
+        return Conditions(self.name, None, versions, settings)
 
     def _read_instruction(self, code: str) -> Statement | None:
         """Read an instruction by itself. The result is shared, so it is copied before it is placed."""
