@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 _INCIDENTAL_NAME = re.compile(
-    r"(?i)cache(?!_size_limit)|dump|provenance|compile_threads|job_id|verbose"
+    r"(?i)cache(?!_size_limit)|dump|hlo_print|provenance|compile_threads|job_id|verbose"
     r"|(?:^|[._])(?:trace|logs?|logging|dir|path)(?:$|[._])"
 )
 """Matches the settings that say where to write, what to log or what to reuse, such as `xla_dump_to`."""

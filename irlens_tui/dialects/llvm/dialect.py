@@ -79,7 +79,9 @@ class Llvm(Dialect):
 
     def conditions(self, content: str) -> Conditions:
         versions = dict(_COMPILER.findall(content)[:1])
-        settings = {"target triple": triple for triple in _TRIPLE.findall(content)[:1]}
+        settings = {}
+        if triple := _TRIPLE.search(content):
+            settings["target triple"] = triple[1]
         if cpu := _CPU.search(content):  # A dump of one function has no attributes, and so says nothing.
             settings["target-cpu"] = cpu[1]
             settings["unsafe-fp-math"] = str('"unsafe-fp-math"="true"' in content).lower()

@@ -36,14 +36,18 @@ def conditions_of(records: Sequence[TorchRecord]) -> Iterator[Conditions]:
         yield Conditions(_VERSION, record.key, versions=_versions(mapping(record.json())))
     if record := next((first[name] for name in _CACHE_KEYS if name in first), None):
         yield Conditions("cache key", record.key, settings=_key_components(record), chosen=assigned)
+    configs: dict[str, str] = {}
     if record := first.get(names.METRICS):
         metrics = mapping(record.content().envelope.get(record.name))
-        yield Conditions(names.METRICS, record.key, _versions(metrics), _configs(metrics), assigned)
+        configs = _configs(metrics)
+        yield Conditions(names.METRICS, record.key, _versions(metrics), configs, assigned)
     if assigned is not None:
         # With the cache off, only this record has `torch.compile(options=...)`. Torch itself assigns to the
         # other configs, depending on the graph.
         options = {name: value for name, value in assigned.items() if name.startswith("inductor.")}
-        yield Conditions(_REPRO, first[_REPRO].key, settings=options, unlisted="default")
+        yield Conditions(
+            _REPRO, first[_REPRO].key, settings=configs | options, chosen=options, unlisted="default"
+        )
 
 
 def _versions(fields: Mapping[str, Any]) -> dict[str, str]:

@@ -21,7 +21,7 @@ _INDUCTOR_KERNEL = re.compile(r"triton_(?:poi|red|per|tem|for|spl|unk|mm|bmm)_")
 
 def conditions_of(variant: Variant) -> Iterator[Conditions]:
     payload = variant.payload()
-    metadata = mapping(payload.get("metadata"))
+    metadata = variant.metadata()
     node = (variant.key, METADATA)
     version = string(metadata.get("triton_version"))
     versions = {"triton": version} if version else {}

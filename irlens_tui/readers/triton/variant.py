@@ -104,7 +104,7 @@ class Variant:
         if "ttir" not in stages:
             raise TraceError(f"{self.name}: no ttir was recorded, so it cannot be replayed")
         texts = (stages.get(stage, "") for stage in ("ttir", "ptx", "ttgir"))
-        return replay(Recording(self.key, self.name, self._metadata(), *texts), python)
+        return replay(Recording(self.key, self.name, self.metadata(), *texts), python)
 
     def _traits(self) -> Mapping[str, str]:
         return dict(self.traits)
@@ -149,7 +149,7 @@ class Variant:
 
     def _stage(self, stage: str) -> Text:
         if stage == "json":
-            return pretty(self._metadata())
+            return pretty(self.metadata())
         return Text(self.files()[stage], STAGE_DIALECTS.get(stage, "text"), source_lines=self.source_lines())
 
     def source_lines(self) -> dict[tuple[str, int], str]:
@@ -158,7 +158,7 @@ class Variant:
             (python.path, at): line for at, line in enumerate(split_lines(python.content), python.first_line)
         }
 
-    def _metadata(self) -> Mapping[str, Any]:
+    def metadata(self) -> Mapping[str, Any]:
         assert self.compilation is not None
         return mapping(mapping(self.compilation.event(exactly=True).get("payload")).get("metadata"))
 
@@ -171,7 +171,7 @@ class Variant:
         return {
             "name": self.name,
             "config": self._traits(),
-            **self._metadata(),
+            **self.metadata(),
             **beside,
             "file": self.compilation.source.path,
         }
