@@ -66,6 +66,8 @@ async def test_two_runs_start_with_the_end_result_and_do_not_repeat_a_difference
         assert re.search(r"End result +the final code differs.*Cause.*Change.*Effect", ui.screen, re.DOTALL)
         assert ui.screen.count("tanh → sine") == 1
         assert "carried through 3 later steps" in ui.screen
+        await ui.press("M")
+        assert ui.clipboard.startswith("```\nCause    none found")
         await ui.press("q")
         assert ui.at.endswith("before_optimizations")
 

@@ -21,6 +21,7 @@ from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.session.session import Session
 from irlens_tui.ui.session.step import Step
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
+from irlens_tui.workspace.two_runs import TwoRuns
 
 _MOUSE = "\x1b[?1000{0}\x1b[?1003{0}\x1b[?1015{0}\x1b[?1006{0}"
 """With `l`, the terminal gets the mouse back; with `h`, we take it again."""
@@ -164,6 +165,11 @@ class CopyKeys:
         return Clip(step.entry.id, ".txt", lambda: safe_lines(document.text.content))
 
     def _markdown(self) -> Clip:
+        runs = self._session.workspace
+        if isinstance(runs, TwoRuns) and self._session.step and self._session.step.is_overview:
+            from irlens_tui.views.overview.summary import markdown_of  # Only two runs need its imports.
+
+            return Clip("summary", ".md", partial(markdown_of, runs, self._session.step.entry))
         step = self._step()
         if step.rewrites is None:
             raise CannotAct("There is no diff here to summarise")
