@@ -8,6 +8,7 @@ import pytest
 
 from irlens_tui.ui.panes.tree_row import RowText
 from irlens_tui.views.overview.demo import SAMPLES
+from tests.commands.test_summary_command import dump, hlo
 from tests.helpers import DATA, DEMO
 from tests.ui.driver import browsing
 
@@ -53,15 +54,9 @@ async def test_each_sample_of_the_demo_opens_on_a_change_or_a_finding(number):
 
 
 async def test_two_runs_start_with_the_end_result_and_do_not_repeat_a_difference(tmp_path):
-    def dump(name, op):
-        (tmp_path / name).mkdir()
-        text = f"HloModule m\n\nENTRY e {{\n  p = f32[] parameter(0)\n  ROOT r = f32[] {op}(p)\n}}\n"
-        steps = ["before_optimizations", "0000.p.after_a.before_b", "0001.p.after_b.before_c"]
-        for step in [*steps, "cpu_after_optimizations"]:
-            (tmp_path / name / f"module_0000.m.{step}.txt").write_text(text)
-        return tmp_path / name
-
-    async with browsing(dump("new", "sine"), against=dump("old", "tanh")) as ui:
+    old = dump(tmp_path / "old", hlo("tanh"), {"b": hlo("tanh")})
+    new = dump(tmp_path / "new", hlo("sine"), {"b": hlo("sine")})
+    async with browsing(new, against=old) as ui:
         await ui.until("unknown: measured time")
         assert re.search(r"End result +the final code differs.*Cause.*Change.*Effect", ui.screen, re.DOTALL)
         assert ui.screen.count("tanh → sine") == 1
@@ -131,3 +126,13 @@ async def test_between_runs_a_folder_of_reports_is_not_called_unknown():
     trace = DATA / "torch/breaks.log.gz"
     async with browsing(trace, against=trace, at="6_3/recompile_reasons") as ui:
         assert re.search(r"▸ artifacts +│", ui.screen)
+
+
+async def test_a_setting_leads_to_its_line_in_the_record(tmp_path):
+    old = dump(tmp_path / "old", hlo("tanh"), flags="xla_a: 1\n")
+    new = dump(tmp_path / "new", hlo("sine"), flags="xla_a: 1\nxla_b: 2\n")
+    async with browsing(new, against=old) as ui:
+        await ui.until("unknown: measured time")
+        await ui.press("enter")
+        assert ui.at.endswith("debug_options")
+        assert "xla_b: 2" in ui.cursor_line

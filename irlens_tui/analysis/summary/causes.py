@@ -17,6 +17,7 @@ from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.conditions import ConditionLog, Conditions
 from irlens_tui.model.recording import Manifest
+from irlens_tui.model.text import split_lines
 from irlens_tui.model.wording import plural
 from irlens_tui.workspace.tree import Entry, is_within
 from irlens_tui.workspace.two_runs import Side, TwoRuns
@@ -135,11 +136,17 @@ class Causes:
 
     def _with_evidence(self, row: Row, recorded: _Recorded) -> Row:
         shown = self._runs.standing_for(recorded.entry)
-        return row._replace(entry=shown, find_entry=partial(self._record_entry, recorded))
+        return row._replace(entry=shown, find_record=partial(self._record_line, recorded, row.name))
 
-    def _record_entry(self, recorded: _Recorded) -> Entry | None:
+    def _record_line(self, recorded: _Recorded, name: str) -> tuple[Entry, int | None] | None:
+        """Find the record that has a setting or a version, and the first line of it that names that."""
         entry = self._runs.new.workspace.tree.locate(recorded.conditions.node, recorded.entry.node.key)
-        return self._runs.standing_for(entry) if entry else None
+        shown = self._runs.standing_for(entry) if entry else None
+        if shown is None or shown.node.text is None:
+            return None
+        word = re.compile(rf"\b{re.escape(name.rpartition('.')[2])}(?:\b|_version)")
+        lines = enumerate(split_lines(shown.node.text().content))
+        return shown, next((number for number, line in lines if word.search(line)), None)
 
     def _source_rows(self, programs: Sequence[Program]) -> list[Row]:
         """List each edit once. A file that both runs kept says more than the lines that traces quote."""

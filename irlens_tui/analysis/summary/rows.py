@@ -26,8 +26,8 @@ class Row(NamedTuple):
     """If not, `step_line` is in the text that the entry is compared with."""
     is_own_step: bool = False
     """The evidence is the entry's diff with the step before it, and not with the other run."""
-    find_entry: Callable[[], Entry | None] | None = None
-    """Finds better evidence than `entry`, which takes reading the input."""
+    find_record: Callable[[], tuple[Entry, int | None] | None] | None = None
+    """Finds the record and its line that are better evidence than `entry`. This reads the input."""
     table: str = ""
     """The view whose table has the evidence."""
     details: Sequence["Row"] = ()

@@ -57,12 +57,12 @@ def _target(row: Row) -> Target | None:
     if row.entry is None:
         return None
     place = GoTo(row.entry, row.step_line, row.on_new, other_run=not row.is_own_step)
-    find_entry = row.find_entry
-    if find_entry is None:
+    find_record = row.find_record
+    if find_record is None:
         return place
 
     def look_up() -> Target:
-        entry = find_entry()
-        return GoTo(entry, other_run=True) if entry else place
+        record = find_record()
+        return GoTo(*record, other_run=True) if record else place
 
     return Lookup(look_up)
