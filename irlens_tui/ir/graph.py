@@ -69,6 +69,15 @@ class Transfer(NamedTuple):
     channel: int | None = None
 
 
+class Sharding(NamedTuple):
+    """How a tensor is spread over devices."""
+
+    text: str
+    """As it is written."""
+    tiles: tuple[int, ...]
+    """Into how many parts each dimension is cut. It is empty if the text does not say that, or none is."""
+
+
 class Value:
     """A result of an op, or an argument of a function, loop or block."""
 
@@ -107,6 +116,11 @@ class Value:
     def attributes(self) -> Mapping[str, str]:
         """Return what the text promises about an argument, such as `tt.divisibility`."""
         return self.graph.reader.value_attributes(self)
+
+    @property
+    def sharding(self) -> Sharding | None:
+        """Return its sharding, or None if the text states none."""
+        return self.graph.reader.sharding(self)
 
     @property
     def source_name(self) -> str:
@@ -255,6 +269,11 @@ class Op:
     def run_by(self) -> list[Op]:
         """List the ops that the runtime launches to run this one: its fusions, or itself. Only HLO says."""
         return self.graph.reader.run_by(self)
+
+    @property
+    def trip_count(self) -> int | None:
+        """Return how often a loop's body runs, if the text says."""
+        return self.graph.reader.trip_count(self)
 
     @cached_property
     def symbol(self) -> str:
@@ -530,6 +549,12 @@ class OpReader:
 
     def value_attributes(self, value: Value) -> Mapping[str, str]:
         return {}
+
+    def sharding(self, value: Value) -> Sharding | None:
+        return None
+
+    def trip_count(self, loop: Op) -> int | None:
+        return None
 
     def source_name(self, value: Value) -> str:
         return ""

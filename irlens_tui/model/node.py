@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from irlens_tui.model.stack import Stack
+from irlens_tui.model.stack import Frame, Stack
 from irlens_tui.model.text import LazyText
 
 Kind = Literal["group", "kernel", "step", "artifact"]
@@ -55,6 +55,16 @@ class StepInput(NamedTuple):
     """The step says the same in other ops, so the browser links the two texts by source line."""
     must_match: bool = False
     """The step is the result of a replay, and equals its base if the replay is what really ran."""
+
+
+class Remark(NamedTuple):
+    """What a pass said about a line of the source, such as why it did not vectorise a loop."""
+
+    place: Frame
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place.file_and_line}: {self.message}"
 
 
 class Node(NamedTuple):
@@ -114,6 +124,7 @@ class Node(NamedTuple):
     highlights: tuple[str, ...] = ()
     """The keys of the details that its overview shows."""
     stacks: Callable[[], Sequence[Stack]] | None = None
+    remarks: Callable[[], Sequence[Remark]] | None = None
     children: Callable[[], Iterable[Item]] | None = None
     """Descendants made on demand, which keeps a big index small. Replacing the node reloads them."""
     replay: Callable[[str], Iterable[Item]] | None = None

@@ -27,6 +27,12 @@ class Buffer(NamedTuple):
     def name(self) -> str:
         return self.instruction + self.element
 
+    @property
+    def tuple_index(self) -> int | None:
+        """Return its place in a flat tuple, or None if it is a whole result or lies deeper."""
+        index = self.element.strip("{}")
+        return int(index) if index.isdecimal() else None
+
 
 class BufferAssignment(NamedTuple):
     reserved_bytes: Mapping[int, int]
@@ -123,6 +129,28 @@ class CompileLog(NamedTuple):
 
 class HasCompiles(NamedTuple):
     """Some `CompileLog` has a summary."""
+
+
+class FusionRefusal(NamedTuple):
+    """Why Inductor kept two of its nodes apart."""
+
+    first: str
+    second: str
+    """As the scheduler calls them: `op4`, or `op0_op1` for ops that are fused."""
+    reason: str
+    place: Frame | None
+    first_ops: tuple[str, ...]
+    second_ops: tuple[str, ...]
+    """The nodes of the graph that each side computes, as far as the log says."""
+    record: Hashable
+    """The key of the artifact that says so."""
+    graph: Hashable
+    """The key of the step that has that graph, if it was recorded."""
+
+
+class FusionLog(NamedTuple):
+    node: Hashable
+    read: Callable[[], Sequence[FusionRefusal]]
 
 
 class Span(NamedTuple):

@@ -70,6 +70,7 @@ def stat_lines(compared: ComparedPair) -> Iterator[str]:
     yield f"{compared.title}: {verdict(compared.comparison)}"
     if compared.note:
         yield f"    ({compared.note})"
+    yield from (f"    {remark}" for remark in _remark_lines(compared))
     if compared.comparison.status == "changed" and (diff := compared.comparison.diff):
         yield from (f"    {finding}" for finding in summarise(diff))
         yield from (f"    {definition}" for definition in changed_definitions(diff))
@@ -109,6 +110,7 @@ def print_diff(out: Output, compared: ComparedPair) -> None:
     diff = compared.comparison.diff
     if diff is None or not diff.changes:
         out.line(f"# {_title(compared)}")
+        out.lines(f"#   {remark}" for remark in _remark_lines(compared))
         return
     rewrites = compared.rewrites() if compared.between_runs and not is_patch(diff) else None
     if rewrites and rewrites.repeat:
@@ -117,6 +119,15 @@ def print_diff(out: Output, compared: ComparedPair) -> None:
         _print(out, unified(diff, *compared.file_names, diff.hunks()))
     else:
         _print(out, unified(diff, *compared.file_names, diff.hunks(), _title(compared)))
+    if not is_patch(diff):
+        out.lines(f"#   {remark}" for remark in _remark_lines(compared))
+
+
+def _remark_lines(compared: ComparedPair) -> list[str]:
+    remarks = compared.entry.node.remarks
+    if remarks is None or not compared.is_step:
+        return []
+    return [f"remark at {remark}" for remark in remarks()]
 
 
 def _title(compared: ComparedPair, rewrites: Rewrites | None = None) -> str:

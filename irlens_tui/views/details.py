@@ -32,6 +32,8 @@ def _sections(workspace: Workspace, request: Request) -> list[Section]:
         old, new = workspace.partners(entry) if isinstance(workspace, TwoRuns) else (None, None)
         before = old.node.details() if old and new and old.node.details else None
         below = [paragraph(entry.node.note, "warning")] if entry.node.note else []
+        if entry.node.remarks:
+            below += [paragraph(f"Remark at {remark}") for remark in entry.node.remarks()]
         if entry.node.details:
             below += field_sections(entry.node.details(), before)
         if below:

@@ -1,15 +1,24 @@
 """The outline of a model: its modules, with equal layers folded and the odd ones out compared."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from irlens_tui.analysis.model.outline import ModelOutline, Module
+from irlens_tui.diff.document import Document
 from irlens_tui.diff.words import compact
-from irlens_tui.ir.graph import Op, Value
 from irlens_tui.ir.module_path import ModulePath, dotted, instance_in
+from irlens_tui.model.program import FinalGraphs
 from irlens_tui.model.wording import first_few, number_ranges, plural
 from irlens_tui.report.page import Parts, Section, Target, paragraph, text_line
 from irlens_tui.views.targets import InStep
+from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from irlens_tui.analysis.model.outline import ModelOutline, Module
+    from irlens_tui.ir.graph import Op, Value
 
 UNPLACED = "(unplaced)"
 
@@ -41,11 +50,10 @@ def outline_records(outline: ModelOutline) -> Iterator[dict[str, object]]:
 
 
 class OutlinePage:
-    def __init__(self, outline: ModelOutline, on_new: bool = True, unfolds: bool = False) -> None:
+    def __init__(self, outline: ModelOutline, unfolds: bool = False) -> None:
         """With `unfolds`, each series of layers starts open."""
         self._unfolds = unfolds
         self._outline = outline
-        self._on_new = on_new
 
     def sections(self) -> list[Section]:
         outline = self._outline
@@ -146,7 +154,7 @@ class OutlinePage:
         return Section([number, (compact(document, op.index).strip(), "")], target=self._target(op))
 
     def _target(self, op: Op | None) -> Target | None:
-        return InStep(self._on_new, op.index) if op else None
+        return InStep(True, op.index) if op else None
 
 
 def _is_renamed(value: Value) -> bool:
@@ -186,3 +194,21 @@ def outline_lines(sections: Sequence[Section], depth: int = 0) -> Iterator[str]:
         yield "  " * depth + "".join(text for text, _ in section.parts)
         if section.open:
             yield from outline_lines(section.children, depth + 1)
+
+
+def _sections(workspace: Workspace, request: Request) -> list[Section]:
+    from irlens_tui.analysis.model.outline import ModelOutline
+
+    text = request.entry.node.text if request.entry else None
+    document = Document(text()) if text else None
+    if document is None or document.placement is None:
+        return [paragraph("Select a graph in FX, HLO or StableHLO to see its modules.", "faint")]
+    return OutlinePage(ModelOutline(document)).sections()
+
+
+VIEW = View(
+    "outline",
+    sections=_sections,
+    subject=lambda workspace, entry: entry,
+    has_rows=lambda facts: facts.has(FinalGraphs),
+)

@@ -7,6 +7,7 @@ from irlens_tui.views import (
     compiles,
     details,
     findings,
+    fusions,
     kernels,
     launches,
     lines,
@@ -30,4 +31,5 @@ VIEWS = [
     ranks.VIEW,
     compiles.VIEW,
     compile_time.VIEW,
+    fusions.VIEW,
 ]

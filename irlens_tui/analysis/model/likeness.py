@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from irlens_tui.diff.sequences import Aligner
-from irlens_tui.ir.graph import Op, Role
+from irlens_tui.ir.graph import Op
 from irlens_tui.ir.module_path import ModulePath, instance_in, is_within
 from irlens_tui.ir.modules.placement import Placement
 from irlens_tui.ir.parsed import Statement
@@ -124,10 +124,7 @@ class Likeness:
         if number in self._weights:
             value, weight = self._weights[number]
             if is_within(weight.module, module):
-                sharding = value.attributes.get("mhlo.sharding") or value.attributes.get("sdy.sharding")
-                if value.owner.role is Role.INPUT:
-                    sharding = value.owner.attributes.get("sharding")
-                return weight.module[len(module) :], weight.name, value.type, sharding
+                return weight.module[len(module) :], weight.name, value.type, value.sharding
         return None
 
     def _token(self, op: Op, module: ModulePath) -> Hashable:

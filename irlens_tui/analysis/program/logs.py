@@ -4,11 +4,11 @@ from typing import TypeVar
 
 from irlens_tui.model.conditions import ConditionLog
 from irlens_tui.model.node import RANK
-from irlens_tui.model.program import BufferLog, CompileLog, FinalGraphs
+from irlens_tui.model.program import BufferLog, CompileLog, FinalGraphs, FusionLog
 from irlens_tui.workspace.tree import Entry, is_within
 from irlens_tui.workspace.workspace import Workspace
 
-Log = TypeVar("Log", BufferLog, CompileLog, ConditionLog, FinalGraphs)
+Log = TypeVar("Log", BufferLog, CompileLog, ConditionLog, FinalGraphs, FusionLog)
 
 
 def logs_in(workspace: Workspace, kind: type[Log], top: Entry | None) -> list[tuple[Entry, Log]]:

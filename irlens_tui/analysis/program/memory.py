@@ -146,8 +146,32 @@ def buffers_at_peak(workspace: Workspace, memory: Memory, unknowns: Unknowns) ->
 def _located(memory: Memory, buffer: Buffer, step: Entry, op: Op | None) -> LiveBuffer:
     if op is None:
         return LiveBuffer(memory, buffer)
-    source = _source_of(op)
+    source = _source_of(_filler(op, buffer.tuple_index))
     return LiveBuffer(memory, buffer, step, op.line, best_frame(source.frames), source.scope or None)
+
+
+def _filler(op: Op, index: int | None) -> Op:
+    """Follow one element of a loop's state, such as `while.48{8}`, to the op that writes it.
+
+    That op is in the body, unless the body only passes the element on.
+    """
+    for _ in range(_MAX_HOPS):
+        if index is None or not op.results:
+            break
+        tuples = [source.owner for source in reversed(op.results[0].sources) if source.owner.name == "tuple"]
+        elements = [each.operands[index].owner for each in tuples if index < len(each.operands)]
+        writer = next((element for element in elements if not _passes_state_on(element)), None)
+        if writer is None:
+            writer = next(iter(elements[-1:]), op)
+        if writer.name != "get-tuple-element" or not writer.operands:
+            return writer
+        op = writer.operands[0].owner
+        index = writer.integer("index")
+    return op
+
+
+def _passes_state_on(op: Op) -> bool:
+    return op.name == "get-tuple-element" and bool(op.operands) and op.operands[0].owner.role is Role.INPUT
 
 
 def _source_of(op: Op) -> Op:

@@ -28,6 +28,8 @@ def command(opening: Opening, outline: bool, as_json: bool) -> int:
     text = entry.node.text()
     for warning in text.warnings:
         warn(f"{entry.id}: {warning}")
+    for remark in entry.node.remarks() if entry.node.remarks else ():
+        warn(f"remark: {remark}")
     if text.incomplete:
         warn(f"{entry.id}: the text is incomplete (cut off)")
     if outline:

@@ -7,7 +7,7 @@ from irlens_tui.dialects.collectives import hlo_collective, is_host_transfer
 from irlens_tui.dialects.hlo.instructions import COMPUTATION, INSTRUCTION
 from irlens_tui.dialects.hlo.metadata import op_name, split_metadata
 from irlens_tui.dialects.jax_names import input_path, scope_path
-from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Transfer, Value, flows_between
+from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Sharding, Transfer, Value, flows_between
 from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.ir.scanning import closing_parenthesis, split_outside_brackets
 from irlens_tui.ir.types import Type, shape_from
@@ -15,6 +15,10 @@ from irlens_tui.ir.types import Type, shape_from
 _ARRAY = re.compile(r"([a-z]\w*)\[([^\]]*)\](\{.*\})?")
 """`bf16[8,128]{1,0:S(1)}`"""
 _MEMORY_SPACE = re.compile(r"S\((\d+)\)")
+_TILES = re.compile(r"\{devices=\[(\d{1,9}(?:,\d{1,9})*)\]")
+"""`{devices=[4,1]<=[4]}`"""
+_TRIP_COUNT = re.compile(r'"known_trip_count\\?":\{\\?"n\\?":\\?"(\d{1,18})')
+"""`"known_trip_count":{"n":"6"}`. Older versions print it inside a string."""
 _MAX_TUPLE_DEPTH = 16
 _NO_WORK = ("parameter", "constant", "tuple", "get-tuple-element", "bitcast")
 _ROLES = {
@@ -142,6 +146,17 @@ class HloOps(OpReader):
         elif op.role is Role.CONSTANT:
             attributes["value"] = inside
         return attributes
+
+    def sharding(self, value: Value) -> Sharding | None:
+        text = value.owner.attributes.get("sharding")
+        if text is None:
+            return None
+        tiles = _TILES.match(text)
+        return Sharding(text, tuple(map(int, tiles[1].split(","))) if tiles else ())
+
+    def trip_count(self, loop: Op) -> int | None:
+        known = _TRIP_COUNT.search(loop.statement.text)
+        return int(known[1]) if known else None
 
     def source_name(self, value: Value) -> str:
         """Return the name that JAX gave a parameter of the entry, such as `params['dense']['kernel']`."""

@@ -8,7 +8,7 @@ from irlens_tui.dialects.collectives import is_host_transfer, mlir_collective
 from irlens_tui.dialects.jax_names import input_path, scope_path
 from irlens_tui.dialects.mlir.dialect import ALIAS, RESULTS
 from irlens_tui.dialects.mlir.types import read_layout, types_in
-from irlens_tui.ir.graph import Flow, Graph, Op, OpReader, Role, Transfer, Value, flows_between
+from irlens_tui.ir.graph import Flow, Graph, Op, OpReader, Role, Sharding, Transfer, Value, flows_between
 from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.ir.parsed import Statement
 from irlens_tui.ir.scanning import STRING, split_outside_brackets
@@ -286,6 +286,10 @@ class MlirOps(OpReader):
             if word.startswith("{"):
                 return _dictionary(word)
         return {}
+
+    def sharding(self, value: Value) -> Sharding | None:
+        text = value.attributes.get("sdy.sharding") or value.attributes.get("mhlo.sharding")
+        return Sharding(text, ()) if text else None
 
     def source_name(self, value: Value) -> str:
         if value.owner.role is not Role.FUNCTION:

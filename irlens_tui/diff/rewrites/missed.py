@@ -67,7 +67,8 @@ class _Pattern:
         match = match._replace(ops={**match.ops, part: op})
         producers = [value.owner for value in op.operands]
         yield from self._operand_matches(part, producers, match)
-        if len(producers) == 2 and self._members.intersection(value.owner for value in part.operands):
+        has_inner_operand = any(value.owner in self._members for value in part.operands)
+        if len(producers) == 2 and has_inner_operand and len(self.ops) > _MIN_OPS:
             swapped = _with(match, f"`{op.name}` has its operands in the other order")
             yield from self._operand_matches(part, producers[::-1], swapped)
 
@@ -180,17 +181,21 @@ class _Search:
         return self._exceptions(places)
 
     def _is_other_code(self, match: _Match, module: ModulePath) -> bool:
-        """Say whether a short pattern is met in other source lines, and in a layer that lacks no site."""
-        if len(match.ops) >= _TELLING_OPS or not self._origins or self._lacks_a_site(module):
-            return False
-        return not any((part, op.frames[-1]) in self._origins for part, op in match.ops.items() if op.frames)
+        """Say whether a short pattern is met by chance.
 
-    def _lacks_a_site(self, module: ModulePath) -> bool:
-        layer = instance_in(module)
-        if layer is None:
+        In a layer it counts only if that layer lacks a site, and elsewhere only in a site's source line.
+        Two ops are too few for that.
+        """
+        if len(match.ops) >= _TELLING_OPS:
             return False
-        counts = [count for other, count in self._sites_per_layer.items() if other.series == layer.series]
-        return len(counts) > 1 and self._sites_per_layer[layer] < median_low(counts)
+        if layer := instance_in(module):
+            counts = [count for other, count in self._sites_per_layer.items() if other.series == layer.series]
+            if counts:
+                return self._sites_per_layer[layer] >= median_low(counts)
+        if len(match.ops) == _MIN_OPS:
+            return True
+        origins = {(part, op.frames[-1]) for part, op in match.ops.items() if op.frames}
+        return bool(self._origins) and self._origins.isdisjoint(origins)
 
     def _exceptions(self, places: list[Missed]) -> list[Missed]:
         """Keep the places that are exceptions. What is as common as the sites is simply other code."""
@@ -237,6 +242,8 @@ class _Search:
             elif self._stands_out(part, op, _input_elements):
                 elements = listed(_input_elements(op))
                 yield f"`{op.name}` reads {elements}, not {listed(_input_elements(site_op))}"
+            elif len(match.ops) == _MIN_OPS:
+                continue  # Two such ops with other arguments or shapes are simply other code.
             elif self._stands_out(part, op, _arguments):
                 yield f"`{op.name}` has {_other_argument(op, site_op)}"
             elif op.results and self._stands_out(part, op, _shape):

@@ -19,7 +19,7 @@ class DataFlow:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        main = _main_function(graph)
+        self.main = main = _main_function(graph)
         self.inputs: list[Value] = []
         top_level = graph.children.get(main, [])
         if main:

@@ -64,6 +64,14 @@ class Placement:
         holders = op.callers or filter(None, [op.parent])
         return common_path(self.module_of(holder, depth + 1) for holder in holders)
 
+    @property
+    def has_modules(self) -> bool:
+        return bool(self._modules)
+
+    def prepare_lookups(self) -> None:
+        """Do the work that the first call of `module_of` would, so that each later one is quick."""
+        _ = self._modules, self.flow.graph.callers
+
     @cached_property
     def _modules(self) -> set[ModulePath]:
         return {path[:length] for path in set(self.paths.values()) for length in range(1, len(path) + 1)}
@@ -76,6 +84,10 @@ def _named_weights(flow: DataFlow) -> dict[Value, Weight]:
         path = value.source_path
         if len(path) > 1 and not path[-1].isdecimal():  # `args[0]` is in no module.
             weights[value] = Weight(path[:-1], path[-1])
+    modules = {weight.module for weight in weights.values()}
+    # JAX's `p['w1']` and `p['w2']` are the weights of the model itself, and `p` is no module.
+    if len(modules) == 1 and len(modules.pop()) == 1 and any(op.scope for op in flow.ops):
+        return {}
     return weights
 
 

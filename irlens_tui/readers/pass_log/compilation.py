@@ -1,10 +1,13 @@
 """Holds the dumps of one compilation, and tells where the next begins, since a log has no separator."""
 
+import re
 from array import array
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from irlens_tui.model.node import Node
+from irlens_tui.readers.base import decode
 from irlens_tui.readers.pass_log.contents import DumpContents
 from irlens_tui.readers.pass_log.dump import Dump, DumpForm
 from irlens_tui.readers.pass_log.header import INVALIDATED, Header
@@ -13,6 +16,8 @@ from irlens_tui.readers.pass_log.steps import step_nodes
 from irlens_tui.readers.pass_log.symbols import NAMELESS_MODULE, Scope, container_key, is_container, name_in
 from irlens_tui.storage.source import Source
 
+_SOURCE_FILE = re.compile(r'^source_filename = "(?:[^"\n]*/)?([^"/\n]+)"', re.MULTILINE)
+_MODULE_OPENING = 4096
 _TRITON_OPENERS = ("inline", "Inliner")
 _LLVM_OPENERS = ("MemProfRemoveInfo", "Annotation2MetadataPass", "Pre-ISel Intrinsic Lowering")
 
@@ -174,13 +179,27 @@ class Compilation:
             dumps.append(Dump(self._source, header, contents, *self._offsets[3 * number : 3 * number + 3]))
         return dumps
 
+    @cached_property
+    def _source_file(self) -> str:
+        """Name the file of an LLVM module with several functions, since none of them stands for it."""
+        first = self._dump_at(0)
+        contents = first.contents
+        if first.header.language != "llvm" or contents.unit != "module" or len(contents.functions) < 2:
+            return ""
+        opening = decode(self._source.read(first.body, min(first.end, first.body + _MODULE_OPENING)))
+        named = _SOURCE_FILE.search(opening)
+        return named[1] if named else "module"
+
     def node(self) -> Node:
+        label = self._source_file
+        if self._repeat > 1:
+            label = f"{label or self.name} #{self._repeat}"
         return Node(
             self._key,
             self._parent,
             self.name,
             "kernel" if self._forms[0].contents.triton else "group",
-            label=f"{self.name} #{self._repeat}" if self._repeat > 1 else "",
+            label=label,
             marks=("failed",) if self.failed else (),
             what="compilation",
             culprit=self.failed,
@@ -189,4 +208,4 @@ class Compilation:
         )
 
     def _steps(self) -> Iterator[Node]:
-        return step_nodes(self._key, self.dumps(), self.name)
+        return step_nodes(self._key, self.dumps(), self.name, labels_kernel=bool(self._source_file))

@@ -2,15 +2,17 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 
-from irlens_tui.model.node import Edit, InputPart, Node, StepInput
+from irlens_tui.model.node import Edit, InputPart, Node, Remark, StepInput
 from irlens_tui.readers.pass_log import missing_passes
 from irlens_tui.readers.pass_log.dump import Dump, DumpPart, Neighbour, Neighbours, diagnostic
 from irlens_tui.readers.pass_log.header import INVALIDATED, NO_CHANGE, class_name
 from irlens_tui.readers.pass_log.llvm_neighbours import llvm_neighbours
 from irlens_tui.readers.pass_log.mlir_neighbours import mlir_neighbours, repeated_keys
 from irlens_tui.readers.pass_log.passes import Pass, crashed_in, passes_of, ran_inside_lowering
+from irlens_tui.readers.pass_log.remarks import remarks_in
 
 _NO_RESULT = "The log has this pass's input but not its result, so what it did is unknown; {} records that."
 _UNCHANGED = "The log says that this pass changed nothing. This is the IR as it was last printed."
@@ -38,23 +40,29 @@ _BOILERPLATE = re.compile(r"^Triton(?:Nvidia|AMD)?GPU(?=[A-Z])|(?<=\w)Pass$")
 """What surrounds the name in `TritonGPUCoalesce` and `InstCombinePass`."""
 
 
-def step_nodes(parent: Hashable, dumps: Sequence[Dump], kernel: str = "") -> Iterator[Node]:
-    """Yield the steps of one compilation. A step is named after its function too, unless that is `kernel`."""
+def step_nodes(
+    parent: Hashable, dumps: Sequence[Dump], kernel: str = "", labels_kernel: bool = False
+) -> Iterator[Node]:
+    """Yield the steps of one compilation. A step is named after its function too, unless that is `kernel`.
+
+    With `labels_kernel`, its label names that function as well, while its id still does not.
+    """
     mlir = [dump for dump in dumps if dump.header.language == "mlir"]
     llvm = [dump for dump in dumps if dump.header.language == "llvm"]
-    yield from _Steps(parent, mlir, kernel).nodes()
+    yield from _Steps(parent, mlir, kernel, labels_kernel).nodes()
     if mlir and llvm:
         group = Node((parent, "llvm"), parent, "llvm", label="LLVM passes", order=len(mlir))
         yield group
         parent = group.key
-    yield from _Steps(parent, llvm, kernel).nodes()
+    yield from _Steps(parent, llvm, kernel, labels_kernel).nodes()
 
 
 class _Steps:
-    def __init__(self, parent: Hashable, dumps: Sequence[Dump], kernel: str) -> None:
+    def __init__(self, parent: Hashable, dumps: Sequence[Dump], kernel: str, labels_kernel: bool) -> None:
         self._parent = parent
         self._dumps = dumps
         self._kernel = kernel
+        self._labels_kernel = labels_kernel
         self._numbers = {dump: number for number, dump in enumerate(dumps)}
         chain = [dump for dump in dumps if dump.header.when != "internal"]
         self._passes = passes_of([dump for dump in chain if dump.header.when != "start"])
@@ -112,7 +120,7 @@ class _Steps:
             "unprinted passes",
             "step",
             slug="unprinted" + self._suffix(dump.partial_functions, "@"),
-            label="unprinted passes" + self._suffix(dump.partial_functions, " @"),
+            label="unprinted passes" + self._label_suffix(dump.partial_functions),
             order=self._numbers[dump],
             note=_BETWEEN_PASSES.format(_PRINT_AFTER[dump.header.language]),
             text=dump.text,
@@ -156,6 +164,11 @@ class _Steps:
             return ""
         return separator + ",".join(functions[:2])
 
+    def _label_suffix(self, functions: Sequence[str]) -> str:
+        if self._labels_kernel and functions == (self._kernel,):
+            return f" @{self._kernel}"
+        return self._suffix(functions, " @")
+
     def _pass_nodes(self, run: Pass) -> Iterator[Node]:
         """Yield the step of one pass, with the nodes that stand in for its input or show its failure."""
         dump = run.first
@@ -188,12 +201,13 @@ class _Steps:
             header.name,
             "step",
             slug=_slug(dump) + self._suffix(dump.partial_functions, "@"),
-            label=_BOILERPLATE.sub("", class_name(header.title)) + self._suffix(functions, " @"),
+            label=_BOILERPLATE.sub("", class_name(header.title)) + self._label_suffix(functions),
             order=self._numbers[dump],
             note=" ".join(filter(None, [*_notes(run, given, result, self._repeated), why_it_spans])),
             text=result.text if result else None,
             input=step_input,
             details=dump.details,
+            remarks=self._remarks(run),
             track=dump.track,
         )
         if run.after and run.after.header.when == "failed":
@@ -209,6 +223,15 @@ class _Steps:
             yield step._replace(marks=("crashed",), note=note, culprit=True)
         else:
             yield step
+
+    def _remarks(self, run: Pass) -> Callable[[], list[Remark]] | None:
+        """Return a reader of what the pass printed, which follows its input or precedes its result."""
+        printed_after = run.before
+        if printed_after is None and (number := self._numbers[run.first]):
+            printed_after = self._dumps[number - 1]
+        if printed_after is None:
+            return None
+        return partial(remarks_in, printed_after, run.first.header.title)
 
     def _input_and_result(self, run: Pass) -> tuple[Neighbour | None, Neighbour | None]:
         """Return the pass's input and its result, each None if the log does not show it."""

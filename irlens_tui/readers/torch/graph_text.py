@@ -23,3 +23,9 @@ def lacks_return(content: str) -> bool:
 def input_types(content: str) -> list[str]:
     signature = _SIGNATURE.search(content)
     return re.findall(r'"[^"\n]*"', signature[1]) if signature else []
+
+
+def up_to_body(content: str) -> str:
+    """Cut a graph off after its inputs, so that reading their names does not parse the rest."""
+    signature = _SIGNATURE.search(content)
+    return content[: signature.end()] if signature else content

@@ -16,7 +16,7 @@ from itertools import filterfalse
 from typing import Any
 
 from irlens_tui.dialects.collectives import may_communicate
-from irlens_tui.readers.json_text import integer, loads, mapping
+from irlens_tui.readers.json_text import integer, loads, mapping, mappings
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import summary_lines
 from irlens_tui.readers.torch.prefix import process_id
@@ -37,6 +37,7 @@ _CHROMIUM = b'chromium_event"'
 _BULK = tuple(f'{kind}"'.encode() for kind in names.BULK_KINDS)
 _NUMBERED_CONTEXT = ("rank", "compiled_autograd_id", "frame_id", "frame_compile_id")
 _CONTEXT = frozenset((*_NUMBERED_CONTEXT, "attempt", "subgraph_name", "stack", "has_payload"))
+_GUARDED_CLASS = re.compile(rb"[^\n]*? type=<class '(?:[\w.<>]+\.)?(\w+)'>")
 _MAX_NAME = 300
 _MAX_KEPT_PAYLOAD = 1 << 16
 
@@ -117,7 +118,9 @@ def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, 
     elif name == names.DYNAMO_GRAPH:
         fields = may_communicate(data[line_end:end])
     elif name in (names.START, names.METRICS):
-        fields = _function(mapping(value))
+        fields = [*_function(mapping(value)), _callers(mapping(value))]
+    elif name == names.GUARDS:
+        fields = _model_class(data, line_end, end)
     return [*entries, [RECORD, base + start, pid, name, context, fields]]
 
 
@@ -136,6 +139,23 @@ def _function(value: Mapping[str, Any]) -> list[Any]:
     file, line = _clean(value.get("co_filename"), 4096), integer(value.get("co_firstlineno"))
     failure = names.failure_kind(_clean(value.get("fail_type")), _clean(value.get("fail_reason")))
     return [_clean(value.get("co_name")), file, line, failure]
+
+
+def _callers(value: Mapping[str, Any]) -> list[Any]:
+    """List the file number and line of each frame of a stack, the innermost first."""
+    return [
+        [integer(frame.get("filename")), integer(frame.get("line"))] for frame in mappings(value.get("stack"))
+    ][::-1]
+
+
+def _model_class(data: bytes, start: int, end: int) -> str:
+    """Find in a compile's guards the class whose method it compiled. A decorator has it in `args[0]`."""
+    for local in (b"L['self']", b"L['args'][0]"):
+        at = data.find(b"GuardManager: source=%b, " % local, start, end)
+        if at >= 0 and (guarded := _GUARDED_CLASS.match(data, at)):
+            is_model = local == b"L['self']" or data.find(b"%b._modules" % local, start, end) >= 0
+            return guarded[1].decode()[:_MAX_NAME] if is_model else ""
+    return ""
 
 
 def _clean(value: object, limit: int = _MAX_NAME) -> str:

@@ -7,7 +7,7 @@ PREFIX = _GLOG + b" "
 
 ARTIFACT = (
     rb"\] \[__(graph_code|compiled_autograd|pre_grad_graphs|aot_joint_graph|aot_graphs|post_grad_graphs"
-    rb"|ir_pre_fusion|ir_post_fusion|output_code|recompiles|recompiles_verbose|graph_breaks|guards)\]"
+    rb"|ir_pre_fusion|ir_post_fusion|output_code|recompiles|recompiles_verbose|graph_breaks|guards|fusion)\]"
 )
 """The words of TORCH_LOGS whose messages are read."""
 

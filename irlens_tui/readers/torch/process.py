@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
-from functools import partial
+from functools import cache, partial
 
 from irlens_tui.model.conditions import ConditionLog
 from irlens_tui.model.node import Item
-from irlens_tui.model.program import Communicates, CompileLog, FinalGraphs, HasCompiles
+from irlens_tui.model.program import Communicates, CompileLog, FinalGraphs, FusionLog, HasCompiles
 from irlens_tui.model.stack import Frame
 from irlens_tui.readers.base import rank_node
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import CodeSummary
 from irlens_tui.readers.torch.conditions import conditions_of
+from irlens_tui.readers.torch.fusion_reasons import refusals
 from irlens_tui.readers.torch.outputs import final_graphs, node_stacks, output
 from irlens_tui.readers.torch.records import TorchRecord
 from irlens_tui.readers.torch.sections import NO_ID, CompileId, CompileSection, ProcessInfo, TraceSection
@@ -68,6 +69,8 @@ class Process:
         self._has_vllm |= record.name.startswith("vllm_")
         if record.name == names.SCHEDULE:
             self._news.tell_once(Communicates())
+        if record.name == names.FUSION_REASONS:
+            self._news.facts.append(FusionLog(section.key, cache(partial(refusals, section.records))))
         if isinstance(value, CodeSummary):
             self._news.facts += section.add_code(record, value)
         elif record.name == names.KERNEL_INFO:

@@ -37,7 +37,7 @@ class _Open:
 
 
 class TorchTraceScan(LogScan):
-    layout = "torch-3"
+    layout = "torch-4"
 
     def __init__(self, source: Source, named_rank: int | None) -> None:
         super().__init__(source)
@@ -149,6 +149,8 @@ class TorchTraceScan(LogScan):
         section = opened.process.add(record, opened.compile_id, value)
         if name in (names.START, names.METRICS) and isinstance(section, CompileSection):
             section.describe(*opened.fields)
+        elif name == names.GUARDS and isinstance(section, CompileSection):
+            section.model_class = opened.fields
         elif name == names.DYNAMO_GRAPH and opened.fields:
             self._news.tell_once(Communicates())
         return section

@@ -1,6 +1,7 @@
 """The containers that a log's records are sorted into. Each is one node, with children made on demand."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,6 +27,8 @@ class CompileId(NamedTuple):
 
 
 NO_ID = CompileId(None, None, None)
+_WRAPPER = re.compile(r"forward|__call__|inner|_fn|\w*(?:wrap|decorat)\w*")
+"""The names of functions that say nothing of what was compiled."""
 
 
 class ProcessInfo(NamedTuple):
@@ -146,6 +149,9 @@ class CompileSection(TraceSection):
         self.function: Frame | None = None
         self.first_op: Frame | None = None
         """The user's first line in Dynamo's graph, for an input that does not name the function."""
+        self.model_class = ""
+        self._caller: Frame | None = None
+        """The user's innermost line in the stack that triggered the compile."""
         self.failure_kind = ""
         self.warned_of_limit = False
         """torch's warning does not say whether the job ran on."""
@@ -183,12 +189,33 @@ class CompileSection(TraceSection):
         self.started |= record.name == names.START
         self._broke |= record.name == names.GRAPH_BREAK
 
-    def describe(self, function: str, file: str | int | None, line: int | None, failure: str) -> None:
+    def describe(
+        self,
+        function: str,
+        file: str | int | None,
+        line: int | None,
+        failure: str,
+        callers: Sequence[Sequence[int | None]] = (),
+    ) -> None:
         """From the metrics; until they come, from the stack, which in old logs ends short of the function."""
         self.failure_kind = failure or self.failure_kind
         frame = Frame(file if isinstance(file, str) else self.origin.files.get(file, ""), line, function)
         if function and (isinstance(file, str) or not frame.is_library):
             self.function = frame
+        frames = (Frame(self.origin.files.get(number, ""), at) for number, at in callers)
+        self._caller = self._caller or next((frame for frame in frames if not frame.is_library), None)
+
+    def _function_label(self, function: Frame) -> str:
+        """Name the function and its place. Inside a library, name the model and the user's call instead."""
+        is_wrapper = _WRAPPER.fullmatch(function.function) is not None
+        if function.is_library and self._caller and (self.model_class or is_wrapper):
+            name = function.function
+            if self.model_class:
+                name = self.model_class if is_wrapper else f"{self.model_class}.{name}"
+            return f"{name} from {self._caller.file_and_line}"
+        if function.line is None:
+            return f"{function.function} {os.path.basename(function.file)}"
+        return f"{function.function} {function.file_and_line}"
 
     def node(self) -> Node:
         autograd, frame, number = self.id
@@ -196,9 +223,7 @@ class CompileSection(TraceSection):
         identity: tuple[Hashable, ...] = ()
         if function:
             file = os.path.basename(function.file)
-            label += f" {function.function} {file}"
-            if function.line is not None:
-                label += f":{function.line}"
+            label += f" {self._function_label(function)}"
             # One more compiled frame shifts the numbers of all later frames.
             identity = ((function.function, self.id), (function.function, file, number))
         elif self.first_op:

@@ -8,7 +8,7 @@ from irlens_tui.model.node import Node, StepInput
 from irlens_tui.model.text import LazyText, Text
 from irlens_tui.readers.torch import names, notes
 from irlens_tui.readers.torch.code import kernel_nodes
-from irlens_tui.readers.torch.graph_text import input_types
+from irlens_tui.readers.torch.graph_text import input_types, up_to_body
 from irlens_tui.readers.torch.links import linked
 from irlens_tui.readers.torch.pipeline import Lowering, TracedGraph, lowering_stage, pass_number, sort_records
 from irlens_tui.readers.torch.records import TorchRecord, envelopes
@@ -42,7 +42,11 @@ def _identity(graph: TracedGraph) -> tuple[Hashable, ...]:
 
 
 def _traced_from(text: LazyText, named: TorchRecord) -> Text:
-    return text()._replace(traced_from=partial(named.text, "fx"))
+    return text()._replace(traced_from=partial(_signature, named))
+
+
+def _signature(graph: TorchRecord) -> Text:
+    return Text(up_to_body(graph.text("fx").content), "fx")
 
 
 class _Layout:

@@ -27,6 +27,7 @@ _WARNING = re.compile(rb"(%b).*(?:\n.*?\1.*)*" % COMPILE_PREFIX)
 _GRAPHS = (b"graph_code", b"aot_graphs", b"post_grad_graphs")
 _LONGEST_PREFIX = 1200
 _LONGEST_HEADING = 4096
+_FUSION_OPENING = 40
 _SEARCHED_FOR_SOURCE = 1 << 18
 
 
@@ -46,6 +47,8 @@ def index(block: Block) -> list[Any]:
             marked = [line.encode() for line in summary_lines(data, start, end)]
         elif artifact[1] == b"graph_code":
             marked = _first_user_source(data[start : min(end, start + _SEARCHED_FOR_SOURCE)], run[1])
+        elif artifact[1] == b"fusion":  # These are many, and only the start of each matters.
+            first = [run[1] + text_of(first[0], run[1])[:_FUSION_OPENING]]
         entries.append(
             [
                 block.offset + start,

@@ -5,6 +5,8 @@ import re
 from irlens_tui.readers.torch.prefix import ARTIFACT_PREFIX
 
 _ANY_PREFIX = re.compile(ARTIFACT_PREFIX)
+_TIME_OR_PLACE = re.compile(rb"[VIWEC]\d{4} [\d:.]+| \S+:\d+\]")
+"""`V0131 12:00:01.123000` or ` torch/x.py:12]`"""
 _DECORATION = re.compile(rb"\x1b\[[0-9;]*[mK]|\r+$")
 """Colours, which graphs have on a terminal, and the CR of a CRLF."""
 
@@ -12,6 +14,16 @@ _DECORATION = re.compile(rb"\x1b\[[0-9;]*[mK]|\r+$")
 def text_of(line: bytes, prefix: bytes) -> bytes:
     """What follows the prefix. Whatever a launcher put before it is dropped too."""
     return _DECORATION.sub(b"", line.partition(prefix)[2].removeprefix(b" "))
+
+
+def lines_of_writer(data: bytes, prefix: bytes) -> list[bytes]:
+    """Return the text of the lines that the same process logged under the same compile and setting."""
+    lines = []
+    for line in data.split(b"\n"):
+        other = _ANY_PREFIX.search(line)
+        if other and _TIME_OR_PLACE.sub(b"", other[0]) == _TIME_OR_PLACE.sub(b"", prefix):
+            lines.append(text_of(line, other[0]))
+    return lines
 
 
 def message_lines(data: bytes, prefix: bytes) -> tuple[list[bytes], bool]:

@@ -10,7 +10,7 @@ from irlens_tui.model.text import Text
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.graph_text import lacks_return
-from irlens_tui.readers.torch.logs.lines import message_lines
+from irlens_tui.readers.torch.logs.lines import lines_of_writer, message_lines
 from irlens_tui.readers.torch.records import Content, TorchRecord
 
 
@@ -48,7 +48,7 @@ KINDS = (
     MessageKind(names.RECOMPILE_REASONS, "recompiles", "Recompiling function ", 2),
     MessageKind(names.GRAPH_BREAK, "graph_breaks", "Graph break", 0),
     MessageKind(names.LIMIT_WARNING, "recompiles", r"torch\._dynamo hit config\.\w*limit", 0),
-    MessageKind("dynamo_cpp_guards_str", "guards", r"\nTREE_GUARD_MANAGER", 0),
+    MessageKind(names.GUARDS, "guards", r"\nTREE_GUARD_MANAGER", 0),
 )
 SETTINGS = {kind.name: kind.setting for kind in KINDS} | {names.FORWARD: "aot_graphs"}
 
@@ -101,3 +101,12 @@ class Message(TorchRecord):
         if self._is_graph:
             return lacks_return(content)
         return self.last and self.name == names.OUTPUT_CODE and "compiled_module_main('" not in content
+
+
+class FusionMessages(Message):
+    """All the short messages about one graph's fusions, which `record` writes as one artifact too."""
+
+    __slots__ = ()
+
+    def content(self) -> Content:
+        return Content({}, b"\n".join(lines_of_writer(self.source.read(self.start, self.end), self.prefix)))

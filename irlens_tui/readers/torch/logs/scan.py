@@ -13,8 +13,9 @@ from irlens_tui.model.stack import Frame
 from irlens_tui.readers.log_scan import LogScan
 from irlens_tui.readers.torch import names, notes
 from irlens_tui.readers.torch.code import summarise_code
+from irlens_tui.readers.torch.fusion_reasons import FIRST_ROUND
 from irlens_tui.readers.torch.logs import index
-from irlens_tui.readers.torch.logs.messages import SETTINGS, Message, kind_of
+from irlens_tui.readers.torch.logs.messages import SETTINGS, FusionMessages, Message, kind_of
 from irlens_tui.readers.torch.prefix import process_id
 from irlens_tui.readers.torch.process import News, Process
 from irlens_tui.readers.torch.sections import NO_ID, CompileId, CompileSection, ProcessInfo
@@ -27,6 +28,7 @@ _COMPILE_ID = re.compile(r"\] \[(?:!(\d{1,9})/?)?(?:(\d{1,9})/(\d{1,9}))?(?:_\d+
 _RECOMPILING = re.compile(r"Recompiling function (.+?) in (.*):(\d{1,9})")
 _LIMITED = re.compile(r"function: '(.+?)' \((.*):(\d{1,9})\)")
 """`   function: 'step' (/home/user/m.py:14)`"""
+_FUSION = "[__fusion]"
 _CACHE_READER = "codecache.py:"
 """The file of torch that logs generated code on a cache hit."""
 
@@ -56,7 +58,7 @@ class _Writer:
 
 
 class TorchLogsScan(LogScan):
-    layout = "torch-logs-3"
+    layout = "torch-logs-4"
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
@@ -71,7 +73,7 @@ class TorchLogsScan(LogScan):
         for entry in entries:
             run = _Open(*entry)
             writer = self._writer(run.prefix)
-            if writer.open and writer.open.prefix == run.prefix:
+            if writer.open and _continues(writer.open, run):
                 _extend(writer.open, run)
                 continue
             if writer.open:
@@ -143,6 +145,14 @@ class TorchLogsScan(LogScan):
             section.first_op = section.first_op or source
 
 
+def _continues(opened: _Open, run: _Open) -> bool:
+    """Say whether a run of lines goes on with the open message. One graph's fusions are one message."""
+    if opened.prefix.endswith(_FUSION) and run.prefix.endswith(_FUSION):
+        is_same_compile = _compile_id(opened.prefix) == _compile_id(run.prefix)
+        return is_same_compile and not run.first_lines[0].startswith(FIRST_ROUND)
+    return opened.prefix == run.prefix
+
+
 def _extend(opened: _Open, more: _Open) -> None:
     opened.end = more.end
     opened.first_lines = (opened.first_lines + more.first_lines)[: index.FIRST_LINES]
@@ -153,6 +163,9 @@ def _extend(opened: _Open, more: _Open) -> None:
 
 
 def _message(source: Source, run: _Open, last: bool) -> Message | None:
+    if run.prefix.endswith(_FUSION):
+        prefix = run.prefix.encode("latin-1")
+        return FusionMessages(source, names.FUSION_REASONS, run.start, run.end, prefix=prefix)
     kind = kind_of(run.first_lines)
     if kind is None:
         return None
