@@ -13,6 +13,7 @@ from irlens_tui.views import (
     lines,
     memory,
     ops,
+    outline,
     problems,
     ranks,
 )
@@ -32,4 +33,5 @@ VIEWS = [
     compiles.VIEW,
     compile_time.VIEW,
     fusions.VIEW,
+    outline.VIEW,
 ]

@@ -10,7 +10,7 @@ FOLDING = "0026.transpose-folding"
 async def test_a_repeated_edit_is_shown_once_and_unfolds():
     async with browsing(XLA, at=FOLDING) as ui:
         assert "1 rewrite at 7 sites" in ui.status
-        assert "×7  transpose + dot → dot   block_train.py:13, 14" in ui.screen
+        assert "×7  transpose + dot → dot   in attn and mlp   block_train.py:13, 14" in ui.screen
         assert (ui.screen.count(" transpose("), "⋯ 5 more sites" in ui.screen) == (2, True)
         assert "odd one out: other operands" in ui.screen
         await ui.press("enter")
@@ -30,7 +30,7 @@ async def test_n_walks_the_rewrites_and_y_copies_one_with_its_count():
         await ui.press("nnN", "y")
         assert "rewrite 2/" in ui.screen
         (heading,) = [line for line in ui.clipboard.split("\n") if line.startswith("@@ ×")]
-        assert heading.removeprefix("@@ ") in ui.screen
+        assert heading.split("  ")[1] in ui.screen
         await ui.press("jv", "y")
         assert ("selected lines" in ui.clipboard, "\n-  %" in ui.clipboard) == (True, True)
 
@@ -83,7 +83,7 @@ async def test_the_next_changed_step_opens_on_its_rewrites_but_the_next_step_kee
 async def test_the_list_and_the_markdown_lead_with_the_rewrites():
     async with browsing(XLA, at=FOLDING) as ui:
         await ui.press("M")
-        assert ui.clipboard.split("\n")[3].startswith("×7  transpose + dot → dot")
+        assert ui.clipboard.split("\n")[3].startswith("×7 in attn and mlp  transpose + dot → dot")
         assert ui.clipboard.index("# and 5 more sites") < ui.clipboard.index("<details>")
         await ui.press("S")
         await ui.press("enter", "jjj", "enter")

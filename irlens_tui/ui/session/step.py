@@ -77,6 +77,7 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     # A note is loud only where the diff may not be what it seems.
     is_doubtful = comparison.status == "unknown" or any(above.node.marks for above in entry.lineage())
     notes = [(note, "warning" if is_doubtful else "faint") for note in _notes(entry)]
+    notes += [(f"Remark at {remark}", "accent") for remark in (node.remarks() if node.remarks else ())]
     notes += [(warning, "warning") for warning in comparison.warnings]
     return Step(entry, node, pair, sheet, rewrites, titles=titles, notes=notes, verdict=verdict)
 

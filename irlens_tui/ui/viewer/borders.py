@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from textual.strip import Strip
 
+from irlens_tui.ir.module_path import dotted
 from irlens_tui.report.page import Parts
 from irlens_tui.ui.kit.canvas import wrapped
 from irlens_tui.ui.kit.panel import Panel
@@ -21,11 +22,17 @@ def header(
     """A title that is too long keeps its end, which is where a path differs."""
     sheet = painter.sheet
     has_one_title = sheet.diff is None and sheet.mode != "columns"
-    room = max(8, (width if has_one_title else width // 2) - 6)
+    module = ""
+    if place and sheet.knows_modules:
+        module = dotted(sheet.document(place.on_new).module_of(place.statement))
+    for_titles = width - len(f"  in {module}") if module else width
+    room = max(8, (for_titles if has_one_title else for_titles // 2) - 6)
     old, new = (title if len(title) <= room else f"…{title[1 - room :]}" for title in titles)
     # The function stays in sight here, since a row of its own would make the text jump.
     unit = sheet.unit_at(top)
     inside = (f"  in {unit}" if unit and top > 0 else "", "accent")
+    if module:
+        inside = (f"  in {module}", "accent")
     if sheet.mode == "columns":
         left = canvas.rule([*_margin_heading(painter, False), (old, "title")], painter.column_width(False))
         right = canvas.rule(

@@ -24,6 +24,8 @@ class Caption(NamedTuple):
     heading: Heading | None = None
     starts_site: bool = False
     is_odd: bool = False
+    is_missed: bool = False
+    """It is about a place that the pass left alone."""
 
 
 class Line(NamedTuple):

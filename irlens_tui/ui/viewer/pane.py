@@ -1,6 +1,6 @@
 """The viewer's widget: the cursor, the scroll position and the visible lines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from textual.strip import Strip
@@ -167,6 +167,23 @@ class Viewer(Scrolling):
 
     def say(self, note: str) -> None:
         self.notes = [(note, "warning")]
+
+    def keeping_place(self, sheet: RewriteSheet, add_lines: Callable[[RewriteSheet], None]) -> None:
+        """Let the rewrites gain lines below their headings, while the cursor and the top stay on theirs."""
+        if sheet is not self.sheet:
+            add_lines(sheet)
+            return
+        hunks = sheet.hunks
+        marks = [(sheet.hunk_at(line), line) for line in (self.cursor, max(0, self.top))]
+        add_lines(sheet)
+        self.cursor, self.top = (
+            sheet.hunks[hunk].start
+            if line == hunks[hunk].start
+            else line + sheet.hunks[hunk].stop - hunks[hunk].stop
+            for hunk, line in marks
+        )
+        self.selection_start = None
+        self._painter = None
 
     def add_afterword(self, text: str) -> None:
         self._afterword = text

@@ -32,6 +32,13 @@ class RewriteSheet(Sheet):
         self._headings = [wording.heading(rewrites.diff, rewrite) for rewrite in rewrites.found]
         self._unfolded_rewrites: set[int] = set()
 
+    def take_places(self, rewrites: Rewrites, headings: list[wording.Heading]) -> None:
+        """Take the same rewrites again, now with their modules and what they missed."""
+        self.rewrites = rewrites
+        self._headings = headings
+        self.knows_modules = True
+        self._lay_out()
+
     def arrange(self, wanted: Arrangement) -> None:
         self.mode, self.arranged_as = wanted.mode, wanted
         self._lay_out()
@@ -52,6 +59,10 @@ class RewriteSheet(Sheet):
     def _rewrite_lines(self, number: int, rewrite: Rewrite) -> Iterator[Line]:
         example = place_of(rewrite.example.result)
         yield Line(None, None, caption=Caption(example, "", self._headings[number]))
+        for text, place in wording.missed_captions(self.rewrites.diff, rewrite):
+            yield Line(
+                None, None, caption=Caption(Place(False, place.statement), text, is_odd=True, is_missed=True)
+            )
         if number in self._unfolded_rewrites:
             for at, site in enumerate(rewrite.sites):
                 caption = wording.site_caption(self.rewrites.diff, rewrite, at)
@@ -95,6 +106,8 @@ class RewriteSheet(Sheet):
         rewrite = self.rewrite_at(line)
         if rewrite is None:
             return "enter shows them in place"
+        if (caption := self.lines[line].caption) and caption.is_missed:
+            return "enter shows the place"
         if self.hunk_at(line) in self._unfolded_rewrites:
             return "enter folds the sites"
         if len(rewrite.sites) > 1:

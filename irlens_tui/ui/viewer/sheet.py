@@ -58,6 +58,8 @@ class Sheet:
 
     links: LinkIndex | None = None
     hunk_name = "hunk"
+    knows_modules = False
+    """Its texts have been placed in their modules off the UI thread, so asking for a line's is quick."""
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison, self.diff = comparison, comparison.diff

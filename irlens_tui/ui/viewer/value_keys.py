@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from irlens_tui.diff.matching import NONE
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
-from irlens_tui.ui.viewer.lines import Place
+from irlens_tui.ui.viewer.lines import Caption, Place
 from irlens_tui.ui.viewer.pane import Viewer
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 
@@ -48,7 +48,7 @@ class ValueKeys:
         if viewer.line and viewer.line.fold:
             viewer.sheet.unfold(viewer.line.fold)
         elif viewer.rewrites and viewer.line and viewer.line.caption:
-            self._toggle_sites(viewer.rewrites, viewer.line.caption.about)
+            self._toggle_sites(viewer.rewrites, viewer.line.caption)
         else:
             self._inspect()
 
@@ -63,11 +63,12 @@ class ValueKeys:
             raise CannotAct("This is its definition, and it has no operands")
         self._jump(Place(place.on_new, parsed.owner[value]), value)
 
-    def _toggle_sites(self, sheet: RewriteSheet, about: Place) -> None:
+    def _toggle_sites(self, sheet: RewriteSheet, caption: Caption) -> None:
         viewer = self._viewer
-        if sheet.rewrite_at(viewer.cursor) is None:  # The moves make sense only in place.
+        # Moves and missed places make sense only in place.
+        if caption.is_missed or sheet.rewrite_at(viewer.cursor) is None:
             self._before_jump()
-            viewer.go_in_place(about)
+            viewer.go_in_place(caption.about)
             return
         number = sheet.hunk_at(viewer.cursor)
         sheet.toggle(number)

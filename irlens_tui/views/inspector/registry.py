@@ -3,16 +3,18 @@
 `row.py` lists the sections about a row of a table.
 """
 
-from irlens_tui.views.inspector import cost, findings, history, stack, types, values
+from irlens_tui.views.inspector import cost, findings, history, module, reasons, stack, types, values
 from irlens_tui.views.inspector.topic import CursorLine, Inspection
 from irlens_tui.workspace.tree import Entry
 
 LINE_TOPICS = [
     stack.TOPIC,
+    module.TOPIC,
     history.TOPIC,
     values.TOPIC,
     types.TOPIC,
     findings.TOPIC,
+    reasons.TOPIC,
     cost.TOPIC,
 ]
 ENTRY_TOPICS = [stack.OF_ENTRY]
