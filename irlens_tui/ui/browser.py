@@ -17,7 +17,6 @@ from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.panes.layout import Layout
-from irlens_tui.ui.panes.model_places import ModelPlaces
 from irlens_tui.ui.panes.status import StatusBar
 from irlens_tui.ui.session.opening import Opener
 from irlens_tui.ui.session.reloading import Reloader
@@ -71,7 +70,6 @@ class Browser(Screen[None], inherit_bindings=False):
         self.panes = Layout(self._theme, self.session)
         self._status = StatusBar(self._theme, self.session, self.panes.findings)
         self._opener = Opener(self.session, self._host.fail)
-        self._model_places = ModelPlaces(self.session)
         self._reloader = Reloader(self.session, lambda *new: self.post_message(self.Reopened(*new)))
         self.keys = Keys(self.session, self.panes, self.footer, self._host, self._opener, self._reloader)
         self._keyboard = Keyboard(self.footer, self.keys.groups, self._holds_keys)
@@ -216,7 +214,6 @@ class Browser(Screen[None], inherit_bindings=False):
             self._idle_at(quiet_at)
         else:
             self.panes.use_idle_time()
-            self._model_places.fill()
 
     def _prepare(self) -> None:
         """Each part asks for the work that it now needs; `Task.want` ignores what was asked for before."""
@@ -224,7 +221,6 @@ class Browser(Screen[None], inherit_bindings=False):
         self._reloader.prepare()
         self._open_first_screen()
         self.session.prepare()
-        self._model_places.prepare()
         self.keys.prepare()
         self.panes.prepare(*self.app.size)
 

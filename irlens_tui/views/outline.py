@@ -143,7 +143,7 @@ class OutlinePage:
 
     def _unplaced(self) -> Section:
         module = self._outline.unplaced
-        lines = [self._line(op, "") for op in module.ops if op.name]
+        lines = [self._line(op, "") for op in module.computing_ops]
         parts = [(UNPLACED, ""), (f"   {plural(module.op_count, 'op')}", "faint")]
         return Section(parts, lines, name=UNPLACED)
 

@@ -1,6 +1,5 @@
 """A model in the browser: its outline, the module at the cursor, and what a pass missed."""
 
-from irlens_tui.views.targets import OpenTab
 from tests.helpers import DATA
 from tests.ui.driver import browsing
 
@@ -8,13 +7,13 @@ BLOCKS = DATA / "torch" / "swiglu_blocks.log.gz"
 
 
 async def test_the_outline_opens_folded_and_leads_to_a_line():
-    async with browsing(BLOCKS, at="inductor_post_grad_graph") as ui:
-        ui.app.browser.session.go(OpenTab("outline"))
-        await ui.press("g")
-        assert " ×3 " in ui.screen
+    async with browsing(BLOCKS, at="dynamo_output_graph") as ui:
+        await ui.until("layers ×3 ")
         assert "(also 1-2)" not in ui.screen
-        await ui.press("enter")
+        await ui.press("t", "enter")
         assert "(also 1-2)" in ui.screen
+        await ui.press("jj", "enter")
+        assert "layers_modules_0_modules_gate" in ui.cursor_line
 
 
 async def test_enter_on_a_missed_place_goes_there():

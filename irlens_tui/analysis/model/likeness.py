@@ -167,7 +167,10 @@ class Likeness:
         if number in self._fixed:
             return "fixed", self._fixed[number]
         rank = ranks.setdefault(number, len(ranks))
-        tensor = self._graph.value(number).type
+        value = self._graph.value(number)
+        if value.producer and is_renaming(value.producer):
+            value = value.producer.operands[0]
+        tensor = value.type
         return "input", rank, self._source(number, module), tensor and (tensor.element, tensor.shape)
 
     def _is_result(self, op: Op, members: dict[int, Op]) -> bool:
@@ -201,6 +204,11 @@ class Likeness:
             (self._token(op, module), *(self._source(number, module) for number in self._reads(op)))
             for op in ops
         ]
+
+
+def is_renaming(op: Op) -> bool:
+    """Say whether a statement only gives a value another name, as Dynamo does for each input."""
+    return not op.name and len(op.operands) == 1 and len(op.results) == 1 and op.results[0].type is None
 
 
 def _take(surplus: Counter[Hashable], token: Hashable) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from irlens_tui.analysis.model.likeness import Difference, Likeness
+from irlens_tui.analysis.model.likeness import Difference, Likeness, is_renaming
 from irlens_tui.diff.document import Document
 from irlens_tui.ir.graph import Op, Value
 from irlens_tui.ir.module_path import ModulePath
@@ -22,12 +22,16 @@ class Module:
     """The first module that computes the same, if that is another."""
 
     @property
+    def computing_ops(self) -> list[Op]:
+        return list(_computing(self.ops))
+
+    @property
     def first_op(self) -> Op | None:
-        return next(_named(self.ops), None)
+        return next(_computing(self.ops), None)
 
     @property
     def op_count(self) -> int:
-        return sum(1 for _ in _named(self.ops))
+        return len(self.computing_ops)
 
     def descendants(self) -> Iterator["Module"]:
         for child in self.children:
@@ -35,9 +39,8 @@ class Module:
             yield from child.descendants()
 
 
-def _named(ops: list[Op]) -> Iterator[Op]:
-    """Leave out the statements that only give a value another name, as Dynamo does for each input."""
-    return (op for op in ops if op.name or len(op.operands) != 1 or op.results[0].type)
+def _computing(ops: list[Op]) -> Iterator[Op]:
+    return (op for op in ops if not is_renaming(op))
 
 
 class ModelOutline:
@@ -55,7 +58,7 @@ class ModelOutline:
         flow = placement.flow
         self.constant_count = len(flow.constants)
         ops = [op for op in flow.ops if op not in flow.constants]
-        for op in _named(ops):  # This orders the modules by their first ops.
+        for op in _computing(ops):  # This orders the modules by their first ops.
             self._module(placement.paths.get(op, ()))
         for op in ops:
             path = placement.paths.get(op, ())

@@ -68,6 +68,10 @@ class Placement:
     def has_modules(self) -> bool:
         return bool(self._modules)
 
+    @property
+    def has_layers(self) -> bool:
+        return any(map(instance_in, self._modules))
+
     def prepare_lookups(self) -> None:
         """Do the work that the first call of `module_of` would, so that each later one is quick."""
         _ = self._modules, self.flow.graph.callers

@@ -13,11 +13,12 @@ from irlens_tui.ui.panes.findings_count import FindingsCount
 from irlens_tui.ui.panes.heights import BOX_ROWS, Need, lower_heights
 from irlens_tui.ui.panes.inspector import Inspector
 from irlens_tui.ui.panes.margins import Margins
+from irlens_tui.ui.panes.model_places import ModelPlaces
 from irlens_tui.ui.panes.overview import OverviewPane
 from irlens_tui.ui.panes.tabs import Tabs
 from irlens_tui.ui.panes.tree import TreePane
 from irlens_tui.ui.session.session import Session
-from irlens_tui.views import findings, kernels
+from irlens_tui.views import findings, kernels, outline
 from irlens_tui.views.inspector import stack, values
 from irlens_tui.views.inspector.row import inspect_row
 from irlens_tui.views.inspector.topic import Inspection
@@ -52,6 +53,7 @@ class Layout:
         self.tabs = Tabs(theme, session, self.open_tab)
         self.findings = FindingsCount(session)
         self._margins = Margins(session)
+        self._model_places = ModelPlaces(session, self._offer_outline)
         self._upper = SideBySide(self.tree, self.viewer, self.overview)
         self._focus = "viewer"
         self._focus_before_inspector = "viewer"
@@ -141,6 +143,7 @@ class Layout:
         self.picker.active = True
         self.inspector.active = self.focused is self.inspector
         self.tree.prepare()
+        self._model_places.prepare()
         self.overview.prepare()
         if self.inspector.active or (self._inspector_wanted and not self.only_tables):
             self.inspector.prepare()
@@ -154,6 +157,7 @@ class Layout:
     def use_idle_time(self) -> None:
         self.tree.count_changes()
         self._margins.fill()
+        self._model_places.fill()
         if self._session.step or self.only_tables:
             self.findings.prepare(asked=self.tabs.view is findings.VIEW)
 
@@ -289,6 +293,12 @@ class Layout:
     def _turn_tab(self, direction: int) -> None:
         views = self.tabs.shown()
         self.open_tab(views[(views.index(self.tabs.view) + direction) % len(views)])
+
+    def _offer_outline(self) -> None:
+        """Show the outline without taking the keyboard, unless the user has opened or closed a table."""
+        if self._tables_wanted is None:
+            self._tables_wanted = True
+            self.tabs.view = outline.VIEW
 
     def open_tab(self, view: View) -> None:
         self._tables_wanted = True

@@ -1,5 +1,7 @@
 """Finds out, when idle, which modules the step's lines and rewrites are in, and what its pass missed."""
 
+from collections.abc import Callable
+
 from irlens_tui.diff.rewrites.grouping import Rewrites
 from irlens_tui.diff.rewrites.wording import Heading, heading
 from irlens_tui.ui.session.session import Session
@@ -7,7 +9,10 @@ from irlens_tui.ui.session.step import Step
 
 
 class ModelPlaces:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, offer_outline: Callable[[], None]) -> None:
+        """`offer_outline` is called if the browser opens on a graph with layers, and not on a diff."""
+        self._offer_outline = offer_outline
+        self._is_first = True
         self._session = session
         self._task = session.tasks.new()
         self._step: Step | None = None
@@ -17,6 +22,7 @@ class ModelPlaces:
         if self._step and self._session.selection.entry is not self._step.entry:
             self._task.cancel()
             self._step = None
+            self._is_first = False
 
     def fill(self) -> None:
         step = self._session.step
@@ -27,6 +33,11 @@ class ModelPlaces:
 
     def _show(self, step: Step, placed: tuple[Rewrites, list[Heading]] | None) -> None:
         step.sheet.knows_modules = True
+        comparison = step.sheet.comparison
+        placement = comparison.new.placement if comparison.new else None
+        if self._is_first and comparison.old is None and placement and placement.has_layers:
+            self._offer_outline()
+        self._is_first = False
         if placed and step.rewrites:
             self._session.viewer.keeping_place(step.rewrites, lambda sheet: sheet.take_places(*placed))
 
