@@ -148,9 +148,15 @@ class FusionRefusal(NamedTuple):
     """The key of the step that has that graph, if it was recorded."""
 
 
+class FusionReport(NamedTuple):
+    refusals: Sequence[FusionRefusal]
+    is_whole: bool
+    """If not, a graph's messages end before its last round, and its refusals are left out."""
+
+
 class FusionLog(NamedTuple):
     node: Hashable
-    read: Callable[[], Sequence[FusionRefusal]]
+    read: Callable[[], FusionReport]
 
 
 class Span(NamedTuple):

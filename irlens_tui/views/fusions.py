@@ -85,7 +85,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     return Table(
         columns,
         rows,
-        empty,
+        unknowns.summary() or empty,
         _record,
         notes=[_NOTE],
         target=lambda row: Lookup(partial(_find, workspace, row)),

@@ -51,7 +51,7 @@ def outline_records(outline: ModelOutline) -> Iterator[dict[str, object]]:
 
 class OutlinePage:
     def __init__(self, outline: ModelOutline, unfolds: bool = False) -> None:
-        """With `unfolds`, each series of layers starts open."""
+        """Start each series of layers folded, or with `unfolds` open."""
         self._unfolds = unfolds
         self._outline = outline
 

@@ -54,8 +54,14 @@ def test_a_recording_gives_the_same_refusals(tmp_path):
 def test_the_fusions_of_one_graph_do_not_count_for_the_next(tmp_path):
     lines = fusion_lines()
     unfused = [line for line in lines if "] fusing " not in line][:12]
+    unfused.append(next(line for line in lines if "fusion complete" in line))
     (tmp_path / "out.log").write_text("\n".join([*lines, *unfused, ""]))
     assert ("op0", "op2") in [row[:2] for row in refusals(tmp_path / "out.log")[len(REFUSALS) :]]
+
+
+def test_a_log_that_is_cut_does_not_pass_for_the_last_word(tmp_path):
+    (tmp_path / "out.log").write_text("\n".join([*fusion_lines()[:12], ""]))
+    assert "ends before Inductor's last round" in cli("stats", tmp_path / "out.log", "--table", "fusions").out
 
 
 def test_a_node_of_the_final_graph_has_its_refusals():

@@ -46,10 +46,15 @@ def saved(tmp_path):
     return save
 
 
+def comparable(text):
+    """Load the graph that names the inputs, since two functions are never equal."""
+    return text._replace(traced_from=text.traced_from and text.traced_from().content)
+
+
 def texts(path):
     run = opened(path)
     assert not run.facts.problems
-    return {entry.id: entry.node.text() for entry in run.tree.walk() if entry.node.text}
+    return {entry.id: comparable(entry.node.text()) for entry in run.tree.walk() if entry.node.text}
 
 
 def statuses(*arguments):
@@ -248,7 +253,7 @@ def test_a_growing_log_ends_as_a_whole_one_does(saved):
             log.write(data[start : start + 1500])
         for batch in scan.read():
             tree.merge(batch)
-    assert {entry.id: entry.node.text() for entry in tree.walk() if entry.node.text} == texts(MLP)
+    assert {entry.id: comparable(entry.node.text()) for entry in tree.walk() if entry.node.text} == texts(MLP)
 
 
 def test_an_unnamed_compile_is_not_paired_with_the_function_of_its_first_line(saved):

@@ -19,7 +19,10 @@ def unfused_in(workspace: Workspace, top: Entry | None, unknowns: Unknowns) -> l
     rows = []
     for entry, log in logs_in(workspace, FusionLog, top):
         with unknowns.reading(workspace, "fusions"):
-            rows += [Unfused(entry, refusal) for refusal in log.read()]
+            report = log.read()
+            rows += [Unfused(entry, refusal) for refusal in report.refusals]
+            if not report.is_whole:
+                unknowns.add("fusions", "The log ends before Inductor's last round of fusing.")
     return rows
 
 
@@ -29,6 +32,6 @@ def refusals_of_op(workspace: Workspace, step: Entry, name: str) -> list[FusionR
         refusal
         for entry, log in logs_in(workspace, FusionLog, None)
         if is_within(step, entry)
-        for refusal in log.read()
+        for refusal in log.read().refusals
         if refusal.graph == step.node.key and name in (*refusal.first_ops, *refusal.second_ops)
     ]

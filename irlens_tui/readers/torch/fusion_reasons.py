@@ -8,13 +8,14 @@ import re
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from irlens_tui.model.program import FusionRefusal
+from irlens_tui.model.program import FusionRefusal, FusionReport
 from irlens_tui.model.stack import Frame, best_frame
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.records import TorchRecord
 
 _ROUND = "===== attempting fusion ("
 FIRST_ROUND = f"{_ROUND}1/"
+_ENDINGS = ("===== fusion complete", "completed fusion round (10/10)")
 _CANDIDATE = re.compile(r" +\w+\(name='op(\d+)'\)(.*)")
 """`  SchedulerNode(name='op4'), Reduction(['[50]', 'origins=OrderedSet([amax, erf])', …`"""
 _ORIGINS = re.compile(r"origins=\w*\(?[\[{]([^\]}]*)")
@@ -39,7 +40,7 @@ class _Refusal(NamedTuple):
     round: int
 
 
-def refusals(records: Iterable[TorchRecord]) -> list[FusionRefusal]:
+def fusion_report(records: Iterable[TorchRecord]) -> FusionReport:
     """Read a compile's messages. They start anew for each graph, such as the backward one."""
     schedules: list[_Schedule] = []
     graph: Hashable = None
@@ -51,7 +52,9 @@ def refusals(records: Iterable[TorchRecord]) -> list[FusionRefusal]:
                 if not schedules or line.startswith(FIRST_ROUND):
                     schedules.append(_Schedule(record.key, graph))
                 schedules[-1].read(line.rstrip())
-    return [refusal for schedule in schedules for refusal in schedule.standing_refusals()]
+    ended = [schedule for schedule in schedules if schedule.has_ended]
+    refusals = [refusal for schedule in ended for refusal in schedule.standing_refusals()]
+    return FusionReport(refusals, is_whole=len(ended) == len(schedules))
 
 
 class _Schedule:
@@ -59,6 +62,7 @@ class _Schedule:
         self._record = record
         self._graph = graph
         self._round = 0
+        self.has_ended = False
         self._candidates: dict[str, _Candidate] = {}
         self._groups: dict[str, frozenset[str]] = {}
         """For each op that was fused, all the ops of its kernel."""
@@ -67,6 +71,8 @@ class _Schedule:
     def read(self, line: str) -> None:
         if line.startswith(_ROUND):
             self._round += 1
+        elif line.startswith(_ENDINGS):
+            self.has_ended = True
         elif candidate := _CANDIDATE.match(line):
             if candidate[1] not in self._candidates:
                 self._candidates[candidate[1]] = _read_candidate(candidate[2])

@@ -12,7 +12,7 @@ from irlens_tui.readers.base import rank_node
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import CodeSummary
 from irlens_tui.readers.torch.conditions import conditions_of
-from irlens_tui.readers.torch.fusion_reasons import refusals
+from irlens_tui.readers.torch.fusion_reasons import fusion_report
 from irlens_tui.readers.torch.outputs import final_graphs, node_stacks, output
 from irlens_tui.readers.torch.records import TorchRecord
 from irlens_tui.readers.torch.sections import NO_ID, CompileId, CompileSection, ProcessInfo, TraceSection
@@ -70,7 +70,7 @@ class Process:
         if record.name == names.SCHEDULE:
             self._news.tell_once(Communicates())
         if record.name == names.FUSION_REASONS:
-            self._news.facts.append(FusionLog(section.key, cache(partial(refusals, section.records))))
+            self._news.facts.append(FusionLog(section.key, cache(partial(fusion_report, section.records))))
         if isinstance(value, CodeSummary):
             self._news.facts += section.add_code(record, value)
         elif record.name == names.KERNEL_INFO:
