@@ -112,8 +112,9 @@ def print_diff(out: Output, compared: ComparedPair) -> None:
         out.line(f"# {_title(compared)}")
         out.lines(f"#   {remark}" for remark in _remark_lines(compared))
         return
-    rewrites = compared.rewrites() if compared.between_runs and not is_patch(diff) else None
+    rewrites = find_rewrites(diff) if compared.between_runs and not is_patch(diff) else None
     if rewrites and rewrites.repeat:
+        rewrites = with_places(rewrites, of_a_pass=False)
         out.line(f"# {_title(compared, rewrites)}")
         out.lines(f"#   {line}" for line in headings(rewrites, _LEADING_REWRITES))
         _print(out, unified(diff, *compared.file_names, diff.hunks()))
