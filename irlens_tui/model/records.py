@@ -122,20 +122,6 @@ class Profile(NamedTuple):
     """The rank or host within that job."""
 
 
-class GpuBusy(NamedTuple):
-    path: str
-    device: str
-    busy_us: float
-    """In which at least one kernel ran."""
-    span_us: float
-    """From the start of its first kernel to the end of its last."""
-
-    @property
-    def percent(self) -> str:
-        share = 100 * self.busy_us / self.span_us
-        return f"{share:.0f}%" if share >= 1 else "under 1%"
-
-
 @dataclass(frozen=True, slots=True)
 class KernelRun:
     """The measured launches of one kernel in one launch shape."""

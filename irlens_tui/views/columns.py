@@ -5,11 +5,12 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
+from irlens_tui.analysis.gpu_time import split_in_words
 from irlens_tui.analysis.kernels import KernelRow
 from irlens_tui.analysis.ops import OpRow
 from irlens_tui.analysis.recordings import recordings_in
+from irlens_tui.model.gpu_time import GpuTime
 from irlens_tui.model.node import RANK
-from irlens_tui.model.records import GpuBusy
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.wording import duration, number
 from irlens_tui.report.table import ESTIMATE, Column
@@ -37,19 +38,14 @@ def place_fields(frame: Frame | None) -> dict[str, object]:
     return {"file": frame and frame.file, "line": frame and frame.line}
 
 
-def busy_lead(workspace: Workspace) -> str:
-    """A kernel's share of the kernels' time means little without this."""
-    gpus = sorted(workspace.facts.of(GpuBusy), key=lambda gpu: gpu.busy_us / gpu.span_us)
-    shares = " to ".join(dict.fromkeys(gpu.percent for gpu in gpus[:1] + gpus[-1:]))
+def time_lead(workspace: Workspace) -> str:
+    """Say where the GPUs' time went, since a kernel's share of the kernels' time means little alone."""
     if (count := len(recordings_in(workspace.facts))) > 1:
-        busy = f" A GPU was busy for {shares} of the time from its first kernel to its last." if gpus else ""
-        return f"{count} recordings are listed one after another, the last one first.{busy}"
-    if len(gpus) > 1:
-        return f"{len(gpus)} GPUs were busy for {shares} of the time from their first kernel to their last."
-    if gpus:
-        span = duration(gpus[0].span_us)
-        return f"The GPU was busy for {gpus[0].percent} of the {span} from its first kernel to its last."
-    return ""
+        return f"{count} recordings are listed one after another, the last one first."
+    splits = [time.whole for time in workspace.facts.of(GpuTime)]
+    if len(splits) > 1:
+        return f"The time of {len(splits)} GPUs: {split_in_words(splits)}."
+    return f"The GPU's {duration(splits[0].wall_us)}: {split_in_words(splits)}." if splits else ""
 
 
 def dims(value: Sequence[int]) -> str:

@@ -89,7 +89,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         _record,
         notes=notes,
         target=shared.entry_target,
-        lead=shared.busy_lead(workspace),
+        lead=shared.time_lead(workspace),
     )
 
 

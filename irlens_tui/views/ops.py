@@ -12,13 +12,13 @@ from irlens_tui.terminal.safe_text import safe
 from irlens_tui.views.columns import (
     ESTIMATE_NOTE,
     RECORDING,
-    busy_lead,
     counter_columns,
     counter_notes,
     counter_titles,
     place_fields,
     place_text,
     share,
+    time_lead,
 )
 from irlens_tui.views.figure_changes import compared_ops
 from irlens_tui.views.table_sections import first_rows, rows_within
@@ -94,7 +94,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     if request.grouping == "line" and any(row.name == NO_LINE for row in rows):
         notes.append(_NO_LINES.explain(workspace))
     notes += counter_notes(counters)
-    return Table(columns, rows, empty, _record, notes=notes, target=_in_trace, lead=busy_lead(workspace))
+    return Table(columns, rows, empty, _record, notes=notes, target=_in_trace, lead=time_lead(workspace))
 
 
 def _record(row: OpRow) -> Mapping[str, object]:

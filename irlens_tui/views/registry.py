@@ -16,6 +16,7 @@ from irlens_tui.views import (
     outline,
     problems,
     ranks,
+    steps,
 )
 
 VIEWS = [
@@ -34,4 +35,5 @@ VIEWS = [
     compile_time.VIEW,
     fusions.VIEW,
     outline.VIEW,
+    steps.VIEW,
 ]

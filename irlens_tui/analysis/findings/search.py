@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from irlens_tui.analysis.findings import compiles, gpu_idle, ranks
+from irlens_tui.analysis.findings import compiles, gpu_time, ranks
 from irlens_tui.analysis.findings.finding import EVERY_RULE, Evidence, Finder, Finding
 from irlens_tui.analysis.gpu.subjects import compiled_kernels, has_compiled_kernels
 from irlens_tui.analysis.unknowns import Unknown
@@ -34,7 +34,7 @@ FINDERS = [
     Finder(has_compiled_kernels, _examine_kernel, compiled_kernels),
     ranks.FINDER,
     compiles.FINDER,
-    gpu_idle.FINDER,
+    gpu_time.FINDER,
 ]
 """A rule about a whole program is a module and a line here."""
 

@@ -123,7 +123,7 @@ def _batches(source: Source, kind: _Kind | None) -> Iterator[Iterable[Item]]:
 
         yield from read_kineto(source)
     elif kind == "nsight":
-        from irlens_tui.readers.profiles.nsight import read_nsight
+        from irlens_tui.readers.profiles.nsight.systems import read_nsight
 
         yield from read_nsight(source)
     else:

@@ -1,26 +1,34 @@
 """Groups kernel events by launch shape, in the first pass."""
 
+import math
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from irlens_tui.model.records import Dims, KernelRun, Launchers, Origin
 from irlens_tui.readers.json_text import integer, mapping, string
-from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.kineto.events import KinetoEvent
+from irlens_tui.readers.profiles.kineto.gpu_work import COPIES, LATEST_US, LONGEST_US, GpuWork
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
 from irlens_tui.readers.profiles.tensor_cores import uses_tensor_cores
 
 KERNELS = ("kernel", "Kernel")
 COUNTED_KERNEL = "cuda_profiler_range"
 CALLS = ("cuda_runtime", "cuda_driver", "Runtime")
-MARKERS = (b'"kernel', b'"Kernel"', b"profiler_range")
+MARKERS = (
+    b'"kernel',
+    b'"Kernel"',
+    b"profiler_range",
+    b"emcpy",
+    b"emset",
+    b'"user_annotation',
+    b"ProfilerStep",
+)
 """Each event used here holds one: ROCm's launch calls have `kernel`, Inductor's ops `kernel_hash`."""
 
 NO_ID = -1
-LONGEST_US = 1e12
 
 
 class _Shape(NamedTuple):
@@ -52,7 +60,9 @@ class KernelTable:
         self._call_shapes: dict[float, _Shape] = {}
         self._sources: dict[float, tuple[str, str]] = {}
         """The name and hash of the Inductor kernel that an op launches."""
-        self.busy = BusyTimes()
+        self.work = GpuWork()
+        self._work_of: dict[tuple[Any, ...], array[float]] = {}
+        """Where the times go of the launches with each set of arguments."""
         self._interned: dict[Any, Any] = {}
         self._counted: dict[str, tuple[int, Counter[str]]] = {}
 
@@ -64,12 +74,17 @@ class KernelTable:
             if category == "cpu_op":
                 if "kernel_hash" in mapping(event.get("args")):
                     self._add_inductor_op(event)
+                elif "ProfilerStep" in str(event.get("name")):
+                    self.work.add_range(event)
             elif category in KERNELS:
                 if event.get("ph") == "X":
                     self._add_kernel(event)
             elif category in CALLS:
-                if "grid" in (args := mapping(event.get("args"))):
-                    self._add_call(args)
+                self._add_call(event)
+            elif category in COPIES:
+                self.work.add_copy(event)
+            elif category in ("user_annotation", "Operator"):
+                self.work.add_range(event)
             elif category == COUNTED_KERNEL:
                 self._add_counted(event)
 
@@ -86,21 +101,28 @@ class KernelTable:
             key = (name, grid, block, get("shared memory"), get("registers per thread"), device)
             if (known := self._launches.setdefault(key, launch)) is not launch:
                 known += launch
-            if isinstance(start := event.get("ts"), int | float):
-                starts, ends = self.busy.of(integer(device))
-                starts.append(start)
-                ends.append(start + duration)
+            if isinstance(start := event.get("ts"), int | float) and abs(start) < LATEST_US:
+                if (work := self._work_of.get(key)) is None:
+                    work = self._work_of[key] = (
+                        self.work.times.devices[integer(device)].kernels_like(name).values
+                    )
+                work.fromlist([start, start + duration, get("correlation") or math.nan])
         except (KeyError, TypeError, OverflowError):
             self.unusable += 1
 
-    def _add_call(self, args: Mapping[str, Any]) -> None:
+    def _add_call(self, event: KinetoEvent) -> None:
+        args = mapping(event.get("args"))
         try:
+            if "correlation" in args and "ts" in event:
+                self.work.launches.fromlist([event["ts"], args["correlation"]])
+            if "grid" not in args:
+                return
             key = grid, block, shared = tuple(args["grid"]), tuple(args["block"]), args.get("shared memory")
             if (shape := self._interned.get(key)) is None:
                 # A call knows only the dynamic shared memory, so its 0 does not mean that none is used.
                 shape = self._interned[key] = _Shape(_dims(grid), _dims(block), integer(shared) or None)
             self._call_shapes[args["correlation"]] = shape
-        except (KeyError, TypeError):
+        except (KeyError, TypeError, OverflowError):
             self.unusable += 1
 
     def _add_inductor_op(self, event: KinetoEvent) -> None:

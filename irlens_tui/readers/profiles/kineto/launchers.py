@@ -2,17 +2,46 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.gpu_time import Gap
 from irlens_tui.model.records import Launchers
 from irlens_tui.model.stack import Frame, innermost_own
+from irlens_tui.readers.json_text import string
+from irlens_tui.readers.profiles.kineto.events import KinetoEvent
+from irlens_tui.readers.profiles.kineto.gpu_work import span_of
+from irlens_tui.readers.profiles.kineto.kernels import CALLS
 from irlens_tui.readers.profiles.kineto.origins import frame_named
 from irlens_tui.readers.profiles.kineto.timeline import Thread, Timeline, TorchOp
 from irlens_tui.readers.profiles.spans import Spans
+from irlens_tui.readers.profiles.time_split import HostSpan
 
+_ON_HOST = ("cpu_op", "Operator", "user_annotation", *CALLS)
 _GENERATED_MODULE = re.compile(r"(?:^|/)c[a-z2-7]{51}\.py$")
 """Inductor names the modules that it writes by a hash."""
+
+
+def _users_frame(name: str) -> Frame | None:
+    frame = frame_named(name)
+    return None if frame.is_library or _GENERATED_MODULE.search(frame.file) else frame
+
+
+def host_spans(stream: Iterable[Sequence[KinetoEvent]], gaps: Sequence[Gap]) -> Iterator[HostSpan]:
+    """Yield the user's functions, the ops and the calls that are long enough to explain a gap."""
+    shortest = min((gap.duration_us for gap in gaps), default=0) / 2
+    for events in stream:
+        checkpoint()
+        for event in events:
+            span = span_of(event)
+            if span is None or span[1] - span[0] < shortest:
+                continue
+            thread = str(event.get("tid"))
+            name = string(event.get("name"))
+            if event.get("cat") in _ON_HOST:
+                yield HostSpan(thread, *span, name)
+            elif event.get("cat") == "python_function" and (frame := _users_frame(name)):
+                yield HostSpan(thread, *span, f"{frame.file_and_line} {frame.function}", is_users=True)
 
 
 class LaunchSites:
@@ -32,9 +61,7 @@ class LaunchSites:
 
     def _own_frame(self, name: str) -> Frame | None:
         if name not in self._frames:
-            frame = frame_named(name)
-            is_own = not frame.is_library and not _GENERATED_MODULE.search(frame.file)
-            self._frames[name] = frame if is_own else None
+            self._frames[name] = _users_frame(name)
         return self._frames[name]
 
     def _own_frames(self, thread: Thread) -> Spans[Frame]:

@@ -14,7 +14,7 @@ from irlens_tui.model.wording import plural
 from irlens_tui.readers.profiles.kineto.events import EventStream, Faults
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
 from irlens_tui.readers.profiles.kineto.kernels import MARKERS, KernelTable
-from irlens_tui.readers.profiles.kineto.launchers import LaunchSites
+from irlens_tui.readers.profiles.kineto.launchers import LaunchSites, host_spans
 from irlens_tui.readers.profiles.kineto.ops import op_runs
 from irlens_tui.readers.profiles.kineto.origins import kernel_origin
 from irlens_tui.readers.profiles.kineto.timeline import Timeline
@@ -26,7 +26,7 @@ MAX_BYTES_FOR_LAUNCHERS = 48 << 20
 """Naming each kernel's op and line takes every event, which is five times the work of the kernels alone."""
 _HEADER_BYTES = 1 << 16
 _DISTRIBUTED = re.compile(rb'"distributedInfo"\s*:')
-_RANK = re.compile(rb'"rank"\s*:\s*(\d+)')
+_RANK = re.compile(rb'"rank"\s*:\s*(\d{1,9})')
 _WORLD_SIZE = re.compile(rb'"world_size"\s*:\s*(\d+)')
 _RANK_FOLDER = re.compile(r"(?i)rank[-_]?\d+")
 """The part of a folder's name that differs between the ranks of a job, as in `traces/rank_3`."""
@@ -55,9 +55,17 @@ def read_kineto(source: Source) -> Iterator[Iterable[Item]]:
     runs = table.runs(gpus, rest.kernel_origin, rest.launchers)
     while batch := list(islice(runs, _RUNS_PER_BATCH)):
         yield batch
-    busy = list(table.busy.records(source.path))
-    yield busy
-    if busy and stream.offset <= MAX_BYTES_FOR_LAUNCHERS:
+    is_small = stream.offset <= MAX_BYTES_FOR_LAUNCHERS
+    times = list(
+        table.work.times.records(
+            source.path,
+            lambda gaps, _: host_spans(EventStream(source, faults), gaps),
+            is_small,
+            table.work.first_launches,
+        )
+    )
+    yield times
+    if times and is_small:
         while rest.advance():
             yield ()
         rest.places()
@@ -73,7 +81,7 @@ def _profile(source: Source) -> Profile:
         return Profile(source.path, "PyTorch")
     world_size = _WORLD_SIZE.search(header)
     job = (_RANK_FOLDER.sub("rank", os.path.abspath(source.folder)), world_size and world_size[1])
-    return Profile(source.path, "PyTorch", job, rank[1])
+    return Profile(source.path, "PyTorch", job, int(rank[1]))
 
 
 class _SecondPass:

@@ -9,14 +9,14 @@ import orjson
 
 from irlens_tui.readers.json_text import integer, mapping, string
 from irlens_tui.readers.profiles.kineto.events import KinetoEvent
-from irlens_tui.readers.profiles.kineto.kernels import CALLS, COUNTED_KERNEL, KERNELS, LONGEST_US, counters_of
+from irlens_tui.readers.profiles.kineto.gpu_work import COPIES, LATEST_US, LONGEST_US
+from irlens_tui.readers.profiles.kineto.kernels import CALLS, COUNTED_KERNEL, KERNELS, counters_of
 from irlens_tui.readers.profiles.spans import Spans
 
 _OPS = ("cpu_op", "Operator", "user_annotation")
-_ON_GPU = (*KERNELS, "gpu_memcpy", "gpu_memset", "Memcpy", "Memset")
+_ON_GPU = (*KERNELS, *COPIES)
 _OP_DETAILS = ("Input Dims", "Input type", "kernel_file", "kernel_kwargs", "kernel_flop", "kernel_num_gb")
 _ROUNDING_NS = 1000
-_LATEST_US = 9e15
 
 
 class TorchOp(NamedTuple):
@@ -78,7 +78,7 @@ class Timeline:
             category, phase = event.get("cat"), event.get("ph")
             if phase != "X" and category != "fwdbwd":
                 continue
-            start = _nanoseconds(event.get("ts"), _LATEST_US)
+            start = _nanoseconds(event.get("ts"), LATEST_US)
             duration = _nanoseconds(event.get("dur", 0), LONGEST_US)
             if start is None or duration is None:
                 self.untimed += 1

@@ -1,14 +1,17 @@
 """Groups the events of the GPU planes, for both the kernel table and the op table."""
 
+import math
+import re
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from irlens_tui.model.records import Peaks
 from irlens_tui.model.stack import Frame, innermost_own
 from irlens_tui.readers.json_text import string
-from irlens_tui.readers.profiles.busy import BusyTimes
 from irlens_tui.readers.profiles.devices import arch_name, computed_peaks
+from irlens_tui.readers.profiles.time_split import DeviceWork
 from irlens_tui.readers.profiles.xplane.hlo import EmbeddedPrograms
 from irlens_tui.readers.profiles.xplane.messages import text
 from irlens_tui.readers.profiles.xplane.planes import EventLine, Plane, number, program_id
@@ -17,6 +20,7 @@ from irlens_tui.readers.profiles.xplane.wire import Wire
 _WANTED = ("kernel_details", "tf_op", "level 0", "name", "hlo_op", "hlo_module", "program_id")
 _DERIVED_LINES = range(0xDEADBEEF, 0xDEADBEEF + 512)
 """Views such as "Steps" and "XLA Ops", which repeat the time of the streams."""
+_COPIED_BYTES = re.compile(r"\b(?:size|num_bytes):(\d{1,18})")
 COMMAND_BUFFER = "command_buffer"
 
 
@@ -66,10 +70,10 @@ _Alike = tuple[int, tuple[bytes, ...]]
 """What the events of one activity share: the id of their metadata, and their stats that are used."""
 
 
-def read_gpu(plane: Plane, wire: Wire, activities: list[Activity], busy: BusyTimes) -> Iterator[None]:
-    """Adds to `activities` and `busy`, pausing now and then."""
+def read_gpu(plane: Plane, wire: Wire, activities: list[Activity], work: DeviceWork) -> Iterator[None]:
+    """Add to `activities` and `work`, pausing now and then."""
     groups: dict[_Alike, Times] = {}
-    yield from _group_events(plane, wire, groups, busy)
+    yield from _group_events(plane, wire, groups, work)
     gpu = _gpu(plane)
     for count, ((metadata_id, own_stats), times) in enumerate(groups.items()):
         metadata = plane.metadata(metadata_id)
@@ -91,16 +95,14 @@ def read_gpu(plane: Plane, wire: Wire, activities: list[Activity], busy: BusyTim
             yield
 
 
-def _group_events(plane: Plane, wire: Wire, groups: dict[_Alike, Times], busy: BusyTimes) -> Iterator[None]:
-    """The loop runs for millions of events, so it calls no function of ours."""
+def _group_events(plane: Plane, wire: Wire, groups: dict[_Alike, Times], work: DeviceWork) -> Iterator[None]:
+    """Group the events. There can be millions, so the loop calls no function of ours for a kernel."""
     wanted = plane.prefixes(_WANTED)
     of_kernels = plane.prefixes(["kernel_details"])
-    kernels: set[_Alike] = set()
-    starts, ends = busy.of(plane.name.rpartition(":")[2])
-    streams = list(filter(_is_stream, plane.lines))
-    first_ns = min((line.start_ns for line in streams), default=0)
-    for line in streams:
-        line_us = (line.start_ns - first_ns) / 1e3
+    kernels: dict[_Alike, array[float]] = {}
+    """Where the times go of each group that is a kernel."""
+    for line in filter(_is_stream, plane.lines):
+        line_us = line.start_us
         for events in plane.events(wire, line):
             for event in events:
                 if (duration := event.duration_ps) <= 0:
@@ -109,10 +111,12 @@ def _group_events(plane: Plane, wire: Wire, groups: dict[_Alike, Times], busy: B
                 if (times := groups.get(key)) is None and any(
                     stat.startswith(of_kernels) for stat in (*key[1], *plane.metadata(key[0]).stats)
                 ):
-                    kernels.add(key)
+                    kernels[key] = work.kernels_like(text(plane.metadata(key[0]).name)).values
+                start = line_us + event.offset_ps / 1e6
                 if key in kernels:
-                    starts.append(start := line_us + event.offset_ps / 1e6)
-                    ends.append(start + duration / 1e6)
+                    kernels[key].fromlist([start, start + duration / 1e6, math.nan])
+                else:
+                    _add_copy(plane, event, start, work)
                 if times is None:
                     groups[key] = Times(1, duration, duration, duration)
                     continue
@@ -123,6 +127,19 @@ def _group_events(plane: Plane, wire: Wire, groups: dict[_Alike, Times], busy: B
                 elif duration > times.most:
                     times.most = duration
             yield
+
+
+def _add_copy(plane: Plane, event: Any, start: float, work: DeviceWork) -> None:
+    """Note an event that is no kernel, if it is a copy or a memset."""
+    metadata = plane.metadata(event.metadata_id)
+    stats = plane.decode([*metadata.stats, *event.stats])
+    details = string(stats.get("memcpy_details") or stats.get("memset_details"))
+    name = text(metadata.name)
+    if details or name.lower().startswith(("memcpy", "memset")):
+        size = _COPIED_BYTES.search(details)
+        description = f"{name} pageable" if "pageable" in details else name
+        end = start + event.duration_ps / 1e6
+        work.add_copy(description, int(size[1]) if size else None, start, end, math.nan)
 
 
 def _is_stream(line: EventLine) -> bool:

@@ -26,6 +26,10 @@ class EventLine(NamedTuple):
     field: Field
     start_ns: int
 
+    @property
+    def start_us(self) -> float:
+        return self.start_ns / 1e3
+
 
 class Plane:
     def __init__(self, field: Field) -> None:

@@ -8,9 +8,10 @@ from itertools import islice
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.model.records import OpGrouping, OpLog, OpRun, Profile
-from irlens_tui.readers.profiles.busy import BusyTimes
+from irlens_tui.readers.profiles.time_split import GpuTimes
 from irlens_tui.readers.profiles.xplane.gpu import Activity, find_instructions, read_gpu
 from irlens_tui.readers.profiles.xplane.hlo import STEP_THAT_RUNS, EmbeddedPrograms
+from irlens_tui.readers.profiles.xplane.host import HOST, host_spans, read_steps
 from irlens_tui.readers.profiles.xplane.kernels import kernel_runs
 from irlens_tui.readers.profiles.xplane.messages import text
 from irlens_tui.readers.profiles.xplane.ops import op_runs
@@ -43,7 +44,8 @@ def read_xplane(source: Source) -> Iterator[Iterable[Item]]:
     runs = kernel_runs(profile.activities, profile.programs)
     while batch := list(islice(runs, _RUNS_PER_BATCH)):
         yield batch
-    yield [*profile.problems, *profile.new_losses(), *profile.busy.records(source.path)]
+    times = profile.times.records(source.path, lambda gaps, _: host_spans(profile.planes, Wire(source), gaps))
+    yield [*profile.problems, *profile.new_losses(), *times]
     yield [OpLog(profile.ops, STEP_THAT_RUNS)]
 
 
@@ -52,7 +54,7 @@ class _Profile:
         self._source = source
         self.planes: list[Plane] = []
         self.activities: list[Activity] = []
-        self.busy = BusyTimes()
+        self.times = GpuTimes()
         self.programs = EmbeddedPrograms(source)
         self.problems: list[Problem] = []
         self._ops: list[OpRun] | None = None
@@ -71,6 +73,9 @@ class _Profile:
                 at = field.end
         except Damaged as error:
             self._report(f"the data from byte {at} on {error}")
+        for plane in self.planes:
+            if plane.name == HOST and self.activities:
+                yield from read_steps(plane, wire, self.times)
         yield from find_instructions(self.activities, self.programs)
 
     def _read_plane(self, plane: Plane, wire: Wire) -> Iterator[None]:
@@ -85,7 +90,9 @@ class _Profile:
             self.programs.add(plane, entry)
             yield
         if plane.name.startswith("/device:GPU"):
-            yield from read_gpu(plane, wire, self.activities, self.busy)
+            number = plane.name.rpartition(":")[2]
+            work = self.times.devices[int(number) if number.isdecimal() and len(number) < 9 else None]
+            yield from read_gpu(plane, wire, self.activities, work)
 
     def job(self) -> Hashable:
         """Identify the recording by its folder. Files that were moved must also have started together."""

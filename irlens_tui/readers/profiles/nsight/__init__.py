@@ -1,0 +1,1 @@
+"""NVIDIA's profilers: Nsight Systems and Nsight Compute."""
