@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from irlens_tui.analysis.generated import modules_of_kernels, that_report_as, users_lines
 from irlens_tui.analysis.occupancy import occupancy
 from irlens_tui.analysis.recordings import Recording, recordings_in
 from irlens_tui.model.cpp_names import demangled
@@ -65,7 +66,9 @@ class KernelRow:
     tensor_cores: bool | None = None
     op: str | None = None
     sources: tuple[Frame, ...] = ()
-    """The user's lines that launched it, the commonest first."""
+    """The user's lines that it computes, or else those that launched it. The commonest is first."""
+    modules: Sequence[str] = ()
+    """The model's modules that a generated kernel works for, if it was measured."""
     launchers_unread: bool = False
     estimated: tuple[str, ...] = ()
     counters: Mapping[str, float] | None = None
@@ -73,6 +76,11 @@ class KernelRow:
     """Ids of the variants that a measured kernel could be, when nothing says which."""
     origin: Callable[[], Origin] | None = None
     recording: str | None = None
+    achieved_occupancy_pct: float | None = None
+    compute_pct: float | None = None
+    memory_pct: float | None = None
+    """These two are the shares of the peak throughputs, as Nsight Compute measured them."""
+    means: Mapping[str, float] | None = None
 
     @property
     def id(self) -> str | None:
@@ -95,11 +103,18 @@ def kernel_rows(workspace: Workspace, recordings: Sequence[Recording] | None = N
     for recording in recordings_in(workspace.facts) if recordings is None else recordings:
         joined = _join(by_name, [run for run in runs if run.path in recording.paths])
         measured.update(joined)
+        _add_modules(workspace, [(kernel, row) for kernel, row in compiled if row in joined])
         rows += _timed_rows(joined, recording)
     rows += [row for _, row in compiled if row not in measured]
     for row in rows:
         _add_occupancy(row)
     return rows
+
+
+def _add_modules(workspace: Workspace, kernels: Sequence[tuple[Kernel, KernelRow]]) -> None:
+    for kernel, row in kernels:
+        if kernel.defined_in and (code := workspace.tree.locate(kernel.defined_in, kernel.inside)):
+            row.modules = modules_of_kernels(workspace, code).get(kernel.name, ())
 
 
 def _timed_rows(joined: Mapping[KernelRow, Sequence[KernelRun]], recording: Recording) -> list[KernelRow]:
@@ -189,7 +204,13 @@ def _candidates(run: KernelRun, named: Sequence[tuple[Kernel, KernelRow]]) -> li
 
     fitting = [(kernel, row) for kernel, row in named if fits(kernel)]
     # A TORCH_TRACE log and a Triton trace both know an Inductor kernel; the compiled variant says more.
-    return [row for kernel, row in fitting if kernel.hash] or [row for _, row in fitting]
+    rows = [row for kernel, row in fitting if kernel.hash] or [row for _, row in fitting]
+    if len(rows) > 1 and run.label:
+        entries = that_report_as(run.label, [row.entry for row in rows if row.entry])
+        rows = [row for row in rows if row.entry in entries] or rows
+    if len(rows) > 1 and run.shared_bytes is not None and None not in (row.shared_bytes for row in rows):
+        rows = [row for row in rows if row.shared_bytes == run.shared_bytes] or rows
+    return rows
 
 
 def _add_timings(row: KernelRow, runs: Sequence[KernelRun]) -> None:
@@ -210,10 +231,24 @@ def _add_timings(row: KernelRow, runs: Sequence[KernelRun]) -> None:
     answers = [run.launchers() for run in runs if run.launchers]
     launchers = [launcher for launcher in answers if launcher]
     row.launchers_unread = None in answers
-    row.sources = tuple(dict.fromkeys(line for each in launchers for line in each.lines))
+    launched_at = tuple(dict.fromkeys(line for each in launchers for line in each.lines))
+    row.sources = (users_lines(row.entry) if row.entry else ()) or launched_at
     row.op = row.op or ", ".join(dict.fromkeys(op for each in launchers for op in each.ops)) or None
     row.counters = summed_counters(run.counters for run in runs)
     row.origin = first.origin
+    _add_means(row, runs)
+
+
+def _add_means(row: KernelRow, runs: Sequence[KernelRun]) -> None:
+    """Add what Nsight Compute measured, as the mean over all the launches."""
+    means = {}
+    for name in dict.fromkeys(name for run in runs for name in run.means or ()):
+        measured = [(run.means[name], run.count) for run in runs if run.means and name in run.means]
+        means[name] = sum(mean * count for mean, count in measured) / sum(count for _, count in measured)
+    for name in ("occupancy_pct", "achieved_occupancy_pct", "compute_pct", "memory_pct"):
+        if name in means:
+            setattr(row, name, means.pop(name))
+    row.means = means or None
 
 
 def summed_counters(parts: Iterable[Mapping[str, float] | None]) -> Mapping[str, float] | None:
@@ -226,7 +261,9 @@ def summed_counters(parts: Iterable[Mapping[str, float] | None]) -> Mapping[str,
 def _add_occupancy(row: KernelRow) -> None:
     threads = math.prod(row.block) if row.block else (row.num_warps or 0) * _DEFAULT_WARP_SIZE
     if result := occupancy(row.arch, threads, row.registers, row.shared_bytes):
-        row.occupancy_pct = result.percent
+        if row.occupancy_pct is not None and round(row.occupancy_pct) != round(result.percent):
+            return  # A profiler has stated another figure, so our limiter is in doubt too.
+        row.occupancy_pct = row.occupancy_pct or result.percent
         row.occupancy_limiter = result.limiter
         if "registers" in row.estimated:
             row.estimated += ("occupancy_pct",)
@@ -239,7 +276,7 @@ def short_name(name: str) -> str:
     if not name.startswith("void ") and "::" not in name and not name.endswith(")"):
         return name
     text = _ANONYMOUS.sub("", name[:_MAX_ANALYSED])
-    if text.startswith("std::enable_if<"):  # a return type
+    if text.startswith(("std::enable_if<", "enable_if<")):  # a return type
         text = text.partition(">::type ")[2]
     bracket = _BRACKET.search(text)
     function = text[: bracket.start() if bracket else None].rpartition("::")[2].rpartition(" ")[2]

@@ -1,21 +1,34 @@
 """The op table: each op's rates, what bounds it, and its place in a trace of the same run."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from irlens_tui.analysis.generated import that_report_as, users_lines
 from irlens_tui.analysis.kernels import summed_counters
 from irlens_tui.analysis.recordings import Recording, recordings_in
 from irlens_tui.diff.document import Document
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.model.records import Arithmetic, Compiled, OpGrouping, OpLog, OpRun, Origin, Peaks
+from irlens_tui.model.records import (
+    Arithmetic,
+    Compiled,
+    Kernel,
+    OpGrouping,
+    OpLog,
+    OpRun,
+    Origin,
+    Peaks,
+    kernel_name,
+)
 from irlens_tui.model.stack import Frame
+from irlens_tui.model.wording import first_few
 from irlens_tui.workspace.pairing import lone_rank
 from irlens_tui.workspace.tree import Entry, Tree
 from irlens_tui.workspace.workspace import Workspace
 
 NO_LINE = "(no line of yours)"
+_LINES_NAMED = 2
 _GIB = 1 << 30
 _SHARES_OF_PEAK: dict[Arithmetic | None, tuple[float, float]] = {
     None: (1, 1),
@@ -56,6 +69,7 @@ class OpRow:
     entry_line: int | None
     """With `entry`: the compile, or the HLO instruction, in a trace of the same run."""
     recording: str | None
+    shared_with: tuple[Frame, ...]
 
 
 def op_rows(workspace: Workspace, grouping: OpGrouping = "op") -> list[OpRow]:
@@ -67,6 +81,7 @@ def op_rows(workspace: Workspace, grouping: OpGrouping = "op") -> list[OpRow]:
 def op_rows_of(workspace: Workspace, recording: Recording, grouping: OpGrouping = "op") -> list[OpRow]:
     """List one recording's ops with the most time first. The same op on several workers is one row."""
     runs: dict[Hashable, OpRun] = {}
+    kernels = _GeneratedKernels(workspace)
     for log in workspace.facts.of(OpLog):
         if log.path not in recording.paths:
             continue
@@ -74,27 +89,73 @@ def op_rows_of(workspace: Workspace, recording: Recording, grouping: OpGrouping 
             if isinstance(run, Problem):
                 workspace.tree.merge([run])
                 continue
-            run = _as_member(run, grouping)
-            key = (run.name, run.program, run.op_name, run.type, run.shape, run.source, run.peaks)
+            run = _as_member(kernels.with_lines(run), grouping)
+            key = (
+                run.name,
+                run.program,
+                run.op_name,
+                run.type,
+                run.shape,
+                run.source,
+                run.shared_with,
+                run.peaks,
+            )
             costed = (*key, run.flops is None, run.bytes is None)
             runs[costed] = _together(runs[costed], run) if costed in runs else run
     places = places_of(workspace.tree, {run.compiled for run in runs.values() if run.compiled})
     rows = (
-        _row(run, places.get(run.compiled) if run.compiled else None, grouping, recording)
+        _row(run, places.get(run.compiled) if run.compiled else kernels.place_of(run), grouping, recording)
         for run in runs.values()
     )
     return sorted(rows, key=lambda row: (-(row.device_us or 0), -row.self_us))
+
+
+class _GeneratedKernels:
+    """Finds the kernel that an op is named after, in a trace of the same run."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._tree = workspace.tree
+        self._by_name: defaultdict[str, list[Kernel]] = defaultdict(list)
+        for kernel in list(workspace.facts.kernels.values()):
+            if not kernel.hash:
+                self._by_name[kernel.name].append(kernel)
+
+    def _entry(self, run: OpRun) -> Entry | None:
+        namesakes = self._by_name.get(kernel_name(run.name), [])
+        entries = [entry for kernel in namesakes if (entry := self._tree.locate(kernel.node, kernel.inside))]
+        if len(entries) > 1:
+            entries = that_report_as(run.name, entries)
+        return entries[0] if len(entries) == 1 else None
+
+    def place_of(self, run: OpRun) -> TracePlace | None:
+        entry = self._entry(run)
+        return (entry, None) if entry else None
+
+    def with_lines(self, run: OpRun) -> OpRun:
+        """Give an op its kernel's lines. The profile has only the line that called the compiled model."""
+        entry = self._entry(run)
+        lines = users_lines(entry) if entry else ()
+        return replace(run, source=lines[0], shared_with=lines[1:]) if lines else run
+
+
+def _line_name(source: Frame | None, shared_with: Sequence[Frame]) -> str:
+    others = first_few([line.file_and_line for line in shared_with], _LINES_NAMED)
+    if source is None:
+        return f"shared by {others}" if others else NO_LINE
+    name = f"{source.file_and_line} {source.function}".strip()
+    return f"{name}, shared with {others}" if others else name
 
 
 def _as_member(run: OpRun, grouping: OpGrouping) -> OpRun:
     """Drop what sets an op apart from the others of its group."""
     if grouping == "line":
         source = Frame(run.source.file, run.source.line, run.source.function) if run.source else None
-        name = f"{source.file_and_line} {source.function}" if source else NO_LINE
-        times_only = OpRun(name.strip(), run.count, run.total_us, run.self_us, device_us=run.device_us)
-        return replace(times_only, source=source, origin=run.origin)
+        name = _line_name(source, run.shared_with)
+        times_only = OpRun(name, run.count, run.total_us, run.self_us, device_us=run.device_us)
+        return replace(times_only, source=source, shared_with=run.shared_with, origin=run.origin)
     if grouping == "shape" and run.program:
-        return replace(run, name=run.type or run.name, program=None, op_name=None, source=None, compiled=None)
+        placeless = replace(run, source=None, shared_with=(), compiled=None)
+        return replace(placeless, name=run.type or run.name, program=None, op_name=None)
     return run
 
 
@@ -142,6 +203,7 @@ def _row(run: OpRun, place: TracePlace | None, grouping: OpGrouping, recording: 
         entry=entry,
         entry_line=entry_line,
         recording=recording.name,
+        shared_with=run.shared_with,
     )
 
 

@@ -74,6 +74,8 @@ class Reason(NamedTuple):
     """The key of the artifact that says so."""
     inside: Frame | None = None
     """The library's line, if the graph broke below the user's."""
+    hints: tuple[str, ...] = ()
+    """What torch itself suggests."""
 
 
 class CompileSummary(NamedTuple):

@@ -1,5 +1,6 @@
 """Format-neutral facts for the tables. None means unknown, never 0."""
 
+import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -38,6 +39,8 @@ class Kernel(NamedTuple):
     """If `node` is made on demand: the key of the node whose `children` make it."""
     has_stages: bool | None = None
     """Its node's children are named stages, such as `ttgir` and `ptx`, which the kernel rules can read."""
+    defined_in: Hashable | None = None
+    """For a generated kernel, the key of the step whose text holds it."""
     lone_stage: str | None = None
     """For a lone file, the stage that its node's own text is."""
 
@@ -146,6 +149,15 @@ class KernelRun:
     """Quick. None until the scan has come that far, or if the profile is too large for it."""
     path: str = ""
     """The path of its Profile."""
+    means: Mapping[str, float] | None = None
+    """What Nsight Compute measured, for one launch. Some are named like a row's fields: `compute_pct`."""
+    label: str = ""
+    """For a kernel that ran on the CPU, what its own code calls it in a profile."""
+
+
+def kernel_name(label: str) -> str:
+    """Drop the graph's number from what a profile calls a kernel: `graph_0_cpp_fused_add_1`."""
+    return re.sub(r"^graph_\d+_", "", label)
 
 
 class Compiled(NamedTuple):
@@ -196,6 +208,8 @@ class OpRun:
     shape: str | None = None
     source: Frame | None = None
     compiled: Compiled | None = None
+    shared_with: tuple[Frame, ...] = ()
+    """Other lines than `source` whose work it does too. Nothing says how its time divides among them."""
 
 
 class OpLog(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows, short_name
 from irlens_tui.model.records import KernelLog, KernelRun, OpLog
-from irlens_tui.model.wording import duration, number, plural, size
+from irlens_tui.model.wording import duration, first_few, number, plural, size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.views import columns as shared
@@ -22,6 +22,7 @@ _FIELDS_OF = fields_of(
     *("registers", "spill_bytes", "occupancy_pct", "cache_hit", "compile_us", "grid", "block", "total_us"),
     *("mean_us", "min_us", "max_us", "op", "estimated", "arch", "occupancy_limiter", "timed_launches"),
     *("tensor_cores", "counters", "ambiguous_with", "recording"),
+    *("achieved_occupancy_pct", "compute_pct", "memory_pct", "modules"),
 )
 _HEADLINE_COLUMNS = ("recording", "launches", "total", "share", "regs", "spills", "shared", "occ", "occ %")
 _COMPARED = ("total_us", "registers", "spill_bytes", "shared_bytes", "launches")
@@ -68,6 +69,9 @@ def _table(workspace: Workspace, request: Request) -> Table:
         column("spills", "spill_bytes", size),
         column("shared", "shared_bytes", size),
         column("occ", "occupancy_pct", "{:.0f}%".format),
+        column("achieved", "achieved_occupancy_pct", "{:.0f}%".format),
+        column("compute", "compute_pct", "{:.0f}%".format),
+        column("memory", "memory_pct", "{:.0f}%".format),
         column("limiter", "occupancy_limiter", numeric=False),
         column("grid", "grid", shared.dims),
         column("block", "block", shared.dims),
@@ -75,7 +79,8 @@ def _table(workspace: Workspace, request: Request) -> Table:
         column("compile", "compile_us", duration),
         column("cache hit", "cache_hit", _yes_no),
         *shared.counter_columns(counters),
-        Column("launched at", _places, max_width=32),
+        Column("source", _places, max_width=32),
+        Column("module", lambda row: first_few(row.modules, 2) or None, max_width=40),
         column("op", "op", numeric=False),
     ]
     empty = "No kernels: the input has none of Triton, Inductor, XLA GPU or nvFuser, and none was profiled."
@@ -99,7 +104,9 @@ def _places(row: KernelRow) -> str | None:
 
 
 def _record(row: KernelRow) -> Mapping[str, object]:
-    return {**_FIELDS_OF(row), **shared.place_fields(row.sources[0] if row.sources else None)}
+    places = shared.place_fields(row.sources[0] if row.sources else None)
+    lines = [shared.place_fields(line) for line in row.sources]
+    return {**_FIELDS_OF(row), **places, "lines": lines, "counters": row.counters or row.means}
 
 
 def _notes(rows: list[KernelRow]) -> list[str]:
@@ -109,7 +116,14 @@ def _notes(rows: list[KernelRow]) -> list[str]:
         notes.append(" ".join([shared.ESTIMATE_NOTE, *reasons]))
     if unsure := sum(bool(row.ambiguous_with) for row in rows):
         kernels = plural(unsure, "timed kernel")
-        notes.append(f"{kernels} matched several variants by name and warps, so joined none.")
+        notes.append(f"{kernels} matched several variants by name and launch shape, so joined none.")
+    if any(row.means for row in rows):
+        notes.append(
+            "Nsight Compute ran each kernel alone. Achieved is its occupancy; compute and memory are shares "
+            "of the peak throughputs. Enter or --json shows every counter, as the mean of one launch."
+        )
+    if any(row.total_us and row.entry and len(row.sources) > 1 for row in rows):
+        notes.append("A source such as a.py:3 +2 means that three lines share the kernel and its time.")
     if any(row.launchers_unread for row in rows):
         notes.append("Each kernel's op and line are unknown: the profile is large, or still being read.")
     return notes

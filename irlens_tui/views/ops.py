@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from irlens_tui.analysis.ops import NO_LINE, OpRow, op_rows
 from irlens_tui.model.records import OpLog
-from irlens_tui.model.wording import duration, number
+from irlens_tui.model.wording import duration, number, plural
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.terminal.safe_text import safe
@@ -59,7 +59,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     for row in rows:
         totals[row.recording] += time_of(row)
     columns = [
-        Column("line" if by_line else "op", lambda row: row.name, max_width=_OP_WIDTH),
+        Column("line" if by_line else "op", lambda row: row.name, max_width=64 if by_line else _OP_WIDTH),
         RECORDING,
         Column("shapes", lambda row: row.shape if request.grouping == "shape" else None, max_width=40),
         Column("type", lambda row: row.type if row.type != row.name else None, max_width=20),
@@ -78,7 +78,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         column("FLOP/byte", "intensity", number),
         column("bound by", "bound_by", numeric=False),
         *counter_columns(counters),
-        Column("source", lambda row: None if by_line else place_text(row.source), max_width=28),
+        Column("source", lambda row: None if by_line else _source_text(row), max_width=28),
         Column("program", lambda row: row.program, max_width=28),
         Column("op_name", lambda row: row.op_name if row.op_name != row.name[:_OP_WIDTH] else None),
     ]
@@ -93,13 +93,30 @@ def _table(workspace: Workspace, request: Request) -> Table:
     empty = _NO_OPS.explain(workspace)
     if request.grouping == "line" and any(row.name == NO_LINE for row in rows):
         notes.append(_NO_LINES.explain(workspace))
+    if any(row.shared_with for row in rows):
+        notes.append(
+            "A fusion or a combined collective works for several lines, and its time is not divided."
+        )
     notes += counter_notes(counters)
     return Table(columns, rows, empty, _record, notes=notes, target=_in_trace, lead=time_lead(workspace))
 
 
+def _source_text(row: OpRow) -> str | None:
+    if not row.shared_with:
+        return place_text(row.source)
+    if row.source is None:
+        return f"shared by {plural(len(row.shared_with), 'line')}"
+    return f"{place_text(row.source)} +{len(row.shared_with)}"
+
+
 def _record(row: OpRow) -> Mapping[str, object]:
-    own = {"shape": row.shape, "id": row.entry and row.entry.id}
-    return {**_FIELDS_OF(row), **own, **place_fields(row.source)}
+    return {
+        **_FIELDS_OF(row),
+        "shape": row.shape,
+        "id": row.entry and row.entry.id,
+        **place_fields(row.source),
+        "shared_with": [place_fields(line) for line in row.shared_with],
+    }
 
 
 def _in_trace(row: OpRow) -> GoTo | None:

@@ -29,6 +29,7 @@ def test_a_row():
 @pytest.mark.parametrize("path", [TRACE, LOG])
 def test_a_print_three_calls_deep_is_one_break_and_the_limit_is_found(path):
     findings = records("stats", path, "--table", "findings")
+    findings = [row for row in findings if row["rule"] != "compile-failed"]
     assert [(row["rule"], row["name"] if row["line"] == 14 else "", row["line"]) for row in findings] == [
         ("recompile-limit", "by_name", 14),
         ("graph-break", "", 5),
@@ -93,6 +94,20 @@ def test_two_runs():
 
 def test_each_rank_has_its_own_findings():
     ranks = DATA / "torch" / "logs_ranks.log.gz"
-    assert [row["id"] for row in records("stats", ranks, "--table", "findings", "--at", "rank_1")] == [
-        "rank_1/0_0"
+    findings = records("stats", ranks, "--table", "findings", "--at", "rank_1")
+    assert [(row["id"], row["rule"]) for row in findings] == [
+        ("rank_1/0_1", "recompile"),
+        ("rank_1/1_1", "recompile"),
+        ("rank_1/0_0", "graph-break"),
     ]
+    assert "mark_dynamic" in findings[0]["message"]
+
+
+def test_a_failed_compile_is_an_error_though_the_job_ran_on():
+    (finding,) = records("stats", DATA / "torch/backend_failed.log.gz", "--table", "findings")
+    assert (finding["rule"], finding["name"], finding["severity"]) == ("compile-failed", "scale", "error")
+
+
+def test_a_graph_break_passes_on_torchs_hint():
+    (finding,) = records("stats", DATA / "torch/break_with_hint.log.gz", "--table", "findings")
+    assert "capture_dynamic_output_shape_ops = True" in finding["message"]

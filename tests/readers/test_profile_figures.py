@@ -1,4 +1,4 @@
-"""How busy the GPU was, who launched each kernel, and figures that are easy to get wrong."""
+"""Who launched each kernel, and figures that are easy to get wrong."""
 
 import sqlite3
 from contextlib import closing
@@ -8,7 +8,7 @@ import pytest
 from irlens_tui.analysis.ops import bound_by
 from irlens_tui.model.records import Peaks
 from irlens_tui.readers.profiles.devices import computed_peaks
-from tests.helpers import CORPUS, DATA, cli, needs_corpus, records, unpack
+from tests.helpers import DATA, cli, records, unpack
 from tests.readers.test_profile_kineto import event, trace
 from tests.ui.driver import browsing
 
@@ -28,25 +28,6 @@ def profile(tmp_path):
         return tmp_path / "p.json"
 
     return write
-
-
-def test_overlapping_streams_count_once_and_an_idle_gpu_is_a_finding(profile):
-    path = profile(on_gpu("a", 0, 20), on_gpu("b", 10, 20), on_gpu("a", 90, 10), on_gpu("c", 0, 9, device=1))
-    assert cli("stats", path).out.startswith("2 GPUs were busy for 40% to 100% of the time")
-    (finding,) = records("stats", path, "--table", "findings")
-    assert (finding["rule"], finding["name"], "ran for 40%" in finding["message"]) == (
-        "gpu-idle",
-        "GPU 0",
-        True,
-    )
-
-
-@needs_corpus
-def test_the_bert_profile_leads_with_its_eight_percent():
-    assert (
-        "busy for 8% of"
-        in cli("stats", CORPUS / "profiles/public/h100_bert_stacks.json.gz").out.split("\n")[0]
-    )
 
 
 TWO_LINES = (
@@ -120,6 +101,34 @@ def test_rocms_half_bandwidth_is_doubled(arch, recorded, real):
     assert computed_peaks(arch, 1, 1, recorded * 10**9).gib_per_s == real * 1e9 / 2**30
 
 
+@pytest.mark.parametrize(
+    ("arch", "cores", "teraflops"), [("sm_90", 132, 1071), ("sm_90", 78, None), ("sm_89", 128, None)]
+)
+def test_only_a_known_chip_has_a_peak_flop_rate(arch, cores, teraflops):
+    """An H100, an H20 and an RTX 4090."""
+    rate = computed_peaks(arch, cores, 1_980_000, 10**12).gflop_per_s
+    assert (rate and round(rate / 1000)) == teraflops
+
+
+def test_a_cpu_kernel_has_its_time_its_lines_and_its_modules():
+    run = [DATA / f"profiles/torch_cpu_kernels.{suffix}.gz" for suffix in ("log", "json")]
+    rows = {row["name"]: row for row in records("stats", *run)}
+    assert all(row["id"] and row["total_us"] for row in rows.values())
+    silu = rows["cpp_fused_mul_silu_1"]
+    assert (silu["launches"], silu["line"], silu["modules"]) == (15, 30, ["layers.0", "layers.1", "layers.2"])
+    by_line = {
+        row["name"]: row["self_us"] for row in records("stats", *run, "--table", "ops", "--by", "line")
+    }
+    assert by_line["block.py:30 forward"] == pytest.approx(silu["total_us"])
+    assert "block.py:28 forward, shared with block.py:29" in by_line
+
+
+def test_a_combined_all_reduce_is_given_to_no_one_line():
+    rows = records("stats", DATA / "profiles/jax_combined_all_reduce.xplane.pb.gz", "--table", "ops")
+    (all_reduce,) = (row for row in rows if row["name"].startswith("all-reduce"))
+    assert (all_reduce["line"], [place["line"] for place in all_reduce["shared_with"]]) == (None, [9, 10])
+
+
 def test_a_report_with_only_cuda_graphs_lists_them_and_says_what_to_record(tmp_path):
     with closing(sqlite3.connect(tmp_path / "r.sqlite")) as database, database:
         database.execute("CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE(start, end, deviceId, graphId)")
@@ -164,5 +173,6 @@ async def test_a_stack_opens_at_the_users_innermost_frame(profile):
         event("python_function", f"outer.py({line}): f", line - 99, 300 - 2 * line) for line in range(1, 60)
     ]
     async with browsing(profile(*outer, *TWO_LINES), size=(80, 24)) as ui:
+        await ui.press("1")
         await ui.press("i")
         assert ("train.py:3" in ui.screen, "outer.py:1 " in ui.screen) == (True, False)

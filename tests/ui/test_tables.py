@@ -51,9 +51,10 @@ async def test_problems_are_listed_with_file_and_line(tmp_path):
         assert re.search(r"t:\d+: a cut or corrupt record", ui.screen)
 
 
-async def test_a_profile_opens_on_its_table_and_the_names_stay_in_view():
+async def test_a_profiles_kernel_names_stay_in_view():
     async with browsing(DEMO / "profiles", size=(80, 24)) as ui:
-        assert "GPUs were busy for 83% to 84%" in ui.screen.split("\n")[2]
+        await ui.press("1")
+        assert "The time of 2 GPUs: 82% compute" in ui.screen.split("\n")[2]
         titles, first = (row.strip("│ ") for row in ui.screen.split("\n")[4:6])
         assert (titles[-1], first.endswith("…")) == ("›", False)
         name = first.split()[0]

@@ -1,6 +1,7 @@
-"""The rules `graph-break` and `recompile-limit`."""
+"""The rules `compile-failed`, `graph-break`, `recompile` and `recompile-limit`."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from irlens_tui.analysis.findings.finding import Evidence, Finder, Finding
 from irlens_tui.analysis.unknowns import Unknown
 from irlens_tui.model.program import HasCompiles, Reason
 from irlens_tui.model.stack import Frame
+from irlens_tui.model.wording import plural
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -15,8 +17,36 @@ if TYPE_CHECKING:
     from irlens_tui.analysis.program.compiles import Cause, Compile
 
 
+_HINTS_SHOWN = 2
+_FAILURE_COLUMNS = 300
+_TEMPORARY_PATH = re.compile(r"/tmp/tmp\w+")
+_REMEDIES = (
+    (
+        r"size mismatch|stride mismatch|\.size\(\)\[",
+        "Mark that dimension with torch._dynamo.mark_dynamic, or pad it to one size.",
+    ),
+    (r"rank mismatch", "Reshape that input to one number of dimensions before the call."),
+    (
+        r"dtype mismatch|dispatch key set mismatch|device",
+        "Convert that input to one type and device before the call.",
+    ),
+    (
+        r"requires_grad mismatch|GLOBAL_STATE",
+        "Call it in one mode of grad and autocast, or accept a compile for each.",
+    ),
+    (
+        r"___check_(?:obj|type)_id|\bis (?:not )?None",
+        "Pass the same kind of object each time, and make functions and modules only once.",
+    ),
+    (r"\blen\(", "Give that list or dict one length, or stack its tensors into one."),
+    (r"[=<>]= -?\d", "Pass that number as a tensor, or keep it out of the compiled code."),
+    ("", "Keep that value constant, or keep it out of the compiled code."),
+)
+"""For what a failed guard says, such as `tensor 'x' size mismatch at index 0`. The first match counts."""
+
+
 def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
-    from irlens_tui.analysis.program.compiles import compiles_in, graph_breaks
+    from irlens_tui.analysis.program.compiles import compiles_in, graph_breaks, recompiles
     from irlens_tui.analysis.program.logs import rank_of
     from irlens_tui.analysis.unknowns import Unknowns
 
@@ -29,7 +59,10 @@ def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
             for compiled in reversed(of_one_rank)
             if compiled.summary.hit_limit
         }
+        yield from _failures(of_one_rank)
         yield from map(_limit, reversed(limited.values()))
+        unlimited = [compiled for compiled in of_one_rank if compiled.summary.function not in limited]
+        yield from map(_recompile, recompiles(unlimited))
         yield from map(_graph_break, graph_breaks(of_one_rank))
     for compiled in compiles:
         if compiled.summary.breaks_unknown:
@@ -56,8 +89,49 @@ def _graph_break(cause: "Cause") -> Finding:
     message = f"The graph breaks{_at(reason.place)}{inside}. {reason.text.rstrip('.')}."
     if any(compiled.summary.ran_eagerly for compiled, _ in cause.occurrences):
         message += " Dynamo could not resume after it, so the whole function runs eagerly."
-    message += " Move it out of the compiled code; fullgraph=True makes each break an error."
+    if reason.hints:
+        message += " torch suggests: " + " ".join(
+            f"{hint.rstrip('.')}." for hint in reason.hints[:_HINTS_SHOWN]
+        )
+    else:
+        message += " Move it out of the compiled code; fullgraph=True makes each break an error."
     return _finding(cause.compile, "graph-break", message, reason.place, reason)
+
+
+def _failures(compiles: Sequence["Compile"]) -> Iterator[Finding]:
+    """Yield an error for each compile that failed, but for those that another rule explains."""
+    for compiled in compiles:
+        summary = compiled.summary
+        if summary.failure and not summary.hit_limit and not (summary.breaks and summary.ran_eagerly):
+            cause = _both_ends(_TEMPORARY_PATH.sub("/tmp/…", summary.failure))
+            message = f"The function{_at(summary.function)} failed to compile: {cause.rstrip('.')}."
+            message += " If the job went on, as with suppress_errors, the function ran eagerly."
+            yield _finding(compiled, "compile-failed", message, summary.function, None)._replace(
+                severity="error"
+            )
+
+
+def _both_ends(error: str) -> str:
+    """Shorten an error in the middle, where a failed command has its arguments."""
+    half = _FAILURE_COLUMNS // 2
+    return error if len(error) <= _FAILURE_COLUMNS else f"{error[:half]} … {error[-half:]}"
+
+
+def _recompile(cause: "Cause") -> Finding:
+    from irlens_tui.analysis.program.compiles import guard_of
+
+    count = len(cause.occurrences)
+    function = cause.compile.summary.function
+    guard = guard_of(cause.reason)
+    message = f"The function{_at(function)} was compiled {plural(count, 'more time')}, since a guard failed"
+    message += f"{_at(cause.reason.place)}: {guard.rstrip('.')}. {_remedy(guard)}"
+    finding = _finding(cause.compile, "recompile", message, cause.reason.place, cause.reason)
+    # The first change of a size makes it dynamic, so one recompile is what torch intends.
+    return finding._replace(severity="major" if count > 1 else "minor")
+
+
+def _remedy(guard: str) -> str:
+    return next(remedy for pattern, remedy in _REMEDIES if re.search(pattern, guard))
 
 
 def _limit(compiled: "Compile") -> Finding:
@@ -73,7 +147,8 @@ def _limit(compiled: "Compile") -> Finding:
     message = f"The function{_at(function)} hit the recompile limit, so {outcome}."
     if reason:
         message += f" The last guard that failed{_at(reason.place)}: {guard_of(reason).rstrip('.')}."
-    message += " Keep that input constant or mark it dynamic, or raise torch._dynamo.config.recompile_limit."
+    remedy = _remedy(guard_of(reason) if reason else "")
+    message += f" {remedy} Or raise torch._dynamo.config.recompile_limit."
     return _finding(compiled, "recompile-limit", message, function, reason)
 
 

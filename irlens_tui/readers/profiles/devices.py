@@ -10,11 +10,17 @@ _AMD_ARCHES = {(9, 4): "gfx942", (9, 5): "gfx950"}
 """9.0 is left out: it stands for several chips."""
 
 _FLOPS_PER_CORE_CYCLE = {
-    **dict.fromkeys(("sm_70", "sm_75", "sm_86", "sm_89"), 1024),
-    **dict.fromkeys(("sm_80", "gfx942"), 2048),
-    **dict.fromkeys(("sm_90", "gfx950"), 4096),
-    "sm_100": 8192,
+    ("sm_70", 80): 1024,  # V100
+    ("sm_75", 40): 1024,  # T4
+    ("sm_80", 108): 2048,  # A100, A800
+    ("sm_90", 114): 4096,  # H100 PCIe
+    ("sm_90", 132): 4096,  # H100, H200, H800
+    ("sm_100", 148): 8192,  # B200
+    ("gfx942", 228): 2048,  # MI300A
+    ("gfx942", 304): 2048,  # MI300X, MI325X
+    ("gfx950", 256): 4096,  # MI350X, MI355X
 }
+"""By architecture and number of cores. An H20 has an H100's architecture, but not its rate."""
 
 _LEAST_HBM3_BYTES_PER_S = {"gfx942": 4e12, "gfx950": 6e12}
 """No chip of that kind is slower. ROCm records two transfers for each clock cycle, where HBM3 makes four."""
@@ -43,13 +49,15 @@ def arch_name(amd: bool, major: int | None, minor: int | None) -> str | None:
 
 
 def computed_peaks(arch: str | None, cores: int, kilohertz: int, bytes_per_s: int) -> Peaks | None:
-    """An arch that is not in the table gets no FLOP rate, rather than its neighbour's."""
+    """Work out the peaks. A chip that is not in the table gets no FLOP rate, rather than its neighbour's."""
     basis = "fp16 matrix rate for the profile's cores and clock, and the profile's bandwidth"
     if 0 < bytes_per_s < _LEAST_HBM3_BYTES_PER_S.get(arch or "", 0):
         bytes_per_s, basis = 2 * bytes_per_s, f"{basis} doubled, since ROCm records half of HBM3's"
-    flops = cores * kilohertz * 1e3 * _FLOPS_PER_CORE_CYCLE.get(arch or "", 0)
+    flops = cores * kilohertz * 1e3 * _FLOPS_PER_CORE_CYCLE.get((arch or "", cores), 0)
     if not flops and not bytes_per_s:
         return None
+    if not flops:
+        basis = "the profile's bandwidth; this chip's FLOP rate is not known, so no op gets a verdict"
     return Peaks(arch or "the GPU", flops / 1e9 or None, bytes_per_s / GIB or None, basis)
 
 

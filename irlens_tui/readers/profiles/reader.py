@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
-from irlens_tui.model.file_names import uncompressed_name
+from irlens_tui.model.file_names import is_source_or_prose, uncompressed_name
 from irlens_tui.model.node import Item
 from irlens_tui.model.records import KernelRun, OpLog
 from irlens_tui.readers.base import OneShotScan, Reader, Scan
 from irlens_tui.storage.log_forms import BOM
 from irlens_tui.storage.source import Source
 
-_Kind = Literal["xplane", "kineto", "nsight", "xla timeline", "nsight report"]
+_Kind = Literal["xplane", "kineto", "nsight", "xla timeline", "nsight report", "nsight output", "ncu report"]
 
 
 class _Companion(NamedTuple):
@@ -31,6 +31,9 @@ _COMPANIONS: dict[_Kind, _Companion] = {
     "nsight report": _Companion(
         "nsight", "is an Nsight Systems report; run `nsys export --type sqlite` on it and open the result"
     ),
+    "ncu report": _Companion(
+        "nsight output", "is an Nsight Compute report; save `ncu --import FILE --csv` and open the result"
+    ),
 }
 
 # Patterns are left to `re`'s cache, so that a start without a profile does not compile them.
@@ -43,6 +46,12 @@ _KINETO_EVENT = (
     rb'"cat"\s*:\s*"(?:cpu_op|[kK]ernel|cuda_runtime|cuda_driver|python_function|user_annotation|Operator)"'
 )
 """`"cat": "cpu_op"`"""
+_NSIGHT_OUTPUT = (
+    rb'"?ID"?,"?Process ID"?,.{0,99}"?Kernel Name|Total Time \(\w+\)"?,"?Instances.{0,200}\bName"?\s*\n'
+    rb"|\)x\(\d+, \d+, \d+\), Context \d+, Stream |==PROF== Profiling "
+)
+"""The header of Nsight Compute's CSV or of `nsys stats`, or how Nsight Compute's text names a launch."""
+_NSIGHT_WORDS = (b"Kernel Name", b"Instances", b", Context ", b"==PROF==")
 _NSIGHT_TABLES = (b"StringIds", b"CUPTI_ACTIVITY_KIND", b"TARGET_INFO_")
 
 
@@ -72,7 +81,7 @@ class ProfileReader(Reader):
 
 def _recording(source: Source, kind: _Kind | None) -> str:
     """JAX makes a folder for each recording. Nsight's reports share one, and an export keeps the name."""
-    if kind in ("nsight", "nsight report"):
+    if kind in ("nsight", "nsight report", "nsight output", "ncu report"):
         return uncompressed_name(source.path).rpartition(".")[0]
     return source.folder
 
@@ -81,6 +90,8 @@ def _kind_by_name(name: str) -> _Kind | None:
     name = uncompressed_name(name)
     if name.endswith(".xplane.pb"):
         return "xplane"
+    if name.endswith(".ncu-rep"):
+        return "ncu report"
     return "nsight report" if name.endswith(".nsys-rep") else None
 
 
@@ -91,6 +102,8 @@ def _kind_by_content(source: Source, window: bytes) -> _Kind | None:
         return "nsight" if likely or any(table in window for table in _NSIGHT_TABLES) else None
     if window.startswith(b"\n") and b"\x12" in window[:64] and re.match(_PLANE, window):
         return "xplane"
+    if any(word in window for word in _NSIGHT_WORDS) and re.search(_NSIGHT_OUTPUT, window):
+        return None if is_source_or_prose(source.name) else "nsight output"
     if b'"ph"' not in window and b'"traceEvents"' not in window:
         return None
     if not re.match(_JSON_OPENING, source.peek(4096).removeprefix(BOM)):
@@ -122,6 +135,10 @@ def _batches(source: Source, kind: _Kind | None) -> Iterator[Iterable[Item]]:
         from irlens_tui.readers.profiles.kineto.scan import read_kineto
 
         yield from read_kineto(source)
+    elif kind == "nsight output":
+        from irlens_tui.readers.profiles.nsight.reports import read_report
+
+        yield from read_report(source)
     elif kind == "nsight":
         from irlens_tui.readers.profiles.nsight.systems import read_nsight
 

@@ -98,6 +98,7 @@ class TraceSection:
             compile_us=integer(info.get("compile_time_us")),
             source_key=source_key,
             inside=self.key,
+            defined_in=code.key,
         )
 
     def node(self) -> Node:

@@ -25,6 +25,8 @@ _PREAMBLE = re.compile(r"\A(?:Encountered graph break|Failed to handle graph bre
 """Says how Dynamo met the break, which differs between a function and its callers."""
 _EXPLANATION = re.compile(r"\A.*\n +Explanation: (.*?)(?:\. [A-Z]|\.?$)", re.MULTILINE)
 """The first sentence of the line below the title."""
+_HINT = re.compile(r"^\s*Hint: (.+)$", re.MULTILINE)
+_STOCK_HINT = re.compile(r"(?:report|file) an issue|graph break is (?:fundamental|difficult)", re.IGNORECASE)
 _GUARD_PLACE = re.compile(r"  # (\S+):(\d{1,9}) in (\S+)")
 """`name == 'a'  # return x + len(name)  # project/m.py:15 in by_name`"""
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
@@ -102,11 +104,18 @@ def _graph_break(record: TorchRecord) -> Reason:
         text = f"{text.rstrip('.')}: {explanation[1].strip()}"
     place = _BREAK_PLACE.search(message)
     innermost = Frame(place[1], int(place[2])) if place else None
-    reason = Reason(_ADDRESS.sub("", text), innermost, record.key)
+    reason = Reason(_ADDRESS.sub("", text), innermost, record.key, hints=_hints(message))
     caller = innermost_own(frames_of(message.partition("User code traceback:")[2]))
     if caller and (innermost is None or innermost.is_library):
         return reason._replace(place=Frame(caller.file, caller.line), inside=innermost)
     return reason
+
+
+def _hints(message: str) -> tuple[str, ...]:
+    """List torch's remedies for the first break in a message, without those that it gives for any break."""
+    first_break = message.partition("Developer debug context:")[0]
+    hints = (_ADDRESS.sub("", hint).strip() for hint in _HINT.findall(first_break))
+    return tuple(hint for hint in hints if not _STOCK_HINT.search(hint))
 
 
 def _why_breaks_unknown(compiled: CompileSection, metrics: Mapping[str, Any]) -> str:

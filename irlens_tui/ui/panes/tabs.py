@@ -14,7 +14,7 @@ from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.table import TablePane
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
-from irlens_tui.views import kernels, ops
+from irlens_tui.views import kernels, ops, steps
 from irlens_tui.views.registry import VIEWS
 from irlens_tui.views.targets import GoTo, TableRow
 from irlens_tui.views.view import STILL_READING, Request, View
@@ -64,8 +64,8 @@ class Tabs:
         return views
 
     def first_with_rows(self) -> View:
-        """The details and the problems are about the others, so they come last."""
-        return min(self.with_rows(), key=lambda view: view.table is None)
+        """Pick the view to open on: a profile's split, or else the first table."""
+        return min(self.with_rows(), key=lambda view: (view is not steps.VIEW, view.table is None))
 
     def shown(self) -> list[View]:
         with_rows = self.with_rows()

@@ -1,16 +1,17 @@
 """Groups kernel events by launch shape, in the first pass."""
 
 import math
+import re
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from irlens_tui.model.records import Dims, KernelRun, Launchers, Origin
+from irlens_tui.model.records import Dims, KernelRun, Launchers, Origin, kernel_name
 from irlens_tui.readers.json_text import integer, mapping, string
 from irlens_tui.readers.profiles.kineto.events import KinetoEvent
-from irlens_tui.readers.profiles.kineto.gpu_work import COPIES, LATEST_US, LONGEST_US, GpuWork
+from irlens_tui.readers.profiles.kineto.gpu_work import COPIES, LATEST_US, LONGEST_US, GpuWork, span_of
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
 from irlens_tui.readers.profiles.tensor_cores import uses_tensor_cores
 
@@ -25,8 +26,12 @@ MARKERS = (
     b"emset",
     b'"user_annotation',
     b"ProfilerStep",
+    b"cpp_",
 )
 """Each event used here holds one: ROCm's launch calls have `kernel`, Inductor's ops `kernel_hash`."""
+
+_TELLING_OP = re.compile(r"ProfilerStep|(?:graph_\d+_)?cpp_(?:fused|\w*[Tt]emplate)\w*$")
+"""A step's mark, or a kernel that Inductor generated for the CPU: `graph_0_cpp_fused_add_1`."""
 
 NO_ID = -1
 
@@ -64,6 +69,7 @@ class KernelTable:
         self._work_of: dict[tuple[Any, ...], array[float]] = {}
         """Where the times go of the launches with each set of arguments."""
         self._interned: dict[Any, Any] = {}
+        self._on_cpu: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
         self._counted: dict[str, tuple[int, Counter[str]]] = {}
 
     def add(self, events: Iterable[KinetoEvent]) -> None:
@@ -74,8 +80,8 @@ class KernelTable:
             if category == "cpu_op":
                 if "kernel_hash" in mapping(event.get("args")):
                     self._add_inductor_op(event)
-                elif "ProfilerStep" in str(event.get("name")):
-                    self.work.add_range(event)
+                elif _TELLING_OP.match(string(event.get("name"))):
+                    self._add_telling_op(event)
             elif category in KERNELS:
                 if event.get("ph") == "X":
                     self._add_kernel(event)
@@ -125,6 +131,14 @@ class KernelTable:
         except (KeyError, TypeError, OverflowError):
             self.unusable += 1
 
+    def _add_telling_op(self, event: KinetoEvent) -> None:
+        if event["name"].startswith("ProfilerStep"):
+            self.work.add_range(event)
+        elif span_of(event):
+            self._on_cpu[event["name"]].append(event["dur"])
+        else:
+            self.unusable += 1
+
     def _add_inductor_op(self, event: KinetoEvent) -> None:
         source = (string(event.get("name")), string(event["args"]["kernel_hash"]))
         if op := integer(event["args"].get("External id")):
@@ -164,6 +178,11 @@ class KernelTable:
                 tensor_cores=uses_tensor_cores(row.name),
                 origin=partial(origin, row.name, int(correlations[0])),
                 launchers=partial(launchers, correlations),
+            )
+        for label, times_us in self._on_cpu.items():
+            total = round(sum(times_us), 3)
+            yield KernelRun(
+                kernel_name(label), len(times_us), total, min(times_us), max(times_us), label=label
             )
         for name, (count, totals) in self._counted.items():
             # The `dur` of these events is the whole run divided evenly, not a measurement.

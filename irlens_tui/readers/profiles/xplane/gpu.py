@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from irlens_tui.model.records import Peaks
-from irlens_tui.model.stack import Frame, innermost_own
+from irlens_tui.model.stack import Frame
 from irlens_tui.readers.json_text import string
 from irlens_tui.readers.profiles.devices import arch_name, computed_peaks
 from irlens_tui.readers.profiles.time_split import DeviceWork
@@ -63,7 +63,8 @@ class Activity:
     instruction: str
     op_name: str | None = None
     """That of the instruction, if that was found."""
-    source: Frame | None = None
+    lines: tuple[Frame, ...] = ()
+    """The user's lines whose work it does."""
 
 
 _Alike = tuple[int, tuple[bytes, ...]]
@@ -170,7 +171,8 @@ def find_instructions(activities: list[Activity], programs: EmbeddedPrograms) ->
                 instruction = program.find(activity.instruction)
             if instruction:
                 activity.instruction, activity.op_name = instruction.name, instruction.op_name
-                activity.source = innermost_own(program.frames(instruction))
+                line, others = program.lines(instruction)
+                activity.lines = (line, *others) if line else others
         if not count % 500:
             yield
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import DecodeError
 
 from irlens_tui.model.records import Compiled, Origin
-from irlens_tui.model.stack import Frame, Stack
+from irlens_tui.model.stack import Frame, Stack, innermost_own
 from irlens_tui.readers.profiles.xplane.messages import Hlo, text
 from irlens_tui.readers.profiles.xplane.planes import Plane, program_id
 from irlens_tui.readers.profiles.xplane.shapes import shape_text
@@ -21,6 +21,8 @@ _ID_IN_NAME = re.compile(r"\((-?\d{1,20})\)$")
 _NOT_IN_KERNEL_NAMES = re.compile(r"\W")
 _LOCAL_ID = 0xFFFFFFFF
 """Recent XLA puts the computation's id in the upper half of an instruction's."""
+_WITHOUT_WORK = ("parameter", "constant", "broadcast", "bitcast", "reshape", "tuple", "get-tuple-element")
+_COMBINABLE = ("all-reduce", "all-gather", "reduce-scatter")
 _PROGRAMS_KEPT = 2
 
 
@@ -79,6 +81,36 @@ class Program:
     @cached_property
     def _kernel_names(self) -> dict[str, str]:
         return {_NOT_IN_KERNEL_NAMES.sub("_", name): name for name in self._places}
+
+    def lines(self, instruction: HloInstruction) -> tuple[Frame | None, tuple[Frame, ...]]:
+        """Return the user's line of an instruction, and the other lines whose work it does too.
+
+        A collective that XLA has combined keeps the line of just one of its parts, so it has none of its own.
+        """
+        line = self._line(instruction)
+        parts: Sequence[HloInstruction] = ()
+        if instruction.opcode == "fusion":
+            inside = (part for called in instruction.proto.called_ids for part in self.body(called))
+            parts = [part for part in inside if part.opcode not in _WITHOUT_WORK]
+        elif instruction.opcode.startswith(_COMBINABLE):
+            parts = self._operands(instruction)
+            if instruction.opcode.endswith("-done") and parts and parts[0].opcode.endswith("-start"):
+                parts = self._operands(parts[0])
+            if len(parts) < 2 or set(map(self._line, parts)) == {line}:
+                return line, ()
+            line = None
+        others = {other.file_and_line: other for other in map(self._line, parts) if other}
+        others.pop(line.file_and_line if line else "", None)
+        return line, tuple(sorted(others.values(), key=lambda other: (other.file, other.line or 0)))
+
+    def _line(self, instruction: HloInstruction) -> Frame | None:
+        frame = innermost_own(self.frames(instruction))
+        return frame and frame._replace(column=None)
+
+    def _operands(self, instruction: HloInstruction) -> list[HloInstruction]:
+        computation, _ = self._places[instruction.name]
+        wanted = {operand & _LOCAL_ID for operand in instruction.proto.operand_ids}
+        return [other for other in self.body(computation) if other.proto.id & _LOCAL_ID in wanted]
 
     def frames(self, instruction: HloInstruction) -> tuple[Frame, ...]:
         metadata, index = instruction.proto.metadata, self._module.frame_index

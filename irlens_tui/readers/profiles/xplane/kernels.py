@@ -47,7 +47,9 @@ def kernel_runs(activities: Iterable[Activity], programs: EmbeddedPrograms) -> I
             op or (hints.pop() if len(hints) == 1 else "") or None,
             tensor_cores=uses_tensor_cores(name),
             origin=partial(programs.origin, longest.program, longest.instruction, longest.module),
-            launchers=partial(Launchers, (), tuple(dict.fromkeys(a.source for a in by_time if a.source))),
+            launchers=partial(
+                Launchers, (), tuple(dict.fromkeys(line for each in by_time for line in each.lines))
+            ),
         )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.records import OpRun, Peaks
-from irlens_tui.model.stack import innermost_own
+from irlens_tui.model.stack import Frame
 from irlens_tui.readers.json_text import string
 from irlens_tui.readers.profiles.devices import GIB
 from irlens_tui.readers.profiles.spans import Spans
@@ -181,10 +181,11 @@ def _run(op: _Op, times: _Times, programs: EmbeddedPrograms) -> OpRun:
     instruction = program.find(op.name) if program else None
     op_name, kind, cost = op.op_name, op.type, op.recorded_cost
     arithmetic = shape = source = None
+    shared_with: tuple[Frame, ...] = ()
     if program and instruction:
         arithmetic = None if cost else instruction_arithmetic(program, instruction)
         shape = " ".join(map(shape_text, instruction.operands or [instruction.proto.shape]))
-        source = innermost_own(program.frames(instruction))
+        source, shared_with = program.lines(instruction)
         op_name, kind = op_name or instruction.op_name, kind or text(instruction.proto.metadata.op_type)
         kind = kind if op_name else instruction.opcode
         cost = cost or instruction_cost(program, instruction)
@@ -207,5 +208,6 @@ def _run(op: _Op, times: _Times, programs: EmbeddedPrograms) -> OpRun:
         arithmetic=arithmetic,
         shape=shape,
         source=source,
+        shared_with=shared_with,
         compiled=programs.compiled(op.program, op.name) if instruction else None,
     )

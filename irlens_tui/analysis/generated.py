@@ -1,0 +1,66 @@
+"""Ties a profile's name for a kernel to the kernel that a compiler generated, and to the user's code."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from weakref import WeakKeyDictionary
+
+from irlens_tui.diff.document import Document
+from irlens_tui.ir.module_path import dotted
+from irlens_tui.model.problem import TraceError
+from irlens_tui.model.stack import Frame, innermost_own
+from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.workspace import Workspace
+
+_modules: WeakKeyDictionary[Entry, Mapping[str, Sequence[str]]] = WeakKeyDictionary()
+
+
+def users_lines(kernel: Entry) -> tuple[Frame, ...]:
+    """List the lines that a generated kernel computes, the commonest first. A user's own kernel has none."""
+    if kernel.node.kind != "kernel" or kernel.node.stacks is None:
+        return ()
+    try:
+        frames = [innermost_own(stack.frames) for stack in kernel.node.stacks()]
+    except TraceError:  # Its stacks say why, when they are opened.
+        return ()
+    lines = Counter(Frame(frame.file, frame.line, frame.function) for frame in frames if frame)
+    return tuple(line for line, _ in lines.most_common())
+
+
+def that_report_as(label: str, namesakes: Sequence[Entry]) -> list[Entry]:
+    """Pick the kernels whose code gives the profiler this label, as in `"graph_1_cpp_fused_add_0"`."""
+    return [kernel for kernel in namesakes if _mentions(kernel, f'"{label}"')]
+
+
+def _mentions(kernel: Entry, words: str) -> bool:
+    try:
+        return kernel.node.text is not None and words in kernel.node.text().content
+    except TraceError:  # Opening it says why.
+        return False
+
+
+def modules_of_kernels(workspace: Workspace, code: Entry) -> Mapping[str, Sequence[str]]:
+    """Name the model's modules that each kernel of a generated file works for, by the kernel's name."""
+    if code not in _modules:
+        try:
+            _modules[code] = _read_modules(workspace, code)
+        except TraceError:  # Opening that step says why.
+            _modules[code] = {}
+    return _modules[code]
+
+
+def _read_modules(workspace: Workspace, code: Entry) -> dict[str, list[str]]:
+    pair = workspace.pair(code)
+    links = code.node.text().links if code.node.text else None
+    if links is None or not links.old or pair.old_text is None:
+        return {}
+    graph = Document(pair.old_text())
+    by_call: defaultdict[Hashable, list[int]] = defaultdict(list)
+    for index, statement in enumerate(graph.statements):
+        for call in links.old.get(statement.line, ()):
+            by_call[call].append(index)
+    modules: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for call, statements in by_call.items():
+        if module := graph.module_of_all(statements):
+            name = str(call).partition(":")[0]  # A call is `cpp_fused_add_0:3`, or just the kernel's name.
+            modules[name][dotted(module)] = None
+    return {name: list(paths) for name, paths in modules.items()}
