@@ -11,7 +11,7 @@ from irlens_tui.model.stack import Frame, innermost_own
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
-_modules: WeakKeyDictionary[Entry, Mapping[str, Sequence[str]]] = WeakKeyDictionary()
+_modules: WeakKeyDictionary[Workspace, dict[str, Mapping[str, Sequence[str]]]] = WeakKeyDictionary()
 
 
 def users_lines(kernel: Entry) -> tuple[Frame, ...]:
@@ -40,12 +40,13 @@ def _mentions(kernel: Entry, words: str) -> bool:
 
 def modules_of_kernels(workspace: Workspace, code: Entry) -> Mapping[str, Sequence[str]]:
     """Name the model's modules that each kernel of a generated file works for, by the kernel's name."""
-    if code not in _modules:
+    known = _modules.setdefault(workspace, {})
+    if code.id not in known:
         try:
-            _modules[code] = _read_modules(workspace, code)
+            known[code.id] = _read_modules(workspace, code)
         except TraceError:  # Opening that step says why.
-            _modules[code] = {}
-    return _modules[code]
+            known[code.id] = {}
+    return known[code.id]
 
 
 def _read_modules(workspace: Workspace, code: Entry) -> dict[str, list[str]]:

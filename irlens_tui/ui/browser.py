@@ -232,8 +232,8 @@ class Browser(Screen[None], inherit_bindings=False):
             return
         if not has_tree:
             view = self.panes.tabs.first_with_rows()
-            if view is not VIEWS[0] and workspace.is_reading():
-                return  # An earlier tab may yet get rows.
+            if view is not self.panes.tabs.preferred and workspace.is_reading():
+                return  # That tab may yet get rows.
             chosen = self.panes.tabs.view
             self.panes.open_tab(view if chosen is VIEWS[0] else chosen)
         self._has_opened = True

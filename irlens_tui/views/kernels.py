@@ -41,7 +41,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     rows, labels = kernel_rows(workspace), Labels()
     counters = shared.counter_titles(rows)
     tuned = any(row.benchmark_launches for row in rows)
-    joined = any(row.entry and row.timed_launches for row in rows)
+    joined = any(row.timed_launches not in (None, row.launches) for row in rows)
 
     def variant(row: KernelRow) -> str | None:
         if row.ambiguous_with:
@@ -62,6 +62,8 @@ def _table(workspace: Workspace, request: Request) -> Table:
         Column("timed", lambda row: row.timed_launches if joined else None, number, numeric=True),
         column("total", "total_us", duration),
         column("share", "share_pct", shared.share),
+        Column("source", _places, max_width=32),
+        Column("module", lambda row: first_few(row.modules, 2) or None, max_width=24),
         *(column(name, f"{name}_us", duration) for name in ("mean", "min", "max")),
         column("warps", "num_warps"),
         column("stages", "num_stages"),
@@ -79,8 +81,6 @@ def _table(workspace: Workspace, request: Request) -> Table:
         column("compile", "compile_us", duration),
         column("cache hit", "cache_hit", _yes_no),
         *shared.counter_columns(counters),
-        Column("source", _places, max_width=32),
-        Column("module", lambda row: first_few(row.modules, 2) or None, max_width=40),
         column("op", "op", numeric=False),
     ]
     empty = "No kernels: the input has none of Triton, Inductor, XLA GPU or nvFuser, and none was profiled."

@@ -1,5 +1,6 @@
 import pytest
 
+from irlens_tui.analysis.findings.search import findings_in
 from irlens_tui.views import compiles
 from irlens_tui.views.view import Request
 from irlens_tui.workspace.ids import find
@@ -104,8 +105,8 @@ def test_each_rank_has_its_own_findings():
 
 
 def test_a_failed_compile_is_an_error_though_the_job_ran_on():
-    (finding,) = records("stats", DATA / "torch/backend_failed.log.gz", "--table", "findings")
-    assert (finding["rule"], finding["name"], finding["severity"]) == ("compile-failed", "scale", "error")
+    (finding,) = findings_in(opened(DATA / "torch/backend_failed.log.gz")).findings
+    assert (finding.rule, finding.name, finding.severity) == ("compile-failed", "scale", "error")
 
 
 def test_a_graph_break_passes_on_torchs_hint():

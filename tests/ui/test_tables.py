@@ -55,12 +55,12 @@ async def test_a_profiles_kernel_names_stay_in_view():
     async with browsing(DEMO / "profiles", size=(80, 24)) as ui:
         await ui.press("1")
         assert "The time of 2 GPUs: 82% compute" in ui.screen.split("\n")[2]
-        titles, first = (row.strip("│ ") for row in ui.screen.split("\n")[4:6])
+        titles, first = (row.strip("│ ") for row in ui.screen.split("\n")[3:5])
         assert (titles[-1], first.endswith("…")) == ("›", False)
         name = first.split()[0]
         await ui.press("l" * 30)
-        assert (ui.screen.split("\n")[5].split()[1], "launches" in ui.screen) == (name, False)
+        assert (ui.screen.split("\n")[4].split()[1], "launches" in ui.screen) == (name, False)
         await ui.press("o")
-        assert ui.screen.split("\n")[5].split()[1] != name
+        assert ui.screen.split("\n")[4].split()[1] != name
     async with browsing(next((DATA / "profiles").glob("*cpu_train*"))) as ui:
         assert ui.app.browser.panes.tabs.view.name == "ops"

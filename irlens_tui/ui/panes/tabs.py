@@ -63,9 +63,14 @@ class Tabs:
             return [view for view in views if view.table_of_two_runs or view.sections]
         return views
 
+    @property
+    def preferred(self) -> View:
+        """Return the view that profiles open on: the split of one run, or the kernels of two."""
+        return VIEWS[0] if self._session.workspace.has_two_runs else steps.VIEW
+
     def first_with_rows(self) -> View:
-        """Pick the view to open on: a profile's split, or else the first table."""
-        return min(self.with_rows(), key=lambda view: (view is not steps.VIEW, view.table is None))
+        """Pick the preferred view, or else the first table."""
+        return min(self.with_rows(), key=lambda view: (view is not self.preferred, view.table is None))
 
     def shown(self) -> list[View]:
         with_rows = self.with_rows()
