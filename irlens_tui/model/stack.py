@@ -10,7 +10,8 @@ _LIBRARY = re.compile(
     r"|(?:^|/)(?:triton/(?:runtime|compiler|language|backends|testing|knobs)|tritonparse/structured_logging"
     r"|torch/(?:_\w+|nn|autograd|fx|utils|distributed|profiler|optim)|jax/_src)[/.]"
     # PyTorch's profiler cuts paths down to the package: `torch/functional.py`, `contextlib.py`.
-    r"|^torch/|^(?:contextlib|functools|runpy|threading|typing)\.py$"
+    r"|^torch/|^(?:abc|contextlib|copy|dataclasses|enum|functools|inspect|queue|runpy|selectors|threading|typing"
+    r"|warnings|weakref)\.py$|^(?:collections|importlib|logging|multiprocessing)/"
 )
 
 

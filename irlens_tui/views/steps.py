@@ -27,10 +27,12 @@ _LOOKS: Mapping[Part, tuple[str, str]] = {
 """Each part's character and colour. The characters alone tell them apart."""
 _LEGEND: Parts = [
     (f"{_LOOKS['compute'][0]} compute  ", _LOOKS["compute"][1]),
-    (f"{_LOOKS['communication'][0]} communication without compute  ", _LOOKS["communication"][1]),
-    (f"{_LOOKS['copy'][0]} copies without a kernel  ", _LOOKS["copy"][1]),
+    (f"{_LOOKS['communication'][0]} communication not hidden  ", _LOOKS["communication"][1]),
+    (f"{_LOOKS['copy'][0]} copies not hidden  ", _LOOKS["copy"][1]),
     (f"{_LOOKS['idle'][0]} idle", _LOOKS["idle"][1]),
 ]
+_STEPS_AT_TOP = 8
+"""More would push the causes off the screen, so they are listed last."""
 _PHASES_SHOWN = 5
 _GAPS_SHOWN = 3
 _NAME_COLUMNS = 36
@@ -207,13 +209,16 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
         for gpus in timed_gpus(run.facts):
             if workspace.has_two_runs:
                 yield text_line(", ".join(run.paths), "title")
-            yield from _split_sections(_split_table(gpus))
+            has_few_steps = sum(len(gpu.time.steps) for gpu in gpus) <= _STEPS_AT_TOP
+            yield from _split_sections(_split_table(gpus, with_steps=has_few_steps))
             yield Section(_LEGEND)
             if straggler := straggler_among(gpus):
                 yield paragraph(straggler.sentence, "warning")
             gpu = _most_telling(gpus)
             for title, lines in _causes(gpu, _hosts(gpu.time)):
                 yield from titled(title, [Section(line, wraps=True) for line in lines])
+            if not has_few_steps:
+                yield from titled("Steps", list(_split_sections(_split_table(gpus))))
 
 
 def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:

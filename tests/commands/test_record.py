@@ -13,6 +13,7 @@ import pytest
 from irlens_tui.record.inside_job.secrets import command_without_secrets, compiler_settings
 from irlens_tui.views.bug_report import bug_report, has_failed
 from tests.helpers import DATA, PYTHON, ROOT, cli, opened, records, unpack
+from tests.ui.driver import browsing
 
 JOBS = DATA / "jobs"
 RECORD = [sys.executable, "-m", "irlens_tui", "record"]
@@ -187,6 +188,12 @@ def test_a_failed_pass_becomes_a_bug_report(name):
     assert "convert-triton-gpu-to-llvm" in report.partition("Pipeline: ")[2].partition("\n")[0]
     assert "fail" in report.partition("Error: ")[2].partition("\n")[0]
     assert "tt.scan" in report.partition("```mlir")[2]
+
+
+async def test_the_browser_opens_on_the_failed_pass_and_copies_its_report():
+    async with browsing(JOBS / "crash_stderr.log") as ui:
+        await ui.press("M")
+        assert "Target: sm_90" in ui.clipboard
 
 
 def test_a_half_compiled_kernel_in_a_cache_is_marked(tmp_path):

@@ -21,6 +21,7 @@ from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.session.session import Session
 from irlens_tui.ui.session.step import Step
 from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
+from irlens_tui.views.bug_report import bug_report, has_failed
 from irlens_tui.workspace.two_runs import TwoRuns
 
 _MOUSE = "\x1b[?1000{0}\x1b[?1003{0}\x1b[?1015{0}\x1b[?1006{0}"
@@ -55,7 +56,7 @@ class CopyKeys:
         return [
             Action("y", "copy the hunk, the rewrite or the selection", lambda: self.copy(self._hunk()), hunk),
             Action("Y", "copy the whole diff, or the whole text", lambda: self.copy(self._whole()), whole),
-            Action("M", "copy the rewrites and the diff as Markdown", lambda: self.copy(self._markdown())),
+            Action("M", "copy the diff, or a failure, as Markdown", lambda: self.copy(self._markdown())),
             self.writing(),
             Action("P", "plain text for selecting with the mouse", self._show_bare),
         ]
@@ -170,6 +171,9 @@ class CopyKeys:
             from irlens_tui.views.overview.summary import markdown_of  # Only two runs need its imports.
 
             return Clip("summary", ".md", partial(markdown_of, runs, self._session.step.entry))
+        if self._session.step and has_failed(self._session.step.entry):
+            failed = self._session.step.entry
+            return Clip(failed.id, ".md", partial(bug_report, runs, failed))
         step = self._step()
         if step.rewrites is None:
             raise CannotAct("There is no diff here to summarise")

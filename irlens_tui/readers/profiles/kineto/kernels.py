@@ -26,11 +26,11 @@ MARKERS = (
     b"emset",
     b'"user_annotation',
     b"ProfilerStep",
-    b"cpp_",
+    b"cpp_fused",
 )
 """Each event used here holds one: ROCm's launch calls have `kernel`, Inductor's ops `kernel_hash`."""
 
-_TELLING_OP = re.compile(r"ProfilerStep|(?:graph_\d+_)?cpp_(?:fused|\w*[Tt]emplate)\w*$")
+_TELLING_OP = re.compile(r"ProfilerStep|(?:graph_\d+_)?cpp_fused\w*$")
 """A step's mark, or a kernel that Inductor generated for the CPU: `graph_0_cpp_fused_add_1`."""
 
 NO_ID = -1
