@@ -88,6 +88,7 @@ def test_nsys_stats_gives_times_in_any_unit(tmp_path):
     (tmp_path / "sum.csv").write_text(
         "Processing [report.sqlite]\n"
         "Time (%),Total Time (ms),Instances,Avg (ms),Med (ms),Min (ms),Max (ms),StdDev (ms),Name\n"
+        "\n,,,\n"
         '100.0,6.5,2,3.25,3.25,3,3.5,0.1,"void scale<int, 4>(float *)"\n'
     )
     (row,) = records("stats", tmp_path / "sum.csv")

@@ -47,11 +47,12 @@ _KINETO_EVENT = (
 )
 """`"cat": "cpu_op"`"""
 _NSIGHT_OUTPUT = (
-    rb'"?ID"?,"?Process ID"?,.{0,99}"?Kernel Name|Total Time \(\w+\)"?,"?Instances.{0,200}\bName"?\s*\n'
-    rb"|\)x\(\d+, \d+, \d+\), Context \d+, Stream |==PROF== Profiling "
+    rb"(?m)^(?=.{0,400}\bProcess ID\b)(?=.{0,400}\bKernel Name\b).{0,40}[,\t]"
+    rb"|^(?=.{0,400}Total Time \(\w+\))(?=.{0,400}\bInstances\b)(?=.{0,400}[,\t] ?\"?Name\b|\"?Name\"?,)"
+    rb"|, Context \d+, Stream \d.*\n\s*(?:Section: |Warning: |NVTX )"
 )
 """The header of Nsight Compute's CSV or of `nsys stats`, or how Nsight Compute's text names a launch."""
-_NSIGHT_WORDS = (b"Kernel Name", b"Instances", b", Context ", b"==PROF==")
+_NSIGHT_WORDS = (b"Kernel Name", b"Instances", b", Context ")
 _NSIGHT_TABLES = (b"StringIds", b"CUPTI_ACTIVITY_KIND", b"TARGET_INFO_")
 
 

@@ -13,14 +13,15 @@ from typing import NamedTuple
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import Dims, KernelRun, Origin, Profile
+from irlens_tui.model.text import NO_BREAK_SPACE
 from irlens_tui.model.wording import plural
 from irlens_tui.readers.base import decode
 from irlens_tui.readers.profiles.tensor_cores import uses_tensor_cores
 from irlens_tui.storage.source import Source
 
 _LAUNCH = re.compile(
-    r" +(?P<name>\S.*) \((?P<grid>[\d, ]+)\)x\((?P<block>[\d, ]+)\), Context \d+"
-    r".*?(?:CC (?P<cc>\d+\.\d+))?\s*$"
+    r"\s*(?P<name>.*?)(?: \((?P<grid>[\d, ]+)\)x\((?P<block>[\d, ]+)\))?"
+    r", Context \d+, Stream (?:.*CC (?P<cc>\d+\.\d))?"
 )
 """`  add_kernel (1823, 1, 1)x(128, 1, 1), Context 1, Stream 7, Device 0, CC 8.0`"""
 _RULER = re.compile(r" +(-+) (-+) -+\s*$")
@@ -95,7 +96,7 @@ def read_report(source: Source) -> Iterator[Iterable[Item]]:
     data = source.peek(limit + 1)
     if len(data) > limit:
         raise TraceError(f"{source.path}: {source.too_large()}")
-    content = _COLOUR.sub("", decode(data).removeprefix("\ufeff"))
+    content = _COLOUR.sub("", decode(data).removeprefix("\ufeff").replace(NO_BREAK_SPACE, " "))
     skipped: list[Sequence[str]] = []
     try:
         rows = list(_csv_rows(content, skipped))
@@ -113,16 +114,27 @@ def read_report(source: Source) -> Iterator[Iterable[Item]]:
 def _csv_rows(content: str, skipped: list[Sequence[str]]) -> Iterator[dict[str, str]]:
     """Yield the rows below each header of kernels. A job's own output may stand above it."""
     header: list[str] = []
+    delimiter = ","
     for line in io.StringIO(content, newline=None):
-        cells = next(csv.reader([line]), []) if header or "Name" in line else []
+        if "Name" in line and _is_header(_cells(line, "\t")):
+            delimiter = "\t"
+        cells = _cells(line, delimiter) if header or "Name" in line else []
         if _is_header(cells):
             header = cells
-        elif len(cells) < 2:  # An empty line, or the title of the next report.
-            header = [] if "Instances" in header else header
-        elif header and _is_whole(cells, header, line):
+        elif (
+            line.startswith("Processing [") or "Total Time (" in line
+        ):  # Another report of `nsys stats` starts.
+            header = []
+        elif not header or not any(cells) or (len(cells) == 1 and line[0] != '"' and not line[0].isdigit()):
+            continue  # It is empty, or the job or the profiler printed it.
+        elif _is_whole(cells, header, line):
             yield dict(zip(header, cells, strict=False))
-        elif header:
+        else:
             skipped.append(cells)
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
 
 
 def _is_header(cells: Sequence[str]) -> bool:
@@ -140,10 +152,10 @@ def _csv_launches(rows: Iterable[Mapping[str, str]]) -> Iterable[_Launch]:
     launches: dict[tuple[str, ...], _Launch] = {}
     units: Mapping[str, str] = {}
     for row in rows:
-        if not row["ID"]:
+        if not (row.get("ID") and row["Kernel Name"]):
             units = row
             continue
-        shape = _shape(row["Kernel Name"], row.get("Grid Size"), row.get("Block Size"), row.get("CC"))
+        shape = _shape(row["Kernel Name"], row.get("Grid Size"), row.get("Block Size"), row.get("CC", ""))
         launch = launches.setdefault((row["ID"], row.get("Process ID", ""), shape.name), _Launch(shape))
         if "Metric Name" in row:
             launch.add(row["Metric Name"], row.get("Metric Unit", ""), row.get("Metric Value", ""))
@@ -158,7 +170,7 @@ def _text_launches(content: str) -> list[_Launch]:
     ruler = None
     for line in content.splitlines():
         if ", Context " in line and (header := _LAUNCH.match(line)):
-            launches.append(_Launch(_shape(*header.group("name", "grid", "block", "cc"))))
+            launches.append(_Launch(_shape(*header.group("name", "grid", "block"), header["cc"] or "")))
         elif dashes := _RULER.match(line):
             ruler = dashes
         elif not line.strip():
@@ -169,8 +181,8 @@ def _text_launches(content: str) -> list[_Launch]:
     return launches
 
 
-def _shape(name: str, grid: str | None, block: str | None, capability: str | None) -> _Shape:
-    arch = f"sm_{capability.replace('.', '')}" if capability else None
+def _shape(name: str, grid: str | None, block: str | None, capability: str) -> _Shape:
+    arch = f"sm_{capability.replace('.', '')}" if re.fullmatch(r"\d+\.\d", capability) else None
     return _Shape(name, _dims(grid), _dims(block), arch)
 
 
