@@ -83,7 +83,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         *shared.counter_columns(counters),
         column("op", "op", numeric=False),
     ]
-    empty = "No kernels: the input has none of Triton, Inductor, XLA GPU or nvFuser, and none was profiled."
+    empty = "No kernels: the input has none of Triton, Inductor, XLA GPU or nvFuser, and no profile of any."
     if workspace.facts.has(OpLog):
         empty += " It has ops: see that table."
     notes = _notes(rows) + shared.counter_notes(counters)

@@ -170,7 +170,9 @@ def _text_launches(content: str) -> list[_Launch]:
     ruler = None
     for line in content.splitlines():
         if ", Context " in line and (header := _LAUNCH.match(line)):
-            launches.append(_Launch(_shape(*header.group("name", "grid", "block"), header["cc"] or "")))
+            launches.append(
+                _Launch(_shape(header["name"], header["grid"], header["block"], header["cc"] or ""))
+            )
         elif dashes := _RULER.match(line):
             ruler = dashes
         elif not line.strip():
