@@ -9,7 +9,9 @@ from irlens_tui.diff.result import QUIET, Change, Diff, Row
 from irlens_tui.diff.words import ColumnSpan, Respeller, Shown, show
 from irlens_tui.terminal.safe_text import safe, safe_lines
 
-_NOT_A_PATCH = "# Not a patch: noise is dropped, old lines use the new names (′: has none), < > is a move."
+_NOT_A_PATCH = (
+    "# Not a patch: noise is left out, and old lines use the new names. ′ marks an old name, < > a move."
+)
 _COLOURS = {"-": "31", "+": "32", "<": "35", ">": "35", "@": "36", "#": "1"}
 
 

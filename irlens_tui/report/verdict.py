@@ -1,8 +1,9 @@
-"""What a comparison found, in a few words."""
+"""Says in a few words what a comparison found."""
 
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.rewrites.grouping import Rewrites
 from irlens_tui.diff.rewrites.wording import overall
+from irlens_tui.model.wording import plural
 
 _VERDICTS = {
     "same": "no change",
@@ -21,8 +22,13 @@ def verdict_clauses(comparison: Comparison, rewrites: Rewrites | None = None) ->
     lines = "no real change" if comparison.status == "cosmetic" else f"+{counts.added} -{counts.removed}"
     if diff.partial:
         lines += " before the cut"
-    others = {"moved": counts.moved, "type only": diff.type_only, "cosmetic hidden": diff.cosmetic}
-    clauses = [lines, *(f"{count} {what}" for what, count in others.items() if count)]
+    clauses = [lines]
+    if counts.moved:
+        clauses.append(f"{counts.moved} moved")
+    if diff.type_only:
+        clauses.append(f"{diff.type_only} changed only in type")
+    if diff.cosmetic:
+        clauses.append(f"{plural(diff.cosmetic, 'cosmetic line')} hidden")
     return [overall(rewrites), *clauses] if rewrites and rewrites.found else clauses
 
 

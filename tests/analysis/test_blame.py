@@ -62,7 +62,7 @@ def test_history_goes_from_a_module_pass_into_the_passes_on_each_function():
 def test_history_goes_past_loop_passes_to_the_first_step():
     workspace = opened(LOGS / "opt21_function_scope.log.gz")
     (found,) = events(workspace, find(workspace, "ConstantMergePass"), HOISTED)
-    assert found[0].change == "already here; this step could not be compared"
+    assert found[0].change == "present after this step, which could not be compared"
     assert (found[-1].entry.node.name, found[-1].change) == ("LICMPass", "moved")
 
 

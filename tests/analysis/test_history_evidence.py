@@ -60,7 +60,10 @@ def test_an_inlined_op_is_followed_into_the_last_dump_of_its_function(tmp_path):
         "".join(f"// -----// IR Dump After {name} //----- //\n{ir}\n" for name, ir in dumps.items())
     )
     rows = history_of(log, "C", "tanh")
-    assert [row["change"].partition(";")[0] for row in rows] == ["already here", "inlined from g"]
+    assert [row["change"] for row in rows] == [
+        "present after this step, which could not be compared",
+        "inlined from g",
+    ]
 
 
 def test_rewired_users_link_an_op_to_the_one_that_it_replaced():

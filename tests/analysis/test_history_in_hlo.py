@@ -7,6 +7,8 @@ from irlens_tui.diff import by_name
 from irlens_tui.workspace.ids import find
 from tests.helpers import DATA, opened, records, unpack
 
+NO_INPUT = "present after this step, which could not be compared"
+
 
 def stories(dump, at="after_optimizations"):
     workspace = opened(dump)
@@ -14,7 +16,7 @@ def stories(dump, at="after_optimizations"):
     document = workspace.pair(entry).compare().new
     return {
         own.defs[0]: [
-            (event.entry.node.name, event.change.partition(";")[0], event.text.partition(" = ")[0])
+            (event.entry.node.name, event.change, event.text.partition(" = ")[0])
             for event in history(workspace, entry, document, number, Unknowns())
         ]
         for number, own in enumerate(document.statements)
@@ -57,8 +59,15 @@ def test_an_op_is_followed_through_cloning_and_inlining(tmp_path):
         inliner=computation("ENTRY e", X, *inlined),
     )
     found = stories(dump, "0002.inliner")
-    assert found["t2"] == [("start", "already here", "ROOT t0"), ("inliner", "taken into e", "t2")]
-    assert [what for _, what, _ in found["t3"]] == ["already here", "taken into act.clone", "taken into e"]
+    assert found["t2"] == [
+        ("start", NO_INPUT, "ROOT t0"),
+        ("inliner", "taken into e", "t2"),
+    ]
+    assert [what for _, what, _ in found["t3"]] == [
+        NO_INPUT,
+        "taken into act.clone",
+        "taken into e",
+    ]
 
 
 def test_each_layers_collective_is_followed_into_its_asynchronous_form(tmp_path):
@@ -81,7 +90,10 @@ def test_each_layers_collective_is_followed_into_its_asynchronous_form(tmp_path)
     )
     found = stories(dump, "0001.creator")
     for n in range(3):
-        assert found[f"s{n}"] == [("start", "already here", f"r{n}"), ("creator", "op changed", f"s{n}")]
+        assert found[f"s{n}"] == [
+            ("start", NO_INPUT, f"r{n}"),
+            ("creator", "op changed", f"s{n}"),
+        ]
 
 
 def test_skipping_the_steps_that_left_a_line_alone_changes_no_history(tmp_path, monkeypatch):

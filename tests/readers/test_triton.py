@@ -221,6 +221,7 @@ def test_a_raw_log_and_its_parsed_copy_count_once(tmp_path):
     shutil.copy(TRITON / "norm_before.ndjson.gz", tmp_path / "log_.ndjson")
     shutil.copy(TRITON / "norm_before_parsed.ndjson.gz", tmp_path / "log__mapped.ndjson.gz")
     assert records("stats", tmp_path) == records("stats", TRITON / "norm_before.ndjson.gz")
+    assert "parsed copies of an open raw log are left out" in cli("stats", tmp_path).err
 
 
 @pytest.mark.parametrize("parsed_name", ["log__mapped.ndjson.gz", "f0_fc0_a0_cai-.ndjson.gz"])

@@ -22,8 +22,8 @@ from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
-_FIRST_TEXT = "already here; nothing earlier is recorded"
-_NOT_COMPARED = "already here; this step could not be compared"
+_FIRST_TEXT = "present in the first dump"
+_NOT_COMPARED = "present after this step, which could not be compared"
 _SHOWS_INLINING = (Evidence.SAME, Evidence.PROVENANCE, Evidence.USERS, Evidence.PLACE)
 
 

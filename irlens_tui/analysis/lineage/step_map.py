@@ -19,7 +19,7 @@ from irlens_tui.model.text import Text, has_hole
 
 CREATED = "created"
 LOWERED = "first written by this lowering"
-TRAIL_ENDS = "the trail ends here"
+TRAIL_ENDS = "could not be followed further back"
 
 Lines = dict[int, str]
 """By line number, from 0."""

@@ -221,7 +221,7 @@ def _with_origins(
                 elif before := earlier[collective]:
                     followed[number] = before
                 else:
-                    unknowns.add(_ORIGIN, f"The trail ends at {step.id}.")
+                    unknowns.add(_ORIGIN, f"It could not be followed back past {step.id}.")
                     del followed[number]
             step = base or step
     return traced

@@ -20,7 +20,7 @@ _RANK = re.compile(
 )
 """`dedicated_log_triton_trace_user_rank_0_pid_7_host_a_.ndjson`"""
 _RANK_FOLDER = re.compile(r"rank_(\d{1,9})")
-_LEFT_OUT = "parsed file(s) left out: their events are in a raw log that is open too, and would count twice"
+_LEFT_OUT = "parsed copies of an open raw log are left out, since their events would count twice"
 
 
 class Ranks:
