@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from irlens_tui.analysis.generated import modules_of_kernels, that_report_as, users_lines
-from irlens_tui.analysis.occupancy import occupancy
+from irlens_tui.analysis.occupancy import amd_occupancy, occupancy
 from irlens_tui.analysis.recordings import Recording, recordings_in
 from irlens_tui.model.cpp_names import demangled
 from irlens_tui.model.problem import Problem, TraceError
@@ -150,6 +150,7 @@ def _compiled_row(workspace: Workspace, kernel: Kernel) -> KernelRow:
         shared_bytes=kernel.shared_bytes,
         registers=kernel.registers,
         spill_bytes=kernel.spill_bytes,
+        occupancy_pct=amd_occupancy(kernel.arch, kernel.waves_per_simd),
         cache_hit=kernel.cache_hit,
         compile_us=kernel.compile_us,
         grid=kernel.grid,

@@ -130,7 +130,8 @@ class Document:
         if self.text.path:
             return {n: (Frame(self.text.path, self.text.first_line + n),) for n in range(len(lines))}
         if self.text.ptx:
-            return sass_locations(lines, named("ptx").locations(split_lines(self.text.ptx)))
+            ptx = split_lines(self.text.ptx)
+            return sass_locations(lines, named("ptx").locations(ptx), ptx)
         return self.language.locations(lines)
 
     @cached_property

@@ -12,6 +12,13 @@ Kind = Literal["group", "kernel", "step", "artifact"]
 
 RANK = "rank"
 """The family of rank groups. A lone rank is hidden in the browser, and looked through between runs."""
+KERNEL_OPTIONS = frozenset(
+    (
+        *("arch", "warps", "stages", "ctas", "maxnreg", "enable_fp_fusion", "debug"),
+        *("waves_per_eu", "matrix_instr_nonkdim", "kpack"),
+    )
+)
+"""The traits of a variant that are no argument of its kernel."""
 WINNER = "★"
 """The mark of a config that won an autotuning."""
 VARIANT = "variant"

@@ -27,6 +27,8 @@ class Kernel(NamedTuple):
     shared_bytes: int | None = None
     registers: int | None = None
     spill_bytes: int | None = None
+    waves_per_simd: int | None = None
+    """The occupancy that AMD's compiler states."""
     cache_hit: bool | None = None
     compile_us: float | None = None
     grid: Dims | None = None

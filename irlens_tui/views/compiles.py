@@ -6,12 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.changes import Change
+from irlens_tui.analysis.gpu.subjects import compiled_kernels, has_compiled_kernels
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import CompileSummary, HasCompiles, Reason
+from irlens_tui.model.stack import Frame
 from irlens_tui.model.wording import duration, number, plural
 from irlens_tui.report.page import Section, Target
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views.columns import place_fields, place_text
+from irlens_tui.views.kernel_tables import kernels_at
 from irlens_tui.views.table_sections import table_page
 from irlens_tui.views.targets import GoTo, Lookup, OpenTab
 from irlens_tui.views.two_runs import (
@@ -31,10 +34,11 @@ if TYPE_CHECKING:
     from irlens_tui.analysis.program.compiles import Cause, Compile
 
 _EMPTY = Missing(
-    "Compiles are unknown: none of torch.compile's was found here.",
+    "Compiles are unknown: neither torch.compile's nor a Triton kernel's was found here.",
     {"PyTorch": "TORCH_TRACE=dir records them."},
 )
 _NOTE = "A backward that was compiled later is not in these times; the time table has it."
+_CACHE_WORDS: Mapping[bool | None, str] = {True: "hit", False: "miss"}
 _COMPARED = ("cache", "recompile_reason", "graph_break", "failed")
 
 
@@ -42,7 +46,47 @@ def _compiles(workspace: Workspace, top: Entry | None) -> tuple[list[Compile], l
     from irlens_tui.analysis.program.compiles import compiles_in
 
     unknowns = Unknowns.about(workspace, top)
-    return compiles_in(workspace, top, unknowns), unknowns.sentences()
+    compiles = [*compiles_in(workspace, top, unknowns), *_kernel_compiles(workspace, top, unknowns)]
+    return compiles, unknowns.sentences()
+
+
+def _kernel_compiles(workspace: Workspace, top: Entry | None, unknowns: Unknowns) -> Iterator[Compile]:
+    """List the compilations of the kernels at `top`. Each is compared with all those of its function."""
+    from irlens_tui.analysis.gpu.recompiles import compilations_of, families
+    from irlens_tui.analysis.program.compiles import Compile
+
+    asked = set(kernels_at(workspace, top))
+    for family in families(workspace, compiled_kernels(workspace)):
+        if asked.isdisjoint(family):
+            continue
+        for each in compilations_of(workspace, family, unknowns):
+            summary = CompileSummary(
+                function=each.place or Frame("", None, each.figures.name),
+                total_us=each.figures.compile_us,
+                cache=_CACHE_WORDS.get(each.figures.cache_hit),
+                recompile=Reason(each.reason, None, None) if each.reason else None,
+                breaks=(),
+                breaks_unknown="",
+                failure=each.entry.node.note if "failed" in each.entry.node.marks else "",
+                hit_limit=False,
+                ran_eagerly=False,
+                is_recompile=each.entry is not family[0],
+            )
+            if each.entry in asked:
+                yield Compile(each.entry, summary, each.same_code_as)
+
+
+def _of_programs(compiles: Sequence[Compile]) -> list[Compile]:
+    """Leave out the compilations of kernels."""
+    return [compiled for compiled in compiles if compiled.entry.node.kind != "kernel"]
+
+
+def _place(summary: CompileSummary) -> Frame | None:
+    return summary.function if summary.function and summary.function.file else None
+
+
+def _notes(compiles: Sequence[Compile]) -> list[str]:
+    return [_NOTE] if _of_programs(compiles) else []
 
 
 def _breaks_text(summary: CompileSummary) -> str | None:
@@ -55,12 +99,13 @@ def _record(row: Compile) -> Mapping[str, object]:
     return {
         "id": row.entry.id,
         "function": summary.function.function if summary.function else None,
-        **place_fields(summary.function),
+        **place_fields(_place(summary)),
         "total_us": summary.total_us,
         "cache": summary.cache,
         "recompile_reason": summary.recompile.text if summary.recompile else None,
         "graph_break": _breaks_text(summary),
         "failed": None if summary.failure is None else bool(summary.failure),
+        "same_code_as": row.same_code_as and row.same_code_as.id,
     }
 
 
@@ -84,6 +129,9 @@ def _events(summary: CompileSummary) -> str | None:
 def _counts(compiles: Sequence[Compile]) -> dict[str, int | None]:
     from irlens_tui.analysis.program.compiles import graph_breaks
 
+    kernels = len(compiles) - len(_of_programs(compiles))
+    needless = sum(each.same_code_as is not None for each in compiles)
+    compiles = _of_programs(compiles)
     summaries = [own.summary for own in compiles]
     breaks = len(graph_breaks(compiles))
     failures = [own.failure for own in summaries if own.failure is not None]
@@ -91,7 +139,9 @@ def _counts(compiles: Sequence[Compile]) -> dict[str, int | None]:
         "compile": len(compiles),
         "recompile": sum(own.is_recompile or own.recompile is not None for own in summaries),
         "graph break": None if not breaks and any(own.breaks_unknown for own in summaries) else breaks,
-        "failure": sum(map(bool, failures)) if failures else None,
+        "failure": sum(map(bool, failures)) if failures or not compiles else None,
+        "kernel compile": kernels,
+        "needless recompile": needless,
     }
 
 
@@ -110,17 +160,19 @@ def _changed_counts_text(old: Sequence[Compile], new: Sequence[Compile]) -> str:
 
 def _table(workspace: Workspace, request: Request) -> Table:
     rows, caveats = _compiles(workspace, request.within)
+    has_programs = bool(_of_programs(rows))  # A kernel's id has its name.
     columns = [
         Column("compile", lambda row: row.entry.id),
         Column(
             "function",
-            lambda row: row.summary.function and row.summary.function.function,
+            lambda row: row.summary.function.function if row.summary.function and has_programs else None,
             _short_name,
             max_width=28,
         ),
-        Column("source", lambda row: place_text(row.summary.function), max_width=24),
+        Column("source", lambda row: place_text(_place(row.summary)), max_width=24),
         Column("time", lambda row: row.summary.total_us, duration, numeric=True),
         Column("cache", lambda row: row.summary.cache),
+        Column("same code as", lambda row: row.same_code_as and row.same_code_as.label),
         Column("what happened", lambda row: _events(row.summary)),
     ]
     return Table(
@@ -128,7 +180,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
         rows,
         _EMPTY.explain(workspace),
         _record,
-        notes=[_counts_text(rows), _NOTE],
+        notes=[_counts_text(rows), *_notes(rows)],
         target=lambda row: GoTo(row.entry),
         caveats=caveats,
     )
@@ -180,7 +232,7 @@ def _compared_table(runs: TwoRuns, before: list[Compile], after: list[Compile], 
         _record,
         old_fields=_COMPARED,
         new_fields=_COMPARED,
-        notes=[_changed_counts_text(before, after), _NOTE],
+        notes=[_changed_counts_text(before, after), *_notes([*before, *after])],
         target=lambda change: go_to(runs, change.row.entry),
         caveats=caveats,
     )
@@ -246,6 +298,7 @@ def _cause_section(workspace: Workspace, run: Workspace, title: str, cause: Caus
 def _cause_sections(workspace: Workspace, run: Workspace, compiles: Sequence[Compile]) -> Iterator[Section]:
     from irlens_tui.analysis.program.compiles import graph_breaks, guard_of, recompiles
 
+    compiles = _of_programs(compiles)
     for cause in sorted(recompiles(compiles), key=lambda own: -len(own.occurrences)):
         text = guard_of(cause.reason)
         if any(own.summary.hit_limit for own, _ in cause.occurrences):
@@ -272,13 +325,16 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     # The table's first note is its summary, which a page has at its top.
     if table.rows:
         yield Section([(table.notes[0], "title")])
-    table.notes = [_NOTE]
+    table.notes = table.notes[1:]
     yield from causes
     yield from table_page(table)
 
 
 def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
-    compiles = _compiles(workspace, entry)[0]
+    from irlens_tui.analysis.program.compiles import compiles_in
+
+    # Kernels are left out, since comparing their code takes long. Needless recompiles are a finding.
+    compiles = compiles_in(workspace, entry, Unknowns()) if workspace.facts.has(HasCompiles) else []
     line = _counts_text(compiles)
     # The overview of one compile has its details.
     if not compiles or entry.node.name == compiles[0].entry.node.name:
@@ -291,6 +347,6 @@ VIEW = View(
     _table,
     _table_of_two_runs,
     _sections,
-    has_rows=lambda facts: facts.has(HasCompiles),
+    has_rows=lambda facts: facts.has(HasCompiles) or has_compiled_kernels(facts),
     headline=_headline,
 )

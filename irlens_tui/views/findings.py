@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from irlens_tui.analysis.changes import Change
 from irlens_tui.analysis.findings.changes import changes_between
-from irlens_tui.analysis.findings.finding import Finding
+from irlens_tui.analysis.findings.finding import SEVERITIES, Finding
 from irlens_tui.analysis.findings.search import (
     KERNELS_EXAMINED_UNASKED,
     can_have_findings,
@@ -16,7 +16,7 @@ from irlens_tui.analysis.gpu.subjects import compiled_kernels, kernel_around
 from irlens_tui.analysis.program.logs import rank_of
 from irlens_tui.analysis.unknowns import Unknown, Unknowns
 from irlens_tui.model.problem import NotRecorded
-from irlens_tui.model.wording import first_few, rank_list
+from irlens_tui.model.wording import first_few, plural, rank_list
 from irlens_tui.report.page import Section, Target, paragraph
 from irlens_tui.report.table import Column, Table
 from irlens_tui.views.columns import variant_label
@@ -40,6 +40,7 @@ _STATUSES = {
     "paired": ("in both", "faint"),
 }
 """The word and the colour of each. A new finding is bad news."""
+SEVERITY_COLOURS = {"error": "minus", "major": "warning", "minor": "faint"}
 
 
 def evidence_target(workspace: Workspace, finding: Finding) -> Target | None:
@@ -58,10 +59,11 @@ def evidence_target(workspace: Workspace, finding: Finding) -> Target | None:
 
 
 def finding_sections(workspace: Workspace, rows: Iterable[Change[Finding]]) -> Iterator[Section]:
-    """A section for each distinct finding, with the variants that have it inside."""
+    """Make a section for each distinct finding, with the variants that have it inside."""
     groups: defaultdict[Hashable, list[Change[Finding]]] = defaultdict(list)
     for change in rows:
-        groups[change.status, change.row.name, change.row.rule, change.row.message].append(change)
+        finding = change.row
+        groups[change.status, finding.name, finding.rule, finding.severity, finding.message].append(change)
     labels = Labels()
     for key, group in groups.items():
         finding = group[0].row
@@ -73,7 +75,9 @@ def finding_sections(workspace: Workspace, rows: Iterable[Change[Finding]]) -> I
             )
             for change in group
         ]
-        parts = [(finding.rule, "warning"), (f"  {finding.name}", "title")]
+        parts = [(finding.rule, SEVERITY_COLOURS[finding.severity]), (f"  {finding.name}", "title")]
+        if finding.severity == "error":
+            parts.insert(0, ("error  ", SEVERITY_COLOURS["error"]))
         if workspace.has_two_runs:
             word, role = _STATUSES[group[0].status]
             parts.insert(0, (f"{word}  ", role))
@@ -94,12 +98,22 @@ def _where(equal: Sequence[Change[Finding]]) -> str:
 
 def _rows(workspace: Workspace, top: Entry | None) -> tuple[list[Change[Finding]], Sequence[Unknown]]:
     """List the findings and what could not be checked. For one run, each finding is paired with itself."""
-    if not isinstance(workspace, TwoRuns):
-        answers = findings_in(workspace, top)
-        return [Change(finding, finding, finding.entry) for finding in answers.findings], answers.unknown
-    changes, unknown = changes_between(workspace)
-    changes.sort(key=lambda change: list(_STATUSES).index(change.status))
+    if isinstance(workspace, TwoRuns):
+        changes, unknown = changes_between(workspace)
+    else:
+        findings, unknown = findings_in(workspace, top)
+        changes = [Change(finding, finding, finding.entry) for finding in findings]
+    changes.sort(key=lambda row: (list(_STATUSES).index(row.status), SEVERITIES.index(row.row.severity)))
     return changes, unknown
+
+
+def _split_by_weight(
+    workspace: Workspace, rows: Sequence[Change[Finding]]
+) -> tuple[list[Section], list[Section]]:
+    """Make the sections of the errors and major findings, and those of the minor ones."""
+    weighty = finding_sections(workspace, (change for change in rows if change.row.matters))
+    minor = finding_sections(workspace, (change for change in rows if not change.row.matters))
+    return list(weighty), list(minor)
 
 
 def _why_empty(workspace: Workspace, unknown: Sequence[Unknown]) -> str:
@@ -113,7 +127,10 @@ def _why_empty(workspace: Workspace, unknown: Sequence[Unknown]) -> str:
 
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     rows, unknown = _rows(workspace, None)
-    yield from finding_sections(workspace, rows)
+    weighty, minor = _split_by_weight(workspace, rows)
+    yield from weighty
+    if minor:
+        yield Section([(plural(len(minor), "minor finding"), "faint")], minor, name="minor findings")
     if not rows:
         yield paragraph(_why_empty(workspace, unknown), "faint")
     yield from (paragraph(note, "faint") for note in Unknowns(unknown).sentences())
@@ -132,13 +149,15 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
         )
         return
     rows = list(rows_within(_rows(workspace, entry)[0], entry))
-    sections = list(finding_sections(workspace, rows))
-    yield from sections[:HEADLINE_ROWS]
-    yield from more_in_tab("findings", len(sections))
+    weighty, minor = _split_by_weight(workspace, rows)
+    yield from weighty[:HEADLINE_ROWS]
+    yield from more_in_tab("findings", len(weighty))
+    if minor:
+        yield Section([(plural(len(minor), "minor finding"), "faint")], target=OpenTab("findings"))
 
 
 def _record(finding: Finding) -> Mapping[str, object]:
-    fields = ("name", "rule", "file", "line", "cause", "message", "estimated")
+    fields = ("name", "rule", "file", "line", "cause", "message", "estimated", "severity")
     return {"id": finding.entry and finding.entry.id} | {name: getattr(finding, name) for name in fields}
 
 
@@ -147,6 +166,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     changes, unknown = _rows(workspace, top)
     columns = [
         Column("id", lambda change: change.entry and change.entry.id),
+        Column("severity", lambda change: change.row.severity),
         Column("rule", lambda change: change.row.rule),
         Column("message", lambda change: change.row.message),
     ]

@@ -4,19 +4,27 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from irlens_tui.analysis.gpu.subjects import compiled_kernels, has_compiled_kernels, kernel_around
-from irlens_tui.model.problem import NotRecorded, TraceError
-from irlens_tui.model.progress import with_progress
+from irlens_tui.analysis.changes import Change
+from irlens_tui.analysis.gpu.subjects import has_compiled_kernels
+from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.wording import number
 from irlens_tui.report.page import Target
-from irlens_tui.report.table import Column, Table
-from irlens_tui.views.targets import GoTo, Lookup
+from irlens_tui.report.table import Column, Table, column
+from irlens_tui.views.kernel_tables import (
+    SELECT_A_KERNEL,
+    KernelRows,
+    kernel_or_entry,
+    kernels_asked,
+    stage_target,
+)
+from irlens_tui.views.two_runs import STATUS_COLUMN, change_text, table_of_changes
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from irlens_tui.analysis.gpu.line_costs import LineCost
+    from irlens_tui.analysis.gpu.compiled import CompiledKernel
 
 _COUNTS = ("instructions", "in_loop", "mma", "loads", "stores")
 _STATIC = "These are static counts, not time. Inlined code counts for its callers too."
@@ -29,92 +37,120 @@ class _LineRow(NamedTuple):
     stage: str
     file: str
     line: int
-    cost: "LineCost"
     code: str | None
     node: Hashable
     """The key of the stage."""
+    first_line: int | None
+    """Of the machine code, from 0."""
+    instructions: int
+    in_loop: int
+    mma: int
+    loads: int
+    stores: int
+
+    @property
+    def file_name(self) -> str:
+        return self.file.rpartition("/")[2]
+
+    @property
+    def place(self) -> str:
+        return f"{self.file_name}:{self.line}"
 
 
-def _rows(
-    workspace: Workspace, entry: Entry, with_code: bool, unknown: dict[str, None]
-) -> Iterator[_LineRow]:
-    # Their patterns would slow the start.
-    from irlens_tui.analysis.gpu.compiled import CompiledKernel
+def _lines_of(kernel: "CompiledKernel") -> Iterator[_LineRow]:
     from irlens_tui.analysis.gpu.line_costs import machine_stages, stage_costs
 
-    kernel = CompiledKernel(workspace, entry)
-    try:
-        for stage in reversed(machine_stages(kernel)):
-            source = (with_code and kernel.text(stage).source_lines) or {}
-            for (file, line), cost in stage_costs(kernel, stage).lines.items():
-                text = source[file, line].strip() if (file, line) in source else None
-                yield _LineRow(
-                    entry=entry,
-                    name=kernel.figures.name,
-                    stage=stage,
-                    file=file,
-                    line=line,
-                    cost=cost,
-                    code=text,
-                    node=kernel.stages[stage].key,
-                )
-    except TraceError as error:
-        unknown[f"Some lines are unknown. {error}"] = None
+    for stage in reversed(machine_stages(kernel)):
+        source = kernel.text(stage).source_lines or {}
+        for (file, line), cost in stage_costs(kernel, stage).lines.items():
+            yield _LineRow(
+                entry=kernel.entry,
+                name=kernel.figures.name,
+                stage=stage,
+                file=file,
+                line=line,
+                code=source[file, line].strip() if (file, line) in source else None,
+                node=kernel.stages[stage].key,
+                first_line=cost.first_line,
+                **{name: getattr(cost, name) for name in _COUNTS},
+            )
+
+
+# An edit moves the lines below it, so a line is known by its code before its number.
+_LIKENESS = (
+    lambda row: (row.stage, row.place, row.code),
+    lambda row: row.code and (row.stage, row.file_name, row.code),
+    lambda row: row.code and (row.stage, row.code),
+    lambda row: (row.stage, row.place),
+)
+_ROWS = KernelRows("lines", _lines_of, _COUNTS, _LIKENESS)
 
 
 def _first_instruction(workspace: Workspace, row: _LineRow) -> Target:
-    def look_up() -> Target:
-        if stage := workspace.tree.locate(row.node, row.entry.node.key):
-            return GoTo(stage, row.cost.first_line)
-        raise NotRecorded("That stage is gone")
-
-    return Lookup(look_up)
-
-
-def _count(name: str, row: _LineRow) -> int:
-    return int(getattr(row.cost, name))
+    return stage_target(workspace, row.entry, row.node, row.first_line)
 
 
 def _record(row: _LineRow) -> Mapping[str, object]:
     place = {"id": row.entry.id, "name": row.name, "stage": row.stage, "file": row.file, "line": row.line}
-    return place | {name: _count(name, row) for name in _COUNTS}
+    return place | {name: getattr(row, name) for name in _COUNTS}
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
-    top = request.entry or request.within
-    if top and (around := kernel_around(workspace, top)):
-        kernels = [around]
-    elif request.entry:
-        return Table([], [], "Select a compiled kernel, or one of its stages.")
-    else:
-        kernels = [kernel for kernel in compiled_kernels(workspace) if top is None or top in kernel.lineage()]
-    unknown: dict[str, None] = {}
+    kernels = kernels_asked(workspace, request)
+    if request.entry and not kernels:
+        return Table([], [], SELECT_A_KERNEL)
+    unknowns = Unknowns()
+    rows = list(_ROWS.read(workspace, kernels, unknowns))
     is_one = len(kernels) == 1
-    rows = [
-        row for each in with_progress(kernels, "kernels") for row in _rows(workspace, each, is_one, unknown)
-    ]
     columns = [
         Column("id", lambda row: None if is_one else row.entry.id),
-        Column("line", lambda row: f"{row.file.rpartition('/')[2]}:{row.line}", max_width=28),
+        Column("line", lambda row: row.place, max_width=28),
         Column("stage", lambda row: row.stage),
-        *(Column(name.replace("_", " "), partial(_count, name), number, numeric=True) for name in _COUNTS),
-        Column("code", lambda row: row.code),
+        *(column(name.replace("_", " "), name, number) for name in _COUNTS),
+        Column("code", lambda row: row.code if is_one else None),
     ]
-    empty = " ".join(unknown) if unknown and request.entry else _EMPTY
-    notes = [_STATIC, *unknown] if request.entry else [_STATIC]
+    shown_in_tab = unknowns.sentences() if request.entry else []
     return Table(
         columns,
         rows,
-        empty,
+        " ".join(shown_in_tab) or _EMPTY,
         _record,
-        notes=notes,
+        notes=[_STATIC, *shown_in_tab],
         target=partial(_first_instruction, workspace),
-        caveats=list(unknown),
+        caveats=unknowns.sentences(),
     )
 
 
-def _subject(workspace: Workspace, entry: Entry) -> Entry:
-    return kernel_around(workspace, entry) or entry
+def _changed_count(name: str, change: Change[_LineRow]) -> str:
+    if change.status != "paired":
+        return number(getattr(change.row, name))
+    return change_text(change.figures[name], number)
 
 
-VIEW = View("lines", _table, subject=_subject, has_rows=has_compiled_kernels)
+def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
+    changes, caveats = _ROWS.compare(runs, request)
+    for change in changes:
+        change.additive = _COUNTS if change.is_known else ()
+    changes.sort(key=lambda change: -abs(change.difference("instructions") or 0))
+    is_one = len({change.entry for change in changes}) == 1
+    columns = [
+        Column("id", lambda change: None if is_one else change.entry.id),
+        Column("line", lambda change: change.row.place, max_width=28),
+        Column("stage", lambda change: change.row.stage),
+        STATUS_COLUMN,
+        *(Column(name.replace("_", " "), partial(_changed_count, name), numeric=True) for name in _COUNTS),
+        Column("code", lambda change: change.row.code),
+    ]
+    return table_of_changes(
+        columns,
+        changes,
+        " ".join(caveats) or (SELECT_A_KERNEL if request.entry else _EMPTY),
+        _record,
+        old_fields=("line",),
+        notes=["old → new, the largest change first.", _STATIC],
+        target=lambda change: _first_instruction(runs, change.row),
+        caveats=caveats,
+    )
+
+
+VIEW = View("lines", _table, _table_of_two_runs, subject=kernel_or_entry, has_rows=has_compiled_kernels)

@@ -7,12 +7,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.changes import Change, Figure
+from irlens_tui.analysis.gpu.subjects import has_compiled_kernels, in_own_run, kernel_around
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import BufferLog
 from irlens_tui.model.progress import with_progress
 from irlens_tui.model.wording import plural, size
 from irlens_tui.report.page import Parts, Section, paragraph
 from irlens_tui.report.table import Column, Table
+from irlens_tui.views import shared_memory
 from irlens_tui.views.charts import bytes_chart
 from irlens_tui.views.columns import place_fields, place_text
 from irlens_tui.views.table_sections import table_page
@@ -120,7 +122,17 @@ def _buffer_table(workspace: Workspace, found: list[Memory], unknowns: Unknowns)
     )
 
 
+def _is_about_kernels(workspace: Workspace, top: Entry | None) -> bool:
+    """Say whether the question is about kernels' shared memory, rather than a program's buffers."""
+    if top and kernel_around(*in_own_run(workspace, top)):
+        return True
+    facts = [run.facts for run in workspace.runs()]
+    return any(map(has_compiled_kernels, facts)) and not any(each.has(BufferLog) for each in facts)
+
+
 def _table(workspace: Workspace, request: Request) -> Table:
+    if _is_about_kernels(workspace, request.within):
+        return shared_memory.table(workspace, request)
     return _buffer_table(workspace, *_memories(workspace, request.within))
 
 
@@ -227,6 +239,8 @@ def _compared_table(runs: TwoRuns, pairs: list[_Pair], caveats: list[str]) -> Ta
 
 
 def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
+    if _is_about_kernels(runs, request.within):
+        return shared_memory.table_of_two_runs(runs, request)
     return _compared_table(runs, *_pairs(runs, request.within))
 
 
@@ -255,6 +269,9 @@ def _modules(workspace: Workspace, top: Entry | None) -> tuple[list[tuple[Parts,
 
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     """The module with the highest peak in full. The others are read when they are opened."""
+    if _is_about_kernels(workspace, None):
+        yield from table_page(VIEW.table_of(workspace, request))
+        return
     modules, caveats = _modules(workspace, None)
     if not modules:
         yield paragraph(_EMPTY.explain(workspace), "faint")
@@ -266,6 +283,9 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
 
 
 def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
+    if _is_about_kernels(workspace, entry):
+        is_kernel = not workspace.has_two_runs and kernel_around(workspace, entry) is entry
+        return list(shared_memory.headline(workspace, entry)) if is_kernel else []
     modules = _modules(workspace, entry)[0]
     return [
         Section(line, target=OpenTab("memory") if entry.parent is None else page)
@@ -278,6 +298,6 @@ VIEW = View(
     _table,
     _table_of_two_runs,
     _sections,
-    has_rows=lambda facts: facts.has(BufferLog),
+    has_rows=lambda facts: facts.has(BufferLog) or has_compiled_kernels(facts),
     headline=_headline,
 )

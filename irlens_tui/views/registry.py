@@ -11,6 +11,7 @@ from irlens_tui.views import (
     kernels,
     launches,
     lines,
+    loops,
     memory,
     ops,
     outline,
@@ -36,4 +37,5 @@ VIEWS = [
     fusions.VIEW,
     outline.VIEW,
     steps.VIEW,
+    loops.VIEW,
 ]

@@ -24,6 +24,7 @@ def test_a_row():
         "recompile_reason": "6/0: name == 'a'",
         "graph_break": None,
         "failed": False,
+        "same_code_as": None,
     }
 
 
@@ -97,9 +98,9 @@ def test_each_rank_has_its_own_findings():
     ranks = DATA / "torch" / "logs_ranks.log.gz"
     findings = records("stats", ranks, "--table", "findings", "--at", "rank_1")
     assert [(row["id"], row["rule"]) for row in findings] == [
+        ("rank_1/0_0", "graph-break"),
         ("rank_1/0_1", "recompile"),
         ("rank_1/1_1", "recompile"),
-        ("rank_1/0_0", "graph-break"),
     ]
     assert "mark_dynamic" in findings[0]["message"]
 

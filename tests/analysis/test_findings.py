@@ -36,7 +36,8 @@ def every_kernel(workspace, root):
 def test_a_finder_fills_the_table_and_says_what_it_could_not_check(only_finder):
     only_finder(every_kernel)
     result = cli("stats", MATMUL, "--table", "findings", "--json")
-    assert list(result.records[0]) == ["id", "name", "rule", "file", "line", "cause", "message", "estimated"]
+    fields = ["id", "name", "rule", "file", "line", "cause", "message", "estimated", "severity"]
+    assert list(result.records[0]) == fields
     assert "even: unknown. Nothing was recorded." in result.err
 
 

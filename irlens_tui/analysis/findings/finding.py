@@ -59,3 +59,7 @@ class Finder(NamedTuple):
     """Given one run and one of the subjects. It may read the input; its answers are remembered."""
     subjects: Callable[[Workspace], Sequence[Entry]] = _whole_input
     """The parts that can be examined apart. What is found in one is about it, or lies below it."""
+    looks_below: bool = True
+    """False if its findings are about the subjects themselves, so a question about a part of one skips it."""
+    revise: Callable[[Workspace, Finding], Finding] = lambda workspace, finding: finding
+    """Adjusts a remembered finding to what the rest of the input says by now."""

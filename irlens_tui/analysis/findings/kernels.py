@@ -8,8 +8,11 @@ from irlens_tui.analysis.findings.kernel_rules import (
     layout_conversion,
     narrow_access,
     not_pipelined,
+    overlap,
+    shared_memory,
     spills,
     tensor_cores,
+    uncoalesced,
 )
 from irlens_tui.analysis.findings.kernel_rules.fault import Fault
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
@@ -19,10 +22,14 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 RULES: Mapping[str, Callable[[CompiledKernel], Iterable[Fault]]] = {
+    "shared-memory-limit": shared_memory.check,
     "narrow-access": narrow_access.check,
+    "uncoalesced": uncoalesced.check,
     "no-tensor-cores": tensor_cores.check_no_tensor_cores,
     "older-mma": tensor_cores.check_older_mma,
     "not-pipelined": not_pipelined.check,
+    "warp-specialize-ignored": overlap.check_warp_specialize,
+    "serialised-wgmma": overlap.check_serialised_wgmma,
     "layout-conversion-in-loop": layout_conversion.check,
     "spills": spills.check,
     "fp64": fp64.check,
@@ -54,4 +61,5 @@ def _finding(kernel: CompiledKernel, rule: str, fault: Fault) -> Finding:
         cause=fault.cause,
         estimated=fault.estimated,
         evidence=evidence,
+        severity=fault.severity,
     )

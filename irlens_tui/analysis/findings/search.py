@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from irlens_tui.analysis.findings import compiles, gpu_time, ranks
+from irlens_tui.analysis.findings import compiles, gpu_time, ranks, recompiles
+from irlens_tui.analysis.findings.autotuned import weigh_by_tuning
 from irlens_tui.analysis.findings.finding import EVERY_RULE, Evidence, Finder, Finding
 from irlens_tui.analysis.gpu.subjects import compiled_kernels, has_compiled_kernels
 from irlens_tui.analysis.unknowns import Unknown
@@ -31,7 +32,8 @@ def _examine_kernel(workspace: Workspace, entry: Entry) -> Iterable[Finding | Un
 
 
 FINDERS = [
-    Finder(has_compiled_kernels, _examine_kernel, compiled_kernels),
+    Finder(has_compiled_kernels, _examine_kernel, compiled_kernels, revise=weigh_by_tuning),
+    recompiles.FINDER,
     ranks.FINDER,
     compiles.FINDER,
     gpu_time.FINDER,
@@ -63,13 +65,17 @@ def findings_in(workspace: Workspace, top: Entry | None = None) -> Findings:
     collected = Findings([], [])
     for finder in FINDERS:
         subjects = finder.subjects(workspace) if finder.applies(workspace.facts) else ()
-        related = [subject for subject in subjects if is_within(subject, top) or is_within(top, subject)]
+        related = [
+            subject
+            for subject in subjects
+            if is_within(subject, top) or (finder.looks_below and is_within(top, subject))
+        ]
         for subject in with_progress(related, "examined"):
             for answer in _answers(workspace, finder, subject):
                 if not is_within(answer.entry, top):
                     continue
                 if isinstance(answer, Finding):
-                    collected.findings.append(answer)
+                    collected.findings.append(finder.revise(workspace, answer))
                 else:
                     collected.unknown.append(answer)
     return collected
@@ -90,7 +96,10 @@ def _answers(workspace: Workspace, finder: Finder, subject: Entry) -> _Answers:
     remembered = _remembered.setdefault(workspace, {})
     # A part changes with its node, or with its figures after a replay; the whole input, with any record.
     facts = workspace.facts
-    version = (subject.node, facts.kernels.get(subject.node.key)) if subject.parent else facts.version
+    version: object = facts.version
+    if subject.parent:
+        parts = [subject] if finder.looks_below else subject.children
+        version = [(part.node, facts.kernels.get(part.node.key)) for part in parts]
     known = remembered.get((finder, subject))
     if known is None or known[0] != version:
         try:

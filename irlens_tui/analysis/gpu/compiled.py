@@ -6,15 +6,19 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
 
+from irlens_tui.analysis.gpu.control_flow import ControlFlow, control_flow
+from irlens_tui.analysis.gpu.work import Workload, flops, moved_bytes
 from irlens_tui.diff.document import Document
 from irlens_tui.ir.graph import Graph, Op, Role, as_integer
 from irlens_tui.model.node import SLOW_CHILDREN, Node
 from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.records import Kernel
-from irlens_tui.model.stack import Frame
+from irlens_tui.model.stack import Frame, innermost_own
 from irlens_tui.model.text import Text, has_hole
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
+
+NO_SASS = "No SASS was recorded: set TRITONPARSE_DUMP_SASS=1."
 
 
 class CompiledKernel:
@@ -24,6 +28,7 @@ class CompiledKernel:
         self.entry = entry
         self.figures: Kernel = workspace.facts.kernels[entry.node.key]
         self._documents: dict[str, Document] = {}
+        self._flows: dict[str, ControlFlow] = {}
 
     @cached_property
     def stages(self) -> dict[str, Node]:
@@ -55,12 +60,27 @@ class CompiledKernel:
     def graph(self, stage: str) -> Graph:
         return self.document(stage).graph
 
+    def control_flow(self, stage: str) -> ControlFlow:
+        if stage not in self._flows:
+            self._flows[stage] = control_flow(self.graph(stage))
+        return self._flows[stage]
+
     @cached_property
     def ttgir(self) -> Graph:
         graph = self.graph("ttgir")
         if graph.parsed.ending != "whole" or not graph.ops:
             raise TraceError("The ttgir is damaged.")
         return graph
+
+    @cached_property
+    def traffic(self) -> Workload:
+        """Spread the bytes of global memory that the kernel moves over its ops."""
+        return Workload.of(self.ttgir, moved_bytes)
+
+    @cached_property
+    def arithmetic(self) -> Workload:
+        """Spread the kernel's flops over its dots."""
+        return Workload.of(self.ttgir, flops)
 
     @cached_property
     def arch(self) -> str:
@@ -131,6 +151,14 @@ class CompiledKernel:
             if instruction.role is not Role.OTHER and instruction.frames:
                 by_place[_places(instruction.frames)[-1]].append(instruction)
         return by_place
+
+
+def source_line(op: Op) -> Frame | None:
+    """Return the user's line for an op. An op of `tl.sum` belongs to the line that calls it."""
+    if not op.frames:
+        return None
+    frame = innermost_own(op.frames) or op.frames[0]
+    return Frame(frame.file, frame.line)
 
 
 def _places(frames: Sequence[Frame]) -> list[Frame]:

@@ -15,10 +15,17 @@ _START = -1
 """Stands before all the functions. Every other instruction is known here by its `Op.index`."""
 
 
+class MachineLoop(NamedTuple):
+    body: set[Op]
+    ends: list[Op]
+    """The instructions that lead to its header, and those that leave it."""
+
+
 class ControlFlow(NamedTuple):
     reachable: list[Op]
     """In the order of the text."""
     in_loop: set[Op]
+    loops: list[MachineLoop]
 
 
 def control_flow(code: Graph) -> ControlFlow:
@@ -27,7 +34,11 @@ def control_flow(code: Graph) -> ControlFlow:
     successors[_START] = [entry.index for entry in entries]
     order = _reverse_postorder(successors)
     reachable = [code.op_at(index) for index in sorted(order) if index != _START]
-    return ControlFlow(reachable, set(map(code.op_at, _in_loops(order, successors))))
+    loops = []
+    for header, body in _loop_bodies(order, successors).items():
+        ends = [i for i in sorted(body) if header in successors[i] or not body.issuperset(successors[i])]
+        loops.append(MachineLoop(set(map(code.op_at, body)), list(map(code.op_at, ends))))
+    return ControlFlow(reachable, {op for loop in loops for op in loop.body}, loops)
 
 
 def _reverse_postorder(successors: Mapping[int, Sequence[int]]) -> list[int]:
@@ -47,13 +58,14 @@ def _reverse_postorder(successors: Mapping[int, Sequence[int]]) -> list[int]:
     return finished[::-1]
 
 
-def _in_loops(order: Sequence[int], successors: Mapping[int, Sequence[int]]) -> set[int]:
+def _loop_bodies(order: Sequence[int], successors: Mapping[int, Sequence[int]]) -> dict[int, set[int]]:
+    """Collect the instructions of each loop, by its header."""
     position = {instruction: place for place, instruction in enumerate(order)}
     predecessors = defaultdict(list)
     for instruction in order:
         for successor in successors[instruction]:
             predecessors[successor].append(instruction)
-    in_loops: set[int] = set()
+    bodies: defaultdict[int, set[int]] = defaultdict(set)
     for source in order:
         for header in successors[source]:
             if position[header] <= position[source]:
@@ -61,8 +73,8 @@ def _in_loops(order: Sequence[int], successors: Mapping[int, Sequence[int]]) -> 
                 body = _leading_to(source, header, predecessors)
                 # The header dominates the source unless the start can reach that without passing it.
                 if _START not in body:
-                    in_loops |= body
-    return in_loops
+                    bodies[header] |= body
+    return bodies
 
 
 def _leading_to(source: int, header: int, predecessors: Mapping[int, Sequence[int]]) -> set[int]:

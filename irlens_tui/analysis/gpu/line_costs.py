@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
-from irlens_tui.analysis.gpu.control_flow import control_flow
 from irlens_tui.ir.graph import Op, Role
 from irlens_tui.model.problem import NotRecorded
 
@@ -46,7 +45,7 @@ class StageCosts:
 
 
 def stage_costs(kernel: CompiledKernel, stage: str) -> StageCosts:
-    flow = control_flow(kernel.graph(stage))
+    flow = kernel.control_flow(stage)
     total = LineCost()
     lines: defaultdict[tuple[str, int], LineCost] = defaultdict(LineCost)
     for instruction in flow.reachable:

@@ -29,6 +29,8 @@ _GUARDED_VALUE = re.compile(
 class Compile(NamedTuple):
     entry: Entry
     summary: CompileSummary
+    same_code_as: Entry | None = None
+    """For a kernel, the first compilation that gave the same machine code."""
 
 
 class Cause(NamedTuple):

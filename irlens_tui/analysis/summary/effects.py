@@ -8,7 +8,9 @@ from irlens_tui.analysis.figure_changes import kernel_changes, op_changes
 from irlens_tui.analysis.findings.changes import changes_between
 from irlens_tui.analysis.findings.finding import SEVERITIES, Finding
 from irlens_tui.analysis.findings.search import KERNELS_EXAMINED_UNASKED, can_have_findings
-from irlens_tui.analysis.gpu.subjects import has_compiled_kernels
+from irlens_tui.analysis.gpu.compiled import CompiledKernel
+from irlens_tui.analysis.gpu.loops import Loop, hottest_loop, scaled_by_work, spell_scaled
+from irlens_tui.analysis.gpu.subjects import has_compiled_kernels, kernel_around
 from irlens_tui.analysis.kernels import KernelRow, short_name
 from irlens_tui.analysis.program.collectives import programs_in
 from irlens_tui.analysis.program.compiles import compiles_in, graph_breaks
@@ -112,6 +114,7 @@ def figure_rows(programs: Programs) -> list[Row]:
     kernels = [change for change in kernel_changes(runs) if is_within(change.entry, programs.top)]
     effects = [
         *_measured_time(programs, kernels),
+        *_hot_loops(programs, kernels),
         *_kernels(programs, kernels),
         *_findings(programs, kernels),
         _figure("memory", "peak memory", _of_both(sides, _peak_memory), size, "memory"),
@@ -119,15 +122,24 @@ def figure_rows(programs: Programs) -> list[Row]:
         *_compiles(sides),
         _compile_times(sides),
     ]
-    changed = sorted(
-        (effect for effect in effects if effect.weight), key=lambda effect: -(effect.weight or 0)
-    )
+    changed = sorted((effect for effect in effects if effect.weight), key=_rank)
     rows = [effect.row for effect in changed]
     for kind, lead, weight in (("same", "the same", 0), ("unknown", "unknown", None)):
         if members := [effect.row for effect in effects if effect.weight == weight]:
             names = ", ".join(row.name for row in members)
             rows.append(Row(kind, f"{lead}: {names}", names, folded=members))
     return rows
+
+
+def _rank(effect: Effect) -> tuple[int, float]:
+    """Order by weight, but lead with errors, and then with the hot loops.
+
+    A smaller block needs fewer registers and less shared memory, so by those a slower kernel looks better.
+    """
+    weight = effect.weight or 0
+    if weight >= _FINDING_WEIGHTS["error"]:
+        return 0, -weight
+    return (1 if effect.row.kind == "loops" else 2), -weight
 
 
 def _figure(kind: str, name: str, figure: Figure, spell: Spelling, table: str) -> Effect:
@@ -180,6 +192,41 @@ def _kernels(programs: Programs, changes: Sequence[Change[KernelRow]]) -> Iterat
         if figure in (most.estimates or ()):
             name += " (estimated)"
         yield _figure("kernels", name, most.figures[figure], spell, "kernels")
+
+
+def _hot_loops(programs: Programs, changes: Sequence[Change[KernelRow]]) -> Iterator[Effect]:
+    """Compare the hot loops of the kernels that were compiled anew, for the same amount of work."""
+    runs = programs.runs
+    pairs = dict.fromkeys(
+        (change.entry, change.old.entry, change.new.entry)
+        for change in changes
+        if change.old and change.new and change.old.hash != change.new.hash
+    )
+    if len(pairs) > KERNELS_EXAMINED_UNASKED:
+        row = Row("loops", "hot loops: open the table to compare this many", "hot loops", table="loops")
+        yield Effect(row, None)
+        return
+    for shown, before, after in pairs:
+        old = _hottest_loop(runs.old, before)
+        new = _hottest_loop(runs.new, after)
+        if shown is None or old is None or new is None:
+            continue
+        costs = [
+            _figure("loops", title, figure, spell_scaled, "loops")
+            for title, figure in scaled_by_work(old, new).items()
+        ]
+        changed = sorted((cost for cost in costs if cost.weight), key=lambda cost: -(cost.weight or 0))
+        if changed:
+            first, *others = (cost.row for cost in changed)
+            name = f"hot loop of {_name_of(shown)}"
+            row = first._replace(text=f"{name} (static counts): {first.text}", name=f"{name}: {first.name}")
+            yield Effect(row._replace(details=others), changed[0].weight)
+
+
+def _hottest_loop(side: Side, kernel: Entry | None) -> Loop | None:
+    if kernel is None or kernel_around(side.workspace, kernel) is not kernel:
+        return None
+    return hottest_loop(CompiledKernel(side.workspace, kernel))
 
 
 def _kernel_name(step: Entry) -> str:

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, Locations
 from irlens_tui.ir.scanning import strip_comment
@@ -19,6 +20,8 @@ _END = re.compile(r"\s*(?:\.section\b|(?:\$L__|\.L)func_end)")
 """`.section .debug_info` or `$L__func_end0:`"""
 _INLINE_ASM = re.compile(r"\s*// (begin|end) inline asm")
 _SASS = re.compile(rf'\s*//## File "([^"]*)", line {_N}')
+_SASS_MMA = re.compile(r"GMMA\.(\d+)x(\d+)x(\d+)")
+"""`HGMMA.64x128x16.F32`"""
 
 
 def directive_locations(lines: Sequence[str], comment: str) -> Locations:
@@ -54,24 +57,50 @@ def directive_locations(lines: Sequence[str], comment: str) -> Locations:
     return located
 
 
-def sass_locations(lines: Sequence[str], ptx: Locations) -> Locations:
+def sass_locations(lines: Sequence[str], ptx: Locations, ptx_lines: Sequence[str] = ()) -> Locations:
     """Locate each instruction by the last run of comments above it that names a file, innermost first.
 
-    The comments repeat what is wrong in inline assembly, so the location of the PTX line is preferred.
+    The comments repeat what is wrong in inline assembly, so the location of the PTX line is preferred. A warp
+    group's MMA has no comment of its own, so it takes the location of the PTX instruction that it came from.
     """
     located: dict[int, tuple[Frame, ...]] = {}
     frames: tuple[Frame, ...] = ()
     from_ptx: tuple[Frame, ...] = ()
     run: list[Frame] = []
+    ptx_line = 0
+    mmas: defaultdict[str, dict[int, int]] = defaultdict(dict)
     for number, line in enumerate(lines):
         if match := _SASS.match(line):
             if ".nv_debug_ptx_txt" in match[1]:
-                from_ptx = ptx.get(int(match[2]) - 1, ())
+                ptx_line = int(match[2]) - 1
+                from_ptx = ptx.get(ptx_line, ())
             else:
                 run.append(Frame(match[1], int(match[2])))
         elif "/*" in line:
             frames = tuple(reversed(run)) or frames
             run = []
-            if from_ptx or frames:
+            if "GMMA." in line and (mma := _SASS_MMA.search(line)):
+                mmas["m{}n{}k{}".format(*mma.groups())][number] = ptx_line
+            elif from_ptx or frames:
                 located[number] = from_ptx or frames
+    for shape, instructions in mmas.items():
+        origins = _origins(instructions, shape, ptx_lines)
+        located |= {number: ptx[origin] for number, origin in origins.items() if origin in ptx}
     return located
+
+
+def _origins(instructions: Mapping[int, int], shape: str, ptx_lines: Sequence[str]) -> dict[int, int]:
+    """Find the PTX line of each MMA of one shape, given the PTX line of the instruction before it.
+
+    ptxas keeps their order. Where it has copied or dropped some, the nearest one is taken.
+    """
+    written = [at for at, line in enumerate(ptx_lines) if "wgmma.mma_async" in line and f".{shape}." in line]
+    if len(written) == len(instructions):
+        return dict(zip(instructions, written, strict=True))
+    if not written:
+        return {}
+    return {number: _nearest(written, before) for number, before in instructions.items()}
+
+
+def _nearest(lines: Sequence[int], line: int) -> int:
+    return min(lines, key=lambda other: abs(other - line))

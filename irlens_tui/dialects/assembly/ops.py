@@ -25,6 +25,7 @@ _ROLES = {
     Role.CALL: r"CALL|call(?:\.|$)",
     Role.OUTPUT: r"(?:ret|exit|EXIT|RET|s_endpgm|s_setpc_b64)(?:\.|$)",
 }
+_WARP_GROUP_MMA = re.compile(r"[A-Z]GMMA")
 _CONDITIONAL = re.compile(r"s_cbranch_|BRA\.(?:DIV|CONV)")
 _INDIRECT = re.compile(r"brx|BRX")
 _PLAIN_ACCESS = re.compile(r"(?:ld|st)(?:\.\w+)*?\.global|(?:global|buffer)_(?:load|store)")
@@ -65,7 +66,12 @@ class AssemblyOps(OpReader):
         return super().symbol(op)
 
     def attributes(self, op: Op) -> Mapping[str, str]:
-        """Give a plain load or store its width in `bits`, which is 0 if its name does not tell."""
+        """Give a plain load or store its width in `bits`, which is 0 if its name does not tell.
+
+        A warp group's MMA in SASS has `ends_group`, which is 1 if it is the last before a wait.
+        """
+        if _WARP_GROUP_MMA.match(op.name):
+            return {"ends_group": str(int("gsb0" in op.code))}
         # Some AMD GPUs spill with the same instructions, and say so in a comment.
         if not _PLAIN_ACCESS.match(op.name) or "Folded " in op.statement.text:
             return {}
@@ -79,7 +85,9 @@ class AssemblyOps(OpReader):
             return falls_through
         before, _, operands = op.code.partition(op.name)
         if _INDIRECT.match(op.name):
-            # Its table of targets is elsewhere, so any later label may be one.
+            if listed := self._table_of_targets(op, operands):
+                return listed
+            # Without its table of targets, any later label may be one.
             return [
                 target for targets in self._labelled.values() for target in targets if target.index > op.index
             ]
@@ -88,6 +96,19 @@ class AssemblyOps(OpReader):
         targets = list(self._targets(op, operands.rstrip("; ")))
         if is_conditional or op.role is Role.CALL:
             return targets + falls_through
+        return targets
+
+    def _table_of_targets(self, jump: Op, operands: str) -> list[Op]:
+        """Read the table that PTX's `brx.idx %r1, table;` names: `table: .branchtargets first, second;`."""
+        name = operands.rpartition(",")[2].strip("; \t")
+        start = next((at for at, op in enumerate(self._statements) if op.code.startswith(f"{name}:")), None)
+        if start is None:
+            return []
+        targets: list[Op] = []
+        for op in self._statements[start:]:
+            targets += self._targets(jump, op.code.removeprefix(f"{name}:"))
+            if op.code.endswith(";"):
+                break
         return targets
 
     def _targets(self, jump: Op, operands: str) -> Iterator[Op]:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -21,6 +21,9 @@ _DEF = re.compile(
 """`def softmax(x_ptr, BLOCK: tl.constexpr):`, on one line or several."""
 _ARGUMENT = re.compile(r"%(\w+): (?:!tt\.ptr<(\w+)\b[^>]*>|(\w+))(?: \{[^}]*divisibility = (\d+))?")
 """`%x_ptr: !tt.ptr<f16> {tt.divisibility = 16 : i32}` or `%n: i32`"""
+_WARPS_SETTING = b"ttg.num-warps"
+_ASKED_WARPS = re.compile(_WARPS_SETTING + rb'\\?" = (\d{1,4})')
+"""`"ttg.num-warps" = 4`, also inside a JSON string."""
 _POSITION = re.compile(r"\((\d{1,4}),\)")
 _DTYPE = re.compile(r"triton\.language\.core\.dtype\('(\w+)'\)")
 _OPTIONS = {"num_warps": "warps", "num_stages": "stages", "num_ctas": "ctas", "maxnreg": "maxnreg"}
@@ -91,7 +94,34 @@ def _summary(payload: Mapping[str, Any], line: bytes, facts: dict[str, Any]) -> 
     header = line.find(b"tt.func public @")
     signature = line[header : line.find(b"\\n", header)] if header >= 0 else b""
     constants = named_constants(metadata, string(source.get("code")), name)
-    return digest, name, facts, [*constants, *option_traits(metadata), *_argument_types(signature)]
+    arguments = _argument_types(signature)
+    if attributes := mapping(metadata.get("src_attrs")):
+        arguments = _specialised(arguments, attributes, _parameters(string(source.get("code")), name))
+    return digest, name, facts, [*constants, *option_traits(with_asked_warps(metadata, line)), *arguments]
+
+
+def with_asked_warps(metadata: Mapping[str, Any], ttgir: bytes) -> Mapping[str, Any]:
+    """Put in the warps that were asked for. The metadata adds those of warp specialisation to them."""
+    at = ttgir.find(_WARPS_SETTING)
+    if at >= 0 and "num_warps" in metadata and (asked := _ASKED_WARPS.match(ttgir, at)):
+        return {**metadata, "num_warps": int(asked[1])}
+    return metadata
+
+
+def _specialised(
+    arguments: Sequence[tuple[str, str]], attributes: Mapping[str, Any], parameters: Sequence[str]
+) -> tuple[tuple[str, str], ...]:
+    """Add what the signature does not show. The attributes are keyed by argument position, as "(6,)"."""
+    keys = {name: f"({position},)" for position, name in enumerate(parameters)}
+    traits = []
+    for name, trait in arguments:
+        if name in keys and keys[name] not in attributes and trait in ("i32", "i64"):
+            # An annotated integer with the value 1 has no entry, nor has one under `do_not_specialize`.
+            trait += "/1-or-unspecialised"
+        elif "tt.pointer_range" in str(attributes.get(keys.get(name, ""))):
+            trait += "/under-2GB"
+        traits.append((name, trait))
+    return tuple(traits)
 
 
 def named_constants(metadata: Mapping[str, Any], code: str, kernel: str) -> list[tuple[str, str]]:

@@ -15,9 +15,9 @@ from irlens_tui.model.records import Kernel
 from irlens_tui.model.text import LazyText
 from irlens_tui.readers.base import OneShotScan, Reader, Scan, decode
 from irlens_tui.readers.file_text import file_text
-from irlens_tui.readers.json_text import loads, mapping, pretty, string
+from irlens_tui.readers.json_text import integer, loads, mapping, pretty, string
 from irlens_tui.readers.triton import cached_tunings
-from irlens_tui.readers.triton.compilation import kernel_facts, option_traits
+from irlens_tui.readers.triton.compilation import kernel_facts, option_traits, with_asked_warps
 from irlens_tui.readers.triton.registers import from_amdgcn, from_cubin, from_sass
 from irlens_tui.readers.triton.stages import METADATA, STAGE_DIALECTS, stage_nodes
 from irlens_tui.storage.source import Source
@@ -25,6 +25,8 @@ from irlens_tui.storage.source import Source
 _SUFFIXES = (*STAGE_DIALECTS, "json", "cubin", "hsaco")
 _KEY = re.compile(r"[A-Z2-7]{52}")
 _OPENING = 1 << 16
+_WARP_GROUP = 4
+"""A kernel with specialised warps has more than these."""
 _OTHER_TARGET = "This folder was written for two targets, and the earlier stages are the other one's."
 
 
@@ -81,7 +83,9 @@ def _batches(
     slug = (digest or _hash_in_name(folder) or "kernel")[:8]
     group, key = ("triton", None, name), ("triton folder", folder, name)
     variants[key] = metadata
-    traits = dict(option_traits(metadata))
+    if "ttgir" in files and (integer(metadata.get("num_warps")) or 0) > _WARP_GROUP:
+        variants[key] = with_asked_warps(metadata, files["ttgir"].peek(_OPENING))
+    traits = dict(option_traits(variants[key]))
     # Triton caches each stage as it gets there, and the metadata last. A dump folder has no `source`.
     is_unfinished = "source" in files and not files.keys() & {"json", "cubin", "hsaco"}
     kernel = Node(

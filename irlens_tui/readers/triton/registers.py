@@ -9,6 +9,7 @@ from typing import Any
 _VGPRS = re.compile(r"\.vgpr_count:\s+(\d{1,6})")
 _SPILLED_VGPRS = re.compile(r"\.vgpr_spill_count:\s+(\d{1,6})")
 _SCRATCH = re.compile(r"\.private_segment_fixed_size:\s+(\d{1,9})")
+_WAVES = re.compile(r"^; Occupancy: (\d{1,2})$", re.MULTILINE)
 _SASS_REGISTER = re.compile(r"(?<![\w.])R(\d{1,3})\b")
 # The first of four:  LDG.E.128 R8, [R2.64]
 _SASS_QUAD = re.compile(r"\.128(?:\.\w+)* R(\d{1,3})\b")
@@ -27,9 +28,12 @@ def from_amdgcn(text: str) -> dict[str, Any]:
     used, spilled, scratch = (pattern.search(text) for pattern in (_VGPRS, _SPILLED_VGPRS, _SCRATCH))
     if not used:
         return {}
-    if not spilled or not scratch:
-        return {"registers": int(used[1])}
-    return {"registers": int(used[1]), "spill_bytes": int(scratch[1]) if int(spilled[1]) else 0}
+    figures = {"registers": int(used[1])}
+    if spilled and scratch:
+        figures["spill_bytes"] = int(scratch[1]) if int(spilled[1]) else 0
+    if waves := _WAVES.search(text):
+        figures["waves_per_simd"] = int(waves[1])
+    return figures
 
 
 def from_sass(sass: str, ptx: str) -> dict[str, Any]:

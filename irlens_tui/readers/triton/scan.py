@@ -18,7 +18,7 @@ from irlens_tui.storage.source import Block, Source
 
 
 class TritonTraceScan(LogScan):
-    layout = "triton-2"
+    layout = "triton-3"
 
     def __init__(self, source: Source, variants: Variants, tunings: Tunings) -> None:
         super().__init__(source)

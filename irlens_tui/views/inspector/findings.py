@@ -10,7 +10,7 @@ from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.stack import best_frame
 from irlens_tui.model.wording import plural
 from irlens_tui.report.page import FINDING_MARK, Section, paragraph
-from irlens_tui.views.findings import evidence_target
+from irlens_tui.views.findings import SEVERITY_COLOURS, evidence_target
 from irlens_tui.views.inspector.topic import Answer, CursorLine, Topic
 from irlens_tui.workspace.tree import Entry
 
@@ -33,12 +33,16 @@ def _describe(line: CursorLine) -> Answer | None:
 
     def rows() -> Iterator[Section]:
         for finding in [*here, *elsewhere]:
-            label = (f"{finding.rule}  ", "warning" if finding in here else "faint")
+            label = (
+                f"{finding.severity} {finding.rule}  ",
+                SEVERITY_COLOURS[finding.severity] if finding in here else "faint",
+            )
             target = evidence_target(line.workspace, finding)
             yield Section([label, (finding.message, "")], target=target, wraps=True)
         yield from (paragraph(note, "faint") for note in Unknowns(unknown).sentences())
 
-    summary = [(f"{FINDING_MARK} {finding.message}  ", "warning") for finding in here]
+    summary = [(f"{FINDING_MARK} {finding.message}  ", "warning") for finding in here if finding.matters]
+    summary += [(f"minor: {finding.message}  ", "faint") for finding in here if not finding.matters]
     return Answer([*summary, ("; ".join(clauses), "faint")], rows)
 
 

@@ -3,7 +3,7 @@
 `row.py` lists the sections about a row of a table.
 """
 
-from irlens_tui.views.inspector import cost, findings, history, module, reasons, stack, types, values
+from irlens_tui.views.inspector import cost, findings, history, loop, module, reasons, stack, types, values
 from irlens_tui.views.inspector.topic import CursorLine, Inspection
 from irlens_tui.workspace.tree import Entry
 
@@ -16,6 +16,7 @@ LINE_TOPICS = [
     findings.TOPIC,
     reasons.TOPIC,
     cost.TOPIC,
+    loop.TOPIC,
 ]
 ENTRY_TOPICS = [stack.OF_ENTRY]
 

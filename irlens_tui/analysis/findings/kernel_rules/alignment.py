@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 
 from irlens_tui.analysis.findings.kernel_rules.fault import is_kernel_argument, tensors_of
+from irlens_tui.analysis.gpu.work import constant_of
 from irlens_tui.ir.graph import Op, Role, Value, as_integer
 from irlens_tui.ir.types import POINTER
 
@@ -21,6 +22,7 @@ Dim = int | None
 
 class Obstacle(Enum):
     SCATTERED = "neighbouring elements are not neighbours in memory"
+    LOOKUP = "it looks its elements up by an index that is loaded, divided or repeated"
     OFFSET = "its offset is not known to be a multiple of 16"
     LOADED = "an offset that is loaded from memory is not known to be a multiple of 16"
     MASK = "its mask can differ between neighbouring elements"
@@ -41,6 +43,19 @@ def reasons(operands: Sequence[Value], dim: int, element_bits: int) -> Reasons:
 
 def varies(value: Value, dim: Dim) -> bool:
     """Say whether a value changes from one element to the next along that dimension."""
+    return any(source.owner.name == "tt.make_range" for source, _ in _sources_along(value, dim))
+
+
+def is_looked_up(value: Value, dim: Dim) -> bool:
+    """Say whether an address comes from a loaded index or a quotient, and so has no stride to correct."""
+    return any(
+        (source.owner.role is Role.LOAD or source.owner.name in _DIVISIONS) and varies(source, along)
+        for source, along in _sources_along(value, dim)
+    )
+
+
+def _sources_along(value: Value, dim: Dim) -> Iterator[tuple[Value, int]]:
+    """Yield a value and all that it is computed from, as long as they have the followed dimension."""
     seen = set()
     waiting = [(value, dim)]
     while waiting:
@@ -48,19 +63,17 @@ def varies(value: Value, dim: Dim) -> bool:
         if dim is None or (value, dim) in seen:
             continue
         seen.add((value, dim))
-        if value.owner.name == "tt.make_range":
-            return True
+        yield value, dim
         if not _is_stepwise(value.owner):
-            waiting += _inputs(value, dim)
-    return False
+            waiting += inputs_along(value, dim)
 
 
 def _is_stepwise(op: Op) -> bool:
     """Say so of `i // 64`, which stays the same over a whole vector, and of `i // n`, which may."""
-    return op.name in _DIVISIONS and (_constant(op.operands[-1]) or 0) % 2 == 0
+    return op.name in _DIVISIONS and (constant_of(op.operands[-1]) or 0) % 2 == 0
 
 
-def _inputs(value: Value, dim: Dim) -> Iterator[tuple[Value, Dim]]:
+def inputs_along(value: Value, dim: Dim) -> Iterator[tuple[Value, Dim]]:
     """Yield each input of a value, with the dimension that the followed one is there."""
     if dim is not None:
         dim = _dimension_before(value.owner, dim)
@@ -81,12 +94,6 @@ def _dimension_before(op: Op, dim: int) -> Dim:
     if op.name == "tt.reshape" and (tensors := tensors_of(op)):
         return len(tensors[0].shape) - 1
     return dim
-
-
-def _constant(value: Value) -> int | None:
-    if value.owner.role is not Role.CONSTANT:
-        return None
-    return value.owner.integer("value")
 
 
 class _Walk:
@@ -110,7 +117,7 @@ class _Walk:
         if _divisibility(op.attributes) % self._vector == 0:  # tl.multiple_of
             return _NONE
         if op.role is Role.CONSTANT:
-            return _only(Obstacle.OFFSET) if (_constant(value) or 0) % self._vector else _NONE
+            return _only(Obstacle.OFFSET) if (constant_of(value) or 0) % self._vector else _NONE
         if op.name == "tt.make_range":
             return _only(Obstacle.OFFSET) if dim is None else _NONE
         if op.name in ("tt.get_program_id", "tt.get_num_programs"):
@@ -123,12 +130,12 @@ class _Walk:
             return _only(Obstacle.SCATTERED)
         if op.name == "arith.muli":
             return self._of_product(op, dim)
-        if op.name == "arith.shli" and 1 << min(_constant(op.operands[-1]) or 0, 8) >= self._vector:
+        if op.name == "arith.shli" and 1 << min(constant_of(op.operands[-1]) or 0, 8) >= self._vector:
             return _NONE
         return self._of_inputs(value, dim)
 
     def _of_inputs(self, value: Value, dim: Dim) -> Reasons:
-        return _NONE.union(*(self.reasons(*source) for source in _inputs(value, dim)))
+        return _NONE.union(*(self.reasons(*source) for source in inputs_along(value, dim)))
 
     def _of_product(self, op: Op, dim: Dim) -> Reasons:
         """Blame the pitch of `row * pitch`, and nothing in the row, since one aligned factor is enough."""

@@ -3,10 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from irlens_tui.analysis.findings.finding import Severity
+from irlens_tui.analysis.gpu.compiled import source_line
 from irlens_tui.ir.graph import Op, Role, Value
 from irlens_tui.ir.types import Type
-from irlens_tui.model.stack import Frame, innermost_own
+from irlens_tui.model.stack import Frame
 from irlens_tui.model.wording import listed
+
+MAJOR_SHARE = 0.2
+"""A fault is major from this share of a kernel's bytes or flops."""
 
 
 class Fault(NamedTuple):
@@ -16,18 +21,19 @@ class Fault(NamedTuple):
     cause: tuple[str, ...]
     evidence: Sequence[tuple[str, int | None]]
     """Stages and their lines, from 0."""
+    severity: Severity
     estimated: bool = False
 
 
+def major_if(matters: bool) -> Severity:
+    return "major" if matters else "minor"
+
+
 def by_line(ops: Iterable[Op]) -> dict[Frame | None, list[Op]]:
-    """Group ops by the user's source line. An op of `tl.sum` belongs to the line that calls it."""
+    """Group ops by the user's source line."""
     lines: dict[Frame | None, list[Op]] = {}
     for op in ops:
-        place = None
-        if op.frames:
-            frame = innermost_own(op.frames) or op.frames[0]
-            place = Frame(frame.file, frame.line)
-        lines.setdefault(place, []).append(op)
+        lines.setdefault(source_line(op), []).append(op)
     return lines
 
 

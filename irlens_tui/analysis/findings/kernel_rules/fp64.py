@@ -8,7 +8,9 @@ from irlens_tui.analysis.findings.kernel_rules.fault import (
     by_line,
     in_ttgir,
     is_kernel_argument,
+    major_if,
     names_are,
+    tensors_of,
 )
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
 from irlens_tui.ir.graph import Op, Role, Value
@@ -27,7 +29,9 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
             why = f"because {names_are(cause)} f64. Try: .to(tl.float32) before any use."
         else:
             why = "which most GPUs run far slower. Try: float32, if that is exact enough."
-        yield Fault(place, f"computes in float64, {why}", tuple(cause), in_ttgir(ops))
+        # A few scalar operations cost nothing beside the work on a block.
+        severity = major_if(any(map(tensors_of, ops)))
+        yield Fault(place, f"computes in float64, {why}", tuple(cause), in_ttgir(ops), severity)
 
 
 def _is_f64_arithmetic(op: Op) -> bool:

@@ -1,4 +1,7 @@
-"""A change of layout in a loop that goes through shared memory. One within a warp is cheap."""
+"""A change of layout in a loop that goes through shared memory. One within a warp is cheap.
+
+It is always minor: in tuned kernels it is the price of a coalesced access or of a dot's layout.
+"""
 
 from collections.abc import Iterator
 
@@ -18,7 +21,7 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
     costly = {op: stores for op in in_loops if (stores := _shared_stores(kernel, op))}
     for place, ops in by_line(costly).items():
         evidence = in_ttgir(ops) + [(kernel.assembly_stage, costly[op][0].line) for op in ops]
-        yield Fault(place, f"{_SAYS} Try: {_advice(kernel, ops[0])}.", (), evidence)
+        yield Fault(place, f"{_SAYS} Try: {_advice(kernel, ops[0])}.", (), evidence, "minor")
 
 
 def _advice(kernel: CompiledKernel, conversion: Op) -> str:

@@ -2,12 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from irlens_tui.analysis.findings.kernel_rules.alignment import Obstacle, Reasons, reasons, varies
+from irlens_tui.analysis.findings.kernel_rules.alignment import (
+    Obstacle,
+    Reasons,
+    is_looked_up,
+    reasons,
+    varies,
+)
 from irlens_tui.analysis.findings.kernel_rules.fault import (
+    MAJOR_SHARE,
     Fault,
     argument_name,
     by_line,
     in_ttgir,
+    major_if,
     names_are,
     tensors_of,
 )
@@ -18,16 +26,26 @@ from irlens_tui.ir.types import POINTER, UnknownLayout, element_bits
 from irlens_tui.model.wording import listed
 
 _VERBS = {Role.LOAD: "loads", Role.STORE: "stores"}
+_LEAST_SHARE = 0.02
+"""Below this, a line is minor although others with the same cause make up a major share."""
 
 
 def check(kernel: CompiledKernel) -> Iterator[Fault]:
     accesses = kernel.ttgir.with_role(Role.LOAD, Role.STORE)
     narrow = {op: instructions for op in accesses if (instructions := narrow_instructions(kernel, op))}
+    obstacles = {op: _reasons(kernel, op) for op in narrow}
     for place, ops in by_line(narrow).items():
-        verbs = listed(list(dict.fromkeys(_VERBS[op.role] for op in ops)))
-        cause, why = _explain([_reasons(kernel, op) for op in ops])
+        cause, why = _explain([obstacles[op] for op in ops])
+        curable = {reason for op in ops for reason in obstacles[op]} - {Obstacle.LOOKUP, Obstacle.LAYOUT}
+        alike = [op for op in narrow if obstacles[op] & curable]
+        matters = kernel.traffic.share(alike) >= MAJOR_SHARE and kernel.traffic.share(ops) >= _LEAST_SHARE
         evidence = in_ttgir(ops) + [(kernel.assembly_stage, narrow[op][0].line) for op in ops]
-        yield Fault(place, f"{verbs} one element at a time{why}", cause, evidence)
+        yield Fault(place, f"{verbs_for(ops)} one element at a time{why}", cause, evidence, major_if(matters))
+
+
+def verbs_for(accesses: Sequence[Op]) -> str:
+    """Return "loads", "stores" or "loads and stores"."""
+    return listed(list(dict.fromkeys(_VERBS[op.role] for op in accesses)))
 
 
 def narrow_instructions(kernel: CompiledKernel, access: Op) -> list[Op]:
@@ -99,7 +117,7 @@ def _layout_forbids_vectors(kernel: CompiledKernel, access: Op) -> bool:
     return is_given and all(step[dim] != 1 for step in _register_steps(access))
 
 
-def _address_and_mask(access: Op) -> tuple[list[Value], list[Value]]:
+def address_and_mask(access: Op) -> tuple[list[Value], list[Value]]:
     """Pick the operands that decide what is accessed. The stored value and a masked load's default do not."""
     operands = access.operands
     if access.name == "tt.load":
@@ -116,9 +134,10 @@ def _address_and_mask(access: Op) -> tuple[list[Value], list[Value]]:
 
 def _reasons(kernel: CompiledKernel, access: Op) -> Reasons:
     dim = _thread_dimension(access)
-    address, mask = _address_and_mask(access)
-    if not any(varies(value, dim) for value in address):
-        return frozenset([Obstacle.SCATTERED])
+    address, mask = address_and_mask(access)
+    is_repeated = not any(varies(value, dim) for value in address)
+    if is_repeated or any(is_looked_up(value, dim) for value in address):
+        return frozenset([Obstacle.LOOKUP])
     bits = access_bits(access) or 8
     of_address = reasons(address, dim, bits)
     if Obstacle.SCATTERED not in of_address and _layout_forbids_vectors(kernel, access):

@@ -2,9 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from irlens_tui.analysis.findings.kernel_rules.fault import Fault, by_line, in_ttgir, tensors_of
+from irlens_tui.analysis.findings.kernel_rules.fault import (
+    MAJOR_SHARE,
+    Fault,
+    by_line,
+    in_ttgir,
+    major_if,
+    tensors_of,
+)
 from irlens_tui.analysis.findings.kernel_rules.narrow_access import access_bits, narrow_instructions
 from irlens_tui.analysis.gpu.compiled import CompiledKernel
+from irlens_tui.analysis.gpu.work import iterations
 from irlens_tui.ir.graph import Op, Role
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.wording import listed
@@ -39,7 +47,11 @@ def check(kernel: CompiledKernel) -> Iterator[Fault]:
             says += ", because it prints or asserts. Try: no tl.device_print, and debug off."
         else:
             says += ". Try: passing what is loaded straight to the dot, outside any `if`."
-        yield Fault(place, says, cause, in_ttgir(loops))
+        loads = [load for each in loops for load in _loads_for_dots(_body(each))]
+        count = iterations(loop)
+        fills_pipeline = count is None or count > _stages(kernel, loop)
+        severity = major_if(fills_pipeline and kernel.traffic.share(loads) >= MAJOR_SHARE)
+        yield Fault(place, says, cause, in_ttgir(loops), severity)
 
 
 def _body(loop: Op) -> list[Op]:
