@@ -93,6 +93,12 @@ def test_the_partitions_of_a_specialised_loop_are_one_row():
     assert work == [(2 * 128 * 64 * 64, (128 + 64) * 64 * 2)] * 2
 
 
+def test_the_barriers_of_specialised_warps_are_found_behind_their_jump_table():
+    (cache,) = (DATA / "triton").glob("specialised_cache*")
+    (loop,) = records("stats", cache, "--table", "loops")
+    assert loop["barriers"] is not None
+
+
 def test_a_specialised_kernel_is_labelled_with_the_warps_that_were_asked_for():
     labels = [row["label"] for row in records("ls", OVERLAP) if row["parent"] == "specialised"]
     assert labels == ["warps=4", "warps=8"]

@@ -18,7 +18,7 @@ from irlens_tui.model.text import Text, has_hole
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
-NO_SASS = "No SASS was recorded: set TRITONPARSE_DUMP_SASS=1."
+NO_SASS = "No SASS was recorded. A trace by tritonparse has it with TRITONPARSE_DUMP_SASS=1."
 
 
 class CompiledKernel:
