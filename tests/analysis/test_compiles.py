@@ -102,7 +102,7 @@ def test_each_rank_has_its_own_findings():
         ("rank_1/0_1", "recompile"),
         ("rank_1/1_1", "recompile"),
     ]
-    assert "mark_dynamic" in findings[0]["message"]
+    assert "mark_dynamic" in findings[1]["message"]
 
 
 def test_a_failed_compile_is_an_error_though_the_job_ran_on():

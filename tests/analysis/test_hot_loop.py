@@ -13,6 +13,7 @@ from tests.analysis.kernel_rules.samples import rows_of
 from tests.helpers import DATA, DEMO, opened, records
 
 OVERLAP = DATA / "triton" / "overlap.ndjson.gz"
+SPECIALISED = DATA / "triton" / "specialised_tuning.ndjson.gz"
 TUNED = DEMO / "triton" / "matmul_fused.ndjson.gz"
 
 
@@ -94,9 +95,12 @@ def test_the_partitions_of_a_specialised_loop_are_one_row():
 
 
 def test_the_barriers_of_specialised_warps_are_found_behind_their_jump_table():
-    (cache,) = (DATA / "triton").glob("specialised_cache*")
-    (loop,) = records("stats", cache, "--table", "loops")
-    assert loop["barriers"] is not None
+    assert [loop["barriers"] for loop in records("stats", SPECIALISED, "--table", "loops")] == [3, 3]
+
+
+def test_each_specialised_config_leads_to_its_compilation():
+    configs = records("stats", SPECIALISED, "--table", "autotune")
+    assert [config["id"] for config in configs] == ["product/85f2e167", "product/89b2ea63"]
 
 
 def test_a_specialised_kernel_is_labelled_with_the_warps_that_were_asked_for():
