@@ -132,8 +132,8 @@ def _caveats(diff: Diff) -> Iterator[str]:
         yield "the texts differ too much for an exact alignment, so some unchanged lines may be marked"
     if new.language is PLAIN and diff.changes:
         yield "this is no known IR, so it is compared line by line, and renumbering counts as a change"
-    left_out = new.language.left_out(old.text.content)
-    yield from (warning for warning in new.language.left_out(new.text.content) if warning in left_out)
+    if left_out := new.language.left_out(old.text.content):
+        yield from (warning for warning in new.language.left_out(new.text.content) if warning in left_out)
     if diff.changes and all(_differs_only_in_bytecode(diff, row) for row in diff.changes):
         yield "the only difference is in a kernel's bytecode, which cannot be compared op by op"
     if new.dialect.name == "fx" and not diff.changes:

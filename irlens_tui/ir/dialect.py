@@ -118,7 +118,7 @@ class Dialect:
 
     def left_out(self, content: str) -> list[str]:
         """Return a warning for each kind of data that the text does not show."""
-        return [warning for mark, warning in self.elisions if re.search(mark, content)]
+        return list(dict.fromkeys(warning for mark, warning in self.elisions if re.search(mark, content)))
 
     def name_for(self, opening: str) -> str:
         """Name the dialect of a text that matches `signature`, which another language may do too."""

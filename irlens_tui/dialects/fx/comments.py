@@ -1,6 +1,7 @@
 """The comment above a run of FX nodes, which gives their source line and their tags."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from irlens_tui.model.stack import Frame
@@ -25,6 +26,7 @@ class Tags(NamedTuple):
     """The number of the checkpointed region. It counts through the process, so it is a name."""
 
 
+@lru_cache(maxsize=1024)  # Each layer of a model has the same comments.
 def tags_of(line: str) -> Tags | None:
     """Read the tags of the nodes below a comment. Return None for a line that is no such comment."""
     tags = _TAGS.match(line)
@@ -36,9 +38,14 @@ def tags_of(line: str) -> Tags | None:
 
 
 def source_of(line: str) -> Frame | None:
-    match = _SOURCE.match(line.rstrip()) if " File: " in line else None
+    return _frame_in(line) if " File: " in line else None
+
+
+@lru_cache(maxsize=1024)
+def _frame_in(line: str) -> Frame | None:
+    match = _SOURCE.match(line.rstrip())
     return Frame(match[1], int(match[2]), match[3] or "", match[4] or "") if match else None
 
 
 def says_no_source(line: str) -> bool:
-    return line.lstrip().startswith("#") and "No stacktrace found" in line
+    return "No stacktrace found" in line and line.lstrip().startswith("#")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -13,19 +14,20 @@ from irlens_tui.dialects.fx.sizes import IN_TYPE, SIZE_SYMBOL, blank_size_symbol
 from irlens_tui.ir.builder import Builder
 from irlens_tui.ir.dialect import Dialect, Locations
 from irlens_tui.ir.parsed import Parsed, Statement
-from irlens_tui.ir.scanning import SINGLE_QUOTED, STRING
+from irlens_tui.ir.scanning import SINGLE_QUOTED, STRING, Memo
 from irlens_tui.model.stack import Frame
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 
+_CONSTANTS = "PyTorch does not print constants such as _tensor_constant0, so their values are not compared"
+# A pattern that starts with a literal is searched for many times as fast as a choice between several.
 UNPRINTED_CONSTANTS = (
-    (
-        r"_(?:tensor_constant|frozen_param|param_constant|torchbind_obj|opaque_obj)\d|\bc_lifted_tensor_\d"
-        r"|<InputKind\.CONSTANT_TENSOR|: CONSTANT_TENSOR ",
-        "PyTorch does not print constants such as _tensor_constant0, so their values are not compared",
-    ),
+    (r"_(?:tensor_constant|frozen_param|param_constant|torchbind_obj|opaque_obj)\d", _CONSTANTS),
+    (r"c_lifted_tensor_\d(?<!\wc_lifted_tensor_\d)", _CONSTANTS),
+    (r"<InputKind\.CONSTANT_TENSOR", _CONSTANTS),
+    (r": CONSTANT_TENSOR ", _CONSTANTS),
     (
         r"constant_args_idx ?[=:]",
         "a graph names a Triton kernel and its constexpr arguments only by number, so these are not compared",
@@ -48,6 +50,9 @@ _PARAMETER = re.compile(rf"(\*{{0,2}})(\w+)(?: ?: ?({STRING}|(?:[\w.]|\[[^\]]*\]
 """`x: "f32[4]"`, `*args` or `n: int = 3`"""
 _NAMES = re.compile(rf"{_QUOTED}|(?<![\w.])(self\.\w+|[A-Za-z_]\w*)\b")
 """`add_1` or `self.weight`, outside strings."""
+_KEYWORD_SIGN = re.compile(r" = |=(?!=)")
+"""What follows the `dim` of `dim = 1`."""
+_WORD = re.compile(r"\w+")
 _STRIDES = re.compile(r'(?<=\])(?:\[[^\[\]]*\])?(?:[a-z]+(?::\d+)?)?(?="$)')
 """What follows the shape in `"f32[4, 8][8, 1]cuda:0"`."""
 _TYPE = re.compile(rf"(?<=%): {STRING}")
@@ -73,7 +78,14 @@ class Fx(Dialect):
         (re.compile(r"^ {4}(?= *\S)"), ""),
     )
 
+    def __init__(self) -> None:
+        self._code = Memo(lambda line: self.clean(line).strip())
+        self._nodes = Memo(lambda text: [_NodeText(part) for part in _parts(text)])
+
     def parse(self, lines: Sequence[str]) -> Parsed:
+        characters = sum(map(len, lines))
+        self._code.begin_text(characters)
+        self._nodes.begin_text(characters)
         builder = Builder()
         class_indents: list[int] = []
         number = body_indent = 0
@@ -82,7 +94,7 @@ class Fx(Dialect):
         listed = _listed_modules(lines)
         while number < len(lines):
             line = lines[number]
-            text = self.clean(line).strip()
+            text = self._code[line]
             span = 1
             if not text:
                 builder.noise(number, line)
@@ -139,11 +151,11 @@ class Fx(Dialect):
         if text.endswith(("(", "[")):
             line, span = self._joined(lines, number)
             text = self.clean(line).strip()
-        parts = _parts(text)
+        parts = self._nodes[text]
         indent = line[: len(line) - len(line.lstrip())]
         for part in parts:
-            shown = indent + part if len(parts) > 1 else line
-            statement = _statement(builder, number, shown, part, span)
+            shown = indent + part.text if len(parts) > 1 else line
+            statement = part.statement(builder, number, shown, span)
             if len(indent) != body_indent:
                 statement.key = f"{statement.key}\0indented {len(indent) - body_indent}"
             builder.add(statement)
@@ -210,7 +222,7 @@ class Fx(Dialect):
             if not match[1]:
                 for symbol in SIZE_SYMBOL.finditer(text, *match.span()):
                     yield symbol.start(), symbol.end(), IN_TYPE + symbol[0]
-            is_keyword = text.startswith((" = ", "="), match.end()) and not text.startswith("==", match.end())
+            is_keyword = _KEYWORD_SIGN.match(text, match.end())
             if match[1] and (not is_keyword or (target and match.start() < target.end())):
                 yield match.start(), match.end(), match[1]
 
@@ -262,7 +274,9 @@ def _listed_modules(lines: Sequence[str]) -> int:
 
 def _parts(text: str) -> list[str]:
     """Split a line at its semicolons. Dynamo writes an op in place, then names it: `a += b;  iadd = a`."""
-    cuts = [match.start() for match in _SEMICOLON.finditer(text) if match[0] == ";"] if ";" in text else []
+    if ";" not in text:
+        return [text]
+    cuts = [match.start() for match in _SEMICOLON.finditer(text) if match[0] == ";"]
     parts = (text[start + 1 : end].strip() for start, end in pairwise([-1, *cuts, len(text)]))
     return list(filter(None, parts)) or [text]
 
@@ -285,33 +299,54 @@ def _add_input(builder: Builder, number: int, text: str, indent: int = 8) -> Non
     builder.add(Statement(number, " " * indent + text, key, "placeholder", (name,), (), detail))
 
 
-def _statement(builder: Builder, number: int, line: str, text: str, span: int) -> Statement:
-    target = _ASSIGNMENT.match(text)
-    if target and "tree_flatten_spec(" in text and all(map(builder.knows, re.findall(r"\w+", target[1]))):
-        # It only gives the order of inputs that were declared above, and makes no new values.
-        target = None
-        text = text.replace(" = ", " <- ", 1)
-    body = text[target.end() :] if target else text
-    uses: list[str] = []
+class _NodeText:
+    """Reads the text of one node. The next graph has most of them again, so it keeps what it has read."""
 
-    def blank(match: re.Match[str]) -> str:
-        name = match[1]
-        is_keyword = body.startswith((" = ", "="), match.end()) and not body.startswith("==", match.end())
-        if not name or is_keyword or not (builder.knows(name) or name.startswith("self.")):
-            return match[0]
-        uses.append(name)
-        return "%"
+    __slots__ = ("_body", "_names", "_readings", "_starts", "_target", "text")
 
-    blanked = _NAMES.sub(blank, body)
-    if target is None:
-        return Statement(
-            number, line, blanked, "output" if text.startswith("return") else "", (), uses, span=span
-        )
-    defs = re.findall(r"\w+", target[1])
-    typed, detail = _split_type(target[2])
-    owner = "self." if body.startswith("self.") else ""
-    key = f"{', '.join('%' * len(defs))}{typed} = {owner}{blanked}"
-    return Statement(number, line, key, _op(blanked, body), defs, uses, detail, span)
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._target = _ASSIGNMENT.match(text)
+        self._body = body = text[self._target.end() :] if self._target else text
+        mentions = [
+            match
+            for match in _NAMES.finditer(body)
+            if match[1] and not _KEYWORD_SIGN.match(body, match.end())
+        ]
+        self._names = [match[1] for match in mentions]
+        self._starts = [match.start() for match in mentions]
+        self._readings: dict[tuple[str, ...], Statement] = {}
+        """By the names that were values at the node. Any other, such as `torch`, stays in the key."""
+
+    def statement(self, builder: Builder, number: int, line: str, span: int) -> Statement:
+        if self._only_orders_inputs(builder):
+            return _NodeText(self.text.replace(" = ", " <- ", 1)).statement(builder, number, line, span)
+        uses = tuple([name for name in self._names if builder.knows(name) or name.startswith("self.")])
+        read = self._readings.get(uses) or self._readings.setdefault(uses, self._read(set(uses)))
+        return Statement(number, line, read.key, read.op, read.defs, list(uses), read.detail, span)
+
+    def _only_orders_inputs(self, builder: Builder) -> bool:
+        """Say whether the node only gives the order of inputs that were declared above."""
+        if self._target is None or "tree_flatten_spec(" not in self.text:
+            return False
+        return all(map(builder.knows, _WORD.findall(self._target[1])))
+
+    def _read(self, values: set[str]) -> Statement:
+        body = self._body
+        pieces = []
+        end = 0
+        for name, start in zip(self._names, self._starts, strict=True):
+            if name in values:
+                pieces.append(body[end:start])
+                end = start + len(name)
+        blanked = "%".join([*pieces, body[end:]])
+        if self._target is None:
+            return Statement(0, self.text, blanked, "output" if self.text.startswith("return") else "")
+        defs = _WORD.findall(self._target[1])
+        typed, detail = _split_type(self._target[2])
+        owner = "self." if body.startswith("self.") else ""
+        key = f"{', '.join('%' * len(defs))}{typed} = {owner}{blanked}"
+        return Statement(0, self.text, key, _op(blanked, body), defs, detail=detail)
 
 
 def _op(blanked: str, body: str) -> str:
@@ -324,6 +359,7 @@ def _op(blanked: str, body: str) -> str:
     return next((name for sign, name in _OPERATORS.items() if blanked.startswith(sign, 1)), "")
 
 
+@lru_cache(maxsize=1024)
 def target_op(target: str) -> str:
     """Shorten a target: `torch.ops.aten.add.Tensor` is `add`, and `torch.ops.demo.quant.default`
     `demo.quant`.

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from irlens_tui.ir.parsed import Parsed
@@ -80,8 +81,9 @@ def blank_size_symbols(parsed: Parsed) -> None:
         """Write a symbol as its place in the shape. Strides are not always printed, so they add no uses."""
         return f"#{symbols.index(symbol[0])}" if symbol[0] in symbols else f"##{order.rank(symbol[0])}"
 
+    find_symbol = cache(SIZE_SYMBOL.search)  # Each layer of a model has the same keys.
     for index, statement in enumerate(parsed.statements):
-        if statement.key and SIZE_SYMBOL.search(statement.key + statement.detail):
+        if statement.key and find_symbol(statement.key + statement.detail):
             symbols.clear()
             statement.key = _SIZED.sub(blank, statement.key)
             statement.detail = SIZE_SYMBOL.sub(in_strides, order.sort_type(statement.detail))

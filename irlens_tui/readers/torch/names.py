@@ -158,7 +158,9 @@ def pair_side(name: str) -> tuple[str, str] | None:
 
 def may_be_code(artifact: str) -> bool:
     """Say whether an artifact may be a graph or generated code that two runs should agree on."""
-    return not (artifact == BULK or is_dynamos(artifact) or artifact.startswith(_CODE_OF_ONE_RUN))
+    if artifact in (BULK, NODE_MAPPINGS, KERNEL_STACKS):
+        return False
+    return not (is_dynamos(artifact) or artifact.startswith(_CODE_OF_ONE_RUN))
 
 
 def dumped_order(name: str) -> int:
