@@ -99,7 +99,7 @@ class Node(NamedTuple):
     text: LazyText | None = None
     input: StepInput = StepInput()
     is_result: bool = False
-    """The overview of two runs compares these first. Without any, it takes the last step."""
+    """The summary of two runs takes these as the end result. Without any, it takes the last step."""
     culprit: bool = False
     """The browser opens here: the pass that failed. Set it on the lazy container above that pass too."""
     weight: float = 0

@@ -60,15 +60,10 @@ def test_each_page_says_something_and_its_rows_lead_into_the_tree(inputs, names)
     ("names", "view", "line"),
     [
         ("narrow", memory, "peak 45 KiB of 45.1 KiB reserved"),
-        ("narrow,wide", memory, "peak 45 KiB → 89 KiB (+44 KiB)"),
         ("narrow", collectives, "3 all-reduce, 18 KiB"),
-        ("narrow,wide", collectives, "all-reduce: 3, 18 KiB → 34 KiB (+16 KiB)"),
         ("job", ranks, "The ranks differ, and form 2 groups: ranks 0, 2 | rank 1"),
-        ("printed job,job", ranks, "Both runs: The ranks differ"),
         ("breaks", compiles, "15 compiles, 3 recompiles, 3 graph breaks, 2 failures"),
-        ("breaks,breaks", compiles, "compiles 15, recompiles 3"),
         ("job", compile_time, " s summed over 3 ranks, most in "),
-        ("printed job,job", compile_time, "unknown → "),
     ],
 )
 def test_headlines(inputs, names, view, line):

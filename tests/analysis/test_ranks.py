@@ -87,7 +87,7 @@ def test_equal_ranks_say_what_was_compared_and_one_rank_is_unknown(job):
         "No difference between ranks 0, 2 in what was compared" in cli("stats", job, "--table", "ranks").out
     )
     log_of(job, 2).unlink()
-    assert "unknown" in cli("stats", job, "--table", "ranks").out
+    assert "cannot be compared" in cli("stats", job, "--table", "ranks").out
     assert not ranks.VIEW.has_rows(opened(job).facts)
 
 

@@ -104,6 +104,7 @@ async def test_a_row_of_a_table_shows_its_code_and_its_stack():
 
 async def test_a_row_of_a_profile_is_inspected_above_its_table():
     async with browsing(DEMO / "profiles", size=(80, 24)) as ui:
+        await ui.press("1")
         await ui.press("enter")
         assert re.search(r"▸ Details +launches \d", ui.screen)
         await ui.press("escape")
