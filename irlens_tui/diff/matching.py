@@ -7,9 +7,17 @@ from itertools import chain, groupby
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.sequences import Aligner
+from irlens_tui.ir.dialect import Dialect
 from irlens_tui.ir.parsed import Statement
+from irlens_tui.ir.scanning import Memo
 
 NONE = -1
+
+
+@cache
+def _untyped_keys(dialect: Dialect) -> Memo[str]:
+    """Return the memo of a language's keys without their types. Most keys come again in the next step."""
+    return Memo(dialect.untyped)
 
 
 class MatchSide:
@@ -33,7 +41,9 @@ class MatchSide:
         self.unit_hash = [0] * len(self.members)
         self.callers: set[int] = set()
         """The statements that refer to another unit."""
-        self.untyped = cache(document.dialect.untyped)
+        untyped_keys = _untyped_keys(document.dialect)
+        untyped_keys.begin_text(len(document.text.content))
+        self.untyped = untyped_keys.__getitem__
 
     def is_cut(self, unit: int) -> bool:
         """Say whether the text ends inside this unit."""
@@ -44,9 +54,10 @@ class MatchSide:
 
     def declared_operands(self, statement: Statement) -> Sequence[int]:
         """List the operands that some statement defines."""
-        if not self.undeclared:
-            return statement.operands
-        return [value for value in statement.operands if value not in self.undeclared]
+        operands = statement.operands
+        if self.undeclared.keys().isdisjoint(operands):
+            return operands
+        return [value for value in operands if value not in self.undeclared]
 
     def blocks(self, statement: Statement) -> list[int]:
         is_block = self.document.dialect.is_block

@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from rapidfuzz.distance import Postfix, Prefix
-
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import EDITS, Change, Diff, Row
@@ -182,6 +180,8 @@ def edited_numbers(diff: Diff, old: int, new: int) -> str:
 
 
 def _mark_middle(a: str, b: str) -> tuple[Shown, Shown]:
+    from rapidfuzz.distance import Postfix, Prefix  # Importing it would slow every start.
+
     start = Prefix.similarity(a, b)
     tail = Postfix.similarity(a[start:], b[start:])
     return Shown(a, ((start, len(a) - tail),)), Shown(b, ((start, len(b) - tail),))

@@ -30,7 +30,7 @@ _NAMES = re.compile(rf"([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+)|{STRING}")
 _UNQUOTED_NAMES = re.compile(r"([%@][\w$.\-]+|[#!]\d+)")
 _INDENTED_TOP_LEVEL = (" define ", " attributes #", " !")
 _DEBUG_ATTACHMENT = re.compile(r",? !dbg (!\d+)")
-_SOURCE_ATTACHMENT = re.compile(r",? !(?:dbg|srcloc|DIAssignID) !\d+")
+_SOURCE_ATTACHMENT = re.compile(r"(?:, | )!(?:dbg|srcloc|DIAssignID) !\d+")
 _DEBUG_LINE = re.compile(
     r"\s*(?:#dbg_|(?:(?:tail )?call|declare) void @llvm\.dbg\.|!llvm\.dbg\.cu |source_filename = )"
 )
@@ -179,7 +179,8 @@ class Llvm(Dialect):
     def clean(self, text: str) -> str:
         if text.startswith(_ATTRIBUTES):
             return text.rstrip()
-        return _SOURCE_ATTACHMENT.sub("", strip_comment(text, ";"))
+        text = strip_comment(text, ";")
+        return _SOURCE_ATTACHMENT.sub("", text) if " !" in text else text
 
     def value_spans(self, text: str) -> Iterator[tuple[int, int, str]]:
         if label := _LABEL.fullmatch(text):

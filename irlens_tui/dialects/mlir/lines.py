@@ -7,7 +7,7 @@ from typing import NamedTuple
 from irlens_tui.ir.scanning import STRING, without_strings
 
 _BLANKS = re.compile(rf"({STRING})|[ \t]+")
-_BRACE = re.compile(r"[{}]")
+_ALL_BUT_BRACES = bytes(set(range(256)).difference(b"{}"))
 _LOOKS_LIKE_OP = re.compile(r'%|"?(?:[a-z_]\w*\.\w|module\b)')
 _PLAIN_WITHOUT_RESULTS = re.compile(r"[a-z_]\w*\.(?![\w.]*(?:func|global))[\w.]+ %")
 """`tt.store %p, %x` or `scf.yield %x`"""
@@ -16,7 +16,6 @@ _STARTS_WITH_ATTRIBUTE = re.compile(_ATTRIBUTE)
 _OPENS_ATTRIBUTES = re.compile(rf"\{{ ?{_ATTRIBUTE}")
 _CONTINUATION = re.compile(rf": |-> |(?:ins|outs|iter_args)\(|attributes \{{|<?\{{ ?{_ATTRIBUTE}")
 """The start of a line that cannot start an op, such as `: (i32) -> i32` or `ins(%x : f32)`."""
-_SPACE_INSIDE_BRACKET = re.compile(r"(?<=[(\[{<])\n|\n(?=[)\]}>])")
 _MAX_WRAPPED_LINES = 500
 
 
@@ -55,10 +54,12 @@ def _single_spaced(text: str) -> str:
 
 def _count_braces(bare: str) -> tuple[int, int]:
     """Count the braces that a line closes, and those that it leaves open. `} else {` gives 1 and 1."""
+    if "{" not in bare and "}" not in bare:
+        return 0, 0
     closes = 0
     opens = 0
-    for brace in _BRACE.findall(bare):
-        if brace == "{":
+    for brace in bare.encode(errors="replace").translate(None, _ALL_BUT_BRACES):
+        if brace == ord("{"):
             opens += 1
         elif opens:
             opens -= 1
@@ -121,4 +122,7 @@ def _goes_on(line: Line, following: Line) -> bool:
 
 
 def _joined(first: str, second: str) -> str:
-    return _SPACE_INSIDE_BRACKET.sub("", f"{first}\n{second}").replace("\n", " ")
+    """Join two lines with a space, unless that would stand just inside a bracket."""
+    if first.endswith(("(", "[", "{", "<")) or second.startswith((")", "]", "}", ">")):
+        return first + second
+    return f"{first} {second}"

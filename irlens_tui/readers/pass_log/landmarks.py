@@ -29,7 +29,8 @@ _LANDMARKS = (
     r'(\}|"?(?:builtin\.)?module\b' + _OPENS + r"[^\n]*"
     r"|(?:  )?" + SYMBOL_OP + _OPENS + r"|define [^\n@]*@" + NAME + r"|; ModuleID|source_filename|; Loop:"
     r"|Printing <null> Function|# Machine code for function [^\n]*?:(?= )|# End machine code"
-    r"|[^\s#][^\n]*?Pipeline failed while executing \[`\w+|" + _CRASHES
+    # The look ahead rules out a line much faster than the lazy match after it would.
+    r"|[^\s#](?=.*Pipeline failed).*?Pipeline failed while executing \[`\w+|" + _CRASHES
 )
 LANDMARK = re.compile((r"\n(?!   |#l|[!\n]|  %)" + _LANDMARKS + ")").encode())
 """A line that starts like `module {`, `  tt.func @f(…) {`, `define void @f` or `}`, or reports a crash."""

@@ -111,8 +111,11 @@ def _end_of_dump(ir: str) -> int:
 
 def _last_line_starting(ir: str, starts: tuple[str, ...]) -> int:
     """Return -1 if no line starts with any of them."""
-    lines = f"\n{ir}"
-    return max(lines.rfind(f"\n{start}") for start in starts)
+    last = 0 if ir.startswith(starts) else -1
+    for start in starts:
+        if start[0] in ir:  # One character is found, or found missing, much faster.
+            last = max(last, ir.rfind(f"\n{start}", max(last, 0)) + 1 or -1)
+    return last
 
 
 def _ends_inside_function(ir: str) -> bool:

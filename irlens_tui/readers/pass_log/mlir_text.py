@@ -36,6 +36,7 @@ _DEFINITION = re.compile(r"^([#!](?!loc\d* )[\w$]+) = ((?:.*\S)?)[ \t\r]*\n", re
 """A line like `#blocked = #ttg.blocked<…>`, but no location."""
 _LOCATION = re.compile(r"^(#loc\d*) = loc\((.*)\)[ \t\r]*$", re.MULTILINE)
 """A line like `#loc3 = loc("m.py":14:3)`."""
+_LATER_ALIAS = re.compile(r"\n[#!]")
 _USE = re.compile(r"[#!][\w$]+(?![\w$.<])")
 _ATTRIBUTE = re.compile(r"\((?<=\w\()([#!][\w.]+)?<")
 """`target(#hal.executable.target<`. An op that fixes the kind prints just `target(<`, or else an alias."""
@@ -117,7 +118,14 @@ def _dedented(code: str, depth: int) -> str:
 
 
 def without_aliases(text: Text) -> str:
+    if not _may_define_aliases(text.content):
+        return text.content
     return _spell_out(_DEFINITION.sub("", text.content), _definitions(text.content))
+
+
+def _may_define_aliases(content: str) -> bool:
+    """Look for an alias faster than a pattern that starts with `^` can. Most dumps of functions have none."""
+    return content.startswith(("#", "!")) or _LATER_ALIAS.search(content) is not None
 
 
 def member(text: Text, path: Path) -> str | None:
@@ -176,7 +184,7 @@ def with_members(code: str, newer: Mapping[Path, Text]) -> str:
 def _definitions(content: str, line: re.Pattern[str] = _DEFINITION) -> Mapping[str, str]:
     """Spell out each alias in full, as the dump of a single function writes it."""
     definitions: dict[str, str] = {}
-    for name, value in line.findall(content):
+    for name, value in line.findall(content) if _may_define_aliases(content) else ():
         if len(spelt := _spell_out(value, definitions)) < _LONGEST_EXPANSION:
             definitions[name] = spelt
     return definitions

@@ -70,6 +70,8 @@ def passes_of(dumps: Sequence[Dump]) -> dict[Dump, Pass]:
             if run.before is None and _is_inliner(dump):
                 # Its dump comes after those of its nested passes, and nothing shows where they began.
                 for nested in takewhile(_on_function, reversed(passes)):
+                    if passes[nested].caveat == _PERHAPS_NESTED:
+                        break  # An earlier inliner has marked the rest.
                     passes[nested].caveat = _PERHAPS_NESTED
                     run.caveat = _INLINER_LAST
         previous = passes[dump] = run

@@ -1,8 +1,7 @@
 """One row of the tree: what it says, and what gives way when it is narrow."""
 
+from os.path import commonprefix
 from typing import NamedTuple
-
-from rapidfuzz.distance import Prefix
 
 from irlens_tui.analysis.change_counts import StepTally
 from irlens_tui.diff.result import Counts
@@ -73,7 +72,7 @@ def _telling_part(label: str, neighbours: tuple[str, ...], width: int) -> str:
     """`HLO_passes_after_scheduling` beside `HLO_passes_after_layout` becomes `…scheduling`."""
     if len(label) <= width:
         return label
-    shared = max((Prefix.similarity(label, other) for other in neighbours if other != label), default=0)
+    shared = max((len(commonprefix([label, other])) for other in neighbours if other != label), default=0)
     if shared < _LONG_PREFIX:
         return shorten(label, width)
     word_start = max(label.rfind(mark, 0, shared) for mark in "_- .") + 1
