@@ -11,7 +11,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from functools import cached_property
 from typing import NamedTuple
 
 from irlens_tui.ir.dialect import Dialect, Locations
@@ -19,6 +18,7 @@ from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.types import Layout, Type, UnknownLayout
 from irlens_tui.model.cancel import checkpoint
+from irlens_tui.model.lazy import cached_property
 from irlens_tui.model.stack import Frame
 
 _NO_PARENT = -1
@@ -141,7 +141,7 @@ class Value:
     @property
     def sources(self) -> Sequence[Value]:
         """List the values that become this one through a loop, branch, call or fusion."""
-        return self.graph.flows.get(self, ())
+        return self.graph.reader.sources(self)
 
     @cached_property
     def forwarded(self) -> Sequence[Value]:
@@ -254,6 +254,11 @@ class Op:
     def callees(self) -> list[Op]:
         """List the functions that it calls or holds, as far as the text has them."""
         return self.graph.reader.callees(self)
+
+    @cached_property
+    def flows(self) -> dict[Value, list[Value]]:
+        """Find the sources of each value that this op passes on."""
+        return _by_receiver(self.graph.reader.flows(self))
 
     @cached_property
     def called_symbols(self) -> list[str]:
@@ -436,16 +441,19 @@ class Graph:
     @cached_property
     def flows(self) -> dict[Value, list[Value]]:
         """Find the sources of each value that a loop, branch, call or fusion only passes on."""
-        sources = defaultdict(list)
-        for op in self.ops:
-            checkpoint()
-            for receiver, source in self.reader.flows(op):
-                sources[receiver].append(source)
-        return dict(sources)
+        return _by_receiver(flow for op in self.ops for flow in self.reader.flows(op))
 
 
 Flow = tuple[Value, Value]
 """A value, and one of its sources."""
+
+
+def _by_receiver(flows: Iterable[Flow]) -> dict[Value, list[Value]]:
+    sources = defaultdict(list)
+    for receiver, source in flows:
+        checkpoint()
+        sources[receiver].append(source)
+    return dict(sources)
 
 
 def flows_between(receivers: Iterable[Value], sources: Iterable[Value]) -> Iterator[Flow]:
@@ -522,6 +530,9 @@ class OpReader:
     def flows(self, op: Op) -> Iterable[Flow]:
         """List the values that the op only passes on, each with where it comes from."""
         return ()
+
+    def sources(self, value: Value) -> Sequence[Value]:
+        return self.graph.flows.get(value, ())
 
     def forwarded(self, value: Value) -> Sequence[Value]:
         return value.sources

@@ -4,13 +4,15 @@ import shlex
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from itertools import pairwise
+from pathlib import Path
 
 from tests.benchmarks import measure
 from tests.benchmarks.inputs import program
 from tests.benchmarks.rows import Row
-from tests.helpers import CORPUS
+from tests.helpers import CORPUS, opened
 
 READING_SECONDS = 1.5
 REAL_LOGS = [
@@ -59,6 +61,48 @@ def real_logs(inputs):
         yield Row(f"`ls --changes`, {title}", listing.cpu_seconds, "CPU s", 12, floor, "git diff")
         blaming = measure.run_once(measure.irlens("blame", "--find", pattern, "--no-cache", log))
         yield Row(f"`blame --find {pattern}`, {title}", blaming.cpu_seconds, "CPU s", 6, floor, "git diff")
+
+
+def write_steps(trace, folder):
+    folder.mkdir()
+    for entry in opened(trace).tree.walk():
+        if entry.node.kind == "step" and entry.node.text:
+            (folder / entry.id.replace("/", " ")[:200]).write_text(entry.node.text().content)
+
+
+def fx_runs(inputs):
+    """Yield the CPU seconds of `diff` on two traces, beside git's for the texts of their steps."""
+    traces = [inputs.recorded("llama32"), inputs.recorded("llama32-edited")]
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, "old"), Path(scratch, "new")]
+        for trace, folder in zip(traces, folders, strict=True):
+            write_steps(trace, folder)
+        ours, git = measure.in_turns(
+            measure.irlens("diff", "--no-cache", *traces), [program("git"), "diff", "--no-index", *folders]
+        )
+    yield Row("`diff`, two traces of 32 layers", ours.cpu_seconds, "CPU s", 15, git.cpu_seconds, "git diff")
+
+
+def history_row(title, dump):
+    """Follow the first `rsqrt` of a dump's optimised module back through its passes."""
+    lines = next(dump.glob("*after_optimizations.txt")).read_text().split("\n")
+    line = next(number for number, text in enumerate(lines, 1) if " rsqrt(" in text)
+    command = measure.irlens("blame", "--no-cache", dump, "--at", "after_optimizations", "--line", line)
+    cost, start = measure.in_turns(command, measure.irlens("ls", "--no-cache", dump))
+    return Row(
+        f"History of a line once it is open, {title}", cost.cpu_seconds - start.cpu_seconds, "CPU s", 0.4
+    )
+
+
+def history(inputs):
+    yield history_row("48 layers", inputs.deep_train())
+    yield history_row("2 layers of flax", inputs.recorded("flax"))
+
+
+def large_steps(inputs):
+    """Yield the memory for 59,000 lines a step. Its limit is in proportion to 250 MB for 70,000."""
+    peak = measure.peak_of_all_processes(changes(inputs.deep_train(2)))
+    yield Row("Memory of `ls --changes`, 59,000 lines a step", peak, "MB", 210)
 
 
 def at_step_34(dump):
@@ -112,5 +156,14 @@ def two_runs(inputs):
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (pass_commands, real_logs, pass_keys, ten_times_the_lines, two_runs)
+    for benchmark in (
+        pass_commands,
+        real_logs,
+        fx_runs,
+        history,
+        large_steps,
+        pass_keys,
+        ten_times_the_lines,
+        two_runs,
+    )
 }

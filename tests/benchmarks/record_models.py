@@ -1,6 +1,6 @@
-"""Records the compiles of small real models, for `tests.benchmarks.lineage`.
+"""Records the compiles of small real models, for `tests.benchmarks.lineage` and the benchmark `fx_runs`.
 
-    python record_models.py FOLDER [llama gpt2 t5 llama32 flax iree zlib]
+    python record_models.py FOLDER [llama gpt2 t5 llama32 llama32-edited flax iree zlib]
 
 The Python must have torch, transformers, JAX, flax and IREE. `zlib` needs clang and Debian's zlib1g-dev.
 """
@@ -22,7 +22,8 @@ def transformers_model(name):
         sizes = {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 2, "num_heads": 2}
         return hf.T5EncoderModel(hf.T5Config(vocab_size=64, use_cache=False, **sizes))
     sizes = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2}
-    layers = 32 if name == "llama32" else 2
+    layers = 32 if name.startswith("llama32") else 2
+    sizes["rms_norm_eps"] = 1e-5 if name.endswith("-edited") else 1e-6
     return hf.LlamaModel(hf.LlamaConfig(vocab_size=64, num_hidden_layers=layers, use_cache=False, **sizes))
 
 

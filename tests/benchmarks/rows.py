@@ -31,6 +31,7 @@ def first_diff_row(work, limit, *arguments):
 
 
 def first_diff(inputs):
+    yield first_diff_row("one small kernel", 1.7, MATMUL)
     yield first_diff_row("1 GB of NDJSON", 2, inputs.launches(GB))
     yield first_diff_row("1 GB of NDJSON, gzip", 2, inputs.launches(GB, ".gz"))
     yield first_diff_row("1 GB of TORCH_TRACE", 2, inputs.torch(GB))
@@ -53,7 +54,7 @@ def stats(inputs):
     plain, packed, floor = measure.in_turns(
         uncached_stats(launches), uncached_stats(inputs.launches(GB, ".gz")), measure.orjson_lines(launches)
     )
-    yield Row("`stats`, 1 GB of launches", plain.seconds, "s", 1 / 3, floor.seconds, "orjson")
+    yield Row("`stats`, 1 GB of launches", plain.seconds, "s", 0.3, floor.seconds, "orjson")
     yield Row("`stats`, 1 GB of launches, gzip", packed.seconds, "s", 0.6, floor.seconds, "orjson")
     cost, floor = measure.in_turns(uncached_stats(kernels), measure.orjson_lines(kernels))
     yield Row("`stats`, 1 GB of 10,000 kernels", cost.seconds, "s", 1, floor.seconds, "orjson")
@@ -150,7 +151,7 @@ def keys(inputs):
         yield Row("Drawing after a held `]` is released", terminal.settle(0.12) - released, "s", 0.25)
     yield Row("Sent for a cursor move, at most", max(moves) / 1000, "kB", 4)
     yield Row("Sent for `]`, at most", most / 1000, "kB", 60)
-    yield Row("`]` to finished redraw", idle, "s", 4, floor, "empty app")
+    yield Row("`]` to finished redraw", idle, "s", 3, floor, "empty app")
     times = [seconds for _ in range(3) for seconds in stepping_while_indexing(inputs.kernels(GB))]
     yield Row("`]` while indexing", statistics.median(times), "s", 2, idle, "idle")
 

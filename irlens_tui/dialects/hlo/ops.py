@@ -94,6 +94,12 @@ class HloOps(OpReader):
                 for computation in op.callees:
                     yield from flows_between(computation.arguments, [state])
 
+    def sources(self, value: Value) -> Sequence[Value]:
+        """Ask only the op that gives the value, or a parameter's callers, and not each fusion of a model."""
+        op = value.owner
+        passers = dict.fromkeys(op.parent.callers) if op.role is Role.INPUT and op.parent else [op]
+        return [source for passer in passers for source in passer.flows.get(value, ())]
+
     def forwarded(self, value: Value) -> Sequence[Value]:
         op = value.owner
         if op.name != "get-tuple-element" or not op.operands:

@@ -72,7 +72,8 @@ def _telling_part(label: str, neighbours: tuple[str, ...], width: int) -> str:
     """`HLO_passes_after_scheduling` beside `HLO_passes_after_layout` becomes `…scheduling`."""
     if len(label) <= width:
         return label
-    shared = max((len(commonprefix([label, other])) for other in neighbours if other != label), default=0)
+    prefixes = (commonprefix([label, other]) for other in neighbours if other != label)  # noqa: RUF071
+    shared = max(map(len, prefixes), default=0)
     if shared < _LONG_PREFIX:
         return shorten(label, width)
     word_start = max(label.rfind(mark, 0, shared) for mark in "_- .") + 1

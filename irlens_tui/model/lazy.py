@@ -1,0 +1,22 @@
+"""Provides `cached_property` as Python 3.12 has it, without a lock.
+
+Before 3.12, one lock guards a property on all instances of a class. That makes each first use slow, and lets
+a thread that works on one text hold up a thread that works on another.
+"""
+
+import sys
+from typing import TYPE_CHECKING
+
+__all__ = ["cached_property"]
+
+if TYPE_CHECKING or sys.version_info >= (3, 12):
+    from functools import cached_property
+else:
+    import functools
+
+    class cached_property(functools.cached_property):
+        def __get__(self, instance: object, owner: type | None = None) -> object:
+            if instance is None:
+                return self
+            # If two threads compute it at once, both get the first result.
+            return instance.__dict__.setdefault(self.attrname, self.func(instance))
