@@ -96,7 +96,7 @@ class _Answer:
             if self.out.closed:
                 break
         if blamed and not (self._as_json or show_lines):
-            self.out.lines(["--show-lines prints the lines, and the notes of the steps marked *."])
+            self.out.lines(["Add --show-lines to see the lines, and the note of any step marked *."])
         name = f"{source.file}:{source.line}"
         if blamed is None and self.unknowns.compared:
             warn(f"none of the steps that were compared touches what came from {name}")
