@@ -166,6 +166,8 @@ def test_passes_stand_between_their_stages_and_blame_counts_a_change_once(tmp_pa
     folder = unpack(JOBS / "version1.tar.xz", tmp_path)
     ids = [row["id"].removeprefix("scale/17b55dca/") for row in records("ls", folder, "--at", "scale")]
     assert ids.index("ttir") < ids.index("ttgir_passes/tritongpu-coalesce") < ids.index("ttgir")
+    blamed = records("blame", folder, "--at", "scale", "--find", "tt.load")
+    assert [row["name"] for row in blamed] == ["source", "convert-triton-gpu-to-llvm"]
     blamed = records("blame", folder, "--at", "0_0/forward", "--find", r"aten\.cos")
     assert "0_0/forward/SinToCos" in [row["id"] for row in blamed]
     assert "0_0/forward/inductor_post_grad_graph" not in [row["id"] for row in blamed]

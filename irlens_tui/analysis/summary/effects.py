@@ -176,7 +176,7 @@ def _kernels(programs: Programs, changes: Sequence[Change[KernelRow]]) -> Iterat
         return
     effect = _figure("kernels", "kernels", (old or None, new or None), number, "kernels")
     if changed := [step.entry for step in steps if step.counts.status == "changed"]:
-        names = first_few([_kernel_name(entry) for entry in changed], 2)
+        names = first_few(list(dict.fromkeys(map(_kernel_name, changed))), 2)
         row = effect.row._replace(text=f"{effect.row.text}; the code of {len(changed):,} changed: {names}")
         effect = Effect(row, max(effect.weight or 0, len(changed) / len(steps)))
     if not compiled and steps:

@@ -43,7 +43,7 @@ def with_passes(kernel: Hashable, name: str, log: Source, stages: Sequence[Node]
             last_steps[stage] = node.key
         yield node._replace(parent=groups[stage].key)
     for stage, last_step in last_steps.items():
-        if stage in by_name and stage in ("ttir", "ttgir"):  # After the last pass, llir is still to be made.
+        if stage in by_name:
             yield by_name[stage]._replace(input=by_name[stage].input._replace(previous_step=last_step))
 
 
