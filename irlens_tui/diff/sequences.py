@@ -73,10 +73,10 @@ def _exact(a: list[int], b: list[int]) -> list[IndexPair]:
 
 def equal_runs(old: Sequence[int], new: Sequence[int]) -> list[tuple[int, int, int]]:
     """Find a longest common subsequence as runs: where each starts on either side, and its length."""
-    from rapidfuzz.distance import Indel
-
     if old == new:
         return [(0, 0, len(old))]
+    from rapidfuzz.distance import Indel
+
     # Small numbers are far quicker to align than hashes.
     numbers = dict(zip(dict.fromkeys(old), count(1)))
     edits = Indel.opcodes(list(map(numbers.__getitem__, old)), list(map(numbers.get, new, repeat(0))))

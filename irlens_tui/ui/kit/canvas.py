@@ -60,18 +60,22 @@ class Canvas(Widget):
 
     def strip(self, parts: Parts, width: int, base: str = "", skip: int = 0) -> Strip:
         """Exactly `width` cells, from column `skip`. An ellipsis shows that there is more."""
-        style, limit = self.palette.style, 2 * (skip + width)
+        return Strip(self.segments(parts, width, base, skip), max(0, width))
+
+    def segments(self, parts: Parts, width: int, base: str = "", skip: int = 0) -> list[Segment]:
+        """Make what `strip` holds. A row of several pieces is made from these, since a Strip is costly."""
+        style = self.palette.style
+        limit = 2 * (skip + width)
         segments = [Segment(safe(text[:limit]), style(base, role)) for text, role in parts if text]
         length = cell_len("".join([segment.text for segment in segments]))
         if not skip and length <= width:
-            return Strip(
-                [*segments, Segment(" " * (width - length), style(base))] if length < width else segments,
-                width,
-            )
+            if length < width:
+                segments.append(Segment(" " * (width - length), style(base)))
+            return segments
         line = Strip(segments, length)
         if length > skip + width > skip:
-            return Strip.join([line.crop(skip, skip + width - 1), Strip([Segment("…", style(base))])])
-        return line.crop(skip, skip + width).adjust_cell_length(max(0, width), style(base))
+            return [*line.crop(skip, skip + width - 1), Segment("…", style(base))]
+        return list(line.crop(skip, skip + width).adjust_cell_length(max(0, width), style(base)))
 
     def framed(self, rows: list[Strip], width: int) -> list[Strip]:
         """Add what stands around the painted rows."""
@@ -109,6 +113,8 @@ class Canvas(Widget):
 
 
 def _changed(y: int, before: Strip, after: Strip) -> Region | None:
+    if before is after:
+        return None
     old, new = list(before), list(after)
     if old == new:
         return None

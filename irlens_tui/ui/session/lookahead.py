@@ -2,18 +2,21 @@
 
 import threading
 from collections.abc import Callable
+from itertools import islice
 from typing import NamedTuple
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.progress import progress_to
 from irlens_tui.ui.kit.tasks import Tasks
 from irlens_tui.ui.session.step import Step, load_step
+from irlens_tui.ui.viewer.colouring import syntax_spans
 from irlens_tui.ui.viewer.looks import Arrangement
 from irlens_tui.workspace.pairs import Basis
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 _SECONDS_BETWEEN_CHECKPOINTS = 0.05
+_OPENING_LINES = 80
 
 
 class Prepared:
@@ -40,6 +43,16 @@ class Guess(NamedTuple):
 
     direction: int = 1
     changed_only: bool = True
+
+
+def _colour_opening(step: Step) -> None:
+    """Shorten and colour the first lines, which is half of the work of drawing them. Both are remembered."""
+    sheet = step.rewrites if step.rewrites and step.rewrites.rewrites.repeat else step.sheet
+    for line in islice(sheet.lines, _OPENING_LINES):
+        checkpoint()
+        for on_new in (False, True):
+            if not (line.caption or line.fold) and (row := line.row(on_new)):
+                syntax_spans(sheet.document(on_new).language, sheet.shown(row, on_new).text)
 
 
 class Lookahead:
@@ -69,6 +82,7 @@ class Lookahead:
                     prepared.step = load_step(self._workspace, entry, basis, arrangement)
             finally:
                 prepared.ended.set()
+            _colour_opening(prepared.step)
 
         # The user has not asked for this step. If it fails, they are told when they do.
         self._task.want((shown.sheet, basis, self.guess), load, lambda _: None, lambda _: None)

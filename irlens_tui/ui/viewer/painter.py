@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
 from textual.strip import Strip
@@ -58,6 +59,8 @@ class Painter:
             if side and side.statements
         ]
         self.digits = len(str(max((side.line_number(-1) for side in sides), default=0)))
+        self._divider = self.canvas.segments([("│", "faint")], 1)
+        self._blanks = [self.canvas.segments([], self.column_width(on_new)) for on_new in (False, True)]
         self._cell = method_cache(self, Painter._paint_cell)
         if self.column_width(False) < _NARROW_COLUMN:
             self.margins = (self.margins[0].without_bars(), self.margins[1].without_bars())
@@ -100,12 +103,10 @@ class Painter:
         if self.sheet.mode != "columns":
             return self._side(line.new or line.old, line.new is not None, emphasis, cursor)
         old, new = (self._side(line.row(on_new), on_new, emphasis, cursor) for on_new in (False, True))
-        divider, rows = self.canvas.strip([("│", "faint")], 1), max(len(old), len(new))
-        old, new = (
-            strips + [self.canvas.strip([], self.column_width(on_new))] * (rows - len(strips))
-            for strips, on_new in ((old, False), (new, True))
-        )
-        return [Strip.join([left, divider, right]) for left, right in zip(old, new, strict=True)]
+        return [
+            Strip([*(left or self._blanks[0]), *self._divider, *(right or self._blanks[1])], self.width)
+            for left, right in zip_longest(old, new)
+        ]
 
     def _caption(self, caption: Caption, cursor: Cursor) -> list[Strip]:
         rows = caption_rows(caption, self.gutter, self.width, cursor.on_new is not None or cursor.selected)
@@ -190,6 +191,7 @@ class Painter:
                 head = [(" " * self.digits + " ", gutter), (" ", stripe), (" ", "")]
             tail = [edge if at == len(rows) - 1 else (" ", "")]
             pieces = ((head, self.gutter + margin.width, tint), (parts, window.width, base), (tail, 1, base))
-            strip = Strip.join(self.canvas.strip(*piece) for piece in pieces)
+            segments = [segment for piece in pieces for segment in self.canvas.segments(*piece)]
+            strip = Strip(segments, sum(width for _, width, _ in pieces))
             strips.append(strip.adjust_cell_length(self.column_width(on_new)))
         return strips
