@@ -83,7 +83,8 @@ class Mlir(Dialect):
 
     def __init__(self) -> None:
         self._lines = Memo(self._read_line)
-        self._plain_ops = Memo(_read_plain_op)
+        self._plain_ops = Memo(lambda code: _read_alone(code)[0])
+        self._other_ops = Memo(_read_alone)
 
     def _read_line(self, text: str) -> Line:
         if _DEBUG_ALIAS.match(text):
@@ -94,8 +95,9 @@ class Mlir(Dialect):
         characters = sum(map(len, lines))
         self._lines.begin_text(characters)
         self._plain_ops.begin_text(characters)
+        self._other_ops.begin_text(characters)
         read = list(map(self._lines.__getitem__, lines))
-        parser = _Parser(lines)
+        parser = _Parser(lines, self._other_ops)
         start = 0
         for number, line, span in other_than_plain_ops(read):
             self._add_plain(parser, lines, read, slice(start, number))
@@ -218,8 +220,9 @@ class Mlir(Dialect):
 class _Parser:
     """Adds the statements whose reading depends on their place: headers, labels, aliases and braces."""
 
-    def __init__(self, lines: Sequence[str]) -> None:
+    def __init__(self, lines: Sequence[str], read_alone: Memo[tuple[Statement, int]]) -> None:
         self.builder = Builder()
+        self._read_alone = read_alone
         self._lines = lines
         self._unit_depth = 0
         self._has_outermost_module = False
@@ -238,7 +241,7 @@ class _Parser:
         latest = self._latest_symbol = symbol or self._latest_symbol
         if latest and latest.is_private and statement.line == latest.named_at:
             code = as_reference(code)
-        results = _blank_names(builder, statement, code, symbol)
+        results = self._fill_in(statement, code, symbol)
         self._tie_to_enclosing_op(statement, code, symbol)
         if symbol or (not builder.depth and ALIAS.match(code)):
             builder.begin_unit(symbol.name if symbol else statement.defs[0])
@@ -250,6 +253,19 @@ class _Parser:
             self._close(line.closes)
         if builder.in_unit and builder.depth <= self._unit_depth:
             builder.end_unit()
+
+    def _fill_in(self, statement: Statement, code: str, symbol: Symbol | None) -> int:
+        """Do what `_blank_names` does, from memory unless the statement's place changes its meaning."""
+        if symbol is None:
+            read, results = self._read_alone[code]
+            if not any(map(self.builder.sees, read.defs[results:])):
+                statement.key = read.key
+                statement.op = read.op
+                statement.defs = read.defs
+                statement.uses = read.uses
+                statement.detail = read.detail
+                return results
+        return _blank_names(self.builder, statement, code, symbol)
 
     def _close(self, braces: int) -> None:
         for _ in range(braces):
@@ -267,12 +283,12 @@ class _Parser:
             self._has_outermost_module = True
 
 
-def _read_plain_op(code: str) -> Statement:
-    """Read an op that needs no context. The result is shared, so it is copied before it is placed."""
+def _read_alone(code: str) -> tuple[Statement, int]:
+    """Read an op without its context, and count its results. It is shared, so copy it before placing it."""
     statement = Statement(0, code)
-    _blank_names(_NO_SCOPES, statement, code, None)
+    results = _blank_names(_NO_SCOPES, statement, code, None)
     statement.key = intern(statement.key or "")
-    return statement
+    return statement, results
 
 
 def _blank_names(builder: Builder, statement: Statement, code: str, symbol: Symbol | None) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from irlens_tui.readers.pass_log.header import LONGEST_HEADER, MARKER, Header, parse_header
@@ -38,14 +39,19 @@ def index_block(block: Block) -> list[Any]:
                 deep.add(number)
         return number
 
+    @cache  # Most passes change nothing, so most dumps are equal to an earlier one.
+    def lines_in(dump: bytes, pattern: re.Pattern[bytes]) -> list[bytes]:
+        return pattern.findall(dump)
+
     headers = [(1, 1), *sorted([*_headers(data), *_invalidations(data)])]
     ends = [*(start for start, _ in headers[1:]), len(data)]
     for (start, body), end in zip(headers, ends, strict=True):
         line = data[start:body]
+        dump = data[body - 1 : end]
         # The dump that runs on may have opened a nested module in the block before.
-        number = number_of(line, LANDMARK.findall(data, body - 1, end)) if line else None
+        number = number_of(line, lines_in(dump, LANDMARK)) if line else None
         if number is None or number in deep:
-            number = number_of(line, DEEP_LANDMARK.findall(data, body - 1, end))
+            number = number_of(line, lines_in(dump, DEEP_LANDMARK))
         rows += (start + shift, body + shift, number)
     return [forms, rows]
 

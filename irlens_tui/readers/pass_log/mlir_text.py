@@ -37,7 +37,7 @@ _DEFINITION = re.compile(r"^([#!](?!loc\d* )[\w$]+) = ((?:.*\S)?)[ \t\r]*\n", re
 _LOCATION = re.compile(r"^(#loc\d*) = loc\((.*)\)[ \t\r]*$", re.MULTILINE)
 """A line like `#loc3 = loc("m.py":14:3)`."""
 _LATER_ALIAS = re.compile(r"\n[#!]")
-_USE = re.compile(r"[#!][\w$]+(?![\w$.<])")
+_USE = re.compile(r"([#!][\w$]+)(?![\w$.<])")
 _ATTRIBUTE = re.compile(r"\((?<=\w\()([#!][\w.]+)?<")
 """`target(#hal.executable.target<`. An op that fixes the kind prints just `target(<`, or else an alias."""
 _LAST_WORD = re.compile(r"\b\w+\Z")
@@ -191,7 +191,11 @@ def _definitions(content: str, line: re.Pattern[str] = _DEFINITION) -> Mapping[s
 
 
 def _spell_out(content: str, definitions: Mapping[str, str]) -> str:
-    return _USE.sub(lambda use: definitions.get(use[0], use[0]), content) if definitions else content
+    if not definitions:
+        return content
+    pieces = _USE.split(content)  # The names are at the odd places.
+    pieces[1::2] = map(definitions.get, pieces[1::2], pieces[1::2])
+    return "".join(pieces)
 
 
 def with_aliases(content: str, like: Text) -> str:
