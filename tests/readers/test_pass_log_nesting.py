@@ -233,6 +233,6 @@ def test_a_line_is_followed_into_the_function_that_it_was_outlined_to(write):
     (statement,) = (n for n, own in enumerate(document.statements) if "tanh" in own.text)
     events = history(workspace, step, document, statement, Unknowns())
     assert [(event.entry.node.name, event.change[:10]) for event in events] == [
-        ("P0", "already he"),
+        ("P0", "present af"),
         ("P1", "taken into"),
     ]
