@@ -165,6 +165,14 @@ def test_nvtx_ranges_belong_to_the_gpu_of_their_process(tmp_path):
     assert [phase["name"] for phase in rows[0]["phases"]] == ["forward"]
 
 
+def test_two_runs_with_equal_kernels_differ_in_their_steps(tmp_path):
+    for name, wait in (("old.json", 0), ("new.json", 300)):
+        step = event("user_annotation", "ProfilerStep#1", 0, 100 + wait)
+        (tmp_path / name).write_bytes(trace(step, kernel("gemm", wait, 100)))
+    summary = cli("diff", tmp_path / "old.json", tmp_path / "new.json", "--summary").out
+    assert "mean step 100 µs → 400 µs; idle 0 µs → 300 µs" in summary
+
+
 def test_a_profile_without_a_gpu_says_that_nothing_can_be_split():
     result = cli("stats", DATA / "profiles/torch_cpu_train.pt.trace.json.gz", "--table", "steps")
     assert "No GPU's time can be split" in result.out

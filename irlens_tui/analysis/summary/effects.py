@@ -17,6 +17,7 @@ from irlens_tui.analysis.program.compiles import compiles_in, graph_breaks
 from irlens_tui.analysis.program.memory import memories
 from irlens_tui.analysis.program.phases import totals_in
 from irlens_tui.analysis.summary.changes import step_name
+from irlens_tui.analysis.summary.gpu_time import time_split_change
 from irlens_tui.analysis.summary.programs import Program, Programs, Step
 from irlens_tui.analysis.summary.rows import Row
 from irlens_tui.analysis.unknowns import Unknowns
@@ -122,6 +123,8 @@ def figure_rows(programs: Programs) -> list[Row]:
         *_compiles(sides),
         _compile_times(sides),
     ]
+    if programs.top is None and (split := time_split_change(runs)):
+        effects.append(Effect(*split))
     changed = sorted((effect for effect in effects if effect.weight), key=_rank)
     rows = [effect.row for effect in changed]
     for kind, lead, weight in (("same", "the same", 0), ("unknown", "unknown", None)):
