@@ -126,20 +126,13 @@ class GpuTimes:
                 continue
             ranges = _as_on_gpu(self._ranges_of(work), work, first_launches)
             steps = sorted((step, spans) for step, spans in ranges.items() if isinstance(step, int))
-            phases = (
-                Phase(name, len(spans), timeline.split(spans))
-                for name, spans in ranges.items()
-                if isinstance(name, str)
-            )
             yield GpuTime(
                 path,
                 device,
                 timeline.start,
                 timeline.split([(timeline.start, timeline.end)]),
                 [(step, timeline.split(spans)) for step, spans in steps],
-                heapq.nlargest(
-                    _PHASES_KEPT, (phase for phase in phases if phase.split.wall_us), key=_wall_of
-                ),
+                _longest_phases(ranges, timeline),
                 sorted(work.copies.values(), key=lambda copies: -copies.total_us),
                 len(timeline.gaps),
                 timeline.longest_gaps(),
@@ -153,10 +146,6 @@ class GpuTimes:
             if process in work.processes:
                 ranges[name] += spans
         return ranges
-
-
-def _wall_of(phase: Phase) -> float:
-    return phase.split.wall_us
 
 
 class _Union:
@@ -217,6 +206,18 @@ class _Timeline:
             return end - start
         at_edges = (self._busy.starts[first] - start, end - self._busy.ends[last])
         return max(*at_edges, max(self.gaps[first:last], default=0))
+
+
+def _longest_phases(ranges: dict[int | str, list[_Range]], timeline: _Timeline) -> list[Phase]:
+    """Split only the longest phases, since a job may give each of a million ranges its own name."""
+    lengths = {
+        name: sum(end - start for start, end in spans)
+        for name, spans in ranges.items()
+        if isinstance(name, str)
+    }
+    longest = heapq.nlargest(_PHASES_KEPT, filter(lengths.get, lengths), key=lengths.__getitem__)
+    phases = [Phase(name, len(ranges[name]), timeline.split(ranges[name])) for name in longest]
+    return sorted(phases, key=lambda phase: -phase.split.wall_us)
 
 
 def _as_on_gpu(
