@@ -28,6 +28,7 @@ class MatchSide:
         self.statements = statements = document.statements
         self.owner = document.parsed.owner
         self.undeclared = document.parsed.undeclared
+        self.are_declared = self.undeclared.keys().isdisjoint
         self.partner = [NONE] * len(statements)
         self.unit_of = [0] * len(statements)
         for number, unit in enumerate(document.parsed.units, 1):
@@ -55,7 +56,7 @@ class MatchSide:
     def declared_operands(self, statement: Statement) -> Sequence[int]:
         """List the operands that some statement defines."""
         operands = statement.operands
-        if self.undeclared.keys().isdisjoint(operands):
+        if self.are_declared(operands):
             return operands
         return [value for value in operands if value not in self.undeclared]
 
@@ -114,12 +115,14 @@ class Matching:
         new = self.new
         if not old.undeclared or not new.undeclared:
             return
-        votes = Counter(other_votes)
+        ballots = list(other_votes)
         for i in chain.from_iterable(old.members):
             j = old.partner[i]
-            if j != NONE and old.statements[i].key == new.statements[j].key:
-                pairs = zip(old.statements[i].operands, new.statements[j].operands, strict=False)
-                votes.update((a, b) for a, b in pairs if a in old.undeclared and b in new.undeclared)
+            before = old.statements[i]
+            if j != NONE and not old.are_declared(before.operands) and before.key == new.statements[j].key:
+                pairs = zip(before.operands, new.statements[j].operands, strict=False)
+                ballots += [(a, b) for a, b in pairs if a in old.undeclared and b in new.undeclared]
+        votes = Counter(ballots)
         by_name = {name: value for value, name in new.undeclared.items()}
         namesakes = [(value, by_name[name]) for value, name in old.undeclared.items() if name in by_name]
         taken = {self.value_partner[value] for value in old.undeclared}

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from irlens_tui.dialects.collectives import torch_collective
 from irlens_tui.dialects.fx.inputs import model_path, traced_position
+from irlens_tui.dialects.fx.sizes import IN_TYPE
 from irlens_tui.ir.graph import Flow, Graph, Op, OpReader, Role, Transfer, Value, flows_between
 from irlens_tui.ir.module_path import ModulePath, dotted
 from irlens_tui.ir.parsed import Statement
@@ -46,16 +47,10 @@ class FxOps(OpReader):
         return bool(statement.op) or any(map(self.is_data, statement.defs))
 
     def is_data(self, name: str) -> bool:
-        return not name.startswith("self.") and super().is_data(name)
+        return not name.startswith(("self.", IN_TYPE))
 
     def role(self, op: Op) -> Role:
-        if op.name.rpartition(".")[2] in _MATMULS:
-            return Role.MATMUL
-        if op.name.rpartition(".")[2] in _COPIES:
-            return Role.COPY
-        if torch_collective(op.name):
-            return Role.COLLECTIVE
-        return _ROLES.get(op.name) or super().role(op)
+        return _role_named(op.name) or super().role(op)
 
     def transfer(self, op: Op) -> Transfer | None:
         kind = torch_collective(op.name)
@@ -105,11 +100,7 @@ class FxOps(OpReader):
 
     def value_type(self, value: Value) -> Type | None:
         annotation = _ANNOTATION.match(value.owner.code)
-        tensor = _TENSOR.match(annotation[1], 1) if annotation else None
-        if tensor is None or tensor[0].startswith("Sym("):
-            return None
-        element, sizes, strides = tensor.groups("")
-        return Type(element, shape_from(split_outside_brackets(sizes, ",")), strides)
+        return _annotated_type(annotation[1]) if annotation else None
 
     def is_model(self) -> bool:
         return True
@@ -157,6 +148,26 @@ class FxOps(OpReader):
         if call is None:
             return "", []
         return call[1], split_outside_brackets(code[call.end() : closing_parenthesis(code, call.end())], ",")
+
+
+@lru_cache(maxsize=1024)
+def _role_named(name: str) -> Role | None:
+    if name.rpartition(".")[2] in _MATMULS:
+        return Role.MATMUL
+    if name.rpartition(".")[2] in _COPIES:
+        return Role.COPY
+    if torch_collective(name):
+        return Role.COLLECTIVE
+    return _ROLES.get(name)
+
+
+@lru_cache(maxsize=1024)
+def _annotated_type(annotation: str) -> Type | None:
+    tensor = _TENSOR.match(annotation, 1)
+    if tensor is None or tensor[0].startswith("Sym("):
+        return None
+    element, sizes, strides = tensor.groups("")
+    return Type(element, shape_from(split_outside_brackets(sizes, ",")), strides)
 
 
 def _main_inputs(graph: Graph) -> list[Value]:
