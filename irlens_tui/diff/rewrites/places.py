@@ -28,7 +28,9 @@ def with_places(rewrites: Rewrites, of_a_pass: bool) -> Rewrites:
 
 def _module(diff: Diff, site: Site) -> ModulePath:
     checkpoint()
-    for document, members in ((diff.old, site.old), (diff.new, site.new)):
-        if module := document.module_of_all(members):
-            return module
-    return ()
+    if module := diff.old.module_of_all(site.old):
+        return module
+    only_edits = {diff.new_partner[statement] for statement in site.new}.issubset(site.old)
+    if only_edits and diff.old.placement and diff.old.placement.has_modules:
+        return ()  # Its ops stay outside the modules, so the new graph need not be placed as well.
+    return diff.new.module_of_all(site.new)

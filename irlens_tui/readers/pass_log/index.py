@@ -71,7 +71,8 @@ def _headers(data: bytes) -> Iterator[tuple[int, int]]:
     while (marker := data.find(MARKER, line_end)) >= 0:
         line_end = data.find(b"\n", marker) + 1 or len(data)
         marker = data.rfind(MARKER, marker, line_end)
-        opener = _OPENER.search(data, max(0, marker - _LONGEST_OPENER), marker)
+        line_start = data.rfind(b"\n", 0, marker) + 1
+        opener = _OPENER.search(data, max(line_start, marker - _LONGEST_OPENER), marker)
         if opener and line_end - marker < LONGEST_HEADER and parse_header(data[opener.start() : line_end]):
             yield opener.start(), line_end
 
