@@ -20,7 +20,7 @@ from irlens_tui.readers.xla.reader import XlaFolderReader, XlaStdoutReader
 
 
 def all_readers() -> list[Reader]:
-    """In the order in which they are asked. A file that none of them claims may still be a bare file."""
+    """List the readers in the order in which they are asked. A file that none claims may be a bare file."""
     return [
         XlaFolderReader(),  # First, since its folders hold the most files.
         RecordingReader(),

@@ -33,7 +33,7 @@ _JAX_DUMP = re.compile(r"jax_ir\d+_(.+)")
 
 
 def _saved_text(source: Source) -> Text:
-    """For a file that a person saved, in which the IR need not be all."""
+    """Read a file that a person saved, which may hold other text around the IR."""
     from irlens_tui.dialects.excerpt import find_ir
 
     text = file_text(source)
@@ -133,10 +133,11 @@ def _node(source: Source) -> Node:
 
 
 def _steps(parent: Hashable, files: Sequence[Numbered]) -> Iterator[Node]:
-    """Each file is compared with the one before. Between runs they pair by title, since numbers shift."""
+    """Make each file a step after the one before. Between runs they pair by title, since numbers shift."""
     has_all_numbers = any(b.number == a.number + 1 for a, b in pairwise(files))
     for previous, file in zip([None, *files], files, strict=False):
-        node, note = _node(file.source), ""
+        node = _node(file.source)
+        note = ""
         if previous and file.is_before:
             note = _BEFORE
         elif previous and has_all_numbers and file.number > previous.number + 1:

@@ -52,7 +52,8 @@ class OneShotScan(Scan):
         # A followed file is taken as it is, but a pipe has an end to wait for.
         if self._batches is None or any(source.is_open_pipe for source in self.sources):
             return
-        batches, self._batches = self._batches, None
+        batches = self._batches
+        self._batches = None
         yield from batches()
 
 
@@ -67,11 +68,11 @@ class Reader(ABC):
     """Its producer prints to the job's own output, so another's trace may stand in the same log."""
 
     def claims_name(self, source: Source) -> bool:
-        """Whether the path alone shows that the file is this producer's. Must not read it."""
+        """Say whether the path alone shows that the file is this producer's. This must not read the file."""
         return False
 
     def claims(self, source: Source, window: bytes) -> bool:
-        """Whether `window` shows that the file is this producer's.
+        """Say whether `window` shows that the file is this producer's.
 
         It is the file's first 64 kB. If no reader claims that, later windows are offered too, since a
         program's own output may come first. It can end in mid-line.
@@ -84,15 +85,15 @@ class Reader(ABC):
 
 
 def rank_node(rank: int) -> Node:
-    """The same node for every reader, so that one rank's traces stand together."""
+    """Return a rank's node. Every reader uses the same one, so that a rank's traces stand together."""
     return Node((RANK, rank), None, f"rank_{rank}", label=f"rank {rank}", order=rank, family=RANK)
 
 
 def repeated_slug(slug: str, repeat: int) -> str:
-    """As the tree numbers namesakes: `cse`, then `cse~2`."""
+    """Number a repeated name as the tree does: `cse`, then `cse~2`."""
     return f"{slug}~{repeat}" if repeat > 1 else slug
 
 
 def decode(data: bytes) -> str:
-    """Bytes that are not UTF-8 are kept, so that they still differ in a diff and `show` gives them back."""
+    """Decode UTF-8, keeping invalid bytes so that they still differ in a diff and `show` gives them back."""
     return data.decode("utf-8", "surrogateescape")

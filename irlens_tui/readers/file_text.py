@@ -10,7 +10,7 @@ _OPENING = 1 << 16
 
 
 def file_text(source: Source, dialect: str | None = None) -> Text:
-    """With no dialect given, the content decides, and failing that the name."""
+    """Read a whole file. If no dialect is given, the content decides it, and failing that the name."""
     data = source.read_all()
     # Prefixes and colour codes are dropped, but line ends are kept, so that a raw diff applies to the file.
     if source.form:

@@ -18,7 +18,7 @@ class NestedTooDeeply(ValueError):
 
 
 def loads(data: bytes | str) -> Any:
-    """Raises ValueError. Python's bare NaN is accepted. An integer over 64 bits comes back as a float."""
+    """Parse JSON, or raise ValueError. A bare NaN is accepted. An integer over 64 bits becomes a float."""
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError as error:
@@ -46,7 +46,11 @@ def pretty(value: object) -> Text:
 
 
 def mapping(value: object) -> Mapping[str, Any]:
-    """These four read a field that damage, or another version, may have made something else."""
+    """Return the value if it is an object, and otherwise an empty one.
+
+    This and the next three functions read a field that damage, or another version, may have given another
+    type.
+    """
     return value if isinstance(value, dict) else {}
 
 

@@ -46,7 +46,8 @@ class LogScan(Scan):
     def read(self) -> Iterator[Iterable[Item]]:
         if self._finished:
             return
-        source, final = self.source, not self.source.live
+        source = self.source
+        final = not self.source.live
         cache = None if self._started else IndexCache.of(source, self.layout)
         self._started = True
         for end, entries in cache.load() if cache else ():

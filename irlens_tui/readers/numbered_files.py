@@ -35,7 +35,7 @@ class Numbered(NamedTuple):
 
     @property
     def is_before(self) -> bool:
-        """Its name says that it holds the input of a pass."""
+        """Say whether the file's name shows that it holds the input of a pass."""
         return _BEFORE.search(self.title) is not None and "after" not in self.title.lower()
 
 
@@ -50,7 +50,10 @@ class Series(NamedTuple):
 
 
 def numbered_series(sources: Iterable[Source]) -> dict[Series, list[Numbered]]:
-    """Each in order. Of several numbers in a name, the one that tells the most files apart counts."""
+    """Group numbered files into series, each in order.
+
+    Of several numbers in a name, the one that tells the most files apart counts.
+    """
     readings = [dict(_readings(source)) for source in sources]
     numbers: defaultdict[Series, set[int]] = defaultdict(set)
     for reading in readings:
@@ -70,7 +73,10 @@ def numbered_series(sources: Iterable[Source]) -> dict[Series, list[Numbered]]:
 
 
 def _numbered_last(files: Iterable[tuple[Series, Numbered]]) -> dict[Series, list[Numbered]]:
-    """`input.8.mlir`, `cse.9.mlir`, `licm.10.mlir`. Only an unbroken count tells these from sizes."""
+    """Find series such as `input.8.mlir`, `cse.9.mlir`, `licm.10.mlir`.
+
+    Only an unbroken count tells such numbers from sizes.
+    """
     found: defaultdict[Series, list[Numbered]] = defaultdict(list)
     for series, file in files:
         if not file.title:
@@ -105,7 +111,7 @@ def _readings(source: Source) -> Iterable[tuple[Series, Numbered]]:
 
 
 def _is_counted(series: Series, files: list[Numbered]) -> bool:
-    """The numbers of `matmul_f16` and `matmul_f32` count nothing."""
+    """Say whether the numbers count the files, as those of `matmul_f16` and `matmul_f32` do not."""
     if len(files) < (_FEWEST_NAMED if any(file.source.explicit for file in files) else 2):
         return False
     numbers = sorted({file.number for file in files})

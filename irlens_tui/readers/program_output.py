@@ -17,7 +17,10 @@ class LineSyntax:
     """Says how the lines of one language start."""
 
     def __init__(self, certain: str, possible: str = "(?!)") -> None:
-        """A `possible` line is IR unless it continues other output, as the lines of a traceback do."""
+        """Take patterns for lines that are certainly IR, and for those that possibly are.
+
+        A `possible` line is IR unless it continues other output, as the lines of a traceback do.
+        """
         fitting = f"(?:{certain}|{possible}|{_BLANK})"
         self.certain = re.compile(certain)
         self.fitting = re.compile(fitting)

@@ -49,7 +49,7 @@ def _replace(path: str, data: bytes) -> None:
 
 
 def write_private(name: str, suffix: str, text: str) -> str:
-    """A new file in the temporary folder, readable by the user alone. Returns its path."""
+    """Write a new file in the temporary folder, readable by the user alone, and return its path."""
     stem = re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-")[-40:]
     try:
         with tempfile.NamedTemporaryFile(prefix=f"irlens-{stem}-", suffix=suffix, delete=False) as file:

@@ -53,8 +53,10 @@ class HtmlPage:
         self._anchors: dict[Entry, str] = {}
 
     def add(self, compared: ComparedPair) -> None:
-        comparison, anchor = compared.comparison, f"step-{len(self._rows) + 1}"
-        rewrites, counts = compared.rewrites(), comparison.counts
+        comparison = compared.comparison
+        anchor = f"step-{len(self._rows) + 1}"
+        rewrites = compared.rewrites()
+        counts = comparison.counts
         said = _text(verdict(comparison, rewrites if rewrites and rewrites.repeat else None))
         name = _text(compared.new or compared.old or "")
         notes = "".join(
@@ -129,7 +131,7 @@ def _index(rows: Sequence[_Row]) -> str:
 
 
 def _step(rewrites: Rewrites, compared: ComparedPair) -> Iterator[str]:
-    """Rewrites that repeat come first, and the full diff is folded behind them."""
+    """Yield a step's HTML. Rewrites that repeat come first, and the full diff is folded behind them."""
     diff = rewrites.diff
     if rewrites.repeat:
         yield from _table(compared, _rewrite_rows(rewrites), "diff folded")
@@ -201,7 +203,8 @@ def _cells(diff: Diff, row: Row | None, on_new: bool) -> str:
     if row is None or (index := row.new if on_new else row.old) == NONE:
         return '<td colspan="3" class="absent"></td>'
     document: Document = diff.new if on_new else diff.old
-    sign, kind = escape(sign_of(row, on_new).strip()), "new" if on_new else "old"
+    sign = escape(sign_of(row, on_new).strip())
+    kind = "new" if on_new else "old"
     if row.change in QUIET:
         kind = ""
     elif row.change is Change.MOVED:

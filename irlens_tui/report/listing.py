@@ -13,7 +13,8 @@ from irlens_tui.workspace.workspace import Workspace
 
 
 def entry_record(workspace: Workspace, entry: Entry, label: str) -> dict[str, object]:
-    node, parent = entry.node, entry.parent
+    node = entry.node
+    parent = entry.parent
     record: dict[str, object] = {"id": entry.id, "parent": parent.id if parent and parent.id else None}
     record |= {
         "name": node.name,

@@ -55,7 +55,7 @@ class Output:
             self.line(text)
 
     def styled(self, text: str) -> None:
-        """For a line that was made safe before it was coloured."""
+        """Write a line that was made safe before it was coloured."""
         self._write(text.encode() + b"\n")
 
     def verbatim(self, text: str) -> None:

@@ -60,7 +60,7 @@ def paragraph(text: str, role: str = "") -> Section:
 
 
 def titled(title: str, rows: Sequence[Section], note: str = "") -> list[Section]:
-    """A block of a page, after an empty line. With no rows there is none."""
+    """Make a block of a page, after an empty line. Without rows there is no block."""
     if not rows:
         return []
     return [text_line(""), Section([(title, "title"), (f"  {note}", "faint")], rows, open=True, name=title)]

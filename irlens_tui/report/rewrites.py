@@ -51,7 +51,7 @@ def headings(rewrites: Rewrites, limit: int | None = None) -> list[str]:
 
 
 def rewrite_lines(rewrites: Rewrites, chosen: Sequence[Rewrite]) -> Iterator[UnifiedLine]:
-    """Like the hunks of a unified diff: each rewrite once, under its heading."""
+    """Yield each rewrite once under its heading, like the hunks of a unified diff."""
     writer = RowWriter(rewrites.diff)
     for rewrite in chosen:
         yield UnifiedLine("@", f"@@ {safe(str(heading(rewrites.diff, rewrite)))}")

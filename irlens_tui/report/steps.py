@@ -49,7 +49,8 @@ class ComparedPair(NamedTuple):
 
 
 def diff_record(compared: ComparedPair) -> dict[str, object]:
-    diff, counts = compared.comparison.diff, compared.comparison.counts
+    diff = compared.comparison.diff
+    counts = compared.comparison.counts
     return {
         "old": compared.old,
         "new": compared.new,
@@ -106,7 +107,7 @@ def print_rewrites(out: Output, compared: ComparedPair) -> None:
 
 
 def print_diff(out: Output, compared: ComparedPair) -> None:
-    """Between two runs, rewrites that repeat are listed first."""
+    """Print the diff of a pair. Between two runs, rewrites that repeat are listed first."""
     diff = compared.comparison.diff
     if diff is None or not diff.changes:
         out.line(f"# {_title(compared)}")

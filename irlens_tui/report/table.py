@@ -77,7 +77,8 @@ def plain_lines(table: Table) -> Iterator[str]:
         cells = [own.title, *map(own.text, table.rows)]
         width = max(map(len, cells))
         if own is not table.columns[-1] and width > own.max_width:
-            cells, width = [shorten(cell, own.max_width) for cell in cells], own.max_width
+            cells = [shorten(cell, own.max_width) for cell in cells]
+            width = own.max_width
         columns.append([cell.rjust(width) if own.numeric else cell.ljust(width) for cell in cells])
     yield from ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
     yield from table.notes
@@ -94,7 +95,10 @@ def csv_text(table: Table) -> str:
 
 
 def _csv_cell(value: object) -> object:
-    """A spreadsheet runs text that starts like a formula; a leading quote keeps it text."""
+    """Make a value safe for CSV.
+
+    A spreadsheet runs text that starts like a formula, so such text gets a leading quote.
+    """
     if value is None or type(value) in (int, float):
         return value
     text = safe(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

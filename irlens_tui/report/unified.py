@@ -24,12 +24,12 @@ class UnifiedLine(NamedTuple):
 
 
 def is_patch(diff: Diff) -> bool:
-    """Whether every line is compared as written, so that the text can be verbatim."""
+    """Say whether every line is compared as written, so that the text can be verbatim."""
     return diff.new.dialect.is_verbatim
 
 
 def unified_order(rows: Sequence[Row]) -> Iterator[tuple[Row, bool]]:
-    """Each row with whether its new side is meant. In a run of changes, the old lines come first."""
+    """Yield each row with whether its new side is meant. In a run of changes, the old lines come first."""
     added: list[Row] = []
     for row in rows:
         if row.change in QUIET:
@@ -54,7 +54,7 @@ def preamble(diff: Diff, old: str, new: str, title: str = "") -> Iterator[Unifie
 
 
 def unified(diff: Diff, old: str, new: str, hunks: Sequence[range], title: str = "") -> Iterator[UnifiedLine]:
-    """`hunks` are ranges of `diff.shown`."""
+    """Yield the lines of a unified diff. `hunks` are ranges of `diff.shown`."""
     yield from preamble(diff, old, new, title)
     yield from hunk_lines(diff, hunks)
 

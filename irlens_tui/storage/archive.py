@@ -32,7 +32,7 @@ def is_archive(opening: bytes) -> bool:
 
 
 def _is_v7_tar(header: bytes) -> bool:
-    """The oldest format has no magic number, so its header's checksum decides."""
+    """Recognise the oldest tar format by its header's checksum, since it has no magic number."""
     if not header.startswith(bytes(8), _TAR_MAGIC_AT):  # Any text is spared the import.
         return False
     import tarfile
@@ -46,7 +46,7 @@ def _is_v7_tar(header: bytes) -> bool:
 
 class Archive:
     def __init__(self, source: Source) -> None:
-        """Unpacks it. Raises TraceError past a limit; damage only costs the members that it touches."""
+        """Unpack the archive, or raise TraceError past a limit. Damage only costs the members it touches."""
         self._source = source
         self._ranges: dict[str, tuple[int, int]] = {}
         self.copy = TemporaryCopy()
@@ -72,7 +72,7 @@ class Archive:
             self.problems.append(source.problem(message, damage=False))
 
     def members(self) -> list[Source]:
-        """In the order of a folder's listing, and named as if the archive were that folder."""
+        """List the members in the order of a folder's listing, named as if the archive were that folder."""
         options = self._source.options._replace(follow=False)
         paths = sorted(self._ranges, key=lambda path: in_number_order(path).split(os.sep))
         return [Source(path, options, _Member(self, *self._ranges[path])) for path in paths]
@@ -144,7 +144,8 @@ class Archive:
 
         # An encrypted member, or one with an unknown compression, is a RuntimeError.
         errors = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
-        path, raw = self._source.path, self._source.raw
+        path = self._source.path
+        raw = self._source.raw
         try:
             archive = zipfile.ZipFile(_File(path, raw.read, raw.size()))
         except errors as error:
@@ -170,7 +171,9 @@ class Archive:
 
 class _Member(Raw):
     def __init__(self, archive: Archive, start: int, size: int) -> None:
-        self._archive, self._start, self._size = archive, start, size
+        self._archive = archive
+        self._start = start
+        self._size = size
 
     def size(self) -> int:
         return self._size
@@ -190,7 +193,10 @@ class _File(io.BytesIO):
     """Byte ranges as the file object that the libraries take."""
 
     def __init__(self, path: str, read: Callable[[int, int], bytes], size: int = 0) -> None:
-        self._path, self._read, self._size, self._at = path, read, size, 0
+        self._path = path
+        self._read = read
+        self._size = size
+        self._at = 0
 
     def tell(self) -> int:
         return self._at

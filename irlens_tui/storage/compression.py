@@ -8,7 +8,9 @@ from irlens_tui.storage.decoded import Decoded
 from irlens_tui.storage.raw import CHUNK, Raw, Stream
 
 MAGIC_BYTES = 4
-_ZSTD, _XZ, _BZIP2 = b"\x28\xb5\x2f\xfd", b"\xfd7zX", b"BZh"
+_ZSTD = b"\x28\xb5\x2f\xfd"
+_XZ = b"\xfd7zX"
+_BZIP2 = b"BZh"
 _INPUT = 1 << 16
 _SALVAGE_INPUT = 64
 _CHECKPOINT_SPACING = 16 << 20
@@ -41,10 +43,13 @@ class _Standard:
     """The decompressors of the standard library, which share one interface."""
 
     def __init__(self, name: str, magic: bytes, start: Callable[[], Any], error: type[Exception]) -> None:
-        self.name, self.magic, self.start, self.error = name, magic, start, error
+        self.name = name
+        self.magic = magic
+        self.start = start
+        self.error = error
 
     def copy(self, member: Any) -> Any:
-        """They cannot copy their state, so only a frame's start is a checkpoint."""
+        """Return None: these decoders cannot copy their state, so only a frame's start is a checkpoint."""
         return None
 
     def inflate(self, member: Any, data: bytes) -> Iterator[bytes]:
@@ -61,7 +66,9 @@ class _Place(NamedTuple):
 
 class _Decoder:
     def __init__(self, raw: Raw, codec: _Gzip | _Standard, report: Callable[..., None]) -> None:
-        self._raw, self._codec, self._report = raw, codec, report
+        self._raw = raw
+        self._codec = codec
+        self._report = report
 
     def __call__(self, place: _Place) -> Iterator[tuple[bytes, _Place | None]]:
         """Small members are gathered, so that a file of one per record is not read a record at a time."""
@@ -72,13 +79,18 @@ class _Decoder:
             size += len(piece)
             if after is not None or size >= CHUNK // 2:
                 yield b"".join(gathered), after
-                gathered, size = [], 0
+                gathered = []
+                size = 0
         yield b"".join(gathered), None
 
     def _pieces(self, place: _Place) -> Iterator[tuple[bytes, _Place | None]]:
-        codec, offset, start = self._codec, place.offset, place.member_start
+        codec = self._codec
+        offset = place.offset
+        start = place.member_start
         member = codec.start() if place.member is None else codec.copy(place.member)
-        data, unmarked, resyncing = b"", 0, False
+        data = b""
+        unmarked = 0
+        resyncing = False
         while data := data or self._raw.read(offset, offset + _INPUT):
             before = codec.start() if offset == start else codec.copy(member)
             given = 0
@@ -91,14 +103,19 @@ class _Decoder:
                     self._report(f"the {codec.name} data is corrupt after byte {start}; part of it is lost")
                     yield self._salvage(before, data, given, whole=offset == start) + b"\n", None
                 offset = start = self._next_member(start + 1)
-                member, data, resyncing = codec.start(), b"", True
+                member = codec.start()
+                data = b""
+                resyncing = True
                 continue
             unmarked += given
             rest = member.unused_data if member.eof else b""
-            offset, data = offset + len(data) - len(rest), rest
+            offset = offset + len(data) - len(rest)
+            data = rest
             self._raw.position = max(self._raw.position, offset)
             if member.eof:
-                member, start, resyncing = codec.start(), offset, False
+                member = codec.start()
+                start = offset
+                resyncing = False
                 if unmarked >= CHUNK:
                     unmarked = 0
                     yield b"", _Place(offset, start)
@@ -109,7 +126,7 @@ class _Decoder:
             self._report(f"the {codec.name} data is cut off", at_end=True)
 
     def _salvage(self, member: Any, data: bytes, given: int, whole: bool) -> bytes:
-        """What decodes before the fault: a failing call returns none of its output."""
+        """Return what decodes before the fault, since a failing call returns none of its output."""
         good = bytearray()
         if member is None:
             return b""
@@ -134,7 +151,7 @@ class _Decoder:
 
 
 def decompressed(raw: Raw, report: Callable[..., None]) -> Stream:
-    """Goes by magic bytes. A plain file is returned as it is."""
+    """Decompress a file as its magic bytes say. A plain file is returned as it is."""
     codec = _codec(raw.read(0, MAGIC_BYTES))
     return Decoded(_Decoder(raw, codec, report), _Place(0, 0)) if codec else raw
 

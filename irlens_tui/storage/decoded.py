@@ -34,7 +34,8 @@ class Decoded(Generic[State]):
     def read(self, start: int, end: int) -> bytes:
         # The last read's cursor is kept, since the next one is usually just after it.
         with self._lock:
-            parked, self._parked = self._parked, None
+            parked = self._parked
+            self._parked = None
         if parked and self._offsets[bisect_right(self._offsets, start) - 1] <= parked.start <= start:
             data = self._read(parked, start, end)
             if len(data) == end - start:
@@ -42,7 +43,8 @@ class Decoded(Generic[State]):
         return self._read(self._cursor_before(start), start, end)
 
     def _read(self, cursor: _Cursor[State], start: int, end: int) -> bytes:
-        pieces, missing = [], end - start
+        pieces = []
+        missing = end - start
         for piece in self._from(cursor, start, end):
             pieces.append(piece)
             missing -= len(piece)
@@ -65,7 +67,8 @@ class Decoded(Generic[State]):
             step = next(cursor.pieces, None)
             if step is None:
                 return
-            cursor.start, (cursor.piece, state) = after, step
+            cursor.start = after
+            (cursor.piece, state) = step
             if state is not None:
                 self._remember(after + len(cursor.piece), state)
 

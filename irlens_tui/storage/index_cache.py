@@ -35,8 +35,10 @@ class IndexCache:
     """One input's entries, in the layout that `layout` names."""
 
     def __init__(self, source: Source, file: RawFile, layout: str) -> None:
-        self._file, self._stamp = file, file.current_stamp()
-        limit, path = source.options.max_record_bytes, os.path.realpath(source.path)
+        self._file = file
+        self._stamp = file.current_stamp()
+        limit = source.options.max_record_bytes
+        path = os.path.realpath(source.path)
         self._subject = ascii((__version__, _VERSION, layout, source.form, limit, path))
         self._path = cache_folder() / hashlib.sha256(self._subject.encode()).hexdigest()[:32]
         self._lines = source.lines
@@ -54,7 +56,7 @@ class IndexCache:
         return None
 
     def load(self) -> Iterator[tuple[int, list[Any]]]:
-        """The end and the entries of each block, for as long as the input still has the same bytes."""
+        """Yield the end and the entries of each block, for as long as the input still has the same bytes."""
         try:
             with self._path.open("rb") as file:
                 if os.fstat(file.fileno()).st_uid != os.getuid():
@@ -83,7 +85,8 @@ class IndexCache:
             if self._lines:
                 self._lines.verbatim_size = max(self._lines.verbatim_size, end)
             yield end, entries
-        self._is_saved, self.complete = untouched, untouched and complete
+        self._is_saved = untouched
+        self.complete = untouched and complete
 
     def add(self, end: int, entries: list[Any]) -> None:
         self._is_saved = False
@@ -91,7 +94,8 @@ class IndexCache:
             self._body += orjson.dumps((end, self._file.extent, entries), option=orjson.OPT_APPEND_NEWLINE)
 
     def save(self, complete: bool) -> None:
-        body, self._body = self._body[:-1], bytearray()
+        body = self._body[:-1]
+        self._body = bytearray()
         if self._is_saved or len(body) >= MAX_CACHE_BYTES // 4:
             return
         if self._lines and not self._lines.is_verbatim:
@@ -103,7 +107,7 @@ class IndexCache:
 
 
 def replace_privately(path: Path, parts: Iterable[bytes | bytearray]) -> None:
-    """Writes a file of the cache folder whole or not at all."""
+    """Write a file of the cache folder whole or not at all."""
     path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.parent.mkdir(mode=0o700, exist_ok=True)
     descriptor, temporary = tempfile.mkstemp(dir=path.parent)

@@ -187,7 +187,8 @@ def _shape_of(prefix: bytes) -> Shape:
     has_punctuation = re.search(rb"[^\w ]", body) is not None
     pieces: list[Piece] = []
     for found in re.finditer(_PIECE, body.lstrip(b" ")):
-        kind, text = found.lastgroup, found[0]
+        kind = found.lastgroup
+        text = found[0]
         if (
             kind == "time"
             and re.fullmatch(_WORD, text)
@@ -214,7 +215,7 @@ def _shape_of(prefix: bytes) -> Shape:
 
 
 def _gap(body: bytes, blanks: bytes) -> bytes:
-    """After a level that is padded to one width, it depends on the level."""
+    """Return a pattern for the blanks after `body`. After a padded log level, they depend on the level."""
     last = next((level for level in _LEVELS if body.endswith(level)), None)
     if last is None or not blanks.startswith(b"  "):
         return blanks

@@ -127,7 +127,7 @@ def _padding(window: bytes) -> int:
 
 
 def is_binary(opening: bytes) -> bool:
-    """A text in which a lost write left a run of NUL bytes is not."""
+    """Say whether a file is binary. A text in which a lost write left a run of NUL bytes is not."""
     if b"\0" not in opening:
         return False
     rest = re.sub(rb"\0{4,}", b"", opening)

@@ -34,7 +34,10 @@ class LogSplitter:
         claims: Callable[[bytes], bool],
         pieces: PieceStore,
     ) -> None:
-        """`form` is how the producer was recognised. `claims` tells whether lines hold its trace."""
+        """Prepare to split a log.
+
+        `form` is how the producer was recognised. `claims` tells whether lines hold its trace.
+        """
         self._log = log
         self._form = form._replace(coloured=True, crlf=True)
         self._markers = markers

@@ -25,7 +25,7 @@ _STAND_INS_UNTIL_EXIT: list["Popen[bytes]"] = []
 
 class Stream(Protocol):
     def chunks(self, start: int) -> Iterator[bytes]:
-        """From `start` to the present end."""
+        """Yield the bytes from `start` to the present end."""
 
     def read(self, start: int, end: int) -> bytes:
         """Shorter than asked for only at the end."""
@@ -46,7 +46,7 @@ class Raw:
         raise NotImplementedError
 
     def exists(self, path: str) -> bool:
-        """Where this file lies: on disk, or in an archive."""
+        """Say whether a path exists where this file lies: on disk, or in an archive."""
         return os.path.exists(path)
 
     def names_in(self, folder: str) -> list[str]:

@@ -30,8 +30,9 @@ class RawFile(Raw):
     """Opened for each read, since a folder can hold more files than a process may keep open."""
 
     def __init__(self, path: str, stamp: Stamp | None = None) -> None:
-        """`stamp` is from when its folder was listed."""
-        self.path, self.stamp = path, stamp
+        """Take a file's path, and the `stamp` that it had when its folder was listed."""
+        self.path = path
+        self.stamp = stamp
         self.pieces: dict[int, tuple[int, int]] = {}
         """By number: how many of its bytes there were, and their checksum."""
         self.extent = 0
@@ -95,7 +96,7 @@ class RawFile(Raw):
         self.pieces[number] = (len(data), crc32(data[length:], checksum))
 
     def adopt(self, pieces: dict[int, tuple[int, int]]) -> None:
-        """Takes the checksums that an earlier reading of this same file left in the cache."""
+        """Take over the checksums that an earlier reading of this same file left in the cache."""
         self.pieces = pieces | self.pieces
         self.extent = max(self.extent, *(number * PIECE + length for number, (length, _) in pieces.items()))
 
@@ -106,19 +107,23 @@ class RawFile(Raw):
         return len(data) == length and crc32(data) == checksum
 
     def check_not_grown(self) -> None:
-        """After reading a text that is the whole file: a longer one is not the one that was listed."""
+        """Raise if a file that was read as one text is longer than when it was listed."""
         if self.stamp and self.extent > self.stamp.size:
             raise self._rewritten()
 
     def start_watching(self) -> None:
-        """A reader has claimed it. That it was shorter while it was being recognised does not matter."""
+        """Note that a reader has claimed the file. It may have been shorter while it was being recognised."""
         self._size_when_read = None
 
     def is_outdated(self) -> bool:
-        """Whether opening it again would show something else. This samples; `read` is what is exact."""
+        """Say whether opening the file again would show something else.
+
+        This samples; only `read` is exact.
+        """
         try:
             stamp = self.current_stamp()
-            self.is_growing, self._watched_stamp = stamp != self._watched_stamp, stamp
+            self.is_growing = stamp != self._watched_stamp
+            self._watched_stamp = stamp
             if self.is_growing:
                 self._check_stamp(stamp)
                 numbers = sorted(self.pieces)

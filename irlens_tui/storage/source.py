@@ -83,12 +83,12 @@ class Source:
 
     @property
     def as_written(self) -> Source:
-        """Without the rewrites."""
+        """Return the source as it was before any rewriting."""
         return self._original or self
 
     @property
     def is_plain_file(self) -> bool:
-        """Whether opening `path` gives these same bytes."""
+        """Say whether opening `path` gives these same bytes."""
         return isinstance(self.stream, RawFile)
 
     @property
@@ -115,7 +115,8 @@ class Source:
         return data
 
     def read_all(self) -> bytes:
-        pieces, size = [], 0
+        pieces = []
+        size = 0
         for chunk in self.chunks():
             pieces.append(chunk)
             size += len(chunk)
@@ -126,7 +127,7 @@ class Source:
         return b"".join(pieces)
 
     def find_seek_points(self) -> Iterator[bytes]:
-        """Decodes what a cached scan skipped, so that no later read has to."""
+        """Decode what a cached scan skipped, so that no later read has to."""
         skipped = isinstance(self.stream, Decoded) and self.raw.position < self.raw.size()
         return self.chunks() if skipped else iter(())
 
@@ -135,7 +136,8 @@ class Source:
         return f"a record or text is over the limit of {limit} MB; raise it with --max-record-mb"
 
     def blocks(self, start: int = 0) -> Iterator[Block]:
-        live, limit = self.live, self.options.max_record_bytes
+        live = self.live
+        limit = self.options.max_record_bytes
         held: list[bytes | memoryview] = []
         held_size = 0
         for chunk in self.chunks(start):
@@ -144,13 +146,16 @@ class Source:
                 held = []
                 if first:
                     yield Block(start, b"", held_size + first)
-                    start, held_size, chunk = start + held_size + first, 0, chunk[first:]
+                    start = start + held_size + first
+                    held_size = 0
+                    chunk = chunk[first:]
                 else:
                     held_size += len(chunk)
                     continue
             if cut := chunk.rfind(b"\n") + 1:
                 data = b"".join([*held, memoryview(chunk)[:cut]])
-                held, held_size = [], 0
+                held = []
+                held_size = 0
                 yield Block(start, data)
                 start += len(data)
             held.append(chunk[cut:])
@@ -162,7 +167,8 @@ class Source:
         """Counted only on demand, from the last answer, so that a scan need not count lines."""
         at, line = self._counted
         if at > offset:
-            at, line = 0, 1
+            at = 0
+            line = 1
         while at < offset and (chunk := self.stream.read(at, min(offset, at + CHUNK))):
             line += chunk.count(b"\n")
             at += len(chunk)
@@ -186,7 +192,7 @@ class Source:
 
     @property
     def damaged(self) -> bool:
-        """Whether what was read so far met cut or corrupt compressed data."""
+        """Say whether what was read so far met cut or corrupt compressed data."""
         return any(fault.damage for fault in list(self._faults))
 
     def new_faults(self) -> list[Problem]:
@@ -197,23 +203,28 @@ class Source:
         return fresh
 
     def rewritten(self, form: str, rewrite: Reformat, by_lines: bool = False) -> Source:
-        """The same input in a canonical form, rewritten on the fly as if it were decompressed."""
+        """Return the same input in a canonical form, rewritten on the fly as if it were decompressed."""
 
         def decode(start: int) -> Iterator[tuple[bytes, int | None]]:
-            live, held, retry_at, skipping = self.live, bytearray(), 0, False
+            live = self.live
+            held = bytearray()
+            retry_at = 0
+            skipping = False
             for chunk in self.chunks(start):
                 if skipping:  # the rest of a line that is over the limit
                     end = chunk.find(b"\n")
                     skipping = end < 0
                     skipped = len(chunk) if skipping else end
-                    start, chunk = start + skipped, chunk[skipped:]
+                    start = start + skipped
+                    chunk = chunk[skipped:]
                 held += chunk
                 if skipping or len(held) < retry_at:
                     continue
                 output, used = (b"", 0) if by_lines and b"\n" not in held else rewrite(bytes(held), False)
                 if not used and len(held) > self.options.max_record_bytes:
                     self.report(self.too_large())
-                    used, skipping = len(held), by_lines
+                    used = len(held)
+                    skipping = by_lines
                 del held[:used]
                 # Doubling keeps the work on one huge record linear.
                 retry_at = 0 if used else min(2 * len(held), self.options.max_record_bytes + 1)

@@ -62,7 +62,10 @@ class WriterLines:
     """
 
     def __init__(self, log: Stream, pieces: PieceStore, split_more: Callable[[], bytes | None]) -> None:
-        """`split_more` hands out the log's next block to its writers. It returns it, or None at the end."""
+        """Start a writer's stream.
+
+        `split_more` hands out the log's next block to its writers. It returns that block, or None at the end.
+        """
         self._log = log
         self._pieces = pieces
         self._split_more = split_more

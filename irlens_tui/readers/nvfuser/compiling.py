@@ -23,7 +23,8 @@ class Compiling:
     """The kernels that were compiled between two launches."""
 
     def __init__(self, log: Source, run: NvfuserRun, may_lack_start: bool) -> None:
-        self._log, self._run = log, run
+        self._log = log
+        self._run = run
         self.may_lack_start = may_lack_start
         """The log may begin in the middle of these kernels."""
         self.named: dict[str, KernelParts] = {}
@@ -43,7 +44,8 @@ class Compiling:
         return bool(self.named or self._waiting or self._unnamed or self.interleaved or self.launches)
 
     def changes(self) -> Iterator[Item]:
-        changed, self._changed = self._changed, {}
+        changed = self._changed
+        self._changed = {}
         for kernel in changed:
             yield from kernel.items()
 
@@ -61,7 +63,8 @@ class Compiling:
             last = self._begin_lowering()
         last.passes.append(section)
         # Every kernel runs the same passes, so a second one's must repeat the first one's.
-        model, at = self._waiting[0].passes, len(last.passes) - 1
+        model = self._waiting[0].passes
+        at = len(last.passes) - 1
         if at >= len(model) or model[at].title != section.title:
             self.found_interleaved()
 
@@ -81,7 +84,8 @@ class Compiling:
 
     def _add_unnamed(self, lowering: KernelLowering) -> None:
         kernel = self._run.new_kernel(None)
-        kernel.log, kernel.lowering = self._log, lowering
+        kernel.log = self._log
+        kernel.lowering = lowering
         self._unnamed.append(kernel)
         self._changed[kernel] = None
 
@@ -110,13 +114,18 @@ class Compiling:
             self.found_interleaved()
         kernel = self._run.kernel(kernel_id)
         if kernel.log is not None:  # Another process appended to the log, and overwrote the files.
-            earlier, kernel = kernel, self._run.new_kernel(kernel_id)
-            kernel.files, earlier.files = earlier.files, {}
+            earlier = kernel
+            kernel = self._run.new_kernel(kernel_id)
+            kernel.files = earlier.files
+            earlier.files = {}
             self._changed[earlier] = None
-        kernel.log, kernel.interleaved = self._log, self.interleaved
+        kernel.log = self._log
+        kernel.interleaved = self.interleaved
         kernel.lowering = self._waiting.pop() if self._waiting and not self.interleaved else None
         self._in_turn &= self._saw_start
-        self.named[kernel_id], self._latest, self._saw_start = kernel, kernel, False
+        self.named[kernel_id] = kernel
+        self._latest = kernel
+        self._saw_start = False
         return kernel
 
     def add_cuda(self, section: LogSection) -> None:
@@ -126,7 +135,10 @@ class Compiling:
         self.name(report.kernel_id).ptxas = report
 
     def add_launch(self, size: LaunchSize | None) -> None:
-        """The first launches after compiling are those of the new kernels; later ones could be any's."""
+        """Note a launch.
+
+        The first after compiling are those of the new kernels; later ones could be of any.
+        """
         self.launches += 1
         if self.launches > len(self.named):
             return
@@ -144,7 +156,7 @@ class Compiling:
         return not self.interleaved and (len(self.named) == 1 or self._in_turn)
 
     def finish(self) -> None:
-        """No name will come any more."""
+        """Add the lowerings that still wait for a name, since none will come any more."""
         if not self.interleaved:
             for lowering in self._waiting:
                 self._add_unnamed(lowering)

@@ -38,7 +38,8 @@ class Drawing:
 
 
 def parse_dot(content: str) -> Drawing:
-    graph, cluster = Drawing(), ""
+    graph = Drawing()
+    cluster = ""
     known: dict[str, Vertex | None] = {}
     edges: list[tuple[int, str, str]] = []
     for number, line in enumerate(map(str.strip, content.removeprefix("\ufeff").split("\n")), 1):
@@ -57,7 +58,8 @@ def parse_dot(content: str) -> Drawing:
         elif opened := _CLUSTER.fullmatch(line):
             cluster = opened[1]
         elif line == "}":
-            graph.closed, cluster = not cluster, ""
+            graph.closed = not cluster
+            cluster = ""
         elif not _SETTING.fullmatch(line):
             graph.bad_lines.append(number)
     graph.bad_lines += [number for number, start, end in edges if not _connect(known, start, end)]
@@ -65,8 +67,9 @@ def parse_dot(content: str) -> Drawing:
 
 
 def _connect(known: dict[str, Vertex | None], start: str, end: str) -> bool:
-    """Whether the edge makes sense: edges lead from a value to an operation, or back."""
-    source, target = known.get(start), known.get(end)
+    """Add an edge, and say whether it makes sense: edges lead from a value to an operation, or back."""
+    source = known.get(start)
+    target = known.get(end)
     if source is None or target is None:
         return start in known and end in known
     if (source.role == "operation") == (target.role == "operation"):

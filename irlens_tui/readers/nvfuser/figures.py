@@ -45,12 +45,13 @@ class PtxasParser:
         """Functions that were not inlined have spill lines of their own."""
 
     def feed(self, line: str) -> PtxasReport | None:
-        """The report that this line begins or completes."""
+        """Take in a line, and return the report that it begins or completes."""
         report = self._report
         if line.startswith("Compiling"):
             entry = _ENTRY.match(line)
             name = _MANGLED.search(entry[1]) if entry else None
-            self._symbol, self._about_kernel = entry[1] if entry else "", False
+            self._symbol = entry[1] if entry else ""
+            self._about_kernel = False
             self._report = PtxasReport(name[1], entry[2]) if entry and name else None
             return self._report
         if line.startswith("Function properties"):
@@ -59,7 +60,8 @@ class PtxasParser:
             report.stack_bytes, report.spill_store_bytes, report.spill_load_bytes = map(int, spills.groups())
         elif report and (used := _REGISTERS.match(line)):
             shared = _SHARED.search(line)
-            report.registers, report.static_shared_bytes = int(used[1]), int(shared[1]) if shared else 0
+            report.registers = int(used[1])
+            report.static_shared_bytes = int(shared[1]) if shared else 0
             self._report = None
             return report
         return None

@@ -39,7 +39,9 @@ def _rank(title: str) -> int:
 
 class Fusion:
     def __init__(self, log: Source, run: NvfuserRun, number: int, start: int) -> None:
-        self._log, self._run, self.number = log, run, number
+        self._log = log
+        self._run = run
+        self.number = number
         self._key = (run.key, "fusion", number)
         self._start = self.end = start
         self._sections: list[LogSection] = []
@@ -49,7 +51,10 @@ class Fusion:
         self.compiling = Compiling(log, run, may_lack_start=number == 1)
 
     def accepts(self, section: LogSection) -> bool:
-        """Whether a snapshot of the whole fusion continues this compilation, or starts the next."""
+        """Say whether a snapshot of the whole fusion continues this compilation.
+
+        If not, it starts the next.
+        """
         if not section.title:
             return not self.compiling.launches
         rank = _rank(section.title)
@@ -64,7 +69,7 @@ class Fusion:
             self.compiling.note_start()
 
     def add_pass_rule(self) -> None:
-        """The line that closes each pass's snapshot: one with no header was a pass's all the same."""
+        """Note the line that closes a pass's snapshot. It shows that one with no header was a pass's too."""
         if self._sections and not self._sections[-1].title:
             self._gaps.add(len(self._sections))
 
@@ -113,7 +118,10 @@ class Fusion:
             yield Node((self._key, "stdout"), self._key, "stdout", "artifact", order=1, text=text)
 
     def _stage(self, section: LogSection, base: LogSection | None, note: str = "") -> Iterator[Node]:
-        """Only some snapshots list the transforms. They stand apart, or they would look like a change."""
+        """Yield a snapshot's step and, apart from it, its transforms.
+
+        Only some snapshots list the transforms, so they would look like a change.
+        """
         name = _STAGES.get(section.title) or section.title.removeprefix(_PASS).removeprefix("Fusion ")
         encloses = name == _ENCLOSING_PASS
         yield Node(

@@ -71,7 +71,8 @@ class KernelParts:
             yield self._record(name)
 
     def _record(self, name: str) -> Kernel:
-        ptxas, launch = self.ptxas, self.launch
+        ptxas = self.ptxas
+        launch = self.launch
         shared = [
             ptxas.static_shared_bytes if ptxas else None,
             launch.dynamic_shared_bytes if launch else None,
@@ -102,7 +103,7 @@ class KernelParts:
         }
 
     def _steps(self) -> Iterator[Node]:
-        """Each language's last text is the base of the next language's."""
+        """Yield the kernel's steps. Each language's last text is the base of the next language's first."""
         if GRAPH in self.files:
             yield self._step(GRAPH, partial(texts.graph_text, self.files[GRAPH]), note=texts.GRAPH_NOTE)
         ir = list(self._ir_steps())

@@ -8,14 +8,15 @@ from itertools import count, takewhile
 from irlens_tui.dialects.nvfuser.names import TYPE_FOLLOWS, VALUE
 from irlens_tui.readers.nvfuser.dot import Drawing, Vertex
 
-_INPUT, _OUTPUT = "palegreen", "lightblue"
+_INPUT = "palegreen"
+_OUTPUT = "lightblue"
 _SEGMENT_FILLS = ("azure", "pink", "green", "grey", "yellow", "lavender", "cyan", "white", "magenta", "red")
 _ARITHMETIC = re.compile(r"(?:Unary|Binary|Ternary)Op\((\w+)\)")
 """`BinaryOp(add)`"""
 
 
 def listing(graph: Drawing) -> str:
-    """Its order follows the inputs, the results and the operands: never a node's number or name."""
+    """Write a drawing as text, ordered by its inputs, results and operands, never by numbers or names."""
     operations = list(_in_order(graph.vertices))
     names = _names(graph.vertices, operations)
     fills = {operation.fill for operation in operations}
@@ -57,7 +58,7 @@ def _in_order(vertices: list[Vertex]) -> Iterator[Vertex]:
 
 
 def _record(label: str) -> tuple[str, list[str]]:
-    """`{head|{field|field}}`, or a plain label."""
+    """Split a label such as `{head|{field|field}}` into head and fields. A plain label has no fields."""
     head, bar, fields = label.partition("|{")
     if not bar:
         return label, []
@@ -65,7 +66,10 @@ def _record(label: str) -> tuple[str, list[str]]:
 
 
 def _names(vertices: list[Vertex], operations: list[Vertex]) -> dict[Vertex, str]:
-    """A computed scalar can be labelled by its value alone. It gets a name, or its users would lose it."""
+    """Name every value.
+
+    A computed scalar can be labelled by its value alone. It gets a name, or its users would lose it.
+    """
     names = {value: _record(value.label)[0] for value in vertices if value.role != "operation"}
     repeats = Counter(names.values())
     spare = (name for number in count() if (name := f"s{number}") not in repeats)
@@ -90,7 +94,10 @@ def _output_marks(results: list[Vertex]) -> str:
 
 
 def _segment_mark(operation: Vertex, fills: set[str]) -> str:
-    """The first fill is also that of every unsegmented graph, and of every scalar operation."""
+    """Return the mark of an operation's segment, which its fill colour tells.
+
+    The first colour is also that of every unsegmented graph, and of every scalar operation.
+    """
     on_tensors = any(result.role == "tensor" for result in operation.targets)
     if fills == {_SEGMENT_FILLS[0]} or not on_tensors or operation.fill not in _SEGMENT_FILLS:
         return ""

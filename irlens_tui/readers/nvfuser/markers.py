@@ -56,7 +56,7 @@ _LONGEST_VALUE = 4096
 
 
 def find_markers(block: Block) -> list[Any]:
-    """For each: its name, where its line starts and ends, and what it says."""
+    """List the markers in a block, each with its name, where its line starts and ends, and what it says."""
     data = b"\n" + block.data
     found = [(m.start() - 1, m.end() - 1, LineKind.TORN.name, "") for m in _MID_LINE.finditer(data)]
     for match in _LINE.finditer(data):

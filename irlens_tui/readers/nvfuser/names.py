@@ -21,7 +21,7 @@ class KernelId(NamedTuple):
 
 
 def split_id(kernel_id: str) -> KernelId | None:
-    """From the right, since a scheduler's name has underscores too."""
+    """Split a kernel's id from the right, since a scheduler's name has underscores too."""
     parts = kernel_id.rsplit("_", 4)
     if len(parts) < 5:
         return None
@@ -35,6 +35,6 @@ class KernelFile(NamedTuple):
 
 
 def kernel_file(file_name: str) -> KernelFile | None:
-    """For a name such as `__tmp_nvfuser_pointwise_f0_c1_r0_g0.ptx`."""
+    """Parse a file name such as `__tmp_nvfuser_pointwise_f0_c1_r0_g0.ptx`."""
     match = re.fullmatch(_FILE, file_name) if file_name.startswith("__tmp_") else None
     return KernelFile(match[1], _STAGES[match[2]]) if match else None

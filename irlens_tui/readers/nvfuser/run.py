@@ -18,7 +18,7 @@ _FILES_PER_BATCH = 200
 
 class NvfuserRun:
     def __init__(self, path: str, grouped: bool) -> None:
-        """If `grouped`, it has a node of its own, to keep it apart from other runs."""
+        """Start a run. If it is `grouped`, it gets a node that keeps it apart from other runs."""
         self.key = ("nvfuser", path)
         self.top = self.key if grouped else None
         self._name = os.path.basename(path) or path
@@ -26,7 +26,7 @@ class NvfuserRun:
         self._numbers = count()
 
     def group(self) -> list[Item]:
-        """To be yielded before anything of this run."""
+        """Return the run's node, if it has one. It must be yielded before anything else of this run."""
         return [Node(self.key, None, self._name)] if self.top else []
 
     def kernel(self, kernel_id: str) -> KernelParts:

@@ -23,7 +23,8 @@ class NvfuserLogScan(LogScan):
     def __init__(self, source: Source, run: NvfuserRun) -> None:
         super().__init__(source)
         self._run = run
-        self._splitter, self._ptxas = Splitter(), PtxasParser()
+        self._splitter = Splitter()
+        self._ptxas = PtxasParser()
         self._fusion = Fusion(source, run, 1, 0)
         self._items = run.group()
         self._in_heuristics = False
@@ -97,5 +98,6 @@ class NvfuserLogScan(LogScan):
             yield self.source.problem(INTERLEAVED, damage=False)
 
     def _news(self, end: int) -> list[Item]:
-        items, self._items = self._items, []
+        items = self._items
+        self._items = []
         return [*items, *self._fusion_items(end)]

@@ -8,7 +8,8 @@ from irlens_tui.readers.nvfuser.markers import LineKind
 
 SectionKind = Literal["fusion", "segments", "segment", "lowering", "kernel_ir", "cuda"]
 
-CUDA_RULE, PASS_RULE = "=" * 38, "=" * 40
+CUDA_RULE = "=" * 38
+PASS_RULE = "=" * 40
 
 
 @dataclass(slots=True)
@@ -83,16 +84,19 @@ class Splitter:
         if marker is LineKind.FUSION:
             section.opener = said
         elif marker is LineKind.INPUTS and not self._saw_inputs:
-            section.start, self._saw_inputs = start, True
+            section.start = start
+            self._saw_inputs = True
         else:
             return False
         return True
 
     def close(self, end: int, whole: bool = False) -> Iterator[LogSection]:
-        section, self._open = self._open, None
+        section = self._open
+        self._open = None
         # With neither a header nor a body, "Inputs:" was the program's own output.
         if section is not None and (section.title or section.opener):
-            section.end, section.whole = end, whole
+            section.end = end
+            section.whole = whole
             yield section
 
 
@@ -102,7 +106,8 @@ def _add_to_segments(members: list[LogSection], marker: LineKind, start: int, en
     elif marker is LineKind.SEGMENT_ID and members:
         members[-1].title = f"g{said} {members[-1].title}".strip()
     elif marker is LineKind.BRACE and members:
-        members[-1].end, members[-1].whole = end, True
+        members[-1].end = end
+        members[-1].whole = True
     else:
         return False
     return True

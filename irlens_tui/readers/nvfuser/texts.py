@@ -36,7 +36,10 @@ def graph_text(source: Source) -> Text:
 
 
 def cuda_file_text(source: Source) -> Text:
-    """The kernel follows over 10,000 lines of runtime library, so a cut file has none, or an open one."""
+    """Read a CUDA file.
+
+    The kernel follows over 10,000 lines of runtime library, so a cut file has no kernel, or an open one.
+    """
     content = decode(source.read_all())
     return _cuda(content, source.damaged or content.count("{", _kernel_at(content)) == 0)
 
@@ -48,7 +51,7 @@ def cuda_text(log: Source, section: LogSection) -> Text:
 
 
 def _kernel_at(content: str) -> int:
-    """Where the last kernel starts; the end if there is none."""
+    """Return where the last kernel starts, or the end of the text if there is none."""
     at = f"\n{content}".rfind("\n__global__ void ")
     return at if at >= 0 else len(content)
 
@@ -72,7 +75,10 @@ def ir_text(log: Source, section: LogSection, end: int | None = None) -> Text:
 
 
 def lowering_text(log: Source, section: LogSection, previous: LogSection | None) -> Text:
-    """It has no closing line, so it ends with its last statement, and may be cut if the log ends there."""
+    """Read a snapshot of a lowering pass.
+
+    It has no closing line, so it ends with its last statement, and may be cut if the log ends there.
+    """
     printed = _read(log, section.start, section.end)
     content, output, warnings = separate_output(printed, _IR_LINES, _end_of_statements)
     cut = not section.whole and output.count("\n") < 2  # One last line can be the stump of a statement.

@@ -52,7 +52,8 @@ def computed_peaks(arch: str | None, cores: int, kilohertz: int, bytes_per_s: in
     """Work out the peaks. A chip that is not in the table gets no FLOP rate, rather than its neighbour's."""
     basis = "fp16 matrix rate for the profile's cores and clock, and the profile's bandwidth"
     if 0 < bytes_per_s < _LEAST_HBM3_BYTES_PER_S.get(arch or "", 0):
-        bytes_per_s, basis = 2 * bytes_per_s, f"{basis} doubled, since ROCm records half of HBM3's"
+        bytes_per_s = 2 * bytes_per_s
+        basis = f"{basis} doubled, since ROCm records half of HBM3's"
     flops = cores * kilohertz * 1e3 * _FLOPS_PER_CORE_CYCLE.get((arch or "", cores), 0)
     if not flops and not bytes_per_s:
         return None

@@ -81,7 +81,11 @@ class ProfileReader(Reader):
 
 
 def _recording(source: Source, kind: _Kind | None) -> str:
-    """JAX makes a folder for each recording. Nsight's reports share one, and an export keeps the name."""
+    """Name the recording that a file belongs to.
+
+    JAX makes a folder for each recording. Nsight's reports share one folder, and an export keeps its report's
+    name.
+    """
     if kind in ("nsight", "nsight report", "nsight output", "ncu report"):
         return uncompressed_name(source.path).rpartition(".")[0]
     return source.folder

@@ -23,8 +23,9 @@ class Spans(Generic[Label]):
     """Kept in arrays, since there can be millions. Times are whole numbers in any one unit."""
 
     def __init__(self, slack: int = 0) -> None:
-        """A span may outlast its parent by `slack`, where the producer rounded its times."""
-        self.starts, self.ends = array("q"), array("q")
+        """Let a span outlast its parent by `slack`, for producers that round their times."""
+        self.starts = array("q")
+        self.ends = array("q")
         self.labels: list[Label] = []
         self._slack = slack
 
@@ -34,12 +35,12 @@ class Spans(Generic[Label]):
         self.labels.append(label)
 
     def around(self, start: int, end: int) -> list[int]:
-        """Positions of the spans that contain this time, outermost first."""
+        """Return the positions of the spans that contain this time, outermost first."""
         times = enumerate(zip(self.starts, self.ends, strict=True))
         return self._outermost_first([at for at, (first, last) in times if first <= start and end <= last])
 
     def innermost_at(self, times: Sequence[int]) -> list[Label | None]:
-        """For each of the times, the label of the innermost span that contains it."""
+        """Return, for each of the times, the label of the innermost span that contains it."""
         found: list[Label | None] = [None] * len(times)
         waiting = self._outermost_first(list(range(len(self.starts))))[::-1]
         stack: list[int] = []
@@ -54,14 +55,17 @@ class Spans(Generic[Label]):
         return found
 
     def closing(self) -> Iterator[Closed]:
-        """Every span, each after all that it contains."""
-        starts, ends = self.starts, self.ends
+        """Yield every span, each after all the spans that it contains."""
+        starts = self.starts
+        ends = self.ends
         stack: list[int] = []
         inside: list[int] = []
 
         def close() -> Closed:
-            at, parent = stack.pop(), stack[-1] if stack else None
-            duration, covered = ends[at] - starts[at], inside.pop()
+            at = stack.pop()
+            parent = stack[-1] if stack else None
+            duration = ends[at] - starts[at]
+            covered = inside.pop()
             if parent is not None:
                 inside[-1] += min(ends[at], ends[parent]) - starts[at]
             return Closed(at, parent, duration, max(0, duration - covered))

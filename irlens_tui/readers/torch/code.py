@@ -40,12 +40,13 @@ class KernelSpan:
 
 
 def summary_lines(data: bytes, start: int, end: int) -> list[str]:
-    """The few lines that `summarise_code` looks at, found without splitting the rest."""
+    """Return the few lines that `summarise_code` looks at, without splitting the rest."""
     found: dict[int, str] = {}
     for marker in _MARKERS:
         at = data.find(marker, start, end)
         while at >= 0:
-            line_start, line_end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at, end)
+            line_start = data.rfind(b"\n", 0, at) + 1
+            line_end = data.find(b"\n", at, end)
             if line_end < 0:
                 line_end = end
             if line_end - line_start < _MAX_MARKED_LINE:
@@ -60,7 +61,7 @@ class _Definition(NamedTuple):
 
 
 def _defined(line: str) -> _Definition | None:
-    """The kernel whose code opens on this line."""
+    """Return the kernel whose code opens on this line."""
     match = _DEFINITION.match(line) if _QUOTES in line else None
     if match is None:
         return None
@@ -70,7 +71,8 @@ def _defined(line: str) -> _Definition | None:
 
 
 def summarise_code(lines: Iterable[str]) -> CodeSummary:
-    result, stem = CodeSummary(), None
+    result = CodeSummary()
+    stem = None
     for line in lines:
         if defined := _defined(line):
             # A block for autotuning at compile time defines the same kernels once more.
@@ -84,7 +86,8 @@ def summarise_code(lines: Iterable[str]) -> CodeSummary:
 
 
 def kernel_spans(lines: Sequence[str]) -> dict[str, KernelSpan]:
-    spans, number = {}, 0
+    spans = {}
+    number = 0
     while number < len(lines):
         if defined := _defined(lines[number]):
             top = opening = number
@@ -105,7 +108,10 @@ def kernel_key(code: Hashable, name: str) -> Hashable:
 def kernel_nodes(
     code: Hashable, parent: Hashable, names: Iterable[str], text: LazyText, stack_traces: object = None
 ) -> Iterator[Node]:
-    """`code` is the key of the node whose `text` defines them. `stack_traces` is the JSON that torch logs."""
+    """Yield a node for each of the named kernels.
+
+    `code` is the key of the node whose `text` defines them. `stack_traces` is the JSON that torch logs.
+    """
     stacks = kernel_stacks(stack_traces)
     for name in names:
         yield Node(
@@ -121,7 +127,7 @@ def kernel_nodes(
 
 @lru_cache(maxsize=2)
 def _split_into_kernels(code: LazyText) -> tuple[Text, list[str], dict[str, KernelSpan]]:
-    """A module's kernels are read one after another, from each of two runs."""
+    """Find the kernels in a module's code. They are read one after another, from each of two runs."""
     text = code()
     lines = split_lines(text.content)
     return text, lines, kernel_spans(lines)

@@ -15,7 +15,8 @@ from irlens_tui.readers.torch.files import artifact_node, file_key, graph_text, 
 from irlens_tui.readers.torch.links import linked
 from irlens_tui.storage.source import Source
 
-_FINAL_GRAPH, _CODE = "fx_graph_transformed.py", "output_code.py"
+_FINAL_GRAPH = "fx_graph_transformed.py"
+_CODE = "output_code.py"
 _STEPS = {
     "fx_graph_readable.py": None,
     _FINAL_GRAPH: "fx_graph_readable.py",
@@ -44,7 +45,8 @@ def batches(folder: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
         items.append(
             Node(parent, None, run[0], label=label, identity=("torch debug run",), unplaced=_ONLY_INDUCTOR)
         )
-    key, counters = ("torch debug folder", folder), _COUNTERS.search(name)
+    key = ("torch debug folder", folder)
+    counters = _COUNTERS.search(name)
     items.append(
         Node(
             key,

@@ -23,7 +23,8 @@ _TIMES = (
 )
 _SIZES = (("ops in the graph", "graph_op_count"), ("guards", "guard_count"))
 _CACHE = re.compile(r"(fx_graph|aotautograd)_(?:bundled_)?cache_(hit|miss|bypass)")
-INDUCTOR, AOT_AUTOGRAD = "Inductor", "AOTAutograd"
+INDUCTOR = "Inductor"
+AOT_AUTOGRAD = "AOTAutograd"
 _CACHE_NAMES = {"fx_graph": INDUCTOR, "aotautograd": AOT_AUTOGRAD}
 _GUARD = re.compile(r"([!\d/]+): (.*)", re.DOTALL)
 _BREAK_PLACE = re.compile(r"\AGraph break (?:\(.*?\) )?in user code at ")
@@ -67,14 +68,15 @@ def _strings(value: object) -> list[str]:
 
 def failure(records: Sequence[TorchRecord], metrics: Mapping[str, Any]) -> str:
     if kind := string(metrics.get("fail_type")):
-        file, line = metrics.get("fail_user_frame_filename"), metrics.get("fail_user_frame_lineno")
+        file = metrics.get("fail_user_frame_filename")
+        line = metrics.get("fail_user_frame_lineno")
         place = f" (at {file}:{line})" if file else ""
         return f"{kind}: {string(metrics.get('fail_reason')).strip()}{place}"
     return f"see its {names.ERROR}" if any(record.name == names.ERROR for record in records) else ""
 
 
 def failed_guards(records: Sequence[TorchRecord], metrics: Mapping[str, Any]) -> list[str]:
-    """Several are a JSON list, but one is bare text."""
+    """Return the guards whose failure caused a recompile. Several are a JSON list, but one is bare text."""
     guards = [
         guard
         for record in records
@@ -90,7 +92,7 @@ def _guard(reason: str) -> str:
 
 
 def _graph_break(text: str) -> str:
-    """Its place and reason, without the hints and tracebacks."""
+    """Return a graph break's place and reason, without the hints and tracebacks."""
     lines = _BREAK_PLACE.sub("", _BREAK_END.split(text, maxsplit=1)[0]).split("\n")
     said = (line.strip().removeprefix("Graph Break Reason: ").rstrip(":.") for line in lines)
     return ": ".join(line for line in said if line)

@@ -20,11 +20,15 @@ Fields = Mapping[str, Sequence[str]]
 
 
 def fx_text(dot: str) -> Text:
-    """The drawing has no order for a node's inputs, so they are written as a set: `sub({a, b}, 2)`."""
+    """Write a drawn graph as FX code.
+
+    The drawing has no order for a node's inputs, so they are written as a set: `sub({a, b}, 2)`.
+    """
     inputs: defaultdict[str, list[str]] = defaultdict(list)
     for used, user in _EDGE.findall(dot):
         inputs[user].append(used)
-    parameters, body = [], []
+    parameters = []
+    body = []
     nodes = {name: _fields(label) for name, label in _NODE.findall(dot)}
     ops = {name: _op(fields) for name, fields in nodes.items()}
     for name, fields in nodes.items():
@@ -65,7 +69,7 @@ def _op(fields: Fields) -> str:
 
 
 def _annotation(fields: Fields) -> str:
-    """`: "f32[4, 8][8, 1]"`"""
+    """Write a node's types as an annotation, such as `: "f32[4, 8][8, 1]"`."""
     types = [
         f"{_dtype(dtype)}[{shape.strip('(,)')}][{stride.strip('(,)')}]"
         for dtype, shape, stride in zip(fields["dtype"], fields["shape"], fields["stride"], strict=False)

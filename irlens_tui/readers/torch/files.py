@@ -53,13 +53,14 @@ def _artifact_text(source: Source) -> Text:
 
 
 def kernel_items(source: Source, parent: Hashable, stack_traces: object = None) -> Iterator[Item]:
-    """The kernels of a file of generated code, in a group below `parent`."""
+    """Yield the kernels of a file of generated code, in a group below `parent`."""
     try:
         data = source.read_all()
     except TraceError as error:
         yield Problem("", str(error))
         return
-    code, group = file_key(source), (parent, "kernels")
+    code = file_key(source)
+    group = (parent, "kernels")
     if kernels := summarise_code(summary_lines(data, 0, len(data))).kernels:
         yield Node(group, parent, "kernels", order=1)
         yield from kernel_nodes(code, group, kernels, partial(file_text, source, "python"), stack_traces)

@@ -47,7 +47,7 @@ class _FolderReader(Reader):
         self._folders: defaultdict[str, dict[str, Source]] = defaultdict(dict)
 
     def _grown(self, sources: Sequence[Source]) -> list[tuple[str, dict[str, Source]]]:
-        """Each folder that these files lie in, with all its files so far."""
+        """Add the files, and return each folder that they lie in with all its files so far."""
         for source in sources:
             self._folders[source.folder][source.name] = source
         return [(folder, dict(self._folders[folder])) for folder in dict.fromkeys(s.folder for s in sources)]

@@ -16,7 +16,7 @@ def is_graph(content: str) -> bool:
 
 
 def lacks_return(content: str) -> bool:
-    """Every graph ends in a return, so this one was cut."""
+    """Say whether the graph was cut, which shows since every whole graph ends in a return."""
     return _BOUNDARY.findall(content)[-1:] != ["return"]
 
 

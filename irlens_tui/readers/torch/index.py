@@ -24,7 +24,10 @@ from irlens_tui.readers.torch.records import HEADER, payload_of
 from irlens_tui.storage.source import Block
 
 BLOCK, RECORD, FILE, TIMING, STRAY, BROKEN = range(6)
-_KIND, _RECORD_NAME, _STRAY_COUNT, _STRAY_DAMAGE = 0, 3, 2, 3
+_KIND = 0
+_RECORD_NAME = 3
+_STRAY_COUNT = 2
+_STRAY_DAMAGE = 3
 """Positions in an entry."""
 
 _FIRST_LINE = re.compile(rb"([^\t\n].*)")
@@ -43,7 +46,8 @@ _MAX_KEPT_PAYLOAD = 1 << 16
 
 
 def index(block: Block) -> list[Any]:
-    data, base = block.data, block.offset
+    data = block.data
+    base = block.offset
     lines = [*filter(None, [_FIRST_LINE.match(data)]), *_LINE.finditer(data)]
     entries: list[Any] = [
         [BLOCK, base, block.end, summary_lines(data, 0, lines[0].start() if lines else len(data))]
@@ -79,7 +83,7 @@ def index(block: Block) -> list[Any]:
 
 
 def first_ranks(entries: list[Any]) -> dict[int | None, int]:
-    """By process id, the first rank that its records name."""
+    """Map each process id to the first rank that its records name."""
     ranks: dict[int | None, int] = {}
     for entry in entries:
         if entry[_KIND] == RECORD:
@@ -96,11 +100,13 @@ def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, 
         # A killed writer leaves half a header, and the next one is appended to the same line.
         entries.append([BROKEN, base + start])
         if glued := list(HEADER.finditer(data, json_start, line_end)):
-            start, envelope = glued[-1].start(), _parsed(data[glued[-1].end() - 1 : line_end])
+            start = glued[-1].start()
+            envelope = _parsed(data[glued[-1].end() - 1 : line_end])
         if not envelope:
             return entries
     kind = next(filterfalse(_CONTEXT.__contains__, envelope), "stack")
-    value, pid = envelope.get(kind), process_id(int(data[start : data.find(b"]", start)].split()[2]))
+    value = envelope.get(kind)
+    pid = process_id(int(data[start : data.find(b"]", start)].split()[2]))
     if kind == "str" and isinstance(value, list) and len(value) == 2:
         return [*entries, [FILE, base + start, pid, integer(value[1]), _clean(value[0], 4096)]]
     if kind == "chromium_event":
@@ -136,7 +142,8 @@ def _function(value: Mapping[str, Any]) -> list[Any]:
     if isinstance(stack := value.get("stack"), list) and stack:
         frame = mapping(stack[-1])
         return [_clean(frame.get("name")), integer(frame.get("filename")), integer(frame.get("line")), ""]
-    file, line = _clean(value.get("co_filename"), 4096), integer(value.get("co_firstlineno"))
+    file = _clean(value.get("co_filename"), 4096)
+    line = integer(value.get("co_firstlineno"))
     failure = names.failure_kind(_clean(value.get("fail_type")), _clean(value.get("fail_reason")))
     return [_clean(value.get("co_name")), file, line, failure]
 

@@ -24,7 +24,7 @@ _NO_LINKS = (
 
 
 def linked(code: LazyText, graph: LazyText, mappings: Callable[[], object] | None) -> Text:
-    """The code, with links to the graph. `mappings` reads the JSON of the provenance mappings."""
+    """Return the code with links to the graph. `mappings` reads the JSON of the provenance mappings."""
     text = code()
     lines = split_lines(text.content)
     spans = kernel_spans(lines)
@@ -42,7 +42,7 @@ def linked(code: LazyText, graph: LazyText, mappings: Callable[[], object] | Non
 
 
 def nodes_by_kernel(value: object) -> dict[str, list[str]]:
-    """Keys are kernel names, or from version 2 on `name:handle`, one for each call."""
+    """Map each kernel to its graph nodes. From version 2 on, a key is `name:handle`, one for each call."""
     return {
         key: [node for node in nodes if isinstance(node, str)]
         for key, nodes in mapping(mapping(value).get("cppCodeToPost")).items()
@@ -51,7 +51,10 @@ def nodes_by_kernel(value: object) -> dict[str, list[str]]:
 
 
 def _commented(comments: Sequence[str]) -> Iterator[str]:
-    """The `Source Nodes` line is of no use here: it has the names of the pre-grad graph."""
+    """Yield the graph nodes that the comments name.
+
+    The `Source Nodes` line is of no use here, since it has the names of the pre-grad graph.
+    """
     for line in comments:
         if match := _MAPPED.match(line):
             yield from match[1].strip().split(", ")
@@ -60,7 +63,7 @@ def _commented(comments: Sequence[str]) -> Iterator[str]:
 
 
 def _node_lines(lines: Sequence[str]) -> dict[str, int]:
-    """A name that a nested graph uses again is left out, since nothing says which one is meant."""
+    """Map each node's name to its line. A name that a nested graph reuses is ambiguous, and left out."""
     found = [(match[1], number) for number, line in enumerate(lines) if (match := _NODE.match(line))]
     counts = Counter(name for name, _ in found)
     return {name: number for name, number in found if counts[name] == 1}
@@ -99,6 +102,6 @@ def _called(line: str) -> list[str]:
 
 
 def _call_after(lines: Sequence[str], comment: int, kernels: set[str]) -> int:
-    """A line that fetches the stream can stand between the comment and its call."""
+    """Find the call that a comment is about. A line that fetches the stream can stand between them."""
     near = range(comment + 1, min(comment + 5, len(lines)))
     return next((number for number in near if kernels.intersection(_called(lines[number]))), comment)

@@ -59,7 +59,9 @@ BULK_KINDS = frozenset(
     )
 )
 
-JOINT, FORWARD, BACKWARD = "aot_joint_graph", "aot_forward_graph", "aot_backward_graph"
+JOINT = "aot_joint_graph"
+FORWARD = "aot_forward_graph"
+BACKWARD = "aot_backward_graph"
 INFERENCE = "aot_inference_graph"
 AFTER_POST_GRAD = ("inductor_post_grad_graph", "after_post_grad_graph", "after_recompile_post_grad")
 BEFORE_PRE_GRAD = ("before_pre_grad_graph", "before_recompile_pre_grad")
@@ -148,7 +150,7 @@ _BEFORE_OR_AFTER = re.compile(r"(before|after)_(.+)|(.+)_(before|after)", re.DOT
 
 
 def pair_side(name: str) -> tuple[str, str] | None:
-    """For `before_X` or `X_before`, ("before", "X"); and likewise for after."""
+    """Return ("before", "X") for `before_X` or `X_before`, and likewise for after."""
     match = _BEFORE_OR_AFTER.fullmatch(name) if "before" in name or "after" in name else None
     if match is None:
         return None
@@ -176,11 +178,14 @@ def artifact_stem(name: str) -> str:
 
 
 def is_dynamos(name: str) -> bool:
-    """Whether the record is about the compile as a whole, even in the midst of a backend's work."""
+    """Say whether the record is about the compile as a whole, even in the midst of a backend's work."""
     return name.startswith("dynamo_") or METRICS in name or name.endswith((RECOMPILE_REASONS, "_BYTECODE"))
 
 
 def failure_kind(fail_type: str, fail_reason: str) -> str:
-    """torch has had several names for the recompile limit. In some versions only the reason tells it."""
+    """Return the type of a failure, with one name for the recompile limit.
+
+    torch has had several names for that limit, and in some versions only the reason tells it.
+    """
     is_limit = fail_type == UNSUPPORTED and fail_reason.startswith("Dynamo recompile limit exceeded")
     return OVER_LIMIT if is_limit or fail_type == "CacheLimitExceeded" else fail_type

@@ -23,7 +23,10 @@ _GRAPH_STAGES = range(names.POST_GRAD_IN, names.WRAPPER)
 
 
 def final_graphs(records: Sequence[TorchRecord], under_vllm: bool) -> list[Hashable]:
-    """vLLM lowers the pieces of Dynamo's graph in other sections, so that graph itself is not final."""
+    """Return the keys of the last graphs that these records hold.
+
+    vLLM lowers the pieces of Dynamo's graph in other sections, so that graph itself is not final.
+    """
     finals: list[TorchRecord | None] = []
     for subgraph in dict.fromkeys(record.subgraph for record in records):
         graphs, _ = sort_records(record for record in records if record.subgraph == subgraph)
@@ -41,7 +44,10 @@ def _last_graph(lowering: Lowering | None) -> TorchRecord | None:
 
 
 def node_stacks(records: Sequence[TorchRecord], graph: Hashable) -> dict[str, list[Stack]]:
-    """From the provenance records that follow this graph, before the next run of Inductor begins."""
+    """Map each node of a graph to its stacks.
+
+    They come from the provenance records that follow the graph, before the next run of Inductor begins.
+    """
     later = list(dropwhile(lambda record: record.key != graph, records))[1:]
     own = takewhile(lambda record: lowering_stage(record.name) not in _GRAPH_STAGES, later)
     logged = {r.name: r.json() for r in own if r.name in (names.NODE_MAPPINGS, names.KERNEL_STACKS)}
@@ -68,7 +74,8 @@ def output(section: TraceSection) -> CompileOutput:
 
 
 def _captured_nothing(section: TraceSection) -> bool:
-    logged, settings = {record.name for record in section.records}, section.origin.settings
+    logged = {record.name for record in section.records}
+    settings = section.origin.settings
     would_show_graph = names.METRICS in logged if settings is None else "graph_code" in settings
     return would_show_graph and logged.isdisjoint(names.TRACING)
 
@@ -111,7 +118,7 @@ def _tensors(records: Sequence[TorchRecord]) -> tuple[tuple[str, str], ...] | No
 
 
 def _described(outputs: object) -> str:
-    """As in `float16[1024, 1024] stride [1024, 1]`."""
+    """Describe the output tensors, as in `float16[1024, 1024] stride [1024, 1]`."""
     tensors = [own for own in mappings(outputs) if own.get("dtype") or own.get("shape")]
     return ", ".join(
         f"{own.get('dtype') or ''}{own.get('shape')} stride {own.get('stride')}" for own in tensors

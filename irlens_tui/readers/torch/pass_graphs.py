@@ -54,17 +54,21 @@ def batches(folder: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
 
 
 def _distinct_passes(files: Mapping[str, Mapping[str, Source]]) -> list[_Pass]:
-    """Passes share a number if one ran inside the other. Where both made the same change, it is one step."""
+    """List the passes that share a number, as they do if one ran inside the other.
+
+    Passes that made the same change become one step.
+    """
     passes: dict[tuple[int | None, ...], _Pass] = {}
     for name, sides in sorted(files.items()):
-        before, after = _graph(sides.get("input")), _graph(sides.get("output"))
+        before = _graph(sides.get("input"))
+        after = _graph(sides.get("output"))
         change = tuple(graph and graph.fingerprint for graph in (before, after))
         passes[change] = _Pass(f"{passes[change].name}+{name}" if change in passes else name, before, after)
     return sorted(passes.values(), key=_growth)
 
 
 def _growth(found: _Pass) -> int:
-    """The inner pass most likely changed less."""
+    """Count the lines that a pass added or removed. An inner pass most likely changed fewer."""
     return abs(found.after.lines - found.before.lines) if found.before and found.after else 0
 
 

@@ -21,12 +21,12 @@ class Lowering:
 
     @property
     def aot_number(self) -> str:
-        """The `0` of `0_forward`. Empty until there is code."""
+        """Return the `0` of `0_forward`, or "" until there is code."""
         return self._aot_id.partition("_")[0]
 
     @property
     def direction(self) -> str:
-        """`forward`, `backward` or `inference`. Empty until there is code."""
+        """Return "forward", "backward" or "inference", or "" until there is code."""
         return self._aot_id.partition("_")[2]
 
     @property
@@ -72,11 +72,12 @@ def pass_number(name: str) -> int | None:
 
 
 def sort_records(records: Iterable[TorchRecord]) -> tuple[list[TracedGraph], list[TorchRecord]]:
-    """The graphs, and the artifacts that belong to no lowering."""
+    """Sort the records into graphs, and the artifacts that belong to no lowering."""
     runs: list[TracedGraph | Lowering] = []
     artifacts = []
     for record in records:
-        name, run = record.name, runs[-1] if runs else None
+        name = record.name
+        run = runs[-1] if runs else None
         if name in names.TRACING:
             if not isinstance(run, TracedGraph) or name in run.stages:
                 runs.append(run := TracedGraph())

@@ -59,7 +59,10 @@ class Process:
         self._news.ranks.append(node)
 
     def add(self, record: TorchRecord, compile_id: CompileId, value: object = None) -> TraceSection:
-        """`value` is the summary of generated code, or the payload of a record in `READ_BY_SCAN`."""
+        """Add a record to its section, and return that section.
+
+        `value` is the summary of generated code, or the payload of a record in `READ_BY_SCAN`.
+        """
         section = self._models.section_for(record, compile_id, value, self.origin)
         section = section or self._section(record, compile_id)
         section.add(record)
@@ -94,12 +97,12 @@ class Process:
         ]
 
     def key_of(self, compile_name: str, offset: int) -> Hashable | None:
-        """Of the compile that had this id at that place in the log, or else of the rank."""
+        """Return the key of the compile that had this id at that place in the log, or else the rank's key."""
         begun = [own for own in self._compiles.get(compile_name, ()) if own.records[0].start <= offset]
         return begun[-1].key if begun else self.origin.parent
 
     def _section(self, record: TorchRecord, compile_id: CompileId) -> TraceSection:
-        """An id that starts again is a new compile."""
+        """Return the section for a record. An id that starts again begins a new compile."""
         section = self._sections.get((self.rank, compile_id))
         begins = record.name in (names.START, names.RECOMPILE_REASONS)
         if section is None or (begins and isinstance(section, CompileSection) and section.started):
@@ -119,7 +122,10 @@ class Process:
         return compiled
 
     def name_frame(self, compiled: CompileSection, function: Frame) -> None:
-        """A log names the function only when it recompiles, which names the earlier compiles too."""
+        """Name the function of a compile and of its earlier compiles.
+
+        A log names it only when it recompiles.
+        """
         compiled.function = function
         autograd, frame, _ = compiled.id
         for sibling in self._frames[self.rank, autograd, frame]:

@@ -23,7 +23,10 @@ _MISMATCH = "the text does not match its checksum: the log was edited or damaged
 
 
 def payload_of(lines: bytes) -> bytes:
-    """`lines` starts at the header's LF. Lines with no tab, blank ones included, are no part of a payload."""
+    """Extract a payload from `lines`, which start at the header's LF.
+
+    Lines with no tab, blank ones included, are no part of a payload.
+    """
     return _NO_PAYLOAD_LINE.sub(b"", lines).replace(b"\n\t", b"\n")[1:]
 
 
@@ -65,10 +68,10 @@ class TorchRecord(ABC):
 
     @abstractmethod
     def text(self, dialect: str | None = None) -> Text:
-        """With no dialect given, the content decides."""
+        """Read the payload as text. If no dialect is given, the content decides it."""
 
     def json(self) -> Any:
-        """The payload's value; None if that is no JSON."""
+        """Return the payload's value, or None if it is not JSON."""
         try:
             return loads(self.content().payload)
         except ValueError:
@@ -84,7 +87,8 @@ class TraceRecord(TorchRecord):
         data = self.source.read(self.start, self.end)
         header, newline, rest = data.partition(b"\n")
         envelope = self._envelope(header)
-        digest, lines = string(envelope.get("has_payload")), newline + rest
+        digest = string(envelope.get("has_payload"))
+        lines = newline + rest
         if not digest:
             return Content(envelope, payload_of(lines))
         # What follows a stray line is more of this payload, or that of a record whose header was destroyed.
@@ -124,7 +128,7 @@ def _readings(first: bytes, lines: bytes) -> Iterator[bytes]:
 
 
 def sniffed(payload: bytes) -> Text:
-    """The record's own `encoding` is no guide: plain text can be labelled JSON."""
+    """Infer a payload's language. The record's `encoding` is no guide: plain text can be labelled JSON."""
     if payload[:1] in (b"{", b"["):
         try:
             value = loads_exactly(payload)
@@ -149,7 +153,7 @@ def _pretty(value: object) -> Text | None:
 
 
 def envelopes(records: Sequence[TorchRecord]) -> Text:
-    """The JSON of many small records, one to a line."""
+    """Return the JSON of many small records, one to a line."""
     lines = b"\n".join(record.source.read(record.start, record.end) for record in records).split(b"\n")
     kept = (line[header.end() - 1 :] if (header := HEADER.match(line)) else line for line in lines)
     return Text(decode(b"".join(line + b"\n" for line in kept if line.strip())), "json")

@@ -53,7 +53,9 @@ class TorchTraceScan(LogScan):
         self._has_timing = False
         self._final_timing_at: int | None = None
         """Where the run of timing events starts that the log ends in so far."""
-        self._stray_at, self._stray_count, self._stray_damage = 0, 0, False
+        self._stray_at = 0
+        self._stray_count = 0
+        self._stray_damage = False
 
     def index(self, block: Block) -> list[Any]:
         return index.index(block)
@@ -119,7 +121,7 @@ class TorchTraceScan(LogScan):
         return process
 
     def _inherited_files(self) -> dict[int | None, str]:
-        """A forked child goes on using the file numbers that its parent defined."""
+        """Return the file numbers of the first process, which a forked child goes on using."""
         first = next(iter(self._processes.values()), None)
         return dict(first.origin.files) if first else {}
 
@@ -139,7 +141,9 @@ class TorchTraceScan(LogScan):
         process.origin.files[number] = path
 
     def _close(self, opened: _Open, end: int) -> TraceSection:
-        self._open, record, name = None, opened.record, opened.record.name
+        self._open = None
+        record = opened.record
+        name = opened.record.name
         record.end = end
         value: object = None
         if name in names.CODE:
@@ -156,7 +160,7 @@ class TorchTraceScan(LogScan):
         return section
 
     def _payload(self, opened: _Open) -> object:
-        """The index holds it, unless it lay across two blocks or stray lines."""
+        """Return a record's payload. The index holds it, unless it lay across two blocks or stray lines."""
         try:
             return opened.record.json() if opened.fields is None else loads(opened.fields)
         except ValueError:
@@ -193,7 +197,8 @@ class TorchTraceScan(LogScan):
             self._news.facts.append(self.source.problem(message, record.start))
 
     def _closing_remarks(self, final: bool) -> Iterator[Item]:
-        count, self._stray_count = self._stray_count, 0
+        count = self._stray_count
+        self._stray_count = 0
         if count:
             message = f"{plural(count, 'line')} outside any record skipped, starting here"
             yield self.source.problem(message, self._stray_at, self._stray_damage)

@@ -70,17 +70,22 @@ class TraceSection:
         self.cached |= record.shows_cache_hit
         self._is_vllm_warm_start |= self.cached and record.name == names.VLLM_END
         if names.LOWERING.get(record.name, names.WRAPPER) < names.WRAPPER:
-            self._code, self._kernel_info = None, {}
+            self._code = None
+            self._kernel_info = {}
 
     def add_code(self, code: TorchRecord, summary: CodeSummary) -> Iterator[Kernel]:
-        code.aot_id, code.kernels = summary.aot_id, tuple(summary.kernels)
+        code.aot_id = summary.aot_id
+        code.kernels = tuple(summary.kernels)
         self._code = code if code.kernels else self._code
         for name, stem in summary.kernels.items():
             yield self._kernel(code, name, stem)
         self._kernel_info = {}
 
     def add_kernel_info(self, info: object) -> Iterator[Kernel]:
-        """AOTInductor logs this before the code, and torch.compile after it."""
+        """Take in the facts about kernels.
+
+        AOTInductor logs them before the code, and torch.compile after it.
+        """
         self._kernel_info = mapping(info)
         if self._code:
             yield from [self._kernel(self._code, name) for name in self._code.kernels]
@@ -102,7 +107,7 @@ class TraceSection:
         )
 
     def node(self) -> Node:
-        """As it stands now. Later records need a new node."""
+        """Return the section's node as it stands now. Later records need a new node."""
         return Node(
             self.key,
             self.origin.parent,
@@ -168,7 +173,7 @@ class CompileSection(TraceSection):
 
     @property
     def ran_eagerly(self) -> bool:
-        """Dynamo gave the function up, and the job ran on. torch logs that as a failure.
+        """Say whether Dynamo gave the function up and the job ran on. torch logs that as a failure.
 
         Under `fullgraph=True` the job stops, and no graph break is logged.
         """
@@ -198,7 +203,11 @@ class CompileSection(TraceSection):
         failure: str,
         callers: Sequence[Sequence[int | None]] = (),
     ) -> None:
-        """From the metrics; until they come, from the stack, which in old logs ends short of the function."""
+        """Note which function was compiled, and how the compile failed.
+
+        These come from the metrics. Until those arrive they come from the stack, which in old logs ends short
+        of the function.
+        """
         self.failure_kind = failure or self.failure_kind
         frame = Frame(file if isinstance(file, str) else self.origin.files.get(file, ""), line, function)
         if function and (isinstance(file, str) or not frame.is_library):
@@ -220,7 +229,8 @@ class CompileSection(TraceSection):
 
     def node(self) -> Node:
         autograd, frame, number = self.id
-        function, label = self.function, self.name
+        function = self.function
+        label = self.name
         identity: tuple[Hashable, ...] = ()
         if function:
             file = os.path.basename(function.file)

@@ -31,7 +31,7 @@ def section_nodes(key: Hashable, records: Sequence[TorchRecord], under_vllm: boo
 
 
 def _identity(graph: TracedGraph) -> tuple[Hashable, ...]:
-    """Its text, then the types of its inputs, then only which stage it starts at."""
+    """Return the keys that pair a graph between runs: its text, its input types, then its first stage."""
     lowered = graph.forward or graph.backward
     records = graph.records or (lowered.records if lowered else [])
     first = next((record for record in records if record.name.endswith("_graph")), None)
@@ -86,7 +86,10 @@ class _Layout:
         self._add_artifacts(key, artifacts)
 
     def _add_loaded_graph(self, parent: Hashable, number: int, graph: TracedGraph, split: bool) -> None:
-        """vLLM loads cached graphs on several threads, so their numbers differ between two warm starts."""
+        """Add a cached graph, which is paired between runs by its content.
+
+        vLLM loads cached graphs on several threads, so their numbers differ between two warm starts.
+        """
         key = self.group(parent, f"graph_{number}", note=notes.DETACHED if graph.detached else "")
         self.nodes[-1] = self.nodes[-1]._replace(identity=_identity(graph))
         self._add_graph(key, graph, split)
@@ -102,9 +105,11 @@ class _Layout:
         last_pass = None
         for record in graph.records:
             name = record.name
-            base, note = previous, ""
+            base = previous
+            note = ""
             if split and name != names.DYNAMO_GRAPH and (base is None or base.name == names.DYNAMO_GRAPH):
-                base, note = None, notes.DDP_PIECE
+                base = None
+                note = notes.DDP_PIECE
             if name.startswith(names.INDUCTOR_PASS):
                 self._add_inductor_pass(key, record, last_pass or previous)
                 last_pass = record
@@ -116,7 +121,8 @@ class _Layout:
                 self._add_step(key, record, base, note)
                 self._follow_passes(last_pass)
                 last_pass = None
-                previous, pre_grad = record, record if name in names.BEFORE_PRE_GRAD else None
+                previous = record
+                pre_grad = record if name in names.BEFORE_PRE_GRAD else None
             elif match := names.VLLM_PASS.fullmatch(name):
                 self._add_pass(key, record, pre_grad, match[2], notes.PRE_GRAD_PASS)
                 pre_grad = pre_grad and record
@@ -204,7 +210,8 @@ class _Layout:
         side, subject = names.pair_side(record.name) or ("", "")
         base = self._befores.pop(subject, None)
         if side == "before":
-            base, self._befores[subject] = None, record
+            base = None
+            self._befores[subject] = record
         note = notes.NO_BEFORE if side == "after" and base is None else ""
         self.nodes.append(
             Node(
@@ -223,8 +230,10 @@ class _Layout:
         if match is None:
             self._add_step(parent, record, base, notes.WITH_INDUCTOR if base else notes.NO_BEFORE)
             return
-        number, before = int(match[1]), pass_number(base.name) if base else None
-        label, caveats = f"{number} {match[2]}", []
+        number = int(match[1])
+        before = pass_number(base.name) if base else None
+        label = f"{number} {match[2]}"
+        caveats = []
         if base is not None and before is None:
             label = f"{number} Inductor + {match[2]}"
             caveats.append(notes.WITH_INDUCTOR)
@@ -241,7 +250,7 @@ class _Layout:
         note: str,
         label: str = "",
     ) -> None:
-        """Its number is no part of its name: the same pass has other numbers in other ranges."""
+        """Add a pass. Its number is no part of its name, since it has other numbers in other ranges."""
         self.nodes.append(
             Node(
                 record.key,

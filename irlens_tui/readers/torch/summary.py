@@ -70,7 +70,7 @@ def _total_us(metrics: Mapping[str, Any]) -> float | None:
 
 
 def _cache(compiled: CompileSection) -> str | None:
-    """Inductor's outcome counts before AOTAutograd's, since it saves the most."""
+    """Say whether the compile hit a cache. Inductor's outranks AOTAutograd's, since it saves the most."""
     outcomes: dict[str, dict[str, None]] = {}
     for lookup in cache_lookups(compiled.records):
         outcomes.setdefault(lookup.cache, {})[lookup.outcome] = None
@@ -80,7 +80,7 @@ def _cache(compiled: CompileSection) -> str | None:
 
 
 def _recompile(compiled: CompileSection, metrics: Mapping[str, Any]) -> Reason | None:
-    """The failed guard of the latest earlier compile."""
+    """Return the failed guard of the latest earlier compile."""
     kinds = (names.RECOMPILE_REASONS, names.LIMIT_WARNING)
     record = next((record for record in compiled.records if record.name in kinds), None)
     guards = failed_guards(compiled.records, metrics)

@@ -47,12 +47,14 @@ class _Open:
 
 
 def logged_events(source: Source) -> Iterator[PhaseEvent]:
-    """A record that cannot be read is passed over. The span that it belongs to then shows as incomplete."""
+    """Yield the timing events of a log. An unreadable one is skipped, so its span shows as incomplete."""
     held = b""
     for block in source.blocks():
         checkpoint()
         report_progress(f"{block.end >> 20:,} MB of {source.name}")
-        data, base, held = held + block.data, block.offset - len(held), b""
+        data = held + block.data
+        base = block.offset - len(held)
+        held = b""
         at = 0
         while (mark := data.find(_MARK, at)) >= 0:
             end = _PAYLOAD_END.search(data, mark)
@@ -77,7 +79,7 @@ def _event(record: bytes, offset: int) -> PhaseEvent:
 
 
 def listed_events(source: Source) -> Iterator[PhaseEvent]:
-    """tlparse keeps them as one JSON list."""
+    """Read the timing events from the one JSON list in which tlparse keeps them."""
     try:
         events = loads(source.read_all())
     except ValueError as error:
@@ -89,7 +91,8 @@ def outermost_spans(events: Iterable[PhaseEvent]) -> Iterator[Outermost]:
     stacks: defaultdict[Hashable, list[_Open]] = defaultdict(list)
     for event in events:
         fields = event.fields
-        time, name = fields.get("ts"), string(fields.get("name"))
+        time = fields.get("ts")
+        name = string(fields.get("name"))
         if not isinstance(time, int | float) or not math.isfinite(time):
             continue
         stack = stacks[event.pid, str(fields.get("pid")), str(fields.get("tid"))]
@@ -119,7 +122,7 @@ def _close(stack: list[_Open], name: str, end: PhaseEvent) -> Outermost:
 
 
 def _without_end(opened: _Open) -> list[Outermost]:
-    """What followed it may belong to later compiles, so those spans stand beside it."""
+    """Close a span that never ended. What followed may belong to later compiles, so it stands beside it."""
     offset = opened.children[0].offset if opened.children else opened.begin.offset
     own = Outermost(Span(opened.name, None, ()), _compile_of(opened.begin), opened.begin.pid, offset)
     return [own, *opened.children]

@@ -61,7 +61,7 @@ def _without_markup(page: str) -> str:
 
 
 def _metrics(text: str) -> Mapping[str, object]:
-    """The fields of the trace's record that its page shows."""
+    """Recover the fields of the metrics record that tlparse's page shows."""
     times = {name: re.search(pattern, text) for name, pattern in _METRICS.items()}
     metrics: dict[str, object] = {name: float(time[1]) for name, time in times.items() if time}
     if failure := _FAILURE.search(text):
@@ -122,6 +122,9 @@ def _add(process: Process, record: RecordFile) -> None:
 
 
 def _compile_id(source: Source) -> CompileId:
-    """Its folder is `-_0_1_0`: compiled autograd's number, the frame, its compile, and the attempt."""
+    """Read the compile id from the name of the file's folder.
+
+    `-_0_1_0` holds compiled autograd's number, the frame, its compile, and the attempt.
+    """
     parts = ["-", *source.folder.rpartition("/")[2].split("_")][-4:-1]
     return CompileId(*(None if part == "-" else int(part) for part in parts))

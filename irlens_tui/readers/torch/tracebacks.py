@@ -20,7 +20,7 @@ def frames_of(traceback: str) -> tuple[Frame, ...]:
 
 
 def call_stacks(recorded: object) -> Mapping[str, list[Stack]]:
-    """The user's stacks that were fused into each kernel. A key is its name, or `name:3` for one call."""
+    """Map each kernel to the user's stacks that were fused into it. A key like `name:3` is one call."""
     found = {}
     for key, tracebacks in mapping(recorded).items():
         listed = tracebacks if isinstance(tracebacks, list) else ()
@@ -30,7 +30,7 @@ def call_stacks(recorded: object) -> Mapping[str, list[Stack]]:
 
 
 def kernel_stacks(recorded: object) -> Mapping[str, Callable[[], list[Stack]]]:
-    """The same by name, over all of a kernel's calls. They are parsed when they are asked for."""
+    """Map each kernel's name to the stacks of all its calls, which are parsed when they are asked for."""
     calls: defaultdict[str, dict[str, object]] = defaultdict(dict)
     for key, tracebacks in mapping(recorded).items():
         if tracebacks:

@@ -39,7 +39,7 @@ class PassRun:
 def pass_runs(
     number: int | None, name: str, befores: Sequence[GraphFile], afters: Sequence[GraphFile]
 ) -> list[PassRun]:
-    """One pass's inputs with their outputs. Both come in the order of their file numbers."""
+    """Pair one pass's inputs with its outputs. Both come in the order of their file numbers."""
     if not befores or not afters:
         return [PassRun(number, name, before, None) for before in befores] + [
             PassRun(number, name, None, after) for after in afters
@@ -58,7 +58,10 @@ def pass_runs(
 def _by_likeness(
     befores: Sequence[GraphFile], afters: Sequence[GraphFile]
 ) -> Iterator[tuple[GraphFile, GraphFile | None]]:
-    """Two inputs can give one output, and one input two. The first of each always belong together."""
+    """Pair inputs with outputs by the lines that they share.
+
+    Two inputs can give one output, and one input two. The first of each always belong together.
+    """
     lines = {dump: set(map(hash, dump.source.read_all().split(b"\n"))) for dump in (*befores, *afters)}
 
     def likeness(before: GraphFile, after: GraphFile) -> float:
@@ -77,7 +80,7 @@ def _by_likeness(
 
 
 def chains(runs: Sequence[PassRun]) -> list[list[PassRun]]:
-    """Every run is in a chain. Two subgraphs share a run where their texts are equal."""
+    """Link every run into a chain of passes. Two subgraphs share a run where their texts are equal."""
     ordered = sorted((run for run in runs if run.number is not None), key=lambda run: run.number or 0)
     reading: defaultdict[bytes, list[PassRun]] = defaultdict(list)
     writing: defaultdict[bytes, list[PassRun]] = defaultdict(list)
@@ -85,7 +88,8 @@ def chains(runs: Sequence[PassRun]) -> list[list[PassRun]]:
         for dump, by_digest in ((run.before, reading), (run.after, writing)):
             if dump:
                 by_digest[dump.digest].append(run)
-    found, used = [], set[PassRun]()
+    found = []
+    used = set[PassRun]()
     for run in ordered:
         if run not in used:
             found.append([*reversed(_follow(run, writing, -1, used)), run, *_follow(run, reading, 1, used)])
@@ -96,7 +100,7 @@ def chains(runs: Sequence[PassRun]) -> list[list[PassRun]]:
 def _follow(
     run: PassRun, by_digest: Mapping[bytes, Sequence[PassRun]], direction: int, used: set[PassRun]
 ) -> list[PassRun]:
-    """The runs after or before this one, nearest first."""
+    """Return the runs after or before this one, nearest first."""
     path = []
     while dump := run.after if direction > 0 else run.before:
         gaps = {

@@ -17,7 +17,8 @@ class Part(TraceSection):
 
     def __init__(self, first: TorchRecord, origin: ProcessInfo, name: str, family: str) -> None:
         super().__init__(first, origin, family)
-        self._name, self._family = name, family
+        self._name = name
+        self._family = family
 
     def node(self) -> Node:
         node = super().node()._replace(name=self._name, label="", what=f"vLLM {self._family}")
@@ -31,7 +32,8 @@ class Range(TraceSection):
         self, first: TorchRecord, subgraph: Part, start: Mapping[str, Any], compile_id: CompileId
     ) -> None:
         super().__init__(first, subgraph.origin._replace(parent=subgraph.key, pid=None))
-        self.subgraph, self.compile_id = subgraph, compile_id
+        self.subgraph = subgraph
+        self.compile_id = compile_id
         self.ended = False
         self._start = start
 
@@ -57,7 +59,7 @@ class Models:
     """Follows the model that is being compiled, to say which records are its."""
 
     def __init__(self, touched: dict[TraceSection, None]) -> None:
-        """Adds to `touched` the sections that change without getting a record, parents first."""
+        """Take `touched`, which collects the sections that change without getting a record, parents first."""
         self._touched = touched
         self._model: Part | None = None
         self._subgraphs: dict[str, Part] = {}
@@ -70,7 +72,10 @@ class Models:
     def section_for(
         self, record: TorchRecord, compile_id: CompileId, value: object, origin: ProcessInfo
     ) -> TraceSection | None:
-        """`value` is the payload of a config or of a range's start."""
+        """Return the vLLM section that a record belongs to, if any.
+
+        `value` is the payload of a config or of a range's start.
+        """
         name = record.name
         if name in (names.VLLM_CONFIG, names.VLLM_RANGE, names.VLLM_END):
             self._end_range()
@@ -78,7 +83,8 @@ class Models:
             self._range = None
         if name == names.VLLM_CONFIG or (name == names.VLLM_RANGE and self._model is None):
             prefix = string(mapping(value).get("prefix"))
-            self._model, self._subgraphs = Part(record, origin, prefix or "model", "model"), {}
+            self._model = Part(record, origin, prefix or "model", "model")
+            self._subgraphs = {}
             self._touched[self._model] = None
         if self._model is None:
             return None

@@ -33,7 +33,7 @@ _OPTIONS |= {
 
 
 def summarise_quickly(line: bytes) -> Summary | None:
-    """Parses the metadata and the source, but not the IR between them. None when in doubt."""
+    """Parse the metadata and the source, but not the IR between them. Return None when in doubt."""
     if not line.startswith(_START) or (at := line.find(_METADATA)) < 0:
         return None
     end = line.find(b',"file_path":{', at)
@@ -73,14 +73,15 @@ def summarise(line: bytes) -> Summary | None:
 
 
 def _has_float_constant(payload: Mapping[str, Any]) -> bool:
-    """Of a size that may have been an integer over 64 bits."""
+    """Say whether a constant is a float so large that it may have been an integer over 64 bits."""
     constants = mapping(mapping(payload.get("metadata")).get("src_constants"))
     return any(type(value) is float and abs(value) >= 2.0**63 for value in constants.values())
 
 
 def _summary(payload: Mapping[str, Any], line: bytes, facts: dict[str, Any]) -> Summary | None:
     metadata = mapping(payload.get("metadata"))
-    digest, name = string(metadata.get("hash")), string(metadata.get("name"))
+    digest = string(metadata.get("hash"))
+    name = string(metadata.get("name"))
     if not digest or not name:
         return None
     source = mapping(payload.get("python_source"))
@@ -162,13 +163,13 @@ def option_traits(metadata: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 def config_trait(name: str) -> str:
-    """What an autotuner config's setting is called among the traits."""
+    """Return the name that a setting of an autotuner's config has among the traits."""
     return _OPTIONS.get(name, name)
 
 
 @lru_cache(maxsize=256)
 def _constants(constants: tuple[tuple[str, str], ...], names: tuple[str, ...]) -> list[tuple[str, str]]:
-    """Constants are keyed by argument position, as "(6,)"."""
+    """Name the constants, which are keyed by the argument's position, as in "(6,)"."""
     traits = []
     for key, value in constants:
         position = int(match[1]) if (match := _POSITION.fullmatch(key)) else None
@@ -196,7 +197,7 @@ def _parameters(code: str, kernel: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=256)
 def _argument_types(signature: bytes) -> tuple[tuple[str, str], ...]:
-    """Variants are also specialised on dtypes and on alignment, as in `x_ptr=*f16/16`."""
+    """Return the dtype and alignment that each argument is specialised on, as in `x_ptr=*f16/16`."""
     return tuple(
         (name, (f"*{pointee}" if pointee else scalar) + (f"/{multiple}" if multiple else ""))
         for name, pointee, scalar, multiple in _ARGUMENT.findall(signature.decode(errors="replace"))

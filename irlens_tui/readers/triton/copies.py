@@ -36,12 +36,13 @@ class ParsedFolder:
     older tritonparse gives every run of one user the same."""
 
     def __init__(self, parsed: Sequence[Source], raw: Sequence[Source]) -> None:
-        self._parsed, self._raw = parsed, raw
+        self._parsed = parsed
+        self._raw = raw
         self._lock = threading.Lock()
         self._copies: set[Source] | None = None
 
     def is_copy(self, source: Source) -> bool:
-        """The first call reads all the files."""
+        """Say whether the file is a copy. The first call reads all the files."""
         with self._lock:
             if self._copies is None:
                 self._copies = self._find_copies()
@@ -58,7 +59,7 @@ class ParsedFolder:
 
 
 def possible_copies(sources: Sequence[Source]) -> dict[Source, ParsedFolder]:
-    """By their names, without reading any."""
+    """Find the files that may be copies of others. This goes by their names, and reads none."""
     raw: defaultdict[str, list[Source]] = defaultdict(list)
     parsed: defaultdict[str, list[Source]] = defaultdict(list)
     for source in sources:
@@ -75,12 +76,15 @@ def possible_copies(sources: Sequence[Source]) -> dict[Source, ParsedFolder]:
 
 
 def _clues(source: Source) -> list[str]:
-    """Its name up to the suffixes, and its rank and process: parsing merges the logs that share those."""
+    """Return a log's name up to the suffixes, and its rank and process.
+
+    Parsing merges the logs that share those.
+    """
     return [_SUFFIXES.split(source.name)[0], *_WRITER.findall(source.name)]
 
 
 def _sample(parsed: Source) -> set[_EventKey]:
-    """Each kernel's compilation and its last launch. A parsed file is grouped by kernel."""
+    """Pick each kernel's compilation and its last launch. A parsed file is grouped by kernel."""
     sample = set()
     for _, events in groupby(_event_keys(parsed), key=lambda event: (event.type, event.kernel_hash)):
         sample.add(max(events))

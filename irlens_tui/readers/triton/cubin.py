@@ -16,7 +16,8 @@ _HEADER = struct.Struct("<BBH")
 _HAS_DATA = 4
 _OF_FUNCTION = struct.Struct("<II")
 """The index of the function's symbol, and the figure."""
-_MIN_STACK_SIZE, _REGISTER_COUNT = 0x12, 0x2F
+_MIN_STACK_SIZE = 0x12
+_REGISTER_COUNT = 0x2F
 _UNBOUNDED = 0xFFFFFFFF
 
 
@@ -28,7 +29,8 @@ class Resources(NamedTuple):
 def resources(cubin: bytes, kernel: str) -> Resources:
     try:
         elf = ELFFile(io.BytesIO(cubin))
-        info, symbols = elf.get_section_by_name(".nv.info"), elf.get_section_by_name(".symtab")
+        info = elf.get_section_by_name(".nv.info")
+        symbols = elf.get_section_by_name(".symtab")
         if info is None or not isinstance(symbols, SymbolTableSection):
             return Resources(None, None)
         figures = {
@@ -47,7 +49,8 @@ def _attributes(info: bytes) -> Iterator[tuple[int, int, int]]:
         form, kind, size = _HEADER.unpack_from(info, at)
         at += _HEADER.size
         if form == _HAS_DATA:
-            data, at = info[at : at + size], at + size
+            data = info[at : at + size]
+            at = at + size
             if kind in (_MIN_STACK_SIZE, _REGISTER_COUNT) and len(data) == _OF_FUNCTION.size:
                 symbol, figure = _OF_FUNCTION.unpack(data)
                 yield kind, symbol, figure

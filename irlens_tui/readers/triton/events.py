@@ -47,7 +47,7 @@ class AutotunerRole(NamedTuple):
 
 
 def autotuner_role(stack: object) -> AutotunerRole:
-    """Of the launch that was made from this stack."""
+    """Tell from a launch's stack whether it was an autotuner's benchmark, or ran its winner."""
     callers = mappings(stack)
     autotuner = [frame for frame in callers if _in_tritons_autotuner(string(frame.get("filename")))]
     functions = [frame.get("name") for frame in autotuner]
@@ -59,7 +59,7 @@ def autotuner_role(stack: object) -> AutotunerRole:
 
 
 def _is_inductors_benchmark(frame: Mapping[str, Any]) -> bool:
-    """`CachingAutotuner.bench` times a config, for coordinate descent too."""
+    """Say whether the frame is `CachingAutotuner.bench`, which times a config, in coordinate descent too."""
     return frame.get("name") == "bench" and string(frame.get("filename")).endswith(_INDUCTORS_AUTOTUNER)
 
 
@@ -68,5 +68,5 @@ def launch_hash(launch: Mapping[str, Any]) -> str | None:
 
 
 def variant_id(name: str, digest: str | None) -> str:
-    """Launches that have no hash go by their kernel's name, marked so that it cannot equal a hash."""
+    """Return the hash, or else the kernel's name, marked so that it cannot equal a hash."""
     return digest or f"\0{name}"

@@ -81,7 +81,8 @@ def _batches(
             items.append(files["json"].problem("the kernel's metadata is not valid JSON"))
     digest = string(metadata.get("hash")) or None
     slug = (digest or _hash_in_name(folder) or "kernel")[:8]
-    group, key = ("triton", None, name), ("triton folder", folder, name)
+    group = ("triton", None, name)
+    key = ("triton folder", folder, name)
     variants[key] = metadata
     if "ttgir" in files and (integer(metadata.get("num_warps")) or 0) > _WARP_GROUP:
         variants[key] = with_asked_warps(metadata, files["ttgir"].peek(_OPENING))
@@ -117,7 +118,7 @@ def _unfinished_note(files: Mapping[str, Source]) -> str:
 
 
 def _hash_in_name(folder: str) -> str:
-    """Triton names a kernel's folder by its hash, in base 32."""
+    """Decode a kernel's hash from the name of its folder, which Triton writes in base 32."""
     name = os.path.basename(os.path.abspath(folder))
     return base64.b32decode(name + "====").hex() if _KEY.fullmatch(name) else ""
 
@@ -143,7 +144,10 @@ def _with_registers(kernel: Kernel, files: Mapping[str, Source]) -> Iterator[Ite
 
 
 def _is_for_amd(files: Mapping[str, Source]) -> bool:
-    """A dump folder can be written for two targets. Its LLVM IR is that of the last."""
+    """Say whether the kernel was compiled for AMD.
+
+    A dump folder can be written for two targets. Its LLVM IR is that of the last.
+    """
     if "amdgcn" in files and "ptx" in files:
         return "amdgpu" in _content(files, "llir")
     return "amdgcn" in files

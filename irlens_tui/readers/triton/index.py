@@ -19,7 +19,10 @@ from irlens_tui.storage.source import Block
 
 COMPILATION, LAUNCHES, TUNING, UNKNOWN, DAMAGE = range(5)
 
-_END, _COUNT, _BENCHMARKS, _TUNED = 2, 5, 6, 7
+_END = 2
+_COUNT = 5
+_BENCHMARKS = 6
+_TUNED = 7
 """Positions in a LAUNCHES entry."""
 _CLOSING_BRACE = ord("}")
 RECORD_START = b'{"event_type":"'
@@ -51,11 +54,15 @@ class Indexer:
         self._shapes: dict[int, list[_Shape]] = {}
 
     def index(self, block: Block) -> list[Any]:
-        data, base = block.data, block.offset
+        data = block.data
+        base = block.offset
         entries: list[Any] = []
         runs: dict[Any, list[Any]] = {}
-        find, starts_with, shapes = data.find, data.startswith, self._shapes.get
-        start, size = 0, len(data)
+        find = data.find
+        starts_with = data.startswith
+        shapes = self._shapes.get
+        start = 0
+        size = len(data)
         while start < size:
             end = find(b"\n", start)
             if end < 0:
@@ -91,7 +98,8 @@ class Indexer:
             if isinstance(record, str):
                 entries.append([DAMAGE, offset + start, record])
                 continue
-            kind, place = string(record["event_type"]), (offset + start, offset + end)
+            kind = string(record["event_type"])
+            place = (offset + start, offset + end)
             if kind == "launch":
                 entries.append([LAUNCHES, *place, *self._launch(line[start:end], record)])
             elif kind == "compilation":
@@ -110,7 +118,8 @@ class Indexer:
         name = string(record.get("name")) or string(mapping(record.get("compilation_metadata")).get("name"))
         role = autotuner_role(record.get("stack"))
         if digest and len(digest) == _HASH_DIGITS and line.startswith(RECORD_START):
-            hash_at, stack_at = line.find(digest.encode()), line.rfind(b',"stack":[')
+            hash_at = line.find(digest.encode())
+            stack_at = line.rfind(b',"stack":[')
             end = _LAUNCH_END.search(line, max(0, stack_at))
             if 0 < hash_at < stack_at and end and end.end() == len(line):
                 if len(self._shapes) >= _MAX_SHAPES:
@@ -122,7 +131,7 @@ class Indexer:
 
 
 def records(line: bytes) -> Iterator[tuple[int, int, Mapping[str, Any] | str]]:
-    """A line's records with their places; for a part that is none, what is wrong with it."""
+    """Yield each record of a line with its start and end. For a part that is no record, yield the reason."""
     try:
         record = loads(line)
     except NestedTooDeeply as error:
@@ -137,8 +146,12 @@ def records(line: bytes) -> Iterator[tuple[int, int, Mapping[str, Any] | str]]:
 
 
 def _salvage(line: bytes) -> Iterator[tuple[int, int, Mapping[str, Any] | str]]:
-    """A killed writer leaves half a record, and the next one is appended to the same line."""
-    text, decoder = line.decode("latin-1"), json.JSONDecoder()
+    """Yield the whole records of a broken line.
+
+    A killed writer leaves half a record, and the next one is appended to the same line.
+    """
+    text = line.decode("latin-1")
+    decoder = json.JSONDecoder()
     broken = "a cut or corrupt record was skipped"
     good_until = at = 0
     for _ in range(_MAX_PIECES):

@@ -63,13 +63,14 @@ class LaunchRanges:
                     yield _launch(key, event, EventPlace(self._source, offset + start, offset + end), stacks)
 
     def _lines_with_launches(self, spans: list[tuple[int, int]]) -> Iterator[tuple[int, bytes]]:
-        """Each once, after its offset, though the spans of several kernels overlap."""
+        """Yield each line of launches once, with its offset, though the spans of several kernels overlap."""
         done = 0
         for start, end in spans:
             checkpoint()
             if end <= done:
                 continue
-            offset, done = max(start, done), end
+            offset = max(start, done)
+            done = end
             for line in self._source.peek(end - offset, offset).split(b"\n"):
                 if b'"launch"' in line:
                     yield offset, line

@@ -63,7 +63,9 @@ class _LazyScan(Scan):
         parsed_folder: ParsedFolder | None,
     ) -> None:
         super().__init__([source], root)
-        self._variants, self._tunings, self._parsed_folder = variants, tunings, parsed_folder
+        self._variants = variants
+        self._tunings = tunings
+        self._parsed_folder = parsed_folder
         self._scan: TritonTraceScan | None = None
 
     def read(self) -> Iterator[Iterable[Item]]:

@@ -17,7 +17,8 @@ def as_json_lines(source: Source) -> Source:
 
 def _one_to_a_line(data: bytes, last: bool) -> tuple[bytes, int]:
     text = data.decode("latin-1")  # Offsets stay those of the bytes.
-    records, at = [], 0
+    records = []
+    at = 0
     while (between := _BETWEEN.match(text, at)) and (start := between.end()) < len(text):
         try:
             end = _DECODER.raw_decode(text, start)[1]
@@ -32,7 +33,7 @@ def _one_to_a_line(data: bytes, last: bool) -> tuple[bytes, int]:
 
 
 def _next_record(text: str, start: int) -> int:
-    """After a broken record: the next one at the same indentation, or the next that starts as usual."""
+    """Find the record after a broken one: the next at the same indentation, or that starts as usual."""
     indent = text[text.rfind("\n", 0, start) + 1 : start]
     opening = f"\n{indent}{{" if not indent.strip() and text.startswith("{\n", start) else ',{"event_type":"'
     return text.find(opening, start + 1)

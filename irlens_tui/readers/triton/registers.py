@@ -73,7 +73,10 @@ def from_cubin(cubin: bytes, kernel: str, ptx: str) -> dict[str, Any]:
 
 
 def spill_bytes(stack_bytes: int, ptx: str) -> int | None:
-    """The stack also holds the arrays that the PTX declares, as for a print or libdevice's `sin`."""
+    """Return how many bytes of the stack are spills, or None if that is unknown.
+
+    The stack also holds the arrays that the PTX declares, as for a print or libdevice's `sin`.
+    """
     if stack_bytes and not ptx:
         return None
     arrays = [int(size) for size in _LOCAL_ARRAY.findall(ptx)]

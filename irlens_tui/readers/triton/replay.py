@@ -89,7 +89,8 @@ def _warps(kernel: Recording) -> dict[str, int]:
 
 def _target(kernel: Recording) -> tuple[str, int | str, int]:
     target = mapping(kernel.metadata.get("target"))
-    backend, warp_size = string(target.get("backend")), integer(target.get("warp_size"))
+    backend = string(target.get("backend"))
+    warp_size = integer(target.get("warp_size"))
     arch = integer(target.get("arch")) or string(target.get("arch"))
     if not (warp_size and _WORD.fullmatch(backend) and _WORD.fullmatch(str(arch))):
         raise TraceError(f"{kernel.name}: its metadata names no target, so it cannot be replayed")

@@ -58,7 +58,10 @@ def run_script(python: str, files: Mapping[str, str]) -> ScriptResult:
 
 
 def _environment(scratch: Path) -> dict[str, str]:
-    """The user's own, less the settings that would dump, trace or override. Where tools are still counts."""
+    """Return the user's environment without the settings that would dump, trace or override.
+
+    Settings that give the path of a tool are kept.
+    """
     kept = {
         name: value
         for name, value in os.environ.items()

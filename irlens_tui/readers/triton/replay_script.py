@@ -30,7 +30,7 @@ def replay(request: "dict[str, Any]", result: "dict[str, Any]") -> None:
 
 
 def assemble(backend: Any, options: Any, arch: int) -> str:
-    """What `ptxas -v` says of the recorded PTX. Triton runs it, since it knows which one and which flags."""
+    """Return what `ptxas -v` says of the recorded PTX. Triton runs it, as it knows the path and flags."""
     said = io.StringIO()
     try:
         with contextlib.redirect_stdout(said):

@@ -87,7 +87,8 @@ class TritonTraceScan(LogScan):
             items.append(variant.node())
 
     def reach_end(self, size: int, final: bool) -> Iterable[Item]:
-        unknown, self._unknown = self._unknown, Counter()
+        unknown = self._unknown
+        self._unknown = Counter()
         return [
             self.source.problem(
                 f"{plural(count, 'event')} of the unknown type {kind!r} skipped", damage=False

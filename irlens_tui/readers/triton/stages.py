@@ -18,18 +18,20 @@ STAGE_DIALECTS = {
     "amdgcn": "amdgcn",
     "sass": "sass",
 }
-PYTHON, METADATA = "python", "metadata"
+PYTHON = "python"
+METADATA = "metadata"
 _PIPELINE = (PYTHON, *STAGE_DIALECTS)
 REPLAY_ORDER = _PIPELINE.index("ttir") + 0.5
 """The passes of a replay stand between the ttir and the ttgir."""
 
 
 def stage_nodes(kernel: Hashable, texts: Mapping[str, LazyText | str]) -> Iterator[Node]:
-    """`texts` has a string, the reason, for a stage that was not recorded."""
+    """Yield a node for each stage. For a stage that was not recorded, `texts` holds the reason."""
     known = [stage for stage in _PIPELINE if stage in texts]
     previous: Hashable | None = None
     for stage in [*known, *(stage for stage in texts if stage not in known)]:
-        text, key = texts[stage], (kernel, stage)
+        text = texts[stage]
+        key = (kernel, stage)
         if stage == "sass" and callable(text) and callable(ptx := texts.get("ptx")):
             text = partial(_with_ptx, text, ptx)
         is_step = stage in STAGE_DIALECTS

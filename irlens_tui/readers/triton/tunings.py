@@ -34,12 +34,12 @@ class Tunings:
         self._files: list[LaunchRanges] = []
 
     def watch(self, launches: LaunchRanges) -> bool:
-        """Says whether this is the rank's first file."""
+        """Add a file's launches, and say whether it is the rank's first file."""
         self._files.append(launches)
         return len(self._files) == 1
 
     def add(self, place: EventPlace, name: str, best: str, tried: Sequence[Variant]) -> Variant | None:
-        """Returns the winner, if `tried` shows which it is."""
+        """Add a recorded tuning, and return its winner if `tried` shows which it is."""
         self._recorded.append(_Recorded(place, name, tried))
         return _only_match(best, tried)
 
@@ -57,7 +57,10 @@ class Tunings:
 
 
 def _only_match(config: str, variants: Sequence[Variant]) -> Variant | None:
-    """A config holds no hash. One config can be several variants, if the arguments were specialised."""
+    """Return the variant that fits a config, if there is only one.
+
+    A config holds no hash, and it can be several variants if the arguments were specialised.
+    """
     matches = [variant for variant in variants if variant.has_ir and _fits(config, variant.traits)]
     return matches[0] if len(matches) == 1 else None
 
@@ -90,7 +93,9 @@ def _from_event(recorded: _Recorded, named: Sequence[Variant]) -> Tuning:
 def _from_launches(
     name: str, variants: dict[Hashable, Variant], launches: Iterator[Launch]
 ) -> Iterator[Tuning]:
-    """Benchmarks with the same caller and arguments are one tuning; the real launch among them won.
+    """Infer the tunings from the launches.
+
+    Benchmarks with the same caller and arguments are one tuning, and the real launch among them won.
 
     The trace does not say which arguments were the key, nor how long anything took.
     """

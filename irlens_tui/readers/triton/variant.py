@@ -164,7 +164,8 @@ class Variant:
 
     def _details(self) -> Mapping[str, object]:
         assert self.compilation is not None
-        event, payload = _compilation(self.compilation), self.payload()
+        event = _compilation(self.compilation)
+        payload = self.payload()
         beside = {
             key: value for key, value in {**event, **payload}.items() if key in ("pid", "times", "pt_info")
         }

@@ -39,11 +39,15 @@ class Variants:
         traits: Any,
         items: list[Item],
     ) -> Variant:
-        """Several processes may compile one hash; the first real record stands for all."""
+        """Note a compilation.
+
+        Several processes may compile one hash; the first real record stands for all.
+        """
         variant = self.find(name, digest) or self._create(name, digest, items)
         if not variant.has_ir:
             fields = dict(facts)
-            variant.compilation, variant.has_ir = place, fields.pop("has_ir")
+            variant.compilation = place
+            variant.has_ir = fields.pop("has_ir")
             variant.failed = fields.pop("failed", False)
             settings = tuple(map(tuple, traits))
             variant.traits = self._traits.setdefault(settings, settings)

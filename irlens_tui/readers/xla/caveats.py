@@ -25,14 +25,15 @@ class Caveat(NamedTuple):
 
 
 def only_changes_dumped(snapshots: Sequence[Snapshot]) -> bool:
-    """Whether the names prove that the pattern was `.*`, which leaves out only passes that report no change.
+    """Say whether the names prove that the pattern was `.*`, which skips only passes with no change.
 
     Any other pattern dumps both sides of each pass that it matches, so each file has a neighbour's name.
     """
     steps = [snapshot for snapshot in snapshots if snapshot.pipeline]
     if any(step.number != number for number, step in enumerate(steps)):
         return False  # The neighbour may just be missing, as that of the last step may be.
-    ended, begun = {step.after for step in steps}, {step.before for step in steps}
+    ended = {step.after for step in steps}
+    begun = {step.before for step in steps}
     closed = {step.pipeline for step in steps if step.before == PIPELINE_END}
     alone = [
         step for step in steps[:-1] if step.before not in ended and step.before not in ("", PIPELINE_END)
@@ -45,7 +46,10 @@ def only_changes_dumped(snapshots: Sequence[Snapshot]) -> bool:
 
 
 def caveat(previous: Snapshot, own: Snapshot, outer_pass: str, only_changes: bool) -> Caveat:
-    """`outer_pass` is the pass that the snapshot was taken in or at the end of, if that ran pipelines."""
+    """Return what to know about the diff between two snapshots, such as passes that were not dumped.
+
+    `outer_pass` is the pass that the snapshot was taken in or at the end of, if that ran pipelines.
+    """
     if own == LAST:
         if previous == FIRST:
             return Caveat(NO_PASSES)

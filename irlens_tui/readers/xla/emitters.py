@@ -25,18 +25,19 @@ EMITTER_FILE = re.compile(rf"(.+?)({'|'.join(map(re.escape, _PARTS))})")
 
 
 def kernel_name(fusion: str) -> str:
-    """The kernel of `gemm_fusion_dot.17` is `gemm_fusion_dot_17`."""
+    """Return the name of a fusion's kernel: `gemm_fusion_dot_17` for `gemm_fusion_dot.17`."""
     return re.sub(r"[.\-]", "_", fusion)
 
 
 def emitter_nodes(kernel: Hashable, files: Mapping[str, DumpFile], first_order: int) -> Iterator[Node]:
-    """`files` is keyed by what follows the module's name."""
+    """Yield the nodes of an emitter's files, which are keyed by what follows the module's name."""
     by_ending = {part[2]: part[0] for part in map(EMITTER_FILE.fullmatch, files) if part}
     base = None
     for order, (ending, dialect) in enumerate(_PARTS.items(), first_order - len(_PARTS)):
         if ending not in by_ending:
             continue
-        file, name = files[by_ending[ending]], re.sub(r"\.(?:txt|mlir|log)$", "", ending[1:])
+        file = files[by_ending[ending]]
+        name = re.sub(r"\.(?:txt|mlir|log)$", "", ending[1:])
         node = Node((kernel, name), kernel, name, order=order, details=file.details)
         if dialect is None:
             yield node._replace(children=partial(_passes, node.key, file.source))

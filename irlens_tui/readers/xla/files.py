@@ -14,8 +14,10 @@ from irlens_tui.readers.program_output import LineSyntax, separate_output
 from irlens_tui.readers.xla.names import MODULE_FILE
 from irlens_tui.storage.source import Source
 
-BEFORE, AFTER = "before_optimizations", "after_optimizations"
-PIPELINE_START, PIPELINE_END = "pipeline-start", "pipeline-end"
+BEFORE = "before_optimizations"
+AFTER = "after_optimizations"
+PIPELINE_START = "pipeline-start"
+PIPELINE_END = "pipeline-end"
 
 # A module's name can hold dots and digits, or be dropped, so these work back from the end.
 _FORM = re.compile(r"\.(txt|hlo\.pb|dot|html)$")
@@ -52,7 +54,8 @@ class Snapshot(NamedTuple):
     """The pass that is next. A snapshot from inside a pass has none."""
 
 
-FIRST, LAST = Snapshot(float("-inf"), "", BEFORE), Snapshot(float("inf"), "", AFTER)
+FIRST = Snapshot(float("-inf"), "", BEFORE)
+LAST = Snapshot(float("inf"), "", AFTER)
 
 
 class LogRange(NamedTuple):
@@ -84,7 +87,7 @@ class DumpFile:
         return self.snapshot is not None and self.tail.endswith(".txt")
 
     def text(self, dialect: str | None = None) -> Text:
-        """With no dialect given, the content decides, and failing that the name."""
+        """Read the text. If no dialect is given, the content decides it, and failing that the name."""
         if self.section is None:
             text = file_text(self.source, dialect)
             # A golden file may be cut on purpose, but XLA writes whole modules.
@@ -106,7 +109,7 @@ class DumpFile:
         return self.source.peek(min(_OPENING, self.size()), self.section.start)
 
     def size(self) -> int:
-        """Of its text, in bytes. Only a compressed file has to be read for that."""
+        """Return the size of the text in bytes. Only a compressed file has to be read for that."""
         if self.section:
             return self.section.end - self.section.start
         if self.name.endswith(COMPRESSED):
@@ -118,7 +121,7 @@ class DumpFile:
 
 
 def dump_file(name: str, source: Source, section: LogRange | None = None) -> DumpFile:
-    """`name` is relative to the dump's folder."""
+    """Identify a file of a dump by its `name`, which is relative to the dump's folder."""
     prefix = MODULE_FILE.match(name)
     assert prefix is not None
     tail = uncompressed_name(name[prefix.end() :])

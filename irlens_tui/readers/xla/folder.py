@@ -27,7 +27,10 @@ class DumpFolders:
         self._advice = Advice()
 
     def name_logs(self, sources: Sequence[Source]) -> tuple[dict[Source, str], list[Source]]:
-        """For the logs that lack their module's id, the name with it; and those that fit no one module."""
+        """Name each log that lacks its module's id as if it had it.
+
+        Also list those that fit no one module.
+        """
         logs = [source for source in sources if uncompressed_name(source.name).endswith(UNNUMBERED_LOGS)]
         if not logs:
             return {}, []
@@ -36,7 +39,8 @@ class DumpFolders:
             name = uncompressed_name(source.name)
             if (prefix := MODULE_FILE.match(name)) and (file := EMITTER_FILE.fullmatch(name, prefix.end())):
                 prefixes[source.folder, kernel_name(file[1])].add((prefix[0], file[1]))
-        names, unplaced = {}, []
+        names = {}
+        unplaced = []
         for log in logs:
             file = EMITTER_FILE.fullmatch(uncompressed_name(log.name))
             if file and len(found := prefixes[log.folder, kernel_name(file[1])]) == 1:
@@ -46,7 +50,7 @@ class DumpFolders:
         return names, unplaced
 
     def add(self, sources: Sequence[Source], names: Mapping[Source, str]) -> Iterator[list[Item]]:
-        """Yields each module that gains a file, the lowest id first."""
+        """Add the files, and yield each module that gains one, the lowest id first."""
         batch: list[Item] = []
         strays: list[Source] = []
         seen: list[Module] = []
@@ -58,7 +62,8 @@ class DumpFolders:
             batched += len(arrivals)
             if batched >= _FILES_PER_BATCH:
                 yield batch
-                batch, batched = [], 0
+                batch = []
+                batched = 0
         if strays and not strays[0].live:
             message = f"{plural(len(strays), 'file')} not recognised and left out, such as {strays[0].name}"
             batch.append(Problem(strays[0].folder, message, damage=False))
@@ -86,7 +91,7 @@ class DumpFolders:
 def _by_module_id(
     sources: Sequence[Source], names: Mapping[Source, str]
 ) -> dict[int, list[tuple[str, str, Source]]]:
-    """Each source with its dump's folder, and its name in there."""
+    """Group the sources by module id, each with its dump's folder and its name in that folder."""
     found = defaultdict(list)
     for source in sources:
         folder, _, name = source.path.rpartition(os.sep)

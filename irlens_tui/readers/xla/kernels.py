@@ -36,8 +36,12 @@ class _Kernel:
 def kernel_nodes(
     codegen: Hashable, files: Mapping[str, Stages], emitted: Mapping[str, Stages]
 ) -> Iterator[Node]:
-    """`files` is keyed by the name or number in their file names, and `emitted` by the kernel's name."""
-    kernels, emitted = _kernels(files), dict(emitted)
+    """Yield the nodes of a module's kernels.
+
+    `files` is keyed by the name or number in their file names, and `emitted` by the kernel's name.
+    """
+    kernels = _kernels(files)
+    emitted = dict(emitted)
     lowered = {kernel_name(kernel.name) for kernel in kernels}
     kernels += [_Kernel(name) for name in emitted if name not in lowered]
     for order, kernel in enumerate(kernels):
@@ -71,7 +75,7 @@ def _stage_nodes(parent: Hashable, kernel: _Kernel, base: Hashable) -> Iterator[
 
 
 def _kernels(files: Mapping[str, Stages]) -> list[_Kernel]:
-    """By name. A kernel that was compiled twice is listed twice."""
+    """List the kernels by name. A kernel that was compiled twice is listed twice."""
     by_name: defaultdict[str, list[_Kernel]] = defaultdict(list)
     for tag in sorted(files, key=lambda tag: int(tag) if tag.isdecimal() else -1):
         name = (_name_inside(files[tag]) or tag) if tag.isdecimal() else tag

@@ -51,7 +51,7 @@ class Module:
         return "xla", self.place, self.number, self.name, self.timestamp
 
     def node(self, origin: str = "") -> Node:
-        """`origin` tells it from modules of the same id in other places."""
+        """Return the module's node. `origin` tells it from modules of the same id in other places."""
         numbered = f"module_{self.number:04}"
         return Node(
             self.key,
@@ -84,7 +84,7 @@ class Module:
             yield ConditionLog(self.key, partial(flags_of, node, flags, self._file_ending(ALL_FLAGS)))
 
     def may_communicate(self) -> bool:
-        """Reads the start of one file."""
+        """Say whether the module may have collectives. This reads the start of one file."""
         final = self._final_file()
         try:
             return final is not None and may_communicate(final.opening())
@@ -142,7 +142,7 @@ class Module:
         return side_nodes(self.key, {file.tail.removeprefix(f"{self.name}."): file for file in side_files})
 
     def kernel_logs(self) -> list[KernelLog]:
-        """One for a GPU module, and otherwise none."""
+        """Return one log of kernels for a GPU module, and none for any other."""
         thunks = [file for file in self.files if file.tail.endswith(THUNK_FILE)]
         return [
             KernelLog(self.key, partial(thunk_kernels, self.key, file, self._side_nodes)) for file in thunks
@@ -168,7 +168,7 @@ def modules_of(place: Hashable, number: int, files: Sequence[DumpFile]) -> list[
 
 
 def _unnamed(files: Sequence[DumpFile]) -> list[tuple[str, int | None]]:
-    """Finds a name where no snapshot's file has one."""
+    """Find a module's name where no snapshot's file has one."""
     name = next((file.module for file in files if file.module), "")
     if snapshots := [file for file in files if file.snapshot]:
         name = name or _name_in_text(snapshots)
@@ -191,7 +191,10 @@ def _name_in_text(snapshots: Sequence[DumpFile]) -> str:
 
 
 def _likelihood(module: Module, file: DumpFile) -> tuple[bool, bool, int, int]:
-    """A name is dropped for being long, and a file without a timestamp is overwritten by each run."""
+    """Rate how likely the file is to belong to the module.
+
+    XLA drops a name that is too long, and each run overwrites a file that has no timestamp.
+    """
     named = file.tail.startswith((f"{module.name}.", f"{module.name}/"))
     return named, module.timestamp == file.timestamp, len(module.name), module.timestamp or 0
 

@@ -32,7 +32,7 @@ class Pipeline:
 
     @property
     def next_pass(self) -> str:
-        """The pass that was to follow its last snapshot."""
+        """Return the pass that was to follow the pipeline's last snapshot."""
         return next(part.before for part in reversed(self.parts) if isinstance(part, Snapshot))
 
 
@@ -52,7 +52,7 @@ class Nesting:
     """Whether a snapshot's text is known to differ from the one before."""
 
     def pipelines(self, snapshots: Sequence[Snapshot]) -> list[Pipeline]:
-        """The outermost pipelines among these snapshots."""
+        """Return the outermost pipelines among these snapshots."""
         found: list[Pipeline] = []
         start = 0
         while start < len(snapshots):
@@ -64,7 +64,7 @@ class Nesting:
         return found
 
     def _pipeline_at(self, snapshots: Sequence[Snapshot], start: int) -> tuple[Pipeline, int]:
-        """Also returns where it ends."""
+        """Return the pipeline that begins at `start`, and the index after its end."""
         pipeline = Pipeline(snapshots[start].pipeline, [snapshots[start]])
         last = start
         for index in range(start + 1, len(snapshots)):
@@ -79,7 +79,10 @@ class Nesting:
         return pipeline, last + 1
 
     def _goes_on(self, left: Snapshot, resumed: Snapshot) -> bool:
-        """Whether two snapshots are of one run of their pipeline. A narrow pattern can leave out a start."""
+        """Say whether two snapshots are of one run of their pipeline.
+
+        A narrow pattern can leave out a start.
+        """
         if left.before in ("", PIPELINE_END):
             return False
         return self.only_changes or left.before == resumed.after

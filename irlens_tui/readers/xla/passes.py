@@ -70,7 +70,8 @@ class _Steps:
         yield from self._parts([*first, *pipelines, *last], module)
 
     def _differs(self, snapshot: Snapshot) -> bool:
-        own, previous = self._files[snapshot], self._files[self._previous[snapshot]]
+        own = self._files[snapshot]
+        previous = self._files[self._previous[snapshot]]
         try:
             return own.is_hlo_text and previous.is_hlo_text and own.size() != previous.size()
         except TraceError:
@@ -103,7 +104,8 @@ class _Steps:
         yield from self._parts(pipeline.parts, place.below(group))
 
     def _pass(self, outer: HostPass, place: _Place) -> Iterator[Node]:
-        name, first = outer.end.after, outer.pipelines[0].first.number
+        name = outer.end.after
+        first = outer.pipelines[0].first.number
         slug = f"{name}.{first:04}-{outer.end.number:04}"
         key = PassKey(place.parent, "pass", outer.end, self._only_changes)
         group = Node(key, place.parent, name, slug=slug, order=first)
@@ -111,13 +113,15 @@ class _Steps:
         yield from self._parts([*outer.pipelines, outer.end], place.below(group)._replace(outer_pass=name))
 
     def _step(self, snapshot: Snapshot, place: _Place) -> Node:
-        file, previous = self._files[snapshot], self._previous.get(snapshot)
+        file = self._files[snapshot]
+        previous = self._previous.get(snapshot)
         if previous:
             found = caveat(previous, snapshot, place.outer_pass, self._only_changes)
         else:
             found = Caveat() if snapshot == FIRST else Caveat(_NO_INPUT)
         if self._mixed_from is not None and snapshot.number >= self._mixed_from:
-            previous, found = None, Caveat(_MIXED.format(self._mixed_from), ("mixed runs",))
+            previous = None
+            found = Caveat(_MIXED.format(self._mixed_from), ("mixed runs",))
         # A node cannot move, so one that a later file shows to be nested must be a new node.
         key = PassKey(place.parent, "step", snapshot, self._only_changes)
         self._keys[snapshot] = key if snapshot.pipeline else (place.parent, snapshot)
@@ -139,7 +143,8 @@ class _Steps:
             return step
         name = shown = snapshot.after
         if name == PIPELINE_START:
-            name, shown = place.outer_pass or name, place.outer_pass or "(start)"
+            name = place.outer_pass or name
+            shown = place.outer_pass or "(start)"
         return step._replace(
             name=name,
             slug=f"{snapshot.number:04}.{name}",
@@ -148,7 +153,7 @@ class _Steps:
 
 
 def _stretch_slugs(snapshots: Sequence[Snapshot]) -> dict[Snapshot, str]:
-    """Numbers each unbroken stretch of a pipeline within the module: `fusion`, `fusion~2`.
+    """Number each unbroken stretch of a pipeline within the module: `fusion`, `fusion~2`.
 
     A pipeline's id ends in that of its first stretch.
     """

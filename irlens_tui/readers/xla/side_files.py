@@ -17,7 +17,7 @@ _ORDER = LAST.number
 
 
 def side_nodes(module: Hashable, files: Mapping[str, DumpFile]) -> Iterator[Node]:
-    """`files` is keyed by what follows the module's name."""
+    """Yield the nodes of the files beside the passes, which are keyed by what follows the module's name."""
     kernels: defaultdict[str, dict[str, DumpFile]] = defaultdict(dict)
     emitted: defaultdict[str, dict[str, DumpFile]] = defaultdict(dict)
     sharding: dict[tuple[int, str], DumpFile] = {}
@@ -51,7 +51,8 @@ def side_nodes(module: Hashable, files: Mapping[str, DumpFile]) -> Iterator[Node
 def _sharding_nodes(parent: Hashable, stages: Mapping[tuple[int, str], DumpFile]) -> Iterator[Node]:
     base = None
     for (number, name), file in sorted(stages.items()):
-        key, text = (parent, number, name), partial(file.text, "mlir")
+        key = (parent, number, name)
+        text = partial(file.text, "mlir")
         note = _SHARDY if base else ""  # On a first step, a note would say that its input is missing.
         yield Node(
             key, parent, name, "step", note=note, text=text, input=StepInput(base), details=file.details

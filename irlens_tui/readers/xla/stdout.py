@@ -82,7 +82,8 @@ class StdoutScan(LogScan):
         return [Communicates()] if any(module.may_communicate() for module in modules) else []
 
     def _close(self, end: int, ended: bool) -> Iterator[Item]:
-        opened, self._open = self._open, None
+        opened = self._open
+        self._open = None
         if opened is None:
             return
         section = LogRange(opened.start, end, ended and opened.unmixed)
@@ -98,7 +99,8 @@ class StdoutScan(LogScan):
         self._grown[compilation] = None
 
     def _grown_modules(self) -> Iterator[Item]:
-        grown, self._grown = self._grown, {}
+        grown = self._grown
+        self._grown = {}
         for compilation in grown:
             place = (self.source.path, compilation.run)
             origin = f"run {compilation.run}" if compilation.run > 1 else ""

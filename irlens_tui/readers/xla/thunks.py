@@ -29,7 +29,8 @@ def thunk_kernels(
         launches[name].add((sizes[:3], sizes[3:6], sizes[6]))
     ptx_nodes = _ptx_nodes(side_nodes()) if launches else {}
     for name, shapes in launches.items():
-        kernel, ptx = Kernel((module, THUNK_FILE, name), name), ""
+        kernel = Kernel((module, THUNK_FILE, name), name)
+        ptx = ""
         if (node := ptx_nodes.get(name)) and node.text:
             ptx = node.text().content
             target = _TARGET.search(ptx)
@@ -44,7 +45,7 @@ def thunk_kernels(
 
 
 def _ptx_nodes(side_nodes: Iterable[Node]) -> dict[str, Node]:
-    """By the name of their kernel."""
+    """Map each kernel's name to the node of its PTX."""
     below = (
         item for node in side_nodes if node.name == "codegen" and node.children for item in node.children()
     )

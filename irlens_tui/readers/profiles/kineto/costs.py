@@ -41,10 +41,12 @@ class _Tensor(NamedTuple):
 
 
 def op_cost(name: str, details: Mapping[str, Any]) -> OpCost | None:
-    flops, gigabytes = _positive(details.get("kernel_flop")), _positive(details.get("kernel_num_gb"))
+    flops = _positive(details.get("kernel_flop"))
+    gigabytes = _positive(details.get("kernel_num_gb"))
     if flops or gigabytes:  # Inductor's own estimates
         return OpCost(flops, gigabytes and gigabytes * 1e9)
-    shapes, types = details.get("Input Dims"), details.get("Input type")
+    shapes = details.get("Input Dims")
+    types = details.get("Input type")
     if not isinstance(shapes, list) or not isinstance(types, list):
         return None
     inputs = [_tensor(shape, kind) for shape, kind in zip(shapes, types, strict=False)]

@@ -58,7 +58,8 @@ class Faults:
             self._fresh.setdefault(fault, []).append(offset)
 
     def news(self) -> list[Problem]:
-        fresh, self._fresh = self._fresh, {}
+        fresh = self._fresh
+        self._fresh = {}
         return [
             self._source.problem(self._message(fault, len(offsets)), offsets[0], fault != "repaired")
             for fault, offsets in sorted(fresh.items(), key=lambda item: item[1][0])
@@ -80,11 +81,16 @@ class EventStream:
     """One pass over the file."""
 
     def __init__(self, source: Source, faults: Faults, markers: Sequence[bytes] = ()) -> None:
-        """With `markers`, pieces that hold none of them may be passed over."""
+        """Prepare to read the events.
+
+        If `markers` are given, pieces that hold none of them may be skipped.
+        """
         self.devices: list[Any] = []
         """Complete only at the end, since the key may come after the events."""
-        self._chunks, self._limit = source.chunks(), source.options.max_record_bytes
-        self._faults, self._markers = faults, markers
+        self._chunks = source.chunks()
+        self._limit = source.options.max_record_bytes
+        self._faults = faults
+        self._markers = markers
         self._data = bytearray()
         """The unread input. Deleting from its front is cheap."""
         self.offset = 0
@@ -111,7 +117,7 @@ class EventStream:
         self.offset += size
 
     def _seek_list(self) -> bool:
-        """Passes over the other keys without parsing them, since they too can be invalid."""
+        """Move to the list of events. The other keys are skipped unparsed, since they too can be invalid."""
         while True:
             more = self._fill(4 * _PIECE)
             opening = _OPENING.search(self._data, 0, _PIECE + _OVERLAP)
@@ -185,14 +191,16 @@ class EventStream:
             if _is_event(event):
                 self._faults.add("repaired", start)
         if not _is_event(event) and event != {}:
-            event, size = None, self._skip_damage(size, name_end)
+            event = None
+            size = self._skip_damage(size, name_end)
         self._drop(size)
         return [event] if event else []
 
     def _size_of_next(self, searched: int) -> int:
         """Up to the first end of an event after `searched`. Input over the limit is dropped on the way."""
         while True:
-            end, size = _END.search(self._data, searched), len(self._data)
+            end = _END.search(self._data, searched)
+            size = len(self._data)
             if end and end.end() + _OVERLAP < size:
                 return end.end()
             searched = end.start() if end else max(0, size - _OVERLAP)
@@ -204,7 +212,7 @@ class EventStream:
                 return end.end() if end else len(self._data)
 
     def _skip_damage(self, size: int, name_end: int) -> int:
-        """How much to leave out. A whole event may be stuck to the end of a broken one."""
+        """Return how many bytes to leave out. A whole event may be stuck to the end of a broken one."""
         if size < len(self._data):  # Else the list is not closed, which is told as a cut.
             lost: EventFault = "lost or huge" if size > 16 * _LONGEST_REPAIRED else "lost"
             self._faults.add("too deep" if _too_deep(self._data[: min(size, _PIECE)]) else lost, self.offset)
@@ -226,7 +234,7 @@ def _parsed(data: bytes | bytearray) -> Any:
 
 
 def _leading_value(data: bytearray, encoding: str) -> tuple[Any, int]:
-    """The value and its length in characters; or None and 0."""
+    """Return the JSON value that the data starts with and its length in characters, or None and 0."""
     try:
         return _DECODER.raw_decode(data.decode(encoding, "replace"))
     except (ValueError, RecursionError):

@@ -23,7 +23,10 @@ class Gpus:
         return bool(self._by_id)
 
     def __getitem__(self, device: int | None) -> ListedGpu:
-        """ROCm numbers a kernel's device otherwise than this list, which matters only if they differ."""
+        """Return the GPU with this number.
+
+        ROCm numbers a kernel's device differently from this list, which matters only if the GPUs differ.
+        """
         return self._by_id.get(device, self._unlisted)
 
 

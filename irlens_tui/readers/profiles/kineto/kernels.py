@@ -97,12 +97,14 @@ class KernelTable:
     def _add_kernel(self, event: KinetoEvent) -> None:
         get = mapping(event.get("args")).get
         try:
-            name, duration = event["name"], event["dur"]
+            name = event["name"]
+            duration = event["dur"]
             if type(name) is not str or not 0 <= duration < LONGEST_US:
                 self.unusable += 1
                 return
             launch = array("d", (duration, get("correlation") or NO_ID, get("External id") or NO_ID))
-            grid, block = tuple(get("grid") or ()), tuple(get("block") or ())
+            grid = tuple(get("grid") or ())
+            block = tuple(get("block") or ())
             device = get("device")
             key = (name, grid, block, get("shared memory"), get("registers per thread"), device)
             if (known := self._launches.setdefault(key, launch)) is not launch:
@@ -156,7 +158,11 @@ class KernelTable:
         origin: Callable[[str, int], Origin],
         launchers: Callable[[Sequence[float]], Launchers | None],
     ) -> Iterator[KernelRun]:
-        """`origin` takes a kernel's name and its first launch's correlation; `launchers`, those of all."""
+        """Yield a run for each group of like launches.
+
+        `origin` takes a kernel's name and the correlation id of its first launch. `launchers` takes the
+        correlation ids of all its launches.
+        """
         rows: dict[_Row, tuple[array[float], array[float]]] = {}
         for row, times, calls in self._completed(gpus):
             durations, correlations = rows.setdefault(row, (array("d"), array("d")))
@@ -199,8 +205,9 @@ class KernelTable:
             )
 
     def _completed(self, gpus: Gpus) -> Iterator[tuple[_Row, Sequence[float], Sequence[float]]]:
-        """Adds what only the launch calls and ops know, which may split a group."""
-        compiled, certain = {name for name, _ in self._sources.values()}, self._certain_sources()
+        """Add what only the launch calls and ops know to each group of launches, which may split it."""
+        compiled = {name for name, _ in self._sources.values()}
+        certain = self._certain_sources()
         for (name, grid, block, shared, registers, device), launches in self._launches.items():
             own = _Shape(_dims(grid), _dims(block), integer(shared))
             row = _Row(name, own, integer(registers), gpus[integer(device)].arch, None)
@@ -222,7 +229,10 @@ class KernelTable:
                 )
 
     def _certain_sources(self) -> dict[str, str]:
-        """For kernels that carry no op id: names whose every launch has an op, all with one hash."""
+        """Map a kernel's name to its source hash, if every launch has an op and they all give that hash.
+
+        This serves the kernels that carry no op id.
+        """
         launches: Counter[str] = Counter()
         for (name, *_), own in self._launches.items():
             launches[name] += len(own) // 3
@@ -234,7 +244,7 @@ class KernelTable:
 
 
 def counters_of(event: KinetoEvent) -> dict[str, float]:
-    """A counter's name has the form `unit__metric`."""
+    """Return the event's hardware counters, whose names have the form `unit__metric`."""
     args = mapping(event.get("args"))
     return {name: value for name, value in args.items() if "__" in name and type(value) in (int, float)}
 

@@ -65,15 +65,17 @@ class LaunchSites:
         return self._frames[name]
 
     def _own_frames(self, thread: Thread) -> Spans[Frame]:
-        frames, own = thread.frames, Spans[Frame]()
+        frames = thread.frames
+        own = Spans[Frame]()
         for start, end, name in zip(frames.starts, frames.ends, frames.labels, strict=True):
             if frame := self._own_frame(name):
                 own.add(start, end, frame)
         return own
 
     def _inherit(self, thread: Thread) -> None:
-        """A backward op takes the line of its forward op, and what it contains takes that from it."""
-        labels, lines = thread.ops.labels, self.lines[thread]
+        """Give each backward op, and the ops inside it, the source line of its forward op."""
+        labels = thread.ops.labels
+        lines = self.lines[thread]
         ops: list[TorchOp | None] = [None] * len(labels)
         inherits = [False] * len(labels)
         for at, parent in reversed([(span.position, span.parent) for span in thread.ops.closing()]):
@@ -82,9 +84,11 @@ class LaunchSites:
             if parent is not None:
                 ops[at] = ops[at] or ops[parent]
             if inherited := self._inherited_line(thread, at):
-                lines[at], inherits[at] = inherited, True
+                lines[at] = inherited
+                inherits[at] = True
             elif parent is not None and inherits[parent]:
-                lines[at], inherits[at] = lines[parent], True
+                lines[at] = lines[parent]
+                inherits[at] = True
         self.ops[thread] = ops
 
     def _inherited_line(self, thread: Thread, at: int) -> Frame | None:

@@ -61,7 +61,7 @@ def op_runs(
 
 
 def _shapes(op: TorchOp) -> str | None:
-    """`[8,16] [16,32]`, without the arguments that are no tensors."""
+    """Return the shapes of the op's tensor arguments, as in `[8,16] [16,32]`."""
     shapes = op.details.get("Input Dims")
     if not isinstance(shapes, list):
         return None
@@ -69,10 +69,14 @@ def _shapes(op: TorchOp) -> str | None:
 
 
 def _repeats(thread: Thread, spans: Sequence[Closed]) -> tuple[set[int], set[int]]:
-    """The ops inside one of their own name; and those that are its only child, as an overload's call is."""
+    """Return the ops that lie inside an op of the same name, and those of them that are its only child.
+
+    The call of an overload is such an only child.
+    """
     labels = thread.ops.labels
     children = Counter(span.parent for span in spans)
-    inside, overloads = set(), set()
+    inside = set()
+    overloads = set()
     names: list[tuple[int, str]] = []
     for at, parent, _, _ in reversed(spans):
         while names and names[-1][0] != parent:
@@ -102,8 +106,10 @@ def _add_thread(
     in_calls_ns: Counter[int | None] = Counter()
     gpu_ns: Counter[int | None] = Counter()
     for at, parent, duration, own_ns in spans:
-        op, own_calls = labels[at], calls.pop(at, [])
-        waited, below = in_calls_ns.pop(at, 0), gpu_ns.pop(at, 0)
+        op = labels[at]
+        own_calls = calls.pop(at, [])
+        waited = in_calls_ns.pop(at, 0)
+        below = gpu_ns.pop(at, 0)
         if isinstance(op, int):
             calls[parent] += [op, *own_calls]
             in_calls_ns[parent] += own_ns + waited
@@ -124,7 +130,8 @@ def _add_thread(
             own.gpu_ns += on_gpu
             own.calls_on_gpu += on_gpu > 0
         if (weight := on_gpu if timeline.gpu_ns else duration) > own.longest_ns:
-            own.longest_ns, own.longest_call = weight, (thread, at)
+            own.longest_ns = weight
+            own.longest_call = (thread, at)
         if counted:
             for call in own_calls:
                 own.counters.update(counted.get(call))
@@ -133,8 +140,11 @@ def _add_thread(
 def _run(
     calls: Mapping[TorchOp, _Totals], timeline: Timeline, path: str, host_only: bool, peaks: Peaks | None
 ) -> OpRun:
-    op, alike = next(iter(calls)), calls.values()
-    flops, moved, spent_ns = [], [], 0
+    op = next(iter(calls))
+    alike = calls.values()
+    flops = []
+    moved = []
+    spent_ns = 0
     kinds: set[Arithmetic] = set()
     for call, own in calls.items():
         times = own.outermost if host_only else own.calls_on_gpu

@@ -16,7 +16,7 @@ _MOST_NAME_ENDS = 8
 
 
 def repaired(data: bytes) -> Any:
-    """None if it is beyond repair."""
+    """Parse an event that is not valid JSON. Return None if it is beyond repair."""
     text = data.decode(errors="replace")
     keys = {key for key in _KEYS_OF_EVERY_EVENT if re.search(rf'"{key}"\s*:', text)}
     for attempt in _attempts(text):
@@ -32,7 +32,7 @@ def repaired(data: bytes) -> Any:
 
 
 def _attempts(text: str) -> Iterator[str]:
-    """The mildest change first."""
+    """Yield repaired versions of the text, the mildest change first."""
     yield text
     yield _escape_backslashes(text)
     with_escaped_names = list(_escape_name(text))
@@ -41,7 +41,7 @@ def _attempts(text: str) -> Iterator[str]:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """An event's key that comes twice was part of its name, or of another event."""
+    """Refuse an event that has a key twice: that key was part of its name, or of another event."""
     value = dict(pairs)
     if "ph" in value and len(value) < len(pairs):
         raise ValueError("repeated key")
@@ -53,7 +53,7 @@ def _escape_backslashes(text: str) -> str:
 
 
 def _escape_name(text: str) -> Iterator[str]:
-    """One text for each place where the name may end, the longest name first: a name can imitate keys."""
+    """Yield a text for each place where the name may end, longest first, since a name can imitate keys."""
     start = _NAME.search(text)
     if start is None:
         return
@@ -66,7 +66,7 @@ def _escape_name(text: str) -> Iterator[str]:
 
 
 def _escape_strings(text: str) -> str:
-    """For arguments, such as a call stack, that end their line."""
+    """Escape the arguments that end their line, such as a call stack."""
     return "\n".join(line if '"name"' in line else _escape_last_string(line) for line in text.split("\n"))
 
 

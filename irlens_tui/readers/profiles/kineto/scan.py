@@ -33,9 +33,11 @@ _RANK_FOLDER = re.compile(r"(?i)rank[-_]?\d+")
 
 
 def read_kineto(source: Source) -> Iterator[Iterable[Item]]:
-    faults, table = Faults(source), KernelTable()
+    faults = Faults(source)
+    table = KernelTable()
     stream = EventStream(source, faults, MARKERS)
-    any_events, paused_at = False, 0
+    any_events = False
+    paused_at = 0
     for events in stream:
         table.add(events)
         any_events = any_events or bool(events)
@@ -86,7 +88,9 @@ def _profile(source: Source) -> Profile:
 
 class _SecondPass:
     def __init__(self, source: Source, faults: Faults, gpus: Gpus) -> None:
-        self._source, self._faults, self._gpus = source, faults, gpus
+        self._source = source
+        self._faults = faults
+        self._gpus = gpus
         self._lock = threading.Lock()
         self._places: LaunchSites | None = None
         self._start_over()
@@ -95,7 +99,10 @@ class _SecondPass:
         self._timeline, self._unread = Timeline(), iter(EventStream(self._source, self._faults))
 
     def advance(self) -> bool:
-        """False at the end. A cancelled caller leaves its progress to the next."""
+        """Read more events, and return False at the end.
+
+        A cancelled caller leaves its progress to the next.
+        """
         with self._lock, cancelled_by(None):
             try:
                 events = next(self._unread, None)

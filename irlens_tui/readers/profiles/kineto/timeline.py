@@ -75,7 +75,8 @@ class Timeline:
 
     def add(self, events: Iterable[KinetoEvent]) -> None:
         for event in events:
-            category, phase = event.get("cat"), event.get("ph")
+            category = event.get("cat")
+            phase = event.get("ph")
             if phase != "X" and category != "fwdbwd":
                 continue
             start = _nanoseconds(event.get("ts"), LATEST_US)
@@ -83,7 +84,8 @@ class Timeline:
             if start is None or duration is None:
                 self.untimed += 1
                 continue
-            name, args = self._shared(string(event.get("name"))), mapping(event.get("args"))
+            name = self._shared(string(event.get("name")))
+            args = mapping(event.get("args"))
             if category == "python_function":
                 self._thread(event).frames.add(start, start + duration, name)
             elif category in _OPS:
@@ -111,18 +113,21 @@ class Timeline:
         return self.threads[str(event.get("pid")), str(event.get("tid"))]
 
     def forward_of(self, thread: Thread, start: int) -> Moment | None:
-        """When the op ran whose gradient the op that starts here computes."""
+        """Return when the forward op ran, given the start of the op that computes its gradient."""
         link = self._backward.get((thread, start))
         return None if link is None else self._forward.get(link)
 
     def forward_position(self, thread: Thread, start: int) -> tuple[Thread, int] | None:
-        """The same op's thread and position."""
+        """Return the thread and position of the op that `forward_of` finds."""
         forward = self.forward_of(thread, start)
         position = forward.thread.position_starting(forward.start) if forward else None
         return None if forward is None or position is None else (forward.thread, position)
 
     def counted_launches(self) -> dict[int, CountedKernel]:
-        """A counted kernel has no correlation. It pairs by order, if the launch calls are as many."""
+        """Pair the kernels that have counters with their launch calls, by order, if they are as many.
+
+        Such kernels carry no correlation id.
+        """
         if not self._counted:
             return {}
         launches = sorted(

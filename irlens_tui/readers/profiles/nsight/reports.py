@@ -178,7 +178,9 @@ def _text_launches(content: str) -> list[_Launch]:
         elif not line.strip():
             ruler = None
         elif launches and ruler and len(line.rstrip()) == len(ruler[0].rstrip()):
-            name, unit, value = line[: ruler.end(1)], line[ruler.end(1) : ruler.end(2)], line[ruler.end(2) :]
+            name = line[: ruler.end(1)]
+            unit = line[ruler.end(1) : ruler.end(2)]
+            value = line[ruler.end(2) :]
             launches[-1].add(name.strip(), unit.strip(), value.strip())
     return launches
 

@@ -29,15 +29,16 @@ _CONVOLUTION_CALLS = b"__cudnn$conv"
 
 
 def instruction_cost(program: Program, instruction: HloInstruction) -> tuple[float | None, float | None]:
-    """FLOPs and bytes."""
-    flops, moved = _flops(program, instruction, set()), _bytes(instruction)
+    """Return the FLOPs that the instruction does and the bytes that it moves."""
+    flops = _flops(program, instruction, set())
+    moved = _bytes(instruction)
     if not math.isfinite(moved):
         return (flops if math.isfinite(flops) and flops else None), None
     return (flops if math.isfinite(flops) else None), moved
 
 
 def instruction_arithmetic(program: Program, instruction: HloInstruction) -> Arithmetic:
-    """That of its matrix product, or of the one in its fusion."""
+    """Return the kind of arithmetic of the instruction's matrix product, or of the one in its fusion."""
     called = instruction.proto.called_ids if instruction.opcode == "fusion" else ()
     for own in program.body(called[0]) if called else [instruction]:
         if own.opcode == "fusion":
@@ -57,7 +58,8 @@ def _bytes(instruction: HloInstruction) -> float:
 
 
 def _flops(program: Program, instruction: HloInstruction, entered: set[int], depth: int = 0) -> float:
-    opcode, proto = instruction.opcode, instruction.proto
+    opcode = instruction.opcode
+    proto = instruction.proto
     if opcode in _ARITHMETIC:
         return elements(proto.shape)
     if opcode in _FREE_IN_A_FUSION:
@@ -86,7 +88,8 @@ def _library_gemm_flops(instruction: HloInstruction) -> float:
 
 
 def _gemm_flops(instruction: HloInstruction, contracted: Iterable[Any]) -> float:
-    results, axes = arrays(instruction.proto.shape), list(contracted)
+    results = arrays(instruction.proto.shape)
+    axes = list(contracted)
     left = instruction.operands[0].dimensions if instruction.operands else ()
     if not results or not left or not all(0 <= axis < len(left) for axis in axes):
         return math.nan

@@ -161,7 +161,7 @@ def _gpu(plane: Plane) -> Gpu:
 
 
 def find_instructions(activities: list[Activity], programs: EmbeddedPrograms) -> Iterator[None]:
-    """Fills in `op_name`, and the instructions that a CUDA graph hides."""
+    """Fill in each activity's `op_name`, and the instructions that a CUDA graph hides."""
     activities.sort(key=lambda activity: activity.program or 0)
     for count, activity in enumerate(activities):
         if activity.instruction and (program := programs.get(activity.program)):
@@ -170,7 +170,8 @@ def find_instructions(activities: list[Activity], programs: EmbeddedPrograms) ->
             else:
                 instruction = program.find(activity.instruction)
             if instruction:
-                activity.instruction, activity.op_name = instruction.name, instruction.op_name
+                activity.instruction = instruction.name
+                activity.op_name = instruction.op_name
                 line, others = program.lines(instruction)
                 activity.lines = (line, *others) if line else others
         if not count % 500:
@@ -178,8 +179,9 @@ def find_instructions(activities: list[Activity], programs: EmbeddedPrograms) ->
 
 
 def split_op(op: str) -> tuple[str, str]:
-    """The name and type in `name:Type`. JAX's bare `XlaModule:` names nothing."""
+    """Split `name:Type` into the name and the type. JAX's bare `XlaModule:` names nothing."""
     name, colon, kind = op.rpartition(":")
     if not colon or name.endswith(":") or "/" in kind:
-        name, kind = op, ""
+        name = op
+        kind = ""
     return ("", "") if name == "XlaModule" else (name, kind)

@@ -74,7 +74,7 @@ class Program:
         return self.body(computation)[position]
 
     def fusion_of(self, kernel: str) -> HloInstruction | None:
-        """A fusion's kernel has its name, with underscores for the dots and dashes."""
+        """Find a kernel's fusion. The kernel has its name, with underscores for the dots and dashes."""
         found = self.find(self._kernel_names.get(kernel.removesuffix(".kd"), ""))
         return found if found and found.opcode == "fusion" else None
 
@@ -113,13 +113,15 @@ class Program:
         return [other for other in self.body(computation) if other.proto.id & _LOCAL_ID in wanted]
 
     def frames(self, instruction: HloInstruction) -> tuple[Frame, ...]:
-        metadata, index = instruction.proto.metadata, self._module.frame_index
+        metadata = instruction.proto.metadata
+        index = self._module.frame_index
         frames: dict[int, Frame] = {}
         at = metadata.frame_id
         while at not in frames and (frame := _nth(index.frames, at)) is not None:
             if (place := _nth(index.locations, frame.location)) is None:
                 break
-            file, function = _nth(index.files, place.file), _nth(index.functions, place.function)
+            file = _nth(index.files, place.file)
+            function = _nth(index.functions, place.function)
             frames[at] = Frame(
                 text(file or b""), place.line or None, text(function or b""), "", place.column or None
             )
@@ -146,7 +148,8 @@ class EmbeddedPrograms:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._wire, self._lock = Wire(source), threading.Lock()
+        self._wire = Wire(source)
+        self._lock = threading.Lock()
         self._entries: dict[int | None, _Stored] = {}
         self.get = lru_cache(_PROGRAMS_KEPT)(self._decode)
 
@@ -181,12 +184,12 @@ class EmbeddedPrograms:
             return None
 
     def title(self, key: int | None, module: str = "") -> str | None:
-        """With the id, since many programs share a name."""
+        """Return a program's name with its id, since many programs share a name."""
         name = self._entries[key].name if key in self._entries else module
         return (name or None) if key is None else f"{name}({key})"
 
     def compiled(self, key: int | None, name: str) -> Compiled:
-        """In one process, a program's id is the number in the names of its dump's files."""
+        """Locate an instruction in a dump of the same process, whose files are numbered by program id."""
         return Compiled(f"module_{key:04}.{self._entries[key].name}", STEP_THAT_RUNS, name)
 
     def origin(self, key: int | None, name: str, module: str = "") -> Origin:

@@ -55,7 +55,7 @@ def kernel_runs(activities: Iterable[Activity], programs: EmbeddedPrograms) -> I
 
 @lru_cache(maxsize=4096)
 def _launch(details: str) -> _Launch:
-    """The file's own `occ_pct` is not used: it can be a placeholder 0."""
+    """Parse a launch's details. The file's `occ_pct` is not used, since it can be a placeholder 0."""
     values = {key: tuple(map(int, value.split(","))) for key, value in _DETAIL.findall(details)}
     grid, block = ((*values[key], 1, 1)[:3] if key in values else None for key in ("grid", "block"))
     return _Launch(grid, block, values.get("regs", (0,))[0] or None, _shared_bytes(values))

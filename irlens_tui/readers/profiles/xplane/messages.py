@@ -37,7 +37,8 @@ def _declare() -> descriptor_pool.DescriptorPool:
             label = fields.LABEL_REPEATED if name.startswith("*") else fields.LABEL_OPTIONAL
             field = message.field.add(name=name.lstrip("*"), number=int(number), label=label)
             if kind in _MESSAGES:
-                field.type, field.type_name = fields.TYPE_MESSAGE, f".{kind}"
+                field.type = fields.TYPE_MESSAGE
+                field.type_name = f".{kind}"
             else:
                 field.type = fields.Type.Value(f"TYPE_{kind.upper()}")
     pool = descriptor_pool.DescriptorPool()

@@ -77,7 +77,7 @@ def _add_gpu_ops(totals: _Totals, activities: Iterable[Activity]) -> None:
 
 
 def _runs(launches: Sequence[int]) -> int:
-    """How often an op ran on one GPU, from how often each of its kernels did.
+    """Infer how often an op ran on one GPU from how often each of its kernels did.
 
     Some kernels run several times for each op, and the profile may have missed a launch of others.
     """
@@ -98,7 +98,8 @@ def _gpu_op(activity: Activity) -> _Op | None:
 
 
 def _add_tpu_ops(totals: _Totals, plane: Plane, wire: Wire) -> None:
-    peaks, on_device = _tpu_peaks(plane.stats), plane.prefixes(["device_offset_ps", "device_duration_ps"])
+    peaks = _tpu_peaks(plane.stats)
+    on_device = plane.prefixes(["device_offset_ps", "device_duration_ps"])
 
     def describe(metadata: Any, stats: Stats) -> _Op:
         name = text(metadata.display_name) or text(metadata.name).partition(" ")[0].lstrip("%")
@@ -108,7 +109,8 @@ def _add_tpu_ops(totals: _Totals, plane: Plane, wire: Wire) -> None:
 
     def times(event: Any) -> tuple[int, int]:
         stats = plane.decode([stat for stat in event.stats if stat.startswith(on_device)])
-        start, duration = number(stats, "device_offset_ps"), number(stats, "device_duration_ps")
+        start = number(stats, "device_offset_ps")
+        duration = number(stats, "device_duration_ps")
         return _host_times(event) if start is None or duration is None else (int(start), int(duration))
 
     _add_nested(
@@ -126,7 +128,8 @@ def _tpu_peaks(stats: Stats) -> Peaks | None:
 
 def _add_host_ops(totals: _Totals, plane: Plane, wire: Wire) -> None:
     def describe(metadata: Any, stats: Stats) -> _Op | None:
-        name, instruction = text(metadata.name), string(stats.get("hlo_op"))
+        name = text(metadata.name)
+        instruction = string(stats.get("hlo_op"))
         if instruction:  # Launch calls and `end: x` markers carry the instruction too.
             op = _Op(instruction, program_id(stats), string(stats.get("hlo_module")))
             return op if name.startswith(instruction) else None
@@ -152,7 +155,7 @@ def _add_nested(
     describe: Callable[[Any, Stats], _Op | None],
     times: Callable[[Any], tuple[int, int]],
 ) -> None:
-    """For lines where a loop's event encloses those of its body."""
+    """Add the times of lines in which a loop's event encloses the events of its body."""
     wanted = plane.prefixes(["hlo_op", "hlo_module", "program_id"])
     known: dict[Hashable, _Times | None] = {}
     for line in lines:
@@ -179,14 +182,17 @@ def _add_nested(
 def _run(op: _Op, times: _Times, programs: EmbeddedPrograms) -> OpRun:
     program = programs.get(op.program)
     instruction = program.find(op.name) if program else None
-    op_name, kind, cost = op.op_name, op.type, op.recorded_cost
+    op_name = op.op_name
+    kind = op.type
+    cost = op.recorded_cost
     arithmetic = shape = source = None
     shared_with: tuple[Frame, ...] = ()
     if program and instruction:
         arithmetic = None if cost else instruction_arithmetic(program, instruction)
         shape = " ".join(map(shape_text, instruction.operands or [instruction.proto.shape]))
         source, shared_with = program.lines(instruction)
-        op_name, kind = op_name or instruction.op_name, kind or text(instruction.proto.metadata.op_type)
+        op_name = op_name or instruction.op_name
+        kind = kind or text(instruction.proto.metadata.op_type)
         kind = kind if op_name else instruction.opcode
         cost = cost or instruction_cost(program, instruction)
     flops, moved = (None if each is None else each * times.count for each in cost or (None, None))

@@ -13,8 +13,13 @@ from irlens_tui.readers.profiles.xplane.wire import Damaged, Field, Wire, encode
 
 Stats = dict[str, Any]
 
-_NAME, _LINE, _EVENT_METADATA, _STAT_METADATA, _STAT = 2, 3, 4, 5, 6
-_LINE_ID, _LINE_NAME = 1, 2
+_NAME = 2
+_LINE = 3
+_EVENT_METADATA = 4
+_STAT_METADATA = 5
+_STAT = 6
+_LINE_ID = 1
+_LINE_NAME = 2
 _STAT_ID_TAG = b"\x08"
 _FIELDS_PER_STEP = 2000
 _LINE_START = 3
@@ -45,7 +50,7 @@ class Plane:
         self._own_stats: list[bytes] = []
 
     def load(self, wire: Wire) -> Iterator[None]:
-        """Reads all but the events, pausing now and then. Raises Damaged."""
+        """Read everything but the events, pausing now and then. Raise Damaged if that fails."""
         for count, field in enumerate(wire.fields(self.field.start, self.field.end)):
             if field.number == _NAME:
                 self.name = text(wire.read(field.start, field.end))
@@ -66,7 +71,9 @@ class Plane:
         wire.read(self.field.end - 1, self.field.end)  # The last field may have been passed over unread.
 
     def _add_line(self, wire: Wire, line: Field) -> None:
-        line_id, name, start_ns = 0, "", 0
+        line_id = 0
+        name = ""
+        start_ns = 0
         try:
             for field in islice(wire.fields(line.start, line.end), 3):
                 if field.number == _LINE_ID:
@@ -88,7 +95,7 @@ class Plane:
             return Entry(key=-1)
 
     def metadata(self, key: int) -> Any:
-        """An event's name, display name and shared stats."""
+        """Return an event's name, display name and shared stats."""
         if key not in self._metadata:
             self.losses["name"] += 1
         return Entry.FromString(self._metadata.get(key, b"")).value
@@ -98,7 +105,7 @@ class Plane:
         return self.decode(self._own_stats)
 
     def prefixes(self, names: Collection[str]) -> tuple[bytes, ...]:
-        """How the stats of these names begin, for `startswith`."""
+        """Return the bytes that the stats of these names begin with, for `startswith`."""
         return tuple(
             _STAT_ID_TAG + encoded_varint(key) for key, name in self._stat_names.items() if name in names
         )
@@ -120,7 +127,7 @@ class Plane:
         return decoded
 
     def events(self, wire: Wire, line: EventLine) -> Iterator[Sequence[Any]]:
-        """A few thousand at a time: decoded whole, a line takes twelve times its size."""
+        """Yield a few thousand events at a time. Decoded whole, a line takes twelve times its size."""
         try:
             for start, end in wire.runs(line.field.start, line.field.end):
                 try:
@@ -138,8 +145,9 @@ class Plane:
                 self.losses["event"] += 1
 
     def new_losses(self) -> str:
-        """In words, and empty if there were none since the last call."""
-        losses, self.losses = self.losses, Counter()
+        """Describe the data that was left out since the last call. Return "" if there was none."""
+        losses = self.losses
+        self.losses = Counter()
         listed = ", ".join(plural(count, what) for what, count in losses.items())
         return listed and f"{self.name} has damaged data, which was left out: {listed}"
 

@@ -60,7 +60,8 @@ class _Profile:
         self._ops: list[OpRun] | None = None
 
     def read(self) -> Iterator[None]:
-        wire, at = Wire(self._source), 0
+        wire = Wire(self._source)
+        at = 0
         try:
             for field in wire.fields(0, UNBOUNDED):
                 if field.number == _PLANE:
@@ -109,7 +110,10 @@ class _Profile:
         return [self._source.problem(losses) for plane in self.planes if (losses := plane.new_losses())]
 
     def ops(self, grouping: OpGrouping) -> list[OpRun | Problem]:
-        """An instruction has one shape and one line, so its run serves any grouping."""
+        """Return the runs of the ops.
+
+        They serve any grouping, since an instruction has one shape and line.
+        """
         if self._ops is None:
             self._ops = list(op_runs(self.activities, self.planes, Wire(self._source), self.programs))
         return [*self._ops, *self.new_losses()]

@@ -28,7 +28,7 @@ _BITS = {number: bits for number, (_, bits) in _ELEMENT_TYPES.items()}
 
 
 def arrays(shape: Any) -> list[Any]:
-    """The shape itself, or the arrays in a tuple."""
+    """Return the arrays in a tuple, or else the shape itself."""
     return (
         [array for part in shape.parts for array in arrays(part)] if shape.element_type == _TUPLE else [shape]
     )

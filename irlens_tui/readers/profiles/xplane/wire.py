@@ -8,7 +8,8 @@ from irlens_tui.storage.source import Source
 UNBOUNDED = 1 << 62
 _WINDOW = 1 << 18
 _LONGEST_HEADER = 20
-_VARINT, _LENGTH_PREFIXED = 0, 2
+_VARINT = 0
+_LENGTH_PREFIXED = 2
 _FIXED_SIZES = {1: 8, 5: 4}
 
 
@@ -25,7 +26,7 @@ class Field(NamedTuple):
 
 
 def varint(data: bytes, at: int) -> tuple[int, int]:
-    """The value, and where it ends."""
+    """Decode a varint, and return its value and the offset after it."""
     value = 0
     for count, byte in enumerate(data[at : at + 10]):
         value |= (byte & 0x7F) << 7 * count
@@ -44,15 +45,17 @@ class Wire:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._start, self._window = 0, b""
+        self._start = 0
+        self._window = b""
 
     def _view(self, start: int, size: int) -> tuple[bytes, int]:
-        """Bytes that hold this range, as far as the file does, and where in them it starts."""
+        """Return bytes that hold this range, as far as the file does, and where in them the range starts."""
         at = start - self._start
         if not 0 <= at <= len(self._window) - size:
             kept = self._window[at:] if at >= 0 else b""
             self._window = kept + self._source.peek(max(size, _WINDOW), start + len(kept))
-            self._start, at = start, 0
+            self._start = start
+            at = 0
         return self._window, at
 
     def read(self, start: int, end: int) -> bytes:
@@ -88,10 +91,11 @@ class Wire:
         return at < len(data)
 
     def runs(self, start: int, end: int) -> Iterator[tuple[int, int]]:
-        """Cuts a message into ranges of whole fields, each of which is a valid message too."""
+        """Cut a message into ranges of whole fields, each of which is a valid message too."""
         while start < end:
             data, first = self._view(start, _WINDOW)
-            at, last = first, min(len(data) - 3, first + min(_WINDOW, end - start))
+            at = first
+            last = min(len(data) - 3, first + min(_WINDOW, end - start))
             # There can be millions of events, nearly all with a length of one or two bytes.
             while at < last and data[at] & 0x87 == _LENGTH_PREFIXED:
                 if (size := data[at + 1]) < 0x80:

@@ -32,7 +32,9 @@ _SEARCHED_FOR_SOURCE = 1 << 18
 
 
 def index(block: Block) -> list[Any]:
-    data, entries, at = block.data, [], 0
+    data = block.data
+    entries = []
+    at = 0
     while artifact := _ARTIFACT.search(data, at):
         line_start = data.rfind(b"\n", at, artifact.start()) + 1
         prefix = _PREFIX.search(data, max(at, line_start, artifact.end() - _LONGEST_PREFIX), artifact.end())
@@ -64,8 +66,13 @@ def index(block: Block) -> list[Any]:
 
 
 def _limit_warnings(block: Block) -> list[Any]:
-    """torch prints these whatever TORCH_LOGS says, so their prefix ends at the compile id."""
-    data, entries, at = block.data, [], 0
+    """Index the warnings about the recompile limit.
+
+    torch prints these whatever TORCH_LOGS says, so their prefix ends at the compile id.
+    """
+    data = block.data
+    entries = []
+    at = 0
     while (at := data.find(_LIMIT, at + 1)) >= 0:
         line_start = data.rfind(b"\n", 0, at) + 1
         prefix = _WARNING_PREFIX.search(data, max(line_start, at - _LONGEST_PREFIX), at + 1)

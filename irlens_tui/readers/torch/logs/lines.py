@@ -12,7 +12,7 @@ _DECORATION = re.compile(rb"\x1b\[[0-9;]*[mK]|\r+$")
 
 
 def text_of(line: bytes, prefix: bytes) -> bytes:
-    """What follows the prefix. Whatever a launcher put before it is dropped too."""
+    """Return what follows the prefix. Whatever a launcher put before the prefix is dropped too."""
     return _DECORATION.sub(b"", line.partition(prefix)[2].removeprefix(b" "))
 
 
@@ -27,6 +27,6 @@ def lines_of_writer(data: bytes, prefix: bytes) -> list[bytes]:
 
 
 def message_lines(data: bytes, prefix: bytes) -> tuple[list[bytes], bool]:
-    """The text of the lines with this prefix, and whether another process wrote into the midst of one."""
+    """Return the text of the lines with this prefix, and whether another process wrote into one of them."""
     lines = [text_of(line, prefix) for line in data.split(b"\n") if prefix in line]
     return lines, any(b"] [__" in line and _ANY_PREFIX.search(line) for line in lines)

@@ -25,7 +25,10 @@ class MessageKind(NamedTuple):
 
 
 def _graph(name: str, setting: str, title: str) -> MessageKind:
-    """Either `TRACED GRAPH` above `===== Forward graph 0 =====`, or `Forward graph (from cache)`."""
+    """Describe the message that prints a graph.
+
+    It has `TRACED GRAPH` above `===== Forward graph 0 =====`, or it has `Forward graph (from cache)`.
+    """
     return MessageKind(
         name, setting, rf"TRACED GRAPH\n ===== {title}(?: \d+)? =====|{title} \(from cache\)", 2
     )
@@ -97,7 +100,7 @@ class Message(TorchRecord):
         return self.name.endswith("_graph")
 
     def _stops_short(self, content: str) -> bool:
-        """A log has no checksums, so only the text itself can show it."""
+        """Say whether the message was cut. A log has no checksums, so only the text itself can show it."""
         if self._is_graph:
             return lacks_return(content)
         return self.last and self.name == names.OUTPUT_CODE and "compiled_module_main('" not in content

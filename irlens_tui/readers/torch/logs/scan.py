@@ -101,7 +101,8 @@ class TorchLogsScan(LogScan):
     def _writer(self, prefix: str) -> _Writer:
         fields = _WRITER.match(prefix)
         assert fields is not None
-        rank, pid = int(fields[1]) if fields[1] else None, process_id(int(fields[2]))
+        rank = int(fields[1]) if fields[1] else None
+        pid = process_id(int(fields[2]))
         if (rank, pid) not in self._writers:
             settings: set[str] = set()
             shown_pid = pid if rank in self._ranks else None
@@ -121,7 +122,8 @@ class TorchLogsScan(LogScan):
     def _publish(self, writer: _Writer, run: _Open, last: bool) -> None:
         if run.message or (message := _message(self.source, run, last)) is None:
             return
-        run.message, compile_id = message, _compile_id(run.prefix)
+        run.message = message
+        compile_id = _compile_id(run.prefix)
         if message.name != names.LIMIT_WARNING:
             writer.settings.add(run.prefix.rpartition("[__")[2].removesuffix("]"))
         if message.name == names.INFERENCE:
