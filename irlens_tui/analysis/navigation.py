@@ -19,7 +19,7 @@ _DULL_STEPS_PASSED = 3
 
 
 def steps_from(workspace: Workspace, start: Entry, direction: int) -> Iterator[Entry]:
-    """The steps after an entry in tree order, or those before it, nearest first."""
+    """Yield the steps after an entry in tree order, or those before it, nearest first."""
     walk = _after(workspace, start) if direction > 0 else _before(workspace, start)
     return (entry for entry in walk if entry.node.kind == "step")
 
@@ -50,7 +50,7 @@ def _backwards(workspace: Workspace, top: Entry) -> Iterator[Entry]:
 
 
 def family_of(entry: Entry) -> tuple[Entry, list[Entry]] | None:
-    """The nearest entry at or above this one that has alternatives, and all of them."""
+    """Return the nearest entry at or above this one that has alternatives, and all of them."""
     for member in reversed(entry.lineage()):
         if member.node.family and member.parent:
             family = [other for other in member.parent.children if other.node.family == member.node.family]
@@ -60,13 +60,16 @@ def family_of(entry: Entry) -> tuple[Entry, list[Entry]] | None:
 
 
 def owner_of(entry: Entry) -> Entry | None:
-    """The nearest kernel, compile or module above an entry."""
+    """Return the nearest kernel, compile or module above an entry."""
     above = reversed(entry.lineage()[:-1])
     return next((e for e in above if not e.node.text and (e.node.kind == "kernel" or e.node.what)), None)
 
 
 def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | None:
-    """The pass at fault, else an early step that changes ops, else any that has a diff, else a text."""
+    """Choose the entry to open on.
+
+    That is the pass at fault, else an early step that changes ops, else any that has a diff, else a text.
+    """
     top = top if top and top.parent else None
     if culprit := _culprit(workspace, top or workspace.tree.root):
         return culprit
@@ -96,7 +99,10 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
 
 
 def _look_at(workspace: Workspace, entry: Entry) -> tuple[Status, Diff | None]:
-    """The first screen waits for this, so it parses nothing twice, and no language that it will not show."""
+    """Return a step's status and diff.
+
+    The first screen waits for this, so it parses nothing twice, and no language that it will not show.
+    """
     pair = workspace.pair(entry)
     texts = pair.texts()
     if texts and texts[0].dialect != texts[1].dialect and not workspace.has_two_runs:
@@ -110,7 +116,7 @@ def _look_at(workspace: Workspace, entry: Entry) -> tuple[Status, Diff | None]:
 
 
 def _is_telling(diff: Diff) -> bool:
-    """It adds or removes ops, but leaves enough standing to be read against.
+    """Say whether a diff adds or removes ops, but leaves enough standing to be read against.
 
     Removing dead code is dull, and so is renaming one op, as `view` becomes `reshape`.
     """
@@ -123,7 +129,8 @@ def _is_telling(diff: Diff) -> bool:
 
 
 def _heaviest_first(workspace: Workspace, top: Entry | None) -> Iterator[Entry]:
-    tree, has_content = workspace.tree, False
+    tree = workspace.tree
+    has_content = False
     if busiest := _busiest_kernel(workspace, top):
         yield from tree.walk(busiest)
     for entry in [top] if top else sorted(tree.children(tree.root), key=lambda entry: -entry.node.weight):
@@ -155,7 +162,7 @@ def _busiest_kernel(workspace: Workspace, top: Entry | None) -> Entry | None:
 
 
 def first_difference(workspace: Workspace, entry: Entry, base: Entry | None) -> tuple[Entry | None, Entry]:
-    """The like steps of two containers where they first differ. If they never do, what to open instead."""
+    """Return the first like steps of two containers that differ. If none do, return what to open instead."""
     if base is None:
         return None, entry
     for step in workspace.tree.steps(entry):
@@ -174,7 +181,7 @@ def _culprit(workspace: Workspace, top: Entry) -> Entry | None:
 
 
 def changed_elsewhere(workspace: Workspace, entry: Entry, basis: Basis, limit: int | None) -> Entry | None:
-    """A step of the same name that changed something, among the nearest `limit` steps each way."""
+    """Find a step of the same name that changed something, among the nearest `limit` steps each way."""
     for direction in (1, -1):
         for other in islice(steps_from(workspace, entry, direction), limit):
             is_namesake = other.node.name == entry.node.name

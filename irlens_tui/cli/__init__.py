@@ -8,7 +8,7 @@ _LARGE_BLOCK = 8 << 20
 
 
 def main() -> None:
-    """The program. It tunes the interpreter, which is why that is not left to whoever imports a module."""
+    """Run the program. The interpreter is tuned here, so that importing a module does not tune it."""
     # Start-up and an index make many objects without cycles: collecting every 700 takes a third of the time.
     gc.set_threshold(400_000, 20, 100)
     # A busy thread hands the interpreter over this often. The default makes keys lag behind a scan.

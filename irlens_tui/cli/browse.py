@@ -24,7 +24,8 @@ _PATIENCE_SECONDS = 0.5
 _START_UP_SECONDS = 2.0
 _THREADS_NEEDED = 4
 """For the screen, the keys, noticing a hang-up, and one task."""
-_M_ARENA_MAX, _M_MMAP_THRESHOLD = -8, -3
+_M_ARENA_MAX = -8
+_M_MMAP_THRESHOLD = -3
 _OWN_PAGES_FROM = 2 << 20
 """Above a scan's blocks, and below a large step's text."""
 
@@ -76,7 +77,8 @@ def command(opening: Opening, against: str | None, follow: bool, colors: str | N
         opening = opening._replace(paths=["-"])
     may_be_sides = len(opening.paths) == 2 and not (against or follow or opening.at)
     if may_be_sides and all(map(is_one_text, opening.paths)):
-        against, opening = opening.paths[0], opening._replace(paths=opening.paths[1:])
+        against = opening.paths[0]
+        opening = opening._replace(paths=opening.paths[1:])
     workspace = opening.workspace(against, follow)
     # The first screen gets the interpreter; the app then lifts this.
     workspace.pause(_START_UP_SECONDS)
@@ -156,7 +158,10 @@ def _check_threads() -> None:
 
 
 def _share_one_heap() -> None:
-    """glibc gives each thread a heap that keeps what was freed, and every task is a thread."""
+    """Make all threads share one heap.
+
+    glibc gives each thread a heap that keeps what was freed, and every task is a thread.
+    """
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_ARENA_MAX, 1)
         # Large texts come and go with each step, and would leave holes in the heap that it cannot give back.

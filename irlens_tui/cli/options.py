@@ -18,7 +18,8 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
-CHANGED, ERROR = 1, 2
+CHANGED = 1
+ERROR = 2
 
 Command = Callable[..., Any]
 

@@ -29,7 +29,7 @@ _BOM = "\ufeff"
 
 
 def _drop_common_noise(parsed: Parsed, content: str) -> Parsed:
-    """The noise that a producer writes into texts of any language."""
+    """Drop the noise that a producer writes into texts of any language."""
     blank_kernel_counters(parsed, content)
     if has_bytecode(content):
         digest_bytecode(parsed)
@@ -98,11 +98,15 @@ class Document:
         document = copy(self)
         vars(document).pop("graph", None)
         vars(document).pop("placement", None)
-        document.parsed, document.statements = parsed, parsed.statements
+        document.parsed = parsed
+        document.statements = parsed.statements
         return document
 
     def reconciled(self, other: "Document") -> "Document":
-        """This document as it is compared with another. It has the same statements at the same lines."""
+        """Return this document as it is compared with another.
+
+        It has the same statements at the same lines.
+        """
         parsed = self.dialect.reconciled(self.parsed, other.parsed)
         if parsed is self.parsed:
             return self
@@ -185,7 +189,7 @@ class Document:
         return self.locations.get(self.statements[statement].line, ())
 
     def data_operands(self, statement: Statement) -> list[int]:
-        """Without the aliases, such as the layouts in its types."""
+        """Return a statement's operands without the aliases, such as the layouts in its types."""
         is_alias = self.dialect.is_alias
         uses = zip(statement.uses, statement.operands, strict=True)
         return [value for name, value in uses if not is_alias(name)]

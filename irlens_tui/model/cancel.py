@@ -21,7 +21,7 @@ def checkpoint() -> None:
 
 @contextmanager
 def cancelled_by(stop: threading.Event | None) -> Iterator[None]:
-    """With None, the enclosed work cannot be cancelled."""
+    """Let `stop` cancel the enclosed work. With None, it cannot be cancelled."""
     token = _stop.set(stop)
     try:
         yield

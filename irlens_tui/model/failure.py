@@ -23,7 +23,7 @@ def shortage(error: Exception) -> str | None:
 
 
 def report_failure(error: Exception, path: str = "") -> str:
-    """One line for the user. `path` names what was being read."""
+    """Word a failure in one line for the user. `path` names what was being read."""
     if isinstance(error, TraceError):
         return str(error)
     if lack := shortage(error):
@@ -39,7 +39,7 @@ def report_failure(error: Exception, path: str = "") -> str:
 
 
 def _write_traceback(error: Exception) -> str:
-    """The file is readable by the user alone, since a message can quote their trace."""
+    """Write the traceback to a file that only the user can read, since a message can quote their trace."""
     try:
         with tempfile.NamedTemporaryFile(
             "w", errors="backslashreplace", prefix="irlens-bug-", suffix=".txt", delete=False

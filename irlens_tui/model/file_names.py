@@ -15,10 +15,10 @@ def uncompressed_name(name: str) -> str:
 
 
 def is_source_or_prose(name: str) -> bool:
-    """IR in such a file is quoted, and the rest of the file matters as much."""
+    """Say whether a file is source code or prose, in which IR is only quoted and the rest matters as much."""
     return uncompressed_name(name).endswith(_SOURCE_OR_PROSE)
 
 
 def in_number_order(name: str) -> str:
-    """A sort key that puts `2.mlir` before `10.mlir`."""
+    """Return a sort key that puts `2.mlir` before `10.mlir`."""
     return _DIGITS.sub(lambda number: number[0].zfill(18), name)

@@ -17,7 +17,8 @@ _last_report: ContextVar[float] = ContextVar("last report", default=0)
 
 def with_progress(things: Collection[Thing], noun: str) -> Iterator[Thing]:
     """Yield them, and now and then report "120 of 10,000 kernels". It can be cancelled."""
-    listener, reported = _listener.get(), time.monotonic()
+    listener = _listener.get()
+    reported = time.monotonic()
     for done, thing in enumerate(things):
         checkpoint()
         if listener and time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:

@@ -28,17 +28,17 @@ class Frame(NamedTuple):
 
     @property
     def file_and_line(self) -> str:
-        """As in `train.py:17`."""
+        """Return the file's name and the line, as in `train.py:17`."""
         return f"{self.file.rpartition('/')[2]}:{self.line}"
 
 
 def innermost_own(frames: Iterable[Frame]) -> Frame | None:
-    """Of frames that run from the outermost: the last that is the user's."""
+    """Return the last frame that is the user's, of frames that run from the outermost."""
     return next((frame for frame in reversed(list(frames)) if not frame.is_library), None)
 
 
 def best_frame(frames: Sequence[Frame]) -> Frame | None:
-    """The innermost one that is the user's, or failing that the innermost."""
+    """Return the innermost frame that is the user's, or failing that the innermost."""
     return innermost_own(frames) or (frames[-1] if frames else None)
 
 

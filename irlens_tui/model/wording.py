@@ -13,12 +13,12 @@ def plural(count: int, noun: str) -> str:
 
 
 def listed(words: Sequence[str]) -> str:
-    """As in "a, b and c"."""
+    """Join words as in "a, b and c"."""
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def first_few(words: Sequence[str], most: int) -> str:
-    """As in "a, b and 7 more"."""
+    """Join the first words and count the rest, as in "a, b and 7 more"."""
     if len(words) <= most:
         return ", ".join(words)
     return f"{', '.join(words[:most])} and {len(words) - most:,} more"

@@ -29,7 +29,7 @@ class Delivery(NamedTuple):
 
 
 def deliver(data: bytes, route: str, environment: Mapping[str, str]) -> Delivery:
-    """Runs programs, so not for the UI thread."""
+    """Put data on the clipboard. This runs programs, so it must not run on the UI thread."""
     over_ssh = any(name in environment for name in ("SSH_TTY", "SSH_CONNECTION", "SSH_CLIENT"))
     if (route == "local" or (route == "auto" and not over_ssh)) and _copy_locally(data, environment):
         return Delivery("Copied {}", confirmed=True)
@@ -68,14 +68,14 @@ def _for_tmux_passthrough(data: bytes) -> str:
 
 
 def _through_outer_multiplexer(data: bytes, term: str) -> Delivery:
-    """It runs before ssh, so it cannot be asked."""
+    """Send the data through a tmux or screen on the other side of ssh, which cannot be asked anything."""
     # Either may call itself `screen`. Each drops the form that is meant for the other.
     wrapped = _for_tmux_passthrough(data) if term.startswith("tmux") else _for_screen(data)
     return Delivery(f"Sent {{}}, but {_OUTER_TMUX}", wrapped + _osc52(data), needs_file=True)
 
 
 def _through_tmux(data: bytes, environment: Mapping[str, str]) -> Delivery:
-    """With its default settings, tmux drops OSC 52 from a program, but sends its own."""
+    """Hand the data to tmux. With its default settings, it drops a program's OSC 52 but sends its own."""
 
     def ask(*words: str) -> str:
         return (
@@ -116,7 +116,10 @@ def _copy_locally(data: bytes, environment: Mapping[str, str]) -> bool:
 def _run(
     command: Sequence[str], data: bytes, environment: Mapping[str, str], capture: bool = False
 ) -> bytes | None:
-    """Its output, or None if it failed. xclip stays behind, so its output must not be waited for."""
+    """Run a command, and return its output or None if it failed.
+
+    xclip stays behind, so its output must not be waited for.
+    """
     output = subprocess.PIPE if capture else subprocess.DEVNULL
     try:
         done = subprocess.run(

@@ -9,7 +9,7 @@ _LIGHT_BACKGROUNDS = ("7", "15")
 
 
 def has_256_colours(environment: Mapping[str, str]) -> bool:
-    """Some terminals' TERM does not say so, and ssh does not pass COLORTERM on."""
+    """Say whether the terminal has 256 colours. Some TERMs do not say so, and ssh drops COLORTERM."""
     return bool(environment.get("COLORTERM")) or any(
         name in environment.get("TERM", "") for name in _KNOWN_256
     )

@@ -8,7 +8,10 @@ from irlens_tui.model.problem import TraceError
 
 
 def editor_command(file: str, line: int | None, environment: Mapping[str, str]) -> list[str]:
-    """`file` comes from a trace. It is one argument, and absolute, so that it cannot pass for an option."""
+    """Return the command that opens a file in the user's editor.
+
+    `file` comes from a trace. It is one argument, and absolute, so that it cannot pass for an option.
+    """
     if not os.path.isfile(file):
         raise TraceError(f"{file} does not exist on this machine")
     try:

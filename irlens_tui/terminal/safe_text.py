@@ -17,10 +17,10 @@ def _picture(match: re.Match[str]) -> str:
 
 
 def safe(text: str) -> str:
-    """One line. Each character stays one character, so that positions in it still hold."""
+    """Make one line safe to print. Each character stays one character, so that positions still hold."""
     return text if text.isprintable() else _UNSAFE.sub(_picture, text)
 
 
 def safe_lines(text: str) -> str:
-    """Keeps line ends and tabs."""
+    """Make a text safe to print, keeping its line ends and tabs."""
     return _UNSAFE.sub(lambda match: match[0] if match[0] in "\n\t" else _picture(match), text)

@@ -31,7 +31,7 @@ def claim_terminal() -> None:
 
 
 def stop_process_group() -> None:
-    """As the terminal's own ctrl+z does: the shell prompts only once every process of the job has stopped."""
+    """Stop the whole job, as ctrl+z does: the shell prompts only once all its processes have stopped."""
     # Textual's handler for SIGCONT could run late, in another thread's turn, and resume a second time.
     handlers = {number: signal.signal(number, signal.SIG_DFL) for number in (signal.SIGTSTP, signal.SIGCONT)}
     os.killpg(0, signal.SIGTSTP)
@@ -40,7 +40,7 @@ def stop_process_group() -> None:
 
 
 def end_with_terminal() -> None:
-    """Blocks until the terminal is gone, which sends no SIGHUP under `setsid`, and ends the process."""
+    """Wait until the terminal is gone, which sends no SIGHUP under `setsid`, and end the process."""
     poll = select.poll()
     poll.register(0, select.POLLHUP)
     if any(events & select.POLLHUP for _, events in poll.poll()):
@@ -51,7 +51,7 @@ def end_with_terminal() -> None:
 
 
 def has_utf8_locale(environment: Mapping[str, str]) -> bool:
-    """By the variables alone, which is how tmux decides."""
+    """Say whether the locale is UTF-8, going by the variables alone, as tmux does."""
     names = ["LC_ALL", "LC_CTYPE", "LANG"]
     if sys.flags.utf8_mode and environment.get("LC_CTYPE") == "C.UTF-8":
         names.remove("LC_CTYPE")  # Python itself has set it, in place of the C locale.

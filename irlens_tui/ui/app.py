@@ -29,7 +29,8 @@ class IrlensApp(App[None], inherit_bindings=False):
     def __init__(self, workspace: Workspace, settings: Settings) -> None:
         super().__init__()
         self.theme = "ansi-dark"  # The terminal's own foreground and background, light or dark.
-        self._settings, self._palette = settings, Theme(settings.colours or "dark", settings.ascii)
+        self._settings = settings
+        self._palette = Theme(settings.colours or "dark", settings.ascii)
         self._first: Browser | Workspace = workspace
         """The workspace is held only until its browser is made, so that a reload can free it."""
         self.failure: TraceError | None = None
@@ -40,7 +41,7 @@ class IrlensApp(App[None], inherit_bindings=False):
 
     @property
     def workspace(self) -> Workspace:
-        """The user's inputs, as last loaded."""
+        """Return the user's inputs, as last loaded."""
         return self._first.session.workspace if isinstance(self._first, Browser) else self._first
 
     @property

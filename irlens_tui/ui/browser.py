@@ -48,14 +48,16 @@ class Browser(Screen[None], inherit_bindings=False):
     class Reopened(Message):
         def __init__(self, workspace: Workspace, resume: Resume | None) -> None:
             super().__init__()
-            self.workspace, self.resume = workspace, resume
+            self.workspace = workspace
+            self.resume = resume
 
     class Redraw(Message):
         pass
 
     def __init__(self, workspace: Workspace, settings: Settings, theme: Theme, host: Host) -> None:
         super().__init__()
-        self._theme, self._host = theme, host
+        self._theme = theme
+        self._host = host
         self._news = threading.Event()
         self._alarm: asyncio.TimerHandle | None = None
         self._idle_alarm: asyncio.TimerHandle | None = None
@@ -108,7 +110,7 @@ class Browser(Screen[None], inherit_bindings=False):
 
     @property
     def is_at_rest(self) -> bool:
-        """Nothing more will happen until a key is pressed or the input grows."""
+        """Say whether nothing more will happen until a key is pressed or the input grows."""
         busy = self.session.tasks.running() or self.session.workspace.is_reading()
         return not (busy or self._redraw_due or self._alarm or self._idle_alarm or self._news.is_set())
 
@@ -205,7 +207,7 @@ class Browser(Screen[None], inherit_bindings=False):
         self._idle_alarm = loop.call_at(moment, self._keyboard.perform, self._use_idle_time)
 
     def _use_idle_time(self) -> None:
-        """The next step is loaded as soon as a frame is out; all else waits until the keys rest."""
+        """Load the next step as soon as a frame is out, and start all other work once the keys rest."""
         self._idle_alarm = None
         if self.session.slow_at is not None or self.keys.look_ahead():
             return  # The end of that work brings a redraw, and with it another call.
@@ -216,7 +218,7 @@ class Browser(Screen[None], inherit_bindings=False):
             self.panes.use_idle_time()
 
     def _prepare(self) -> None:
-        """Each part asks for the work that it now needs; `Task.want` ignores what was asked for before."""
+        """Let each part ask for the work that it now needs. `Task.want` ignores what was asked for before."""
         self._opener.prepare()
         self._reloader.prepare()
         self._open_first_screen()
@@ -226,7 +228,8 @@ class Browser(Screen[None], inherit_bindings=False):
 
     def _open_first_screen(self) -> None:
         """Once there is something to show. An input without a tree opens on a tab."""
-        session, workspace = self.session, self.session.workspace
+        session = self.session
+        workspace = self.session.workspace
         has_tree = bool(workspace.tree.root.children)
         if self._has_opened or workspace.is_empty() or (has_tree and session.step is None):
             return

@@ -41,7 +41,7 @@ def _against_winner(workspace: Workspace, rows: Sequence[TrialRow], row: TrialRo
 
 
 def _constant_settings(rows: Sequence[TrialRow]) -> dict[int, set[str]]:
-    """For each tuning, those that all of its configs share: `num_ctas: 1`."""
+    """Map each tuning to the settings that all its configs share, such as `num_ctas: 1`."""
     constant: dict[int, set[str]] = {}
     for row in rows:
         settings = set((row.config or "").split(", "))
@@ -54,7 +54,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
     constant = _constant_settings(rows)
 
     def config(row: TrialRow) -> str:
-        """What varies comes first, since a narrow terminal cuts off the end."""
+        """Put the settings that vary first, since a narrow terminal cuts off the end."""
         settings = (row.config or "").split(", ")
         return ", ".join(sorted(settings, key=lambda setting: setting in constant[row.tuning]))
 
@@ -79,7 +79,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
 
 
 def _has_rows(facts: Facts) -> bool:
-    """Only a second variant of a kernel's name makes it worth reading the tunings."""
+    """Say whether the tunings are worth reading: some were recorded, or a kernel has a second variant."""
     if not facts.has(TuningLog):
         return False
     if any(log.has_tunings for log in facts.of(TuningLog)):

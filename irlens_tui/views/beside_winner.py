@@ -35,13 +35,15 @@ _WHO_HAS_IT = {
     "unknown": ("not compared", "warning"),
 }
 _UNKNOWN = "unknown"
-_TITLE_COLUMNS, _FIGURE_COLUMNS = 34, 16
+_TITLE_COLUMNS = 34
+_FIGURE_COLUMNS = 16
 
 
 def beside_winner(workspace: Workspace, trial: TrialRow, winner: TrialRow) -> Listing:
-    """Reads the input, so not for the UI thread. The first row leads to the diff."""
+    """Compare a config with the winner. This reads the input, so it must not run on the UI thread."""
     assert trial.entry and winner.entry
-    rows, labels = {row.entry: row for row in kernel_rows(workspace)}, Labels()
+    rows = {row.entry: row for row in kernel_rows(workspace)}
+    labels = Labels()
     kernels = [CompiledKernel(workspace, entry) for entry in (trial.entry, winner.entry)]
     figures = [_figures(kernel, rows[kernel.entry]) for kernel in kernels]
     compared = [
@@ -92,7 +94,8 @@ def _scaled(figure: float | None) -> str:
 def _figures(kernel: CompiledKernel, row: KernelRow) -> dict[str, str]:
     figures = {}
     for field, (title, spell) in _KERNEL_FIGURES.items():
-        value, mark = getattr(row, field), ESTIMATE if field in row.estimated else ""
+        value = getattr(row, field)
+        mark = ESTIMATE if field in row.estimated else ""
         figures[title] = _UNKNOWN if value is None else mark + spell(value)
     try:
         costs = final_costs(kernel)
@@ -105,7 +108,8 @@ def _figures(kernel: CompiledKernel, row: KernelRow) -> dict[str, str]:
 
 
 def _findings(workspace: Workspace, config: Entry, winner: Entry) -> list[Section]:
-    own, best = findings_in(workspace, config), findings_in(workspace, winner)
+    own = findings_in(workspace, config)
+    best = findings_in(workspace, winner)
     sections = [Section([("Findings", "title")])]
     changes = finding_changes(best, own)
     for change in sorted(changes, key=lambda change: list(_WHO_HAS_IT).index(change.status)):

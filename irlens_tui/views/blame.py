@@ -69,7 +69,8 @@ def _blamed(workspace: Workspace, found: "Blamed", labels: Labels) -> Section:
 def source_blame(workspace: Workspace, text: str) -> Listing:
     from irlens_tui.analysis.lineage.source_blame import SourceLine, blame_source
 
-    source, labels = SourceLine.parse(text), Labels()
+    source = SourceLine.parse(text)
+    labels = Labels()
 
     def sections() -> Iterator[Section]:
         unknowns = Unknowns()
@@ -88,10 +89,12 @@ def pattern_blame(workspace: Workspace, text: str) -> Listing:
     from irlens_tui.analysis.lineage.blame import blame
     from irlens_tui.analysis.pattern import Pattern
 
-    pattern, labels = Pattern(text), Labels()
+    pattern = Pattern(text)
+    labels = Labels()
 
     def sections() -> Iterator[Section]:
-        found, unknowns = None, Unknowns()
+        found = None
+        unknowns = Unknowns()
         for found in blame(workspace, pattern, workspace.tree.steps(release=True), unknowns):
             yield _blamed(workspace, found, labels)
         if unknowns:
@@ -108,7 +111,8 @@ def matching_lines(workspace: Workspace, text: str) -> Listing:
     from irlens_tui.analysis.line_search import search
     from irlens_tui.analysis.pattern import Pattern
 
-    pattern, labels = Pattern(text, ignore_case=text.islower()), Labels()
+    pattern = Pattern(text, ignore_case=text.islower())
+    labels = Labels()
 
     def sections() -> Iterator[Section]:
         for hit in search(workspace, pattern):

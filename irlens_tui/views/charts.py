@@ -20,7 +20,7 @@ def bar(fraction: float, cells: int) -> str:
 
 
 def bytes_chart(values: Sequence[int], peak: int, top: int, caption: str) -> Iterator[Section]:
-    """`values[peak]` is marked with the caption. A column shows the highest of its steps."""
+    """Draw a chart, and mark `values[peak]` with the caption. A column shows the highest of its steps."""
     columns = _COLUMNS if len(values) > _COLUMNS else len(values) * (_COLUMNS // len(values))
     edges = [column * len(values) // columns for column in range(columns + 1)]
     stretches = [range(start, max(end, start + 1)) for start, end in pairwise(edges)]

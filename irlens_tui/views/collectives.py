@@ -86,10 +86,11 @@ def _total_bytes(rows: Sequence[Communication]) -> int | None:
 
 
 def _totals(rows: Sequence[Communication]) -> list[str]:
-    """As in "2 all-gather, 256 KiB"."""
+    """Sum up each kind of collective, as in "2 all-gather, 256 KiB"."""
     lines = []
     for kind, own in _by_kind(rows).items():
-        total, programs = _total_bytes(own), len({row.entry for row in own})
+        total = _total_bytes(own)
+        programs = len({row.entry for row in own})
         line = f"{len(own):,} {kind}, {'size unknown' if total is None else size(total)}"
         lines.append(f"{line}, summed over {programs:,} programs" if programs > 1 else line)
     return lines
@@ -129,7 +130,7 @@ def _target(row: Communication) -> GoTo:
 
 
 def _both_runs(runs: TwoRuns, top: Entry | None) -> tuple[list[list[Communication] | None], list[str]]:
-    """The collectives of each run, or None where they are unknown; and the caveats."""
+    """Return the collectives of each run, or None where they are unknown, and the caveats."""
     found: list[list[Communication] | None] = []
     caveats: list[list[str]] = []
     for side in runs.sides_of(top):
@@ -208,7 +209,8 @@ def _changed_groups(change: Change[Communication]) -> str | None:
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     table = VIEW.table_of(workspace, request)
     # The table's notes are the totals and then _NOTE. A page has the totals at its top.
-    totals, table.notes = table.notes[:-1], [_NOTE]
+    totals = table.notes[:-1]
+    table.notes = [_NOTE]
     yield from (Section([(line, "title")]) for line in totals)
     if isinstance(workspace, TwoRuns):
         yield from row_sections(table)

@@ -70,7 +70,7 @@ def _shared_length(lists: Iterable[Sequence[str]]) -> int:
 
 
 def counter_titles(rows: Sequence[KernelRow] | Sequence[OpRow]) -> dict[str, str]:
-    """Counters' names are long and mostly alike, so a title is the words that set one apart."""
+    """Title each counter by the words that set it apart, since the names are long and mostly alike."""
     names = {name: name.split("_") for row in rows if row.counters for name in row.counters}
     head = _shared_length(names.values())
     tail = _shared_length(words[head:][::-1] for words in names.values())

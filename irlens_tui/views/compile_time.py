@@ -122,7 +122,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
 
 
 def _figures(time: CompileTime, name: str) -> Mapping[str, float | None]:
-    """A phase that a timed run never entered took no time."""
+    """Return a phase's figures. A phase that a timed run never entered took no time."""
     phase = time.by_name.children.get(name)
     if phase is None:
         return dict.fromkeys(("count", "self_us", "total_us"), 0 if time.phases else None)
@@ -181,7 +181,7 @@ def _tree(parent: Phase, whole: float, depth: int, path: str) -> list[Section]:
 
 
 def _line(name: str, total_us: float, whole: float, depth: int) -> tuple[str, str, str]:
-    """A page is indented two columns a level, which the name gives back, so that the bars line up."""
+    """Return a phase's name, bar and time. The name shrinks as the indent grows, so that the bars line up."""
     width = max(_MIN_NAME_COLUMNS, _NAME_COLUMNS - 2 * depth)
     return f"{shorten(name, width):{width}} ", bar(total_us / whole, _BAR_CELLS), f" {duration(total_us):>8}"
 

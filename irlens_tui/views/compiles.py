@@ -187,7 +187,7 @@ def _table(workspace: Workspace, request: Request) -> Table:
 
 
 def _short_name(function: str) -> str:
-    """Dynamo calls the rest of `step` after a break `torch_dynamo_resume_in_step_at_12`."""
+    """Shorten a name like `torch_dynamo_resume_in_step_at_12`, which is the rest of `step` after a break."""
     return function.removeprefix("torch_dynamo_")
 
 
@@ -268,7 +268,7 @@ def _changed_fields(change: Change[Compile]) -> str | None:
 
 
 def _reason_target(workspace: Workspace, run: Workspace, compiled: Compile, reason: Reason) -> Target:
-    """torch's own account, which quotes the user's lines."""
+    """Lead to torch's account of the reason, which quotes the user's lines."""
 
     def look_up() -> Target:
         artifact = run.tree.locate(reason.node, compiled.entry.node.key) if reason.node else None

@@ -12,7 +12,7 @@ _KEY_COLUMNS = 34
 
 
 def field_sections(fields: Mapping[str, object], old: Mapping[str, object] | None = None) -> list[Section]:
-    """With `old`, what differs comes first, as old → new."""
+    """Make a row for each field. If `old` is given, what differs comes first, as old → new."""
     values = dict(flattened(fields))
     before = values if old is None else dict(flattened(old))
     changes = {

@@ -11,11 +11,12 @@ from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
 _BAR_CELLS = 6
-_IN_LOOP, _OUTSIDE = "█", "░"
+_IN_LOOP = "█"
+_OUTSIDE = "░"
 
 
 def kernel_margin(run: Workspace, kernel: Entry, stage: Entry, text: Text) -> Margin:
-    """Reads the input, so not for the UI thread."""
+    """Collect a stage's costs and warnings. This reads the input, so it must not run on the UI thread."""
     margin = Margin()
     if text.path:
         _add_costs(margin, CompiledKernel(run, kernel), text)

@@ -38,7 +38,8 @@ def _yes_no(value: bool) -> str:
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
-    rows, labels = kernel_rows(workspace), Labels()
+    rows = kernel_rows(workspace)
+    labels = Labels()
     counters = shared.counter_titles(rows)
     tuned = any(row.benchmark_launches for row in rows)
     joined = any(row.timed_launches not in (None, row.launches) for row in rows)

@@ -28,14 +28,16 @@ _ELSEWHERE = "No launches here. Choose a kernel that has some, in the tree or th
 
 
 def _kernel_of(workspace: Workspace, entry: Entry) -> Entry | None:
-    """The variant at or above an entry; or else the name whose variants have launches."""
-    launched, lineage = workspace.facts.launch_counts, entry.lineage()[::-1]
+    """Return the variant at or above an entry, or else the kernel whose variants have launches."""
+    launched = workspace.facts.launch_counts
+    lineage = entry.lineage()[::-1]
     names = (e for e in lineage if any(child.node.key in launched for child in e.children[:_MAX_VARIANTS]))
     return next((above for above in lineage if above.node.key in launched), next(names, None))
 
 
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
-    kernel, kernels = request.entry, []
+    kernel = request.entry
+    kernels = []
     if kernel:
         is_variant = kernel.node.key in workspace.facts.launch_counts
         kernels = launches.launched_kernels(workspace, kernel.parent if is_variant else kernel)

@@ -70,7 +70,10 @@ def layout_sections(tensors: Sequence[Type], graph: Graph, width: int) -> list[S
 
 
 def _grid(pictures: Sequence[_Picture], cell: Vector, width: int) -> Iterator[Parts]:
-    """Columns that do not fit go on in further bands below. One dimension alone is wrapped like text."""
+    """Draw the pictures side by side.
+
+    Columns that do not fit go on in further bands below. One dimension alone is wrapped like text.
+    """
     shape = pictures[0].shape
     *leading, columns = (range(0, size, step) for size, step in zip(shape, cell, strict=True))
     label_width = len(",".join(str(size - 1) for size in shape[:-1] or shape))

@@ -167,7 +167,7 @@ class _Pair:
 
 
 def _pairs(runs: TwoRuns, top: Entry | None) -> tuple[list[_Pair], list[str]]:
-    """The highest peak first, and the caveats."""
+    """Pair the modules of two runs, the highest peak first, and return them with the caveats."""
     pairs: dict[tuple[Entry, int], _Pair] = {}
     caveats: list[list[str]] = [[], []]
     for index, side in enumerate(runs.sides_of(top)):
@@ -256,7 +256,7 @@ def _pair_page(runs: TwoRuns, pair: _Pair) -> Iterator[Section]:
 
 
 def _modules(workspace: Workspace, top: Entry | None) -> tuple[list[tuple[Parts, Listing]], list[str]]:
-    """A line and a page for each module, and the caveats."""
+    """Return a line and a page for each module, and the caveats."""
     if isinstance(workspace, TwoRuns):
         pairs, caveats = _pairs(workspace, top)
         made = [(pair.summary(), partial(_pair_page, workspace, pair)) for pair in pairs]
@@ -268,7 +268,7 @@ def _modules(workspace: Workspace, top: Entry | None) -> tuple[list[tuple[Parts,
 
 
 def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
-    """The module with the highest peak in full. The others are read when they are opened."""
+    """Show the module with the highest peak in full. The others are read when they are opened."""
     if _is_about_kernels(workspace, None):
         yield from table_page(VIEW.table_of(workspace, request))
         return

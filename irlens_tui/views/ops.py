@@ -50,7 +50,8 @@ def _table(workspace: Workspace, request: Request) -> Table:
     counters = counter_titles(rows)
     has_both_times = all(row.program is None for row in rows) and any(row.device_us for row in rows)
     host = "host " if has_both_times else ""
-    by_line, on_gpu = request.grouping == "line", any(row.device_us for row in rows)
+    by_line = request.grouping == "line"
+    on_gpu = any(row.device_us for row in rows)
 
     def time_of(row: OpRow) -> float:
         return (row.device_us or 0) if on_gpu else row.self_us
@@ -124,7 +125,10 @@ def _in_trace(row: OpRow) -> GoTo | None:
 
 
 def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
-    """Only for an entry: the whole table may take long, and an input that is only a profile opens on it."""
+    """Show the first ops of an entry, but not of the whole input.
+
+    The whole table may take long, and an input that is only a profile opens on that table anyway.
+    """
     if entry.parent is None or not entry.node.what:
         return ()
     table = _table(workspace, Request())

@@ -62,7 +62,7 @@ def _record(difference: RankDifference) -> Mapping[str, object]:
 
 
 def _target(workspace: Workspace, difference: RankDifference) -> Target:
-    """The collective in the odd rank's code; or else its compile, against that of the others."""
+    """Lead to the collective in the odd rank's code, or else to its compile, against that of the others."""
 
     def at_call() -> Target:
         code = workspace.tree.locate(difference.code, difference.entry.node.key)

@@ -46,8 +46,14 @@ def _section(diff: Diff, parts: Parts, rows: Sequence[Row]) -> Section:
 
 def _line(diff: Diff, row: Row) -> Section:
     if row.new == NONE:
-        document, place, sign, role = diff.old, InStep(False, row.old), "-", "minus"
+        document = diff.old
+        place = InStep(False, row.old)
+        sign = "-"
+        role = "minus"
     else:
-        document, place, sign, role = diff.new, InStep(True, row.new), "+", "plus"
+        document = diff.new
+        place = InStep(True, row.new)
+        sign = "+"
+        role = "plus"
     number = (f"{sign}{document.line_number(place.statement)}  ", role)
     return Section([number, (compact(document, place.statement).strip(), "")], target=place)

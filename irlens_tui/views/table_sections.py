@@ -15,7 +15,7 @@ HEADLINE_ROWS = 5
 def row_sections(
     table: Table, rows: Sequence[Any] | None = None, without: Sequence[str] = ()
 ) -> Iterator[Section]:
-    """Each leads where it does in the table. `without` has the titles of the columns to leave out."""
+    """Yield a table's rows as sections that lead where they do. `without` names the columns to leave out."""
     columns = [column for column in table.columns if column.title not in without]
     shown = replace(table, columns=columns, rows=table.rows if rows is None else rows, notes=(), lead="")
     if not shown.rows:
@@ -27,7 +27,7 @@ def row_sections(
 
 
 def remarks(table: Table) -> Iterator[Section]:
-    """What a page says below its rows."""
+    """Yield what a page says below its rows."""
     yield from (paragraph(note, "faint") for note in (table.notes if table.rows else [table.empty]))
     yield from (paragraph(caveat, "warning") for caveat in table.caveats)
 
@@ -37,7 +37,7 @@ def table_page(table: Table) -> list[Section]:
 
 
 def rows_within(rows: Sequence[Any], top: Entry) -> list[Any]:
-    """Those whose `entry` is at or below `top`. The root has them all."""
+    """Return the rows whose `entry` is at or below `top`. The root has them all."""
     return [row for row in rows if is_within(row.entry, top)]
 
 

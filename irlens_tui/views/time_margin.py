@@ -19,7 +19,7 @@ def may_be_timed(run: Workspace, step: Entry) -> bool:
 
 
 def time_margin(run: Workspace, step: Entry) -> Margin:
-    """Reads the input, so not for the UI thread."""
+    """Collect the measured time of each line. This reads the input, so it must not run on the UI thread."""
     times: dict[int, float] = {}
     counts: Counter[int] = Counter()
     rows = [row for row in op_rows(run) if row.entry is step]

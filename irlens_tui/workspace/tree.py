@@ -86,7 +86,7 @@ class Entry:
         return self.node.label or self.node.name
 
     def lineage(self) -> list[Entry]:
-        """From the top level down to this entry."""
+        """Return the entries from the top level down to this one."""
         return [*self.parent.lineage(), self] if self.parent else []
 
     def keep(self) -> None:

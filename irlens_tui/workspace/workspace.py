@@ -158,6 +158,6 @@ class Workspace(ABC):
         return self.blame_pair(entry).old
 
     def blame_pair(self, entry: Entry) -> Pair:
-        """The step against the one just before it, so that it holds only what this step itself did."""
+        """Pair a step with the one just before it, so that the diff holds only what this step itself did."""
         before = self.tree.get(entry.node.input.previous_step)
         return Pair(before, entry) if before else self.step_pair(entry)

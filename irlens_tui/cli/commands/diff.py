@@ -81,7 +81,8 @@ def command(
     if html:
         check_target(html, [*opening.paths, *filter(None, [against])])
     opening, against = _as_two_sides(opening, against, base)
-    workspace, out = opening.workspace(against).read(), Output()
+    workspace = opening.workspace(against).read()
+    out = Output()
     top = opening.select(workspace)
     is_one_step = top is not None and top.node.text is not None
     page = HtmlPage(top.id if top else " → ".join(filter(None, (against, ", ".join(opening.paths)))))
@@ -157,9 +158,10 @@ def _original(runs: TwoRuns, entry: Entry) -> Entry:
 
 
 def _as_two_sides(opening: Opening, against: str | None, base: str | None) -> tuple[Opening, str | None]:
-    """`diff OLD NEW` means `diff NEW --against OLD`."""
+    """Read `diff OLD NEW` as `diff NEW --against OLD`."""
     if against is None and opening.at is None and len(opening.paths) == 2:
-        against, opening = opening.paths[0], opening._replace(paths=opening.paths[1:])
+        against = opening.paths[0]
+        opening = opening._replace(paths=opening.paths[1:])
     elif against is None and base is None and len(opening.paths) == 2 and not opening.merge_note():
         warn("with --at, both paths are read as one run; to compare them there, use NEW --against OLD")
     if base and (against or not opening.at):
@@ -171,7 +173,7 @@ class _Tally:
     """What the pairs so far mean for the exit code and for stderr."""
 
     def __init__(self, is_two_runs: bool, is_named: bool, allows_partial: bool) -> None:
-        """If the user named the steps with `--at`, "unknown" is an answer too."""
+        """Start a verdict. If the user named the steps with `--at`, "unknown" is an answer too."""
         self.differs = self.damaged = self.compared = False
         self._is_named = is_named
         self._allows_partial = allows_partial
@@ -250,12 +252,13 @@ def _print(out: Output, compared: steps.ComparedPair, rewrites: bool, stat: bool
 
 
 def _pairs(workspace: Workspace, top: Entry | None, base: str | None) -> tuple[Workspace, Iterable[Pair]]:
-    """With them, the workspace that they belong to: two containers are compared like two runs."""
+    """Return the pairs to compare, and their workspace: two containers are compared like two runs."""
     if base and top:
         other = find(workspace, base)
         if top.node.text or other.node.text:
             return workspace, [Pair(other, top)]
-        workspace, top = TwoRuns(Side(workspace, other), Side(workspace, top)).read(), None
+        workspace = TwoRuns(Side(workspace, other), Side(workspace, top)).read()
+        top = None
     if top and top.node.kind == "artifact":
         return workspace, [workspace.pair(top)]
     return workspace, map(workspace.pair, workspace.tree.steps(top, release=True))

@@ -11,7 +11,9 @@ from irlens_tui.report.output import Output
 from irlens_tui.workspace.run import Run
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 
-_UNMERGED, _CHANGED, _RENAMED = 1, 7, 9
+_UNMERGED = 1
+_CHANGED = 7
+_RENAMED = 9
 """How many arguments git gives for each."""
 
 

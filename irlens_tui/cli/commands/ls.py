@@ -13,7 +13,8 @@ from irlens_tui.report.output import Output, warn
 @json_option
 def command(opening: Opening, changes: bool, as_json: bool) -> int:
     """List the tree, with the ids that --at takes."""
-    workspace, out = opening.workspace().read(), Output()
+    workspace = opening.workspace().read()
+    out = Output()
     print_tree(out, workspace, opening.select(workspace), changes, as_json)
     if not workspace.tree.root.children:
         warn("a profile has tables but no tree; see `irlens-tui stats`")

@@ -18,7 +18,8 @@ from irlens_tui.workspace.two_runs import Side
 @json_option
 def command(opening: Opening, outline: bool, as_json: bool) -> int:
     """Print one text as the producer wrote it, or its outline."""
-    workspace, out = opening.workspace().read(), Output()
+    workspace = opening.workspace().read()
+    out = Output()
     entry = opening.select(workspace) or Side(workspace).only_text()
     if entry is None:
         raise click.UsageError("say which text with --at ID; `irlens-tui ls` lists the ids")

@@ -46,7 +46,8 @@ def command(
         raise click.UsageError(f"--against works with these tables: {', '.join(names)}")
     if grouping and (name != "ops" or against):
         raise click.UsageError("--by goes with --table ops, in one run")
-    workspace, out = opening.workspace(against).read(), Output()
+    workspace = opening.workspace(against).read()
+    out = Output()
     top = opening.select(workspace)
     request = Request(benchmarks=not no_benchmarks, grouping=grouping or "op", within=top)
     with progress_on_terminal():

@@ -15,7 +15,7 @@ _GROUP = re.compile(r"(?<= )#\d+")
 
 
 def without_debug_metadata(texts: Sequence[str]) -> list[str]:
-    """Empty the lines that only debug information needs, and drop every mention of them."""
+    """Clear the lines that only debug information needs, and drop every mention of them."""
     debug = _debug_nodes(texts)
     groups = {
         group for text in texts if "#" in text and not text.startswith("attributes ")

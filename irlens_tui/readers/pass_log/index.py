@@ -33,7 +33,8 @@ def index_block(block: Block) -> list[Any]:
     def number_of(line: bytes, landmark_lines: list[bytes]) -> int:
         number = numbers.setdefault((line, *landmark_lines), len(forms))
         if number == len(forms):
-            header, marks = parse_header(line), landmarks(landmark_lines)
+            header = parse_header(line)
+            marks = landmarks(landmark_lines)
             forms.append([header and list(header), marks])
             if holds_modules(marks):
                 deep.add(number)
@@ -59,7 +60,9 @@ def index_block(block: Block) -> list[Any]:
 def listed_dumps(data: bytes) -> Iterator[tuple[Header, list[str], int, int, int]]:
     """Yield each dump of a whole file: its header and landmarks, where those two start, and its end."""
     forms, rows = index_block(Block(0, data))
-    starts, bodies, numbers = rows[3::3], rows[4::3], rows[5::3]  # The first row has no header.
+    starts = rows[3::3]
+    bodies = rows[4::3]
+    numbers = rows[5::3]  # The first row has no header.
     for start, body, number, end in zip(starts, bodies, numbers, [*starts[1:], len(data)], strict=False):
         fields, marks = forms[number]
         yield Header(*fields), marks, start, body, end

@@ -82,7 +82,7 @@ class _Steps:
         self._before_headless = [number for number, dump in enumerate(dumps) if dump.contents.headless]
 
     def _gaps_between(self, runs: Sequence[Pass]) -> dict[Dump, Neighbour]:
-        """If unprinted passes changed the IR, map each pass's input to what the printed ones had left."""
+        """Map each pass's input to what the printed passes had left, if unprinted ones changed the IR."""
         if not missing_passes.has_few_passes(runs):
             return {}
         nested = {dump for run in runs for dump in run.resumed_at}

@@ -127,7 +127,10 @@ def kernel_nodes(
 
 @lru_cache(maxsize=2)
 def _split_into_kernels(code: LazyText) -> tuple[Text, list[str], dict[str, KernelSpan]]:
-    """Find the kernels in a module's code. They are read one after another, from each of two runs."""
+    """Find the kernels in a module's code.
+
+    The cache holds two modules, since kernels are read one after another from each of two runs.
+    """
     text = code()
     lines = split_lines(text.content)
     return text, lines, kernel_spans(lines)

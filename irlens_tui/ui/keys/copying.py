@@ -37,12 +37,14 @@ class Clip(NamedTuple):
 
 class CopyKeys:
     def __init__(self, session: Session, write: Callable[[str], None]) -> None:
-        self._session, self._viewer, self._write = session, session.viewer, write
+        self._session = session
+        self._viewer = session.viewer
+        self._write = write
         self._copying = session.tasks.new(awaited=True)
         self._just_copied: Clip | None = None
 
     def forget(self) -> None:
-        """`W` writes what was copied only if it is the very next key."""
+        """Forget the last copy, since `W` writes it to a file only if it is the very next key."""
         self._just_copied = None
 
     def actions(self) -> list[Action]:
@@ -69,7 +71,8 @@ class CopyKeys:
 
         def work() -> tuple[str, str]:
             text = clip.text()
-            what, delivery = plural(text.count("\n"), "line"), deliver(encode(text), route, os.environ)
+            what = plural(text.count("\n"), "line")
+            delivery = deliver(encode(text), route, os.environ)
             said = delivery.message.format(what)
             if delivery.needs_file:
                 path = write_private(clip.name, clip.suffix, text)
@@ -96,7 +99,8 @@ class CopyKeys:
         return step
 
     def _clip(self, step: Step, lines: Callable[[], Iterable[UnifiedLine]], which: str) -> Clip:
-        diff, (old, new) = step.sheet.diff, step.pair.names
+        diff = step.sheet.diff
+        (old, new) = step.pair.names
         assert diff is not None
         place = " ▸ ".join(self._session.labels.path(step.entry)[:-1])
         title = f"{' → '.join(step.titles)}, {which}"
@@ -110,7 +114,8 @@ class CopyKeys:
         return self._clip(step, partial(hunk_lines, step.sheet.diff, hunks), which)
 
     def _rewrite(self, step: Step, sheet: RewriteSheet) -> Clip:
-        viewer, rewrites = self._viewer, sheet.rewrites
+        viewer = self._viewer
+        rewrites = sheet.rewrites
         if viewer.selection:
             lines = [sheet.lines[at] for at in viewer.selection]
             rows = list(dict.fromkeys(row for line in lines for row in (line.old, line.new) if row))
@@ -122,7 +127,8 @@ class CopyKeys:
         return self._clip(step, partial(rewrite_lines, rewrites, [rewrite]), which)
 
     def _hunk(self) -> Clip:
-        step, viewer = self._step(), self._viewer
+        step = self._step()
+        viewer = self._viewer
         sheet = step.sheet
         if step.rewrites and viewer.by_rewrite:
             return self._rewrite(step, step.rewrites)
@@ -137,8 +143,9 @@ class CopyKeys:
         return self._diff_clip(step, [hunk], f"hunk {at + 1} of {len(sheet.hunks)}")
 
     def _selection(self, step: Step) -> Clip:
-        """As a diff, or where one text is shown, as text."""
-        sheet, place = step.sheet, self._viewer.place
+        """Return the selected lines as a diff or, where one text is shown, as text."""
+        sheet = step.sheet
+        place = self._viewer.place
         lines = [sheet.lines[at] for at in self._viewer.selection]
         if sheet.hunks and sheet.mode != "single":
             spans = [sheet.rows_of(line) for line in lines]
@@ -158,7 +165,8 @@ class CopyKeys:
         return Clip(step.entry.id, ".txt", text)
 
     def _whole(self) -> Clip:
-        step, place = self._step(), self._viewer.place
+        step = self._step()
+        place = self._viewer.place
         if step.sheet.diff and step.sheet.diff.changes:
             hunks = step.sheet.diff.hunks()
             return self._diff_clip(step, hunks, f"all {plural(len(hunks), 'hunk')}")
@@ -200,7 +208,8 @@ class CopyKeys:
         self._copying.run(work, self._session.say)
 
     def _show_bare(self) -> None:
-        viewer, picker = self._viewer, self._session.picker
+        viewer = self._viewer
+        picker = self._session.picker
         clip = self._hunk() if viewer.selection or self._step().sheet.hunks else self._whole()
         width = max(1, self._viewer.app.size.width)
 

@@ -79,13 +79,14 @@ class QuestionKeys:
         )
 
     def _ask_source(self) -> None:
-        """The cursor's own source line is offered."""
+        """Ask for a source line to blame, and offer that of the cursor."""
         frame = innermost_own(self._session.viewer.frames())
         offered = frame.file_and_line if frame else ""
         self._ask("blame file:line: ", source_blame, offered)
 
     def _overview(self) -> None:
-        entry, root = self._session.current(), self._workspace.tree.root
+        entry = self._session.current()
+        root = self._workspace.tree.root
         if entry is root:
             raise CannotAct("This is the overview of the whole input")
         above = None if self._workspace.has_two_runs else owner_of(entry)
@@ -104,7 +105,8 @@ class QuestionKeys:
         viewer = self._session.viewer
         if viewer.place is None or not may_have_layouts(viewer.sheet.document(viewer.place.on_new)):
             raise CannotAct("Put the cursor on a line of ttgir first")
-        document, width = viewer.sheet.document(viewer.place.on_new), viewer.app.size.width - _LIST_MARGIN
+        document = viewer.sheet.document(viewer.place.on_new)
+        width = viewer.app.size.width - _LIST_MARGIN
         self._session.go(layout_listing(document, viewer.place.statement, viewer.value, width))
 
     def _replayable_kernel(self) -> Entry | None:

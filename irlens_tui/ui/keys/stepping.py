@@ -24,7 +24,9 @@ def _is_worth_a_stop(step: Entry, counts: Counts) -> bool:
 
 class StepKeys:
     def __init__(self, session: Session, is_opening: Callable[[], bool]) -> None:
-        self._session, self._workspace, self._is_opening = session, session.workspace, is_opening
+        self._session = session
+        self._workspace = session.workspace
+        self._is_opening = is_opening
         self._looking_elsewhere = session.tasks.new()
         self._owed: tuple[Selection | None, int] = (None, 0)
         """From which selection `]` is moving on, and by how many steps."""
@@ -33,7 +35,8 @@ class StepKeys:
         # These need to know where they start from, but not to have it on screen.
         finding = self._session.is_finding or self._is_opening()
         stepping = finding and not self._steps_owed()
-        passes, changed = Hint(12, "] [", "pass"), Hint(13, "}", "changed")
+        passes = Hint(12, "] [", "pass")
+        changed = Hint(13, "}", "changed")
         sibling = "this step in the next config, range, recompile or rank"
         entry = self._session.selection.entry
         has_family = entry is not None and any(above.node.family for above in entry.lineage())
@@ -72,8 +75,12 @@ class StepKeys:
         return count if self._session.is_finding and start is self._session.selection else 0
 
     def _step(self, direction: int) -> None:
-        """A held key adds up its presses, so the steps in between are never loaded."""
-        start, owed = self._session.current(), self._steps_owed() + direction
+        """Go one step on or back.
+
+        A held key adds up its presses, so the steps in between are never loaded.
+        """
+        start = self._session.current()
+        owed = self._steps_owed() + direction
         self._session.lookahead.guess = Guess(direction, changed_only=False)
 
         def find() -> Entry:
@@ -85,7 +92,9 @@ class StepKeys:
         self._find(find, owed)
 
     def _changed_step(self, direction: int) -> None:
-        start, counts, basis = self._session.current(), self._session.counts, self._session.selection.basis
+        start = self._session.current()
+        counts = self._session.counts
+        basis = self._session.selection.basis
         self._session.lookahead.guess = Guess(direction, changed_only=True)
         skipped = Unknowns()
 
@@ -125,7 +134,8 @@ class StepKeys:
         return found
 
     def _sibling(self, direction: int) -> None:
-        entry, (member, family) = self._session.current(), self._family()
+        entry = self._session.current()
+        (member, family) = self._family()
         at = family.index(member) + direction
         if not 0 <= at < len(family):
             raise CannotAct(f"This is the {'last' if direction > 0 else 'first'} of {len(family)}")
@@ -138,7 +148,9 @@ class StepKeys:
         self._session.go(Compare(member, family[family.index(member) - 1]))
 
     def _pin(self) -> None:
-        session, entry, basis = self._session, self._session.current(), self._session.selection.basis
+        session = self._session
+        entry = self._session.current()
+        basis = self._session.selection.basis
         if basis.pinned:
             session.compare_with(basis._replace(pinned=None))
             session.say("The pin is cleared")
@@ -158,8 +170,9 @@ class StepKeys:
         self._session.say("Against the step before" if basis.other_run else "Against the other run")
 
     def prepare(self) -> None:
-        """If the step on screen changed nothing, looks for where its pass did."""
-        session, step = self._session, self._session.step
+        """Look for a step where this pass changed something, if the one on screen changed nothing."""
+        session = self._session
+        step = self._session.step
 
         def found(other: Entry | None) -> None:
             if other:
@@ -172,11 +185,14 @@ class StepKeys:
             self._looking_elsewhere.want(step.sheet, self._elsewhere(step.entry, _ELSEWHERE_STEPS), found)
 
     def look_ahead(self) -> bool:
-        """Has the next step prepared, and says whether that is under way."""
-        session, step, basis = self._session, self._session.step, self._session.selection.basis
+        """Ask for the next step to be prepared, and say whether that is under way."""
+        session = self._session
+        step = self._session.step
+        basis = self._session.selection.basis
         if step is None or step.is_overview or session.is_loading or self._workspace.is_reading():
             return False
-        start, guess = step.entry, session.lookahead.guess
+        start = step.entry
+        guess = session.lookahead.guess
 
         def find() -> Entry | None:
             for other in islice(navigation.steps_from(self._workspace, start, guess.direction), _STEPS_AHEAD):

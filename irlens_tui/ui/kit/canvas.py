@@ -96,7 +96,8 @@ class Canvas(Widget):
         return strips
 
     def repaint(self) -> None:
-        before, size_before = self._strips, self._painted_size
+        before = self._strips
+        size_before = self._painted_size
         if not all(node.display for node in self.ancestors_with_self):
             self._painted_size = None
             return
@@ -115,7 +116,8 @@ class Canvas(Widget):
 def _changed(y: int, before: Strip, after: Strip) -> Region | None:
     if before is after:
         return None
-    old, new = list(before), list(after)
+    old = list(before)
+    new = list(after)
     if old == new:
         return None
     edges = []

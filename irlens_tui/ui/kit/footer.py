@@ -54,7 +54,7 @@ class Footer(Canvas):
         self._hints = sorted(hints)
 
     def say(self, message: str) -> None:
-        """It stays until the next key."""
+        """Show a message until the next key."""
         if message != self.message:
             self.message = message
             self.notice.show(message, self.app.size.width)
@@ -63,7 +63,7 @@ class Footer(Canvas):
         self.prompt = prompt
 
     def type(self, key: str, text: str) -> bool:
-        """Says whether the prompt took the key."""
+        """Hand a key to the prompt, and say whether it took the key."""
         prompt = self.prompt
         if prompt is None:
             return False

@@ -21,7 +21,9 @@ class Keyboard:
     def __init__(
         self, footer: Footer, groups: Callable[[], list[Group]], loading: Callable[[], bool]
     ) -> None:
-        self._footer, self._groups, self._loading = footer, groups, loading
+        self._footer = footer
+        self._groups = groups
+        self._loading = loading
         self._held: deque[tuple[str, str, float]] = deque()
 
     @property
@@ -33,7 +35,7 @@ class Keyboard:
         return next((action for action in actions if key in action.keys.split()), None)
 
     def press(self, key: str, text: str) -> None:
-        """`text` is what the key types, if anything."""
+        """Queue a key, and play the keys that need not wait. `text` is what the key types, if anything."""
         now = time.monotonic()
         # The repeats of a key that is kept down must not pile up, to be played after its release.
         repeating = self._held and not self._footer.prompt and all(held[0] == key for held in self._held)

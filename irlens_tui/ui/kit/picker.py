@@ -41,7 +41,9 @@ class Picker(SectionList):
         closed: Callable[[], object] | None = None,
     ) -> None:
         self.close()
-        self.heading, self.query_text, self._on_close = [(title, "title")], "", closed
+        self.heading = [(title, "title")]
+        self.query_text = ""
+        self._on_close = closed
         self._shows_results = False
         self.fill(sections)
         self.set_classes(shape)
@@ -50,7 +52,7 @@ class Picker(SectionList):
     def stream(
         self, title: str, work: Callable[[], Iterable[Section]], nothing: str, tall: bool = False
     ) -> None:
-        """Rows appear as `work` finds them, and closing the list stops it."""
+        """Show a list whose rows appear as `work` finds them. Closing the list stops the work."""
         count = 0
 
         def say(state: str) -> None:
@@ -91,7 +93,9 @@ class Picker(SectionList):
         if self._shows_results and self.display:
             cursor = 0 if self.query_text else self.cursor
             self._results = _Results(self.heading, self._sections, cursor, self.has_class("tall"))
-        self.display, closed, self._on_close = False, self._on_close, None
+        self.display = False
+        closed = self._on_close
+        self._on_close = None
         if closed:
             closed()
 
@@ -100,7 +104,9 @@ class Picker(SectionList):
             raise CannotAct("No results have been listed yet")
         heading, sections, cursor, tall = self._results
         self.show("", sections, "tall" if tall else "low")
-        self.heading, self.cursor, self._shows_results = heading, cursor, True
+        self.heading = heading
+        self.cursor = cursor
+        self._shows_results = True
 
     def enter(self) -> None:
         if self.section and self.section.target:

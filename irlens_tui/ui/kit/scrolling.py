@@ -30,7 +30,9 @@ class Scrolling(Panel):
 
         def __init__(self, pane: "Scrolling", clicked: bool, opened: bool = False) -> None:
             super().__init__()
-            self.pane, self.clicked, self.opened = pane, clicked, opened
+            self.pane = pane
+            self.clicked = clicked
+            self.opened = opened
 
     @property
     def row_count(self) -> int:
@@ -53,7 +55,7 @@ class Scrolling(Panel):
         return self.rule(self.caption, width, position)
 
     def moved(self) -> None:
-        """The user moved the cursor."""
+        """React after the user has moved the cursor."""
 
     def move(self, rows: int) -> None:
         self.cursor = max(0, min(self.cursor + rows, self.row_count - 1))
@@ -67,7 +69,7 @@ class Scrolling(Panel):
         self.left = max(0, self.left + columns)
 
     def visible_rows(self) -> range:
-        """Scrolls as far as it takes to have the cursor among them."""
+        """Return the visible rows, after scrolling as far as it takes to have the cursor among them."""
         self.cursor = max(0, min(self.cursor, self.row_count - 1))
         self.top = max(0, min(self.top, self.cursor, self.row_count - self.page), self.cursor - self.page + 1)
         return range(self.top, min(self.row_count, self.top + self.page))
@@ -92,7 +94,7 @@ class Scrolling(Panel):
         ]
 
     def click_at(self, x: int, y: int) -> bool:
-        """Says whether the click also means Enter."""
+        """Move the cursor to a click, and say whether the click also means Enter."""
         row = self.top + y - self.header_rows
         if y < self.header_rows or row >= self.row_count:
             return False

@@ -48,7 +48,8 @@ class SectionList(Scrolling):
 
     def fill(self, sections: Iterable[Section], keep_place: bool = False) -> None:
         # A hidden pane has no width of its own yet, and none is wider than the screen.
-        self._sections, self._wrapped_at = list(sections), self.size.width or self.app.size.width
+        self._sections = list(sections)
+        self._wrapped_at = self.size.width or self.app.size.width
         self._rows = list(self._flatten(self._sections, 0))
         if not keep_place:
             self.cursor = self.top = self.left = 0
@@ -58,7 +59,7 @@ class SectionList(Scrolling):
         self._rows += self._flatten(sections, 0)
 
     def move(self, rows: int) -> None:
-        """The cursor does not rest on the empty row between two blocks."""
+        """Move the cursor, passing over the empty row between two blocks."""
         super().move(rows)
         if rows and self.section and not plain_text(self._rows[self.cursor].parts).strip():
             super().move(1 if rows > 0 else -1)

@@ -47,7 +47,10 @@ class TablePane(Scrolling):
         self._widths = [len(column.title) + 1 for column in table.columns]
         self._widen(table.rows[:_MEASURED_ROWS])
         if not keep_place:
-            self._sort, self.query_text, self.cursor, self.left = None, "", 0, 0
+            self._sort = None
+            self.query_text = ""
+            self.cursor = 0
+            self.left = 0
         self._rows = []
         self._arrange(self.cursor)
 
@@ -58,9 +61,12 @@ class TablePane(Scrolling):
 
     def _arrange(self, cursor: int = 0) -> None:
         def arranged(rows: Sequence[Any]) -> None:
-            self._rows, self.cursor = rows, cursor
+            self._rows = rows
+            self.cursor = cursor
 
-        table, sort, words = self._table, self._sort, self.query_text.lower().split()
+        table = self._table
+        sort = self._sort
+        words = self.query_text.lower().split()
         self._sorting.cancel()
         if sort or words:
             self._sorting.run(lambda: arranged_rows(table, sort, words), arranged)
@@ -90,11 +96,15 @@ class TablePane(Scrolling):
             self._arrange()
 
     def _shown_columns(self) -> list[int]:
-        """The first, which names the row, stays; `left` of the others have scrolled away."""
+        """List the shown columns.
+
+        The first names the row and stays; `left` of the others have scrolled away.
+        """
         return [at for at in range(len(self._table.columns)) if not 0 < at <= self.left]
 
     def _whole_columns(self) -> list[int]:
-        widths, shown = self._fitted(), self._shown_columns()
+        widths = self._fitted()
+        shown = self._shown_columns()
         edges = accumulate(widths[at] + _GAP for at in shown)
         return [at for at, edge in zip(shown, edges, strict=True) if edge <= self.size.width]
 
@@ -120,13 +130,14 @@ class TablePane(Scrolling):
         self.cursor = next((at for at, row in enumerate(self._rows) if is_wanted(row)), self.cursor)
 
     def current(self) -> tuple[Table, Any]:
-        """The row under the cursor, with its table."""
+        """Return the table, and its row under the cursor."""
         if not self._rows:
             raise CannotAct("There is no row here")
         return self._table, self._rows[min(self.cursor, len(self._rows) - 1)]
 
     def click_at(self, x: int, y: int) -> bool:
-        edge, widths = 1, self._fitted()
+        edge = 1
+        widths = self._fitted()
         for at in self._shown_columns() if y == self.header_rows - 1 else ():
             if x < (edge := edge + widths[at] + _GAP):
                 self._sort_by(at)
@@ -172,11 +183,14 @@ class TablePane(Scrolling):
         if not self.active and len(self._rows) + len(notes) >= height:
             notes = []  # The few rows that there are go to the table.
         lead = wrapped(self._table.lead, width - 2) if self._table.lead else []
-        self.header_rows, self.footer_rows = 1 + len(lead), len(notes)
+        self.header_rows = 1 + len(lead)
+        self.footer_rows = len(notes)
         yield from (self.strip([(f" {line}", "title")], width) for line in lead)
         rows = self.visible_rows()
         self._widen(self._rows[rows.start : rows.stop])
-        fitted, shown, whole = self._fitted(), self._shown_columns(), self._whole_columns()
+        fitted = self._fitted()
+        shown = self._shown_columns()
+        whole = self._whole_columns()
         # Half a figure would mislead, and a few letters only puzzle, so they wait until they are scrolled to.
         more = 0 < len(whole) < len(shown)
         if more and not self._table.columns[shown[len(whole)]].numeric:
@@ -205,7 +219,7 @@ class TablePane(Scrolling):
 
 
 def _cut(text: str, width: int) -> str:
-    """A template keeps its argument, which is what tells it apart: `vectorized…<GeluKernel…`."""
+    """Shorten a cell. A template keeps its argument, which tells it apart: `vectorized…<GeluKernel…`."""
     name, bracket, argument = text.partition("<")
     if len(text) > width and len(argument) > len("…>"):
         text = shorten(name, max(_MIN_CUT_TEXT_COLUMNS + 1, width - len(argument) - 1)) + bracket + argument

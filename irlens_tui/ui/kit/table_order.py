@@ -14,7 +14,7 @@ class Sort(NamedTuple):
 
 
 def arranged_rows(table: Table, sort: Sort | None, words: Sequence[str]) -> Sequence[Any]:
-    """Those that have every word. Rows without a value to sort by come last."""
+    """Sort the rows that have every word. Rows without a value to sort by come last."""
     rows = [row for row in table.rows if _matches(table.columns, row, words)] if words else table.rows
     column = next((column for column in table.columns if sort and column.title == sort.title), None)
     if column is None or sort is None:

@@ -28,11 +28,15 @@ class Tasks:
     """The tasks of one screen. `post` brings a call onto the UI thread."""
 
     def __init__(self, post: Callable[[Callable[[], object]], object], complain: Failed) -> None:
-        self.post, self.complain = post, complain
+        self.post = post
+        self.complain = complain
         self.all: list[Task] = []
 
     def new(self, awaited: bool = False, holds_keys: bool = False) -> "Task":
-        """The user waits for an `awaited` one. Keys typed ahead wait for one that `holds_keys`."""
+        """Make a task.
+
+        The user waits for an `awaited` one. Keys typed ahead wait for one that `holds_keys`.
+        """
         self.all.append(Task(self, awaited, holds_keys))
         return self.all[-1]
 
@@ -44,7 +48,9 @@ class Task:
     """One job at a time, for one owner. Starting another cancels it, and its result is never delivered."""
 
     def __init__(self, tasks: Tasks, awaited: bool, holds_keys: bool) -> None:
-        self._tasks, self.awaited, self.holds_keys = tasks, awaited, holds_keys
+        self._tasks = tasks
+        self.awaited = awaited
+        self.holds_keys = holds_keys
         self._stop: threading.Event | None = None
         self._key: object = _NO_KEY
 
@@ -55,7 +61,8 @@ class Task:
     def cancel(self) -> None:
         if self._stop:
             self._stop.set()
-            self._stop, self._key = None, _NO_KEY
+            self._stop = None
+            self._key = _NO_KEY
 
     def want(
         self,
@@ -64,7 +71,7 @@ class Task:
         done: Callable[[Result], object],
         failed: Failed | None = None,
     ) -> None:
-        """Runs it unless it ran for an equal key last time, even if that failed."""
+        """Run the work, unless it ran for an equal key last time, even if that failed."""
         if key != self._key:
             self.run(work, done, failed)
             self._key = key
@@ -98,7 +105,10 @@ class Task:
     def stream(
         self, work: Callable[[], Iterable[Result]], found: Callable[[list[Result]], object], ended: Failed
     ) -> None:
-        """`found` gets the results as they come; `ended` gets why it failed, or an empty string."""
+        """Run the work, and hand its results to `found` as they come.
+
+        `ended` gets the reason why it failed, or an empty string.
+        """
         pending: list[Result] = []
         due = threading.Event()
 
@@ -114,13 +124,15 @@ class Task:
                 flush()
 
         def collect() -> None:
-            own, last = self._stop, 0.0
+            own = self._stop
+            last = 0.0
             for result in work():
                 checkpoint()
                 pending.append(result)
                 if not due.is_set():
                     due.set()
-                    delay, last = max(0.0, last + _BATCH_SECONDS - time.monotonic()), time.monotonic()
+                    delay = max(0.0, last + _BATCH_SECONDS - time.monotonic())
+                    last = time.monotonic()
                     timer = threading.Timer(delay, self._tasks.post, [partial(flush_if_current, own)])
                     timer.daemon = True
                     timer.start()

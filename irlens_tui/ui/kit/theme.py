@@ -86,7 +86,8 @@ def _palette(light: bool, old: _SideColours, new: _SideColours) -> dict[str, str
         styles[f"{name} margin"] = f"bold color({ink}) on color({colours.line})"
         styles[sign] = f"color({colours.sign})"
     for name, plain, filled in zip(_SYNTAX, on_default, on_filled, strict=True):
-        styles[name], styles[f"filled {name}"] = f"color({plain})", f"color({filled})"
+        styles[name] = f"color({plain})"
+        styles[f"filled {name}"] = f"color({filled})"
     for warp, fill in enumerate(_WARP_FILLS[light]):
         styles[f"warp {warp}"] = f"color({ink}) on color({fill})"
     return styles
@@ -109,7 +110,7 @@ class Theme:
         self.style = cache(self._style)
 
     def _style(self, *roles: str) -> Style:
-        """Roles, also those joined by `+`, are laid over each other. One that a scheme lacks does nothing."""
+        """Lay roles over each other, also those joined by `+`. A role that the scheme lacks does nothing."""
         style = Style()
         for part in "+".join(roles).split("+"):
             fallback = "word" if part.endswith(" word") else part

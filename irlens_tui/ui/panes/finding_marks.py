@@ -15,7 +15,8 @@ _VARIANTS_OF_CLOSED_GROUP = 16
 
 class FindingMarks:
     def __init__(self, session: Session) -> None:
-        self._session, self._workspace = session, session.workspace
+        self._session = session
+        self._workspace = session.workspace
         self._task = session.tasks.new()
         self._counts: dict[Entry, tuple[Sequence[Node], int]] = {}
         """For each row: the kernels that were examined, and their distinct findings."""
@@ -45,7 +46,7 @@ class FindingMarks:
             self._session.say(failure)
 
     def _kernel_nodes(self, entry: Entry) -> list[Node]:
-        """Of the row's kernel, or of its variants."""
+        """Return the node of the row's kernel, or the nodes of its variants."""
         run, own = in_own_run(self._workspace, entry)
         candidates = [own] if own.node.kind == "kernel" else own.children
         if len(candidates) > _VARIANTS_OF_CLOSED_GROUP:

@@ -6,11 +6,15 @@ from irlens_tui.ui.session.session import Session
 
 class FindingsCount:
     def __init__(self, session: Session) -> None:
-        self._workspace, self._counting = session.workspace, session.tasks.new()
+        self._workspace = session.workspace
+        self._counting = session.tasks.new()
         self.count: int | None = None
 
     def prepare(self, asked: bool) -> None:
-        """A large trace is examined only once the user has `asked`, by opening the tab."""
+        """Count the findings.
+
+        A large trace is examined only once the user has `asked`, by opening the tab.
+        """
         workspace = self._workspace
         if workspace.has_two_runs or workspace.is_reading() or workspace.unread_ranks():
             return

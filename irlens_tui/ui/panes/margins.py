@@ -12,11 +12,13 @@ from irlens_tui.workspace.workspace import Workspace
 
 class Margins:
     def __init__(self, session: Session) -> None:
-        self._session, self._workspace = session, session.workspace
+        self._session = session
+        self._workspace = session.workspace
         self._task = session.tasks.new()
 
     def fill(self) -> None:
-        step, viewer = self._session.step, self._session.viewer
+        step = self._session.step
+        viewer = self._session.viewer
         if step is None or step.is_overview:
             return
         comparison = step.sheet.comparison

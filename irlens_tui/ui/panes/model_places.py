@@ -10,7 +10,9 @@ from irlens_tui.ui.session.step import Step
 
 class ModelPlaces:
     def __init__(self, session: Session, offer_outline: Callable[[], None]) -> None:
-        """`offer_outline` is called if the browser opens on a graph with layers, and not on a diff."""
+        """Take `offer_outline`, which is called if the browser opens on a graph with layers, not on
+        a diff.
+        """
         self._offer_outline = offer_outline
         self._is_first = True
         self._session = session

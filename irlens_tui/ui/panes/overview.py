@@ -13,7 +13,8 @@ from irlens_tui.workspace.tree import Entry
 class OverviewPane(SectionList):
     def __init__(self, theme: Theme, session: Session) -> None:
         super().__init__(theme, "overview", session.go)
-        self._session, self._filling = session, session.tasks.new()
+        self._session = session
+        self._filling = session.tasks.new()
         self._entry: Entry | None = None
         self._complete_for: object = None
         self._user_moved = False
@@ -27,7 +28,9 @@ class OverviewPane(SectionList):
         self._user_moved = True
 
     def prepare(self) -> None:
-        session, step, workspace = self._session, self._session.step, self._session.workspace
+        session = self._session
+        step = self._session.step
+        workspace = self._session.workspace
         if step is None or not step.is_overview or session.is_loading:
             self._filling.cancel()
             return
@@ -35,7 +38,9 @@ class OverviewPane(SectionList):
         state = (step.entry, None if workspace.is_reading() else workspace.tree.version)
         is_new = step.entry is not self._entry
         if is_new:
-            self._entry, self._user_moved, self.query_text = step.entry, False, ""
+            self._entry = step.entry
+            self._user_moved = False
+            self.query_text = ""
             self.fill([])
         if is_new or not (self._filling.running or self._complete_for == state):
             pages = partial(_pages, session, step.entry)
@@ -43,7 +48,7 @@ class OverviewPane(SectionList):
         self.heading = [("Overview", "title"), ("  working…" if self._filling.running else "", "faint")]
 
     def _show(self, pages: list[list[Section]]) -> None:
-        """Rows arrive above the cursor too, so it goes by what its row says."""
+        """Show the latest page. Rows arrive above the cursor too, so it finds its row again by the text."""
         chosen = self.section.parts[:1] if self.section and self._user_moved else None
         self.fill(pages[-1], keep_place=True)
         sections = [row.section for row in self._rows]

@@ -20,7 +20,8 @@ class StatusBar(Canvas):
 
     def __init__(self, theme: Theme, session: Session, findings: FindingsCount) -> None:
         super().__init__(theme, "status")
-        self._session, self._findings = session, findings
+        self._session = session
+        self._findings = findings
 
     def _path(self) -> list[str]:
         session = self._session
@@ -32,9 +33,11 @@ class StatusBar(Canvas):
         return path if path[:1] == [name] else [name, *path]
 
     def _step_flags(self) -> Iterator[str]:
-        """What qualifies the step on screen."""
+        """Yield the remarks that qualify the step on screen."""
         session = self._session
-        workspace, step, basis = session.workspace, session.step, session.selection.basis
+        workspace = session.workspace
+        step = session.step
+        basis = session.selection.basis
         if workspace.is_outdated():
             yield "⚠ rewritten on disk" if session.settings.follow else "⚠ rewritten: ctrl+r reloads"
         if step:
@@ -49,7 +52,8 @@ class StatusBar(Canvas):
             yield "types folded"
 
     def _activity_flags(self) -> Iterator[str]:
-        session, workspace = self._session, self._session.workspace
+        session = self._session
+        workspace = self._session.workspace
         if session.is_slow:
             yield f"working… {session.progress}" if session.is_loading and session.progress else "working…"
         if workspace.is_live():
@@ -78,7 +82,7 @@ class StatusBar(Canvas):
 
 
 def _fitted(names: list[str], room: int) -> str:
-    """The file gives way first, then the groups between the kernel or module and its step."""
+    """Shorten a path to fit: drop the file, then the groups between the kernel or module and its step."""
     inside = names[1:] or names
     shorter = [[inside[0], "…", *inside[start:]] for start in range(2, len(inside))]
     for choice in (names, inside, *shorter):

@@ -115,7 +115,9 @@ class Tabs:
     def prepare(self, follows_scan: bool) -> None:
         """Fill the open tab. Unless it `follows_scan`, it is made again only once the input is read."""
         self.pane.heading = [(name, self._role_of(view)) for view, name in self._names().items()]
-        view, workspace, entry = self.view, self._session.workspace, self._session.selection.entry
+        view = self.view
+        workspace = self._session.workspace
+        entry = self._session.selection.entry
         if view is kernels.VIEW:
             self._point_at_kernel(entry)
         request = Request(grouping=self._grouping)
@@ -159,8 +161,9 @@ class Tabs:
     def _reporting(
         self, make: Callable[[View, Workspace, Request], Page], request: Request, is_refill: bool
     ) -> Callable[[], Page]:
-        """The work of making a page. Its progress takes the place of "Working…", but never of rows."""
-        view, workspace = self.view, self._session.workspace
+        """Return the work of making a page. Its progress takes the place of "Working…", but never of rows."""
+        view = self.view
+        workspace = self._session.workspace
 
         def say(progress: str) -> None:
             if self._filled == (view, request) and self._filling.running and not is_refill:

@@ -28,12 +28,15 @@ _ABOUT_REPLAY = "The trace has no passes. Enter compiles the kernel again with {
 
 class TreePane(Scrolling):
     def __init__(self, theme: Theme, session: Session, leave: Callable[[], object]) -> None:
-        """`leave` hands the keyboard to the viewer."""
+        """Make the tree. `leave` hands the keyboard to the viewer."""
         super().__init__(theme, "tree")
-        self._session, self._workspace, self._labels = session, session.workspace, session.labels
+        self._session = session
+        self._workspace = session.workspace
+        self._labels = session.labels
         self._leave = leave
         self._expanding = session.tasks.new()
-        self._counts, self._findings = TreeCounts(session), FindingMarks(session)
+        self._counts = TreeCounts(session)
+        self._findings = FindingMarks(session)
         self.filtering = TreeFilter(session)
         session.subscribe(self.reveal)
         self._rows: list[Entry] = []
@@ -62,10 +65,13 @@ class TreePane(Scrolling):
         return lone_rank(root) or root
 
     def rebuild(self, cursor_on: Entry | None = None) -> None:
-        """The cursor stays on its entry, and at its height on the screen."""
-        wanted, height = cursor_on or self.entry, self.cursor - self.top
-        self._version, self._rows = self._workspace.tree.version, []
-        self._lone_steps, self._row_labels = set(), {}
+        """Make the rows anew. The cursor stays on its entry, and at its height on the screen."""
+        wanted = cursor_on or self.entry
+        height = self.cursor - self.top
+        self._version = self._workspace.tree.version
+        self._rows = []
+        self._lone_steps = set()
+        self._row_labels = {}
         self._add_rows(self._root, bool(self.query_text), wanted)
         if wanted in self._rows:
             self.cursor = self._rows.index(wanted)
@@ -115,7 +121,7 @@ class TreePane(Scrolling):
         self._session.say(f"Steps that changed nothing are {'hidden' if self._hides_unchanged else 'shown'}")
 
     def reveal(self, entry: Entry) -> None:
-        """What was opened only to show an earlier step closes again."""
+        """Open the groups above an entry, and close those that were opened only to show an earlier step."""
         if entry.parent is None:
             return
         above = set(entry.lineage()[:-1])
@@ -145,7 +151,7 @@ class TreePane(Scrolling):
             self._expanded.add(top)
 
     def count_changes(self) -> None:
-        """Of the visible rows. It is left for a moment when the user waits for nothing else."""
+        """Count the changes of the visible rows. This is called when the user waits for nothing else."""
         if self._counts.task.running or not self.display:
             return
         visible = [self._rows[row] for row in self.visible_rows() if self._rows[row].node is not _REPLAY_ROW]
@@ -157,7 +163,8 @@ class TreePane(Scrolling):
             self.rebuild()
 
     def filter(self, text: str) -> None:
-        words, kept = text.lower().split(), self.entry
+        words = text.lower().split()
+        kept = self.entry
         self.query_text = " ".join(words)
         self.filtering.start(words, self.rebuild)
         if kept:
@@ -215,7 +222,7 @@ class TreePane(Scrolling):
 
     @property
     def wanted_width(self) -> int:
-        """For the visible rows, with the counts that they may yet get."""
+        """Return the width that the visible rows need, with the counts that they may yet get."""
         texts = [self._text(row)._replace(counts=()) for row in self.visible_rows()]
         extras = [
             max(_COUNT_COLUMNS, min(len(text.note), _NOTE_COLUMNS) + _SHORT_COUNT_COLUMNS) for text in texts
@@ -228,9 +235,13 @@ class TreePane(Scrolling):
         is_open = entry in self._expanded or (
             entry in self.filtering.above_matches and entry not in self.filtering.matches
         )
-        note, marks, marker = self._labels.run_of(entry) or entry.node.what, entry.node.marks, "  "
+        note = self._labels.run_of(entry) or entry.node.what
+        marks = entry.node.marks
+        marker = "  "
         if entry in self._lone_steps and entry.parent:
-            depth, note, marks = depth - 1, entry.parent.label, (*entry.parent.node.marks, *marks)
+            depth = depth - 1
+            note = entry.parent.label
+            marks = (*entry.parent.node.marks, *marks)
         elif self._has_children(entry):
             marker = "▾ " if is_open else "▸ "
         elif entry.node is _REPLAY_ROW:  # It gives up its indent before any of its words.
@@ -240,7 +251,8 @@ class TreePane(Scrolling):
         role = "faint" if entry.node.kind == "artifact" or self._counts.is_quiet(entry) else ""
         around = range(max(0, row - 2), min(row + 3, len(self._rows)))
         neighbours = tuple(self._label(at) for at in around if self._rows[at].parent is entry.parent)
-        label, marks = self._label(row), (*self._findings.mark(entry), *marks)
+        label = self._label(row)
+        marks = (*self._findings.mark(entry), *marks)
         # Half a time or file name still tells two runs apart, but "Triton k…" is only clutter.
         may_cut_note = note != entry.node.what
         return RowText(

@@ -16,7 +16,8 @@ _GROUP_SECONDS = 5
 
 class TreeCounts:
     def __init__(self, session: Session) -> None:
-        self._session, self._workspace = session, session.workspace
+        self._session = session
+        self._workspace = session.workspace
         self.task = session.tasks.new()
         self._groups = GroupCounts(self._workspace.tree, session.counts)
         self._counted: object = None
@@ -28,7 +29,7 @@ class TreeCounts:
         return not basis.pinned and not (self._workspace.has_two_runs and basis.other_run)
 
     def is_quiet(self, entry: Entry) -> bool:
-        """Whether it is known to have changed nothing."""
+        """Say whether the entry is known to have changed nothing."""
         inside = self._groups.known(entry) if self._is_against_bases else None
         counts = self._session.counts.known(entry, self._session.selection.basis)
         if counts is None:
@@ -39,7 +40,7 @@ class TreeCounts:
         return counts.status in UNCHANGED and not counts.damaged
 
     def parts(self, entry: Entry, is_open: bool) -> tuple[Parts, Parts]:
-        """In full, and for a narrow row."""
+        """Return a row's counts in full, and in a short form for a narrow row."""
         own = self._session.counts.known(entry, self._session.selection.basis)
         inside = self._groups.known(entry) if self._is_against_bases and not is_open else None
         if own and (own.status == "changed" or inside is None or inside.adds_nothing):
@@ -49,12 +50,17 @@ class TreeCounts:
     def count(
         self, visible: Sequence[Entry], expanded: Container[Entry], version: int, found: Callable[[], object]
     ) -> None:
-        """`version` is the tree's when the rows were made. `found` is called whenever more is known."""
-        counts, selection = self._session.counts, self._session.selection
+        """Count the changes of these rows, and call `found` whenever more is known.
+
+        `version` is the tree's version when the rows were made.
+        """
+        counts = self._session.counts
+        selection = self._session.selection
         basis = selection.basis
         steps = [e for e in visible if counts.applies_to(e, basis) and not counts.known(e, basis)]
         steps.sort(key=lambda entry: entry.node.kind != "step")
-        groups, screenful = [], (visible, version, selection)
+        groups = []
+        screenful = (visible, version, selection)
         if self._is_against_bases and not self._workspace.is_reading() and self._counted != screenful:
             groups = [e for e in visible if self._groups.applies_to(e) and e not in expanded]
 

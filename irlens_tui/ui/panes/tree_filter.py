@@ -11,7 +11,8 @@ _MAX_MATCHES = 2000
 
 class TreeFilter:
     def __init__(self, session: Session) -> None:
-        self._session, self._task = session, session.tasks.new()
+        self._session = session
+        self._task = session.tasks.new()
         self.matches: set[Entry] = set()
         self.above_matches: set[Entry] = set()
 
@@ -21,13 +22,13 @@ class TreeFilter:
 
     @property
     def caveat(self) -> str:
-        """For the title, if there may be more matches."""
+        """Return what the title adds if there may be more matches."""
         if self._task.running:
             return "…"
         return f" (first {_MAX_MATCHES})" if len(self.matches) >= _MAX_MATCHES else ""
 
     def start(self, words: Sequence[str], changed: Callable[[Entry | None], object]) -> None:
-        """`changed` is called for each batch of matches, and the first time it gets the first of them."""
+        """Start a search. `changed` is called for each batch of matches, at first with the first match."""
 
         def found(entries: list[Entry]) -> None:
             first = None if self.matches else entries[0]
@@ -35,13 +36,14 @@ class TreeFilter:
             self.above_matches.update(above for entry in entries for above in entry.lineage()[:-1])
             changed(first)
 
-        self.matches, self.above_matches = set(), set()
+        self.matches = set()
+        self.above_matches = set()
         self._task.cancel()
         if words:
             self._task.stream(lambda: islice(self._search(words), _MAX_MATCHES), found, self._ended)
 
     def _search(self, words: Sequence[str]) -> Iterator[Entry]:
-        """What lies below a match is shown with it, so it is no match of its own."""
+        """Yield the matching entries. What lies below a match is shown with it, so it is not yielded."""
         below_match = None
         for entry in self._session.workspace.tree.walk(release=True):
             if below_match and entry.id.startswith(below_match):

@@ -62,14 +62,20 @@ class RowText(NamedTuple):
         return bool(self.note) and room >= (min(needed, _SHORTEST_NOTE) if self.may_cut_note else needed)
 
     def _has_room_for_counts(self, width: int) -> bool:
-        """They are shortened only where that shows more of the name or the note."""
+        """Say whether to show the counts in full.
+
+        They are shortened only to show more of the name or note.
+        """
         room = width - self.width
         saved = width_of(self.counts) - width_of(self.short_counts)
         return room >= len(self.note) + 2 or (room >= 0 and not self._shows_note(room + saved))
 
 
 def _telling_part(label: str, neighbours: tuple[str, ...], width: int) -> str:
-    """`HLO_passes_after_scheduling` beside `HLO_passes_after_layout` becomes `…scheduling`."""
+    """Shorten a label to the part that tells it from its neighbours.
+
+    `HLO_passes_after_scheduling` beside `HLO_passes_after_layout` becomes `…scheduling`.
+    """
     if len(label) <= width:
         return label
     prefixes = (commonprefix([label, other]) for other in neighbours if other != label)  # noqa: RUF071
@@ -85,7 +91,7 @@ def _rounded(count: int | None) -> str:
 
 
 def step_counts(entry: Entry, counts: Counts, against_base: bool) -> tuple[Parts, Parts]:
-    """In full, and for a narrow row."""
+    """Return a step's counts in full, and in a short form for a narrow row."""
     if (
         counts.status == "unknown"
         and entry.node.text

@@ -23,12 +23,13 @@ class Prepared:
     """A step that is loaded, or being loaded."""
 
     def __init__(self, entry: Entry, basis: Basis) -> None:
-        self.entry, self.basis = entry, basis
+        self.entry = entry
+        self.basis = basis
         self.step: Step | None = None
         self.ended = threading.Event()
 
     def wait(self, workspace: Workspace) -> Step | None:
-        """None if it failed, or if a growing trace has overtaken it."""
+        """Wait for the step. Return None if loading it failed, or if a growing trace has overtaken it."""
         while not self.ended.wait(_SECONDS_BETWEEN_CHECKPOINTS):
             checkpoint()
         step = self.step
@@ -57,7 +58,9 @@ def _colour_opening(step: Step) -> None:
 
 class Lookahead:
     def __init__(self, workspace: Workspace, tasks: Tasks, progress: Callable[[str], object]) -> None:
-        self._workspace, self._task, self._progress = workspace, tasks.new(), progress
+        self._workspace = workspace
+        self._task = tasks.new()
+        self._progress = progress
         self._prepared: Prepared | None = None
         self.guess = Guess()
 
@@ -68,7 +71,7 @@ class Lookahead:
     def want(
         self, shown: Step, find: Callable[[], Entry | None], basis: Basis, arrangement: Arrangement
     ) -> None:
-        """`find` gives the entry that follows the one shown."""
+        """Start to load the step that follows the one shown, whose entry `find` gives."""
 
         def load() -> None:
             entry = find()
@@ -88,8 +91,9 @@ class Lookahead:
         self._task.want((shown.sheet, basis, self.guess), load, lambda _: None, lambda _: None)
 
     def take(self, entry: Entry, basis: Basis) -> Prepared | None:
-        """What was prepared for this step. Work on any other is given up."""
-        prepared, self._prepared = self._prepared, None
+        """Return what was prepared for this step, and give up work on any other."""
+        prepared = self._prepared
+        self._prepared = None
         if prepared and prepared.entry is entry and prepared.basis == basis:
             return prepared
         self._task.cancel()

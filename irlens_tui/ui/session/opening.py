@@ -25,7 +25,8 @@ class Opener:
     """Until the user takes over, a better place that the scan turns up replaces the first."""
 
     def __init__(self, session: Session, fail: Callable[[TraceError], object]) -> None:
-        self._session, self._fail = session, fail
+        self._session = session
+        self._fail = fail
         self._choosing = session.tasks.new(awaited=True, holds_keys=True)
         self._settled = self._user_took_over = False
         self._shown: Entry | None = None
@@ -36,7 +37,7 @@ class Opener:
 
     @property
     def pending_resume(self) -> Resume | None:
-        """The place from before a reload, if the new run has not come that far yet."""
+        """Return the place from before a reload, if the new run has not come that far yet."""
         return None if self._settled or self._user_took_over else self._session.settings.resume
 
     def give_way(self) -> None:
@@ -44,7 +45,9 @@ class Opener:
 
     def prepare(self) -> None:
         session = self._session
-        workspace, step, reading = session.workspace, session.step, session.workspace.is_reading()
+        workspace = session.workspace
+        step = session.step
+        reading = session.workspace.is_reading()
         try:
             workspace.check_not_empty()
         except TraceError as error:
@@ -64,7 +67,8 @@ class Opener:
         self._choosing.want(state, lambda: self._choose(finished=not reading), self._chosen, self._failed)
 
     def _choose(self, finished: bool) -> _Choice:
-        workspace, settings = self._session.workspace, self._session.settings
+        workspace = self._session.workspace
+        settings = self._session.settings
         if settings.resume:
             entry, is_same = find_alike(workspace, settings.resume.lineage)
             if entry and is_same:
@@ -90,7 +94,8 @@ class Opener:
         return _Choice(entry, entry is not None)
 
     def _chosen(self, choice: _Choice) -> None:
-        self._settled, selected = choice.final, self._session.selection.entry
+        self._settled = choice.final
+        selected = self._session.selection.entry
         if choice.failure:
             self._fail(choice.failure)
         elif choice.entry is None:

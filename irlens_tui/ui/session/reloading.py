@@ -15,7 +15,8 @@ _PAUSE_SECONDS = 0.1
 
 class Reloader:
     def __init__(self, session: Session, replace: Callable[[Workspace, Resume | None], object]) -> None:
-        self._session, self._replace = session, replace
+        self._session = session
+        self._replace = replace
         self._reopening = session.tasks.new(awaited=True)
 
     def prepare(self) -> None:
@@ -27,7 +28,9 @@ class Reloader:
         self._reopening.run(self._reopen, self._reopened)
 
     def _reopen(self) -> Workspace:
-        """The old screen stays until there is a new one to show, or a reason why there is none."""
+        """Open the inputs again. The old screen stays until there is a new one, or a reason why there is
+        none.
+        """
         gc.collect()  # A reading is full of cycles, and this program collects rarely.
         while True:
             try:
@@ -45,7 +48,7 @@ class Reloader:
 
 
 def _has_content(fresh: Workspace) -> bool:
-    """False if it was rewritten yet again before anything could be shown."""
+    """Wait until there is something to show. Return False if the input was rewritten again before that."""
     fresh.start()
     try:
         while fresh.is_empty() and not fresh.is_outdated():

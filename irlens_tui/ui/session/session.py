@@ -46,8 +46,12 @@ class Selection(NamedTuple):
 
 class Session:
     def __init__(self, workspace: Workspace, settings: Settings, theme: Theme, tasks: Tasks) -> None:
-        self.workspace, self.settings, self.tasks, self.say = workspace, settings, tasks, tasks.complain
-        self.labels, self.counts = Labels(), ChangeCounts(workspace)
+        self.workspace = workspace
+        self.settings = settings
+        self.tasks = tasks
+        self.say = tasks.complain
+        self.labels = Labels()
+        self.counts = ChangeCounts(workspace)
         self.viewer, self.picker = Viewer(theme), Picker(theme, tasks, self.go)
         self.lookahead = Lookahead(workspace, tasks, self.report_progress)
         self.progress = ""
@@ -76,7 +80,7 @@ class Session:
         return self.slow_at is not None and time.monotonic() >= self.slow_at
 
     def report_progress(self, progress: str) -> None:
-        """From any thread."""
+        """Show how far the work has come. Any thread may call this."""
         self.tasks.post(partial(setattr, self, "progress", progress))
 
     def current(self) -> Entry:
@@ -85,7 +89,7 @@ class Session:
         return self.selection.entry
 
     def subscribe(self, moved: Callable[[Entry], object]) -> None:
-        """`moved` is told of each entry that is to be revealed."""
+        """Have `moved` called with each entry that is to be revealed."""
         self._subscribers.append(moved)
 
     def subscribe_to_targets(self, follow: Callable[[Target], object]) -> None:
@@ -106,14 +110,18 @@ class Session:
         rewrites_first: bool = False,
         overview: bool = False,
     ) -> None:
-        """With no `landing`, the viewer stays on the same place in the code, if the user chose one.
+        """Select an entry and load its step.
+
+        With no `landing`, the viewer stays on the same place in the code, if the user chose one.
 
         Rewrites that repeat come before that place with `rewrites_first`, or if the user is reading rewrites.
         A container shows its first diff, or with `overview`, that.
         """
         self._finding.cancel()
         self._select(entry, reveal)
-        workspace, basis, arrangement = self.workspace, self.selection.basis, self.viewer.arrangement
+        workspace = self.workspace
+        basis = self.selection.basis
+        arrangement = self.viewer.arrangement
         prepared = self.lookahead.take(entry, basis)
 
         def load() -> Step:
@@ -144,11 +152,11 @@ class Session:
         self._loading.run(load, loaded, failed)
 
     def choose(self, entry: Entry) -> None:
-        """The user has put the tree's cursor on it."""
+        """Show the entry that the user has put the tree's cursor on."""
         self.show(entry, reveal=False, overview=True)
 
     def find(self, work: Callable[[], Found], then: Callable[[Found], object]) -> None:
-        """Looks, off the UI thread, for where to go. Showing anything meanwhile cancels that."""
+        """Look for where to go, off the UI thread. Showing anything meanwhile cancels the search."""
         self._finding.run(work, then)
 
     def compare_with(self, basis: Basis) -> None:

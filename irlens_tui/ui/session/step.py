@@ -48,7 +48,8 @@ def is_container(entry: Entry) -> bool:
 
 
 def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arrangement) -> Step:
-    node, pair = entry.node, workspace.pair(entry, basis)
+    node = entry.node
+    pair = workspace.pair(entry, basis)
     has_text = node.text or node.kind == "step"
     comparison = pair.compare(basis.raw) if has_text else Comparison("unknown", None, None)
     report_progress("laying out")
@@ -59,7 +60,8 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     if node.input.is_translated and pair.is_step and comparison.status == "changed" and not basis.raw:
         linked = LinkedSheet(comparison._replace(status="lowered", diff=None))
         if linked.links.linked:
-            sheet, comparison = linked, linked.comparison
+            sheet = linked
+            comparison = linked.comparison
     sheet.arrange(arrangement)
     for document in filter(None, (comparison.old, comparison.new)):
         lexer_for(document.language)
@@ -68,7 +70,8 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     if comparison.diff and comparison.diff.changes:
         report_progress("finding the rewrites")
         found = find_rewrites(comparison.diff)
-        rewrites, repeating = RewriteSheet(sheet, found), found if found.repeat else None
+        rewrites = RewriteSheet(sheet, found)
+        repeating = found if found.repeat else None
         rewrites.arrange(arrangement)
     is_compared = has_text and (pair.old_text or pair.between_runs or comparison.damaged)
     verdict = verdict_clauses(comparison, repeating) if is_compared else []
@@ -83,8 +86,9 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
 
 
 def _notes(entry: Entry) -> list[str]:
-    """A container's note, such as why passes are missing, holds for the steps in it."""
-    notes, said = [], set[str]()
+    """Collect the notes of a step and of its containers, such as why passes are missing."""
+    notes = []
+    said = set[str]()
     for above in reversed(entry.lineage()):
         if above is not entry and above.node.kind == entry.node.kind == "step":
             continue  # That note is about the pass that ran this one.
@@ -107,7 +111,8 @@ def _titles(pair: Pair) -> tuple[str, str]:
     if pair.is_step:
         return pair.old.label, pair.new.label
     # Two variants' steps have one name, so each is called by the part of its path that differs.
-    left, right = Labels().path(pair.old), Labels().path(pair.new)
+    left = Labels().path(pair.old)
+    right = Labels().path(pair.new)
     levels = enumerate(zip(pair.old.lineage(), pair.new.lineage(), strict=False))
     common = next((at for at, (a, b) in levels if a is not b), -1)
     return " ▸ ".join(left[common:]), " ▸ ".join(right[common:])

@@ -19,7 +19,7 @@ _LINKED_ROWS_SHARE = 3
 def header(
     canvas: Panel, painter: Painter, titles: tuple[str, str], top: int, place: Place | None, width: int
 ) -> Strip:
-    """A title that is too long keeps its end, which is where a path differs."""
+    """Draw the titles above the text. One that is too long keeps its end, which is where a path differs."""
     sheet = painter.sheet
     has_one_title = sheet.diff is None and sheet.mode != "columns"
     module = ""
@@ -55,7 +55,9 @@ def _margin_heading(painter: Painter, on_new: bool) -> Parts:
 
 
 def note_rows(notes: Parts, width: int, height: int | None) -> Parts:
-    """They take at most a fifth of `height`. That is None if there is no text to leave room for."""
+    """Wrap the notes into at most a fifth of `height`, which is None if there is no text to leave
+    room for.
+    """
     rows = [(line, role) for note, role in notes for line in wrapped(note, width - 2)]
     most = len(rows) if height is None else min(_MAX_NOTE_ROWS, max(1, height // 5))
     if len(rows) <= most:
@@ -64,7 +66,7 @@ def note_rows(notes: Parts, width: int, height: int | None) -> Parts:
 
 
 def linked_row_count(sheet: Sheet, height: int) -> int:
-    """With no room for two columns, the other language's lit lines stand below."""
+    """Count the rows below the text that show the other language's lit lines, if two columns do not fit."""
     is_stacked = sheet.links and sheet.mode == "unified" and sheet.links.linked
     return height // _LINKED_ROWS_SHARE if is_stacked else 0
 
@@ -73,7 +75,8 @@ def linked_lines(
     canvas: Panel, painter: Painter, emphasis: Emphasis, title: str, on_new: bool, count: int
 ) -> Iterator[Strip]:
     width = canvas.size.width
-    rows, room = painter.sheet.lit_rows(on_new), count - 1
+    rows = painter.sheet.lit_rows(on_new)
+    room = count - 1
     more = f"  {room} of {len(rows)} lines; o goes there" if len(rows) > room else ""
     yield canvas.rule([(title, "title"), (more, "faint")], width)
     for row in rows[:room]:

@@ -6,7 +6,7 @@ from irlens_tui.ui.viewer.lines import Caption
 
 
 def caption_rows(caption: Caption, gutter: int, width: int, marked: bool) -> list[Parts]:
-    """A heading that is too wide goes on below, since what varies must be seen."""
+    """Lay out a caption. A heading that is too wide goes on below, since what varies must be seen."""
     heading = caption.heading
     if heading is None:
         margin = (" " * (gutter - 2), "cursor" if marked else "")

@@ -5,7 +5,8 @@ from irlens_tui.ui.viewer.sheet import Sheet
 
 
 def carried_place(before: Sheet, place: Place, after: Sheet) -> Place | None:
-    old, new = after.comparison.old, after.comparison.new
+    old = after.comparison.old
+    new = after.comparison.new
     sides = [(True, new), (False, old if after.diff or after.links else None)]
     # Where both sheets have the same text, the place is exact.
     for spot in filter(None, (place, before.partner(place))):

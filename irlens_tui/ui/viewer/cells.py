@@ -28,13 +28,13 @@ class Window(NamedTuple):
 
 
 def hanging(text: str, window: Window) -> int:
-    """The indent of a wrapped line's later rows: deeper than its first, while that leaves room."""
+    """Return the indent of a wrapped line's later rows: deeper than its first, while that leaves room."""
     shown = text[window.left : window.left + window.width // 4]
     return max(_MIN_HANGING, len(shown) - len(shown.lstrip()) + 2)
 
 
 def row_spans(text: str, window: Window) -> list[ColumnSpan]:
-    """Where each row starts and ends. At least one, though it may be empty."""
+    """Return where each row of a wrapped line starts and ends. There is always one, which may be empty."""
     spans: list[ColumnSpan] = []
     at = window.left
     while len(spans) < window.rows and (not spans or at < len(text)):
@@ -51,7 +51,7 @@ def row_spans(text: str, window: Window) -> list[ColumnSpan]:
 
 
 def _up_to_a_break(piece: str, width: int) -> str:
-    """At a space or a call's bracket, else at any punctuation, so that no word or number is split."""
+    """Cut at a space or a call's bracket, else at any punctuation, so that no word or number is split."""
     earliest = max(width // 3, len(piece) - _WRAP_SLACK)
     for marks in (" (", ",{<[:="):
         if (found := max(piece.rfind(mark, earliest) for mark in marks)) > 0:
@@ -60,7 +60,7 @@ def _up_to_a_break(piece: str, width: int) -> str:
 
 
 def hidden_mark(shown: Shown, window: Window) -> int | None:
-    """Where the first change beyond the right edge is."""
+    """Return the column of the first change beyond the right edge."""
     end = row_spans(shown.text, window)[-1][1]
     return next((max(start, end) for start, stop in shown.marks if stop > end), None)
 
@@ -68,13 +68,15 @@ def hidden_mark(shown: Shown, window: Window) -> int | None:
 def paint_cell(
     shown: Shown, dialect: Dialect, window: Window, base: str, word: str, overlays: Sequence[Overlay]
 ) -> list[Parts]:
-    """`base` is the role of the whole line, and `word` that of its changed words."""
+    """Paint one side of a line. `base` is the role of the whole line, and `word` that of changed words."""
     spans = row_spans(shown.text, window)
-    start, end = spans[0][0], spans[-1][1]
+    start = spans[0][0]
+    end = spans[-1][1]
     roles = [""] * (end - start)
 
     def lay(first: int, last: int, role: str, over: bool = False) -> None:
-        first, last = max(0, first - start), min(end, last) - start
+        first = max(0, first - start)
+        last = min(end, last) - start
         if last > first:
             roles[first:last] = (
                 [f"{below}+{role}" for below in roles[first:last]] if over else [role] * (last - first)
@@ -90,7 +92,8 @@ def paint_cell(
 
     rows: list[Parts] = []
     for first, last in spans:
-        parts, at = [(" " * hanging(shown.text, window) if rows else "", "")], first
+        parts = [(" " * hanging(shown.text, window) if rows else "", "")]
+        at = first
         for role, run in groupby(roles[first - start : last - start]):
             length = len(list(run))
             parts.append((safe(shown.text[at : at + length]), role))

@@ -14,7 +14,9 @@ _LINES_CHECKED = 500
 class ViewerKeys:
     def __init__(self, viewer: Viewer, footer: Footer, search: Search, go_back: Callable[[], object]) -> None:
         self._go_back = go_back
-        self._viewer, self._footer, self._search = viewer, footer, search
+        self._viewer = viewer
+        self._footer = footer
+        self._search = search
 
     def anywhere(self) -> list[Action]:
         hint = Hint(18, "n", self._viewer.sheet.hunk_name) if self._viewer.sheet.hunks else None
@@ -31,7 +33,8 @@ class ViewerKeys:
             escape = Hint(5, "esc", "end search")
         extend = None
         if self._viewer.selection:
-            extend, escape = Hint(1, "j k", "extend"), Hint(3, "esc", "cancel")
+            extend = Hint(1, "j k", "extend")
+            escape = Hint(3, "esc", "cancel")
         across = Hint(19, "o", "other side") if self._viewer.sheet.links else None
         prompt = Prompt("/", self._search.start)
         return [
@@ -53,7 +56,8 @@ class ViewerKeys:
         self._viewer.end_selection()
 
     def _next(self, direction: int) -> None:
-        viewer, sheet = self._viewer, self._viewer.sheet
+        viewer = self._viewer
+        sheet = self._viewer.sheet
         if viewer.emphasis.search:
             self._search.find(viewer.emphasis.search, direction, skip=1)
             return
@@ -75,7 +79,9 @@ class ViewerKeys:
         viewer.bring_change_into_view()
 
     def _next_beyond_edge(self) -> bool:
-        viewer, sheet, left = self._viewer, self._viewer.sheet, self._viewer.left
+        viewer = self._viewer
+        sheet = self._viewer.sheet
+        left = self._viewer.left
         hunk = sheet.hunk_at(viewer.cursor)
         for at in range(viewer.cursor, min(viewer.row_count, viewer.cursor + _LINES_CHECKED)):
             line = sheet.lines[at]
@@ -90,7 +96,8 @@ class ViewerKeys:
         return False
 
     def _other_side(self) -> None:
-        viewer, sheet = self._viewer, self._viewer.sheet
+        viewer = self._viewer
+        sheet = self._viewer.sheet
         place = sheet.across(viewer.line, viewer.on_new) if viewer.line else None
         if place is None:
             has_sides = sheet.diff and viewer.place

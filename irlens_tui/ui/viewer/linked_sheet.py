@@ -53,7 +53,8 @@ class LinkedSheet(Sheet):
         return [*self._columns[0], *self._columns[1]]
 
     def arrange(self, wanted: Arrangement) -> None:
-        self.mode, self.arranged_as = wanted.mode, wanted
+        self.mode = wanted.mode
+        self.arranged_as = wanted
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -66,7 +67,7 @@ class LinkedSheet(Sheet):
             )
 
     def _span(self) -> range:
-        """The lines that the cursor can be on."""
+        """Return the lines that the cursor can be on."""
         start = self._padding[self.on_new]
         return range(start, start + max(1, len(self._columns[self.on_new])))
 
@@ -81,7 +82,9 @@ class LinkedSheet(Sheet):
         return self.line_of(Place(True, self._first_statement()))
 
     def _first_statement(self) -> int:
-        """The first that is linked, so that the view explains itself; or else the first past the preamble."""
+        """Return the first linked statement, so that the view explains itself, or else the first past the
+        preamble.
+        """
         document = self.document(True)
         linked = (at for at in self._visible[1] if self.links.has_partner(True, document.statements[at].line))
         return next(linked, document.parsed.at_line(document.text.preamble))
@@ -97,15 +100,17 @@ class LinkedSheet(Sheet):
         return Place(not place.on_new, self._visible[not place.on_new][lit[0]]) if lit else None
 
     def across(self, line: Line, on_new: bool) -> Place:
-        other, lit = not on_new, self.lit_rows(not on_new)
+        other = not on_new
+        lit = self.lit_rows(not on_new)
         row = lit[0] if lit and line.row(other) not in lit else line.row(other)
         if row is None:
             return Place(other, 0)
         return Place(other, row.new if other else row.old)
 
     def on_new_side(self, old: Place) -> Place:
-        """What that line became; if it is unlinked, what the nearest linked line did."""
-        statements, new = self.document(False).statements, self.document(True)
+        """Return what an old line became or, if it is unlinked, what the nearest linked line became."""
+        statements = self.document(False).statements
+        new = self.document(True)
         nearest = sorted(self._visible[0], key=lambda index: abs(index - old.statement))
         lines = (statements[index].line for index in nearest)
         line = next((line for line in lines if self.links.has_partner(False, line)), None)
@@ -125,7 +130,8 @@ class LinkedSheet(Sheet):
         return [self._columns[on_new][at] for at in self._lit_positions(on_new)]
 
     def _lit_positions(self, on_new: bool) -> list[int]:
-        document, visible = self.document(on_new), self._visible[on_new]
+        document = self.document(on_new)
+        visible = self._visible[on_new]
         statements = sorted(
             {document.parsed.at_line(line) for line in (self.lit.new if on_new else self.lit.old)}
         )
@@ -136,16 +142,19 @@ class LinkedSheet(Sheet):
         ]
 
     def _follow(self, cursor: int) -> int:
-        """Lights what belongs to the cursor's line and brings it level. Returns that line's new number."""
-        own, other = self.on_new, not self.on_new
+        """Light what belongs to the cursor's line and bring it level. Return that line's new number."""
+        own = self.on_new
+        other = not self.on_new
         position = cursor - self._padding[own]
         if not 0 <= position < len(self._visible[own]):
             return cursor
-        before, line = self.lit, self.document(own).statements[self._visible[own][position]].line
+        before = self.lit
+        line = self.document(own).statements[self._visible[own][position]].line
         self.lit = self.links.around(own, line)
         partners = self._lit_positions(other)
         if self.mode == "columns" and partners and self.lit != before:
             target = min(partners, key=lambda at: abs(at + self._padding[other] - cursor))
-            self._padding[own], self._padding[other] = max(0, target - position), max(0, position - target)
+            self._padding[own] = max(0, target - position)
+            self._padding[other] = max(0, position - target)
             self._lay_out()
         return position + self._padding[own]

@@ -15,7 +15,8 @@ _MODES: dict[Mode, str] = {"columns": "Two columns", "unified": "Unified", "sing
 
 class LooksKeys:
     def __init__(self, viewer: Viewer, footer: Footer) -> None:
-        self._viewer, self._footer = viewer, footer
+        self._viewer = viewer
+        self._footer = footer
 
     def actions(self) -> list[Action]:
         return [
@@ -34,7 +35,8 @@ class LooksKeys:
     def _cycle_wrap(self) -> None:
         viewer = self._viewer
         wrap = _after(viewer.looks.wrap, list(Wrap))
-        viewer.looks, viewer.left = viewer.looks._replace(wrap=wrap), 0
+        viewer.looks = viewer.looks._replace(wrap=wrap)
+        viewer.left = 0
         self._footer.say(f"Wrapping {wrap.value}")
 
     def _toggle_fold(self) -> None:

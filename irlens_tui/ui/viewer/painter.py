@@ -91,7 +91,7 @@ class Painter:
         )
 
     def hidden_change(self, line: Line) -> int | None:
-        """The column of the first change that is beyond the right edge."""
+        """Return the column of the first change that is beyond the right edge."""
         found = (hidden_mark(shown, self.window(row, on_new)) for row, on_new, shown in self.cells(line))
         return min((column for column in found if column is not None), default=None)
 
@@ -116,7 +116,8 @@ class Painter:
         return strips
 
     def _fold(self, fold: range, cursor: Cursor) -> Strip:
-        rows, diff = self.sheet.rows, self.sheet.diff
+        rows = self.sheet.rows
+        diff = self.sheet.diff
         text = self.sheet.fold_caption(fold)
         following = None if self.sheet.is_change(rows[fold.start]) else self.sheet.next_hunk(fold.stop)
         unit = diff.unit_name(rows[following.start : following.stop]) if diff and following else ""
@@ -128,9 +129,12 @@ class Painter:
     def _side(self, row: Row | None, on_new: bool, emphasis: Emphasis, cursor: Cursor) -> list[Strip]:
         if row is None:
             return []
-        index, shown = row.new if on_new else row.old, self.sheet.shown(row, on_new)
-        document, value = self.sheet.document(on_new), emphasis.values[on_new]
-        statement, overlays = document.statements[index], []
+        index = row.new if on_new else row.old
+        shown = self.sheet.shown(row, on_new)
+        document = self.sheet.document(on_new)
+        value = emphasis.values[on_new]
+        statement = document.statements[index]
+        overlays = []
         respelled = self.sheet.mode == "unified" and not on_new and self.sheet.diff is not None
         if (value in statement.operands or value in statement.values) and not respelled:
             overlays += [
@@ -154,22 +158,27 @@ class Painter:
         self, row: Row, on_new: bool, shown: Shown, overlays: tuple[Overlay, ...], lit: bool, gutter: str
     ) -> list[Strip]:
         side, sign_role = ("new", "plus") if on_new else ("old", "minus")
-        base, sign, word = side, sign_of(row, on_new), f"{side} word"
+        base = side
+        sign = sign_of(row, on_new)
+        word = f"{side} word"
         stripe = ""
         tint = ""
         if row.change in QUIET:
             base = "faint" if row.change is Change.UNCOMPARED else ""
         elif row.change is Change.MOVED:
-            base, sign_role = "moved", "arrow"
+            base = "moved"
+            sign_role = "arrow"
         elif row.change is Change.TYPE:
-            base, word = "faint", f"{sign_role}+value"
+            base = "faint"
+            word = f"{sign_role}+value"
         else:
             stripe = sign_role = f"{side} margin"
             tint = side
             if gutter == "faint":
                 gutter = "filled comment"
         base = "lit" if lit else base
-        document, index = self.sheet.document(on_new), row.new if on_new else row.old
+        document = self.sheet.document(on_new)
+        index = row.new if on_new else row.old
         window = self.window(row, on_new)
         rows = paint_cell(shown, document.language, window, base, word, overlays)
         number = str(document.line_number(index)).rjust(self.digits)
@@ -180,7 +189,8 @@ class Painter:
         before = ("‹" if self.left else " ", "faint")
         if shown.marks and shown.marks[0][0] < self.left:
             before = ("«", "match")
-        margin, line = self.margins[on_new], document.statements[index].line
+        margin = self.margins[on_new]
+        line = document.statements[index].line
         mark = (FINDING_MARK, "warning") if line in margin.warnings else (" ", gutter)
         beside = margin.cells.get(line, [(" " * margin.width, "")])
         strips = []

@@ -77,8 +77,9 @@ class Viewer(Scrolling):
 
     @property
     def row(self) -> Row | None:
-        """The diff's row at the cursor's place."""
-        line, place = self.line, self.place
+        """Return the diff's row at the cursor's place."""
+        line = self.line
+        place = self.place
         return line.row(place.on_new) if line and place else None
 
     @property
@@ -105,16 +106,23 @@ class Viewer(Scrolling):
         return wanted and rewrites is not None and rewrites.rewrites.repeat
 
     def show(self, full: Sheet, rewrites: RewriteSheet | None, titles: tuple[str, str], notes: Parts) -> None:
-        """`open_at` must follow."""
+        """Take the sheets of a new step. `open_at` must be called next."""
         if full is not self._full:  # Or they would keep the last step's texts in memory.
-            self._marked, self._widened = (None, Marked()), None
-        self._full, self.rewrites = full, rewrites
-        self.titles, self.notes, self._afterword = titles, notes, ""
-        self.on_new, self.cursor, self.top, self.left = True, 0, 0, 0
+            self._marked = (None, Marked())
+            self._widened = None
+        self._full = full
+        self.rewrites = rewrites
+        self.titles = titles
+        self.notes = notes
+        self._afterword = ""
+        self.on_new = True
+        self.cursor = 0
+        self.top = 0
+        self.left = 0
         self.margins = (Margin(), Margin())
 
     def open_at(self, place: Place | None, height: int | None) -> None:
-        """Without a place, at the first change. For `height`, see `go`."""
+        """Put the cursor on a place, or else on the first change. For `height`, see `go`."""
         self.user_placed = place is not None
         sheet = self._take(self._sheet_for(place))
         if place:
@@ -135,13 +143,14 @@ class Viewer(Scrolling):
         return self._full
 
     def _take(self, sheet: Sheet) -> Sheet:
-        self.sheet, self.selection_start = sheet, None
+        self.sheet = sheet
+        self.selection_start = None
         if sheet.arranged_as != self.arrangement:
             sheet.arrange(self.arrangement)
         return sheet
 
     def prefer_rewrites(self, wanted: bool) -> None:
-        """Switches this step, and those that follow, between the rewrites and the full diff."""
+        """Switch this step, and those that follow, between the rewrites and the full diff."""
         self.looks = self.looks._replace(rewrites=wanted)
         if wanted and self.looks.needs_full_diff:
             mode = None if self.looks.mode == "single" else self.looks.mode
@@ -162,7 +171,7 @@ class Viewer(Scrolling):
         self.go(sheet.line_of(place) if place else 0, place.on_new if place else True)
 
     def place_in(self, sheet: Sheet) -> Place | None:
-        """The cursor's place in the next sheet, if the user chose it."""
+        """Return the cursor's place in the next sheet, if the user chose it."""
         return carried_place(self.sheet, self.place, sheet) if self.user_placed and self.place else None
 
     def say(self, note: str) -> None:
@@ -199,7 +208,8 @@ class Viewer(Scrolling):
         self.selection_start = None
 
     def restyle(self, looks: Looks) -> None:
-        line, height = self.line, self.cursor - self.top
+        line = self.line
+        height = self.cursor - self.top
         place = place_of(self.sheet.rows[line.fold[0]]) if line and line.fold else self.place
         hunk = self.sheet.hunk_at(self.cursor)
         self.looks = looks
@@ -210,23 +220,28 @@ class Viewer(Scrolling):
             self.go(sheet.line_of(place, reveal=False) if place else 0, self.on_new, height)
 
     def go(self, line: int, on_new: bool, height: int | None = None) -> None:
-        """A line that is off the screen comes to `height`, by default a third of the way down."""
+        """Move the cursor to a line. One that is off the screen comes to `height`, by default a third of the
+        way down.
+        """
         if height is not None or not self.top <= line < self.top + self.page // 2 + self.page // 4:
             # While an overview stands in its place, the viewer has no size yet.
             page = self.page if self.size.height else self.app.size.height
             self.top = line - (page // 3 if height is None else height)
-        self.cursor, self.on_new, self.word = line, on_new, 0
+        self.cursor = line
+        self.on_new = on_new
+        self.word = 0
         self._follow_links()
 
     def go_to(self, place: Place) -> None:
-        """Leaves the rewrites, if they do not show it."""
+        """Move the cursor to a place, leaving the rewrites if they do not show it."""
         self.user_placed = True
         stays = self.rewrites and self.by_rewrite and self.rewrites.find(place) is not None
         self._switch(self.sheet if stays else self._full, place)
 
     def bring_change_into_view(self) -> None:
         self.left = 0
-        line, painter = self.line, self.painter
+        line = self.line
+        painter = self.painter
         if line is None or not self.size.width:
             return
         first = min((shown.marks[0][0] for _, _, shown in painter.cells(line) if shown.marks), default=None)
@@ -237,8 +252,10 @@ class Viewer(Scrolling):
         self.left = max(0, column - self.painter.column_width(True) // 3)
 
     def scroll(self, rows: int) -> None:
-        """By rows of the screen, so that paging passes over no line."""
-        top, last, fitting = max(0, self.top), self.row_count - 1, partial(lines_fitting, self.painter)
+        """Scroll by rows of the screen, so that paging passes over no line."""
+        top = max(0, self.top)
+        last = self.row_count - 1
+        fitting = partial(lines_fitting, self.painter)
         lines = fitting(rows, top, 1) if rows > 0 else -fitting(-rows, top - 1, -1)
         self.top = max(0, min(top + lines, last + 1 - fitting(self.page, last, -1)))
         if self.top != top:
@@ -257,7 +274,8 @@ class Viewer(Scrolling):
             super().shift(columns)
 
     def moved(self) -> None:
-        self.word, self.user_placed = 0, True
+        self.word = 0
+        self.user_placed = True
         self._follow_links()
 
     def _follow_links(self) -> None:
@@ -266,13 +284,14 @@ class Viewer(Scrolling):
         self.top += shift
 
     def frames(self) -> tuple[Frame, ...]:
-        """Where the cursor's line comes from."""
+        """Return the source frames that the cursor's line comes from."""
         place = self.place
         return self.sheet.document(place.on_new).frames(place.statement) if place else ()
 
     def words(self) -> list[tuple[int, int, int]]:
         """Start, end and value of each name on the cursor's line."""
-        place, row = self.place, self.row
+        place = self.place
+        row = self.row
         if place is None or row is None:
             return []
         text = self.sheet.cell(row, place.on_new, False).text
@@ -286,7 +305,8 @@ class Viewer(Scrolling):
     def click_at(self, x: int, y: int) -> bool:
         if not 0 <= y - self.header_rows < len(self._screen_rows):
             return False
-        (line, sub_row), painter = self._screen_rows[y - self.header_rows], self.painter
+        (line, sub_row) = self._screen_rows[y - self.header_rows]
+        painter = self.painter
         if line >= self.row_count:  # Another step has arrived, and is not drawn yet.
             return False
         on_new = x > painter.column_width(False) if self.sheet.mode == "columns" else self.on_new
@@ -307,7 +327,8 @@ class Viewer(Scrolling):
             self.restyle(self.looks)
         notes = borders.note_rows(self.notes, width, height if self.row_count else None)
         linked_rows = borders.linked_row_count(self.sheet, height)
-        self.header_rows, self.footer_rows = len(notes), linked_rows
+        self.header_rows = len(notes)
+        self.footer_rows = linked_rows
         self.emphasis = self.emphasis._replace(values=paired_values(self.sheet, self.place, self.value))
         self._fill_the_screen()
         body = self._body()
@@ -345,7 +366,8 @@ class Viewer(Scrolling):
 
     def _fill_the_screen(self) -> None:
         """Once for each step: a small diff gets more context, rather than an empty screen."""
-        sheet, place = self.sheet, self.place
+        sheet = self.sheet
+        place = self.place
         if self._widened is sheet or self.by_rewrite:
             return
         self._widened = sheet
@@ -353,13 +375,17 @@ class Viewer(Scrolling):
             spare = self.page - sum(map(self.painter.height, sheet.lines))
             if spare > self.page // 3:
                 sheet.widen(spare)
-                self.cursor, self.top = sheet.line_of(place), 0
+                self.cursor = sheet.line_of(place)
+                self.top = 0
 
     def _body(self) -> list[Strip]:
-        painter, page = self.painter, self.page
+        painter = self.painter
+        page = self.page
         self.cursor = max(0, min(self.cursor, self.row_count - 1))
         self.top = top_showing(painter, self.cursor, self.top, page)
-        place, words, selection = self.place, self.words(), self.selection
+        place = self.place
+        words = self.words()
+        selection = self.selection
 
         def cursor_at(line: int) -> Cursor:
             if line != self.cursor:

@@ -11,7 +11,7 @@ _SELF_EVIDENT = (Change.NONE, Change.ADDED, Change.REMOVED)
 
 
 def paired_values(sheet: Sheet, place: Place | None, value: int | None) -> tuple[int, int]:
-    """A value and its partner, as (old, new)."""
+    """Return a value and its partner, as (old, new)."""
     if place is None or value is None:
         return NONE, NONE
     diff = sheet.diff
@@ -43,7 +43,8 @@ def finding_at(sheet: Sheet, place: Place | None, margins: tuple[Margin, Margin]
 def margin_remark(sheet: Sheet, place: Place | None, margins: tuple[Margin, Margin]) -> Parts:
     if place is None:
         return ()
-    margin, line = margins[place.on_new], sheet.document(place.on_new).statements[place.statement].line
+    margin = margins[place.on_new]
+    line = sheet.document(place.on_new).statements[place.statement].line
     return [(margin.remarks.get(line, margin.legend), "faint")] if margin.legend else ()
 
 
@@ -59,9 +60,13 @@ def _change(sheet: Sheet, line: Line, place: Place) -> str:
 
 
 def _alias_definition(sheet: Sheet, place: Place, value: int | None) -> str:
-    """Of the alias under the cursor, else of the line's last, which is usually its result's layout."""
+    """Return the definition of the alias under the cursor, or else of the line's last alias.
+
+    The last one is usually the layout of the line's result.
+    """
     document = sheet.document(place.on_new)
-    statement, owner = document.statements[place.statement], document.parsed.owner
+    statement = document.statements[place.statement]
+    owner = document.parsed.owner
     # A name in a type may have no line of its own: nvFuser's extents first appear on some tensor.
     aliases = [
         v

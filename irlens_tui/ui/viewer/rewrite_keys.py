@@ -12,15 +12,19 @@ from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 
 class RewriteKeys:
     def __init__(self, viewer: Viewer, footer: Footer, before_jump: Callable[[], None]) -> None:
-        self._viewer, self._footer, self._before_jump = viewer, footer, before_jump
+        self._viewer = viewer
+        self._footer = footer
+        self._before_jump = before_jump
 
     def actions(self) -> list[Action]:
         viewer = self._viewer
         switch = in_place = None
         if viewer.by_rewrite:
-            switch, in_place = Hint(12, "D", "full diff"), Hint(22, "p", "in place")
+            switch = Hint(12, "D", "full diff")
+            in_place = Hint(22, "p", "in place")
         elif viewer.rewrites and viewer.rewrites.rewrites.repeat:
-            switch, in_place = Hint(12, "D", "rewrites"), Hint(22, "p", "next site")
+            switch = Hint(12, "D", "rewrites")
+            in_place = Hint(22, "p", "next site")
         return [
             Action("D", "the full diff, or each rewrite once", self._switch, switch),
             Action(
@@ -38,7 +42,9 @@ class RewriteKeys:
         self._viewer.prefer_rewrites(not self._viewer.by_rewrite)
 
     def _site(self) -> None:
-        viewer, sheet, place = self._viewer, self._sheet(), self._viewer.place
+        viewer = self._viewer
+        sheet = self._sheet()
+        place = self._viewer.place
         number = sheet.site_of(place) if place else None
         if viewer.by_rewrite and place:
             self._before_jump()

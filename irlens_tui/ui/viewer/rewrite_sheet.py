@@ -25,7 +25,7 @@ class RewriteSheet(Sheet):
     hunk_name = "rewrite"
 
     def __init__(self, full: Sheet, rewrites: Rewrites) -> None:
-        """Reads the source locations, so not for the UI thread."""
+        """Word the headings. This reads the source locations, so it must not run on the UI thread."""
         super().__init__(full.comparison)
         self.rewrites = rewrites
         self.row_number = full.row_number
@@ -40,7 +40,8 @@ class RewriteSheet(Sheet):
         self._lay_out()
 
     def arrange(self, wanted: Arrangement) -> None:
-        self.mode, self.arranged_as = wanted.mode, wanted
+        self.mode = wanted.mode
+        self.arranged_as = wanted
         self._lay_out()
 
     def _lay_out(self) -> None:
@@ -66,7 +67,8 @@ class RewriteSheet(Sheet):
         if number in self._unfolded_rewrites:
             for at, site in enumerate(rewrite.sites):
                 caption = wording.site_caption(self.rewrites.diff, rewrite, at)
-                about, is_odd = place_of(site.result), at in rewrite.variation.odd
+                about = place_of(site.result)
+                is_odd = at in rewrite.variation.odd
                 yield Line(None, None, caption=Caption(about, caption, starts_site=True, is_odd=is_odd))
                 yield from self._lines_of(site.rows)
             return
@@ -97,12 +99,12 @@ class RewriteSheet(Sheet):
         return f"rewrite {self.hunk_at(line) + 1}/{len(self.rewrites.found)}"
 
     def rewrite_at(self, line: int) -> Rewrite | None:
-        """None among the moves."""
+        """Return the rewrite that a line belongs to, or None among the moves."""
         number = self.hunk_at(line)
         return self.rewrites.found[number] if number < len(self.rewrites.found) else None
 
     def advice(self, line: int) -> str:
-        """What the keys do on a caption."""
+        """Say what the keys do on a caption."""
         rewrite = self.rewrite_at(line)
         if rewrite is None:
             return "enter shows them in place"
@@ -115,19 +117,19 @@ class RewriteSheet(Sheet):
         return "p shows it in place"
 
     def toggle(self, number: int) -> None:
-        """Unfolds a rewrite's sites, or folds them again."""
+        """Unfold a rewrite's sites, or fold them again."""
         self._unfolded_rewrites ^= {number}
         self._lay_out()
 
     def find(self, place: Place) -> int | None:
-        """The line that shows a statement, unless it is folded or unchanged."""
+        """Return the line that shows a statement, unless it is folded or unchanged."""
         shown = (
             at for at, line in enumerate(self.lines) if not line.caption and line.place(place.on_new) == place
         )
         return next(shown, None)
 
     def line_of(self, place: Place, reveal: bool = True) -> int:
-        """The statement's line, else the heading of its rewrite, else the first."""
+        """Return the statement's line, else the heading of its rewrite, else the first line."""
         line = self.find(place)
         if line is not None:
             return line

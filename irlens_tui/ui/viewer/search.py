@@ -24,13 +24,16 @@ class _Match(NamedTuple):
 
 class Search:
     def __init__(self, viewer: Viewer, footer: Footer, tasks: Tasks) -> None:
-        self._viewer, self._footer = viewer, footer
+        self._viewer = viewer
+        self._footer = footer
         self._searching = tasks.new(awaited=True, holds_keys=True)
         self._marking = tasks.new()
 
     def prepare(self) -> None:
-        """Finds every match, for the scrollbar."""
-        viewer, sheet, pattern = self._viewer, self._viewer.sheet, self._viewer.emphasis.search
+        """Find every match, for the scrollbar."""
+        viewer = self._viewer
+        sheet = self._viewer.sheet
+        pattern = self._viewer.emphasis.search
 
         def found(matches: frozenset[int]) -> None:
             viewer.mark(viewer.marked._replace(matches=matches))
@@ -53,8 +56,10 @@ class Search:
         self._viewer.emphasis = self._viewer.emphasis._replace(search=None)
 
     def find(self, pattern: re.Pattern[str], direction: int, skip: int) -> None:
-        """From `skip` rows past the cursor."""
-        viewer, sheet, line = self._viewer, self._viewer.sheet, self._viewer.line
+        """Go to the next match, searching from `skip` rows past the cursor."""
+        viewer = self._viewer
+        sheet = self._viewer.sheet
+        line = self._viewer.line
         sheet.search = pattern
         start = line.fold[0] if line and line.fold else 0
         if viewer.row:
@@ -63,7 +68,8 @@ class Search:
         self._searching.run(work, partial(self._arrive, sheet))
 
     def _arrive(self, searched: Sheet, match: _Match) -> None:
-        viewer, on_new = self._viewer, match.place.on_new
+        viewer = self._viewer
+        on_new = match.place.on_new
         if viewer.sheet is not searched:
             return
         viewer.go_to(match.place)

@@ -34,7 +34,10 @@ def visible_statements(document: Document | None) -> list[int]:
 
 
 def _unified_lines(row: Row) -> list[Line]:
-    """An edit's two lines stay together: on a small screen, a block of old lines would hide the new."""
+    """Return a row's old line and its new one.
+
+    They stay together, since on a small screen a block of old lines would hide the new ones.
+    """
     has_old = row.old != NONE and (row.new == NONE or row.change not in QUIET)
     lines = [Line(row, None)] if has_old else []
     if row.new != NONE:
@@ -43,7 +46,7 @@ def _unified_lines(row: Row) -> list[Line]:
 
 
 def _joined(spans: Sequence[range]) -> list[range]:
-    """Rows are levelled a run at a time, so a hunk that was split must be laid out whole."""
+    """Join the spans that touch. Rows are levelled a run at a time, so a split hunk is laid out whole."""
     joined: list[range] = []
     for span in spans:
         if joined and span.start <= joined[-1].stop:
@@ -62,7 +65,8 @@ class Sheet:
     """Its texts have been placed in their modules off the UI thread, so asking for a line's is quick."""
 
     def __init__(self, comparison: Comparison) -> None:
-        self.comparison, self.diff = comparison, comparison.diff
+        self.comparison = comparison
+        self.diff = comparison.diff
         self.mode: Mode = "single"
         self.lines: Sequence[Line] = []
         self.hunks: list[range] = []
@@ -102,7 +106,8 @@ class Sheet:
         self._lay_out()
 
     def _unfolded(self) -> list[range]:
-        fold, fold_types = self.arranged_as.fold, self.arranged_as.fold_types
+        fold = self.arranged_as.fold
+        fold_types = self.arranged_as.fold_types
         if self.diff and (self.hunks or (fold_types and self.diff.changes)) and (fold or fold_types):
             return sorted([*self.hunks, *self._opened], key=lambda span: span.start)
         new = self.comparison.new
@@ -182,7 +187,7 @@ class Sheet:
         self._lay_out()
 
     def widen(self, spare: int) -> None:
-        """Shows up to `spare` more lines of context, shared among the ends of the hunks."""
+        """Show up to `spare` more lines of context, shared among the ends of the hunks."""
         folds = [line.fold for line in self.lines if line.fold and line.fold not in self._layout_folds]
         if not (folds and self.hunks) or self.arranged_as.fold_types:
             return
@@ -193,14 +198,14 @@ class Sheet:
             self._lay_out()
 
     def opening_line(self) -> int:
-        """The first real edit, if there is one near the top."""
+        """Return the line of the first real edit if one is near the top, and else of the first change."""
         row = first_real_edit(self.diff, _SKIPPED_FOR_OPENING) if self.diff else None
         if row is None:
             return self.first_change(0)
         return self.line_of(Place(False, row.old) if row.old != NONE else Place(True, row.new))
 
     def unit_at(self, line: int) -> str:
-        """The name of the function that a line is in."""
+        """Return the name of the function that a line is in."""
         place = self.lines[line].place(True) if 0 <= line < len(self.lines) else None
         if place is None:
             return ""
@@ -208,7 +213,7 @@ class Sheet:
         return unit.name if unit and unit.end > unit.start + 1 else ""
 
     def line_of(self, place: Place, reveal: bool = True) -> int:
-        """The line that shows a statement, or the nearest after it if it is noise."""
+        """Return the line that shows a statement, or the nearest after it if the statement is noise."""
         side = [row.new if place.on_new else row.old for row in self.rows]
         later = min((at for at in side if at >= place.statement), default=max(side, default=NONE))
         if later == NONE:
@@ -225,7 +230,9 @@ class Sheet:
         return next(exact, next(nearest, max(0, len(self.lines) - 1)))
 
     def settle(self, cursor: int, on_new: bool, follow: bool) -> tuple[int, bool, int]:
-        """After a move: the cursor's line and side, and by how many lines the text has shifted under it."""
+        """Return the cursor's line and side after a move, and how many lines the text has shifted
+        under it.
+        """
         return cursor, on_new, 0
 
     def is_lit(self, on_new: bool, line: int) -> bool:
@@ -235,15 +242,16 @@ class Sheet:
         return []
 
     def partner(self, place: Place) -> Place | None:
-        """The same code on the other side."""
+        """Return the place of the same code on the other side."""
         if self.diff is None:
             return None
         partner = (self.diff.new_partner if place.on_new else self.diff.old_partner)[place.statement]
         return None if partner == NONE else Place(not place.on_new, partner)
 
     def across(self, line: Line, on_new: bool) -> Place | None:
-        """Where the cursor goes when it changes sides: to its partner, or else to what is level with it."""
-        place, level = line.place(on_new), line.place(not on_new)
+        """Return where the cursor goes when it changes sides: to its partner, or to what is level with it."""
+        place = line.place(on_new)
+        level = line.place(not on_new)
         if place is None or level is None:
             return None
         return self.partner(place) or (level if level.on_new != place.on_new else None)
@@ -258,7 +266,7 @@ class Sheet:
         return range(min(numbers), max(numbers) + 1)
 
     def hunk_at(self, line: int) -> int:
-        """The hunk that a line is in, else the one before it; -1 above the first."""
+        """Return the hunk that a line is in, else the one before it, or -1 above the first."""
         if not self.hunks or line >= len(self.lines):
             return -1
         return bisect_right(self.hunks, self.rows_of(self.lines[line]).start, key=lambda hunk: hunk.start) - 1
@@ -267,11 +275,11 @@ class Sheet:
         return f"hunk {max(0, self.hunk_at(line)) + 1}/{len(self.hunks)}" if self.hunks else ""
 
     def advice(self, line: int) -> str:
-        """What the keys do on a line that is not code."""
+        """Say what the keys do on a line that is not code."""
         return "enter unfolds these lines; z unfolds all"
 
     def starting_line(self) -> int:
-        """For a text without changes: the first line below a folded preamble."""
+        """Return the line at which a text without changes opens: the first below a folded preamble."""
         return 1 if len(self.lines) > 1 and self.lines[0].fold is not None else 0
 
     def next_hunk(self, row: int) -> range | None:
@@ -284,7 +292,7 @@ class Sheet:
         return not (self.arranged_as.fold_types and row.change is Change.TYPE)
 
     def first_change(self, hunk: int) -> int:
-        """The first line that `hunk_at` counts to it and that holds a change."""
+        """Return the first line that holds a change and that `hunk_at` counts to this hunk."""
         start = bisect_left(range(len(self.lines)), hunk, key=self.hunk_at)
         changed = (
             at

@@ -12,7 +12,8 @@ from irlens_tui.ui.viewer.rewrite_sheet import RewriteSheet
 class ValueKeys:
     def __init__(self, viewer: Viewer, before_jump: Callable[[], None], inspect: Callable[[], None]) -> None:
         self._inspect = inspect
-        self._viewer, self._before_jump = viewer, before_jump
+        self._viewer = viewer
+        self._before_jump = before_jump
 
     def actions(self) -> list[Action]:
         line = self._viewer.line
@@ -31,7 +32,8 @@ class ValueKeys:
         ]
 
     def _value(self) -> tuple[Place, int]:
-        place, value = self._viewer.place, self._viewer.value
+        place = self._viewer.place
+        value = self._viewer.value
         if place is None or value is None:
             raw = place is not None and self._viewer.sheet.document(place.on_new).dialect.is_verbatim
             raise CannotAct(

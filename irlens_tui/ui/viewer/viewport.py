@@ -21,9 +21,11 @@ class Viewport(NamedTuple):
 def paint_viewport(
     painter: Painter, emphasis: Emphasis, top: int, page: int, cursor_at: Callable[[int], Cursor]
 ) -> Viewport:
-    """A negative `top` leaves that many rows empty."""
-    lines, padding = painter.sheet.lines, max(0, -top)
-    strips, origins = [painter.canvas.strip([], painter.width)] * padding, [(0, 0)] * padding
+    """Paint a page of lines from `top`. A negative `top` leaves that many rows empty."""
+    lines = painter.sheet.lines
+    padding = max(0, -top)
+    strips = [painter.canvas.strip([], painter.width)] * padding
+    origins = [(0, 0)] * padding
     for at in range(max(0, top), len(lines)):
         if len(strips) >= page:
             break
@@ -34,11 +36,13 @@ def paint_viewport(
 
 
 def top_showing(painter: Painter, cursor: int, top: int, page: int) -> int:
-    """The top line nearest to `top` that leaves the whole of the cursor's line on the page."""
-    sheet, lines = painter.sheet, painter.sheet.lines
+    """Return the top line nearest to `top` that leaves the whole of the cursor's line on the page."""
+    sheet = painter.sheet
+    lines = painter.sheet.lines
     # Padding above a linked column is what keeps the cursor still while the other column moves.
     floor = -page if sheet.links and sheet.mode == "columns" else 0
-    highest, room = cursor, page - (painter.height(lines[cursor]) if lines else 0)
+    highest = cursor
+    room = page - (painter.height(lines[cursor]) if lines else 0)
     while highest > max(floor, top):
         room -= painter.height(lines[highest - 1]) if highest > 0 else 1
         if room < 0:
@@ -48,8 +52,9 @@ def top_showing(painter: Painter, cursor: int, top: int, page: int) -> int:
 
 
 def lines_fitting(painter: Painter, rows: int, start: int, direction: int) -> int:
-    """How many lines from `start` fit in so many rows; at least one."""
-    lines, count = painter.sheet.lines, 0
+    """Count the lines from `start` that fit in so many rows. The count is at least one."""
+    lines = painter.sheet.lines
+    count = 0
     for at in range(start, len(lines) if direction > 0 else -1, direction):
         rows -= painter.height(lines[at]) if at >= 0 else 1
         if rows < 0:
@@ -59,11 +64,12 @@ def lines_fitting(painter: Painter, rows: int, start: int, direction: int) -> in
 
 
 def column_at(painter: Painter, line: Line, on_new: bool, x: int, sub_row: int) -> int | None:
-    """The column of the line's text that is drawn at `x` in one of its rows."""
+    """Return the column of the line's text that is drawn at `x` in one of its rows."""
     row = line.row(on_new)
     if row is None:
         return None
-    text, window = painter.sheet.shown(row, on_new).text, painter.window(row, on_new)
+    text = painter.sheet.shown(row, on_new).text
+    window = painter.window(row, on_new)
     spans = row_spans(text, window)
     if sub_row >= len(spans):
         return None

@@ -56,7 +56,7 @@ def _rows(entries: list[Entry]) -> list[Section]:
 
 
 def overview_pages(workspace: Workspace, counts: ChangeCounts, entry: Entry, demo: bool) -> Iterator[Page]:
-    """The page again and again, as more of it is known."""
+    """Yield the page again and again, as more of it is known."""
     if demo and entry.parent is None:
         yield demo_samples(workspace)
         return
@@ -88,7 +88,8 @@ def _body(workspace: Workspace, counts: ChangeCounts, entry: Entry) -> Iterator[
     while entry.parent is None or entry.node.family == RANK:
         if len(children) != 1 or children[0].node.text:
             break
-        entry, children = children[0], workspace.tree.children(children[0])
+        entry = children[0]
+        children = workspace.tree.children(children[0])
     has_own_steps = any(child.node.kind == "step" for child in children)
     if has_own_steps or (entry.parent and not any(c.node.family in (RANK, VARIANT) for c in children)):
         listed = [] if has_own_steps else contents(entry)

@@ -46,7 +46,9 @@ class _Pass(NamedTuple):
 
 def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[list[Section]]:
     """Again after each step that is counted, and each top rewrite that is found."""
-    steps, done, uncompared = list(passes_in(workspace.tree, top)), [], Unknowns()
+    steps = list(passes_in(workspace.tree, top))
+    done = []
+    uncompared = Unknowns()
     rewrites: dict[Entry, Heading] = {}
     for step in steps:
         done.append(_measured(step, counts.count(step, Basis())))
@@ -114,12 +116,14 @@ def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Secti
     for each, label in zip(chosen, labels, strict=True):
         parts = [(shorten(label, width).ljust(width), "")]
         if each.is_edit:
-            added, removed = f"+{each.counts.added}", f"-{each.counts.removed}"
+            added = f"+{each.counts.added}"
+            removed = f"-{each.counts.removed}"
             parts += [(f"  {added:>{digits}}", "plus"), (f" {removed:>{digits}}", "minus")]
         elif each.lines is not None:
             quiet = "  no change" if each.counts.status in UNCHANGED else ""
             parts.append((f"  {plural(each.lines, 'line')}{quiet}", "faint"))
-        target, below = GoTo(each.entry), []
+        target = GoTo(each.entry)
+        below = []
         if top := rewrites.get(each.entry):
             below.append(Section(heading_parts(top._replace(varying=""), _COUNT_COLUMNS), target=target))
         rows.append(Section(parts, below, open=True, target=target))
@@ -127,7 +131,10 @@ def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Secti
 
 
 def _distinct_labels(steps: Sequence[Entry]) -> list[str]:
-    """Namesakes in different groups, such as forward and backward, start with their group."""
+    """Label the steps.
+
+    Namesakes in different groups, such as forward and backward, start with their group.
+    """
     labels = []
     for step in steps:
         has_namesake = any(other.label == step.label and other.parent is not step.parent for other in steps)
