@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from irlens_tui.diff.document import Document
 from irlens_tui.ir.module_path import dotted
 from irlens_tui.model.problem import TraceError
-from irlens_tui.model.stack import Frame, innermost_own
+from irlens_tui.model.stack import Frame, innermost_user_frame
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -19,7 +19,7 @@ def users_lines(kernel: Entry) -> tuple[Frame, ...]:
     if kernel.node.kind != "kernel" or kernel.node.stacks is None:
         return ()
     try:
-        frames = [innermost_own(stack.frames) for stack in kernel.node.stacks()]
+        frames = [innermost_user_frame(stack.frames) for stack in kernel.node.stacks()]
     except TraceError:  # Its stacks say why, when they are opened.
         return ()
     lines = Counter(Frame(frame.file, frame.line, frame.function) for frame in frames if frame)

@@ -173,11 +173,11 @@ def first_difference(workspace: Workspace, entry: Entry, base: Entry | None) -> 
 
 
 def _culprit(workspace: Workspace, top: Entry) -> Entry | None:
-    found = next((entry for entry in top.known_descendants() if entry.node.culprit), None)
-    if found is None:
+    at_fault = next((entry for entry in top.known_descendants() if entry.node.culprit), None)
+    if at_fault is None:
         return None
-    workspace.tree.children(found)
-    return _culprit(workspace, found) or found
+    workspace.tree.children(at_fault)
+    return _culprit(workspace, at_fault) or at_fault
 
 
 def changed_elsewhere(workspace: Workspace, entry: Entry, basis: Basis, limit: int | None) -> Entry | None:

@@ -56,11 +56,11 @@ class _Recent(Generic[Made]):
 
     def get(self, content: str, dialect: str) -> Made:
         # Texts that differ nearly always differ in length, so comparing is quicker than hashing.
-        found = next((item for item in self._latest if item[1] == dialect and item[0] == content), None)
-        found = found or (content, dialect, self._make(content, dialect))
+        cached = next((item for item in self._latest if item[1] == dialect and item[0] == content), None)
+        cached = cached or (content, dialect, self._make(content, dialect))
         kept = 2 if len(content) > _LARGE else 4
-        self._latest = [found, *(item for item in self._latest if item is not found)][:kept]
-        return found[2]
+        self._latest = [cached, *(item for item in self._latest if item is not cached)][:kept]
+        return cached[2]
 
 
 _contents = _Recent(lambda content, _: content)

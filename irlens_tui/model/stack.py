@@ -32,14 +32,14 @@ class Frame(NamedTuple):
         return f"{self.file.rpartition('/')[2]}:{self.line}"
 
 
-def innermost_own(frames: Iterable[Frame]) -> Frame | None:
+def innermost_user_frame(frames: Iterable[Frame]) -> Frame | None:
     """Return the last frame that is the user's, of frames that run from the outermost."""
     return next((frame for frame in reversed(list(frames)) if not frame.is_library), None)
 
 
 def best_frame(frames: Sequence[Frame]) -> Frame | None:
     """Return the innermost frame that is the user's, or failing that the innermost."""
-    return innermost_own(frames) or (frames[-1] if frames else None)
+    return innermost_user_frame(frames) or (frames[-1] if frames else None)
 
 
 class Stack(NamedTuple):

@@ -37,8 +37,8 @@ def _saved_text(source: Source) -> Text:
     from irlens_tui.dialects.excerpt import find_ir
 
     text = file_text(source)
-    found = None if is_source_or_prose(source.name) else find_ir(text.content)
-    name, excerpt = found or (text.dialect, None)
+    found_ir = None if is_source_or_prose(source.name) else find_ir(text.content)
+    name, excerpt = found_ir or (text.dialect, None)
     if excerpt is None:
         return text if name == text.dialect else file_text(source, name)
     language = dialects.named(name)

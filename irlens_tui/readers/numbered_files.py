@@ -59,12 +59,12 @@ def numbered_series(sources: Iterable[Source]) -> dict[Series, list[Numbered]]:
     for reading in readings:
         for series, file in reading.items():
             numbers[series].add(file.number)
-    found: defaultdict[Series, list[Numbered]] = defaultdict(list)
+    files_by_series: defaultdict[Series, list[Numbered]] = defaultdict(list)
     for reading in filter(None, readings):
         series = max(reading, key=lambda series: len(numbers[series]))
-        found[series].append(reading[series])
-    counted = {series: files for series, files in found.items() if _is_counted(series, files)}
-    alone = [(series, files[0]) for series, files in found.items() if len(files) == 1]
+        files_by_series[series].append(reading[series])
+    counted = {series: files for series, files in files_by_series.items() if _is_counted(series, files)}
+    alone = [(series, files[0]) for series, files in files_by_series.items() if len(files) == 1]
     counted = _numbered_last(alone) | counted
     return {
         series: sorted(files, key=lambda file: (file.number, not file.is_before))
@@ -77,11 +77,13 @@ def _numbered_last(files: Iterable[tuple[Series, Numbered]]) -> dict[Series, lis
 
     Only an unbroken count tells such numbers from sizes.
     """
-    found: defaultdict[Series, list[Numbered]] = defaultdict(list)
+    files_by_series: defaultdict[Series, list[Numbered]] = defaultdict(list)
     for series, file in files:
         if not file.title:
-            found[Series(series.folder, "")].append(file._replace(title=series.stem.strip(_SEPARATORS)))
-    return {series: own for series, own in found.items() if _counts_without_gap(own)}
+            files_by_series[Series(series.folder, "")].append(
+                file._replace(title=series.stem.strip(_SEPARATORS))
+            )
+    return {series: members for series, members in files_by_series.items() if _counts_without_gap(members)}
 
 
 def _counts_without_gap(files: Sequence[Numbered]) -> bool:

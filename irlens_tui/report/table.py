@@ -73,13 +73,13 @@ def plain_lines(table: Table) -> Iterator[str]:
     if table.lead:
         yield table.lead
     columns = []
-    for own in table.columns:
-        cells = [own.title, *map(own.text, table.rows)]
+    for table_column in table.columns:
+        cells = [table_column.title, *map(table_column.text, table.rows)]
         width = max(map(len, cells))
-        if own is not table.columns[-1] and width > own.max_width:
-            cells = [shorten(cell, own.max_width) for cell in cells]
-            width = own.max_width
-        columns.append([cell.rjust(width) if own.numeric else cell.ljust(width) for cell in cells])
+        if table_column is not table.columns[-1] and width > table_column.max_width:
+            cells = [shorten(cell, table_column.max_width) for cell in cells]
+            width = table_column.max_width
+        columns.append([cell.rjust(width) if table_column.numeric else cell.ljust(width) for cell in cells])
     yield from ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
     yield from table.notes
 

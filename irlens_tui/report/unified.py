@@ -81,11 +81,11 @@ def _hunk_header(diff: Diff, hunk: range) -> str:
     rows = diff.shown[hunk.start : hunk.stop]
     spans = []
     for side, document in ((attrgetter("old"), diff.old), (attrgetter("new"), diff.new)):
-        own = [index for index in map(side, rows) if index != NONE]
+        indices = [index for index in map(side, rows) if index != NONE]
         # An empty side is numbered by the line before it.
         earlier = (side(diff.shown[at]) for at in range(hunk.start - 1, -1, -1))
-        first = own[0] if own else next((index for index in earlier if index != NONE), NONE)
-        spans.append(f"{0 if first == NONE else document.statements[first].line + 1},{len(own)}")
+        first = indices[0] if indices else next((index for index in earlier if index != NONE), NONE)
+        spans.append(f"{0 if first == NONE else document.statements[first].line + 1},{len(indices)}")
     return f"@@ -{spans[0]} +{spans[1]} @@ {safe(diff.unit_name(rows))}".rstrip()
 
 

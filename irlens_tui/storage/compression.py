@@ -144,8 +144,8 @@ class _Decoder:
     def _next_member(self, offset: int) -> int:
         magic = self._codec.magic
         while len(data := self._raw.read(offset, offset + CHUNK)) >= len(magic):
-            if (found := data.find(magic)) >= 0:
-                return offset + found
+            if (position := data.find(magic)) >= 0:
+                return offset + position
             offset += len(data) - len(magic) + 1
         return offset + len(data)
 

@@ -186,13 +186,13 @@ def _shape_of(prefix: bytes) -> Shape:
     # Any line starts with a word, so pytest's `E   ` stands only for itself.
     has_punctuation = re.search(rb"[^\w ]", body) is not None
     pieces: list[Piece] = []
-    for found in re.finditer(_PIECE, body.lstrip(b" ")):
-        kind = found.lastgroup
-        text = found[0]
+    for match in re.finditer(_PIECE, body.lstrip(b" ")):
+        kind = match.lastgroup
+        text = match[0]
         if (
             kind == "time"
             and re.fullmatch(_WORD, text)
-            and re.match(_IN_JOB_NAME, found.string[found.end() :])
+            and re.match(_IN_JOB_NAME, match.string[match.end() :])
         ):
             kind = "word"
         previous = pieces[-1].pattern if pieces else b""
@@ -201,7 +201,7 @@ def _shape_of(prefix: bytes) -> Shape:
         if kind is None:
             pieces.append(Piece(b" +" if text.startswith(b" ") else re.escape(text)))
         elif kind in ("level", "place"):
-            padding = b" *" if kind == "level" and found.end() < len(found.string) else b""
+            padding = b" *" if kind == "level" and match.end() < len(match.string) else b""
             pieces.append(Piece(b"(?:%b)%b" % (_PASSED_OVER[kind], padding)))
         elif kind == "word" and not has_punctuation:
             pieces.append(Piece(re.sub(rb"\d+", rb"\\d+", re.escape(text)), names_writer=True))

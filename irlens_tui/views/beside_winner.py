@@ -64,8 +64,8 @@ def beside_winner(workspace: Workspace, trial: TrialRow, winner: TrialRow) -> Li
     return Listing(f"{trial.name} beside the winner", lambda: sections, tall=True)
 
 
-def _aligned(title: str, own: str, best: str) -> str:
-    return f"{title:{_TITLE_COLUMNS}}{own:>{_FIGURE_COLUMNS}}{best:>{_FIGURE_COLUMNS}}"
+def _aligned(title: str, tried: str, best: str) -> str:
+    return f"{title:{_TITLE_COLUMNS}}{tried:>{_FIGURE_COLUMNS}}{best:>{_FIGURE_COLUMNS}}"
 
 
 def _time(trial: TrialRow) -> str:
@@ -83,8 +83,8 @@ def _hot_loops(config: CompiledKernel, winner: CompiledKernel) -> Iterator[tuple
         yield "hot loop (static counts)", place_text(loops[0].place) or "", place_text(loops[1].place) or ""
     if loops[0].flops_per_byte and loops[1].flops_per_byte:
         yield "  flops per byte", _scaled(loops[0].flops_per_byte), _scaled(loops[1].flops_per_byte)
-    for title, (own, best) in scaled.items():
-        yield f"  {title}", _scaled(own), _scaled(best)
+    for title, (tried, best) in scaled.items():
+        yield f"  {title}", _scaled(tried), _scaled(best)
 
 
 def _scaled(figure: float | None) -> str:
@@ -108,10 +108,10 @@ def _figures(kernel: CompiledKernel, row: KernelRow) -> dict[str, str]:
 
 
 def _findings(workspace: Workspace, config: Entry, winner: Entry) -> list[Section]:
-    own = findings_in(workspace, config)
+    of_config = findings_in(workspace, config)
     best = findings_in(workspace, winner)
     sections = [Section([("Findings", "title")])]
-    changes = finding_changes(best, own)
+    changes = finding_changes(best, of_config)
     for change in sorted(changes, key=lambda change: list(_WHO_HAS_IT).index(change.status)):
         who, role = _WHO_HAS_IT[change.status]
         finding = change.row
@@ -120,5 +120,5 @@ def _findings(workspace: Workspace, config: Entry, winner: Entry) -> list[Sectio
     if not changes:
         sections.append(paragraph("None in either.", "faint"))
     return sections + [
-        paragraph(note, "faint") for note in Unknowns([*own.unknown, *best.unknown]).sentences()
+        paragraph(note, "faint") for note in Unknowns([*of_config.unknown, *best.unknown]).sentences()
     ]

@@ -54,16 +54,16 @@ def line_history(
     )
 
 
-def _blamed(workspace: Workspace, found: "Blamed", labels: Labels) -> Section:
-    line, example = next(iter((found.lost or found.gained).items()))
-    title = (labels.title(found.entry), "title")
-    if found.ending:
-        target = GoTo(found.entry, line if found.entry.node.kind == "step" else None, other_run=False)
-        return Section([title, (f"  {found.ending}", "accent")], target=target)
-    counts = [(f"  +{len(found.gained)}", "plus"), (f" -{len(found.lost)}", "minus")]
-    parts = [title, *counts, (f"  {found.before} → {found.after}  ", ""), (_preview(example), "faint")]
-    target = GoTo(found.entry, line, on_new=not found.lost, other_run=False)
-    return Section(parts, _note(workspace, found.entry), open=True, target=target)
+def _blamed(workspace: Workspace, blamed: "Blamed", labels: Labels) -> Section:
+    line, example = next(iter((blamed.lost or blamed.gained).items()))
+    title = (labels.title(blamed.entry), "title")
+    if blamed.ending:
+        target = GoTo(blamed.entry, line if blamed.entry.node.kind == "step" else None, other_run=False)
+        return Section([title, (f"  {blamed.ending}", "accent")], target=target)
+    counts = [(f"  +{len(blamed.gained)}", "plus"), (f" -{len(blamed.lost)}", "minus")]
+    parts = [title, *counts, (f"  {blamed.before} → {blamed.after}  ", ""), (_preview(example), "faint")]
+    target = GoTo(blamed.entry, line, on_new=not blamed.lost, other_run=False)
+    return Section(parts, _note(workspace, blamed.entry), open=True, target=target)
 
 
 def source_blame(workspace: Workspace, text: str) -> Listing:
@@ -74,10 +74,10 @@ def source_blame(workspace: Workspace, text: str) -> Listing:
 
     def sections() -> Iterator[Section]:
         unknowns = Unknowns()
-        found = None
-        for found in blame_source(workspace, source, workspace.tree.steps(release=True), unknowns):
-            yield _blamed(workspace, found, labels)
-        if found is None and unknowns.compared:
+        blamed = None
+        for blamed in blame_source(workspace, source, workspace.tree.steps(release=True), unknowns):
+            yield _blamed(workspace, blamed, labels)
+        if blamed is None and unknowns.compared:
             yield paragraph("None of the steps that were compared touches what came from that line.")
         if unknowns:
             yield paragraph(unknowns.summary(), "warning")
@@ -93,12 +93,12 @@ def pattern_blame(workspace: Workspace, text: str) -> Listing:
     labels = Labels()
 
     def sections() -> Iterator[Section]:
-        found = None
+        blamed = None
         unknowns = Unknowns()
-        for found in blame(workspace, pattern, workspace.tree.steps(release=True), unknowns):
-            yield _blamed(workspace, found, labels)
+        for blamed in blame(workspace, pattern, workspace.tree.steps(release=True), unknowns):
+            yield _blamed(workspace, blamed, labels)
         if unknowns:
-            if found is None:
+            if blamed is None:
                 yield paragraph("None of the steps that were compared adds or removes such a line.")
             yield paragraph(unknowns.summary(), "warning")
         elif not unknowns.compared:

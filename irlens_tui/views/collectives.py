@@ -61,13 +61,13 @@ def _why_empty(workspace: Workspace, searched: int) -> str:
 
 
 def _record(row: Communication) -> Mapping[str, object]:
-    own = row.collective
+    collective = row.collective
     return {
         "id": row.entry.id,
-        "op": own.op,
-        "name": own.name,
-        "bytes": own.bytes,
-        "groups": own.groups,
+        "op": collective.op,
+        "name": collective.name,
+        "bytes": collective.bytes,
+        "groups": collective.groups,
         **place_fields(row.place),
         "added_by": row.added_by.id if row.added_by else None,
     }
@@ -82,16 +82,16 @@ def _by_kind(rows: Sequence[Communication]) -> dict[str, list[Communication]]:
 
 def _total_bytes(rows: Sequence[Communication]) -> int | None:
     sizes = [row.collective.bytes for row in rows]
-    return None if None in sizes else sum(own or 0 for own in sizes)
+    return None if None in sizes else sum(byte_count or 0 for byte_count in sizes)
 
 
 def _totals(rows: Sequence[Communication]) -> list[str]:
     """Sum up each kind of collective, as in "2 all-gather, 256 KiB"."""
     lines = []
-    for kind, own in _by_kind(rows).items():
-        total = _total_bytes(own)
-        programs = len({row.entry for row in own})
-        line = f"{len(own):,} {kind}, {'size unknown' if total is None else size(total)}"
+    for kind, of_kind in _by_kind(rows).items():
+        total = _total_bytes(of_kind)
+        programs = len({row.entry for row in of_kind})
+        line = f"{len(of_kind):,} {kind}, {'size unknown' if total is None else size(total)}"
         lines.append(f"{line}, summed over {programs:,} programs" if programs > 1 else line)
     return lines
 
@@ -131,17 +131,17 @@ def _target(row: Communication) -> GoTo:
 
 def _both_runs(runs: TwoRuns, top: Entry | None) -> tuple[list[list[Communication] | None], list[str]]:
     """Return the collectives of each run, or None where they are unknown, and the caveats."""
-    found: list[list[Communication] | None] = []
+    by_side: list[list[Communication] | None] = []
     caveats: list[list[str]] = []
     for side in runs.sides_of(top):
         if side is None:
-            found.append([])
+            by_side.append([])
             caveats.append([])
             continue
-        programs, own = _programs(side.workspace, side.top, with_origins=True)
-        found.append(programs.communications if programs.searched and programs.is_whole else None)
-        caveats.append(own if programs.searched else [_NO_PROGRAM.explain(side.workspace)])
-    return found, by_run(*caveats)
+        programs, side_caveats = _programs(side.workspace, side.top, with_origins=True)
+        by_side.append(programs.communications if programs.searched and programs.is_whole else None)
+        caveats.append(side_caveats if programs.searched else [_NO_PROGRAM.explain(side.workspace)])
+    return by_side, by_run(*caveats)
 
 
 def _changed_totals(old: Sequence[Communication] | None, new: Sequence[Communication] | None) -> list[str]:

@@ -172,7 +172,9 @@ def _tree(parent: Phase, whole: float, depth: int, path: str) -> list[Section]:
     if len(small) < 2 or len(small) == len(phases):
         return [_branch(phase, whole, depth, path) for phase in phases]
     sections = [
-        _branch(phase, whole, depth, path) for phase in phases if not any(phase is own for own in small)
+        _branch(phase, whole, depth, path)
+        for phase in phases
+        if not any(phase is small_phase for small_phase in small)
     ]
     label = f"{len(small):,} shorter phases"
     line = _line(label, sum(phase.total_us for phase in small), whole, depth)

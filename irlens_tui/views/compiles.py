@@ -90,7 +90,10 @@ def _notes(compiles: Sequence[Compile]) -> list[str]:
 
 
 def _breaks_text(summary: CompileSummary) -> str | None:
-    said = (f"{place_text(own.place)}: {own.text}" if own.place else own.text for own in summary.breaks)
+    said = (
+        f"{place_text(graph_break.place)}: {graph_break.text}" if graph_break.place else graph_break.text
+        for graph_break in summary.breaks
+    )
     return "; ".join(said) or None
 
 
@@ -132,13 +135,13 @@ def _counts(compiles: Sequence[Compile]) -> dict[str, int | None]:
     kernels = len(compiles) - len(_of_programs(compiles))
     needless = sum(each.same_code_as is not None for each in compiles)
     compiles = _of_programs(compiles)
-    summaries = [own.summary for own in compiles]
+    summaries = [one.summary for one in compiles]
     breaks = len(graph_breaks(compiles))
-    failures = [own.failure for own in summaries if own.failure is not None]
+    failures = [one.failure for one in summaries if one.failure is not None]
     return {
         "compile": len(compiles),
-        "recompile": sum(own.is_recompile or own.recompile is not None for own in summaries),
-        "graph break": None if not breaks and any(own.breaks_unknown for own in summaries) else breaks,
+        "recompile": sum(one.is_recompile or one.recompile is not None for one in summaries),
+        "graph break": None if not breaks and any(one.breaks_unknown for one in summaries) else breaks,
         "failure": sum(map(bool, failures)) if failures or not compiles else None,
         "kernel compile": kernels,
         "needless recompile": needless,
@@ -153,9 +156,11 @@ def _counts_text(compiles: Sequence[Compile]) -> str:
 
 
 def _changed_counts_text(old: Sequence[Compile], new: Sequence[Compile]) -> str:
-    before, after = (_counts(own) if own else {} for own in (old, new))
+    before, after = (_counts(side) if side else {} for side in (old, new))
     figures = {noun: (before.get(noun), after.get(noun)) for noun in before | after}
-    return ", ".join(f"{noun}s {change_text(own, number)}" for noun, own in figures.items() if any(own))
+    return ", ".join(
+        f"{noun}s {change_text(figure, number)}" for noun, figure in figures.items() if any(figure)
+    )
 
 
 def _table(workspace: Workspace, request: Request) -> Table:
@@ -284,10 +289,10 @@ def _cause_section(workspace: Workspace, run: Workspace, title: str, cause: Caus
     if len(cause.occurrences) > 1:
         each = [
             Section(
-                [(f"{own.entry.id}  ", "accent"), (why.text, "")],
-                target=_reason_target(workspace, run, own, why),
+                [(f"{compiled.entry.id}  ", "accent"), (why.text, "")],
+                target=_reason_target(workspace, run, compiled, why),
             )
-            for own, why in cause.occurrences
+            for compiled, why in cause.occurrences
         ]
         below.append(Section([(f"in {len(each):,} compiles", "faint")], each, name=f"{title} {place} {text}"))
     return Section(
@@ -299,9 +304,9 @@ def _cause_sections(workspace: Workspace, run: Workspace, compiles: Sequence[Com
     from irlens_tui.analysis.program.compiles import graph_breaks, guard_of, recompiles
 
     compiles = _of_programs(compiles)
-    for cause in sorted(recompiles(compiles), key=lambda own: -len(own.occurrences)):
+    for cause in sorted(recompiles(compiles), key=lambda each: -len(each.occurrences)):
         text = guard_of(cause.reason)
-        if any(own.summary.hit_limit for own, _ in cause.occurrences):
+        if any(each.summary.hit_limit for each, _ in cause.occurrences):
             text += ", until it hit the recompile limit"
         yield _cause_section(workspace, run, "recompile  ", cause, text)
     for cause in graph_breaks(compiles):

@@ -37,19 +37,21 @@ def _add_costs(margin: Margin, kernel: CompiledKernel, source: Text) -> None:
         margin.legend = f"What these lines cost is unknown. {error}"
         return
     shown = range(source.first_line, source.first_line + len(split_lines(source.content)))
-    own = {line: cost for (file, line), cost in costs.lines.items() if file == source.path and line in shown}
-    if not own:
+    cost_by_line = {
+        line: cost for (file, line), cost in costs.lines.items() if file == source.path and line in shown
+    }
+    if not cost_by_line:
         return
-    most = max(cost.instructions for cost in own.values())
+    most = max(cost.instructions for cost in cost_by_line.values())
     stage = costs.stage.upper()
     digits = max(len(str(most)), len("loop"))
-    has_loop = any(cost.in_loop for cost in own.values())
+    has_loop = any(cost.in_loop for cost in cost_by_line.values())
     margin.legend = f"static counts of {stage} instructions"
     margin.heading = f"{stage:>{digits}}"
     if has_loop:
         margin.heading += f" {'loop':>{digits}}"
         margin.legend += f": all, and {_IN_LOOP} in a loop"
-    for line, cost in own.items():
+    for line, cost in cost_by_line.items():
         numbers = f"{cost.instructions:{digits}} "
         if has_loop:
             numbers += f"{cost.in_loop or '':>{digits}} "

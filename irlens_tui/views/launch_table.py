@@ -37,8 +37,8 @@ class FieldRow(NamedTuple):
 
 def launch_value(value: object) -> str:
     if isinstance(value, tuple):
-        own = [frame for frame in value if isinstance(frame, Frame) and not frame.is_library]
-        return " > ".join(frame.file_and_line for frame in own[-3:]) or "(library frames)"
+        user_frames = [frame for frame in value if isinstance(frame, Frame) and not frame.is_library]
+        return " > ".join(frame.file_and_line for frame in user_frames[-3:]) or "(library frames)"
     return "(none)" if value is None else value_text(value)
 
 

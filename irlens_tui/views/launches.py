@@ -52,8 +52,8 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
     else:
         labels = Labels()
         for at, summary in enumerate(launches.summarise_launches(workspace, kernels, request.benchmarks)):
-            own = [summary.entry] if summary.entry and summary.entry in kernels else kernels
-            read = partial(_numbered_launches, workspace, own, request.benchmarks)
+            chosen = [summary.entry] if summary.entry and summary.entry in kernels else kernels
+            read = partial(_numbered_launches, workspace, chosen, request.benchmarks)
             below = _summary(summary, read)
             yield Section(_heading(summary, labels), list(below) if summary.launches else (), open=at == 0)
 

@@ -93,12 +93,12 @@ def _peak_caption(memory: Memory) -> str:
     return f"step {memory.peak_step:,} of {len(memory.live_bytes) - 1:,}, {memory.peak_instruction}"
 
 
-def _buffer_table(workspace: Workspace, found: list[Memory], unknowns: Unknowns) -> Table:
+def _buffer_table(workspace: Workspace, memories: list[Memory], unknowns: Unknowns) -> Table:
     rows = [
-        row for memory in with_progress(found, "modules") for row in _at_peak(workspace, memory, unknowns)
+        row for memory in with_progress(memories, "modules") for row in _at_peak(workspace, memory, unknowns)
     ]
     columns = [
-        Column("module", lambda row: _name(row.memory) if len(found) > 1 else None, max_width=40),
+        Column("module", lambda row: _name(row.memory) if len(memories) > 1 else None, max_width=40),
         Column("size", lambda row: row.buffer.size, size, numeric=True),
         Column("buffer", lambda row: row.buffer.name, max_width=30),
         Column("source", lambda row: place_text(row.place), max_width=24),
@@ -108,9 +108,9 @@ def _buffer_table(workspace: Workspace, found: list[Memory], unknowns: Unknowns)
     notes = [
         f"{memory.entry.id}{_in_space(memory.space)}: peak {size(memory.peak_bytes)} at "
         f"{_peak_caption(memory)}; {size(memory.reserved_bytes)} reserved."
-        for memory in found
+        for memory in memories
     ]
-    has_spaces = any(memory.space is not None for memory in found)
+    has_spaces = any(memory.space is not None for memory in memories)
     return Table(
         columns,
         rows,
@@ -173,11 +173,11 @@ def _pairs(runs: TwoRuns, top: Entry | None) -> tuple[list[_Pair], list[str]]:
     for index, side in enumerate(runs.sides_of(top)):
         if side is None:
             continue
-        found, unknowns = _memories(side.workspace, side.top)
+        memories, unknowns = _memories(side.workspace, side.top)
         caveats[index] = unknowns.sentences()
-        if not found and not caveats[index]:
+        if not memories and not caveats[index]:
             caveats[index] = [_EMPTY.explain(side.workspace)]
-        for memory in found:
+        for memory in memories:
             shown = runs.standing_for(memory.entry) or memory.entry
             pairs.setdefault((shown, memory.space or 0), _Pair(shown)).sides[index] = memory
     by_peak = sorted(pairs.values(), key=lambda pair: -max(peak or 0 for peak in pair.figure("peak_bytes")))
@@ -261,8 +261,8 @@ def _modules(workspace: Workspace, top: Entry | None) -> tuple[list[tuple[Parts,
         pairs, caveats = _pairs(workspace, top)
         made = [(pair.summary(), partial(_pair_page, workspace, pair)) for pair in pairs]
     else:
-        found, unknowns = _memories(workspace, top)
-        made = [(_summary(own), partial(_module_page, workspace, own)) for own in found]
+        memories, unknowns = _memories(workspace, top)
+        made = [(_summary(memory), partial(_module_page, workspace, memory)) for memory in memories]
         caveats = unknowns.sentences()
     return [(line, Listing("Memory", page, tall=True)) for line, page in made], caveats
 

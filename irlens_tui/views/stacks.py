@@ -43,8 +43,10 @@ def frame_sections(
 
 
 def stack_section(stack: Stack, open: bool = True, name: str = "") -> Section:
-    own = sum(not frame.is_library for frame in stack.frames)
-    counts = f"{own} of your frames, {len(stack.frames) - own} library" if stack.frames else ""
+    user_frames = sum(not frame.is_library for frame in stack.frames)
+    counts = (
+        f"{user_frames} of your frames, {len(stack.frames) - user_frames} library" if stack.frames else ""
+    )
     about = ", ".join(filter(None, (stack.note, counts)))
     return Section(
         [(stack.title, "title"), (f"  {about}", "faint")],

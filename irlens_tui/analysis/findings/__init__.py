@@ -1,1 +1,1 @@
-"""What deserves attention in a trace. `search.py` answers; `registry.py` lists who looks."""
+"""What deserves attention in a trace. `search.py` lists the finders, and runs them."""

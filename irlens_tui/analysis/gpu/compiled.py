@@ -13,7 +13,7 @@ from irlens_tui.ir.graph import Graph, Op, Role, as_integer
 from irlens_tui.model.node import SLOW_CHILDREN, Node
 from irlens_tui.model.problem import NotRecorded, TraceError
 from irlens_tui.model.records import Kernel
-from irlens_tui.model.stack import Frame, innermost_own
+from irlens_tui.model.stack import Frame, innermost_user_frame
 from irlens_tui.model.text import Text, has_hole
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
@@ -157,7 +157,7 @@ def source_line(op: Op) -> Frame | None:
     """Return the user's line for an op. An op of `tl.sum` belongs to the line that calls it."""
     if not op.frames:
         return None
-    frame = innermost_own(op.frames) or op.frames[0]
+    frame = innermost_user_frame(op.frames) or op.frames[0]
     return Frame(frame.file, frame.line)
 
 

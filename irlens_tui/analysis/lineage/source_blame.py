@@ -147,7 +147,11 @@ def _linked_lines(text: Text, before: Lines) -> Lines:
         return {}
     keys = {key for line in before for key in text.links.old.get(line, ())}
     lines = split_lines(text.content)
-    linked = {line: lines[line] for line, own in sorted(text.links.new.items()) if not keys.isdisjoint(own)}
+    linked = {
+        line: lines[line]
+        for line, line_keys in sorted(text.links.new.items())
+        if not keys.isdisjoint(line_keys)
+    }
     # A kernel's body is linked as a whole, whatever else it computes, so the lines that name it stand for it.
     kernels = {str(key).partition(":")[0] for key in keys}
     return {line: code for line, code in linked.items() if not kernels.isdisjoint(_names_in(code))} or linked

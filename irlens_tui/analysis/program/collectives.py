@@ -15,7 +15,7 @@ from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded
 from irlens_tui.model.program import FinalGraphs
 from irlens_tui.model.progress import with_progress
-from irlens_tui.model.stack import Frame, Stack, best_frame, innermost_own
+from irlens_tui.model.stack import Frame, Stack, best_frame, innermost_user_frame
 from irlens_tui.model.text import Text
 from irlens_tui.workspace.tree import Entry, is_within
 from irlens_tui.workspace.two_runs import TwoRuns
@@ -191,7 +191,7 @@ def _with_users_lines(
 def _caller(innermost: Frame, stacks: Sequence[Stack]) -> Frame | None:
     """Find the user's frame among a kernel's stacks. All those that end in `innermost` must agree."""
     ending_there = (stack.frames for stack in stacks if _place(stack.frames[-1]) == _place(innermost))
-    callers = set(map(innermost_own, ending_there))
+    callers = set(map(innermost_user_frame, ending_there))
     return callers.pop() if len(callers) == 1 else None
 
 

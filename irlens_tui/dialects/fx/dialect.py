@@ -236,7 +236,7 @@ class Fx(Dialect):
         return _TYPE.sub("", key)
 
     def locations(self, lines: Sequence[str]) -> Locations:
-        found: dict[int, tuple[Frame, ...]] = {}
+        frames_by_line: dict[int, tuple[Frame, ...]] = {}
         frames: tuple[Frame, ...] = ()
         for number, line in enumerate(lines):
             text = line.strip()
@@ -245,8 +245,8 @@ class Fx(Dialect):
             elif says_no_source(line) or text.startswith(("def ", "class ", "return ")):
                 frames = ()
             elif frames and text and not text.startswith("#"):
-                found[number] = frames
-        return found
+                frames_by_line[number] = frames
+        return frames_by_line
 
     def lexer(self) -> Lexer:
         from irlens_tui.dialects.lexers import FxLexer

@@ -157,7 +157,7 @@ class Hlo(Dialect):
         return _SHAPE.sub("", key)
 
     def attributes(self, key: str) -> Mapping[str, str]:
-        found = {}
+        attributes = {}
         name = ""
         start = 0
         depth = 0
@@ -167,10 +167,10 @@ class Hlo(Dialect):
             elif token["closing"]:
                 depth -= 1
             elif token["name"] and not depth:
-                found[name] = key[start : token.start()]
+                attributes[name] = key[start : token.start()]
                 name = token["name"]
                 start = token.end()
-        return found | {name: key[start:]}
+        return attributes | {name: key[start:]}
 
     def locations(self, lines: Sequence[str]) -> Locations:
         statements = [""] * len(lines)

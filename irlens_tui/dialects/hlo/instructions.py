@@ -130,7 +130,7 @@ def read_instruction(line: str, match: re.Match[str], attributes: Attributes) ->
 def _annotated_operands(listed: str) -> tuple[list[str], str, str]:
     """Return the names, key and detail of operands that come with comments, shapes or tuple indexes."""
     listed = INDEX_COMMENT.sub("", listed)
-    names = [found[1] for found in _OPERAND.finditer(listed)]
+    names = [operand[1] for operand in _OPERAND.finditer(listed)]
     blanked = _OPERAND.sub(r"%\2", listed)
     if "[" in listed:  # each operand's shape is written before it
         return names, ", ".join(re.findall(r"%[\d#]*", blanked)) + ")", blanked

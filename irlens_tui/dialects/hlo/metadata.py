@@ -67,15 +67,15 @@ class FrameTables:
         return (Frame(_unquote(fields["source_file"]), _number(fields, "source_line") or None),)
 
     def _walk(self, frame_id: int) -> tuple[Frame, ...]:
-        found: dict[int, Frame] = {}
-        while frame_id in self._frames and frame_id not in found:
+        frames_by_id: dict[int, Frame] = {}
+        while frame_id in self._frames and frame_id not in frames_by_id:
             row = self._frames[frame_id]
             place = dict(_FIELD.findall(self._locations.get(_number(row, "file_location_id"), "")))
             file = _unquote(self._files.get(_number(place, "file_name_id"), ""))
             function = _unquote(self._functions.get(_number(place, "function_name_id"), ""))
-            found[frame_id] = Frame(file, _number(place, "line") or None, function)
+            frames_by_id[frame_id] = Frame(file, _number(place, "line") or None, function)
             frame_id = _number(row, "parent_frame_id") - self._offset
-        return tuple(reversed(found.values()))
+        return tuple(reversed(frames_by_id.values()))
 
 
 class LazyLocations(Mapping[int, tuple[Frame, ...]]):

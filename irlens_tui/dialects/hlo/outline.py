@@ -25,11 +25,11 @@ class Outliner:
         if len(self._plain_keys) > _MAX_KEYS:
             self._plain_keys = set()
         trimmed = content.rstrip("\n")
-        found = list(map(self._blocks.__getitem__, trimmed.split("\n\n")))
-        blocks = [block for block in found if block]
+        read_blocks = list(map(self._blocks.__getitem__, trimmed.split("\n\n")))
+        blocks = [block for block in read_blocks if block]
         units = {block.label: block for block in blocks if block.label is not None}
         outside = [block for block in blocks if block.label is None]
-        if len(units) + len(set(outside)) < len(found) or ENTRY not in units:
+        if len(units) + len(set(outside)) < len(read_blocks) or ENTRY not in units:
             return None
         heading = blocks[0].lines[0]
         significant = [line for block in outside for line in block.lines if line.key is not None]
@@ -80,10 +80,10 @@ def units_of_lines(content: str, lines: Iterable[str]) -> list[str] | None:
     at = 0
     next_opener = -1
     for line in lines:
-        found = content.find(f"{line}\n", at)
-        if found < 0 or (line.endswith("{") and " = " in line):  # An instruction of several lines.
+        position = content.find(f"{line}\n", at)
+        if position < 0 or (line.endswith("{") and " = " in line):  # An instruction of several lines.
             return None
-        at = found + len(line) + 1
+        at = position + len(line) + 1
         if next_opener < at:
             opener = max(0, content.rfind(_OPENER, 0, at))
             unit = content[content.rfind("\n", 0, opener) + 1 : opener].partition(" ")[0]

@@ -16,14 +16,14 @@ def with_places(rewrites: Rewrites, of_a_pass: bool) -> Rewrites:
     diff = rewrites.diff
     if not diff.new.graph.reader.is_model() and not diff.old.graph.reader.is_model():
         return rewrites
-    found = [
+    placed = [
         rewrite._replace(modules=[_module(diff, site) for site in rewrite.sites])
         for rewrite in rewrites.found
     ]
     if of_a_pass and not diff.translates:
-        missed = find_missed(rewrites._replace(found=found))
-        found = [rewrite._replace(missed=places) for rewrite, places in zip(found, missed, strict=True)]
-    return rewrites._replace(found=found)
+        missed = find_missed(rewrites._replace(found=placed))
+        placed = [rewrite._replace(missed=places) for rewrite, places in zip(placed, missed, strict=True)]
+    return rewrites._replace(found=placed)
 
 
 def _module(diff: Diff, site: Site) -> ModulePath:

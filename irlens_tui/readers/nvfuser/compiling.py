@@ -144,8 +144,8 @@ class Compiling:
             return
         self._sizes.append(size)
         if self.launches == len(self.named) and self._launched_as_compiled():
-            for kernel, own in zip(self.named.values(), self._sizes, strict=True):
-                kernel.launch = own
+            for kernel, launch_size in zip(self.named.values(), self._sizes, strict=True):
+                kernel.launch = launch_size
                 self._changed[kernel] = None
 
     def _launched_as_compiled(self) -> bool:

@@ -58,7 +58,7 @@ _LONGEST_VALUE = 4096
 def find_markers(block: Block) -> list[Any]:
     """List the markers in a block, each with its name, where its line starts and ends, and what it says."""
     data = b"\n" + block.data
-    found = [(m.start() - 1, m.end() - 1, LineKind.TORN.name, "") for m in _MID_LINE.finditer(data)]
+    markers = [(m.start() - 1, m.end() - 1, LineKind.TORN.name, "") for m in _MID_LINE.finditer(data)]
     for match in _LINE.finditer(data):
         marker = LineKind[match.lastgroup or ""]
         # The program may print "After warm-up:" too.
@@ -68,7 +68,7 @@ def find_markers(block: Block) -> list[Any]:
             continue
         value = match[_LINE.groupindex[marker.name] + 1] if marker in _WITH_VALUE else None
         said = (value or b"")[:_LONGEST_VALUE].decode("ascii", "replace").rstrip()
-        found.append((match.start(), min(match.end(), len(block.data)), marker.name, said))
+        markers.append((match.start(), min(match.end(), len(block.data)), marker.name, said))
     return [
-        [name, block.offset + start, block.offset + end, said] for start, end, name, said in sorted(found)
+        [name, block.offset + start, block.offset + end, said] for start, end, name, said in sorted(markers)
     ]

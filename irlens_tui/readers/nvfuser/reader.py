@@ -56,8 +56,8 @@ class NvfuserReader(Reader):
         self._folders_with_log: set[str] = set()
 
     def claims_name(self, source: Source) -> bool:
-        found = kernel_file(source.name)
-        return found is not None and found.stage != GRAPH
+        parsed_name = kernel_file(source.name)
+        return parsed_name is not None and parsed_name.stage != GRAPH
 
     def claims(self, source: Source, window: bytes) -> bool:
         if _is_graph(window):
@@ -80,7 +80,9 @@ class NvfuserReader(Reader):
             else:
                 logs[folder].append(source)
         folders = dict.fromkeys([*logs, *files])
-        several = len({*folders, *self._folders}) > 1 or any(len(own) > 1 for own in logs.values())
+        several = len({*folders, *self._folders}) > 1 or any(
+            len(folder_sources) > 1 for folder_sources in logs.values()
+        )
         scans: list[Scan] = []
         for folder in folders:
             run = self._folders.setdefault(folder, NvfuserRun(folder, several))
@@ -91,8 +93,12 @@ class NvfuserReader(Reader):
                 scans.append(
                     NvfuserLogScan(log, run if joins else NvfuserRun(os.path.abspath(log.path), True))
                 )
-            if own := files[folder]:
-                scans.append(OneShotScan(partial(run.add_files, own), [s for s in own if s.is_open_pipe]))
+            if folder_sources := files[folder]:
+                scans.append(
+                    OneShotScan(
+                        partial(run.add_files, folder_sources), [s for s in folder_sources if s.is_open_pipe]
+                    )
+                )
         return scans
 
 

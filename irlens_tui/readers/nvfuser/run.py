@@ -44,9 +44,9 @@ class NvfuserRun:
             yield [item for s in sources[first : first + _FILES_PER_BATCH] for item in self._add_file(s)]
 
     def _add_file(self, source: Source) -> Iterator[Item]:
-        if found := kernel_file(source.name):
-            kernel = self.kernel(found.kernel_id)
-            kernel.files[found.stage] = source
+        if parsed_name := kernel_file(source.name):
+            kernel = self.kernel(parsed_name.kernel_id)
+            kernel.files[parsed_name.stage] = source
             yield from kernel.items()
             return
         stem = re.sub(r"(?i)\.dot(?:\.gz|\.zst)?$", "", source.name)

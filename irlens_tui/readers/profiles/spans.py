@@ -41,18 +41,18 @@ class Spans(Generic[Label]):
 
     def innermost_at(self, times: Sequence[int]) -> list[Label | None]:
         """Return, for each of the times, the label of the innermost span that contains it."""
-        found: list[Label | None] = [None] * len(times)
+        innermost: list[Label | None] = [None] * len(times)
         waiting = self._outermost_first(list(range(len(self.starts))))[::-1]
         stack: list[int] = []
         if not waiting:
-            return found
+            return innermost
         for at in sorted(range(len(times)), key=times.__getitem__):
             while waiting and self.starts[waiting[-1]] <= times[at]:
                 stack.append(waiting.pop())
             while stack and self.ends[stack[-1]] < times[at]:
                 stack.pop()
-            found[at] = self.labels[stack[-1]] if stack else None
-        return found
+            innermost[at] = self.labels[stack[-1]] if stack else None
+        return innermost
 
     def closing(self) -> Iterator[Closed]:
         """Yield every span, each after all the spans that it contains."""

@@ -41,7 +41,7 @@ class KernelSpan:
 
 def summary_lines(data: bytes, start: int, end: int) -> list[str]:
     """Return the few lines that `summarise_code` looks at, without splitting the rest."""
-    found: dict[int, str] = {}
+    lines_by_offset: dict[int, str] = {}
     for marker in _MARKERS:
         at = data.find(marker, start, end)
         while at >= 0:
@@ -50,9 +50,9 @@ def summary_lines(data: bytes, start: int, end: int) -> list[str]:
             if line_end < 0:
                 line_end = end
             if line_end - line_start < _MAX_MARKED_LINE:
-                found[line_start] = data[line_start:line_end].decode(errors="replace")
+                lines_by_offset[line_start] = data[line_start:line_end].decode(errors="replace")
             at = data.find(marker, line_end, end)
-    return [found[at] for at in sorted(found)]
+    return [lines_by_offset[at] for at in sorted(lines_by_offset)]
 
 
 class _Definition(NamedTuple):

@@ -37,21 +37,21 @@ _RECORDS_TRIED_FOR_STACK = 8
 
 def details(function: Frame | None, records: Sequence[TorchRecord], ran_eagerly: bool) -> dict[str, object]:
     metrics = next(metrics_in(records, names.METRICS), {})
-    found: dict[str, object] = {
+    fields: dict[str, object] = {
         "function": function and f"{function.function} at {function.file}:{function.line}",
         "why it ran eagerly" if ran_eagerly else "why it failed": failure(records, metrics),
         "why it recompiled": [_guard(guard) for guard in failed_guards(records, metrics)],
         "graph breaks": [_graph_break(text) for text in _texts(records, names.GRAPH_BREAK)],
     }
-    if not found["graph breaks"]:  # Old logs have only this, and not every restart is a break.
-        found["why tracing restarted"] = _strings(metrics.get("restart_reasons"))
-    found |= {
+    if not fields["graph breaks"]:  # Old logs have only this, and not every restart is a break.
+        fields["why tracing restarted"] = _strings(metrics.get("restart_reasons"))
+    fields |= {
         "where the time went": _times(records, metrics),
         "caches": list(map(str, cache_lookups(records))),
     }
-    found |= {label: integer(metrics.get(field)) for label, field in _SIZES}
-    found["pytorch_version"] = string(metrics.get("pytorch_version"))
-    return {label: value for label, value in found.items() if value or value == 0}
+    fields |= {label: integer(metrics.get(field)) for label, field in _SIZES}
+    fields["pytorch_version"] = string(metrics.get("pytorch_version"))
+    return {label: value for label, value in fields.items() if value or value == 0}
 
 
 def metrics_in(records: Sequence[TorchRecord], *kinds: str) -> Iterator[Mapping[str, Any]]:
@@ -143,22 +143,22 @@ def cache_lookups(records: Sequence[TorchRecord]) -> Iterator[CacheLookup]:
 
 
 def stacks(records: Sequence[TorchRecord], files: Mapping[int | None, str]) -> list[Stack]:
-    found = []
+    stacks = []
     start = next(metrics_in(records, names.START), {})
     if frames := _frames(start.get("stack"), files):
-        found.append(Stack("Compile triggered from", frames))
+        stacks.append(Stack("Compile triggered from", frames))
     else:
         for record in records[:_RECORDS_TRIED_FOR_STACK]:
             if record.name != names.BULK and (
                 frames := _frames(record.content().envelope.get("stack"), files)
             ):
-                found.append(Stack(f"{record.name} logged from", frames))
+                stacks.append(Stack(f"{record.name} logged from", frames))
                 break
     for text in _texts(records, names.GRAPH_BREAK)[:_MAX_BREAKS]:
         traceback = text.partition("User code traceback:\n")[2].partition("\n\n")[0]
         if frames := frames_of(traceback):
-            found.append(Stack("Graph break at", frames))
-    return found
+            stacks.append(Stack("Graph break at", frames))
+    return stacks
 
 
 def _frames(stack: object, files: Mapping[int | None, str]) -> tuple[Frame, ...]:

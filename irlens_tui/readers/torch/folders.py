@@ -142,7 +142,9 @@ class TlparseReader(Reader):
 def _tlparse_rank(folder: str, sources: Sequence[Source]) -> int | None:
     if name := _RANK_FOLDER.fullmatch(os.path.basename(os.path.abspath(folder))):
         return int(name[1])
-    listing = next((own for own in sources if own.folder == folder and own.name == "raw.jsonl"), None)
+    listing = next(
+        (source for source in sources if source.folder == folder and source.name == "raw.jsonl"), None
+    )
     rank = re.search(rb'"rank": ?(\d{1,9})[,}]', listing.peek(_SEARCHED_FOR_RANK)) if listing else None
     return int(rank[1]) if rank else None
 

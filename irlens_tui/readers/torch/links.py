@@ -64,9 +64,9 @@ def _commented(comments: Sequence[str]) -> Iterator[str]:
 
 def _node_lines(lines: Sequence[str]) -> dict[str, int]:
     """Map each node's name to its line. A name that a nested graph reuses is ambiguous, and left out."""
-    found = [(match[1], number) for number, line in enumerate(lines) if (match := _NODE.match(line))]
-    counts = Counter(name for name, _ in found)
-    return {name: number for name, number in found if counts[name] == 1}
+    definitions = [(match[1], number) for number, line in enumerate(lines) if (match := _NODE.match(line))]
+    counts = Counter(name for name, _ in definitions)
+    return {name: number for name, number in definitions if counts[name] == 1}
 
 
 def _code_lines(
@@ -75,7 +75,7 @@ def _code_lines(
     keys_of: defaultdict[str, list[str]] = defaultdict(list)
     for key in nodes:
         keys_of[key.rpartition(":")[0] or key].append(key)
-    found = {
+    keys_by_line = {
         number: keys_of[name]
         for name, span in spans.items()
         if name in keys_of
@@ -83,18 +83,18 @@ def _code_lines(
     }
     calls: defaultdict[str, list[int]] = defaultdict(list)
     for number, line in enumerate(lines):
-        if number in found:
+        if number in keys_by_line:
             continue
         if handles := _HANDLES.match(line):
             keys = [key for key in handles[1].strip().split(", ") if key in nodes]
             call = _call_after(lines, number, {key.rpartition(":")[0] for key in keys})
-            found |= dict.fromkeys((number, call), keys) if keys else {}
+            keys_by_line |= dict.fromkeys((number, call), keys) if keys else {}
         elif not line.lstrip().startswith("static inline"):
             for name in _called(line):
                 if name in nodes:
                     calls[name].append(number)
     # With no handles, nothing says which of several calls a node went into.
-    return found | {numbers[0]: [name] for name, numbers in calls.items() if len(numbers) == 1}
+    return keys_by_line | {numbers[0]: [name] for name, numbers in calls.items() if len(numbers) == 1}
 
 
 def _called(line: str) -> list[str]:

@@ -49,14 +49,14 @@ def node_stacks(records: Sequence[TorchRecord], graph: Hashable) -> dict[str, li
     They come from the provenance records that follow the graph, before the next run of Inductor begins.
     """
     later = list(dropwhile(lambda record: record.key != graph, records))[1:]
-    own = takewhile(lambda record: lowering_stage(record.name) not in _GRAPH_STAGES, later)
-    logged = {r.name: r.json() for r in own if r.name in (names.NODE_MAPPINGS, names.KERNEL_STACKS)}
+    following = takewhile(lambda record: lowering_stage(record.name) not in _GRAPH_STAGES, later)
+    logged = {r.name: r.json() for r in following if r.name in (names.NODE_MAPPINGS, names.KERNEL_STACKS)}
     stacks = call_stacks(logged.get(names.KERNEL_STACKS))
-    found: dict[str, list[Stack]] = {}
+    stacks_by_node: dict[str, list[Stack]] = {}
     for kernel, nodes in nodes_by_kernel(logged.get(names.NODE_MAPPINGS)).items():
         for node in nodes:
-            found.setdefault(node, []).extend(stacks.get(kernel, ()))
-    return found
+            stacks_by_node.setdefault(node, []).extend(stacks.get(kernel, ()))
+    return stacks_by_node
 
 
 def output(section: TraceSection) -> CompileOutput:
@@ -119,7 +119,8 @@ def _tensors(records: Sequence[TorchRecord]) -> tuple[tuple[str, str], ...] | No
 
 def _described(outputs: object) -> str:
     """Describe the output tensors, as in `float16[1024, 1024] stride [1024, 1]`."""
-    tensors = [own for own in mappings(outputs) if own.get("dtype") or own.get("shape")]
+    tensors = [output for output in mappings(outputs) if output.get("dtype") or output.get("shape")]
     return ", ".join(
-        f"{own.get('dtype') or ''}{own.get('shape')} stride {own.get('stride')}" for own in tensors
+        f"{output.get('dtype') or ''}{output.get('shape')} stride {output.get('stride')}"
+        for output in tensors
     )

@@ -48,9 +48,9 @@ def batches(folder: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
         except TraceError as error:
             yield [Problem("", str(error))]
             continue
-        for position, found in enumerate(passes):
+        for position, pass_run in enumerate(passes):
             note = notes.OUTER_PASS if position else notes.DRAWN_GRAPH
-            yield list(_steps(key, number, found, outputs, note))
+            yield list(_steps(key, number, pass_run, outputs, note))
 
 
 def _distinct_passes(files: Mapping[str, Mapping[str, Source]]) -> list[_Pass]:
@@ -67,9 +67,9 @@ def _distinct_passes(files: Mapping[str, Mapping[str, Source]]) -> list[_Pass]:
     return sorted(passes.values(), key=_growth)
 
 
-def _growth(found: _Pass) -> int:
+def _growth(pass_run: _Pass) -> int:
     """Count the lines that a pass added or removed. An inner pass most likely changed fewer."""
-    return abs(found.after.lines - found.before.lines) if found.before and found.after else 0
+    return abs(pass_run.after.lines - pass_run.before.lines) if pass_run.before and pass_run.after else 0
 
 
 def _graph(source: Source | None) -> _Graph | None:
@@ -80,9 +80,9 @@ def _graph(source: Source | None) -> _Graph | None:
 
 
 def _steps(
-    parent: Hashable, number: int, found: _Pass, outputs: dict[int, Hashable], note: str
+    parent: Hashable, number: int, pass_run: _Pass, outputs: dict[int, Hashable], note: str
 ) -> Iterator[Node]:
-    name, before, after = found
+    name, before, after = pass_run
     base = outputs.get(before.fingerprint) if before else None
     if before and base is None:
         base = outputs[before.fingerprint] = file_key(before.source)

@@ -54,7 +54,8 @@ class Process:
 
     def set_rank(self, rank: int) -> None:
         node = rank_node(rank)
-        self.rank, self.origin = rank, self.origin._replace(parent=node.key)
+        self.rank = rank
+        self.origin = self.origin._replace(parent=node.key)
         self._models.forget()
         self._news.ranks.append(node)
 
@@ -98,7 +99,9 @@ class Process:
 
     def key_of(self, compile_name: str, offset: int) -> Hashable | None:
         """Return the key of the compile that had this id at that place in the log, or else the rank's key."""
-        begun = [own for own in self._compiles.get(compile_name, ()) if own.records[0].start <= offset]
+        begun = [
+            section for section in self._compiles.get(compile_name, ()) if section.records[0].start <= offset
+        ]
         return begun[-1].key if begun else self.origin.parent
 
     def _section(self, record: TorchRecord, compile_id: CompileId) -> TraceSection:

@@ -64,8 +64,8 @@ class _LazyScan(Scan):
         source = self.sources[0]
         if source.form or self._rank is None:  # It was recognised by content, in the right form.
             return source
-        found = recognised_form(source, source.peek(_OPENING), _MARKERS, _claim_trace, _claim_trace)
-        return found[1] if found else source
+        recognised = recognised_form(source, source.peek(_OPENING), _MARKERS, _claim_trace, _claim_trace)
+        return recognised[1] if recognised else source
 
 
 class TorchLogsReader(Reader):

@@ -25,8 +25,8 @@ def section_nodes(key: Hashable, records: Sequence[TorchRecord], under_vllm: boo
         by_subgraph[record.subgraph].append(record)
     layout = _Layout(under_vllm)
     layout.add_section(key, by_subgraph.pop("", []))
-    for name, own in by_subgraph.items():
-        layout.add_section(layout.group(key, name, tag="subgraph"), own)
+    for name, subgraph_records in by_subgraph.items():
+        layout.add_section(layout.group(key, name, tag="subgraph"), subgraph_records)
     return layout.nodes
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from irlens_tui.model.program import CompileSummary, Reason
-from irlens_tui.model.stack import Frame, innermost_own
+from irlens_tui.model.stack import Frame, innermost_user_frame
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.diagnostics import (
     AOT_AUTOGRAD,
@@ -93,7 +93,7 @@ def _recompile(compiled: CompileSection, metrics: Mapping[str, Any]) -> Reason |
     if not frames and (place := _GUARD_PLACE.search(first_line)) and not place[1].startswith("_dynamo/"):
         frames = (Frame(place[1], int(place[2]), place[3]),)
     text = first_line.partition("  # ")[0].strip()
-    return Reason(text, innermost_own(frames) or compiled.function, record.key if record else None)
+    return Reason(text, innermost_user_frame(frames) or compiled.function, record.key if record else None)
 
 
 def _graph_break(record: TorchRecord) -> Reason:
@@ -105,7 +105,7 @@ def _graph_break(record: TorchRecord) -> Reason:
     place = _BREAK_PLACE.search(message)
     innermost = Frame(place[1], int(place[2])) if place else None
     reason = Reason(_ADDRESS.sub("", text), innermost, record.key, hints=_hints(message))
-    caller = innermost_own(frames_of(message.partition("User code traceback:")[2]))
+    caller = innermost_user_frame(frames_of(message.partition("User code traceback:")[2]))
     if caller and (innermost is None or innermost.is_library):
         return reason._replace(place=Frame(caller.file, caller.line), inside=innermost)
     return reason

@@ -124,8 +124,8 @@ def _close(stack: list[_Open], name: str, end: PhaseEvent) -> Outermost:
 def _without_end(opened: _Open) -> list[Outermost]:
     """Close a span that never ended. What followed may belong to later compiles, so it stands beside it."""
     offset = opened.children[0].offset if opened.children else opened.begin.offset
-    own = Outermost(Span(opened.name, None, ()), _compile_of(opened.begin), opened.begin.pid, offset)
-    return [own, *opened.children]
+    unended = Outermost(Span(opened.name, None, ()), _compile_of(opened.begin), opened.begin.pid, offset)
+    return [unended, *opened.children]
 
 
 def _compile_of(begin: PhaseEvent) -> str:

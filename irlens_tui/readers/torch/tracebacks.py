@@ -21,12 +21,12 @@ def frames_of(traceback: str) -> tuple[Frame, ...]:
 
 def call_stacks(recorded: object) -> Mapping[str, list[Stack]]:
     """Map each kernel to the user's stacks that were fused into it. A key like `name:3` is one call."""
-    found = {}
+    stacks_by_key = {}
     for key, tracebacks in mapping(recorded).items():
         listed = tracebacks if isinstance(tracebacks, list) else ()
         stacks = (frames_of(traceback) for traceback in listed if isinstance(traceback, str))
-        found[key] = [Stack("Generated from", frames) for frames in stacks if frames]
-    return found
+        stacks_by_key[key] = [Stack("Generated from", frames) for frames in stacks if frames]
+    return stacks_by_key
 
 
 def kernel_stacks(recorded: object) -> Mapping[str, Callable[[], list[Stack]]]:
@@ -35,7 +35,7 @@ def kernel_stacks(recorded: object) -> Mapping[str, Callable[[], list[Stack]]]:
     for key, tracebacks in mapping(recorded).items():
         if tracebacks:
             calls[key.partition(":")[0]][key] = tracebacks
-    return {name: partial(_distinct_stacks, own) for name, own in calls.items()}
+    return {name: partial(_distinct_stacks, kernel_calls) for name, kernel_calls in calls.items()}
 
 
 def _distinct_stacks(calls: object) -> list[Stack]:

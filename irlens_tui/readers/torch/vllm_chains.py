@@ -88,13 +88,13 @@ def chains(runs: Sequence[PassRun]) -> list[list[PassRun]]:
         for dump, by_digest in ((run.before, reading), (run.after, writing)):
             if dump:
                 by_digest[dump.digest].append(run)
-    found = []
+    chains = []
     used = set[PassRun]()
     for run in ordered:
         if run not in used:
-            found.append([*reversed(_follow(run, writing, -1, used)), run, *_follow(run, reading, 1, used)])
-            used.update(found[-1])
-    return found
+            chains.append([*reversed(_follow(run, writing, -1, used)), run, *_follow(run, reading, 1, used)])
+            used.update(chains[-1])
+    return chains
 
 
 def _follow(

@@ -25,8 +25,10 @@ def batches(folder: str, files: Mapping[str, Source], rank: Hashable, replica: i
     for name, source in files.items():
         stem = name.removesuffix(".py")
         function, _, rest = stem.partition(".")
-        own = function.startswith("__compiled_fn_") and rest
-        by_function[function if own else _OTHER][rest if own else stem] = source
+        is_compiled_function = function.startswith("__compiled_fn_") and bool(rest)
+        by_function[function if is_compiled_function else _OTHER][rest if is_compiled_function else stem] = (
+            source
+        )
     others = by_function.pop(_OTHER, {})
     parent = ("vllm replica", folder) if replica else rank
     if replica:
@@ -70,7 +72,11 @@ def _chain_nodes(parent: Hashable, files: Mapping[Source, re.Match[str]]) -> Ite
             sides[position, match["name"]][match["side"]].append(GraphFile.of(source))
         except TraceError as error:
             yield Problem("", str(error))
-    runs = [run for which, own in sides.items() for run in pass_runs(*which, own["before"], own["after"])]
+    runs = [
+        run
+        for which, by_side in sides.items()
+        for run in pass_runs(*which, by_side["before"], by_side["after"])
+    ]
     for number, chain in enumerate(chains(runs), 1):
         yield from _chain(parent, "chain", number, chain)
     for number, run in enumerate((run for run in runs if run.number is None), 1):

@@ -183,9 +183,9 @@ def _constants(constants: tuple[tuple[str, str], ...], names: tuple[str, ...]) -
 @lru_cache(maxsize=256)
 def _parameters(code: str, kernel: str) -> tuple[str, ...]:
     functions = list(_DEF.finditer(code))
-    found = next((f for f in functions if f[1] == kernel), functions[0] if len(functions) == 1 else None)
+    function = next((f for f in functions if f[1] == kernel), functions[0] if len(functions) == 1 else None)
     try:
-        definition = ast.parse(f"def f{found[2]}: pass").body[0] if found else None  # parsed, never run
+        definition = ast.parse(f"def f{function[2]}: pass").body[0] if function else None  # parsed, never run
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return ()  # The constants then go by position.
     if not isinstance(definition, ast.FunctionDef):

@@ -68,11 +68,11 @@ def possible_copies(sources: Sequence[Source]) -> dict[Source, ParsedFolder]:
         else:
             for clue in _clues(source):
                 raw[clue].append(source)
-    found: dict[Source, ParsedFolder] = {}
+    folder_of: dict[Source, ParsedFolder] = {}
     for files in parsed.values():
         if logs := dict.fromkeys(log for file in files for clue in _clues(file) for log in raw[clue]):
-            found |= dict.fromkeys(files, ParsedFolder(files, list(logs)))
-    return found
+            folder_of |= dict.fromkeys(files, ParsedFolder(files, list(logs)))
+    return folder_of
 
 
 def _clues(source: Source) -> list[str]:

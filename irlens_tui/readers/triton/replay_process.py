@@ -39,8 +39,8 @@ class ScriptResult:
 
 
 def run_script(python: str, files: Mapping[str, str]) -> ScriptResult:
-    found = shutil.which(os.path.expanduser(python))
-    if found is None:
+    executable = shutil.which(os.path.expanduser(python))
+    if executable is None:
         raise TraceError(f"{python}: no such program; {NEEDED}")
     try:
         with tempfile.TemporaryDirectory(prefix="irlens-replay-") as folder:
@@ -48,7 +48,7 @@ def run_script(python: str, files: Mapping[str, str]) -> ScriptResult:
             for name, content in files.items():
                 (scratch / name).write_bytes(content.encode(errors="replace"))
             # Not the real path: a virtual environment's Python is a link out of it.
-            status = _run(os.path.abspath(found), scratch)
+            status = _run(os.path.abspath(executable), scratch)
             output = _tail(scratch / "output").decode(errors="replace")
             return ScriptResult(
                 status, _result(scratch / "result.json"), output, _gzipped(scratch / "passes.log")

@@ -136,4 +136,7 @@ def _configs(variants: Sequence[Variant]) -> list[str]:
     shown = [
         n for n in settings[0] if n in _OPTIONS or any(other.get(n) != settings[0][n] for other in settings)
     ]
-    return [", ".join(f"{name}: {own[name]}" for name in shown if name in own) for own in settings]
+    return [
+        ", ".join(f"{name}: {config_settings[name]}" for name in shown if name in config_settings)
+        for config_settings in settings
+    ]

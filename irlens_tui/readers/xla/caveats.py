@@ -45,36 +45,38 @@ def only_changes_dumped(snapshots: Sequence[Snapshot]) -> bool:
     return sum(step.after == PIPELINE_START and step.pipeline not in closed for step in alone) > 1
 
 
-def caveat(previous: Snapshot, own: Snapshot, outer_pass: str, only_changes: bool) -> Caveat:
+def caveat(previous: Snapshot, snapshot: Snapshot, outer_pass: str, only_changes: bool) -> Caveat:
     """Return what to know about the diff between two snapshots, such as passes that were not dumped.
 
     `outer_pass` is the pass that the snapshot was taken in or at the end of, if that ran pipelines.
     """
-    if own == LAST:
+    if snapshot == LAST:
         if previous == FIRST:
             return Caveat(NO_PASSES)
         return Caveat("Not a pass: this shows whatever ran after the last dumped one.")
-    if own.number != max(previous.number, -1) + 1:
+    if snapshot.number != max(previous.number, -1) + 1:
         return Caveat(
             "The files of the steps just before are missing, so their changes show here too.", _SHARED
         )
-    if own.after == PIPELINE_START:
+    if snapshot.after == PIPELINE_START:
         if outer_pass:
-            return Caveat(f"Part of {outer_pass}: what it did before it ran its pipeline {own.pipeline}.")
-        return Caveat(f"Not a pass: any change here was made before the pipeline {own.pipeline} began.")
-    if not own.before:
-        inside = f"A snapshot from inside the pass {own.pipeline}."
-        if own.pipeline in (previous.pipeline, previous.before):
+            return Caveat(
+                f"Part of {outer_pass}: what it did before it ran its pipeline {snapshot.pipeline}."
+            )
+        return Caveat(f"Not a pass: any change here was made before the pipeline {snapshot.pipeline} began.")
+    if not snapshot.before:
+        inside = f"A snapshot from inside the pass {snapshot.pipeline}."
+        if snapshot.pipeline in (previous.pipeline, previous.before):
             return Caveat(inside)
         return _after(inside, _not_dumped(previous, only_changes))
-    if previous.before != own.after and own.after in (previous.pipeline, outer_pass):
-        return Caveat(f"The end of {own.after}: only what it did after the step before shows here.")
-    found = Caveat() if previous.before == own.after else _not_dumped(previous, only_changes)
-    return _after(f"Run by the pass {outer_pass}.", found) if outer_pass else found
+    if previous.before != snapshot.after and snapshot.after in (previous.pipeline, outer_pass):
+        return Caveat(f"The end of {snapshot.after}: only what it did after the step before shows here.")
+    gap = Caveat() if previous.before == snapshot.after else _not_dumped(previous, only_changes)
+    return _after(f"Run by the pass {outer_pass}.", gap) if outer_pass else gap
 
 
-def _after(sentence: str, found: Caveat) -> Caveat:
-    return found._replace(note=f"{sentence} {found.note}".rstrip())
+def _after(sentence: str, caveat: Caveat) -> Caveat:
+    return caveat._replace(note=f"{sentence} {caveat.note}".rstrip())
 
 
 def _not_dumped(previous: Snapshot, only_changes: bool) -> Caveat:

@@ -43,8 +43,8 @@ class DumpFolders:
         unplaced = []
         for log in logs:
             file = EMITTER_FILE.fullmatch(uncompressed_name(log.name))
-            if file and len(found := prefixes[log.folder, kernel_name(file[1])]) == 1:
-                names[log] = "".join((*min(found), file[2]))
+            if file and len(candidates := prefixes[log.folder, kernel_name(file[1])]) == 1:
+                names[log] = "".join((*min(candidates), file[2]))
             elif not MODULE_FILE.match(log.name):
                 unplaced.append(log)
         return names, unplaced
@@ -92,14 +92,14 @@ def _by_module_id(
     sources: Sequence[Source], names: Mapping[Source, str]
 ) -> dict[int, list[tuple[str, str, Source]]]:
     """Group the sources by module id, each with its dump's folder and its name in that folder."""
-    found = defaultdict(list)
+    by_module = defaultdict(list)
     for source in sources:
         folder, _, name = source.path.rpartition(os.sep)
         name = names.get(source, name)
         while not (prefix := MODULE_FILE.match(name)):  # It lies in the module's own sub-folder.
-            folder, _, own = folder.rpartition(os.sep)
-            name = f"{own}/{name}"
+            folder, _, sub_folder = folder.rpartition(os.sep)
+            name = f"{sub_folder}/{name}"
         if folder.rpartition(os.sep)[2] == "shardy" and SHARDY_FILE.match(source.name):
             folder = os.path.dirname(folder)
-        found[int(prefix["module_id"])].append((folder, name, source))
-    return found
+        by_module[int(prefix["module_id"])].append((folder, name, source))
+    return by_module

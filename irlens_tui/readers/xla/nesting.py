@@ -53,15 +53,15 @@ class Nesting:
 
     def pipelines(self, snapshots: Sequence[Snapshot]) -> list[Pipeline]:
         """Return the outermost pipelines among these snapshots."""
-        found: list[Pipeline] = []
+        pipelines: list[Pipeline] = []
         start = 0
         while start < len(snapshots):
             pipeline, start = self._pipeline_at(snapshots, start)
-            if found and found[-1].next_pass == pipeline.name != found[-1].name:
-                found[-1].parts.append(pipeline)
+            if pipelines and pipelines[-1].next_pass == pipeline.name != pipelines[-1].name:
+                pipelines[-1].parts.append(pipeline)
             else:
-                found.append(pipeline)
-        return found
+                pipelines.append(pipeline)
+        return pipelines
 
     def _pipeline_at(self, snapshots: Sequence[Snapshot], start: int) -> tuple[Pipeline, int]:
         """Return the pipeline that begins at `start`, and the index after its end."""

@@ -70,10 +70,10 @@ class _Steps:
         yield from self._parts([*first, *pipelines, *last], module)
 
     def _differs(self, snapshot: Snapshot) -> bool:
-        own = self._files[snapshot]
+        file = self._files[snapshot]
         previous = self._files[self._previous[snapshot]]
         try:
-            return own.is_hlo_text and previous.is_hlo_text and own.size() != previous.size()
+            return file.is_hlo_text and previous.is_hlo_text and file.size() != previous.size()
         except TraceError:
             return False  # Opening that step reports why.
 
@@ -116,24 +116,24 @@ class _Steps:
         file = self._files[snapshot]
         previous = self._previous.get(snapshot)
         if previous:
-            found = caveat(previous, snapshot, place.outer_pass, self._only_changes)
+            step_caveat = caveat(previous, snapshot, place.outer_pass, self._only_changes)
         else:
-            found = Caveat() if snapshot == FIRST else Caveat(_NO_INPUT)
+            step_caveat = Caveat() if snapshot == FIRST else Caveat(_NO_INPUT)
         if self._mixed_from is not None and snapshot.number >= self._mixed_from:
             previous = None
-            found = Caveat(_MIXED.format(self._mixed_from), ("mixed runs",))
+            step_caveat = Caveat(_MIXED.format(self._mixed_from), ("mixed runs",))
         # A node cannot move, so one that a later file shows to be nested must be a new node.
         key = PassKey(place.parent, "step", snapshot, self._only_changes)
         self._keys[snapshot] = key if snapshot.pipeline else (place.parent, snapshot)
-        spans_passes = bool(found.marks) or (snapshot == LAST and previous is not None)
+        spans_passes = bool(step_caveat.marks) or (snapshot == LAST and previous is not None)
         step = Node(
             self._keys[snapshot],
             place.parent,
             snapshot.after,
             "step",
             order=snapshot.number,
-            marks=found.marks,
-            note=found.note if file.is_hlo_text else NO_TEXT,
+            marks=step_caveat.marks,
+            note=step_caveat.note if file.is_hlo_text else NO_TEXT,
             text=partial(file.text, "hlo") if file.is_hlo_text else None,
             input=StepInput(self._keys[previous] if previous else None, spans_passes=spans_passes),
             is_result=snapshot == LAST,

@@ -77,7 +77,9 @@ class StdoutScan(LogScan):
     def _signs_of_collectives(self) -> list[Communicates]:
         last = list(self._latest.values())[-_MODULES_LOOKED_INTO:]
         modules = (
-            module for own in last for module in modules_of(None, own.number, list(own.files.values()))
+            module
+            for last_module in last
+            for module in modules_of(None, last_module.number, list(last_module.files.values()))
         )
         return [Communicates()] if any(module.may_communicate() for module in modules) else []
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from irlens_tui.analysis.navigation import owner_of
 from irlens_tui.model.node import RANK
-from irlens_tui.model.stack import innermost_own
+from irlens_tui.model.stack import innermost_user_frame
 from irlens_tui.report.page import Section, Target
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.footer import Footer, Prompt
@@ -80,7 +80,7 @@ class QuestionKeys:
 
     def _ask_source(self) -> None:
         """Ask for a source line to blame, and offer that of the cursor."""
-        frame = innermost_own(self._session.viewer.frames())
+        frame = innermost_user_frame(self._session.viewer.frames())
         offered = frame.file_and_line if frame else ""
         self._ask("blame file:line: ", source_blame, offered)
 
@@ -134,15 +134,19 @@ class QuestionKeys:
         self._replaying.run(partial(replay, self._workspace.tree, kernel, python), done)
 
     def _compare_ranks(self) -> None:
-        own = next(iter(self._session.current().lineage()), None)
+        top_entry = next(iter(self._session.current().lineage()), None)
         ranks = [entry for entry in self._workspace.tree.root.children if entry.node.family == RANK]
-        if own is None or own not in ranks or len(ranks) < 2:
+        if top_entry is None or top_entry not in ranks or len(ranks) < 2:
             raise CannotAct("That takes a step of one rank, in an input with several")
 
         def compare(other: Entry) -> None:
-            runs = TwoRuns(Side(self._workspace, own), Side(self._workspace, other))
+            runs = TwoRuns(Side(self._workspace, top_entry), Side(self._workspace, other))
             runs.start()
             self._browse(runs)
 
-        rows = [Section([(r.label, "")], target=Callback(partial(compare, r))) for r in ranks if r is not own]
-        self._session.picker.show(f"Compare {own.label} with", rows)
+        rows = [
+            Section([(r.label, "")], target=Callback(partial(compare, r)))
+            for r in ranks
+            if r is not top_entry
+        ]
+        self._session.picker.show(f"Compare {top_entry.label} with", rows)

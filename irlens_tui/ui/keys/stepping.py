@@ -100,10 +100,10 @@ class StepKeys:
 
         def find() -> Entry:
             for step in navigation.steps_from(self._workspace, start, direction):
-                found = counts.count(step, basis)
-                if _is_worth_a_stop(step, found):
+                step_counts = counts.count(step, basis)
+                if _is_worth_a_stop(step, step_counts):
                     return step
-                if found.status == "unknown":
+                if step_counts.status == "unknown":
                     skipped.add_if_unknown(step, self._workspace.pair(step, basis).compare())
             if skipped:
                 raise CannotAct(f"No other change was found, but {skipped.summary()}")
@@ -128,10 +128,10 @@ class StepKeys:
         self._session.find(find, self._session.show)
 
     def _family(self) -> tuple[Entry, list[Entry]]:
-        found = navigation.family_of(self._session.current())
-        if found is None:
+        alternatives = navigation.family_of(self._session.current())
+        if alternatives is None:
             raise CannotAct("This has no other config, range, recompile or rank")
-        return found
+        return alternatives
 
     def _sibling(self, direction: int) -> None:
         entry = self._session.current()
@@ -174,7 +174,7 @@ class StepKeys:
         session = self._session
         step = self._session.step
 
-        def found(other: Entry | None) -> None:
+        def mention(other: Entry | None) -> None:
             if other:
                 where = " ▸ ".join(session.labels.path(other)[-3:-1])
                 session.viewer.add_afterword(f"It changed nothing here; e goes to where it did: {where}")
@@ -182,7 +182,7 @@ class StepKeys:
         if session.is_loading:
             self._looking_elsewhere.cancel()
         elif step and step.pair.is_step and step.sheet.comparison.status in UNCHANGED:
-            self._looking_elsewhere.want(step.sheet, self._elsewhere(step.entry, _ELSEWHERE_STEPS), found)
+            self._looking_elsewhere.want(step.sheet, self._elsewhere(step.entry, _ELSEWHERE_STEPS), mention)
 
     def look_ahead(self) -> bool:
         """Ask for the next step to be prepared, and say whether that is under way."""
@@ -210,9 +210,9 @@ class StepKeys:
     def _go_elsewhere(self) -> None:
         entry = self._session.current()
 
-        def found(other: Entry | None) -> None:
+        def go_there(other: Entry | None) -> None:
             if other is None:
                 raise CannotAct(f"{entry.node.name} changed nothing anywhere else")
             self._session.go(GoTo(other))
 
-        self._session.find(self._elsewhere(entry, None), found)
+        self._session.find(self._elsewhere(entry, None), go_there)

@@ -31,4 +31,4 @@ _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
 def to_ascii(text: str) -> str:
-    return _NOT_ASCII.sub(lambda found: ASCII_FOR.get(found[0]) or "?" * cell_len(found[0]), text)
+    return _NOT_ASCII.sub(lambda match: ASCII_FOR.get(match[0]) or "?" * cell_len(match[0]), text)

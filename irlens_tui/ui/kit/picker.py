@@ -58,7 +58,7 @@ class Picker(SectionList):
         def say(state: str) -> None:
             self.heading = [(title, "title"), (f"  {state}", "faint")]
 
-        def found(sections: list[Section]) -> None:
+        def add_rows(sections: list[Section]) -> None:
             nonlocal count
             count += len(sections)
             self.extend(sections)
@@ -75,7 +75,7 @@ class Picker(SectionList):
         self.show(title, [], "tall" if tall else "low")
         self._shows_results = True
         say("working; esc stops")
-        self._listing.stream(work, found, ended)
+        self._listing.stream(work, add_rows, ended)
 
     def escape(self) -> None:
         if self._listing.running and self.row_count:

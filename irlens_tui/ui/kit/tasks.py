@@ -103,9 +103,12 @@ class Task:
             self._tasks.post(partial(deliver, partial(failed or self._tasks.complain, reason_for(error))))
 
     def stream(
-        self, work: Callable[[], Iterable[Result]], found: Callable[[list[Result]], object], ended: Failed
+        self,
+        work: Callable[[], Iterable[Result]],
+        on_results: Callable[[list[Result]], object],
+        ended: Failed,
     ) -> None:
-        """Run the work, and hand its results to `found` as they come.
+        """Run the work, and hand its results to `on_results` as they come.
 
         `ended` gets the reason why it failed, or an empty string.
         """
@@ -117,14 +120,14 @@ class Task:
             batch = pending[: len(pending)]
             del pending[: len(batch)]
             if batch:
-                found(batch)
+                on_results(batch)
 
-        def flush_if_current(own: threading.Event | None) -> None:
-            if self._stop is own:
+        def flush_if_current(expected_stop: threading.Event | None) -> None:
+            if self._stop is expected_stop:
                 flush()
 
         def collect() -> None:
-            own = self._stop
+            expected_stop = self._stop
             last = 0.0
             for result in work():
                 checkpoint()
@@ -133,7 +136,9 @@ class Task:
                     due.set()
                     delay = max(0.0, last + _BATCH_SECONDS - time.monotonic())
                     last = time.monotonic()
-                    timer = threading.Timer(delay, self._tasks.post, [partial(flush_if_current, own)])
+                    timer = threading.Timer(
+                        delay, self._tasks.post, [partial(flush_if_current, expected_stop)]
+                    )
                     timer.daemon = True
                     timer.start()
 

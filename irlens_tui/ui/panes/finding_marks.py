@@ -35,8 +35,8 @@ class FindingMarks:
 
         def count() -> Iterator[tuple[Entry, tuple[Sequence[Node], int]]]:
             for entry, nodes in stale.items():
-                found = findings_in(self._workspace, entry).findings
-                yield entry, (nodes, len({finding.message for finding in found if finding.matters}))
+                findings = findings_in(self._workspace, entry).findings
+                yield entry, (nodes, len({finding.message for finding in findings if finding.matters}))
 
         if stale:
             self._task.stream(count, self._counts.update, self._ended)
@@ -47,8 +47,8 @@ class FindingMarks:
 
     def _kernel_nodes(self, entry: Entry) -> list[Node]:
         """Return the node of the row's kernel, or the nodes of its variants."""
-        run, own = in_own_run(self._workspace, entry)
-        candidates = [own] if own.node.kind == "kernel" else own.children
+        run, run_entry = in_own_run(self._workspace, entry)
+        candidates = [run_entry] if run_entry.node.kind == "kernel" else run_entry.children
         if len(candidates) > _VARIANTS_OF_CLOSED_GROUP:
             return []
         return [each.node for each in candidates if kernel_around(run, each) is each]

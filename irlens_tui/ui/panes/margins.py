@@ -28,15 +28,15 @@ class Margins:
             old, new = (_margin(self._workspace, entry, document) for entry, document in sides)
             return old, new, warned_rows(step.sheet, (old, new))
 
-        def show(found: tuple[Margin, Margin, frozenset[int]]) -> None:
+        def show(filled: tuple[Margin, Margin, frozenset[int]]) -> None:
             if self._session.step and self._session.step.sheet is step.sheet:
-                viewer.margins = found[:2]
-                viewer.mark(viewer.marked._replace(findings=found[2]))
+                viewer.margins = filled[:2]
+                viewer.mark(viewer.marked._replace(findings=filled[2]))
 
-        run, own = in_own_run(self._workspace, step.entry)
+        run, run_entry = in_own_run(self._workspace, step.entry)
         # While the input is being read, a further profile may add to the times.
-        is_timed = may_be_timed(run, own) and not run.is_reading()
-        if is_timed or kernel_around(run, own):
+        is_timed = may_be_timed(run, run_entry) and not run.is_reading()
+        if is_timed or kernel_around(run, run_entry):
             self._task.want(step.sheet, work, show)
 
 

@@ -273,7 +273,7 @@ class TreePane(Scrolling):
         return self._row_labels[row]
 
     def _draw(self, text: RowText, role: str, width: int) -> Strip:
-        parts = [(words, "" if role else own) for words, own in text.fitted(width)]
+        parts = [(words, "" if role else part_role) for words, part_role in text.fitted(width)]
         return self.strip(parts, width, role)
 
 

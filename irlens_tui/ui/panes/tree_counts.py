@@ -41,16 +41,20 @@ class TreeCounts:
 
     def parts(self, entry: Entry, is_open: bool) -> tuple[Parts, Parts]:
         """Return a row's counts in full, and in a short form for a narrow row."""
-        own = self._session.counts.known(entry, self._session.selection.basis)
+        entry_counts = self._session.counts.known(entry, self._session.selection.basis)
         inside = self._groups.known(entry) if self._is_against_bases and not is_open else None
-        if own and (own.status == "changed" or inside is None or inside.adds_nothing):
-            return step_counts(entry, own, self._is_against_bases)
+        if entry_counts and (entry_counts.status == "changed" or inside is None or inside.adds_nothing):
+            return step_counts(entry, entry_counts, self._is_against_bases)
         return group_counts(inside) if inside else ((), ())
 
     def count(
-        self, visible: Sequence[Entry], expanded: Container[Entry], version: int, found: Callable[[], object]
+        self,
+        visible: Sequence[Entry],
+        expanded: Container[Entry],
+        version: int,
+        on_counted: Callable[[], object],
     ) -> None:
-        """Count the changes of these rows, and call `found` whenever more is known.
+        """Count the changes of these rows, and call `on_counted` whenever more is known.
 
         `version` is the tree's version when the rows were made.
         """
@@ -79,4 +83,4 @@ class TreeCounts:
                 self._session.say(failure)
 
         if steps or groups:
-            self.task.stream(work, lambda _: found(), ended)
+            self.task.stream(work, lambda _: on_counted(), ended)

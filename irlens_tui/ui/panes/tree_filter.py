@@ -30,7 +30,7 @@ class TreeFilter:
     def start(self, words: Sequence[str], changed: Callable[[Entry | None], object]) -> None:
         """Start a search. `changed` is called for each batch of matches, at first with the first match."""
 
-        def found(entries: list[Entry]) -> None:
+        def add_matches(entries: list[Entry]) -> None:
             first = None if self.matches else entries[0]
             self.matches.update(entries)
             self.above_matches.update(above for entry in entries for above in entry.lineage()[:-1])
@@ -40,7 +40,7 @@ class TreeFilter:
         self.above_matches = set()
         self._task.cancel()
         if words:
-            self._task.stream(lambda: islice(self._search(words), _MAX_MATCHES), found, self._ended)
+            self._task.stream(lambda: islice(self._search(words), _MAX_MATCHES), add_matches, self._ended)
 
     def _search(self, words: Sequence[str]) -> Iterator[Entry]:
         """Yield the matching entries. What lies below a match is shown with it, so it is not yielded."""

@@ -113,8 +113,8 @@ def group_counts(inside: StepTally) -> tuple[Parts, Parts]:
     if inside.changed:
         count = f" {inside.changed}" if inside.complete else f" {inside.changed}+"
         return ((f"{count} changed", "accent"),), ((f"{count}≠", "accent"),)
-    found = {"unknown": inside.unknown, "lowered": inside.lowered, "same": inside.unchanged}
-    status = next((status for status, count in found.items() if count and inside.complete), None)
+    steps_by_status = {"unknown": inside.unknown, "lowered": inside.lowered, "same": inside.unchanged}
+    status = next((status for status, count in steps_by_status.items() if count and inside.complete), None)
     return _sign(status) if status else ((), ())
 
 

@@ -52,7 +52,8 @@ class Session:
         self.say = tasks.complain
         self.labels = Labels()
         self.counts = ChangeCounts(workspace)
-        self.viewer, self.picker = Viewer(theme), Picker(theme, tasks, self.go)
+        self.viewer = Viewer(theme)
+        self.picker = Picker(theme, tasks, self.go)
         self.lookahead = Lookahead(workspace, tasks, self.report_progress)
         self.progress = ""
         """How far the step that is being loaded or prepared has come."""
@@ -186,9 +187,9 @@ class Session:
         elif isinstance(target, Listing):
             self.picker.stream(target.title, target.sections, target.empty, target.tall)
 
-    def _pin_and_go(self, found: tuple[Entry | None, Entry]) -> None:
-        self._jump(GoTo(found[1]), found[0])
-        if found[0]:
+    def _pin_and_go(self, base_and_entry: tuple[Entry | None, Entry]) -> None:
+        self._jump(GoTo(base_and_entry[1]), base_and_entry[0])
+        if base_and_entry[0]:
             self.say("The other side is pinned; m clears that")
 
     def _jump(self, target: GoTo, pinned: Entry | None) -> None:

@@ -36,11 +36,11 @@ class Step(NamedTuple):
         return is_container(self.entry)
 
     def looks_like(self, other: "Step") -> bool:
-        own, others = (
+        texts, other_texts = (
             [side and side.text.content for side in (step.sheet.comparison.old, step.sheet.comparison.new)]
             for step in (self, other)
         )
-        return own == others and self.notes == other.notes
+        return texts == other_texts and self.notes == other.notes
 
 
 def is_container(entry: Entry) -> bool:
@@ -69,9 +69,9 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     rewrites = repeating = None
     if comparison.diff and comparison.diff.changes:
         report_progress("finding the rewrites")
-        found = find_rewrites(comparison.diff)
-        rewrites = RewriteSheet(sheet, found)
-        repeating = found if found.repeat else None
+        grouped = find_rewrites(comparison.diff)
+        rewrites = RewriteSheet(sheet, grouped)
+        repeating = grouped if grouped.repeat else None
         rewrites.arrange(arrangement)
     is_compared = has_text and (pair.old_text or pair.between_runs or comparison.damaged)
     verdict = verdict_clauses(comparison, repeating) if is_compared else []

@@ -11,11 +11,15 @@ def carried_place(before: Sheet, place: Place, after: Sheet) -> Place | None:
     # Where both sheets have the same text, the place is exact.
     for spot in filter(None, (place, before.partner(place))):
         document = before.document(spot.on_new)
-        for on_new, own in sides:
-            if own and own.statements and own.text.content == document.text.content:
+        for on_new, side_document in sides:
+            if (
+                side_document
+                and side_document.statements
+                and side_document.text.content == document.text.content
+            ):
                 index = spot.statement
-                if own.dialect is not document.dialect:  # One of them is read raw.
-                    index = own.parsed.at_line(document.statements[index].line)
+                if side_document.dialect is not document.dialect:  # One of them is read raw.
+                    index = side_document.parsed.at_line(document.statements[index].line)
                 return Place(True, index) if on_new else after.on_new_side(Place(False, index))
     document = before.document(place.on_new)
     if new and new.statements and new.language is document.language:

@@ -54,8 +54,8 @@ def _up_to_a_break(piece: str, width: int) -> str:
     """Cut at a space or a call's bracket, else at any punctuation, so that no word or number is split."""
     earliest = max(width // 3, len(piece) - _WRAP_SLACK)
     for marks in (" (", ",{<[:="):
-        if (found := max(piece.rfind(mark, earliest) for mark in marks)) > 0:
-            return piece[: found + 1]
+        if (position := max(piece.rfind(mark, earliest) for mark in marks)) > 0:
+            return piece[: position + 1]
     return piece
 
 

@@ -143,18 +143,18 @@ class LinkedSheet(Sheet):
 
     def _follow(self, cursor: int) -> int:
         """Light what belongs to the cursor's line and bring it level. Return that line's new number."""
-        own = self.on_new
+        cursor_side = self.on_new
         other = not self.on_new
-        position = cursor - self._padding[own]
-        if not 0 <= position < len(self._visible[own]):
+        position = cursor - self._padding[cursor_side]
+        if not 0 <= position < len(self._visible[cursor_side]):
             return cursor
         before = self.lit
-        line = self.document(own).statements[self._visible[own][position]].line
-        self.lit = self.links.around(own, line)
+        line = self.document(cursor_side).statements[self._visible[cursor_side][position]].line
+        self.lit = self.links.around(cursor_side, line)
         partners = self._lit_positions(other)
         if self.mode == "columns" and partners and self.lit != before:
             target = min(partners, key=lambda at: abs(at + self._padding[other] - cursor))
-            self._padding[own] = max(0, target - position)
+            self._padding[cursor_side] = max(0, target - position)
             self._padding[other] = max(0, position - target)
             self._lay_out()
-        return position + self._padding[own]
+        return position + self._padding[cursor_side]

@@ -92,8 +92,8 @@ class Painter:
 
     def hidden_change(self, line: Line) -> int | None:
         """Return the column of the first change that is beyond the right edge."""
-        found = (hidden_mark(shown, self.window(row, on_new)) for row, on_new, shown in self.cells(line))
-        return min((column for column in found if column is not None), default=None)
+        columns = (hidden_mark(shown, self.window(row, on_new)) for row, on_new, shown in self.cells(line))
+        return min((column for column in columns if column is not None), default=None)
 
     def line(self, line: Line, emphasis: Emphasis, cursor: Cursor) -> list[Strip]:
         if line.caption:
@@ -138,7 +138,9 @@ class Painter:
         respelled = self.sheet.mode == "unified" and not on_new and self.sheet.diff is not None
         if (value in statement.operands or value in statement.values) and not respelled:
             overlays += [
-                (a, b, "value") for a, b, found in value_spans(document, index, shown.text) if found == value
+                (a, b, "value")
+                for a, b, span_value in value_spans(document, index, shown.text)
+                if span_value == value
             ]
         has_cursor = cursor.on_new is not None and (cursor.on_new == on_new or self.sheet.mode != "columns")
         if has_cursor and cursor.word and not respelled:

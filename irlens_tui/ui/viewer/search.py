@@ -35,14 +35,14 @@ class Search:
         sheet = self._viewer.sheet
         pattern = self._viewer.emphasis.search
 
-        def found(matches: frozenset[int]) -> None:
+        def mark_matches(matches: frozenset[int]) -> None:
             viewer.mark(viewer.marked._replace(matches=matches))
 
         sheet.search = pattern
         if pattern:
-            self._marking.want((sheet, pattern), lambda: matching_rows(sheet, pattern), found)
+            self._marking.want((sheet, pattern), lambda: matching_rows(sheet, pattern), mark_matches)
         elif viewer.marked.matches or self._marking.running:
-            self._marking.want(None, frozenset, found)
+            self._marking.want(None, frozenset, mark_matches)
 
     def start(self, text: str) -> None:
         """Literal, since IR is full of brackets and dots; case matters once there is a capital."""

@@ -30,7 +30,9 @@ def visible_statements(document: Document | None) -> list[int]:
     if document is None:
         return []
     shows_comments = document.dialect.shows_comments
-    return [at for at, own in enumerate(document.statements) if own.key is not None or shows_comments]
+    return [
+        at for at, statement in enumerate(document.statements) if statement.key is not None or shows_comments
+    ]
 
 
 def _unified_lines(row: Row) -> list[Line]:

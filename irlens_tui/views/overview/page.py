@@ -102,14 +102,14 @@ def _about(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     if isinstance(workspace, TwoRuns):
         yield Section([(workspace.old.title, "minus"), (" → ", "faint"), (workspace.new.title, "plus")])
         return
-    own = entry.provenance
+    provenance = entry.provenance
     name = Labels().of(entry) if entry.parent else ", ".join(workspace.paths)
     marks = " ".join(entry.node.marks)
     yield Section([(name, "title"), (f"  {entry.node.what}", "accent"), (f"  {marks}", "warning")])
     fields = dict(flattened(entry.node.details())) if entry.node.highlights and entry.node.details else {}
-    if own and own.producer:
-        place = f" to {os.path.basename(own.source.path)}" if own.source else ""
-        modified = f", last modified {own.written()}" if own.written() else ""
+    if provenance and provenance.producer:
+        place = f" to {os.path.basename(provenance.source.path)}" if provenance.source else ""
+        modified = f", last modified {provenance.written()}" if provenance.written() else ""
         yield paragraph(f"Written by {producer_of(entry)}{place}{modified}", "faint")
     if entry.node.note:
         yield paragraph(entry.node.note, "warning")

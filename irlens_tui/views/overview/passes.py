@@ -60,9 +60,11 @@ def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[l
     yield [*_sections(done, rewrites, state), *caveat]
     for each in _largest(done):
         diff = workspace.pair(each.entry).compare().diff
-        if diff and (found := find_rewrites(diff).found):
-            repeated = [rewrite for rewrite in found if len(rewrite.sites) > 1]
-            widest = max(repeated or found, key=lambda rewrite: sum(len(site.rows) for site in rewrite.sites))
+        if diff and (step_rewrites := find_rewrites(diff).found):
+            repeated = [rewrite for rewrite in step_rewrites if len(rewrite.sites) > 1]
+            widest = max(
+                repeated or step_rewrites, key=lambda rewrite: sum(len(site.rows) for site in rewrite.sites)
+            )
             rewrites[each.entry] = heading(diff, widest)
             yield [*_sections(done, rewrites, state), *caveat]
 

@@ -209,8 +209,8 @@ class KernelTable:
         compiled = {name for name, _ in self._sources.values()}
         certain = self._certain_sources()
         for (name, grid, block, shared, registers, device), launches in self._launches.items():
-            own = _Shape(_dims(grid), _dims(block), integer(shared))
-            row = _Row(name, own, integer(registers), gpus[integer(device)].arch, None)
+            stated_shape = _Shape(_dims(grid), _dims(block), integer(shared))
+            row = _Row(name, stated_shape, integer(registers), gpus[integer(device)].arch, None)
             if not self._call_shapes and name not in compiled:
                 yield row, launches[::3], launches[1::3]
                 continue
@@ -223,7 +223,7 @@ class KernelTable:
             for (call, source), (durations, correlations) in parts.items():
                 source_key = source[1] if source and source[0] == name else certain.get(name)
                 yield (
-                    row._replace(shape=own.filled(call), source_key=source_key or None),
+                    row._replace(shape=stated_shape.filled(call), source_key=source_key or None),
                     durations,
                     correlations,
                 )
@@ -234,8 +234,8 @@ class KernelTable:
         This serves the kernels that carry no op id.
         """
         launches: Counter[str] = Counter()
-        for (name, *_), own in self._launches.items():
-            launches[name] += len(own) // 3
+        for (name, *_), launch_values in self._launches.items():
+            launches[name] += len(launch_values) // 3
         ops = Counter(self._sources.values())
         hashes = Counter(name for name, _ in ops)
         return {

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.gpu_time import Gap
 from irlens_tui.model.records import Launchers
-from irlens_tui.model.stack import Frame, innermost_own
+from irlens_tui.model.stack import Frame, innermost_user_frame
 from irlens_tui.readers.json_text import string
 from irlens_tui.readers.profiles.kineto.events import KinetoEvent
 from irlens_tui.readers.profiles.kineto.gpu_work import span_of
@@ -66,11 +66,11 @@ class LaunchSites:
 
     def _own_frames(self, thread: Thread) -> Spans[Frame]:
         frames = thread.frames
-        own = Spans[Frame]()
+        user_frames = Spans[Frame]()
         for start, end, name in zip(frames.starts, frames.ends, frames.labels, strict=True):
             if frame := self._own_frame(name):
-                own.add(start, end, frame)
-        return own
+                user_frames.add(start, end, frame)
+        return user_frames
 
     def _inherit(self, thread: Thread) -> None:
         """Give each backward op, and the ops inside it, the source line of its forward op."""
@@ -96,7 +96,7 @@ class LaunchSites:
         if not isinstance(label, TorchOp):
             return None
         if label.call_stack:  # Until 2022 an op carried its stack, innermost first.
-            return innermost_own(map(frame_named, reversed(label.call_stack.split(";"))))
+            return innermost_user_frame(map(frame_named, reversed(label.call_stack.split(";"))))
         forward = self._timeline.forward_position(thread, thread.ops.starts[at])
         if forward is None:
             return None

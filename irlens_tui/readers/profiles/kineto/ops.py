@@ -50,8 +50,8 @@ def op_runs(
     groups: defaultdict[tuple[str, bool, str | None, Frame | None], dict[TorchOp, _Totals]] = defaultdict(
         dict
     )
-    for (op, line), own in totals.items():
-        groups[op.name, op.is_annotation, _shapes(op) if grouping == "shape" else None, line][op] = own
+    for (op, line), op_totals in totals.items():
+        groups[op.name, op.is_annotation, _shapes(op) if grouping == "shape" else None, line][op] = op_totals
     peaks = {gpus[device].peaks for device in timeline.devices}
     # Beside a GPU, an op's time on the host may be only that of a launch, and would give a false rate.
     host_only = not (gpus or timeline.calls or timeline.gpu_ns)
@@ -119,22 +119,22 @@ def _add_thread(
         on_gpu = own_gpu + below
         gpu_ns[parent] += on_gpu
         key = (op, lines[at] if lines else None)
-        own = totals.get(key) or totals.setdefault(key, _Totals((thread, at)))
-        own.self_ns += own_ns + waited
-        own.own_gpu_ns += own_gpu
+        op_totals = totals.get(key) or totals.setdefault(key, _Totals((thread, at)))
+        op_totals.self_ns += own_ns + waited
+        op_totals.own_gpu_ns += own_gpu
         # torch's own table counts an overload's call once, and no time may be counted twice.
-        own.count += at not in overloads
+        op_totals.count += at not in overloads
         if at not in inside_itself:
-            own.outermost += 1
-            own.total_ns += duration
-            own.gpu_ns += on_gpu
-            own.calls_on_gpu += on_gpu > 0
-        if (weight := on_gpu if timeline.gpu_ns else duration) > own.longest_ns:
-            own.longest_ns = weight
-            own.longest_call = (thread, at)
+            op_totals.outermost += 1
+            op_totals.total_ns += duration
+            op_totals.gpu_ns += on_gpu
+            op_totals.calls_on_gpu += on_gpu > 0
+        if (weight := on_gpu if timeline.gpu_ns else duration) > op_totals.longest_ns:
+            op_totals.longest_ns = weight
+            op_totals.longest_call = (thread, at)
         if counted:
             for call in own_calls:
-                own.counters.update(counted.get(call))
+                op_totals.counters.update(counted.get(call))
 
 
 def _run(
@@ -146,28 +146,28 @@ def _run(
     moved = []
     spent_ns = 0
     kinds: set[Arithmetic] = set()
-    for call, own in calls.items():
-        times = own.outermost if host_only else own.calls_on_gpu
+    for call, call_totals in calls.items():
+        times = call_totals.outermost if host_only else call_totals.calls_on_gpu
         if times and (cost := op_cost(call.name, call.details)):
             flops.append(None if cost.flops is None else cost.flops * times)
             moved.append(None if cost.bytes is None else cost.bytes * times)
             kinds.add(cost.arithmetic)
-            spent_ns += own.total_ns if host_only else own.gpu_ns
+            spent_ns += call_totals.total_ns if host_only else call_totals.gpu_ns
     counters: Counter[str] = Counter()
-    for own in alike:
-        counters.update(own.counters)
-    thread, position = max(alike, key=lambda own: own.longest_ns).longest_call
+    for call_totals in alike:
+        counters.update(call_totals.counters)
+    thread, position = max(alike, key=lambda call_totals: call_totals.longest_ns).longest_call
     return OpRun(
         op.name,
-        sum(own.count for own in alike),
-        sum(own.total_ns for own in alike) / 1e3,
-        sum(own.self_ns for own in alike) / 1e3,
+        sum(call_totals.count for call_totals in alike),
+        sum(call_totals.total_ns for call_totals in alike) / 1e3,
+        sum(call_totals.self_ns for call_totals in alike) / 1e3,
         op_name=op.name,
         type="annotation" if op.is_annotation else None,
         flops=_complete_sum(flops),
         bytes=_complete_sum(moved),
         cost_us=spent_ns / 1e3,
-        device_us=sum(own.own_gpu_ns for own in alike) / 1e3 or None,
+        device_us=sum(call_totals.own_gpu_ns for call_totals in alike) / 1e3 or None,
         estimated=bool(flops),
         peaks=peaks if flops else None,
         counters=dict(counters) or None,

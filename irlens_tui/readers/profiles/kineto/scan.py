@@ -96,7 +96,8 @@ class _SecondPass:
         self._start_over()
 
     def _start_over(self) -> None:
-        self._timeline, self._unread = Timeline(), iter(EventStream(self._source, self._faults))
+        self._timeline = Timeline()
+        self._unread = iter(EventStream(self._source, self._faults))
 
     def advance(self) -> bool:
         """Read more events, and return False at the end.

@@ -74,14 +74,14 @@ def _kernels(source: Source, database: sqlite3.Connection, has_graphs: bool) -> 
         f"count(*), total(k.end - k.start), min(k.end - k.start), max(k.end - k.start), {key} "
         f"FROM {KERNELS} k WHERE {TIMED} GROUP BY {key}"
     )
-    found = False
+    has_kernels = False
     while batch := rows.fetchmany(_BATCH):
-        found = True
+        has_kernels = True
         yield [_run(source.path, *row) for row in batch]
     (untimed,) = database.execute(f"SELECT count(*) FROM {KERNELS} k WHERE NOT ({TIMED})").fetchone()
     if untimed:
         yield [source.problem(f"{untimed} kernel launch(es) have no valid times and were left out")]
-    elif not found and not has_graphs:
+    elif not has_kernels and not has_graphs:
         yield [source.problem("no CUDA kernel ran while this was recorded", damage=False)]
 
 

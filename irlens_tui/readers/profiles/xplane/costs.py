@@ -40,11 +40,15 @@ def instruction_cost(program: Program, instruction: HloInstruction) -> tuple[flo
 def instruction_arithmetic(program: Program, instruction: HloInstruction) -> Arithmetic:
     """Return the kind of arithmetic of the instruction's matrix product, or of the one in its fusion."""
     called = instruction.proto.called_ids if instruction.opcode == "fusion" else ()
-    for own in program.body(called[0]) if called else [instruction]:
-        if own.opcode == "fusion":
+    for candidate in program.body(called[0]) if called else [instruction]:
+        if candidate.opcode == "fusion":
             return "unknown"
-        if own.operands and (own.opcode == "dot" or own.proto.target.startswith(_GEMM_CALLS)):
-            return matrix_arithmetic(size_in_bytes(own.operands[0]) / (elements(own.operands[0]) or 1))
+        if candidate.operands and (
+            candidate.opcode == "dot" or candidate.proto.target.startswith(_GEMM_CALLS)
+        ):
+            return matrix_arithmetic(
+                size_in_bytes(candidate.operands[0]) / (elements(candidate.operands[0]) or 1)
+            )
     return "vector"
 
 

@@ -36,7 +36,8 @@ class Times:
     def add(self, other: "Times") -> None:
         self.count += other.count
         self.total += other.total
-        self.least, self.most = min(self.least, other.least), max(self.most, other.most)
+        self.least = min(self.least, other.least)
+        self.most = max(self.most, other.most)
 
 
 class Gpu(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from google.protobuf.message import DecodeError
 
 from irlens_tui.model.records import Compiled, Origin
-from irlens_tui.model.stack import Frame, Stack, innermost_own
+from irlens_tui.model.stack import Frame, Stack, innermost_user_frame
 from irlens_tui.readers.profiles.xplane.messages import Hlo, text
 from irlens_tui.readers.profiles.xplane.planes import Plane, program_id
 from irlens_tui.readers.profiles.xplane.shapes import shape_text
@@ -75,8 +75,8 @@ class Program:
 
     def fusion_of(self, kernel: str) -> HloInstruction | None:
         """Find a kernel's fusion. The kernel has its name, with underscores for the dots and dashes."""
-        found = self.find(self._kernel_names.get(kernel.removesuffix(".kd"), ""))
-        return found if found and found.opcode == "fusion" else None
+        instruction = self.find(self._kernel_names.get(kernel.removesuffix(".kd"), ""))
+        return instruction if instruction and instruction.opcode == "fusion" else None
 
     @cached_property
     def _kernel_names(self) -> dict[str, str]:
@@ -104,7 +104,7 @@ class Program:
         return line, tuple(sorted(others.values(), key=lambda other: (other.file, other.line or 0)))
 
     def _line(self, instruction: HloInstruction) -> Frame | None:
-        frame = innermost_own(self.frames(instruction))
+        frame = innermost_user_frame(self.frames(instruction))
         return frame and frame._replace(column=None)
 
     def _operands(self, instruction: HloInstruction) -> list[HloInstruction]:

@@ -168,15 +168,15 @@ def _add_nested(
                     metadata = plane.metadata(key[0])
                     op = describe(metadata, plane.decode([*metadata.stats, *key[1]]))
                     known[key] = totals[op] if op else None
-                if own := known[key]:
+                if op_times := known[key]:
                     start, duration = times(event)
                     if abs(start) < _LATEST_PS and 0 <= duration < _LATEST_PS:
-                        spans.add(start, start + duration, own)
+                        spans.add(start, start + duration, op_times)
         for at, _, duration, self_ps in spans.closing():
-            own = spans.labels[at]
-            own.count += 1
-            own.total_ps += duration
-            own.self_ps += self_ps
+            op_times = spans.labels[at]
+            op_times.count += 1
+            op_times.total_ps += duration
+            op_times.self_ps += self_ps
 
 
 def _run(op: _Op, times: _Times, programs: EmbeddedPrograms) -> OpRun:

@@ -184,10 +184,10 @@ def _message(source: Source, run: _Open, last: bool) -> Message | None:
 
 
 def _compile_id(prefix: str) -> CompileId:
-    found = _COMPILE_ID.search(prefix)
-    if found is None:
+    match = _COMPILE_ID.search(prefix)
+    if match is None:
         return NO_ID
-    return CompileId(*(None if part is None else int(part) for part in found.groups()))
+    return CompileId(*(None if part is None else int(part) for part in match.groups()))
 
 
 def _unrecorded(settings: set[str], step: str) -> str:
