@@ -184,25 +184,6 @@ class NamePairing:
             yield old_lines[i], NONE if old.partner[i] == NONE else new_lines[old.partner[i]]
         yield from ((NONE, new_lines[j]) for j in self._added if new.partner[j] == NONE)
 
-    def untouched_partner(self, line: int) -> int:
-        """Return the old line of a new one that was neither changed nor moved, and else NONE."""
-        old_start = self._old_outline.first_lines
-        new_start = self._new_outline.first_lines
-        for label, after in self._new_outline.units.items():
-            before = self._old_outline.units.get(label)
-            offset = line - new_start[after]
-            if before is None or not 0 < offset < len(after.lines) - 1:
-                continue
-            if before.text == after.text:
-                return old_start[before] + offset
-            was = before.offsets.get(after.lines[offset].defs[0])
-            if was is None or any(line == changed for _, changed in self.changed_lines()):
-                return NONE
-            unit = self._left.blocks.index(before) + 1
-            pairs = [pair for pair in enumerate(self._partners(unit, before, after)) if pair[1] != NONE]
-            return old_start[before] + was if (was, offset) in increasing(pairs) else NONE
-        return NONE
-
     def matching(self, old: Document, new: Document) -> Matching:
         """Extend the pairing of the extracts to the whole texts."""
         matching = Matching(old, new)

@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text
 
 _LONG_INTEGER = re.compile(rb"\d{19}")
@@ -64,3 +65,15 @@ def integer(value: object) -> int | None:
 
 def string(value: object) -> str:
     return value if isinstance(value, str) else ""
+
+
+def stack_frames(stack: object, files: Mapping[int | None, str] | None = None) -> tuple[Frame, ...]:
+    """Read a stack as torch and tritonparse log it. torch may give a file as a number, a key of `files`."""
+    frames = []
+    for frame in mappings(stack):
+        file = string(frame.get("filename"))
+        if not file and files:
+            file = files.get(integer(frame.get("filename")), "")
+        line = integer(frame.get("line"))
+        frames.append(Frame(file, line, string(frame.get("name")), string(frame.get("loc"))))
+    return tuple(frames)

@@ -144,7 +144,7 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
 
 def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     """Show the loops in the overview of one kernel."""
-    if workspace.has_two_runs or kernel_around(workspace, entry) is not entry:
+    if kernel_around(workspace, entry) is not entry:
         return
     table = _table(workspace, Request(entry))
     yield from first_rows("loops", table, table.rows, [each.title for each in table.columns])

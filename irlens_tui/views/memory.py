@@ -284,7 +284,7 @@ def _sections(workspace: Workspace, request: Request) -> Iterator[Section]:
 
 def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
     if _is_about_kernels(workspace, entry):
-        is_kernel = not workspace.has_two_runs and kernel_around(workspace, entry) is entry
+        is_kernel = kernel_around(workspace, entry) is entry
         return list(shared_memory.headline(workspace, entry)) if is_kernel else []
     modules = _modules(workspace, entry)[0]
     return [

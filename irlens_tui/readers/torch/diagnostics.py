@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from irlens_tui.model.stack import Frame, Stack
-from irlens_tui.readers.json_text import integer, mapping, mappings, string
+from irlens_tui.readers.json_text import integer, mapping, stack_frames, string
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.records import TorchRecord
 from irlens_tui.readers.torch.tracebacks import frames_of
@@ -145,12 +145,12 @@ def cache_lookups(records: Sequence[TorchRecord]) -> Iterator[CacheLookup]:
 def stacks(records: Sequence[TorchRecord], files: Mapping[int | None, str]) -> list[Stack]:
     stacks = []
     start = next(metrics_in(records, names.START), {})
-    if frames := _frames(start.get("stack"), files):
+    if frames := stack_frames(start.get("stack"), files):
         stacks.append(Stack("Compile triggered from", frames))
     else:
         for record in records[:_RECORDS_TRIED_FOR_STACK]:
             if record.name != names.BULK and (
-                frames := _frames(record.content().envelope.get("stack"), files)
+                frames := stack_frames(record.content().envelope.get("stack"), files)
             ):
                 stacks.append(Stack(f"{record.name} logged from", frames))
                 break
@@ -159,15 +159,3 @@ def stacks(records: Sequence[TorchRecord], files: Mapping[int | None, str]) -> l
         if frames := frames_of(traceback):
             stacks.append(Stack("Graph break at", frames))
     return stacks
-
-
-def _frames(stack: object, files: Mapping[int | None, str]) -> tuple[Frame, ...]:
-    return tuple(
-        Frame(
-            string(frame.get("filename")) or files.get(integer(frame.get("filename")), ""),
-            integer(frame.get("line")),
-            string(frame.get("name")),
-            string(frame.get("loc")),
-        )
-        for frame in mappings(stack)
-    )

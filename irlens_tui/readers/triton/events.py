@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from irlens_tui.model.problem import TraceError
-from irlens_tui.model.stack import Frame
-from irlens_tui.readers.json_text import integer, loads, loads_exactly, mapping, mappings, string
+from irlens_tui.readers.json_text import loads, loads_exactly, mapping, mappings, string
 from irlens_tui.storage.source import Source
 
 _INDUCTORS_AUTOTUNER = ("_inductor/runtime/triton_heuristics.py", "_inductor/triton_heuristics.py")
@@ -23,13 +22,6 @@ class EventPlace:
             return mapping((loads_exactly if exactly else loads)(self.source.read(self.start, self.end)))
         except ValueError as error:
             raise TraceError(str(self.source.problem("this record is corrupt", self.start))) from error
-
-
-def frames(stack: object) -> tuple[Frame, ...]:
-    return tuple(
-        Frame(string(f.get("filename")), integer(f.get("line")), string(f.get("name")), string(f.get("loc")))
-        for f in mappings(stack)
-    )
 
 
 def _in_tritons_autotuner(file: str) -> bool:

@@ -11,8 +11,8 @@ from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.records import Launch
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text
-from irlens_tui.readers.json_text import mapping, pretty, string
-from irlens_tui.readers.triton.events import EventPlace, autotuner_role, frames, launch_hash, variant_id
+from irlens_tui.readers.json_text import mapping, pretty, stack_frames, string
+from irlens_tui.readers.triton.events import EventPlace, autotuner_role, launch_hash, variant_id
 from irlens_tui.readers.triton.index import records
 from irlens_tui.readers.triton.variant import Variant
 from irlens_tui.storage.source import Source
@@ -87,7 +87,7 @@ def _launch(key: Hashable, event: Mapping[str, Any], place: EventPlace, stacks: 
     stack = event.get("stack")
     spelled = _spell(stack)
     if spelled not in stacks:
-        stacks[spelled] = (frames(stack), autotuner_role(stack).is_benchmark)
+        stacks[spelled] = (stack_frames(stack), autotuner_role(stack).is_benchmark)
     callers, is_benchmark = stacks[spelled]
     return Launch(key, is_benchmark, fields, incidental, callers, partial(_text, place))
 

@@ -11,8 +11,8 @@ from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import Kernel
 from irlens_tui.model.stack import Stack
 from irlens_tui.model.text import LazyText, Text, split_lines
-from irlens_tui.readers.json_text import integer, mapping, pretty, string
-from irlens_tui.readers.triton.events import EventPlace, frames
+from irlens_tui.readers.json_text import integer, mapping, pretty, stack_frames, string
+from irlens_tui.readers.triton.events import EventPlace
 from irlens_tui.readers.triton.registers import from_cubin
 from irlens_tui.readers.triton.stages import METADATA, PYTHON, STAGE_DIALECTS, stage_nodes
 from irlens_tui.storage.source import Source
@@ -179,4 +179,4 @@ class Variant:
 
     def _stacks(self) -> Sequence[Stack]:
         assert self.compilation is not None
-        return [Stack("Compiled from", frames(_compilation(self.compilation).get("stack")))]
+        return [Stack("Compiled from", stack_frames(_compilation(self.compilation).get("stack")))]
