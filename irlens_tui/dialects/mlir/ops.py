@@ -6,12 +6,21 @@ from functools import cached_property, lru_cache
 
 from irlens_tui.dialects.collectives import is_host_transfer, mlir_collective
 from irlens_tui.dialects.jax_names import input_path, scope_path
-from irlens_tui.dialects.mlir.dialect import ALIAS, RESULTS
+from irlens_tui.dialects.mlir.op_text import (
+    declaration_of,
+    plain_value,
+    read_dictionary,
+    result_types,
+    results_end,
+    symbols_in,
+    words_of,
+)
+from irlens_tui.dialects.mlir.parser import ALIAS, RESULTS
 from irlens_tui.dialects.mlir.types import read_layout, types_in
 from irlens_tui.ir.graph import Flow, Graph, Op, OpReader, Role, Sharding, Transfer, Value, flows_between
 from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.ir.parsed import Statement
-from irlens_tui.ir.scanning import STRING, split_outside_brackets
+from irlens_tui.ir.scanning import STRING
 from irlens_tui.ir.types import Layout, Type
 
 _NAME = r"%[\w$.\-]+"
@@ -19,7 +28,6 @@ _RESULT = re.compile(rf"({_NAME})(?::(\d{{1,4}}))?")
 """`%x`, or `%acc:2` for two results."""
 _USE = re.compile(rf"{STRING}|({_NAME})(?:#(\d{{1,4}}))?")
 """`%x`, or `%acc#1` for the second of them."""
-_SYMBOL = re.compile(rf"{STRING}|@(?:([\w$.\-]+)|({STRING}))")
 _NAMED_ARGUMENT = re.compile(rf'({_NAME}): [^%]*? loc\("([^"]+)"[()]')
 """`%n: i32 loc("n"(#loc))`"""
 _NAMED_LOCATION = re.compile(r'(#loc\d*) = loc\("([^"]+)"[()]')
@@ -28,7 +36,6 @@ _LOCATION = re.compile(r' loc\((?:(#loc\d*)\)|"([^"]+)"[()].*)\s*$')
 """The end of a line: ` loc(#loc7)` or ` loc("name"(…))`."""
 _BRANCH_TARGET = re.compile(r"(\^[\w$.\-]+)\(([^():]*):")
 """`^bb2(%a, %b : i32, f32)`"""
-_WRAPPED_VALUE = re.compile(r'dense<(.*)>|array<\w+:? ?(.*)>|"(.*)"')
 
 _OPS_WITHOUT_DIALECT = ("module", "return", "call", "call_indirect", "yield")
 """Inside an op of their own dialect, these are printed without its name."""
@@ -64,11 +71,6 @@ _ROLES_BY_LAST_WORD = {
     "local_store": Role.SHARED_STORE,
     "barrier": Role.BARRIER,
 }
-_STATE_THEIR_RESULT_LAST = ("arith.", "math.", "stablehlo.", "chlo.", "mhlo.", "sdy.")
-_STATE_ONLY_THEIR_RESULT = (
-    *("tensor.empty", "memref.alloc", "memref.alloca", "tt.make_range", "tt.get_program_id"),
-    *("tt.get_num_programs", "tt.addptr", "amdg.buffer_load", "amdgpu.buffer_load", "ub.poison"),
-)
 
 
 class MlirOps(OpReader):
@@ -122,12 +124,12 @@ class MlirOps(OpReader):
             return op.statement.defs[0].removeprefix("^") if op.statement.defs else ""
         if op.role is not Role.FUNCTION:
             return ""
-        return op.attributes.get("sym_name") or next(_symbols_in(op.code), "")
+        return op.attributes.get("sym_name") or next(symbols_in(op.code), "")
 
     def called_symbols(self, op: Op) -> list[str]:
         if op.role is Role.FUNCTION or "@" not in op.code:
             return []
-        return list(_symbols_in(op.code))
+        return list(symbols_in(op.code))
 
     def callees(self, op: Op) -> list[Op]:
         return [self._functions[name] for name in op.called_symbols if name in self._functions]
@@ -152,7 +154,7 @@ class MlirOps(OpReader):
         return [value for value in defined if value not in op.results]
 
     def operands(self, op: Op) -> list[Value]:
-        return self._used_in(op, op.code[_results_end(op.code) :])
+        return self._used_in(op, op.code[results_end(op.code) :])
 
     def _used_in(self, op: Op, code: str) -> list[Value]:
         """Find the values that a part of an op's code reads."""
@@ -238,11 +240,11 @@ class MlirOps(OpReader):
 
     def value_type(self, value: Value) -> Type | None:
         if op := value.producer:
-            types = _result_types(op)
+            types = result_types(op)
             if len(types) != len(op.results):
                 return None
             return types[op.results.index(value)]
-        if declared := types_in(" ".join(_declaration(value)[:1])):
+        if declared := types_in(" ".join(declaration_of(value)[:1])):
             return declared[0]
         # A loop's variable, as in `iter_args(%acc = %zero)`, has the type of its first value.
         if value.owner.role is Role.LOOP and value.sources and value.sources[0].owner is not value.owner:
@@ -264,27 +266,27 @@ class MlirOps(OpReader):
 
     def attributes(self, op: Op) -> Mapping[str, str]:
         """Read `{axis = 1 : i32}`, a bare `dims = [0]`, and the few that a custom form prints unnamed."""
-        words = _words(op)
+        words = words_of(op)
         attributes: dict[str, str] = {}
         for at, word in enumerate(words):
             if word.startswith(("{", "<{")):
-                attributes |= _dictionary(word)
+                attributes |= read_dictionary(word)
             elif word == "=" and 0 < at < len(words) - 1 and words[at - 1][0] != "%":
-                attributes[words[at - 1]] = _plain_value(words[at + 1])
+                attributes[words[at - 1]] = plain_value(words[at + 1])
         if op.role is Role.CONSTANT and ":" in words[2:]:
-            attributes.setdefault("value", _plain_value(words[words.index(":", 2) - 1]))
+            attributes.setdefault("value", plain_value(words[words.index(":", 2) - 1]))
         elif op.role is Role.CONSTANT and len(words) > 1:
-            attributes.setdefault("value", _plain_value(words[-1]))
+            attributes.setdefault("value", plain_value(words[-1]))
         elif op.name in ("arith.cmpi", "arith.cmpf") and len(words) > 1:
-            attributes.setdefault("predicate", _plain_value(words[1]))
+            attributes.setdefault("predicate", plain_value(words[1]))
         elif op.role is Role.FUNCTION and "private" in words[1:2]:
             attributes["sym_visibility"] = "private"
         return attributes
 
     def value_attributes(self, value: Value) -> Mapping[str, str]:
-        for word in _declaration(value):
+        for word in declaration_of(value):
             if word.startswith("{"):
-                return _dictionary(word)
+                return read_dictionary(word)
         return {}
 
     def sharding(self, value: Value) -> Sharding | None:
@@ -319,79 +321,6 @@ class MlirOps(OpReader):
 
 def _has_results(statement: Statement) -> bool:
     return bool(statement.op and statement.defs) and statement.text.lstrip().startswith("%")
-
-
-def _results_end(code: str) -> int:
-    results = RESULTS.match(code)
-    return results.end() if results else 0
-
-
-def _words(op: Op) -> list[str]:
-    """Split an op, from its name on, at the spaces outside brackets: `tensor<4xf32, #a>` is one word."""
-    return split_outside_brackets(op.code[_results_end(op.code) :], " ", with_angles=True)
-
-
-def _symbols_in(code: str) -> Iterator[str]:
-    return (bare or quoted[1:-1] for bare, quoted in _SYMBOL.findall(code) if bare or quoted)
-
-
-def _declaration(argument: Value) -> list[str]:
-    """Return the words after an argument's name: its type and any attributes, as in `%x: i32 {a = 1}`."""
-    _, _, rest = argument.owner.code.partition(f"{argument.name}: ")
-    declared = split_outside_brackets(rest.partition(", %")[0], ",", with_angles=True)
-    if not declared:
-        return []
-    words = split_outside_brackets(declared[0], " ", with_angles=True)
-    if words[0].endswith(")"):  # It is the last argument, so what follows belongs to the op.
-        return [words[0].removesuffix(")")]
-    return words[:2]
-
-
-def _dictionary(word: str) -> dict[str, str]:
-    """Read `{a = 1 : i32, flag}` or `<{…}>`. A flag's value is empty."""
-    inside = word[word.find("{") + 1 : word.rfind("}")]
-    entries = (entry.partition(" = ") for entry in split_outside_brackets(inside, ",", with_angles=True))
-    return {name.strip('"'): _plain_value(value) for name, _, value in entries}
-
-
-def _plain_value(written: str) -> str:
-    """Drop a value's type and wrapping: `dense<16> : tensor<1xi32>` is `16`, `array<i32: 1, 0>` `[1, 0]`."""
-    parts = split_outside_brackets(written.removesuffix(","), " : ", with_angles=True)
-    value = parts[0] if parts else ""
-    wrapped = _WRAPPED_VALUE.fullmatch(value)
-    if wrapped is None:
-        return value
-    dense, array, string = wrapped.groups()
-    if array is not None:
-        return f"[{array}]"
-    return dense or string or ""
-
-
-def _result_types(op: Op) -> list[Type]:
-    """Find the types of the results. A custom form may state others instead, and then they are unknown."""
-    words = _words(op)
-    if "->" in words:
-        after = words[words.index("->") + 1 :]
-        return types_in(" ".join(after))[: len(op.results)]
-    if ":" not in words:
-        return []
-    stated = words[words.index(":") + 1 :]
-    types = types_in(" ".join(stated))
-    if not types:
-        return []
-    if "to" in stated:
-        return types[-1:]
-    if op.name in ("arith.cmpi", "arith.cmpf"):
-        return [types[0]._replace(element="i1")]
-    if op.name == "tt.load" and types[0].pointee and not types[0].pointee.startswith("tensor"):
-        return [types[0]._replace(element=types[0].pointee, pointee="")]
-    if op.name in ("memref.load", "tensor.extract"):
-        return [Type(types[0].element)]
-    if op.name in _STATE_ONLY_THEIR_RESULT:
-        return types[:1]
-    if op.name.startswith(_STATE_THEIR_RESULT_LAST):
-        return types[-len(op.results) :]
-    return []
 
 
 def _handed_out(op: Op, receivers: list[Value]) -> Iterator[Flow]:
