@@ -1,4 +1,4 @@
-"""Tells a bad input from a bug of ours. Every `except Exception` ends here."""
+"""Tells a bad input from a bug of ours. Every `except Exception` in our own process ends here."""
 
 import errno
 import tempfile
