@@ -200,3 +200,19 @@ def test_real_profiles_have_the_independently_counted_split(name, expected, tmp_
         path = tmp_path / path.stem
     row = steps(path)[0]
     assert [row[part] for part in PARTS if part != "overlap_us"] == approx(expected, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "communication_us"),
+    [
+        ("void (anonymous namespace)::multimem_all_reduce_kernel<c10::BFloat16, 16>(c10::BFloat16*)", 30),
+        ("void (anonymous namespace)::two_shot_all_reduce_kernel_inplace<c10::BFloat16, 16, 2>()", 30),
+        ("void vllm::cross_device_reduce_1stage<__nv_bfloat16, 8>()", 30),
+        ("void flashinfer::trtllm_allreduce_fusion::allreduce_fusion_kernel_oneshot_lamport<half>()", 30),
+        ("triton_poi_fused_all_reduce_0", 0),
+        ("void at::native::vectorized_gather_kernel<16, long>(char*)", 0),
+    ],
+)
+def test_collectives_from_outside_nccl_count_as_communication(profile, name, communication_us):
+    (whole,) = steps(profile(kernel("gemm", 0, 70), kernel(name, 70, 30)))
+    assert whole["communication_us"] == communication_us

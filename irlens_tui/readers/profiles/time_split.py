@@ -14,8 +14,16 @@ from typing import NamedTuple
 
 from irlens_tui.model.gpu_time import Copies, Gap, GpuTime, Phase, Split
 
-_COMMUNICATION = re.compile(r"(?<![a-z_])(?:nccl|rccl|msccl)", re.IGNORECASE)
-"""`ncclDevKernel_AllReduce_Sum_f32`, but not `triton_fused_nccl_prologue`."""
+_COMMUNICATION = re.compile(
+    r"""(?<![a-z_])(?:
+        nccl | rccl | msccl
+        | (?:multimem|one_shot|two_shot)_all_(?:reduce|gather)_kernel  # PyTorch's symmetric memory
+        | cross_device_reduce_  # vLLM, SGLang and AITER
+        | allreduce_fusion_kernel  # TensorRT-LLM and FlashInfer
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""`ncclDevKernel_AllReduce_Sum_f32`, but not `triton_fused_nccl_prologue` or `triton_fused_all_reduce_0`."""
 _STEP = re.compile(
     r"(?:ProfilerStep|(?:train[ _]?)?(?:step|iter(?:ation)?))[ _#:=-]*(\d{1,15})", re.IGNORECASE
 )
