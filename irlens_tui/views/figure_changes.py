@@ -38,6 +38,10 @@ _FIGURES: Mapping[str, tuple[str, Callable[[float], str]]] = {
     "num_stages": ("stages", number),
     "compile_us": ("compile", duration),
 }
+_EMPTY = {
+    "kernel": "Neither run has a kernel of Triton, Inductor, XLA GPU or nvFuser, or a profile of any.",
+    "op": "Neither run has a profile that times its ops.",
+}
 
 
 def _cell(figure: str, change: Change[Any]) -> tuple[float, str] | None:
@@ -80,7 +84,7 @@ def _table(
     return table_of_changes(
         columns,
         changes,
-        f"Neither run has {title}s.",
+        _EMPTY[title],
         lambda row: {"id": None, "name": name_of(row)},
         notes=["old → new, the worst regression first."],
         target=entry_target,

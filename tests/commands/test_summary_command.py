@@ -232,3 +232,18 @@ def test_llvm_ir_names_its_compiler_and_its_target(tmp_path):
         ("version", "clang", "14.0.6", "18.1.8"),
         ("setting", "target-cpu", "x86-64", "haswell"),
     ]
+
+
+def test_the_rewrites_of_a_pass_that_only_the_old_run_has_are_said_to_be_of_that_run(tmp_path):
+    both = hlo("tanh", "abs")
+    old = dump(tmp_path / "old", both, {"cse": both, "fold": hlo("tanh"), "dce": hlo("tanh")})
+    new = dump(tmp_path / "new", both, {"cse": both, "dce": both})
+    text = cli("diff", old, new, "--summary").out
+    assert re.search(r"which only the old run has; what it did there:?\s+abs removed", text)
+
+
+def test_an_empty_table_of_two_runs_says_what_would_fill_it(tmp_path):
+    old = dump(tmp_path / "old", hlo("tanh"))
+    new = dump(tmp_path / "new", hlo("sine"))
+    assert "Neither run has a kernel of Triton" in cli("stats", new, "--against", old).out
+    assert "Neither run has a profile" in cli("stats", new, "--against", old, "--table", "ops").out

@@ -94,7 +94,10 @@ def _news_row(program: Program, news: News, order: str, subject: str) -> Row:
     row = Row("step", text, news.entry.node.name, entry=news.entry, details=news.rewrites)
     if news.status in _RUNS:
         run = _RUNS[news.status]
-        row = row._replace(kind="pass", text=f"{text}, which only the {run} run has", is_own_step=True)
+        text += f", which only the {run} run has"
+        if run == "old" and news.rewrites:  # Its arrows would otherwise read as from the old run to the new.
+            text += "; what it did there"
+        row = row._replace(kind="pass", text=text, is_own_step=True)
         return row._replace(old=run == "old", new=run == "new")
     if news.status == "lowered":
         return row._replace(text=f"{text}: the two texts are in different languages")
