@@ -51,7 +51,7 @@ class LaunchSummary:
     _run: tuple[Hashable, Launch, int] | None = None
 
     def add(self, launch: Launch, signature: Hashable, counted: bool) -> None:
-        """Equal launches in a row, as most are, are folded in as one run."""
+        """Count a launch. Equal launches in a row, as most are, are folded in as one run."""
         if self._run and not (counted and self._run[0] == signature):
             self.close()
         if counted:

@@ -42,7 +42,7 @@ def _describe(diff: Diff, row: Row) -> str:
 
 
 def changed_definitions(diff: Diff) -> Iterator[str]:
-    """Layout and type aliases, as lines of a diff."""
+    """Yield the layout and type aliases that changed, as lines of a diff."""
     for row in diff.changes:
         for sign, document, index in (("-", diff.old, row.old), ("+", diff.new, row.new)):
             if index != NONE and any(map(document.dialect.is_alias, document.statements[index].defs)):

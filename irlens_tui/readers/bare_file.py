@@ -74,7 +74,10 @@ class BareFileReader(Reader):
         return is_ir and source.peek(64) == window[:64]
 
     def claims_loosely(self, source: Source, window: bytes) -> bool:
-        """Asked last, of a file that the user named or whose suffix says that it holds IR."""
+        """Look for IR anywhere in the window.
+
+        This is asked last, of a file that the user named or whose suffix says that it holds IR.
+        """
         from irlens_tui.dialects.excerpt import find_ir
 
         text = decode(window)

@@ -30,7 +30,7 @@ def loads(data: bytes | str) -> Any:
 
 
 def loads_exactly(data: bytes) -> Any:
-    """Slower, but keeps every digit of a long integer."""
+    """Parse JSON more slowly than `loads`, keeping every digit of a long integer."""
     value = loads(data)
     return _standard(data) if _LONG_INTEGER.search(data) else value
 

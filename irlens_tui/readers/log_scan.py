@@ -34,13 +34,13 @@ class LogScan(Scan):
 
     @abstractmethod
     def index(self, block: Block) -> list[Any]:
-        """Plain JSON data: tuples come back from the cache as lists."""
+        """Index a block as plain JSON data. Tuples come back from the cache as lists."""
 
     @abstractmethod
     def build(self, entries: list[Any]) -> Iterable[Item]: ...
 
     def reach_end(self, size: int, final: bool) -> Iterable[Item]:
-        """Everything up to `size` was built. Unless `final`, more may come, and this is called again."""
+        """Finish what was built up to `size`. Unless `final`, more may come, and this is called again."""
         return ()
 
     def read(self) -> Iterator[Iterable[Item]]:

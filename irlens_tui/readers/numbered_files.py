@@ -92,7 +92,7 @@ def _counts_without_gap(files: Sequence[Numbered]) -> bool:
 
 
 def are_separate_programs(series: Series, files: Sequence[Numbered]) -> bool:
-    """Numbered tests and examples are not the steps of one program."""
+    """Say whether the files are numbered tests or examples, and not the steps of one program."""
     has_titles = any(file.title for file in files)
     if not has_titles and _COLLECTION.search(series.stem):
         return True

@@ -34,7 +34,7 @@ def _count_fields(counts: Counts) -> dict[str, object]:
 
 
 def entry_line(entry: Entry, label: str) -> str:
-    """Whole ids, so that any of them can be pasted after `--at`."""
+    """Return an entry's line, with its whole id so that it can be pasted after `--at`."""
     indent = "  " * (len(entry.lineage()) - 1)
     described = [] if label.replace(" ", "_") in entry.id.rpartition("/")[2] else [label]
     marks = [f"[{mark}]" for mark in entry.node.marks]

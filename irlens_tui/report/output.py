@@ -59,7 +59,7 @@ class Output:
         self._write(text.encode() + b"\n")
 
     def verbatim(self, text: str) -> None:
-        """Byte for byte into a file or pipe, but never into a terminal."""
+        """Write a text byte for byte into a file or pipe. For a terminal, it is made safe first."""
         self._write(safe_lines(text).encode() if self.is_terminal else encode(text))
 
     def json(self, record: Mapping[str, object]) -> None:

@@ -71,7 +71,7 @@ class _Decoder:
         self._report = report
 
     def __call__(self, place: _Place) -> Iterator[tuple[bytes, _Place | None]]:
-        """Small members are gathered, so that a file of one per record is not read a record at a time."""
+        """Decode from a place on. Small members are gathered, so that one per record is not slow to read."""
         gathered: list[bytes] = []
         size = 0
         for piece, after in self._pieces(place):

@@ -28,7 +28,7 @@ class Stream(Protocol):
         """Yield the bytes from `start` to the present end."""
 
     def read(self, start: int, end: int) -> bytes:
-        """Shorter than asked for only at the end."""
+        """Return a range of bytes, which is shorter than asked for only at the end."""
 
 
 class Raw:

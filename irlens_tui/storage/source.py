@@ -74,7 +74,7 @@ class Source:
 
     @property
     def live(self) -> bool:
-        """More may still be written, so an unfinished last record is waited for."""
+        """Say whether more may still be written, so that an unfinished last record is waited for."""
         return self.is_open_pipe if isinstance(self.raw, Spool) else self.options.follow
 
     @property
@@ -100,7 +100,7 @@ class Source:
         return self._opened
 
     def peek(self, size: int, start: int = 0) -> bytes:
-        """Up to `size` bytes."""
+        """Return up to `size` bytes from `start`."""
         return self.stream.read(start, start + size)
 
     def chunks(self, start: int = 0) -> Iterator[bytes]:
@@ -164,7 +164,7 @@ class Source:
             yield Block(start, b"", held_size) if held_size > limit else Block(start, b"".join(held))
 
     def line_at(self, offset: int) -> int:
-        """Counted only on demand, from the last answer, so that a scan need not count lines."""
+        """Return the line at an offset. It counts on from the last answer, so a scan need not count lines."""
         at, line = self._counted
         if at > offset:
             at = 0

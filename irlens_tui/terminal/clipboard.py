@@ -63,7 +63,7 @@ def _for_screen(data: bytes) -> str:
 
 
 def _for_tmux_passthrough(data: bytes) -> str:
-    """Harmless where passthrough is off, and the only way out through mosh."""
+    """Wrap OSC 52 for tmux. That is harmless where passthrough is off, and the only way out through mosh."""
     return "\x1bPtmux;" + _osc52(data).replace("\x1b", "\x1b\x1b") + "\x1b\\"
 
 

@@ -80,7 +80,7 @@ class IrlensApp(App[None], inherit_bindings=False):
             await super().on_event(event)
 
     def write(self, sequence: str) -> None:
-        """Through Textual's own writer, so that it never lands in the middle of a frame."""
+        """Write through Textual's own writer, so that the sequence never lands in the middle of a frame."""
         if sequence and self._driver:
             self._driver.write(sequence)
 

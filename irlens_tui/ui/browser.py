@@ -152,7 +152,7 @@ class Browser(Screen[None], inherit_bindings=False):
         self._request_redraw()
 
     def _post_news(self) -> None:
-        """Called on any thread. All that happens until the next redraw makes one message."""
+        """Tell the UI of news, from any thread. All that happens until the next redraw makes one message."""
         if not self._news.is_set():
             self._news.set()
             self.post_message(self.News())
@@ -163,12 +163,12 @@ class Browser(Screen[None], inherit_bindings=False):
         self._redraw_at(self._last_redraw + (_SCAN_REDRAW_SECONDS if is_streaming else _ONE_FRAME_SECONDS))
 
     def _request_redraw(self) -> None:
-        """Many keys and results in a row make one redraw."""
+        """Ask for a redraw. Many keys and results in a row make one redraw."""
         if not self._redraw_due:
             self._redraw_due = self.post_message(self.Redraw())
 
     def _redraw_at(self, moment: float) -> None:
-        """Once, and only if none is due before then."""
+        """Set an alarm for one redraw, unless one is due before then."""
         if self._alarm and self._alarm.when() <= moment:
             return
         self._clear_alarm()
@@ -227,7 +227,7 @@ class Browser(Screen[None], inherit_bindings=False):
         self.panes.prepare(*self.app.size)
 
     def _open_first_screen(self) -> None:
-        """Once there is something to show. An input without a tree opens on a tab."""
+        """Open the first screen once there is something to show. An input without a tree opens on a tab."""
         session = self.session
         workspace = self.session.workspace
         has_tree = bool(workspace.tree.root.children)

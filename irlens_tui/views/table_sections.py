@@ -42,7 +42,7 @@ def rows_within(rows: Sequence[Any], top: Entry) -> list[Any]:
 
 
 def first_rows(view: str, table: Table, rows: Sequence[Any], titles: Sequence[str]) -> Iterator[Section]:
-    """Under the columns of those titles, each leading where it does in the table."""
+    """Yield a table's first rows, with the columns of these titles. Each leads where it does in the table."""
     others = [column.title for column in table.columns if column.title not in titles]
     yield from row_sections(table, rows[:HEADLINE_ROWS], without=others)
     yield from more_in_tab(view, len(rows))

@@ -29,7 +29,11 @@ class Facts:
         self._verdicts: dict[Callable[[Facts], bool], tuple[int, bool]] = {}
 
     def passes(self, test: Callable[["Facts"], bool]) -> bool:
-        """Remembered until a fact is added: every key asks, and a test may look at 10,000 kernels."""
+        """Say whether the facts pass a test.
+
+        The answer is remembered until a fact is added, since every key asks and a test may look at 10,000
+        kernels.
+        """
         version = self.version
         if test not in self._verdicts or self._verdicts[test][0] != version:
             self._verdicts[test] = (version, test(self))

@@ -90,7 +90,7 @@ class Entry:
         return [*self.parent.lineage(), self] if self.parent else []
 
     def keep(self) -> None:
-        """Neither it nor its children will be released. Whatever is on screen must be kept."""
+        """Keep this entry and its children from being released. Whatever is on screen must be kept."""
         for above in self.lineage():
             above.kept = True
 

@@ -99,7 +99,7 @@ class Workspace(ABC):
         """Open the same inputs as they are now, unread. Raise TraceError if they cannot be read twice."""
 
     def runs(self) -> Sequence["Workspace"]:
-        """Itself, or the old run and the new."""
+        """Return this workspace alone or, if it has two runs, the old one and the new."""
         return [self]
 
     def has_rows(self, test: Callable[[Facts], bool]) -> bool:

@@ -66,7 +66,9 @@ def _arrays(op: Op) -> list[Type]:
 
 
 def _bytes_of_access(op: Op) -> int | None:
-    """Size the whole block, whatever its mask. An op states its data last, or else only its pointers."""
+    """Return the size of the whole block, whatever its mask. An op states its data last, or else only its
+    pointers.
+    """
     arrays = _arrays(op)
     pointees = [stated.pointee for stated in op.types if stated.pointee]
     if arrays and arrays[-1].container == "memdesc":

@@ -50,7 +50,7 @@ class Compiling:
             yield from kernel.items()
 
     def note_start(self) -> None:
-        """Something was printed that a kernel prints at its very start."""
+        """Note that the log has a line that a kernel prints at its very start."""
         self._saw_start = self._latest is None or self._latest.ptxas is not None
 
     def add_pass(self, section: LogSection) -> None:

@@ -41,7 +41,7 @@ def listing(graph: Drawing) -> str:
 
 
 def _in_order(vertices: list[Vertex]) -> Iterator[Vertex]:
-    """Depth first from the results, with a stack of its own, since chains are long."""
+    """Yield the operations depth first from the results. It does not recurse, since chains are long."""
     results = [vertex for vertex in vertices if not vertex.targets]
     seen: set[Vertex] = set()
     stack: list[tuple[Vertex | None, Iterator[Vertex]]] = [(None, iter(results + vertices))]
@@ -88,7 +88,7 @@ def _call(operation: Vertex, names: dict[Vertex, str]) -> str:
 
 
 def _output_marks(results: list[Vertex]) -> str:
-    """Among several results by position: a name here would read as an operand."""
+    """Mark the results that are outputs. Several go by position, since a name would read as an operand."""
     outputs = [position for position, result in enumerate(results) if result.fill == _OUTPUT]
     return "".join(f" @output[{position}]" if len(results) > 1 else " @output" for position in outputs)
 

@@ -19,5 +19,5 @@ _SCALAR_KERNEL = re.compile(r"_ffma|_simt")
 
 @lru_cache(maxsize=4096)
 def uses_tensor_cores(name: str) -> bool | None:
-    """Never False: a name cannot rule them out."""
+    """Return True if a kernel's name shows tensor cores, and else None: a name cannot rule them out."""
     return True if _MATRIX_KERNEL.search(name) and not _SCALAR_KERNEL.search(name) else None

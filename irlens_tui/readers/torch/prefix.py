@@ -21,5 +21,8 @@ _LARGEST_PID = 1 << 22
 
 
 def process_id(number: int) -> int | None:
-    """Old versions of torch log the thread's address in its place, and one compile can span threads."""
+    """Return the number if it can be a process id.
+
+    Old versions of torch log the thread's address in its place, and one compile can span threads.
+    """
     return number if number <= _LARGEST_PID else None

@@ -90,7 +90,7 @@ def batches(folder: str, files: Sequence[Source], rank: int | None) -> Iterator[
 
 
 def copies(folder: str, files: Sequence[Source], parent: Hashable | None) -> Iterator[list[Item]]:
-    """Beside a raw.log they only repeat its records, so they can be read but are no steps."""
+    """List the files beside a raw.log. They only repeat its records, so they are artifacts and not steps."""
     group = Node(("tlparse", folder), parent, "tlparse_files", what="copies from raw.log", order=2)
     yield [
         group,

@@ -66,7 +66,7 @@ class Models:
         self._range: Range | None = None
 
     def forget(self) -> None:
-        """Another process writes from here on."""
+        """Forget the current model, since another process writes from here on."""
         self._model = self._range = None
 
     def section_for(

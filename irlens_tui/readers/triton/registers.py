@@ -57,7 +57,7 @@ def from_sass(sass: str, ptx: str) -> dict[str, Any]:
 
 
 def from_cubin(cubin: bytes, kernel: str, ptx: str) -> dict[str, Any]:
-    """Exact. Raises TraceError if it is damaged."""
+    """Read a kernel's registers and spills from its cubin. Raise TraceError if that is damaged."""
     from irlens_tui.readers.triton.cubin import resources
 
     used = resources(cubin, kernel)

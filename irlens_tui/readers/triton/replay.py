@@ -83,7 +83,7 @@ def plain_options(metadata: Mapping[str, Any]) -> dict[str, object]:
 
 
 def _warps(kernel: Recording) -> dict[str, int]:
-    """Warp specialisation adds warps, and the metadata then has their total, not the option."""
+    """Read `num_warps` from the ttgir. With warp specialisation, the metadata has the total instead."""
     return {"num_warps": int(match[1])} if (match := _WARPS.search(kernel.ttgir)) else {}
 
 

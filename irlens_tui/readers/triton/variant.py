@@ -30,7 +30,7 @@ _NO_HASH = "These launches name no compiled variant: the kernel was compiled bef
 
 @lru_cache(maxsize=2)
 def _compilation(place: EventPlace) -> Mapping[str, Any]:
-    """Stepping through a kernel's stages reads one record again and again."""
+    """Read a compilation's record. It is cached, since every stage of a kernel reads the same one."""
     event = dict(place.event())
     event["payload"] = {
         key: value for key, value in mapping(event.get("payload")).items() if key != "source_mappings"

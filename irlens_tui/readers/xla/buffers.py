@@ -24,7 +24,7 @@ _WHOLE_RESULT = "{}"
 
 
 def read_assignment(assignment: DumpFile, live_ranges: DumpFile | None) -> BufferAssignment:
-    """Older versions write the live ranges at the end of the assignment."""
+    """Read a buffer assignment and its live ranges, which older versions write at its end."""
     text = assignment.text("text")
     content = text.content
     allocations = content.partition("\nTotal bytes used:")[0]

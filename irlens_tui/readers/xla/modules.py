@@ -150,7 +150,7 @@ class Module:
 
 
 def modules_of(place: Hashable, number: int, files: Sequence[DumpFile]) -> list[Module]:
-    """Usually one. A folder that several runs wrote to has one for each name and timestamp.
+    """Return the modules that have this number. There is one for each name and timestamp, so usually one.
 
     There is none if nothing shows that the files are XLA's.
     """

@@ -59,7 +59,7 @@ class Canvas(Widget):
         self.post_message(self.Resized())
 
     def strip(self, parts: Parts, width: int, base: str = "", skip: int = 0) -> Strip:
-        """Exactly `width` cells, from column `skip`. An ellipsis shows that there is more."""
+        """Draw exactly `width` cells, from column `skip`. An ellipsis shows that there is more."""
         return Strip(self.segments(parts, width, base, skip), max(0, width))
 
     def segments(self, parts: Parts, width: int, base: str = "", skip: int = 0) -> list[Segment]:

@@ -55,7 +55,10 @@ class TablePane(Scrolling):
         self._arrange(self.cursor)
 
     def _widen(self, rows: Sequence[Any]) -> None:
-        """Measuring every row would stall a long table, so columns grow as wider cells scroll into view."""
+        """Widen the columns for these rows as they scroll into view.
+
+        Measuring all would stall a long table.
+        """
         for at, column in enumerate(self._table.columns):
             self._widths[at] = max([self._widths[at], *(len(column.text(row)) for row in rows)])
 
@@ -155,7 +158,7 @@ class TablePane(Scrolling):
         ]
 
     def _fitted(self) -> list[int]:
-        """Text gives way, so that as many figures as possible are in view."""
+        """Return the columns' widths. Text gives way, so that as many figures as possible are in view."""
         columns = self._table.columns
         widths = [
             w if c.numeric or c is columns[-1] else min(w, c.max_width)

@@ -11,5 +11,8 @@ _SIZE = 512
 
 
 def method_cache(owner: object, method: Callable[..., Result]) -> Callable[..., Result]:
-    """Caching the bound method makes a cycle, and a step's megabytes would wait for the collector."""
+    """Cache a method's results without holding on to its owner.
+
+    Caching the bound method would make a cycle, and a step's megabytes would wait for the collector.
+    """
     return lru_cache(_SIZE)(partial(method, weakref.proxy(owner)))

@@ -365,7 +365,9 @@ class Viewer(Scrolling):
         return edge
 
     def _fill_the_screen(self) -> None:
-        """Once for each step: a small diff gets more context, rather than an empty screen."""
+        """Give a small diff more context, rather than leave the screen empty. This is done once for each
+        step.
+        """
         sheet = self.sheet
         place = self.place
         if self._widened is sheet or self.by_rewrite:

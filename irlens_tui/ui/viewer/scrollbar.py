@@ -27,7 +27,7 @@ class Scrollbar:
         self._marks: list[Cell] = []
 
     def cells(self, sheet: Sheet, marked: Marked, visible: range, height: int) -> list[Cell]:
-        """Blank if all the lines are on screen."""
+        """Return the scrollbar's cells, which are blank if all the lines are on screen."""
         count = len(sheet.lines)
         if len(visible) >= count:
             self._made_for = ()  # Or it would keep an earlier step in memory.

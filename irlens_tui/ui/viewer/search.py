@@ -45,7 +45,9 @@ class Search:
             self._marking.want(None, frozenset, mark_matches)
 
     def start(self, text: str) -> None:
-        """Literal, since IR is full of brackets and dots; case matters once there is a capital."""
+        """Search for literal text, since IR is full of brackets and dots. Case matters once there is a
+        capital.
+        """
         pattern = re.compile(re.escape(text), re.IGNORECASE if text.islower() else 0) if text else None
         self._viewer.emphasis = self._viewer.emphasis._replace(search=pattern)
         if pattern:

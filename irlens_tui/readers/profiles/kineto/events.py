@@ -153,7 +153,7 @@ class EventStream:
         return True
 
     def _piece(self) -> list[KinetoEvent] | None:
-        """Many events at once. None where the cut was not between two events, or one is invalid."""
+        """Parse many events at once. Return None if the cut was not between two events, or one is invalid."""
         end = _END.search(self._data, _PIECE, 2 * _PIECE)
         if end is None:
             return None
@@ -197,7 +197,9 @@ class EventStream:
         return [event] if event else []
 
     def _size_of_next(self, searched: int) -> int:
-        """Up to the first end of an event after `searched`. Input over the limit is dropped on the way."""
+        """Count the bytes up to the first end of an event after `searched`. Input over the limit is dropped
+        on the way.
+        """
         while True:
             end = _END.search(self._data, searched)
             size = len(self._data)

@@ -150,7 +150,7 @@ def _nanoseconds(microseconds: Any, limit: float) -> int | None:
 
 
 def _packed(args: Mapping[str, Any]) -> bytes:
-    """Hashable and small, unlike the lists."""
+    """Pack an op's details into bytes, which are hashable and small, unlike the lists."""
     try:
         return orjson.dumps([*map(args.get, _OP_DETAILS)])
     except orjson.JSONEncodeError:  # nested too deeply to be shapes

@@ -158,6 +158,6 @@ def number(stats: Stats, name: str) -> float | None:
 
 
 def program_id(stats: Stats) -> int | None:
-    """Stored signed in some places and unsigned in others."""
+    """Return the program's id as unsigned. It is stored signed in some places and unsigned in others."""
     value = stats.get("program_id")
     return value % (1 << 64) if isinstance(value, int) else None

@@ -35,7 +35,7 @@ def arrays(shape: Any) -> list[Any]:
 
 
 def elements(array: Any) -> float:
-    """NaN if the shape makes no sense, which any sum that it enters then is too."""
+    """Count an array's elements. A shape that makes no sense gives NaN, and so does any sum of it."""
     sizes = array.dimensions
     if len(sizes) > _MOST_DIMENSIONS or min(sizes, default=0) < 0:
         return math.nan
@@ -43,12 +43,12 @@ def elements(array: Any) -> float:
 
 
 def size_in_bytes(shape: Any) -> float:
-    """NaN for an unknown element type."""
+    """Return a shape's size, or NaN for an unknown element type."""
     return sum(elements(array) * _BITS.get(array.element_type, math.nan) / 8 for array in arrays(shape))
 
 
 def is_scratch(array: Any) -> bool:
-    """Library calls return their workspace as a last, flat array of bytes."""
+    """Say whether this is a flat array of bytes, which is how a library call returns its workspace."""
     return _NAMES.get(array.element_type) in ("s8", "u8") and len(array.dimensions) == 1
 
 
