@@ -71,8 +71,8 @@ def opening_entry(workspace: Workspace, top: Entry | None = None) -> Entry | Non
     That is the pass at fault, else an early step that changes ops, else any that has a diff, else a text.
     """
     top = top if top and top.parent else None
-    if culprit := _culprit(workspace, top or workspace.tree.root):
-        return culprit
+    if failed := _failed_entry(workspace, top or workspace.tree.root):
+        return failed
     changed: list[Entry] = []
     with_text: Entry | None = None
     with_base: Entry | None = None
@@ -172,12 +172,12 @@ def first_difference(workspace: Workspace, entry: Entry, base: Entry | None) -> 
     return opening_entry(workspace, base), entry
 
 
-def _culprit(workspace: Workspace, top: Entry) -> Entry | None:
-    at_fault = next((entry for entry in top.known_descendants() if entry.node.culprit), None)
+def _failed_entry(workspace: Workspace, top: Entry) -> Entry | None:
+    at_fault = next((entry for entry in top.known_descendants() if entry.node.has_failure), None)
     if at_fault is None:
         return None
     workspace.tree.children(at_fault)
-    return _culprit(workspace, at_fault) or at_fault
+    return _failed_entry(workspace, at_fault) or at_fault
 
 
 def changed_elsewhere(workspace: Workspace, entry: Entry, basis: Basis, limit: int | None) -> Entry | None:

@@ -100,7 +100,7 @@ class Node(NamedTuple):
     input: StepInput = StepInput()
     is_result: bool = False
     """The summary of two runs takes these as the end result. Without any, it takes the last step."""
-    culprit: bool = False
+    has_failure: bool = False
     """The browser opens here: the pass that failed. Set it on the lazy container above that pass too."""
     weight: float = 0
     """Otherwise it opens in the heaviest top-level node, as the likeliest to be the user's own program."""

@@ -140,7 +140,7 @@ class PairedNodes:
             order=order,
             marks=marks,
             note=note,
-            culprit=False,
+            has_failure=False,
             input=step_input,
             children=partial(self.children, key, partners, around, early) if has_children else None,
             replay=None,

@@ -47,7 +47,7 @@ def test_only_what_stopped_the_job_failed():
     workspace = opened(TRACE)
     assert find(workspace, "7_0").node.marks == ("graph break", "ran eagerly")
     assert find(workspace, "6_3").node.marks == ("recompile", "recompile limit", "ran eagerly")
-    assert not find(workspace, "7_0").node.culprit
+    assert not find(workspace, "7_0").node.has_failure
 
 
 @pytest.mark.parametrize("path", [TRACE, LOG])

@@ -202,7 +202,7 @@ class Compilation:
             label=label,
             marks=("failed",) if self.failed else (),
             what="compilation",
-            culprit=self.failed,
+            has_failure=self.failed,
             family=f"compilation of {self.name}",
             children=self._steps,
         )

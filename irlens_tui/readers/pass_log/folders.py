@@ -90,7 +90,7 @@ def _tree_batches(root: str, files: Sequence[Source]) -> Iterator[list[Item]]:
     headers = (parse_header(file.peek(LONGEST_HEADER).partition(b"\n")[0]) for file in files)
     failed = any(header and header.when == "failed" for header in headers)
     steps = partial(_tree_steps, key, files)
-    yield [Node(key, None, name, marks=("failed",) if failed else (), culprit=failed, children=steps)]
+    yield [Node(key, None, name, marks=("failed",) if failed else (), has_failure=failed, children=steps)]
 
 
 def _tree_steps(key: Hashable, files: Sequence[Source]) -> Iterator[Item]:

@@ -147,7 +147,7 @@ class _Steps:
         if self._dumps and (last := self._dumps[-1]).contents.crashed and not self._crashed:
             note = f"{_UNNAMED_CRASH} {diagnostic(last.source, last.body, last.end)}".strip()
             crash = self._artifact(last, (self._parent, "crash"), self._parent, "crash", note)
-            yield crash._replace(text=last.output, culprit=True, details=None)
+            yield crash._replace(text=last.output, has_failure=True, details=None)
 
     def _key(self, dump: Dump) -> Hashable:
         """Return the key of the node that shows this dump. A pass's two dumps share one."""
@@ -214,13 +214,13 @@ class _Steps:
             # What a failed pass leaves is no result: the step shows it, and only an artifact diffs it.
             note = f"{_FAILED} {self._diagnostic_of(run.after)}".strip()
             no_input = step_input._replace(base=None, text=None)
-            yield step._replace(marks=("failed",), note=note, culprit=True, input=no_input)
+            yield step._replace(marks=("failed",), note=note, has_failure=True, input=no_input)
             if given:
                 edits = Node((key, "edits"), key, "unfinished edits", "artifact", note=_UNFINISHED)
                 yield edits._replace(text=step.text, input=StepInput(base, given.text))
         elif run.after is None and dump is self._crashed:
             note = f"{_CRASHED} {diagnostic(dump.source, dump.body, self._dumps[-1].end)}".strip()
-            yield step._replace(marks=("crashed",), note=note, culprit=True)
+            yield step._replace(marks=("crashed",), note=note, has_failure=True)
         else:
             yield step
 

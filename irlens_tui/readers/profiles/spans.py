@@ -15,7 +15,7 @@ class Closed(NamedTuple):
     position: int
     parent: int | None
     duration: int
-    own: int
+    self_time: int
     """The duration less that of the spans directly inside."""
 
 

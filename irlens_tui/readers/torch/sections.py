@@ -117,7 +117,7 @@ class TraceSection:
             order=1,
             marks=tuple(mark for mark, applies in self._marks().items() if applies),
             note=notes.CACHE_HIT if self.cached else notes.NO_ID,
-            culprit=self.failed,
+            has_failure=self.failed,
             stacks=self._stacks,
             children=partial(self._children, len(self.records)),
             unrecorded=self._unrecorded,

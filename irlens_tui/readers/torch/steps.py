@@ -309,7 +309,7 @@ class _Layout:
                     "artifact",
                     order=_HEADLINE,
                     text=partial(envelopes, bulk) if record.name == names.BULK else record.text,
-                    culprit=record.name == names.ERROR,
+                    has_failure=record.name == names.ERROR,
                     may_be_code=names.may_be_code(record.name),
                     stem=names.artifact_stem(record.name),
                 )

@@ -70,7 +70,7 @@ def _nodes(key: tuple[str, str, int], before: str, report: re.Match[str]) -> lis
         marks=("failed",),
         note=note.strip(),
         text=partial(Text, module, "mlir") if module else None,
-        culprit=True,
+        has_failure=True,
         details=lambda: {"pipeline": report["pipeline"]},
     )
-    return [Node(key, None, name, marks=("failed",), what="compilation", culprit=True), step]
+    return [Node(key, None, name, marks=("failed",), what="compilation", has_failure=True), step]

@@ -54,4 +54,6 @@ def _group(kernel: Hashable, stage: str, stages: Mapping[str, Node]) -> Node:
             key, kernel, f"{stage}_passes", label=f"passes to {stage}", order=stages[stage].order - 0.5
         )
     order = max((node.order for node in stages.values() if node.kind == "step"), default=0) + 0.5
-    return Node(key, kernel, "last_passes", label="last passes", order=order, marks=("failed",), culprit=True)
+    return Node(
+        key, kernel, "last_passes", label="last passes", order=order, marks=("failed",), has_failure=True
+    )

@@ -87,7 +87,7 @@ class Variant:
             label=self.hash[:8],
             marks=tuple(marks),
             note=note,
-            culprit=failed,
+            has_failure=failed,
             family=VARIANT,
             traits=self._traits,
             identity=(self.hash, (self.name, self.traits)),

@@ -19,7 +19,7 @@ _STEPS_AHEAD = 300
 
 
 def _is_worth_a_stop(step: Entry, counts: Counts) -> bool:
-    return counts.status not in (*UNCHANGED, "unknown") or counts.damaged or step.node.culprit
+    return counts.status not in (*UNCHANGED, "unknown") or counts.damaged or step.node.has_failure
 
 
 class StepKeys:

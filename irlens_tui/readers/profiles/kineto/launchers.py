@@ -50,7 +50,7 @@ class LaunchSites:
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
         self._frames: dict[str, Frame | None] = {}
-        self._user_frames = {thread: self._own_frames(thread) for thread in timeline.threads.values()}
+        self._user_frames = {thread: self._user_frames_of(thread) for thread in timeline.threads.values()}
         self.ops: dict[Thread, list[TorchOp | None]] = {}
         """The innermost op around each span. An annotation is none."""
         self.lines: dict[Thread, list[Frame | None]] = {}
@@ -59,16 +59,16 @@ class LaunchSites:
         for thread in self._user_frames:
             self._inherit(thread)
 
-    def _own_frame(self, name: str) -> Frame | None:
+    def _user_frame(self, name: str) -> Frame | None:
         if name not in self._frames:
             self._frames[name] = _users_frame(name)
         return self._frames[name]
 
-    def _own_frames(self, thread: Thread) -> Spans[Frame]:
+    def _user_frames_of(self, thread: Thread) -> Spans[Frame]:
         frames = thread.frames
         user_frames = Spans[Frame]()
         for start, end, name in zip(frames.starts, frames.ends, frames.labels, strict=True):
-            if frame := self._own_frame(name):
+            if frame := self._user_frame(name):
                 user_frames.add(start, end, frame)
         return user_frames
 
