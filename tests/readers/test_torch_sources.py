@@ -89,8 +89,8 @@ def test_an_address_makes_no_reason_another(tmp_path):
         tmp_path / "ranks.log", breaking(0x7F1BC3884CC0, rank=0), breaking(0x7FC591380CC0, rank=1)
     )
     rows = records("stats", ranks, "--table", "findings")
-    assert [row["id"] for row in rows] == ["rank_0/0_0", "rank_1/0_0"]
-    assert rows[0]["message"] == rows[1]["message"]
+    assert [row["id"] for row in rows] == ["rank_0/0_0", "rank_1/0_0"] * 2  # A break and a recompile.
+    assert len({row["message"] for row in rows}) == 2
 
 
 def test_a_piece_of_a_split_graph_removes_none_of_the_others_ops(tmp_path):

@@ -99,10 +99,10 @@ def _graph_break(cause: "Cause") -> Finding:
 
 
 def _failures(compiles: Sequence["Compile"]) -> Iterator[Finding]:
-    """Yield an error for each compile that failed, but for those that another rule explains."""
+    """Yield an error for each compile that failed, unless the recompile limit was the cause."""
     for compiled in compiles:
         summary = compiled.summary
-        if summary.failure and not summary.hit_limit and not (summary.breaks and summary.ran_eagerly):
+        if summary.failure and not summary.hit_limit:
             cause = _both_ends(_TEMPORARY_PATH.sub("/tmp/…", summary.failure))
             message = f"The function{_at(summary.function)} failed to compile: {cause.rstrip('.')}."
             message += " If the job went on, as with suppress_errors, the function ran eagerly."
