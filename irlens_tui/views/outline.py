@@ -12,8 +12,9 @@ from irlens_tui.ir.module_path import ModulePath, dotted, instance_in
 from irlens_tui.model.program import FinalGraphs
 from irlens_tui.model.wording import first_few, number_ranges, plural
 from irlens_tui.report.page import Parts, Section, Target, paragraph, text_line
-from irlens_tui.views.targets import InStep
+from irlens_tui.views.targets import GoTo, InStep
 from irlens_tui.views.view import Request, View
+from irlens_tui.workspace.tree import Entry, is_within
 from irlens_tui.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -202,8 +203,20 @@ def _sections(workspace: Workspace, request: Request) -> list[Section]:
     text = request.entry.node.text if request.entry else None
     document = Document(text()) if text else None
     if document is None or document.placement is None:
-        return [paragraph("Select a graph in FX, HLO or StableHLO to see its modules.", "faint")]
+        hint = paragraph("Select a graph in FX, HLO or StableHLO to see its modules.", "faint")
+        return [*_links_to_final_graphs(workspace, request.entry), hint]
     return OutlinePage(ModelOutline(document)).sections()
+
+
+def _links_to_final_graphs(workspace: Workspace, entry: Entry | None) -> Iterator[Section]:
+    """Offer the final graphs of the compile or module that `entry` is in."""
+    from irlens_tui.analysis.program.collectives import final_steps
+    from irlens_tui.analysis.program.logs import logs_in
+
+    for container, log in logs_in(workspace, FinalGraphs, None):
+        if is_within(entry, container):
+            for step in final_steps(workspace, container, log):
+                yield Section([("Go to the final graph, ", ""), (step.id, "accent")], target=GoTo(step))
 
 
 VIEW = View(

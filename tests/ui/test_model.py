@@ -32,3 +32,13 @@ async def test_the_inspector_says_why_a_gather_is_there():
         await ui.press("/", "channel_id", "enter")
         await ui.press("enter")
         await ui.until("it gathers squeeze.2, sharded {devices=[4,1]<=[4]}, for a dot")
+
+
+async def test_the_outline_of_a_compile_leads_to_its_final_graph():
+    async with browsing(BLOCKS, at="dynamo_output_graph") as ui:
+        await ui.until("layers ×3 ")
+        await ui.press("O")
+        await ui.until("Go to the final graph, ")
+        await ui.press("t", "enter")
+        await ui.until("layers ×3 ")
+        assert "Go to the final graph" not in ui.screen

@@ -92,7 +92,7 @@ def programs_in(
         if is_within(entry, top) or is_within(top, entry)
     ]
     for container, log in with_progress(related, "programs"):
-        for step in _final_steps(workspace, container, log):
+        for step in final_steps(workspace, container, log):
             if not is_within(step, top):
                 continue
             with unknowns.reading(workspace, "collectives"):
@@ -109,7 +109,8 @@ def programs_in(
     return SearchedPrograms(searched, rows, is_whole=not unknowns.has("collectives", _FURTHER))
 
 
-def _final_steps(workspace: Workspace, container: Entry, log: FinalGraphs) -> Iterator[Entry]:
+def final_steps(workspace: Workspace, container: Entry, log: FinalGraphs) -> Iterator[Entry]:
+    """Yield the steps at or below `container` whose graphs the compiler ended with."""
     keys = log.read()
     if container.node.key in keys:
         yield container
