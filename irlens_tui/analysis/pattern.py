@@ -52,6 +52,12 @@ class Pattern:
             at = end + 1
         return matching_lines
 
+    def position_in(self, line: str) -> int | None:
+        """Return where plain words first match. Other patterns could be slow, so they have no position."""
+        if _PLAIN.fullmatch(self.text) and (match := self._compiled.search(line)):
+            return match.start()
+        return None
+
     def matching(self, lines: Iterable[str]) -> dict[int, str]:
         """Return the lines of one text that match, by their number from 0."""
         if _PLAIN.fullmatch(self.text):

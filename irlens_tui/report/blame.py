@@ -4,7 +4,12 @@ from collections.abc import Iterator
 
 from irlens_tui.analysis.lineage.blame import Blamed
 from irlens_tui.analysis.lineage.history import HistoryRow
+from irlens_tui.analysis.pattern import Pattern
 from irlens_tui.workspace.workspace import Workspace
+
+_LONGEST_LINE = 1000
+_EXCERPT = 200
+_BEFORE_MATCH = 60
 
 
 def blame_record(workspace: Workspace, blamed: Blamed, moves: bool) -> dict[str, object]:
@@ -24,10 +29,10 @@ def blame_record(workspace: Workspace, blamed: Blamed, moves: bool) -> dict[str,
     return record
 
 
-def blame_lines(workspace: Workspace, blamed: Blamed) -> Iterator[str]:
+def blame_lines(workspace: Workspace, blamed: Blamed, pattern: Pattern | None = None) -> Iterator[str]:
     if blamed.ending:
         yield f"{blamed.entry.id}: {blamed.ending}"
-        yield from (f"    {line.strip()}" for line in blamed.gained.values())
+        yield from (f"    {_excerpt(line.strip(), pattern)}" for line in blamed.gained.values())
         return
     heading = f"{blamed.entry.id}: {blamed.before} → {blamed.after} matching lines"
     if since := workspace.span_start(blamed.entry):
@@ -36,7 +41,21 @@ def blame_lines(workspace: Workspace, blamed: Blamed) -> Iterator[str]:
     if blamed.entry.node.note:
         yield f"  ({blamed.entry.node.note})"
     for sign, lines in (("-", blamed.lost), ("+", blamed.gained), ("~", blamed.moved)):
-        yield from (f"  {sign} {line.strip()}" for line in lines.values())
+        yield from (f"  {sign} {_excerpt(line.strip(), pattern)}" for line in lines.values())
+
+
+def _excerpt(line: str, pattern: Pattern | None) -> str:
+    """Cut a very long line, such as the signature of a whole model, to the part around its first match."""
+    if pattern is None or len(line) <= _LONGEST_LINE:
+        return line
+    position = pattern.position_in(line)
+    if position is None:
+        return line
+    start = max(0, position - _BEFORE_MATCH)
+    end = start + _EXCERPT
+    opening = "…" if start else ""
+    closing = "…" if end < len(line) else ""
+    return f"{opening}{line[start:end]}{closing}  (cut from {len(line):,} characters; --json has all)"
 
 
 def blame_summary(workspace: Workspace, blamed: Blamed) -> str:

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 _NO_PROGRAM = Missing(
     "Collectives are unknown: no final HLO, StableHLO or FX graph was found here.",
     {"XLA": "XLA_FLAGS=--xla_dump_to=DIR records one.", "PyTorch": "TORCH_TRACE=dir records one."},
+    in_profile="For the time that they took, see the steps table.",
 )
 _NOTE = (
     "A size is that of the result on one device. An op in a loop counts once. "

@@ -31,7 +31,9 @@ if TYPE_CHECKING:
     from irlens_tui.analysis.program.phases import CompileTime, Phase, Totals
 
 _EMPTY = Missing(
-    "Compile time is unknown: no timed phase was found here.", {"PyTorch": "TORCH_TRACE=dir records them."}
+    "Compile time is unknown: no timed phase was found here.",
+    {"PyTorch": "TORCH_TRACE=dir records them."},
+    in_profile="For where the GPU's time went, see the steps table.",
 )
 _NAME_COLUMNS = 44
 """With the indent. The figures take the rest of 76 columns."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows, short_name
+from irlens_tui.model.program import HasCompiles
 from irlens_tui.model.records import KernelLog, KernelRun, OpLog
 from irlens_tui.model.wording import duration, first_few, number, plural, size
 from irlens_tui.report.page import Section
@@ -87,6 +88,8 @@ def _table(workspace: Workspace, request: Request) -> Table:
     empty = "No kernels: the input has none of Triton, Inductor, XLA GPU or nvFuser, and no profile of any."
     if workspace.facts.has(OpLog):
         empty += " It has ops: see that table."
+    if workspace.facts.has(HasCompiles):
+        empty += " It has compiles: see that table, and the findings."
     notes = _notes(rows) + shared.counter_notes(counters)
     return Table(
         columns,

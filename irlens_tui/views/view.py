@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from irlens_tui.model.gpu_time import GpuTime
 from irlens_tui.model.node import RANK
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import OpGrouping, Profile
@@ -60,11 +61,15 @@ class Missing(NamedTuple):
     statement: str
     remedies: Mapping[str, str]
     """By framework, spelt as a reader's `producer`."""
+    in_profile: str = ""
+    """Where to look instead, if the input has a GPU's timeline."""
 
     def explain(self, workspace: Workspace) -> str:
         """Return the statement with the remedies that apply. It may read the input."""
         frameworks = {framework for run in workspace.runs() for framework in _frameworks(run)}
         remedies = [remedy for framework, remedy in self.remedies.items() if framework in frameworks]
+        if self.in_profile and workspace.facts.has(GpuTime):
+            remedies.append(self.in_profile)
         return " ".join([self.statement, *remedies])
 
 

@@ -73,7 +73,7 @@ class _Answer:
             if self._as_json:
                 self.out.json(blame_record(self._workspace, blamed, moves))
             else:
-                self.out.lines(blame_lines(self._workspace, blamed))
+                self.out.lines(blame_lines(self._workspace, blamed, pattern))
             if self.out.closed:
                 break
         if blamed is None and not self.unknowns.compared and not self.unknowns:

@@ -10,6 +10,7 @@ from irlens_tui.analysis.change_counts import ChangeCounts
 from irlens_tui.model.node import RANK, VARIANT
 from irlens_tui.model.wording import flattened
 from irlens_tui.report.page import Section, paragraph, text_line, titled
+from irlens_tui.report.table import shorten
 from irlens_tui.views import findings
 from irlens_tui.views.overview.demo import demo_samples
 from irlens_tui.views.overview.passes import passes
@@ -114,4 +115,4 @@ def _about(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     if entry.node.note:
         yield paragraph(entry.node.note, "warning")
     for key in [key for key in entry.node.highlights if key in fields]:
-        yield Section([(f"{key}  ", "accent"), (fields[key][:_FIELD_COLUMNS], "")], wraps=True)
+        yield Section([(f"{key}  ", "accent"), (shorten(fields[key], _FIELD_COLUMNS), "")], wraps=True)
