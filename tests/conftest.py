@@ -22,7 +22,7 @@ SVGImageExtension.dirname = classmethod(lambda cls, **_: str(Path(__file__).pare
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
-    """The product survives a bug of its own, but the test that met one must not."""
+    """Fail a test that met a bug, although the product itself survives one."""
     try:
         return (yield)
     finally:

@@ -26,7 +26,9 @@ needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not
 
 
 def expected(family):
-    """The right answers for a corpus family; empty without the corpus, so that it can parametrize."""
+    """Return the right answers for a corpus family. Without the corpus they are empty, so a test can still
+    parametrize.
+    """
     path = CORPUS / family / "expected.json"
     return json.loads(path.read_text()) if path.exists() else {}
 
@@ -54,7 +56,8 @@ class Result:
 
 
 def cli(*arguments):
-    out, err = io.TextIOWrapper(io.BytesIO(), encoding="utf-8"), io.StringIO()
+    out = io.TextIOWrapper(io.BytesIO(), encoding="utf-8")
+    err = io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         code = run([str(argument) for argument in arguments])
     out.flush()
@@ -68,7 +71,7 @@ def records(*arguments):
 
 
 def statuses(*paths):
-    """Of each step, by its id."""
+    """Return the status of each step, by its id."""
     return {row["id"]: row["status"] for row in records("ls", *paths, "--changes") if row["kind"] == "step"}
 
 

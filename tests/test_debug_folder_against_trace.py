@@ -5,7 +5,7 @@ from tests.helpers import CORPUS, cli, needs_corpus, unpack
 
 @pytest.fixture
 def recorded(tmp_path):
-    """The trace and the debug folder that one training process wrote."""
+    """Return the trace and the debug folder that one training process wrote."""
     folder = unpack(CORPUS / "torch" / "made" / "torch_compile_debug.tar.xz", tmp_path)
     return next(folder.rglob("dedicated_log*.log")), next(folder.rglob("run_*"))
 

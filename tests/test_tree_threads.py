@@ -25,7 +25,8 @@ def test_a_child_that_arrives_during_a_sort_is_kept():
 
 def test_a_slow_reader_does_not_undo_newer_children():
     workspace = Run(())
-    first, second = Node("a", "top", "a"), Node("b", "top", "b")
+    first = Node("a", "top", "a")
+    second = Node("b", "top", "b")
 
     def overtaken():
         workspace.tree.merge([Node("top", None, "top", children=lambda: [first, second])])

@@ -10,11 +10,12 @@ from irlens_tui.workspace.ids import find
 from tests.helpers import DATA, cli, opened, records, unpack
 
 LOGS = DATA / "mlir"
-UNROLLED, HOISTED = r"mul nsw i32 .*, 7", "mul nsw i32 %2, %2"
+UNROLLED = r"mul nsw i32 .*, 7"
+HOISTED = "mul nsw i32 %2, %2"
 
 
 def events(workspace, entry, pattern):
-    """The history of each matching line."""
+    """Return the history of each matching line."""
     document = workspace.pair(entry).compare().new
     lines = [n for n, own in enumerate(document.statements) if re.search(pattern, own.text)]
     return [history(workspace, entry, document, line, Unknowns()) for line in lines]

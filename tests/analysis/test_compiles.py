@@ -6,7 +6,8 @@ from irlens_tui.views.view import Request
 from irlens_tui.workspace.ids import find
 from tests.helpers import DATA, cli, opened, records, unpack
 
-TRACE, LOG = DATA / "torch" / "breaks.log.gz", DATA / "torch" / "logs_breaks.log.gz"
+TRACE = DATA / "torch" / "breaks.log.gz"
+LOG = DATA / "torch" / "logs_breaks.log.gz"
 
 
 def rows_of(*arguments):

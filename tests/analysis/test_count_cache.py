@@ -20,8 +20,9 @@ def dump(tmp_path, monkeypatch):
 
 @pytest.fixture
 def counted(monkeypatch):
-    """The unequal pairs that were counted, rather than looked up."""
-    pairs, count_texts = [], count_cache.count_texts
+    """Collect the unequal pairs that were counted, rather than looked up."""
+    pairs = []
+    count_texts = count_cache.count_texts
 
     def count(old, new):
         if old.content != new.content:
@@ -50,7 +51,8 @@ def test_only_the_steps_beside_an_edited_file_are_counted_again(dump, counted):
 
 @pytest.mark.parametrize("fault", ["damage", "version"])
 def test_a_damaged_or_older_cache_is_not_used(dump, counted, private_cache, monkeypatch, fault):
-    first, total = records("ls", dump, "--changes"), len(counted)
+    first = records("ls", dump, "--changes")
+    total = len(counted)
     (path,) = private_cache.rglob("counts-*")
     if fault == "damage":
         path.write_bytes(path.read_bytes().replace(b'"changed",1', b'"changed",2'))

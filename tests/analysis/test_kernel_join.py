@@ -7,7 +7,8 @@ import pytest
 from irlens_tui.analysis.kernels import short_name
 from tests.helpers import cli, records
 
-STEM_A, STEM_B = "c" + "a" * 51, "c" + "b" * 51
+STEM_A = "c" + "a" * 51
+STEM_B = "c" + "b" * 51
 
 
 def compilation(digest, warps, stem="kernels"):
@@ -111,5 +112,6 @@ def test_short_names(name, short):
 
 def test_compared_ops_keep_their_whole_names(tmp_path):
     op = {"ph": "X", "cat": "cpu_op", "name": "aten::add", "ts": 0}
-    old, new = profile(tmp_path / "old", op | {"dur": 2}), profile(tmp_path / "new", op | {"dur": 3})
+    old = profile(tmp_path / "old", op | {"dur": 2})
+    new = profile(tmp_path / "new", op | {"dur": 3})
     assert "aten::add  2 µs → 3 µs (+1 µs)" in cli("stats", new, "--against", old, "--table", "ops").out

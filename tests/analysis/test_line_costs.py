@@ -5,7 +5,8 @@ from irlens_tui.diff.document import Document
 from irlens_tui.model.text import Text
 from tests.helpers import DATA, DEMO, records
 
-NVIDIA, AMD = DEMO / "triton" / "attention_sm80.ndjson.gz", DATA / "triton" / "attention_gfx942.ndjson.gz"
+NVIDIA = DEMO / "triton" / "attention_sm80.ndjson.gz"
+AMD = DATA / "triton" / "attention_gfx942.ndjson.gz"
 
 
 @pytest.mark.parametrize(

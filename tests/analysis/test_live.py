@@ -20,9 +20,11 @@ def catch_up(workspace):
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_a_growing_file_ends_up_as_if_read_at_once(tmp_path, pack):
-    data, path = pack(TRACE), tmp_path / "trace"
+    data = pack(TRACE)
+    path = tmp_path / "trace"
     path.touch()
-    workspace, seen = Run([str(path)], ReadOptions(follow=True)), []
+    workspace = Run([str(path)], ReadOptions(follow=True))
+    seen = []
     for at in range(0, len(data), len(data) // 7):
         with path.open("ab") as file:
             file.write(data[at : at + len(data) // 7])

@@ -16,7 +16,7 @@ HLO = "HloModule m\n\nENTRY e {\n  ROOT p = f32[] parameter(0)\n}\n"
 
 @pytest.fixture
 def written_twice(tmp_path):
-    """Two runs wrote step 1 of this dump, which shows only once its module is opened."""
+    """Make a dump whose step 1 two runs wrote, which shows only once its module is opened."""
     (tmp_path / "new").mkdir()
     for step in ("before_optimizations", "0001.p.after_a.before_b", "0001.p.after_c.before_d"):
         (tmp_path / "new" / f"module_0001.m.{step}.txt").write_text(HLO)
@@ -24,7 +24,8 @@ def written_twice(tmp_path):
 
 
 def test_damage_that_is_found_late_fails_the_comparison(written_twice):
-    alone, both = cli("diff", written_twice[1], "--stat"), cli("diff", *written_twice, "--stat")
+    alone = cli("diff", written_twice[1], "--stat")
+    both = cli("diff", *written_twice, "--stat")
     assert (alone.code, both.code) == (2, 2)
     assert set(alone.err.splitlines()) <= set(both.err.splitlines())
 
@@ -36,7 +37,8 @@ def test_a_refused_file_fails_the_table_of_two_runs(tmp_path):
 
 
 def test_the_runs_are_asked_each_time_and_a_shared_problem_counts_once():
-    old, new = Run([str(TRACE)]), Run([str(TRACE)])
+    old = Run([str(TRACE)])
+    new = Run([str(TRACE)])
     runs = TwoRuns(Side(old), Side(new)).read()
     for run in (old, new):
         run.tree.merge([Problem("t", "found late")])

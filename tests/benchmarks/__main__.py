@@ -15,7 +15,8 @@ BENCHMARKS = rows.BENCHMARKS | passes.BENCHMARKS | recording.BENCHMARKS
 def table_line(row):
     figure = f"{row.figure:.3g} {row.unit}"
     if row.baseline is None:
-        cells, result = ["", "", f"{row.limit:g} {row.unit}"], row.figure
+        cells = ["", "", f"{row.limit:g} {row.unit}"]
+        result = row.figure
     else:
         result = row.figure / row.baseline
         cells = [f"{row.baseline:.3g} {row.unit} ({row.baseline_name})", f"{result:.2g}", f"{row.limit:.2g}"]

@@ -36,7 +36,8 @@ class Inputs:
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def _made(self, name, make):
-        path, unfinished = self.folder / name, self.folder / f"unfinished-{name}"
+        path = self.folder / name
+        unfinished = self.folder / f"unfinished-{name}"
         if not path.exists():
             make(unfinished)
             unfinished.rename(path)
@@ -102,7 +103,7 @@ class Inputs:
         return folder / "old.txt", folder / "new.txt"
 
     def deep_train(self, times=1):
-        """A real dump of a 48-layer model's passes, or that with ten times the lines."""
+        """Return a real dump of a 48-layer model's passes, or that with ten times the lines."""
         archive = CORPUS / "xla/made/deep_train.tar.xz"
         if not archive.exists():
             raise Missing("the corpus is not beside this checkout")

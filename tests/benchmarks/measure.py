@@ -48,7 +48,7 @@ def run_once(command):
 
 
 def peak_of_all_processes(command):
-    """Megabytes of a command and its forks together, with each shared page counted once."""
+    """Measure the megabytes of a command and its forks together, with each shared page counted once."""
     peak = 0
     with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
@@ -61,7 +61,10 @@ def peak_of_all_processes(command):
 
 
 def in_turns(*commands):
-    """Each command's median run. They take turns, so that a slow spell of the machine meets them all."""
+    """Return each command's median run.
+
+    They take turns, so that a slow spell of the machine meets them all.
+    """
     turns = [[run_once(command) for command in commands] for _ in range(RUNS)]
     return [sorted(costs)[RUNS // 2] for costs in zip(*turns, strict=True)]
 
@@ -92,7 +95,7 @@ def start_up(make, text):
 
 
 def first_screen(*arguments, text=FIRST_DIFF):
-    """Seconds for the browser and for the baseline app, taking turns."""
+    """Measure the seconds to the first screen of the browser and of the baseline app, taking turns."""
     turns = [
         (start_up(lambda: browser(*arguments), text), start_up(lambda: Terminal(BASELINE), "ready"))
         for _ in range(RUNS)
@@ -113,8 +116,9 @@ def browsing_memory(*arguments):
 
 
 def redraw(terminal, keys, quiet=0.12):
-    """Seconds to the last byte of a key's redraw, and the bytes sent. A longer pause ends the redraw."""
-    before, sent = len(terminal.output), time.perf_counter()
+    """Return the seconds to the last byte of a key's redraw, and the bytes sent. A pause ends the redraw."""
+    before = len(terminal.output)
+    sent = time.perf_counter()
     terminal.send(keys)
     terminal.wait_until(lambda: len(terminal.output) > before)
     return terminal.settle(quiet) - sent, len(terminal.output) - before

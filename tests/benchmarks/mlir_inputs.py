@@ -8,7 +8,7 @@ KERNEL_NAMES = 50
 
 
 def mlir_log(path, megabytes):
-    """Repeats three real compilations under changing names. Their dumps are small, so there are many."""
+    """Repeat three real compilations under changing names. Their dumps are small, so there are many."""
     sample = gzip.decompress(SAMPLE.read_bytes())
     with open(path, "wb") as log:
         repeat = 0

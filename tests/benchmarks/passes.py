@@ -110,7 +110,7 @@ def at_step_34(dump):
 
 
 def next_change(terminal, step):
-    """Seconds until the top line has the step's name and its counts."""
+    """Measure the seconds until the top line has the step's name and its counts."""
     _ = terminal.text
     sent = time.perf_counter()
     terminal.send("}")
@@ -121,7 +121,8 @@ def next_change(terminal, step):
 
 
 def pass_keys(inputs):
-    dump, times = inputs.deep_train(), []
+    dump = inputs.deep_train()
+    times = []
     with at_step_34(dump) as terminal:
         terminal.wait_for("rewrite 1/")
         for step in LARGE_STEPS:

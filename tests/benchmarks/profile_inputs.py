@@ -18,8 +18,10 @@ _HEADER = """
   ],
   "traceEvents": ["""
 _TRAILER = '\n  ],\n  "traceName": "synthetic.pt.trace.json"\n}\n'
-_FIRST_US, _LAUNCH_US = 7_000_000_000_000, 100
-_FRAMES, _OPS = 20, ("aten::linear", "aten::t", "aten::transpose", "aten::view", "aten::addmm", "aten::mm")
+_FIRST_US = 7_000_000_000_000
+_LAUNCH_US = 100
+_FRAMES = 20
+_OPS = ("aten::linear", "aten::t", "aten::transpose", "aten::view", "aten::addmm", "aten::mm")
 
 
 def _event(category, name, thread, start, duration, args):
@@ -36,7 +38,8 @@ def _flow(phase, launch, thread):
     )
 
 
-_HOST, _STREAM = '"pid": 4242, "tid": 4242', '"pid": 0, "tid": 7'
+_HOST = '"pid": 4242, "tid": 4242'
+_STREAM = '"pid": 0, "tid": 7'
 
 
 def _start(launch):
@@ -55,7 +58,8 @@ def _ops(launch):
 
 def _frames(launch):
     for depth in range(_FRAMES):
-        name, own = f"model/layers/block_{depth}.py({100 + launch % 50}): forward", launch * _FRAMES + depth
+        name = f"model/layers/block_{depth}.py({100 + launch % 50}): forward"
+        own = launch * _FRAMES + depth
         args = f'"Python parent id": {own - 1}, "Python id": {own}, "Ev Idx": {own}'
         yield _event("python_function", name, _HOST, _start(launch) + depth, 95 - 2 * depth, args)
 
@@ -102,12 +106,12 @@ def kineto_trace(path, megabytes):
 
 
 def many_kernels(path, rows):
-    """A Kineto trace in which every launch has a shape of its own."""
+    """Make a Kineto trace in which every launch has a shape of its own."""
     _write_events(path, (_kernel(row + 1, row) for row in range(rows)))
 
 
 def field(number, value):
-    """One protobuf field: an integer, or text or bytes."""
+    """Encode one protobuf field: an integer, or text or bytes."""
     if isinstance(value, int):
         return encoded_varint(number << 3) + encoded_varint(value)
     data = value.encode() if isinstance(value, str) else value
@@ -116,7 +120,9 @@ def field(number, value):
 
 class PlaneWriter:
     def __init__(self, name):
-        self._name, self._event_ids, self._stat_ids = name, {}, {}
+        self._name = name
+        self._event_ids = {}
+        self._stat_ids = {}
 
     def stats(self, number=4, **values):
         def stat(name, value):
@@ -133,7 +139,7 @@ class PlaneWriter:
         return field(4, field(1, own) + field(2, start_ps) + field(3, duration_ps) + stats)
 
     def plane(self, lines, **stats):
-        """`lines` maps (id, name) to events."""
+        """Encode a plane. `lines` maps (id, name) to events."""
         own = self.stats(6, **stats)
         parts = [field(3, field(1, key) + field(2, name) + events) for (key, name), events in lines.items()]
         for number, ids in ((4, self._event_ids), (5, self._stat_ids)):
@@ -142,8 +148,9 @@ class PlaneWriter:
 
 
 def xplane(path, megabytes):
-    """The demo profile, plus a GPU whose one stream holds all the rest: the hardest to read in parts."""
-    writer, chance = PlaneWriter("/device:GPU:2"), random.Random(0)
+    """Make the demo profile, plus a GPU whose one stream holds all the rest: the hardest to read in parts."""
+    writer = PlaneWriter("/device:GPU:2")
+    chance = random.Random(0)
     instructions = ("dot", "dot.1", "add_tanh_fusion", "multiply_add_fusion", "multiply_subtract_fusion")
     kinds = [
         writer.stats(

@@ -50,7 +50,8 @@ def uncached_stats(path):
 
 
 def stats(inputs):
-    launches, kernels = inputs.launches(GB), inputs.kernels(GB)
+    launches = inputs.launches(GB)
+    kernels = inputs.kernels(GB)
     plain, packed, floor = measure.in_turns(
         uncached_stats(launches), uncached_stats(inputs.launches(GB, ".gz")), measure.orjson_lines(launches)
     )
@@ -105,7 +106,8 @@ def seeking(inputs):
     for name, path in (("gzip", inputs.kernels(GB, ".gz")), ("zstd frames", inputs.zstd_frames())):
         started = time.perf_counter()
         workspace = opened(path)
-        whole, slowest = time.perf_counter() - started, 0
+        whole = time.perf_counter() - started
+        slowest = 0
         for variant in workspace.tree.root.children[0].children[::-311]:
             started = time.perf_counter()
             assert split_lines(workspace.tree.children(variant)[2].node.text().content)
@@ -114,7 +116,7 @@ def seeking(inputs):
 
 
 def stepping(terminal):
-    """The median time and the most bytes, over every stage of three variants."""
+    """Measure the median time and the most bytes, over every stage of three variants."""
     seconds, sizes = zip(*(measure.redraw(terminal, "]") for _ in range(12)), strict=True)
     return statistics.median(seconds), max(sizes)
 

@@ -15,14 +15,14 @@ _ENTRY = re.compile(r"^ENTRY (%\S+) \((.*)\) -> (.*) \{$", re.MULTILINE)
 
 
 def _snapshots():
-    """The HLO texts of the sample's one module, by what follows its id."""
+    """Return the HLO texts of the sample's one module, by what follows its id."""
     with tarfile.open(SAMPLE) as tar:
         members = [m for m in tar if m.name.endswith(".txt") and "optimizations-" not in m.name]
         return {m.name.partition("module_0000.")[2]: tar.extractfile(m).read() for m in members}
 
 
 def hlo_folder(folder, files):
-    """A dump of `files` HLO files: a train step's 52 snapshots, compiled again and again.
+    """Make a dump of `files` HLO files: a train step's 52 snapshots, compiled again and again.
 
     Repeats are hard links, so 20,000 files take 2 MB of disk rather than 900.
     """
@@ -39,7 +39,7 @@ def hlo_folder(folder, files):
 
 
 def enlarged_dump(source, folder, times):
-    """The dump of a model with `times` as many layers: each text has its instructions that often."""
+    """Make the dump of a model with `times` as many layers: each text has its instructions that often."""
     folder.mkdir()
     written = {}
     for path in sorted(source.glob("*.txt")):
@@ -64,14 +64,15 @@ def enlarged_dump(source, folder, times):
 
 
 def hlo_pair(old_path, new_path, lines):
-    """A module of about `lines` lines, and a copy with every name renumbered and `EDITS` real edits.
+    """Make a module of about `lines` lines, and a copy with every name renumbered and `EDITS` real edits.
 
-    The module calls an optimised train step once for each layer. As in a real model, the layers are
-    alike, so most computations have many twins.
+    The module calls an optimised train step once for each layer. As in a real model, the layers are alike, so
+    most computations have many twins.
     """
     text = _snapshots()["jit_train_step.cpu_after_optimizations.txt"].decode()
     start = text.index("\n%") + 1
-    head, layer = text[:start], text[start:]
+    head = text[:start]
+    layer = text[start:]
     layers = max(EDITS, round(lines / layer.count("\n")))
     edited = {(2 * n + 1) * layers // (2 * EDITS) for n in range(EDITS)}
     Path(old_path).write_text(head + _stack([layer] * layers, first_number=0))

@@ -3,7 +3,8 @@
 from tests.helpers import DATA, DEMO, read_bytes
 
 MATMUL = DEMO / "triton/matmul_fused.ndjson.gz"
-BEFORE, AFTER = DATA / "triton/norm_before.ndjson.gz", DATA / "triton/norm_after.ndjson.gz"
+BEFORE = DATA / "triton/norm_before.ndjson.gz"
+AFTER = DATA / "triton/norm_after.ndjson.gz"
 HLO = read_bytes(DATA / "ir/ppermute.hlo.gz").decode()
 
 

@@ -39,7 +39,8 @@ def test_golden_check(tmp_path):
 
 
 def test_a_broken_file_never_passes_a_golden_check(tmp_path):
-    golden, packed = write(tmp_path, "golden", HLO), gzip.compress(HLO.encode())
+    golden = write(tmp_path, "golden", HLO)
+    packed = gzip.compress(HLO.encode())
     for broken in (
         HLO[: HLO.index("add(", 9000) + 6],
         HLO[: HLO.index(", metadata", 9000)],
@@ -55,7 +56,8 @@ def test_what_only_slid_past_the_cut_is_no_change(tmp_path, limit):
     lines = HLO.splitlines(keepends=True)
     at = next(number for number, line in enumerate(lines) if line.startswith("  ROOT"))
     longer = [*lines[:at], *(f"  %extra.{n} = f32[] constant({n}.5)\n" for n in range(9)), *lines[at:]]
-    old, new = write(tmp_path, "old", "".join(lines[:limit])), write(tmp_path, "new", "".join(longer[:limit]))
+    old = write(tmp_path, "old", "".join(lines[:limit]))
+    new = write(tmp_path, "new", "".join(longer[:limit]))
     (record,) = records("diff", old, new)
     assert (record["added"], record["removed"], record["ops"], record["partial"]) == (
         9,

@@ -40,7 +40,7 @@ def compare(old, new, dialect, raw=False):
 
 
 def renamed(text, random):
-    """Values trade names among themselves, so that a name now means something else."""
+    """Make the values trade names among themselves, so that a name now means something else."""
     found = re.finditer(_DEFINITIONS[text.dialect], text.content, re.MULTILINE)
     kinds = {}
     for match in found:
@@ -97,7 +97,7 @@ EDITS = ["swap", "rewire", *_LITERALS]
 
 
 def edited(content, dialect, kind, random):
-    """The text with one line edited, and that line's number; None if the sample has no such line."""
+    """Return the text with one line edited and that line's number, or None if the sample has no such line."""
     lines = content.split("\n")
     pattern = _LITERALS[kind][dialect] if kind in _LITERALS else _TWO_OPERANDS[dialect]
     matches = [(at, match) for at, line in enumerate(lines) if (match := re.search(pattern, line))]
@@ -106,8 +106,10 @@ def edited(content, dialect, kind, random):
         return None
     at, match = random.choice(matches)
     if kind in _LITERALS:
-        middle, end = match[1] + "7", match.end(1)
+        middle = match[1] + "7"
+        end = match.end(1)
     else:
-        middle, end = f"{match[2]}, {match[1] if kind == 'swap' else match[2]}", match.end(2)
+        middle = f"{match[2]}, {match[1] if kind == 'swap' else match[2]}"
+        end = match.end(2)
     lines[at] = lines[at][: match.start(1)] + middle + lines[at][end:]
     return "\n".join(lines), at + 1

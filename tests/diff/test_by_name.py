@@ -26,7 +26,7 @@ def short_texts_too(monkeypatch):
 
 
 def passes_of(archive, folder):
-    """The old and new text of each step that changed a byte."""
+    """Collect the old and new text of each step that changed a byte."""
     unpack(archive, folder)
     workspace = opened(folder)
     texts = (workspace.pair(step).texts() for step in workspace.tree.steps())
@@ -47,8 +47,9 @@ def _fields(parsed):
 
 
 def both_ways(old, new):
-    """The diff and the one by structure, once it is checked that they and the quick counts agree."""
-    old, new = Text(old, "hlo"), Text(new, "hlo")
+    """Return the diff and the one by structure, after checking that they and the quick counts agree."""
+    old = Text(old, "hlo")
+    new = Text(new, "hlo")
     comparison = compare_texts(lambda: old, lambda: new)
     by_structure = compare_by_structure(Document(old), Document(new))
     if outline := comparison.new.outline:
@@ -86,7 +87,7 @@ def coin_names(content, random):
 
 
 def renumber(content, random):
-    """As in another run: from some number on, each name is that of its neighbour."""
+    """Renumber as another run would: from some number on, each name is that of its neighbour."""
     start = random.randrange(40)
 
     def shifted(match):
@@ -96,7 +97,7 @@ def renumber(content, random):
 
 
 def trade_bodies(content, random):
-    """Only the headers trade names, so each caller has equal bytes and another meaning."""
+    """Make only the headers trade names, so that each caller has equal bytes and another meaning."""
     a, b = random.sample(_COMPUTATION.findall(content), 2)
     return _COMPUTATION.sub(lambda header: {a: b, b: a}.get(header[1], header[1]) + " (", content)
 
@@ -184,7 +185,8 @@ def test_equal_texts_are_counted_without_being_parsed(name, monkeypatch):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_quick_look_never_passes_a_damaged_text(name):
-    text, random = sample(name), Random(0)
+    text = sample(name)
+    random = Random(0)
     dialect = named(text.dialect)
     ends = [match.end() for match in re.finditer(r"\}\n", text.content)] or [0]
     for cut in [*random.choices(ends, k=8), *random.sample(range(len(text.content)), 8)]:

@@ -34,7 +34,8 @@ def marked(diff):
     return [[side.text[start:end] for start, end in side.marks] for side in sides]
 
 
-P0, P1 = "%a = f32[] parameter(0)", "%b = f32[] parameter(1)"
+P0 = "%a = f32[] parameter(0)"
+P1 = "%b = f32[] parameter(1)"
 
 
 def test_only_the_operand_is_marked_not_the_renamed_values():
@@ -91,7 +92,8 @@ def test_hlo_attributes(old, new, status):
 
 
 def test_layout_aliases_are_compared_by_their_definitions():
-    one, two = "#ttg.blocked<{order = [0]}>", "#ttg.blocked<{order = [1]}>"
+    one = "#ttg.blocked<{order = [0]}>"
+    two = "#ttg.blocked<{order = [1]}>"
     body = ("%a = tt.splat %p : tensor<4xi32, #blocked>", "%b = arith.addi %a, %a : tensor<4xi32, #blocked>")
     old = mlir(f"#blocked = {one}\n#blocked1 = {two}", *body)
     traded = mlir(f"#blocked = {two}\n#blocked1 = {one}", *body)

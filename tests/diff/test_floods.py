@@ -11,7 +11,8 @@ def counts(old, new, dialect):
 
 def test_a_rewritten_private_function_is_its_own_partner():
     function = "define internal i32 @sq(i32 %0) {{\n  {}\n}}\n"
-    old, new = function.format("call void @a()\n  unreachable"), function.format("ret i32 %0")
+    old = function.format("call void @a()\n  unreachable")
+    new = function.format("ret i32 %0")
     assert counts(old, new, "llvm") == (1, 2, 0)
 
 

@@ -10,7 +10,7 @@ from tests.helpers import DATA, read_bytes
 
 
 def status(old, dialect, *edits):
-    """The verdict after replacing each odd argument by the next, all at once."""
+    """Return the verdict after replacing each odd argument by the next, all at once."""
     table = dict(zip(edits[::2], edits[1::2], strict=True))
     assert all(text in old for text in table)
     new = re.sub("|".join(map(re.escape, table)), lambda match: table[match[0]], old)

@@ -12,7 +12,9 @@ from tests.helpers import CORPUS, DEMO, needs_corpus, opened, unpack
 
 
 def model(layer, layers=4, functions=""):
-    """`layer` gives the lines of layer `n`, which make `y{n}` from `x{n}`, and may read `w` and `k`."""
+    """Make a model. `layer` gives the lines of layer `n`, which make `y{n}` from `x{n}`, and may read `w` and
+    `k`.
+    """
     lines = ["w = f32[4] parameter(1)", "k = f32[4] parameter(2)", "x0 = f32[4] parameter(0)"]
     for n in range(layers):
         text = layer(n) if callable(layer) else layer
@@ -58,7 +60,8 @@ def test_a_repeated_edit_is_one_rewrite():
 
 
 def test_a_heading_names_the_attribute_if_every_site_edits_the_same():
-    plain, sharded = "y$ = f32[4] abs(x$)", "y$ = f32[4] abs(x$), sharding={devices=[2,2]<=[4], a=1}"
+    plain = "y$ = f32[4] abs(x$)"
+    sharded = "y$ = f32[4] abs(x$), sharding={devices=[2,2]<=[4], a=1}"
     assert headings(rewrites(model(sharded), model(plain))) == ["×4 abs: sharding removed"]
     mixed = model(lambda n: sharded if n else f"{plain}, dims={{0}}")
     assert headings(rewrites(model(plain), mixed)) == ["×4 abs: attribute changed"]
@@ -139,7 +142,9 @@ def test_where_every_site_differs_none_is_odd():
 
 
 def test_moves_are_counted_apart():
-    a, b, y = "a$ = f32[4] sine(x$)", "b$ = f32[4] cosine(x$)", "y$ = f32[4] add(a$, b$)"
+    a = "a$ = f32[4] sine(x$)"
+    b = "b$ = f32[4] cosine(x$)"
+    y = "y$ = f32[4] add(a$, b$)"
     found = rewrites(model(f"{a}; {b}; {y}"), model(f"{b}; {a}; {y}"))
     assert (found.found, len(found.moves), found.repeat) == ([], 8, False)
 
@@ -170,7 +175,8 @@ def test_the_heading_names_the_users_line():
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", NAMES)
 def test_every_changed_line_is_in_exactly_one_site(name, seed, raw):
-    chance, text = random.Random(seed), sample(name)
+    chance = random.Random(seed)
+    text = sample(name)
     content = text.content
     for _ in range(6):
         content, _ = edited(content, text.dialect, chance.choice(EDITS), chance) or (content, 0)

@@ -18,7 +18,8 @@ def diff_of(old, new, dialect="text"):
 
 
 def edited(seed):
-    random, old = Random(seed), [f"line {n}\n" for n in range(300)]
+    random = Random(seed)
+    old = [f"line {n}\n" for n in range(300)]
     edits = ("{}", "{}", "{}", "other {}", "", "{}new {}")
     return "".join(old), "".join(random.choice(edits).format(line, line) for line in old)
 

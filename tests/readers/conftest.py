@@ -5,7 +5,7 @@ from tests.helpers import DATA, unpack
 
 @pytest.fixture(scope="session")
 def dumps(tmp_path_factory):
-    """The XLA sample folders, unpacked."""
+    """Unpack the XLA sample folders."""
     folder = tmp_path_factory.mktemp("xla")
     for archive in (DATA / "xla").glob("*.tar.xz"):
         unpack(archive, folder)

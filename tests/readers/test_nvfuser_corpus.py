@@ -26,7 +26,8 @@ def short(op):
 
 @pytest.mark.parametrize("name", named(r"\.dot$"))
 def test_graphs(name):
-    right, graph = EXPECTED[name], parse_dot((FOLDER / name).read_text())
+    right = EXPECTED[name]
+    graph = parse_dot((FOLDER / name).read_text())
     edges = [(vertex, target) for vertex in graph.vertices for target in vertex.targets]
     assert Counter(vertex.role for vertex in graph.vertices) == Counter(
         tensor=right["tensors"], scalar=right["scalars"], operation=right["ops"]
@@ -47,7 +48,7 @@ def test_graphs(name):
 
 
 def chain(workspace, steps):
-    """In the form of expected.json."""
+    """Describe a chain of steps in the form of expected.json."""
     changed = [step for step in steps if workspace.pair(step).compare().status not in ("same", "unknown")]
     assert all(workspace.pair(step).compare().status == "changed" for step in changed)
     return {
@@ -58,9 +59,12 @@ def chain(workspace, steps):
 
 @pytest.mark.parametrize("name", named(r"stdout\.log"))
 def test_logs(name):
-    right, workspace = EXPECTED[name], opened(FOLDER / name)
+    right = EXPECTED[name]
+    workspace = opened(FOLDER / name)
     tops = workspace.tree.root.children
-    early, lowerings, segments = [], [], []
+    early = []
+    lowerings = []
+    segments = []
     for top in tops:
         children = workspace.tree.children(top)
         names = [child.node.name for child in children]

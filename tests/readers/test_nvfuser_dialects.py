@@ -22,7 +22,7 @@ SEEDS = range(3)
 
 @cache
 def samples():
-    """Each different text of the samples."""
+    """Collect each different text of the samples."""
     folder = DATA / "nvfuser"
     workspace = opened(DEMO / "nvfuser", folder / "segments.log.gz", *folder.glob("*.dot*"))
     texts = [step.node.text() for step in workspace.tree.steps()]
@@ -34,7 +34,7 @@ def diff(old, new, dialect="nvfuser"):
 
 
 def explained_names(content, dialect):
-    """The names that a text declares or assigns. It says nothing of what the others are."""
+    """Return the names that a text declares or assigns. It says nothing of what the others are."""
     if dialect == "nvfuser-graph":
         return {match[0] for match in re.finditer(NAME, content)}
     inputs = re.findall(r"^Inputs:\n((?: .*\n)*)|^%Kernel (.*?) -> ", content, re.MULTILINE)
@@ -44,7 +44,8 @@ def explained_names(content, dialect):
 
 
 def renamed(content, dialect, rng):
-    names, numbers = explained_names(content, dialect), {}
+    names = explained_names(content, dialect)
+    numbers = {}
     fresh = iter(rng.sample(range(20_000, 30_000), 2000))
 
     def number(name):
@@ -65,7 +66,8 @@ def swap_operands(lines, at):
     second = re.fullmatch(r"( +[-/*+] )(.*);", lines[at])
     first = re.fullmatch(r"( += )(.*)", lines[at - 1])
     if first and second:
-        lines[at - 1], lines[at] = first[1] + second[2], f"{second[1]}{first[2]};"
+        lines[at - 1] = first[1] + second[2]
+        lines[at] = f"{second[1]}{first[2]};"
     else:
         lines[at] = re.sub(r"(= \w+\()(T\d+), ([\w.]+)\)", r"\1\3, \2)", lines[at])
 
@@ -91,7 +93,7 @@ EDITS = {
 
 
 def covered(result):
-    """The lines of each side that stand in some row."""
+    """Return the lines of each side that stand in some row."""
     sides = ((result.old, [row.old for row in result.rows]), (result.new, [row.new for row in result.rows]))
     return [sorted(n for i in own if i != NONE for n in side.statements[i].lines) for side, own in sides]
 
@@ -106,14 +108,16 @@ def test_a_consistent_renaming_is_cosmetic(seed):
 
 @pytest.mark.parametrize("kind", EDITS)
 def test_a_renaming_and_one_edit_is_changed_at_that_line(kind):
-    rng, tried = random.Random(kind), 0
+    rng = random.Random(kind)
+    tried = 0
     for content, dialect in rng.sample(samples(), 25):
         before = split_lines(renamed(content, dialect, rng))
         for at in rng.sample(range(len(before)), len(before)):
             lines = before.copy()
             EDITS[kind](lines, at)
             if lines != before:
-                result, tried = diff(content, "\n".join(lines) + "\n", dialect), tried + 1
+                result = diff(content, "\n".join(lines) + "\n", dialect)
+                tried = tried + 1
                 assert at + 1 in result.added_lines, (before[at], lines[at])
                 assert covered(result) == [list(range(len(lines)))] * 2
                 break
@@ -146,7 +150,8 @@ def test_what_only_looks_like_a_renaming(old, new):
 
 
 def test_a_drawing_says_which_extents_are_equal():
-    old, new = "T0 = input : [iS(i0), iS(i1)]\n", "T0 = input : [iS(i0), iS(i0)]\n"
+    old = "T0 = input : [iS(i0), iS(i1)]\n"
+    new = "T0 = input : [iS(i0), iS(i0)]\n"
     assert diff(old, new, "nvfuser-graph").status == "changed"
 
 

@@ -72,7 +72,8 @@ def test_node_numbers_mean_nothing(path, write):
 
 
 def test_the_order_of_two_edge_lines_is_a_change(write):
-    first, second = "  stm_14 -> stm_4 ;\n", "  stm_15 -> stm_4 ;\n"
+    first = "  stm_14 -> stm_4 ;\n"
+    second = "  stm_15 -> stm_4 ;\n"
     result = cli("diff", SEGMENTED, write(SEGMENTED.read_text().replace(first + second, second + first)))
     assert result.code == 1
     assert "+T7 = sub(0.5, T6)" in result.out

@@ -200,7 +200,8 @@ def test_files_as_people_have_them(form, log):
 
 def test_a_growing_log_keeps_its_ids_and_reports_nothing(log):
     path = log(SOFTMAX[:3000])
-    workspace, seen = Run([str(path)], ReadOptions(follow=True)).read(), set()
+    workspace = Run([str(path)], ReadOptions(follow=True)).read()
+    seen = set()
     for start in range(3000, len(SOFTMAX), 50_000):
         with path.open("a") as file:
             file.write(SOFTMAX[start : start + 50_000])

@@ -90,7 +90,8 @@ def test_initializers_that_look_alike_are_not_compared(write):
 
 
 def test_a_compilation_goes_on_after_iree_has_evaluated_its_constants(write):
-    outer, inner = op("module @m", function("main", 1)), op("module @jit_eval", function("jit_eval", 1))
+    outer = op("module @m", function("main", 1))
+    inner = op("module @jit_eval", function("jit_eval", 1))
     rows = records("ls", write(after(outer, inner, outer)), "--changes")
     found = {row["id"]: row["status"] for row in rows if row["kind"] == "step"}
     assert found == {"m/P0": "unknown", "m/P2": "same", "jit_eval/P1": "unknown"}
@@ -225,7 +226,8 @@ def test_a_line_is_followed_into_the_function_that_it_was_outlined_to(write):
     def func(name, *body):
         return op(f"func.func @{name}(%x: f32)", *body)
 
-    tanh, other = "%0 = math.tanh %x : f32\n", "%1 = math.exp %x : f32\n"
+    tanh = "%0 = math.tanh %x : f32\n"
+    other = "%1 = math.exp %x : f32\n"
     outlined = op("module", func("main", other, "call @part(%x) : (f32) -> ()\n"), func("part", tanh))
     workspace = opened(write(after(op("module", func("main", other, tanh)), outlined)))
     step = find(workspace, "P1")

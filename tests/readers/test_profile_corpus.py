@@ -32,13 +32,14 @@ def profile(name):
 
 
 def is_named(row, wanted):
-    """The answers cut long names."""
+    """Compare names, allowing for the answers to cut long ones."""
     return row.name == wanted or (len(wanted) >= 60 and row.name.startswith(wanted.removesuffix("...")))
 
 
 @having("xprof")
 def test_xplane_kernels(name):
-    rows, counted = kernel_rows(profile(name)), FILES[name]["counted"]
+    rows = kernel_rows(profile(name))
+    counted = FILES[name]["counted"]
     assert len(rows) == counted["kernel_rows_uncapped"]
     assert (
         sum(row.launches for row in rows) == counted["kernel_events"] - counted["kernel_events_zero_duration"]
@@ -69,7 +70,9 @@ def test_xplane_kernels(name):
 
 @having("xprof")
 def test_xplane_ops(name):
-    rows, xprof, counted = op_rows(profile(name)), FILES[name]["xprof"], FILES[name]["counted"]
+    rows = op_rows(profile(name))
+    xprof = FILES[name]["xprof"]
+    counted = FILES[name]["counted"]
     times = Counter()
     for row in rows:
         times[row.op_name or row.name] += row.self_us
@@ -133,7 +136,8 @@ def test_the_mangled_xplane_gets_one_clear_line():
 
 @having("kernel_events")
 def test_kernel_times_by_name(name):
-    rows, facts = kernel_rows(profile(name)), FILES[name]
+    rows = kernel_rows(profile(name))
+    facts = FILES[name]
     assert sum(row.launches for row in rows) == facts["kernel_events"]
     by_name = defaultdict(list)
     for row in rows:
@@ -199,13 +203,15 @@ def test_kineto_op_times(name):
     for wanted, count, nanoseconds in FILES[name]["cpu_ops_top10"]["rows"]:
         found = [(r.count, round(r.total_us * 1000)) for r in rows if is_named(r, wanted)]
         if name.endswith("python_export.pt.trace.json") and wanted == "aten::mean":
-            count, nanoseconds = 1, 83847  # The recorded figures count its call of an overload again.
+            count = 1
+            nanoseconds = 83847  # The recorded figures count its call of an overload again.
         assert (count, nanoseconds) in found
 
 
 def test_counted_kernels_have_counters_and_no_invented_time():
     workspace = profile("public/a100_cupti_counters.json.gz")
-    rows, ffma = kernel_rows(workspace), "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum"
+    rows = kernel_rows(workspace)
+    ffma = "smsp__sass_thread_inst_executed_op_ffma_pred_on.sum"
     assert sum(row.launches for row in rows) == 77
     assert {row.total_us for row in rows} == {None}
     by_op = sum(row.counters[ffma] for row in op_rows(workspace) if row.counters)

@@ -194,7 +194,8 @@ def test_an_amd_card_is_not_taken_for_nvidias_of_the_same_number(write):
 
 
 def test_rates_use_the_kernels_time_not_the_hosts(synthetic):
-    found, on_gpu = ops(synthetic), sum(row["total_us"] for row in records("stats", synthetic))
+    found = ops(synthetic)
+    on_gpu = sum(row["total_us"] for row in records("stats", synthetic))
     flops = sum(2 * (64 << launch % 5) * 1024 * 4096 for launch in range(1, found["aten::mm"]["count"] + 1))
     assert found["aten::mm"]["device_us"] == approx(on_gpu)
     assert found["aten::mm"]["gflop_per_s"] == approx(flops / on_gpu / 1000)
@@ -235,7 +236,8 @@ def test_a_launch_finds_its_op_by_time_not_by_external_id(write):
 
 
 def test_reading_ops_can_be_cancelled_and_asked_for_again(write):
-    workspace, stop = opened(write(read_bytes(TRAIN))), threading.Event()
+    workspace = opened(write(read_bytes(TRAIN)))
+    stop = threading.Event()
     stop.set()
     with cancelled_by(stop), pytest.raises(Cancelled):
         op_rows(workspace)

@@ -146,7 +146,9 @@ def test_a_cut_keeps_the_whole_planes(write):
 
 
 def test_damage_never_crashes_nor_costs_an_earlier_plane(tmp_path):
-    chance, data, path = random.Random(6), H100.read_bytes(), tmp_path / "x.xplane.pb"
+    chance = random.Random(6)
+    data = H100.read_bytes()
+    path = tmp_path / "x.xplane.pb"
     last_plane = data.index(b"/device:GPU:1") - 8
     for _ in range(120):
         start = chance.randrange(len(data))

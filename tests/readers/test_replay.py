@@ -59,7 +59,7 @@ def stand_in(tmp_path, code):
 
 
 def compiling(tmp_path, result, then=""):
-    """A stand-in that leaves a real log behind, and this result."""
+    """Make a stand-in that leaves a real log behind, and this result."""
     log = str(DEMO / "mlir" / "gram_sm80.log.gz")
     return stand_in(
         tmp_path,
@@ -106,7 +106,8 @@ def test_a_python_that_hangs_is_stopped(folder, tmp_path, monkeypatch):
 
 
 def test_cancelling_kills_the_process(folder, tmp_path):
-    pid_file, stop = tmp_path / "pid", threading.Event()
+    pid_file = tmp_path / "pid"
+    stop = threading.Event()
     os.mkfifo(started := tmp_path / "started")
     code = f"open({str(pid_file)!r}, 'w').write(str(os.getpid()))\nopen({str(started)!r}, 'w').close()"
     threading.Thread(target=lambda: (started.read_text(), stop.set()), daemon=True).start()

@@ -36,7 +36,8 @@ def saved(folder, name, text, op="abs", value="n"):
 
 def verdicts(folder, text):
     old = saved(folder, "old", text)
-    renamed, edited = saved(folder, "renamed", text, value="k"), saved(folder, "edited", text, op="exp")
+    renamed = saved(folder, "renamed", text, value="k")
+    edited = saved(folder, "edited", text, op="exp")
     assert cli("ls", old).code == 0
     return cli("diff", old, renamed).code, records("diff", old, edited)[0]["added_lines"]
 

@@ -11,7 +11,8 @@ from irlens_tui.workspace.ids import find
 from tests.helpers import CORPUS, expected, needs_corpus, opened, read_bytes, unpack
 
 pytestmark = needs_corpus
-FOLDER, EXPECTED = CORPUS / "torch", expected("torch")
+FOLDER = CORPUS / "torch"
+EXPECTED = expected("torch")
 LOGS = [name for name, facts in EXPECTED.items() if "compiles" in facts]
 
 
@@ -92,7 +93,8 @@ def check_compile(log, compile_id, facts):
 
 @pytest.mark.parametrize("name", LOGS)
 def test_log(name):
-    log, truth = Log(name), EXPECTED[name]
+    log = Log(name)
+    truth = EXPECTED[name]
     ids = {e.node.name for e in log.entries if e is compile_of(e)}
     assert ids == {compile_id.partition("_")[0] for compile_id in truth["compile_ids"]}
     for compile_id, facts in truth["compiles"].items():
@@ -106,7 +108,8 @@ def test_log(name):
     assert sum(entry.node.name != names.BULK for entry in log.at.values()) == truth["records"] - unlisted
 
     for pair in truth.get("stage_pairs", ()):
-        old, new = log.stage(pair["from"]), log.stage(pair["to"])
+        old = log.stage(pair["from"])
+        new = log.stage(pair["to"])
         assert log.base(new) is old
         status = log.workspace.pair(new).compare().status
         assert (status == "same") == (not pair["changed"])
@@ -117,7 +120,8 @@ def test_log(name):
             assert pair["no_liveness"] != [0, 0]
 
     for subgraph in truth.get("vllm_subgraphs", ()):
-        own, (low, high) = log.at[subgraph["line"]].parent, subgraph["range"]
+        own = log.at[subgraph["line"]].parent
+        (low, high) = subgraph["range"]
         assert own.parent.node.name == subgraph["submod"]
         assert own.node.name == (f"size {low}" if low == high else f"range {low}-{high}")
         assert ("reused" not in own.node.marks) == subgraph["compiled"]

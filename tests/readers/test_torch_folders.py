@@ -13,7 +13,7 @@ def debug(tmp_path):
 
 @pytest.fixture
 def dump(tmp_path):
-    """Writes one pass file, whose graph has the given ops."""
+    """Write one pass file, whose graph has the given ops."""
 
     def write(name, *ops, folder="rank_0_dp_0"):
         body = "".join(f"        {op} = torch.ops.aten.{op}.default(x)\n" for op in ops)

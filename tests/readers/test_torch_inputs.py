@@ -16,8 +16,10 @@ from tests.helpers import DATA, ROOT, cli, opened, read_bytes, records, text_at,
 from tests.readers.torch_samples import FRAME, graph, header, record
 
 TORCH = DATA / "torch"
-MLP, RANKS = TORCH / "logs_mlp.log.gz", TORCH / "logs_ranks.log.gz"
-COLD, WARM = TORCH / "logs_train_cold.log.gz", TORCH / "logs_train_warm.log.gz"
+MLP = TORCH / "logs_mlp.log.gz"
+RANKS = TORCH / "logs_ranks.log.gz"
+COLD = TORCH / "logs_train_cold.log.gz"
+WARM = TORCH / "logs_train_warm.log.gz"
 STAGES = ["dynamo_output_graph", "aot_inference_graph", "inductor_post_grad_graph", "inductor_output_code"]
 MODULE = "xx/cxxydygjtpssjcgyhqn3e5cjemrpwq6qb55jk762zmk7ahwzgg6p.py"
 
@@ -93,7 +95,8 @@ def test_a_compile_that_is_never_named_shows_its_first_line():
 
 
 def test_the_log_the_cache_and_tlparse_give_the_same_texts(tlparse, cache):
-    logged, parsed = texts(MLP), texts(tlparse)
+    logged = texts(MLP)
+    parsed = texts(tlparse)
     for name in ("0_1/dynamo_output_graph", "0_1/inductor_post_grad_graph", "0_1/recompile_reasons"):
         assert logged[name].content == parsed[name].content
     code = "1_0/inductor_output_code"

@@ -18,7 +18,8 @@ from irlens_tui.workspace.run import Run
 from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, statuses, text_at, unpack
 from tests.readers.torch_samples import FRAME, graph, header, record
 
-TRAIN, ODD = DATA / "torch" / "train_llama.log.gz", DATA / "torch" / "odd_cases.log.gz"
+TRAIN = DATA / "torch" / "train_llama.log.gz"
+ODD = DATA / "torch" / "odd_cases.log.gz"
 VLLM = DEMO / "torch" / "vllm_passes.log.gz"
 TRITON_CODE = """# AOT ID: ['0_inference']
 # kernel path: /tmp/ab/cabc.py
@@ -72,7 +73,8 @@ def test_attempts_are_one_compile_with_function_and_marks(train):
 @pytest.mark.parametrize(("compile_id", "number"), [("0_0", 0), ("1_0", 1), ("0_1", 2), ("1_1", 3)])
 @pytest.mark.parametrize("half", ["forward", "backward"])
 def test_late_and_immediate_backwards_get_their_own_chain(train, compile_id, number, half):
-    entry, chain = find(train, f"{compile_id}/{half}/inductor_output_code"), []
+    entry = find(train, f"{compile_id}/{half}/inductor_output_code")
+    chain = []
     assert entry.node.text().content.startswith(f"# AOT ID: ['{number}_{half}']")
     while entry := train.tree.get(entry.node.input.base):
         chain.append(entry.node.name)
@@ -354,7 +356,7 @@ def test_a_printed_diff_never_renames_an_op_with_its_namesake_value(log):
 
 @pytest.fixture(scope="module")
 def small_records():
-    """Records of every name in the samples, without the bulky ones."""
+    """Collect records of every name in the samples, without the bulky ones."""
     found = [r for path in (ODD, VLLM) for r in re.findall(rb"V.*\n(?:\t.*\n)*", read_bytes(path))]
     return [r for r in found if len(r) < 9000 and b'{"chromium_event"' not in r and b'{"describe_' not in r][
         :190
@@ -371,7 +373,8 @@ def test_damage_loses_only_the_records_that_it_touches(small_records, tmp_path_f
     path = tmp_path_factory.mktemp("damaged") / "dedicated_log_torch_trace_rank_0.log"
     path.write_bytes(b"".join([*small_records[:hit], victim[:at], filler, rest, *small_records[hit + 1 :]]))
 
-    workspace, starts = opened(path), set()
+    workspace = opened(path)
+    starts = set()
     for entry in workspace.tree.walk():
         for lazy in (entry.node.details, entry.node.stacks):
             lazy and lazy()
@@ -390,7 +393,8 @@ def test_damage_loses_only_the_records_that_it_touches(small_records, tmp_path_f
 class TestVllm:
     def test_passes_chain_from_the_baseline_in_each_range(self):
         rows = {row["id"].removeprefix("backbone/submod_2/"): row for row in records("ls", "--changes", VLLM)}
-        first, second = rows["size_8/0.NoOpEliminationPass"], rows["size_8/1.SequenceParallelismPass"]
+        first = rows["size_8/0.NoOpEliminationPass"]
+        second = rows["size_8/1.SequenceParallelismPass"]
         assert first["base"] == "backbone/submod_2/size_8/before_post_grad_graph"
         assert first["label"] == "0 Inductor + NoOpEliminationPass"
         assert (second["base"], second["name"], second["status"]) == (
@@ -515,7 +519,8 @@ def test_a_kernel_has_the_stacks_that_inductor_recorded(log):
 
 @pytest.mark.parametrize("runs", [("cold", "warm"), ("warm", "cold")])
 def test_a_step_that_a_cache_hit_did_not_log_is_unknown(log, tmp_path, runs):
-    dynamo, code = record("dynamo_output_graph", graph("sin")), record("inductor_output_code", TRITON_CODE)
+    dynamo = record("dynamo_output_graph", graph("sin"))
+    code = record("inductor_output_code", TRITON_CODE)
     log(dynamo, record("before_post_grad_graph", graph("sin")), code, name="cold")
     log(dynamo, code, record("fx_graph_cache_hit", "{}"), name="warm")
     result = cli("diff", *(tmp_path / run for run in runs), "--json")

@@ -11,7 +11,8 @@ from irlens_tui.diff.links import LinkIndex
 from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, text_at
 
 TRITON = DATA / "triton"
-MATMUL, ATTENTION = DEMO / "triton/matmul_fused.ndjson.gz", DEMO / "triton/attention_sm80.ndjson.gz"
+MATMUL = DEMO / "triton/matmul_fused.ndjson.gz"
+ATTENTION = DEMO / "triton/attention_sm80.ndjson.gz"
 AXPY = read_bytes(TRITON / "axpy_gzip.bin.ndjson")
 AWKWARD = read_bytes(TRITON / "awkward.ndjson.gz")
 

@@ -87,7 +87,8 @@ def lines_named_in_inline_asm(payload):
 
 @pytest.mark.parametrize("name", PARSED)
 def test_source_links_agree_with_the_peer(name):
-    workspace, checked = opened(TRITON / name), 0
+    workspace = opened(TRITON / name)
+    checked = 0
     by_hash = {kernel.hash: workspace.tree.get(key) for key, kernel in workspace.facts.kernels.items()}
     for line in read_bytes(TRITON / name).split(b"\n"):
         if not line.startswith(b'{"event_type":"compilation"'):

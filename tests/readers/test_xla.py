@@ -74,7 +74,8 @@ def test_two_runs_give_the_expected_op_counts(sharding):
     result = cli("diff", folder / "ppermute", folder / "slicepad", "--json")
     assert result.code == 1
     for row, stage in zip(result.records, EXPECTED[f"made/pipeline_shift/{sharding}"].values(), strict=True):
-        old, new = stage["ppermute"]["opcodes"], stage["slicepad"]["opcodes"]
+        old = stage["ppermute"]["opcodes"]
+        new = stage["slicepad"]["opcodes"]
         delta = stage["opcode_delta_slicepad_minus_ppermute"]
         assert row["ops"] == {op: [old.get(op, 0), new.get(op, 0)] for op in delta}
 
@@ -338,11 +339,13 @@ def test_following_a_folder_keeps_ids(dumps, tmp_path):
     files = sorted(
         source.iterdir(), key=lambda path: (path.name[:11], ".before_opt" not in path.name, path.name)
     )
-    workspace, seen = Run([str(tmp_path)], ReadOptions(follow=True)), []
+    workspace = Run([str(tmp_path)], ReadOptions(follow=True))
+    seen = []
     for start in range(0, len(files), 7):
         for path in files[start : start + 7]:
             shutil.copy(path, tmp_path)
-        before, seen = seen, poll(workspace)
+        before = seen
+        seen = poll(workspace)
         assert len(before) < len(seen)
         # These ids have gained a parent.
         for earlier in set(before) - set(seen):
@@ -405,7 +408,8 @@ def test_a_cut_section_is_shown_but_not_compared(tmp_path):
 
 
 def test_interleaved_sections_are_not_compared(tmp_path):
-    a, b = "module_0000.f.before_optimizations.txt", "module_0001.g.before_optimizations.txt"
+    a = "module_0000.f.before_optimizations.txt"
+    b = "module_0001.g.before_optimizations.txt"
     log = f"*** Begin {a} ***\n*** Begin {b} ***\n{hlo()}\n*** End {a} ***\n{hlo()}\n*** End {b} ***\n"
     workspace = opened(saved(tmp_path, log.encode()))
     assert [entry.node.text().incomplete for entry in workspace.tree.steps()] == [True, True]
@@ -456,7 +460,8 @@ def test_passes_that_the_other_pattern_leaves_out_are_not_called_added(tmp_path)
         ends = ["module_0000.f.before_optimizations.txt", "module_0000.f.cpu_after_optimizations.txt"]
         return write(tmp_path / folder, *names, *ends)
 
-    start, end = "after_pipeline-start.before_a", "after_e.before_pipeline-end"
+    start = "after_pipeline-start.before_a"
+    end = "after_e.before_pipeline-end"
     between = "after_a.before_b", "after_b.before_c", "after_c.before_d", "after_d.before_e"
     every = dump("every", start, *between, end)
     changes = dump("changes", start, "after_b.before_c", end)

@@ -11,7 +11,7 @@ START = "pipeline-start"
 
 
 def dump(folder, *snapshots):
-    """Each snapshot is `PIPELINE AFTER BEFORE OP`. Its module's result is that op."""
+    """Write a dump. Each snapshot is `PIPELINE AFTER BEFORE OP`, and its module's result is that op."""
     folder.mkdir(exist_ok=True)
     files = {"before_optimizations": "abs"}
     for number, snapshot in enumerate(snapshots):

@@ -49,11 +49,14 @@ def changes(old, new):
 
 
 def figures(text):
-    """As expected.json has them. Also checks that every name was traced to its definition."""
+    """Return the figures as expected.json has them, and check that every name was traced to its
+    definition.
+    """
     document = Document(text if isinstance(text, Text) else Text(text, "hlo"))
     assert not document.damaged
     assert not [s.text for s in document.statements if "\0" in (s.key or "").partition("% = ")[0]]
-    units, statements = document.parsed.units, document.statements
+    units = document.parsed.units
+    statements = document.statements
     opcodes = Counter(statement.op for statement in statements if statement.op)
     entry = next((unit.name for unit in units if statements[unit.start].key.startswith("ENTRY")), None)
     return {"computations": len(units), "instructions": opcodes.total(), "entry": entry, "opcodes": opcodes}
@@ -183,7 +186,8 @@ def test_passes_show_only_what_they_did(dumps, step, counts, ops):
 
 
 def test_a_cut_elsewhere_is_no_change(train_step):
-    lines, chance = train_step.splitlines(keepends=True), random.Random(0)
+    lines = train_step.splitlines(keepends=True)
+    chance = random.Random(0)
     first_instruction = next(n for n, line in enumerate(lines) if line.startswith("  %"))
     for _ in range(40):
         old, new = ("".join(lines[: chance.randrange(first_instruction + 1, len(lines))]) for _ in range(2))
@@ -191,12 +195,15 @@ def test_a_cut_elsewhere_is_no_change(train_step):
 
 
 def check_insertions(text, cuts):
-    lines, chance = text.splitlines(keepends=True), random.Random(0)
+    lines = text.splitlines(keepends=True)
+    chance = random.Random(0)
     places = [n for n, line in enumerate(lines) if line.startswith("  ROOT")]
     for cut in cuts:
-        at, count = chance.choice([n for n in places if n < cut - 70]), chance.randrange(1, 30)
+        at = chance.choice([n for n in places if n < cut - 70])
+        count = chance.randrange(1, 30)
         inserted = [f"  %new.{n} = f32[7]{{0}} iota(), iota_dimension=0\n" for n in range(count)]
-        old, new = "".join(lines[:cut]), "".join([*lines[:at], *inserted, *lines[at:]][:cut])
+        old = "".join(lines[:cut])
+        new = "".join([*lines[:at], *inserted, *lines[at:]][:cut])
         assert (changes(old, new), changes(new, old)) == ((count, 0, 0), (0, count, 0)), (cut, at, count)
 
 
@@ -219,7 +226,8 @@ def test_a_line_lost_just_before_the_cut_is_still_a_change(train_step):
 
 
 def test_a_file_cut_in_mid_line_fails_a_golden_check(train_step, tmp_path):
-    whole, cut = tmp_path / "whole.txt", tmp_path / "cut.txt"
+    whole = tmp_path / "whole.txt"
+    cut = tmp_path / "cut.txt"
     whole.write_text(train_step)
     last_call = train_step.rindex(", calls=")
     for size in (*range(9000, len(train_step), 2503), last_call, last_call - 2):

@@ -58,7 +58,8 @@ def test_no_name_reaches_the_disk_and_no_link_is_followed(tmp_path, monkeypatch)
     path = tar_of(tmp_path / "bug.tar", {"../up.hlo": HLO, f"{tmp_path}/whole.hlo": HLO}, "w")
     with tarfile.open(path, "a") as tar:
         link = tarfile.TarInfo("link.hlo")
-        link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path / "outside.hlo")
+        link.type = tarfile.SYMTYPE
+        link.linkname = str(tmp_path / "outside.hlo")
         tar.addfile(link)
     before = set(tmp_path.rglob("*"))
     result = cli("ls", path, "--json")

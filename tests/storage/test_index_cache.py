@@ -13,8 +13,9 @@ BEFORE, AFTER = (read_bytes(DATA / f"triton/norm_{name}.ndjson.gz") for name in 
 
 @pytest.fixture
 def scanned(monkeypatch):
-    """The sizes of the blocks that had to be indexed."""
-    sizes, index = [], Indexer.index
+    """Collect the sizes of the blocks that had to be indexed."""
+    sizes = []
+    index = Indexer.index
     monkeypatch.setattr(index_cache, "MIN_INPUT_BYTES", 0)
     monkeypatch.setattr(
         Indexer, "index", lambda self, block: sizes.append(len(block.data)) or index(self, block)

@@ -119,7 +119,8 @@ def test_a_level_or_a_loggers_place_names_no_writer(tmp_path, prefix):
     for line in log.splitlines(keepends=True):
         level = "INFO" if "IR Dump" in line else "WARNING" if "arith" in line else "DEBUG"
         lines.append(prefix.format(level=level, lower=level.lower(), line=len(level)) + line)
-    path, plain = saved(tmp_path, lines), saved(tmp_path, log, "plain.log")
+    path = saved(tmp_path, lines)
+    plain = saved(tmp_path, log, "plain.log")
     assert statuses(path) == statuses(plain)
     assert cli("show", path, "--at", "f/p1").out == cli("show", plain, "--at", "f/p1").out
 

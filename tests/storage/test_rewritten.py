@@ -20,7 +20,7 @@ def small_pieces(monkeypatch):
 
 
 def write_later(path, data):
-    """As a later run does: file times are too coarse to tell two writes of one test apart."""
+    """Write as a later run does, since file times are too coarse to tell two writes of one test apart."""
     modified = path.stat().st_mtime_ns + 10**9
     path.write_bytes(data)
     os.utime(path, ns=(modified, modified))
@@ -28,7 +28,8 @@ def write_later(path, data):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_a_read_gives_the_indexed_bytes_or_an_error(tmp_path, seed):
-    random, path = Random(seed), tmp_path / "log"
+    random = Random(seed)
+    path = tmp_path / "log"
     path.write_bytes(first := random.randbytes(200))
     file = RawFile(str(path))
     assert b"".join(file.chunks(0)) == first

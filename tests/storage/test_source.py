@@ -46,7 +46,8 @@ def source_of(tmp_path, data, **options):
 @pytest.mark.parametrize("packing", PACKINGS)
 def test_any_range_can_be_read_in_any_order(tmp_path, packing, monkeypatch):
     monkeypatch.setattr(compression, "_CHECKPOINT_SPACING", 1 << 19)
-    source, random = source_of(tmp_path, PACKINGS[packing]()), Random(0)
+    source = source_of(tmp_path, PACKINGS[packing]())
+    random = Random(0)
     for _ in range(40):
         start = random.randrange(len(DATA))
         end = min(len(DATA), start + random.choice([0, 1, 5000, 1_500_000]))
@@ -58,7 +59,8 @@ def test_any_range_can_be_read_in_any_order(tmp_path, packing, monkeypatch):
 @pytest.mark.parametrize("packing", ["gzip", "gzip members", "zstd frames"])
 def test_a_late_read_is_a_seek(tmp_path, packing, monkeypatch):
     monkeypatch.setattr(compression, "_CHECKPOINT_SPACING", 1 << 19)
-    source, starts = source_of(tmp_path, PACKINGS[packing]()), []
+    source = source_of(tmp_path, PACKINGS[packing]())
+    starts = []
     list(source.chunks())
     read = source.raw.read
     monkeypatch.setattr(source.raw, "read", lambda start, end: starts.append(start) or read(start, end))

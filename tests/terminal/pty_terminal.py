@@ -38,7 +38,8 @@ class Terminal:
     def __init__(self, command, size=(200, 50), controlling=True, **environment):
         self.output = bytearray()
         self._screen = pyte.Screen(*size)
-        self._stream, self._drawn = pyte.ByteStream(self._screen), 0
+        self._stream = pyte.ByteStream(self._screen)
+        self._drawn = 0
         self.fd, other_end = os.openpty()
         fcntl.ioctl(other_end, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
         self.settings_before = termios.tcgetattr(self.fd)
@@ -78,7 +79,7 @@ class Terminal:
         return bool(data)
 
     def settle(self, quiet=0.4, limit=20):
-        """Reads until nothing comes for `quiet` seconds, and returns when the last byte came."""
+        """Read until nothing comes for `quiet` seconds, and return when the last byte came."""
         last = start = time.perf_counter()
         while last - start < limit and self._read(quiet):
             last = time.perf_counter()
@@ -86,12 +87,13 @@ class Terminal:
 
     @property
     def text(self):
-        fresh, self._drawn = bytes(self.output[self._drawn :]), len(self.output)
+        fresh = bytes(self.output[self._drawn :])
+        self._drawn = len(self.output)
         self._stream.feed(_UNKNOWN_TO_PYTE.sub(b"", _TMUX_PASSTHROUGH.sub(b"", fresh)))
         return "\n".join(line.rstrip() for line in self._screen.display)
 
     def wait_until(self, condition, timeout=60):
-        """Returns when the bytes that met the condition arrived."""
+        """Wait for a condition, and return when the bytes that met it arrived."""
         arrived = time.perf_counter()
         deadline = arrived + timeout
         while not condition():

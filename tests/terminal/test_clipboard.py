@@ -21,7 +21,8 @@ def test_only_a_local_program_that_succeeds_justifies_copied(tmp_path):
 
 
 def test_a_large_text_is_never_cut_and_also_goes_to_a_file():
-    large, huge = deliver(b"x" * 20_000, "auto", SSH), deliver(b"x" * 80_000, "auto", SSH)
+    large = deliver(b"x" * 20_000, "auto", SSH)
+    huge = deliver(b"x" * 80_000, "auto", SSH)
     assert (base64.b64decode(large.sequence[7:-1]), large.needs_file) == (b"x" * 20_000, True)
     assert (huge.sequence, huge.message, huge.needs_file) == ("", "", True)
 

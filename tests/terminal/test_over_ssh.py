@@ -31,7 +31,7 @@ def folder():
 
 @pytest.fixture
 def ssh(folder):
-    """The command that opens the browser over ssh."""
+    """Return the command that opens the browser over ssh."""
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", f"{folder}/key"], check=True)
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])

@@ -28,7 +28,9 @@ def make_app(*paths, against=None, at=None, follow=False, **settings):
 
 class Driver:
     def __init__(self, app, pilot):
-        self.app, self.pilot, self.written = app, pilot, []
+        self.app = app
+        self.pilot = pilot
+        self.written = []
 
     async def settle(self):
         """Until the browser is at rest. It is never asked to redraw, so a missing redraw shows."""
@@ -115,7 +117,7 @@ async def browsing(*paths, size=(200, 50), **options):
 
 
 def posed(*keys):
-    """Presses keys and lets the browser come to rest, so that a picture is always the same."""
+    """Press keys and let the browser come to rest, so that a picture is always the same."""
 
     async def pose(pilot):
         ui = Driver(pilot.app, pilot)

@@ -3,9 +3,12 @@
 from tests.helpers import DATA, DEMO
 from tests.ui.driver import browsing
 
-MATMUL, ATTENTION = DEMO / "triton/matmul_fused.ndjson.gz", DEMO / "triton/attention_sm80.ndjson.gz"
-BEFORE, AFTER = DATA / "triton/norm_before.ndjson.gz", DATA / "triton/norm_after.ndjson.gz"
-PAIRS, VLLM = DATA / "xla/pairs", DEMO / "torch/vllm_passes.log.gz"
+MATMUL = DEMO / "triton/matmul_fused.ndjson.gz"
+ATTENTION = DEMO / "triton/attention_sm80.ndjson.gz"
+BEFORE = DATA / "triton/norm_before.ndjson.gz"
+AFTER = DATA / "triton/norm_after.ndjson.gz"
+PAIRS = DATA / "xla/pairs"
+VLLM = DEMO / "torch/vllm_passes.log.gz"
 
 
 def two_texts(folder, old, new):

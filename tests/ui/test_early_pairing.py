@@ -14,8 +14,9 @@ from tests.ui.samples import AFTER, BEFORE
 
 @pytest.fixture
 def slow_end(monkeypatch):
-    """Both runs seem to have more to read until this is set."""
-    ended, read_batch = threading.Event(), Run.read_batch
+    """Make both runs seem to have more to read, until the event is set."""
+    ended = threading.Event()
+    read_batch = Run.read_batch
     monkeypatch.setattr(two_runs, "FIRST_PAIRING_SECONDS", 0)
     monkeypatch.setattr(Run, "read_batch", lambda run: read_batch(run) or not ended.wait(0.005))
     yield ended
@@ -32,7 +33,8 @@ def both(old, new):
 
 @pytest.mark.parametrize("old", [BEFORE, DATA / "torch/train_llama.log.gz"])
 def test_nothing_is_one_sided_early_and_the_tree_ends_as_it_would_have(old, slow_end):
-    workspace, news = both(old, AFTER), threading.Semaphore(0)
+    workspace = both(old, AFTER)
+    news = threading.Semaphore(0)
     workspace.subscribe(news.release)
     workspace.start()
     while old == BEFORE and workspace.is_empty():

@@ -12,7 +12,8 @@ from tests.commands.test_summary_command import dump, hlo
 from tests.helpers import DATA, DEMO
 from tests.ui.driver import browsing
 
-XLA, MATMUL = DEMO / "xla", DEMO / "triton/matmul_fused.ndjson.gz"
+XLA = DEMO / "xla"
+MATMUL = DEMO / "triton/matmul_fused.ndjson.gz"
 
 
 async def test_a_module_has_its_size_and_its_largest_passes_and_each_row_leads_there():

@@ -57,7 +57,7 @@ def register(monkeypatch):
 
 @pytest.fixture
 def bugs(tmp_path, monkeypatch):
-    """For a test that plants one. Any other test fails if it meets a bug."""
+    """Collect the bugs that a test plants. Any other test fails if it meets a bug."""
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     return failure.bugs
 
@@ -93,7 +93,8 @@ async def test_a_failing_view_runs_once_and_names_its_traceback(register, bugs):
 
 
 async def test_a_step_that_cannot_be_counted_is_tried_once(monkeypatch, bugs):
-    texts, calls = Pair.texts, []
+    texts = Pair.texts
+    calls = []
 
     def broken(pair):
         if pair.entry.id.endswith("15b3be54/ptx"):

@@ -4,7 +4,8 @@ from functools import cache
 
 from tests.helpers import DATA, records
 
-PLANTED, EDGE_CASES = DATA / "triton" / "planted.ndjson.gz", DATA / "triton" / "edge_cases.ndjson.gz"
+PLANTED = DATA / "triton" / "planted.ndjson.gz"
+EDGE_CASES = DATA / "triton" / "edge_cases.ndjson.gz"
 CAUSES = DATA / "triton" / "causes.ndjson.gz"
 
 

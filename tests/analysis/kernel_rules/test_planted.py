@@ -44,7 +44,8 @@ def test_figures_from_a_replay_make_spills_known():
 def edited(tmp_path, kernel, stage, edit):
     events = map(json.loads, read_bytes(PLANTED).splitlines())
     event = next(event for event in events if event["payload"]["metadata"]["name"] == kernel)
-    files, name = event["payload"]["file_content"], f"{kernel}.{stage}"
+    files = event["payload"]["file_content"]
+    name = f"{kernel}.{stage}"
     if edit:
         files[name] = edit(files[name])
     else:
