@@ -1,6 +1,7 @@
 import pytest
 
 from tests.helpers import DATA, unpack
+from tests.readers.test_profile_kineto import trace
 
 
 @pytest.fixture(scope="session")
@@ -17,5 +18,16 @@ def write(tmp_path):
     def write(data):
         (tmp_path / "any name").write_bytes(data)
         return tmp_path / "any name"
+
+    return write
+
+
+@pytest.fixture
+def profile(tmp_path):
+    """Return a function that writes events as a Kineto trace."""
+
+    def write(*events):
+        (tmp_path / "p.json").write_bytes(trace(*events))
+        return tmp_path / "p.json"
 
     return write

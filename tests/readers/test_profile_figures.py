@@ -9,25 +9,12 @@ from irlens_tui.analysis.ops import bound_by
 from irlens_tui.model.records import Peaks
 from irlens_tui.readers.profiles.devices import computed_peaks
 from tests.helpers import DATA, cli, records, unpack
-from tests.readers.test_profile_kineto import event, trace
+from tests.readers.test_profile_kineto import event, launch
 from tests.ui.driver import browsing
 
 
 def on_gpu(name, ts, dur, correlation=0, device=0):
     return event("kernel", name, ts, dur, device=device, correlation=correlation)
-
-
-def launch(ts, correlation):
-    return event("cuda_runtime", "cudaLaunchKernel", ts, 1, correlation=correlation)
-
-
-@pytest.fixture
-def profile(tmp_path):
-    def write(*events):
-        (tmp_path / "p.json").write_bytes(trace(*events))
-        return tmp_path / "p.json"
-
-    return write
 
 
 TWO_LINES = (

@@ -24,6 +24,10 @@ def kernel(name, dur=1, **args):
     return event("kernel", name, dur=dur, **{"device": 0, "grid": [1, 1, 1], "block": [128, 1, 1], **args})
 
 
+def launch(ts, correlation):
+    return event("cuda_runtime", "cudaLaunchKernel", ts, 1, correlation=correlation)
+
+
 def trace(*events, device=H100, **layout):
     return json.dumps(
         {"schemaVersion": 1, "deviceProperties": [device], "traceEvents": events}, **layout

@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 
 from tests.helpers import CORPUS, DATA, cli, needs_corpus, records
-from tests.readers.test_profile_kineto import event, trace
+from tests.readers.test_profile_kineto import event, launch, trace
 from tests.ui.driver import browsing
 
 PARTS = ("wall_us", "compute_us", "communication_us", "copy_us", "idle_us", "overlap_us", "longest_gap_us")
@@ -24,19 +24,6 @@ def kernel(name, start, duration, **arguments):
 
 def copy(start, duration):
     return event("gpu_memcpy", UPLOAD, start, duration, device=0, bytes=1 << 20)
-
-
-def launch(start, correlation):
-    return event("cuda_runtime", "cudaLaunchKernel", start, 1, correlation=correlation)
-
-
-@pytest.fixture
-def profile(tmp_path):
-    def write(*events):
-        (tmp_path / "p.json").write_bytes(trace(*events))
-        return tmp_path / "p.json"
-
-    return write
 
 
 def steps(*paths):
