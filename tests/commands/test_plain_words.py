@@ -47,3 +47,14 @@ async def test_a_long_graph_break_ends_in_an_ellipsis_where_it_is_cut():
     async with browsing(DATA / "torch/breaks.log.gz", size=(400, 35)) as ui:
         await ui.press("tab", "g")
         assert re.search(r"graph breaks  .{199}…", ui.screen)
+
+
+def test_a_pass_that_only_moves_lines_says_so_in_the_overview(tmp_path):
+    before = hlo("tanh", "abs").replace("abs(v1)", "add(v0, v1)")
+    before = before.replace("  v1 =", "  v9 = f32[4] sine(v0)\n  v1 =").replace("add(v0,", "add(v9,")
+    lines = before.split("\n")
+    lines[4:6] = reversed(lines[4:6])
+    workspace = opened(dump(tmp_path / "dump", before, {"schedule": "\n".join(lines)}))
+    *_, page = passes(workspace, ChangeCounts(workspace), workspace.tree.root.children[0])
+    rows = ["".join(text for text, _ in row.parts) for section in page for row in section.children]
+    assert any("schedule" in row and row.endswith("1 moved") for row in rows), rows

@@ -121,6 +121,8 @@ def _rows(chosen: Sequence[_Pass], rewrites: dict[Entry, Heading]) -> list[Secti
             added = f"+{each.counts.added}"
             removed = f"-{each.counts.removed}"
             parts += [(f"  {added:>{digits}}", "plus"), (f" {removed:>{digits}}", "minus")]
+            if each.counts.moved:
+                parts.append((f"  {each.counts.moved:,} moved", "faint"))
         elif each.lines is not None:
             quiet = "  no change" if each.counts.status in UNCHANGED else ""
             parts.append((f"  {plural(each.lines, 'line')}{quiet}", "faint"))
