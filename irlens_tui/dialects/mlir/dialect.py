@@ -37,6 +37,8 @@ _NESTING = re.compile(rf"{STRING}|[(\[{{]|[)\]}}]| : ")
 _ANGLED = re.compile(r"<[^<>]*>")
 _ARGUMENT_TYPE = re.compile(r"(?<=%: )[!\w.]+(?:<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>)?")
 """The type in `%: tensor<4x!tt.ptr<f32>>`."""
+_CARRIED_TYPES = re.compile(r"(iter_args\([^()]*\)) -> ")
+"""What stands before the types in `scf.for % = % to % step % iter_args(% = %) -> (tensor<4xf32>)`."""
 _RESOURCE_USE = re.compile(r"dense_resource<(?!__elided__>)([^<>]{1,999})>")
 _RESOURCE_DEFINITION = re.compile(r'^ *(\S+): "0x', re.MULTILINE)
 """`weight_1: "0x0400…"`, in the section of resources at the end of a file."""
@@ -177,6 +179,7 @@ class Mlir(Dialect):
 
     def untyped(self, key: str) -> str:
         key = _ARGUMENT_TYPE.sub("", key)
+        key = _CARRIED_TYPES.sub(r"\1 : ", key)
         depth = 0
         for match in _NESTING.finditer(key):
             if match[0] == " : " and depth <= 0:
