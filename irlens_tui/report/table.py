@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from operator import attrgetter
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from irlens_tui.model.wording import value_text
@@ -66,6 +68,28 @@ def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: max(0, width - 1)] + "…"
 
 
+def without_shared_middles(names: Sequence[str], width: int) -> list[str]:
+    """Leave out what different names share, where they would look the same once cut to `width`.
+
+    `sm80_xmma_gemm_tile64` beside `sm80_xmma_gemm_tile128` becomes `sm80_xm…tile64`.
+    """
+    alike = defaultdict(set)
+    for name in names:
+        if "<" not in name:  # A template is told apart by its argument.
+            alike[shorten(name, width)].add(name)
+    distinct = {}
+    for group in alike.values():
+        if len(group) > 1:
+            shared = commonprefix(list(group))  # noqa: RUF071
+            start = max(shared.rfind("_") + 1, len(shared) - width // 4)
+            for name in group:
+                end = shorten(name[start:], width // 2 + 2)
+                kept = width - len(end) - 1
+                if 0 < kept < start:
+                    distinct[name] = f"{name[:kept]}…{end}"
+    return [distinct.get(name, name) for name in names]
+
+
 def plain_lines(table: Table) -> Iterator[str]:
     if not table.rows:
         yield table.empty
@@ -77,6 +101,8 @@ def plain_lines(table: Table) -> Iterator[str]:
         cells = [table_column.title, *map(table_column.text, table.rows)]
         width = max(map(len, cells))
         if table_column is not table.columns[-1] and width > table_column.max_width:
+            if table_column is table.columns[0]:
+                cells = without_shared_middles(cells, table_column.max_width)
             cells = [shorten(cell, table_column.max_width) for cell in cells]
             width = table_column.max_width
         columns.append([cell.rjust(width) if table_column.numeric else cell.ljust(width) for cell in cells])

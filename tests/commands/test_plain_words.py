@@ -58,3 +58,14 @@ def test_a_pass_that_only_moves_lines_says_so_in_the_overview(tmp_path):
     *_, page = passes(workspace, ChangeCounts(workspace), workspace.tree.root.children[0])
     rows = ["".join(text for text, _ in row.parts) for section in page for row in section.children]
     assert any("schedule" in row and row.endswith("1 moved") for row in rows), rows
+
+
+async def test_kernels_whose_long_names_start_alike_are_told_apart(tmp_path):
+    names = [f"sm80_xmma_gemm_f32f32_f32f32_f32_tn_n_cublas_stage3_tile{size}_ffma" for size in (64, 128)]
+    (tmp_path / "p.json").write_bytes(trace(*(event("kernel", name, 0, 10, device=0) for name in names)))
+    text = cli("stats", tmp_path / "p.json").out
+    assert "sm80_xmma_gemm_f32f32_f32f32_f32_tn_…tile64_ffma" in text
+    assert "…tile128_ffma" in text
+    async with browsing(tmp_path / "p.json", size=(80, 24)) as ui:
+        await ui.press(")")
+        await ui.until("…tile128")

@@ -7,7 +7,7 @@ from typing import Any
 
 from textual.strip import Strip
 
-from irlens_tui.report.table import Column, Table, plain_lines, shorten
+from irlens_tui.report.table import Column, Table, plain_lines, shorten, without_shared_middles
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
 from irlens_tui.ui.kit.canvas import wrapped
 from irlens_tui.ui.kit.scrolling import Scrolling
@@ -211,10 +211,11 @@ class TablePane(Scrolling):
 
         titles = [column.title + self._sort_mark(column) for column in columns]
         yield self.strip([(line(titles).ljust(width - 1) + "›" if more else line(titles), "key")], width)
-        for row in rows:
-            yield self.strip(
-                [(line([c.text(self._rows[row]) for c in columns]), "")], width, self.row_role(row)
-            )
+        texts = [[column.text(self._rows[row]) for row in rows] for column in columns]
+        if texts:
+            texts[0] = without_shared_middles(texts[0], widths[0])
+        for at, row in enumerate(rows):
+            yield self.strip([(line([cells[at] for cells in texts]), "")], width, self.row_role(row))
         for row in range(len(rows), self.page):
             nothing = not row and self.query_text and not self._sorting.running
             yield self.strip([(" Nothing matches" if nothing else "", "faint")], width)
