@@ -204,6 +204,8 @@ def profiles(inputs):
     xplane = measure.run_once(measure.irlens("stats", inputs.xplane()))
     yield Row("`stats` memory, 200 MB xplane", xplane.megabytes, "MB", 600)
     with measure.browser(inputs.many_rows()) as terminal:
+        terminal.wait_for("longest gap")
+        terminal.send("1")
         terminal.wait_until(lambda: "regs" in terminal.text and "reading " not in terminal.text)
         terminal.settle(3)
         sorting = max(measure.redraw(terminal, key, quiet=0.6)[0] for key in "....o")
