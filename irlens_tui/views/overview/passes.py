@@ -45,7 +45,7 @@ class _Pass(NamedTuple):
 
 
 def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[list[Section]]:
-    """Again after each step that is counted, and each top rewrite that is found."""
+    """Yield the page again after each step that is counted, and each top rewrite that is found."""
     steps = list(passes_in(workspace.tree, top))
     done = []
     uncompared = Unknowns()
