@@ -111,10 +111,11 @@ async def test_definitions_uses_and_going_back():
 
 async def test_an_alias_shows_its_definition_and_types_can_be_folded():
     async with browsing(MATMUL, at="15b3be54/ttgir") as ui:
-        await ui.press("/tt.load", "enter", "escape")
+        await ui.press("/%a_42 = ", "enter", "escape")
+        assert "load" in ui.cursor_line
         assert re.search(r"#blocked\d* = #ttg.blocked<.*hunk \d/4", ui.screen)
         await ui.press("Z")
-        assert re.search(r"types folded.*hunk \d/6", ui.screen, re.DOTALL)
+        assert re.search(r"types folded.*hunk \d/5", ui.screen, re.DOTALL)
 
 
 async def test_an_extent_is_not_explained_by_the_tensor_that_first_has_it():
