@@ -12,6 +12,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from irlens_tui.model.byte_search import lines_with
+
 Writer = tuple[bytes, ...]
 """The fields of a prefix that name a process: `(b"gpu07",)`."""
 
@@ -98,14 +100,9 @@ def marked_lines(data: bytes, markers: Sequence[Marker]) -> Iterator[tuple[int, 
     Of the lines that are alike until just after the marker's word, digits aside, only the first is looked at.
     """
     for word, start in markers:
-        if word[:1] not in data:  # One byte is found much faster than a word.
-            continue
         seen: set[bytes] = set()
         length_compared = len(word) + 10
-        line_end = 0
-        while (word_start := data.find(word, line_end)) >= 0:
-            line = data.rfind(b"\n", 0, word_start) + 1
-            line_end = data.find(b"\n", word_start) + 1 or len(data)
+        for line, word_start, line_end in lines_with(data, word):
             opening = data[line : word_start + length_compared].translate(None, b"0123456789")
             if opening not in seen:
                 seen.add(opening)

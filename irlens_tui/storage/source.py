@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Hashable, Iterator
 from typing import NamedTuple
 
+from irlens_tui.model.byte_search import count
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.storage.compression import MAGIC_BYTES, decompressed
 from irlens_tui.storage.decoded import Decoded
@@ -170,7 +171,7 @@ class Source:
             at = 0
             line = 1
         while at < offset and (chunk := self.stream.read(at, min(offset, at + CHUNK))):
-            line += chunk.count(b"\n")
+            line += count(chunk, b"\n")
             at += len(chunk)
         self._counted = (at, line)
         return line

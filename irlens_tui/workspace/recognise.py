@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from irlens_tui.model.byte_search import lines_with
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.file_names import is_source_or_prose, uncompressed_name
 from irlens_tui.model.problem import TraceError
@@ -88,12 +89,13 @@ def producers_in(source: Source, window: bytes, readers: Sequence[Reader]) -> It
 
 
 def _has_marker(window: bytes, reader: Reader) -> bool:
-    for word, line_start in reader.markers:
-        # A single byte is found, or found missing, much faster than a word.
-        has_word = all(byte in window for byte in word) and word in window
-        # Colour codes may stand inside the line, and then the word has to do.
-        if has_word and (b"\x1b" in window or re.search(line_start, window, re.MULTILINE)):
-            return True
+    for word, pattern in reader.markers:
+        for line, _, line_end in lines_with(window, word):
+            # Colour codes may stand inside the line, and then the word has to do.
+            if window.find(b"\x1b", line, line_end) >= 0 or re.compile(pattern).search(
+                window, line, line_end
+            ):
+                return True
     return False
 
 

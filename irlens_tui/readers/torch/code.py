@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from irlens_tui.model.byte_search import lines_with
 from irlens_tui.model.node import Node
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.text import LazyText, Text, split_lines
@@ -43,15 +44,9 @@ def summary_lines(data: bytes, start: int, end: int) -> list[str]:
     """Return the few lines that `summarise_code` looks at, without splitting the rest."""
     lines_by_offset: dict[int, str] = {}
     for marker in _MARKERS:
-        at = data.find(marker, start, end)
-        while at >= 0:
-            line_start = data.rfind(b"\n", 0, at) + 1
-            line_end = data.find(b"\n", at, end)
-            if line_end < 0:
-                line_end = end
-            if line_end - line_start < _MAX_MARKED_LINE:
-                lines_by_offset[line_start] = data[line_start:line_end].decode(errors="replace")
-            at = data.find(marker, line_end, end)
+        for line, _, line_end in lines_with(data, marker, start, end):
+            if line_end - line <= _MAX_MARKED_LINE:
+                lines_by_offset[line] = data[line:line_end].removesuffix(b"\n").decode(errors="replace")
     return [lines_by_offset[at] for at in sorted(lines_by_offset)]
 
 
