@@ -42,6 +42,14 @@ def _standard(data: bytes | str) -> Any:
         raise NestedTooDeeply from error
 
 
+def spelled(value: object) -> bytes:
+    """Write a parsed value as JSON again, quickly, to serve as the key of a cache."""
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:
+        return json.dumps(value).encode()
+
+
 def pretty(value: object) -> Text:
     return Text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", "json")
 

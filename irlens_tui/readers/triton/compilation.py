@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from irlens_tui.readers.json_text import integer, loads, loads_exactly, mapping, string
+from irlens_tui.model.byte_search import find, rfind
+from irlens_tui.readers.json_text import integer, loads, loads_exactly, mapping, spelled, string
 from irlens_tui.readers.triton.registers import from_amdgcn, from_sass
 
 Summary = tuple[str, str, dict[str, Any], list[tuple[str, str]]]
 """Hash, name, the fields of a Kernel record with `has_ir`, and traits."""
 
 _START = b'{"event_type":"compilation",'
-_METADATA = b'"payload":{"metadata":'
 _PARSED_END = re.compile(rb',"occurrence_id":\d+\}')
 _DEF = re.compile(
     r"^[ \t]*def\s+(\w+)\s*(\(.*?\))\s*(?:->[^:\n]*)?:[ \t]*(?:#.*?)?$", re.MULTILINE | re.DOTALL
@@ -34,40 +34,57 @@ _OPTIONS |= {
 
 def summarise_quickly(line: bytes) -> Summary | None:
     """Parse the metadata and the source, but not the IR between them. Return None when in doubt."""
-    if not line.startswith(_START) or (at := line.find(_METADATA)) < 0:
+    if not line.startswith(_START) or find(line, b'"event_type"', len(_START)) >= 0:
         return None
-    end = line.find(b',"file_path":{', at)
+    metadata = find(line, b'"payload":{"metadata":')
+    paths = find(line, b',"file_path":{', metadata)
+    files = find(line, b'},"file_content":{"', paths)
     is_parsed = _PARSED_END.fullmatch(line, line.rfind(b",")) is not None
-    mappings = line.find(b'},"source_mappings":', end) if is_parsed else len(line)
-    source = line.rfind(b'"},"python_source":{', end, mappings)
-    last_file = line.rfind(b'":"', end, source)
-    # SASS comes after the metadata file, and has to be read for its registers.
-    if min(end, mappings, source) < 0 or not line.endswith(b".json", 0, last_file):
-        return None
-    if line.find(b'"event_type"', len(_START)) >= 0:
+    mappings = find(line, b',"source_mappings":{', files) if is_parsed else len(line)
+    source = rfind(line, b'"},"python_source":{', files, mappings)
+    if min(metadata, paths, files, mappings, source) < 0:
         return None
     try:
         # Only if both slices close every bracket is the record whole.
-        payload = loads(b"{%b}}" % line[at:end])["payload"]
-        closing = b"}}}" if is_parsed else b""
-        tail = loads(b'{"payload":{%b%b' % (line[source + 3 : mappings], closing))
+        payload = loads(b"{%b}}" % line[metadata:paths])["payload"]
+        closing = b"}}" if is_parsed else b""
+        payload |= loads(b'{"payload":{%b%b' % (line[source + 3 : mappings], closing))["payload"]
+        facts = {"has_ir": True} | _registers(payload, line, files, source)
     except ValueError:
         return None
-    target = mapping(mapping(payload["metadata"]).get("target"))
-    if target.get("backend") != "cuda" or _has_float_constant(payload):
-        return None
-    return _summary(payload | tail["payload"], line, {"has_ir": True})
+    return None if _has_float_constant(payload) else _summary(payload, line, facts)
 
 
-def summarise(line: bytes) -> Summary | None:
-    payload = mapping(loads(line).get("payload"))
+def _registers(payload: Mapping[str, Any], line: bytes, start: int, end: int) -> dict[str, Any]:
+    """Read the registers and spills from the stages between `start` and `end`, if one is an assembly."""
+    if mapping(mapping(payload["metadata"]).get("target")).get("backend") != "cuda":
+        return from_amdgcn(_escaped_stage(line, b"amdgcn", start, end))
+    last_file = rfind(line, b'":"', start, end)
+    if line.endswith(b".json", 0, last_file):  # SASS would come after the metadata file.
+        return {}
+    sass, ptx = (loads(b'"%b"' % _escaped_stage(line, stage, start, end)) for stage in (b"sass", b"ptx"))
+    return from_sass(sass, ptx)
+
+
+def _escaped_stage(line: bytes, stage: bytes, start: int, end: int) -> bytes:
+    """Cut a stage out of `"k.ttir":"…","k.ptx":"…`. It stays escaped, and is empty if there is none."""
+    opening = b'.%b":"' % stage
+    at = find(line, opening, start, end)
+    if at < 0:
+        return b""
+    closing = find(line, b'","', at + len(opening), end)
+    return line[at + len(opening) : end if closing < 0 else closing]
+
+
+def summarise(record: Mapping[str, Any], line: bytes) -> Summary | None:
+    payload = mapping(record.get("payload"))
     if _has_float_constant(payload):
         payload = mapping(loads_exactly(line).get("payload"))
     stages = {
         file.rpartition(".")[2]: string(text) for file, text in mapping(payload.get("file_content")).items()
     }
     # The peer invents an empty compilation for a hash that was only launched.
-    facts = {"has_ir": bool(stages)} | from_amdgcn(stages.get("amdgcn", ""))
+    facts = {"has_ir": bool(stages)} | from_amdgcn(stages.get("amdgcn", "").encode(errors="replace"))
     facts |= from_sass(stages.get("sass", ""), stages.get("ptx", ""))
     return _summary(payload, line, facts)
 
@@ -92,31 +109,38 @@ def _summary(payload: Mapping[str, Any], line: bytes, facts: dict[str, Any]) -> 
         None if facts["cache_hit"] else _total_us(metadata.get("times") or payload.get("times"))
     )
     facts["source_key"] = string(source.get("file_path")).rpartition("/")[2].removesuffix(".py") or None
-    header = line.find(b"tt.func public @")
-    signature = line[header : line.find(b"\\n", header)] if header >= 0 else b""
-    constants = named_constants(metadata, string(source.get("code")), name)
-    arguments = _argument_types(signature)
-    if attributes := mapping(metadata.get("src_attrs")):
-        arguments = _specialised(arguments, attributes, _parameters(string(source.get("code")), name))
-    return digest, name, facts, [*constants, *option_traits(with_asked_warps(metadata, line)), *arguments]
+    header = find(line, b"tt.func public @")
+    signature = line[header : find(line, b"\\n", header)] if header >= 0 else b""
+    parameters = _parameters(string(source.get("code")), name)
+    arguments = _argument_traits(signature, spelled(mapping(metadata.get("src_attrs"))), parameters)
+    options = option_traits(with_asked_warps(metadata, line))
+    return digest, name, facts, [*_constants(metadata, parameters), *options, *arguments]
 
 
 def with_asked_warps(metadata: Mapping[str, Any], ttgir: bytes) -> Mapping[str, Any]:
     """Put in the warps that were asked for. The metadata adds those of warp specialisation to them."""
-    at = ttgir.find(_WARPS_SETTING)
+    at = find(ttgir, _WARPS_SETTING)
     if at >= 0 and "num_warps" in metadata and (asked := _ASKED_WARPS.match(ttgir, at)):
         return {**metadata, "num_warps": int(asked[1])}
     return metadata
 
 
-def _specialised(
-    arguments: Sequence[tuple[str, str]], attributes: Mapping[str, Any], parameters: Sequence[str]
+@lru_cache(maxsize=256)
+def _argument_traits(
+    signature: bytes, attributes_json: bytes, parameters: Sequence[str]
 ) -> tuple[tuple[str, str], ...]:
-    """Add what the signature does not show. The attributes are keyed by argument position, as "(6,)"."""
+    """Return what each argument is specialised on, such as its dtype and alignment: `x_ptr=*f16/16`.
+
+    The attributes add what the signature does not show. They are keyed by argument position, as "(6,)".
+    """
+    attributes = loads(attributes_json)
     keys = {name: f"({position},)" for position, name in enumerate(parameters)}
     traits = []
-    for name, trait in arguments:
-        if name in keys and keys[name] not in attributes and trait in ("i32", "i64"):
+    for name, pointee, scalar, multiple in _ARGUMENT.findall(signature.decode(errors="replace")):
+        trait = f"*{pointee}" if pointee else scalar
+        if multiple:
+            trait += f"/{multiple}"
+        if attributes and name in keys and keys[name] not in attributes and trait in ("i32", "i64"):
             # An annotated integer with the value 1 has no entry, nor has one under `do_not_specialize`.
             trait += "/1-or-unspecialised"
         elif "tt.pointer_range" in str(attributes.get(keys.get(name, ""))):
@@ -127,8 +151,12 @@ def _specialised(
 
 def named_constants(metadata: Mapping[str, Any], code: str, kernel: str) -> list[tuple[str, str]]:
     """List a kernel's constants under the names that its Python gives them."""
-    constants = tuple((key, str(value)) for key, value in mapping(metadata.get("src_constants")).items())
-    return _constants(constants, _parameters(code, kernel))
+    return _constants(metadata, _parameters(code, kernel))
+
+
+def _constants(metadata: Mapping[str, Any], parameters: tuple[str, ...]) -> list[tuple[str, str]]:
+    constants = mapping(metadata.get("src_constants"))
+    return _named(tuple(constants), tuple(map(str, constants.values())), parameters)
 
 
 def kernel_facts(metadata: Mapping[str, Any]) -> dict[str, Any]:
@@ -168,10 +196,10 @@ def config_trait(name: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _constants(constants: tuple[tuple[str, str], ...], names: tuple[str, ...]) -> list[tuple[str, str]]:
+def _named(keys: Sequence[str], values: Sequence[str], names: Sequence[str]) -> list[tuple[str, str]]:
     """Name the constants, which are keyed by the argument's position, as in "(6,)"."""
     traits = []
-    for key, value in constants:
+    for key, value in zip(keys, values, strict=True):
         position = int(match[1]) if (match := _POSITION.fullmatch(key)) else None
         name = key
         if position is not None:
@@ -184,21 +212,18 @@ def _constants(constants: tuple[tuple[str, str], ...], names: tuple[str, ...]) -
 def _parameters(code: str, kernel: str) -> tuple[str, ...]:
     functions = list(_DEF.finditer(code))
     function = next((f for f in functions if f[1] == kernel), functions[0] if len(functions) == 1 else None)
+    return _names_in(function[2]) if function else ()
+
+
+@lru_cache(maxsize=256)
+def _names_in(parameter_list: str) -> tuple[str, ...]:
+    """Read `(x_ptr, BLOCK: tl.constexpr)`. Generated kernels that differ in their code often share it."""
     try:
-        definition = ast.parse(f"def f{function[2]}: pass").body[0] if function else None  # parsed, never run
+        definition = ast.parse(f"def f{parameter_list}: pass").body[0]  # parsed, never run
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return ()  # The constants then go by position.
     if not isinstance(definition, ast.FunctionDef):
         return ()
     return tuple(
         a.arg for a in (*definition.args.posonlyargs, *definition.args.args, *definition.args.kwonlyargs)
-    )
-
-
-@lru_cache(maxsize=256)
-def _argument_types(signature: bytes) -> tuple[tuple[str, str], ...]:
-    """Return the dtype and alignment that each argument is specialised on, as in `x_ptr=*f16/16`."""
-    return tuple(
-        (name, (f"*{pointee}" if pointee else scalar) + (f"/{multiple}" if multiple else ""))
-        for name, pointee, scalar, multiple in _ARGUMENT.findall(signature.decode(errors="replace"))
     )

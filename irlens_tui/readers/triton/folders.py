@@ -132,7 +132,7 @@ def _with_registers(kernel: Kernel, files: Mapping[str, Source]) -> Iterator[Ite
     figures: dict[str, Any] = {}
     is_amd = _is_for_amd(files)
     if is_amd:
-        figures = from_amdgcn(text("amdgcn"))
+        figures = from_amdgcn(text("amdgcn").encode(errors="replace"))
     elif "cubin" in files:
         try:
             figures = from_cubin(files["cubin"].read_all(), kernel.name, text("ptx"))

@@ -103,7 +103,7 @@ class Indexer:
             if kind == "launch":
                 entries.append([LAUNCHES, *place, *self._launch(line[start:end], record)])
             elif kind == "compilation":
-                summary = summarise(line[start:end])
+                summary = summarise(record, line[start:end])
                 nameless = [DAMAGE, place[0], "a compilation without a name or hash was skipped"]
                 entries.append([COMPILATION, *place, *summary] if summary else nameless)
             elif kind == "autotune" or (kind == "autotune_analysis" and record.get("autotune_result")):

@@ -5,13 +5,11 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-import orjson
-
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.records import Launch
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.text import Text
-from irlens_tui.readers.json_text import mapping, pretty, stack_frames, string
+from irlens_tui.readers.json_text import mapping, pretty, spelled, stack_frames, string
 from irlens_tui.readers.triton.events import EventPlace, autotuner_role, launch_hash, variant_id
 from irlens_tui.readers.triton.index import records
 from irlens_tui.readers.triton.variant import Variant
@@ -85,18 +83,11 @@ def _launch(key: Hashable, event: Mapping[str, Any], place: EventPlace, stacks: 
         _flatten(_own_fields(place.event(exactly=True)), "", fields, incidental, 0)
     incidental |= {name: fields.pop(name) for name in _INCIDENTAL if name in fields}
     stack = event.get("stack")
-    spelled = _spell(stack)
-    if spelled not in stacks:
-        stacks[spelled] = (stack_frames(stack), autotuner_role(stack).is_benchmark)
-    callers, is_benchmark = stacks[spelled]
+    stack_json = spelled(stack)
+    if stack_json not in stacks:
+        stacks[stack_json] = (stack_frames(stack), autotuner_role(stack).is_benchmark)
+    callers, is_benchmark = stacks[stack_json]
     return Launch(key, is_benchmark, fields, incidental, callers, partial(_text, place))
-
-
-def _spell(stack: object) -> bytes:
-    try:
-        return orjson.dumps(stack)
-    except orjson.JSONEncodeError:
-        return ascii(stack).encode()
 
 
 def _own_fields(event: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,11 +6,11 @@ Spills are the bytes of each thread's stack that hold them.
 import re
 from typing import Any
 
-_VGPRS = re.compile(r"\.vgpr_count:\s+(\d{1,6})")
-_SPILLED_VGPRS = re.compile(r"\.vgpr_spill_count:\s+(\d{1,6})")
-_SCRATCH = re.compile(r"\.private_segment_fixed_size:\s+(\d{1,9})")
-_WAVES = re.compile(r"^; Occupancy: (\d{1,2})$", re.MULTILINE)
-_SASS_REGISTER = re.compile(r"(?<![\w.])R(\d{1,3})\b")
+from irlens_tui.model.byte_search import find
+
+_FIGURE = re.compile(rb" +(\d{1,9})\b")
+# `R8`, but not `UR8`. The look back comes second, since a pattern that starts with a letter is found faster.
+_SASS_REGISTER = re.compile(r"R(?<![\w.]R)(\d{1,3})\b")
 # The first of four:  LDG.E.128 R8, [R2.64]
 _SASS_QUAD = re.compile(r"\.128(?:\.\w+)* R(\d{1,3})\b")
 # IADD3 R1, R1, -0x1088, RZ    or on sm_100    IADD3 R1, PT, PT, R1, -0x40, RZ
@@ -24,16 +24,25 @@ _MOST_REGISTERS = 255
 _STACK_ALIGNMENT = 16
 
 
-def from_amdgcn(text: str) -> dict[str, Any]:
-    used, spilled, scratch = (pattern.search(text) for pattern in (_VGPRS, _SPILLED_VGPRS, _SCRATCH))
-    if not used:
+def from_amdgcn(text: bytes) -> dict[str, Any]:
+    """Read the figures that end the assembly, which may still be escaped as JSON."""
+    used = _figure_after(text, b".vgpr_count:")
+    if used is None:
         return {}
-    figures = {"registers": int(used[1])}
-    if spilled and scratch:
-        figures["spill_bytes"] = int(scratch[1]) if int(spilled[1]) else 0
-    if waves := _WAVES.search(text):
-        figures["waves_per_simd"] = int(waves[1])
+    figures = {"registers": used}
+    spilled = _figure_after(text, b".vgpr_spill_count:")
+    scratch = _figure_after(text, b".private_segment_fixed_size:")
+    if spilled is not None and scratch is not None:
+        figures["spill_bytes"] = scratch if spilled else 0
+    if (waves := _figure_after(text, b"; Occupancy:")) is not None:
+        figures["waves_per_simd"] = waves
     return figures
+
+
+def _figure_after(text: bytes, label: bytes) -> int | None:
+    at = find(text, label)
+    figure = _FIGURE.match(text, at + len(label)) if at >= 0 else None
+    return int(figure[1]) if figure else None
 
 
 def from_sass(sass: str, ptx: str) -> dict[str, Any]:
