@@ -121,7 +121,9 @@ def with_asked_warps(metadata: Mapping[str, Any], ttgir: bytes) -> Mapping[str, 
     """Put in the warps that were asked for. The metadata adds those of warp specialisation to them."""
     at = find(ttgir, _WARPS_SETTING)
     if at >= 0 and "num_warps" in metadata and (asked := _ASKED_WARPS.match(ttgir, at)):
-        return {**metadata, "num_warps": int(asked[1])}
+        warps = int(asked[1])
+        if warps != metadata["num_warps"]:
+            return {**metadata, "num_warps": warps}
     return metadata
 
 

@@ -1,7 +1,6 @@
 """Fields that several kinds of event share, and reading an event again from its place."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from irlens_tui.model.problem import TraceError
@@ -11,8 +10,7 @@ from irlens_tui.storage.source import Source
 _INDUCTORS_AUTOTUNER = ("_inductor/runtime/triton_heuristics.py", "_inductor/triton_heuristics.py")
 
 
-@dataclass(frozen=True, slots=True)
-class EventPlace:
+class EventPlace(NamedTuple):
     source: Source
     start: int
     end: int

@@ -29,8 +29,8 @@ RECORD_START = b'{"event_type":"'
 _DERIVED = frozenset(("launch_diff", "ir_analysis", "roofline", "autotune_summary"))
 """The peer's analyses, which are worked out again from the events themselves."""
 _HASH_DIGITS = 64
-_MAX_SHAPES = 2048
-_SHAPES_PER_LENGTH = 8
+_MAX_SHAPES = 4096
+_SHAPES_PER_LENGTH = 32
 _MAX_PIECES = 64
 _LAUNCH_END = re.compile(rb',"timestamp":"[^"]*"(?:,"\w+":(?:\d+|"\w*"))*\}')
 """`,"timestamp":"2026-03-04T10:11:00Z","occurrence_id":7}`"""
@@ -52,37 +52,46 @@ class _Shape(NamedTuple):
 class Indexer:
     def __init__(self) -> None:
         self._shapes: dict[int, list[_Shape]] = {}
+        """By the length of the line, the latest first."""
+        self._shape_count = 0
 
     def index(self, block: Block) -> list[Any]:
         data = block.data
         base = block.offset
         entries: list[Any] = []
-        runs: dict[Any, list[Any]] = {}
-        find = data.find
+        runs: dict[bytes, list[Any]] = {}
         starts_with = data.startswith
-        shapes = self._shapes.get
         start = 0
-        size = len(data)
-        while start < size:
-            end = find(b"\n", start)
+        while start < len(data):
+            end = data.find(b"\n", start)
             if end < 0:
-                end = size
-            for head, stack_at, stack, name, benchmark, tuned in shapes(end - start, ()):
+                end = len(data)
+            for head, stack_at, stack, name, benchmark, tuned in self._shapes.get(end - start, ()):
                 if (
                     starts_with(head, start)
                     and starts_with(stack, start + stack_at)
                     and data[end - 1] == _CLOSING_BRACE
                 ):
-                    at = start + len(head)
-                    digest = data[at : at + _HASH_DIGITS]
+                    opening = data[start : start + len(head) + _HASH_DIGITS]
+                    digest = opening[len(head) :]
                     run = runs.get(digest)
                     if run is None:
                         run = [LAUNCHES, base + start, 0, digest.decode("latin-1"), name, 0, 0, False]
                         runs[digest] = run
                         entries.append(run)
+                    # An autotuner launches a kernel hundreds of times in a row.
+                    count = 1
+                    stride = end + 1 - start
+                    while (
+                        starts_with(opening, end + 1)
+                        and starts_with(stack, end + 1 + stack_at)
+                        and starts_with(b"}\n", end + stride - 1)
+                    ):
+                        end += stride
+                        count += 1
                     run[_END] = base + end
-                    run[_COUNT] += 1
-                    run[_BENCHMARKS] += benchmark
+                    run[_COUNT] += count
+                    run[_BENCHMARKS] += count * benchmark
                     run[_TUNED] |= tuned
                     break
             else:
@@ -90,7 +99,7 @@ class Indexer:
             start = end + 1
         return entries
 
-    def _index_line(self, line: bytes, offset: int, entries: list[Any], runs: dict[Any, list[Any]]) -> None:
+    def _index_line(self, line: bytes, offset: int, entries: list[Any], runs: dict[bytes, list[Any]]) -> None:
         if quick := summarise_quickly(line):
             entries.append([COMPILATION, offset, offset + len(line), *quick])
             return
@@ -122,12 +131,17 @@ class Indexer:
             stack_at = line.rfind(b',"stack":[')
             end = _LAUNCH_END.search(line, max(0, stack_at))
             if 0 < hash_at < stack_at and end and end.end() == len(line):
-                if len(self._shapes) >= _MAX_SHAPES:
-                    self._shapes.clear()
-                alike = self._shapes.setdefault(len(line), [])
-                alike.insert(0, _Shape(line[:hash_at], stack_at, line[stack_at : end.start()], name, *role))
-                del alike[_SHAPES_PER_LENGTH:]
+                self._remember(
+                    len(line), _Shape(line[:hash_at], stack_at, line[stack_at : end.start()], name, *role)
+                )
         return [digest, name, 1, int(role.is_benchmark), role.is_winner]
+
+    def _remember(self, length: int, shape: _Shape) -> None:
+        if self._shape_count == _MAX_SHAPES:
+            self._shapes.clear()
+            self._shape_count = 0
+        self._shape_count += 1
+        self._shapes[length] = [shape, *self._shapes.get(length, ())][:_SHAPES_PER_LENGTH]
 
 
 def records(line: bytes) -> Iterator[tuple[int, int, Mapping[str, Any] | str]]:
