@@ -111,7 +111,7 @@ def _look_at(workspace: Workspace, entry: Entry) -> tuple[Status, Diff | None]:
         return "same", None
     if workspace.has_two_runs and (status := workspace.counts(entry).status) != "changed":
         return status, None
-    comparison = pair.compare()
+    comparison = workspace.preview(pair)
     return comparison.status, comparison.diff
 
 

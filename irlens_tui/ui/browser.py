@@ -4,6 +4,7 @@ import asyncio
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from textual.app import ComposeResult
 from textual.message import Message
@@ -30,6 +31,8 @@ _SCAN_REDRAW_SECONDS = 0.2
 _KEY_PRIORITY_SECONDS = 0.15
 """How long after a key the scan and the tree's counts stand aside."""
 _ONE_FRAME_SECONDS = 0.03
+_FIRST_FRAME_SECONDS = 0.5
+"""How long the first frame waits for its step, stack and table. Drawing it without them would delay them."""
 
 
 class Browser(Screen[None], inherit_bindings=False):
@@ -63,6 +66,9 @@ class Browser(Screen[None], inherit_bindings=False):
         self._idle_alarm: asyncio.TimerHandle | None = None
         self._last_key = self._last_redraw = 0.0
         self._redraw_due = False
+        self._first_frame_by = 0.0
+        """Until the first frame is drawn: the time at which it is drawn, whatever it lacks."""
+        self._held_screen = ExitStack()
         self._build(workspace, settings)
 
     def _build(self, workspace: Workspace, settings: Settings) -> None:
@@ -82,13 +88,13 @@ class Browser(Screen[None], inherit_bindings=False):
         old = self.session
         old_panes = self.panes
         resume = self._opener.pending_resume or message.resume
-        self.on_unmount()
+        self._end_session()
         old.workspace.close()
         self._build(message.workspace, old.settings._replace(select=None, at=None, resume=resume))
         await self.recompose()
         self.session.take_looks_of(old)
         self.panes.take_place_of(old_panes)
-        self.on_mount()
+        self._start_session()
         self.session.say("Reloaded")
         self._request_redraw()
 
@@ -99,10 +105,19 @@ class Browser(Screen[None], inherit_bindings=False):
         yield self.footer.notice
 
     def on_mount(self) -> None:
+        self._held_screen.enter_context(self.app.batch_update())
+        self._first_frame_by = time.monotonic() + _FIRST_FRAME_SECONDS
+        self._start_session()
+
+    def on_unmount(self) -> None:
+        self._held_screen.close()
+        self._end_session()
+
+    def _start_session(self) -> None:
         self.session.workspace.subscribe(self._post_news)
         self._keyboard.perform(self._prepare)
 
-    def on_unmount(self) -> None:
+    def _end_session(self) -> None:
         if self._idle_alarm:
             self._idle_alarm.cancel()
         for task in self.session.tasks.running():
@@ -186,18 +201,31 @@ class Browser(Screen[None], inherit_bindings=False):
         self._clear_alarm()
         self._keyboard.release()
         self._keyboard.perform(self._prepare)
-        self._idle_at(now + _ONE_FRAME_SECONDS)
         for moment in (self.session.slow_at, self._keyboard.held_until):
             if moment and moment > now:
                 self._redraw_at(moment)
-        # A step or a stack that loads quickly is drawn once, together with the new cursor.
-        is_loading = self.session.is_loading or self.panes.inspector.is_loading
-        if is_loading and now < self._last_key + _ONE_FRAME_SECONDS:
-            self._redraw_at(self._last_key + _ONE_FRAME_SECONDS)
-            return
+        if now < (awaited_until := self._frame_awaited_until()):
+            self._redraw_at(awaited_until)
+        else:
+            self._draw()
+
+    def _frame_awaited_until(self) -> float:
+        """Return how long the frame waits for work, so that what loads quickly is drawn once."""
+        if self._first_frame_by and (self.session.tasks.running() or not self._has_opened):
+            return self._first_frame_by
+        if self.session.is_loading or self.panes.inspector.is_loading:
+            return self._last_key + _ONE_FRAME_SECONDS
+        return 0.0
+
+    def _draw(self) -> None:
         self._keyboard.perform(lambda: self.footer.offer(self.keys.hints()))
         for canvas in self.walk_children(Canvas):
-            canvas.repaint()
+            canvas.repaint(at_next_layout=bool(self._first_frame_by))
+        if self._first_frame_by:
+            self._first_frame_by = 0.0
+            self._held_screen.close()
+            self.refresh(layout=True)
+        self._idle_at(time.monotonic() + _ONE_FRAME_SECONDS)
 
     def _idle_at(self, moment: float) -> None:
         if self._idle_alarm:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.result import Counts
 from irlens_tui.model.cancel import Cancelled, cancelled_by
 from irlens_tui.model.failure import report_failure
@@ -27,6 +28,11 @@ class Health(NamedTuple):
     """A file that the user named could not be opened."""
 
 
+def _with_texts(pair: Pair) -> object:
+    """Return what a comparison depends on. A growing trace can give an entry another text."""
+    return pair, pair.old_text, pair.entry.node.text
+
+
 class Workspace(ABC):
     has_two_runs = False
     has_two_trees = False
@@ -38,6 +44,7 @@ class Workspace(ABC):
         self.facts = tree.facts
         self.count_cache = count_cache
         self._stop = threading.Event()
+        self._previewed: tuple[object, Comparison] | None = None
 
     @abstractmethod
     def read(self) -> "Workspace":
@@ -140,6 +147,20 @@ class Workspace(ABC):
     def counts(self, entry: Entry, basis: Basis | None = None) -> Counts:
         """Return what `pair(…).compare().counts` would, at far less cost."""
         return self.count_cache.count(self.pair(entry, basis))
+
+    def preview(self, pair: Pair) -> Comparison:
+        """Compare a pair that may be shown next. The next `compare` can use the result."""
+        comparison = pair.compare()
+        self._previewed = (_with_texts(pair), comparison)
+        return comparison
+
+    def compare(self, pair: Pair, raw: bool) -> Comparison:
+        """Compare a pair to show it."""
+        previewed = self._previewed
+        self._previewed = None
+        if previewed and previewed[0] == _with_texts(pair) and not raw:
+            return previewed[1]
+        return pair.compare(raw)
 
     def _default_pair(self, entry: Entry) -> Pair:
         return self.step_pair(entry)

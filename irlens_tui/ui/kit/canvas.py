@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
-from itertools import count
+from itertools import count, repeat, takewhile
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -17,6 +17,9 @@ from irlens_tui.report.page import Parts
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.ui.kit.ascii import to_ascii
 from irlens_tui.ui.kit.theme import Theme
+
+Segments = list[Segment]
+"""A row of the screen, or a piece of one. Textual's `Strip` is costly, so it is made only to be sent."""
 
 CANNOT_DRAW = "This cannot be drawn"
 _MAX_WRAPPED = 20_000
@@ -49,21 +52,17 @@ class Canvas(Widget):
     def __init__(self, theme: Theme, id: str | None = None) -> None:
         super().__init__(id=id)
         self.palette = theme
-        self._strips: list[Strip] = []
+        self._painted: list[Segments] = []
         self._painted_size: Size | None = None
 
-    def paint(self, width: int, height: int) -> Iterable[Strip]:
+    def paint(self, width: int, height: int) -> Iterable[Segments]:
         raise NotImplementedError
 
     def on_resize(self) -> None:
         self.post_message(self.Resized())
 
-    def strip(self, parts: Parts, width: int, base: str = "", skip: int = 0) -> Strip:
+    def segments(self, parts: Parts, width: int, base: str = "", skip: int = 0) -> Segments:
         """Draw exactly `width` cells, from column `skip`. An ellipsis shows that there is more."""
-        return Strip(self.segments(parts, width, base, skip), max(0, width))
-
-    def segments(self, parts: Parts, width: int, base: str = "", skip: int = 0) -> list[Segment]:
-        """Make what `strip` holds. A row of several pieces is made from these, since a Strip is costly."""
         style = self.palette.style
         limit = 2 * (skip + width)
         segments = [Segment(safe(text[:limit]), style(base, role)) for text, role in parts if text]
@@ -77,51 +76,55 @@ class Canvas(Widget):
             return [*line.crop(skip, skip + width - 1), Segment("…", style(base))]
         return list(line.crop(skip, skip + width).adjust_cell_length(max(0, width), style(base)))
 
-    def framed(self, rows: list[Strip], width: int) -> list[Strip]:
+    def framed(self, rows: list[Segments], width: int) -> list[Segments]:
         """Add what stands around the painted rows."""
         return rows
 
-    def _paint_all(self) -> list[Strip]:
+    def _paint_all(self) -> list[Segments]:
         width, height = self._painted_size = self.size
-        blank = [self.strip([], width)] * height
+        blank = [self.segments([], width)] * height
         try:
             rows = list(self.paint(width, height)) if width and height else []
-            strips = self.framed((rows + blank)[:height], width)
+            rows = self.framed((rows + blank)[:height], width)
         except Exception as error:  # One odd text must not end the session.
             width, height = self.outer_size
             lines = wrapped(f"{CANNOT_DRAW}: {report_failure(error)}", width - 1) + [""] * height
-            strips = [self.strip([(f" {line}", "warning")], width) for line in lines[:height]]
+            rows = [self.segments([(f" {line}", "warning")], width) for line in lines[:height]]
         if self.palette.ascii:
-            return [Strip([Segment(to_ascii(s.text), s.style) for s in strip]) for strip in strips]
-        return strips
+            return [[Segment(to_ascii(s.text), s.style) for s in row] for row in rows]
+        return rows
 
-    def repaint(self) -> None:
-        before = self._strips
-        size_before = self._painted_size
-        if not all(node.display for node in self.ancestors_with_self):
+    def repaint(self, at_next_layout: bool = False) -> None:
+        """Paint anew, and send what changed. If its size is about to change, Textual asks for the rows."""
+        if at_next_layout or not all(node.display for node in self.ancestors_with_self):
             self._painted_size = None
             return
-        self._strips = self._paint_all()
+        before = self._painted
+        size_before = self._painted_size
+        self._painted = self._paint_all()
+        width = self.outer_size.width
         if size_before != self.size:
             self.refresh()
-        elif regions := list(filter(None, map(_changed, count(), before, self._strips))):
+        elif regions := list(filter(None, map(_changed, count(), before, self._painted, repeat(width)))):
             self.refresh(*(region.translate(-self.content_offset) for region in regions))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._painted_size != self.size:
-            self._strips = self._paint_all()
-        return [strip.crop(crop.x, crop.right) for strip in self._strips[crop.y : crop.bottom]]
+            self._painted = self._paint_all()
+        width = self.outer_size.width
+        return [Strip(row, width).crop(crop.x, crop.right) for row in self._painted[crop.y : crop.bottom]]
 
 
-def _changed(y: int, before: Strip, after: Strip) -> Region | None:
-    if before is after:
-        return None
-    old = list(before)
-    new = list(after)
+def _changed(y: int, old: Segments, new: Segments, width: int) -> Region | None:
+    """Return the part of a row that differs."""
     if old == new:
         return None
-    edges = []
-    for left, right in ((old, new), (old[::-1], new[::-1])):
-        same = next((at for at, (a, b) in enumerate(zip(left, right, strict=False)) if a != b), 0)
-        edges.append(sum(segment.cell_length for segment in left[:same]))
-    return Region(edges[0], y, max(1, after.cell_length - sum(edges)), 1)
+    start = _alike_cells(old, new)
+    end = width - _alike_cells(reversed(old), reversed(new))
+    return Region(start, y, max(1, end - start), 1)
+
+
+def _alike_cells(old: Iterable[Segment], new: Iterable[Segment]) -> int:
+    """Count the cells at the start of two rows that are the same."""
+    alike = takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))
+    return cell_len("".join([segment.text for segment, _ in alike]))

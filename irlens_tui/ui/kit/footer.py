@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from textual.strip import Strip
-
 from irlens_tui.report.page import Parts
 from irlens_tui.ui.kit.actions import Hint
-from irlens_tui.ui.kit.canvas import Canvas, width_of, wrapped
+from irlens_tui.ui.kit.canvas import Canvas, Segments, width_of, wrapped
 from irlens_tui.ui.kit.theme import Theme
 
 _MAX_MESSAGE_ROWS = 4
@@ -37,8 +35,8 @@ class Notice(Canvas):
         if message:
             self.styles.height = len(self._lines)
 
-    def paint(self, width: int, height: int) -> Iterator[Strip]:
-        return (self.strip([(f" {line}", "")], width, "notice") for line in self._lines)
+    def paint(self, width: int, height: int) -> Iterator[Segments]:
+        return (self.segments([(f" {line}", "")], width, "notice") for line in self._lines)
 
 
 class Footer(Canvas):
@@ -85,10 +83,10 @@ class Footer(Canvas):
         prompt.changed(prompt.text)
         return True
 
-    def paint(self, width: int, height: int) -> Iterator[Strip]:
+    def paint(self, width: int, height: int) -> Iterator[Segments]:
         if self.prompt:
             room = max(1, width - len(self.prompt.label) - 3)
-            yield self.strip(
+            yield self.segments(
                 [(f" {self.prompt.label}", "key"), (self.prompt.text[-room:], ""), (" ", "cursor")], width
             )
         else:
@@ -96,7 +94,7 @@ class Footer(Canvas):
             always = [hint for hint in self._hints if hint.rank >= ALWAYS]
             while hints and width_of(_hint_parts([*hints, *always])) > width:
                 hints.pop()
-            yield self.strip(_hint_parts([*hints, *always]), width)
+            yield self.segments(_hint_parts([*hints, *always]), width)
 
 
 def _hint_parts(hints: Sequence[Hint]) -> Parts:

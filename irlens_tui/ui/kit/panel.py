@@ -2,10 +2,8 @@
 
 from functools import cache
 
-from textual.strip import Strip
-
 from irlens_tui.report.page import Parts
-from irlens_tui.ui.kit.canvas import Canvas, width_of
+from irlens_tui.ui.kit.canvas import Canvas, Segments, width_of
 
 
 class Panel(Canvas):
@@ -20,7 +18,7 @@ class Panel(Canvas):
     def edge_role(self) -> str:
         return "accent+title" if self.active else "faint"
 
-    def rule(self, parts: Parts, width: int, right: str = "") -> Strip:
+    def rule(self, parts: Parts, width: int, right: str = "") -> Segments:
         """Draw a horizontal edge, with words at its left end and perhaps at its right."""
         if self.active:
             parts = [(text, "title+cursor" if role == "title" else role) for text, role in parts]
@@ -28,27 +26,27 @@ class Panel(Canvas):
         room = max(0, width - width_of(ending))
         words = [("─ ", self.edge_role), *parts, (" ", "")] if width_of(parts) else []
         filler = ("─" * (room - width_of(words)), self.edge_role)
-        return Strip.join([self.strip([*words, filler], room), self.strip(ending, width - room)])
+        return self.segments([*words, filler], room) + self.segments(ending, width - room)
 
-    def top_edge(self, width: int) -> Strip:
+    def top_edge(self, width: int) -> Segments:
         return self.rule(self.heading, width)
 
-    def bottom_edge(self, width: int) -> Strip:
+    def bottom_edge(self, width: int) -> Segments:
         return self.rule(self.caption, width)
 
     def right_edge(self, height: int) -> list[tuple[str, str]]:
         """Return the mark of each row, with its role."""
         return [("│", self.edge_role)] * height
 
-    def framed(self, rows: list[Strip], width: int) -> list[Strip]:
+    def framed(self, rows: list[Segments], width: int) -> list[Segments]:
         top = self.top_edge(width)
         bottom = self.bottom_edge(width)
         if not self.styles.padding.left:  # Edges at the sides would be selected along with the text.
             return [top, *rows, bottom]
-        cell = cache(lambda mark, role=self.edge_role: self.strip([(mark, role)], 1))
+        cell = cache(lambda mark, role=self.edge_role: self.segments([(mark, role)], 1))
         sides = zip(rows, self.right_edge(len(rows)), strict=True)
         return [
-            Strip.join([cell("╭"), top, cell("╮")]),
-            *(Strip([*cell("│"), *row, *cell(*right)], width + 2) for row, right in sides),
-            Strip.join([cell("╰"), bottom, cell("╯")]),
+            cell("╭") + top + cell("╮"),
+            *(cell("│") + row + cell(*right) for row, right in sides),
+            cell("╰") + bottom + cell("╯"),
         ]

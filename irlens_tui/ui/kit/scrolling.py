@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from textual import events
 from textual.message import Message
-from textual.strip import Strip
 
 from irlens_tui.ui.kit.actions import Action
+from irlens_tui.ui.kit.canvas import Segments
 from irlens_tui.ui.kit.panel import Panel
 
 _WHEEL_ROWS = 3
@@ -46,11 +46,11 @@ class Scrolling(Panel):
     def wanted_height(self) -> int:
         return self.header_rows + max(1, self.row_count) + self.footer_rows + self.styles.padding.height
 
-    def top_edge(self, width: int) -> Strip:
+    def top_edge(self, width: int) -> Segments:
         filtered = [(f"  /{self.query_text}", "warning")] if self.query_text else []
         return self.rule([*self.heading, *filtered], width)
 
-    def bottom_edge(self, width: int) -> Strip:
+    def bottom_edge(self, width: int) -> Segments:
         position = f"{self.cursor + 1:,} of {self.row_count:,}" if self.row_count > self.page else ""
         return self.rule(self.caption, width, position)
 

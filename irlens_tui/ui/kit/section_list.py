@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from textual.strip import Strip
-
 from irlens_tui.report.page import Parts, Section, Target
 from irlens_tui.terminal.safe_text import safe
 from irlens_tui.ui.kit.actions import CannotAct
-from irlens_tui.ui.kit.canvas import plain_text, width_of, wrapped
+from irlens_tui.ui.kit.canvas import Segments, plain_text, width_of, wrapped
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
 
@@ -111,17 +109,17 @@ class SectionList(Scrolling):
     def as_text(self) -> str:
         return "".join(f"{'  ' * row.depth}{safe(plain_text(row.parts))}\n" for row in self._rows)
 
-    def paint(self, width: int, height: int) -> Iterator[Strip]:
+    def paint(self, width: int, height: int) -> Iterator[Segments]:
         if width != self._wrapped_at:
             self.fill(self._sections, keep_place=True)
         for at in self.visible_rows():
             depth, section, parts = self._rows[at]
             if self.has_class("bare"):
-                yield self.strip(parts, width)
+                yield self.segments(parts, width)
                 continue
             marker = "  "
             if section.children and not section.target and not (at and self._rows[at - 1].section is section):
                 marker = "▾ " if self._is_open(section) else "▸ "
             role = self.row_role(at) if self.active else ""
             parts = [("  " * depth + marker, "faint"), *parts]
-            yield self.strip([(text, "") for text, _ in parts] if role else parts, width, role, self.left)
+            yield self.segments([(text, "") for text, _ in parts] if role else parts, width, role, self.left)

@@ -5,11 +5,9 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from textual.strip import Strip
-
 from irlens_tui.report.table import Column, Table, plain_lines, shorten, without_shared_middles
 from irlens_tui.ui.kit.actions import Action, CannotAct, Hint
-from irlens_tui.ui.kit.canvas import wrapped
+from irlens_tui.ui.kit.canvas import Segments, wrapped
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.table_order import Sort, arranged_rows
 from irlens_tui.ui.kit.tasks import Tasks
@@ -176,10 +174,11 @@ class TablePane(Scrolling):
             return ""
         return "▾" if self._sort.descending else "▴"
 
-    def paint(self, width: int, height: int) -> Iterator[Strip]:
+    def paint(self, width: int, height: int) -> Iterator[Segments]:
         if not self._table.rows:
             yield from (
-                self.strip([(f" {line}", "faint")], width) for line in wrapped(self._table.empty, width - 2)
+                self.segments([(f" {line}", "faint")], width)
+                for line in wrapped(self._table.empty, width - 2)
             )
             return
         notes = [line for note in self._table.notes for line in wrapped(note, width - 2)][: height // 3]
@@ -188,7 +187,7 @@ class TablePane(Scrolling):
         lead = wrapped(self._table.lead, width - 2) if self._table.lead else []
         self.header_rows = 1 + len(lead)
         self.footer_rows = len(notes)
-        yield from (self.strip([(f" {line}", "title")], width) for line in lead)
+        yield from (self.segments([(f" {line}", "title")], width) for line in lead)
         rows = self.visible_rows()
         self._widen(self._rows[rows.start : rows.stop])
         fitted = self._fitted()
@@ -210,16 +209,16 @@ class TablePane(Scrolling):
             return (" " + (" " * _GAP).join(padded)).rstrip()
 
         titles = [column.title + self._sort_mark(column) for column in columns]
-        yield self.strip([(line(titles).ljust(width - 1) + "›" if more else line(titles), "key")], width)
+        yield self.segments([(line(titles).ljust(width - 1) + "›" if more else line(titles), "key")], width)
         texts = [[column.text(self._rows[row]) for row in rows] for column in columns]
         if texts:
             texts[0] = without_shared_middles(texts[0], widths[0])
         for at, row in enumerate(rows):
-            yield self.strip([(line([cells[at] for cells in texts]), "")], width, self.row_role(row))
+            yield self.segments([(line([cells[at] for cells in texts]), "")], width, self.row_role(row))
         for row in range(len(rows), self.page):
             nothing = not row and self.query_text and not self._sorting.running
-            yield self.strip([(" Nothing matches" if nothing else "", "faint")], width)
-        yield from (self.strip([(f" {note}", "faint")], width) for note in notes)
+            yield self.segments([(" Nothing matches" if nothing else "", "faint")], width)
+        yield from (self.segments([(f" {note}", "faint")], width) for note in notes)
 
 
 def _cut(text: str, width: int) -> str:

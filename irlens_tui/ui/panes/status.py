@@ -3,10 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from textual.strip import Strip
-
 from irlens_tui.model.wording import plural
-from irlens_tui.ui.kit.canvas import Canvas, width_of
+from irlens_tui.ui.kit.canvas import Canvas, Segments, width_of
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.panes.findings_count import FindingsCount
 from irlens_tui.ui.session.session import Session
@@ -65,7 +63,7 @@ class StatusBar(Canvas):
         if problems := workspace.health().total:
             yield f"⚠ {plural(problems, 'problem')} (key 6)"
 
-    def paint(self, width: int, height: int) -> Iterator[Strip]:
+    def paint(self, width: int, height: int) -> Iterator[Segments]:
         flags = "".join(f"  {flag}" for flag in (*self._step_flags(), *self._activity_flags())) + " "
         names = self._path()
         path = _SEPARATOR.join(names)
@@ -78,7 +76,7 @@ class StatusBar(Canvas):
         room = max(8, width - len(verdict) - len(flags) - 3)
         left = [(f" {_fitted(names, room)}", "title")]
         gap = " " * max(2, width - width_of(left) - len(verdict) - len(flags))
-        yield self.strip([*left, (gap + verdict, ""), (flags, "warning")], width, "bar")
+        yield self.segments([*left, (gap + verdict, ""), (flags, "warning")], width, "bar")
 
 
 def _fitted(names: list[str], room: int) -> str:

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from textual.strip import Strip
-
 from irlens_tui.model.node import RANK, Node
+from irlens_tui.ui.kit.canvas import Segments
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.panes.finding_marks import FindingMarks
@@ -209,16 +208,16 @@ class TreePane(Scrolling):
             self.moved()
             self._leave()
 
-    def top_edge(self, width: int) -> Strip:
+    def top_edge(self, width: int) -> Segments:
         remarks = "  changes only" if self._hides_unchanged else ""
         if self.query_text:
             remarks += f"  /{self.query_text}{self.filtering.caveat}"
         return self.rule([("Tree", "title"), (remarks, "warning")], width)
 
-    def paint(self, width: int, height: int) -> Iterator[Strip]:
+    def paint(self, width: int, height: int) -> Iterator[Segments]:
         yield from (self._drawn(self._text(row), self.row_role(row), width) for row in self.visible_rows())
         if self.query_text and not (self._rows or self.filtering.caveat):
-            yield self.strip([(" nothing matches", "faint")], width)
+            yield self.segments([(" nothing matches", "faint")], width)
 
     @property
     def wanted_width(self) -> int:
@@ -272,9 +271,9 @@ class TreePane(Scrolling):
             self._row_labels[row] = self._labels.of(self._rows[row])
         return self._row_labels[row]
 
-    def _draw(self, text: RowText, role: str, width: int) -> Strip:
+    def _draw(self, text: RowText, role: str, width: int) -> Segments:
         parts = [(words, "" if role else part_role) for words, part_role in text.fitted(width)]
-        return self.strip(parts, width, role)
+        return self.segments(parts, width, role)
 
 
 def _is_lone_step(entry: Entry) -> bool:

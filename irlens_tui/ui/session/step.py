@@ -51,7 +51,7 @@ def load_step(workspace: Workspace, entry: Entry, basis: Basis, arrangement: Arr
     node = entry.node
     pair = workspace.pair(entry, basis)
     has_text = node.text or node.kind == "step"
-    comparison = pair.compare(basis.raw) if has_text else Comparison("unknown", None, None)
+    comparison = workspace.compare(pair, basis.raw) if has_text else Comparison("unknown", None, None)
     report_progress("laying out")
     titles = _titles(pair)
     if comparison.new is None and comparison.diff is None and comparison.old and pair.is_step:

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-from textual.strip import Strip
-
 from irlens_tui.ir.module_path import dotted
 from irlens_tui.report.page import Parts
-from irlens_tui.ui.kit.canvas import wrapped
+from irlens_tui.ui.kit.canvas import Segments, wrapped
 from irlens_tui.ui.kit.panel import Panel
 from irlens_tui.ui.viewer.lines import Line, Place
 from irlens_tui.ui.viewer.painter import Cursor, Emphasis, Painter
@@ -18,7 +16,7 @@ _LINKED_ROWS_SHARE = 3
 
 def header(
     canvas: Panel, painter: Painter, titles: tuple[str, str], top: int, place: Place | None, width: int
-) -> Strip:
+) -> Segments:
     """Draw the titles above the text. One that is too long keeps its end, which is where a path differs."""
     sheet = painter.sheet
     has_one_title = sheet.diff is None and sheet.mode != "columns"
@@ -38,7 +36,7 @@ def header(
         right = canvas.rule(
             [*_margin_heading(painter, True), (new, "title"), inside], painter.column_width(True)
         )
-        return Strip.join([left, canvas.strip([("┬", canvas.edge_role)], 1), right])
+        return left + canvas.segments([("┬", canvas.edge_role)], 1) + right
     if sheet.diff and sheet.mode == "unified":
         both = [(old, "minus"), (" → ", "faint"), (new, "plus")]
         return canvas.rule([*_margin_heading(painter, True), *both, inside], width)
@@ -73,7 +71,7 @@ def linked_row_count(sheet: Sheet, height: int) -> int:
 
 def linked_lines(
     canvas: Panel, painter: Painter, emphasis: Emphasis, title: str, on_new: bool, count: int
-) -> Iterator[Strip]:
+) -> Iterator[Segments]:
     width = canvas.size.width
     rows = painter.sheet.lit_rows(on_new)
     room = count - 1
@@ -81,5 +79,5 @@ def linked_lines(
     yield canvas.rule([(title, "title"), (more, "faint")], width)
     for row in rows[:room]:
         line = Line(None, row) if on_new else Line(row, None)
-        yield painter.line(line, emphasis, Cursor())[0].extend_cell_length(width)
-    yield from [canvas.strip([], width)] * (room - len(rows))
+        yield painter.line(line, emphasis, Cursor())[0]
+    yield from [canvas.segments([], width)] * (room - len(rows))

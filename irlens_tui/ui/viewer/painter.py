@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
 
-from textual.strip import Strip
+from rich.segment import Segment
 
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import QUIET, Change, Row
 from irlens_tui.diff.words import Shown, value_spans
 from irlens_tui.report.page import FINDING_MARK, Margin
 from irlens_tui.report.unified import sign_of
-from irlens_tui.ui.kit.canvas import Canvas
+from irlens_tui.ui.kit.canvas import Canvas, Segments
 from irlens_tui.ui.viewer.captions import caption_rows
 from irlens_tui.ui.viewer.cells import Overlay, Window, hidden_mark, paint_cell, row_spans
 from irlens_tui.ui.viewer.lines import Caption, Line
@@ -95,7 +95,7 @@ class Painter:
         columns = (hidden_mark(shown, self.window(row, on_new)) for row, on_new, shown in self.cells(line))
         return min((column for column in columns if column is not None), default=None)
 
-    def line(self, line: Line, emphasis: Emphasis, cursor: Cursor) -> list[Strip]:
+    def line(self, line: Line, emphasis: Emphasis, cursor: Cursor) -> list[Segments]:
         if line.caption:
             return self._caption(line.caption, cursor)
         if line.fold:
@@ -104,29 +104,31 @@ class Painter:
             return self._side(line.new or line.old, line.new is not None, emphasis, cursor)
         old, new = (self._side(line.row(on_new), on_new, emphasis, cursor) for on_new in (False, True))
         return [
-            Strip([*(left or self._blanks[0]), *self._divider, *(right or self._blanks[1])], self.width)
+            (left or self._blanks[0]) + self._divider + (right or self._blanks[1])
             for left, right in zip_longest(old, new)
         ]
 
-    def _caption(self, caption: Caption, cursor: Cursor) -> list[Strip]:
+    def _caption(self, caption: Caption, cursor: Cursor) -> list[Segments]:
         rows = caption_rows(caption, self.gutter, self.width, cursor.on_new is not None or cursor.selected)
-        strips = [self.canvas.strip(row, self.width, "heading" if caption.heading else "") for row in rows]
+        painted = [
+            self.canvas.segments(row, self.width, "heading" if caption.heading else "") for row in rows
+        ]
         if caption.heading and caption is not self.sheet.lines[0].caption:
-            return [self.canvas.strip([], self.width), *strips]
-        return strips
+            return [self.canvas.segments([], self.width), *painted]
+        return painted
 
-    def _fold(self, fold: range, cursor: Cursor) -> Strip:
+    def _fold(self, fold: range, cursor: Cursor) -> Segments:
         rows = self.sheet.rows
         diff = self.sheet.diff
         text = self.sheet.fold_caption(fold)
         following = None if self.sheet.is_change(rows[fold.start]) else self.sheet.next_hunk(fold.stop)
         unit = diff.unit_name(rows[following.start : following.stop]) if diff and following else ""
         role = "cursor" if cursor.on_new is not None or cursor.selected else "faint"
-        return self.canvas.strip(
+        return self.canvas.segments(
             [(" " * (self.digits - 1) + " ⋯ ", role), (f"{text}  ", "faint"), (unit, "accent")], self.width
         )
 
-    def _side(self, row: Row | None, on_new: bool, emphasis: Emphasis, cursor: Cursor) -> list[Strip]:
+    def _side(self, row: Row | None, on_new: bool, emphasis: Emphasis, cursor: Cursor) -> list[Segments]:
         if row is None:
             return []
         index = row.new if on_new else row.old
@@ -158,7 +160,7 @@ class Painter:
 
     def _paint_cell(
         self, row: Row, on_new: bool, shown: Shown, overlays: tuple[Overlay, ...], lit: bool, gutter: str
-    ) -> list[Strip]:
+    ) -> list[Segments]:
         side, sign_role = ("new", "plus") if on_new else ("old", "minus")
         base = side
         sign = sign_of(row, on_new)
@@ -195,7 +197,7 @@ class Painter:
         line = document.statements[index].line
         mark = (FINDING_MARK, "warning") if line in margin.warnings else (" ", gutter)
         beside = margin.cells.get(line, [(" " * margin.width, "")])
-        strips = []
+        painted = []
         for at, parts in enumerate(rows):
             if at == 0:
                 head = [(number, gutter), mark, (sign, sign_role), *beside, before]
@@ -204,6 +206,7 @@ class Painter:
             tail = [edge if at == len(rows) - 1 else (" ", "")]
             pieces = ((head, self.gutter + margin.width, tint), (parts, window.width, base), (tail, 1, base))
             segments = [segment for piece in pieces for segment in self.canvas.segments(*piece)]
-            strip = Strip(segments, sum(width for _, width, _ in pieces))
-            strips.append(strip.adjust_cell_length(self.column_width(on_new)))
-        return strips
+            if sum(width for _, width, _ in pieces) > self.column_width(on_new):
+                segments = Segment.adjust_line_length(segments, self.column_width(on_new))
+            painted.append(segments)
+        return painted

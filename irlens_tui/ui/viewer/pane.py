@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from textual.strip import Strip
-
 from irlens_tui.diff.comparison import Comparison
 from irlens_tui.diff.result import Row
 from irlens_tui.diff.words import value_spans
 from irlens_tui.model.stack import Frame
 from irlens_tui.report.page import Margin, Parts
-from irlens_tui.ui.kit.canvas import wrapped
+from irlens_tui.ui.kit.canvas import Segments, wrapped
 from irlens_tui.ui.kit.scrolling import Scrolling
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.viewer import borders
@@ -322,7 +320,7 @@ class Viewer(Scrolling):
             )
         return place is None
 
-    def paint(self, width: int, height: int) -> Iterator[Strip]:
+    def paint(self, width: int, height: int) -> Iterator[Segments]:
         if self.sheet.arranged_as != self.arrangement:
             self.restyle(self.looks)
         notes = borders.note_rows(self.notes, width, height if self.row_count else None)
@@ -332,8 +330,8 @@ class Viewer(Scrolling):
         self.emphasis = self.emphasis._replace(values=paired_values(self.sheet, self.place, self.value))
         self._fill_the_screen()
         body = self._body()
-        yield from (self.strip([(f" {line}", role)], width) for line, role in notes)
-        body += [self.strip([], width)] * (self.page - len(body))
+        yield from (self.segments([(f" {line}", role)], width) for line, role in notes)
+        body += [self.segments([], width)] * (self.page - len(body))
         finding = self._finding_rows(width)
         yield from body[: len(body) - len(finding)] + finding
         if linked_rows:
@@ -342,15 +340,15 @@ class Viewer(Scrolling):
                 self, self.painter, self.emphasis, self.titles[other], other, linked_rows
             )
 
-    def _finding_rows(self, width: int) -> list[Strip]:
+    def _finding_rows(self, width: int) -> list[Segments]:
         """Paint the finding on the cursor's line, for the last rows. It never covers the cursor."""
         finding = finding_at(self.sheet, self.place, self.margins)
         lines = wrapped(finding, width - 2) if finding else []
         rows_below = self.page - sum(line <= self.cursor for line, _ in self._screen_rows)
         self._shows_finding = len(lines) <= rows_below
-        return [self.strip([(f" {line}", "warning")], width) for line in lines if self._shows_finding]
+        return [self.segments([(f" {line}", "warning")], width) for line in lines if self._shows_finding]
 
-    def top_edge(self, width: int) -> Strip:
+    def top_edge(self, width: int) -> Segments:
         return borders.header(self, self.painter, self.titles, self.top, self.place, width)
 
     def right_edge(self, height: int) -> list[tuple[str, str]]:
@@ -380,7 +378,7 @@ class Viewer(Scrolling):
                 self.cursor = sheet.line_of(place)
                 self.top = 0
 
-    def _body(self) -> list[Strip]:
+    def _body(self) -> list[Segments]:
         painter = self.painter
         page = self.page
         self.cursor = max(0, min(self.cursor, self.row_count - 1))
@@ -395,10 +393,10 @@ class Viewer(Scrolling):
             word = words[self.word % len(words)][:2] if words else None
             return Cursor(place.on_new if place else True, word, line in selection)
 
-        strips, self._screen_rows = paint_viewport(painter, self.emphasis, self.top, page, cursor_at)
-        return strips
+        painted, self._screen_rows = paint_viewport(painter, self.emphasis, self.top, page, cursor_at)
+        return painted
 
-    def bottom_edge(self, width: int) -> Strip:
+    def bottom_edge(self, width: int) -> Segments:
         if not self.row_count:
             return self.rule((), width)
         self.cursor = min(self.cursor, self.row_count - 1)

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from textual.strip import Strip
-
+from irlens_tui.ui.kit.canvas import Segments
 from irlens_tui.ui.viewer.cells import hanging, row_spans
 from irlens_tui.ui.viewer.lines import Line
 from irlens_tui.ui.viewer.painter import Cursor, Emphasis, Painter
@@ -13,7 +12,7 @@ from irlens_tui.ui.viewer.painter import Cursor, Emphasis, Painter
 class Viewport(NamedTuple):
     """What is on screen."""
 
-    strips: list[Strip]
+    painted: list[Segments]
     origins: list[tuple[int, int]]
     """For each row: its line, and which of that line's rows it is."""
 
@@ -24,15 +23,15 @@ def paint_viewport(
     """Paint a page of lines from `top`. A negative `top` leaves that many rows empty."""
     lines = painter.sheet.lines
     padding = max(0, -top)
-    strips = [painter.canvas.strip([], painter.width)] * padding
+    painted = [painter.canvas.segments([], painter.width)] * padding
     origins = [(0, 0)] * padding
     for at in range(max(0, top), len(lines)):
-        if len(strips) >= page:
+        if len(painted) >= page:
             break
         rows = painter.line(lines[at], emphasis, cursor_at(at))
-        strips += rows
+        painted += rows
         origins += [(at, sub_row) for sub_row in range(len(rows))]
-    return Viewport(strips[:page], origins)
+    return Viewport(painted[:page], origins)
 
 
 def top_showing(painter: Painter, cursor: int, top: int, page: int) -> int:
