@@ -20,7 +20,7 @@ from irlens_tui.workspace.workspace import Workspace
 _SIGNALLED = 128
 
 
-class IrlensApp(App[None], inherit_bindings=False):
+class IrlensApp(App[None], inherit_bindings=False, inherit_css=False):
     CSS_PATH = "app.tcss"
     TITLE = "irlens-tui"
     ENABLE_COMMAND_PALETTE = False
@@ -29,6 +29,7 @@ class IrlensApp(App[None], inherit_bindings=False):
     def __init__(self, workspace: Workspace, settings: Settings) -> None:
         super().__init__()
         self.theme = "ansi-dark"  # The terminal's own foreground and background, light or dark.
+        self._disable_tooltips = self._disable_notifications = True  # Each would add a widget to set up.
         self._settings = settings
         self._palette = Theme(settings.colours or "dark", settings.ascii)
         self._first: Browser | Workspace = workspace

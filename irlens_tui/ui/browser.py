@@ -23,7 +23,7 @@ from irlens_tui.ui.session.opening import Opener
 from irlens_tui.ui.session.reloading import Reloader
 from irlens_tui.ui.session.session import Session
 from irlens_tui.ui.session.settings import Resume, Settings
-from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.registry import TABS
 from irlens_tui.workspace.workspace import Workspace
 
 _SCAN_REDRAW_SECONDS = 0.2
@@ -35,7 +35,7 @@ _FIRST_FRAME_SECONDS = 0.5
 """How long the first frame waits for its step, stack and table. Drawing it without them would delay them."""
 
 
-class Browser(Screen[None], inherit_bindings=False):
+class Browser(Screen[None], inherit_bindings=False, inherit_css=False):
     BLANK = True
 
     class Deliver(Message):
@@ -224,7 +224,7 @@ class Browser(Screen[None], inherit_bindings=False):
         if self._first_frame_by:
             self._first_frame_by = 0.0
             self._held_screen.close()
-            self.refresh(layout=True)
+            self.refresh(layout=True, repaint=False)
         self._idle_at(time.monotonic() + _ONE_FRAME_SECONDS)
 
     def _idle_at(self, moment: float) -> None:
@@ -262,10 +262,10 @@ class Browser(Screen[None], inherit_bindings=False):
         if self._has_opened or workspace.is_empty() or (has_tree and session.step is None):
             return
         if not has_tree:
-            view = self.panes.tabs.first_with_rows()
-            if view is not self.panes.tabs.preferred and workspace.is_reading():
+            tab = self.panes.tabs.first_with_rows()
+            if tab is not self.panes.tabs.preferred and workspace.is_reading():
                 return  # That tab may yet get rows.
-            chosen = self.panes.tabs.view
-            self.panes.open_tab(view if chosen is VIEWS[0] else chosen)
+            chosen = self.panes.tabs.tab
+            self.panes.open_tab(tab if chosen is TABS[0] else chosen)
         self._has_opened = True
         workspace.pause(_KEY_PRIORITY_SECONDS)

@@ -1,6 +1,7 @@
 """Sets up what Textual reads at import, then makes the app."""
 
 import os
+import sys
 from typing import TYPE_CHECKING
 
 from irlens_tui.terminal.colours import default_scheme
@@ -18,6 +19,7 @@ def make_app(workspace: Workspace, settings: Settings) -> "IrlensApp":
     os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", "standard" if scheme in ("16", "none") else "256")
     for name in ("COLUMNS", "LINES"):  # Exported, they would override the terminal's real size.
         os.environ.pop(name, None)
+    sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]  # asyncio then does without it, and starts sooner.
 
     from irlens_tui.ui.app import IrlensApp
 

@@ -5,13 +5,11 @@ from functools import partial
 
 from irlens_tui.analysis.autotune import TrialRow, trial_rows
 from irlens_tui.model.problem import NotRecorded
-from irlens_tui.model.records import TuningLog
 from irlens_tui.model.wording import duration
 from irlens_tui.report.page import Target
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.views.targets import Compare, Lookup
 from irlens_tui.views.view import Missing, Request, View
-from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.workspace import Workspace
 
 _FIELDS = ("name", "key", "config", "hash", "median_ms", "winner", "failed", "id", "tuning")
@@ -78,14 +76,4 @@ def _table(workspace: Workspace, request: Request) -> Table:
     )
 
 
-def _has_rows(facts: Facts) -> bool:
-    """Say whether the tunings are worth reading: some were recorded, or a kernel has a second variant."""
-    if not facts.has(TuningLog):
-        return False
-    if any(log.has_tunings for log in facts.of(TuningLog)):
-        return True
-    kernels = list(facts.kernels.values())
-    return len({kernel.name for kernel in kernels}) < len(kernels)
-
-
-VIEW = View("autotune", _table, has_rows=_has_rows)
+VIEW = View(_table)

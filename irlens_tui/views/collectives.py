@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.changes import Change
 from irlens_tui.analysis.unknowns import Unknowns
-from irlens_tui.model.program import Communicates
 from irlens_tui.model.wording import number, plural, size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table
@@ -235,11 +234,4 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     yield from more_in_tab("collectives", len(lines))
 
 
-VIEW = View(
-    "collectives",
-    _table,
-    _table_of_two_runs,
-    _sections,
-    has_rows=lambda facts: facts.has(Communicates),
-    headline=_headline,
-)
+VIEW = View(_table, _table_of_two_runs, _sections, headline=_headline)

@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from irlens_tui.analysis.gpu_time import split_in_words
 from irlens_tui.analysis.kernels import KernelRow
-from irlens_tui.analysis.ops import OpRow
 from irlens_tui.analysis.recordings import recordings_in
 from irlens_tui.model.gpu_time import GpuTime
 from irlens_tui.model.node import RANK
@@ -20,6 +19,9 @@ from irlens_tui.views.targets import GoTo
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from irlens_tui.analysis.ops import OpRow
 
 ESTIMATE_NOTE = f"{ESTIMATE} marks an estimate."
 RECORDING = Column("recording", lambda row: row.recording, max_width=80)
@@ -69,7 +71,7 @@ def _shared_length(lists: Iterable[Sequence[str]]) -> int:
     return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))
 
 
-def counter_titles(rows: Sequence[KernelRow] | Sequence[OpRow]) -> dict[str, str]:
+def counter_titles(rows: Sequence[KernelRow] | Sequence["OpRow"]) -> dict[str, str]:
     """Title each counter by the words that set it apart, since the names are long and mostly alike."""
     names = {name: name.split("_") for row in rows if row.counters for name in row.counters}
     head = _shared_length(names.values())
@@ -82,7 +84,7 @@ def counter_notes(titles: Mapping[str, str]) -> list[str]:
 
 
 def counter_columns(titles: Mapping[str, str]) -> list[Column]:
-    def counter(name: str, row: KernelRow | OpRow) -> float | None:
+    def counter(name: str, row: "KernelRow | OpRow") -> float | None:
         return row.counters.get(name) if row.counters else None
 
     return [

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from irlens_tui.analysis.changes import Change
 from irlens_tui.analysis.unknowns import Unknowns
-from irlens_tui.model.program import TimeLog
 from irlens_tui.model.wording import duration, number
 from irlens_tui.report.page import Section, Target, text_line
 from irlens_tui.report.table import Column, Table, shorten
@@ -240,11 +239,4 @@ def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
     return [Section([(line, "")], target=OpenTab("time"), wraps=True)] if line else []
 
 
-VIEW = View(
-    "time",
-    _table,
-    _table_of_two_runs,
-    _sections,
-    has_rows=lambda facts: facts.has(TimeLog),
-    headline=_headline,
-)
+VIEW = View(_table, _table_of_two_runs, _sections, headline=_headline)

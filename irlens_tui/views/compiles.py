@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.changes import Change
-from irlens_tui.analysis.gpu.subjects import compiled_kernels, has_compiled_kernels
+from irlens_tui.analysis.gpu.subjects import compiled_kernels
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.program import CompileSummary, HasCompiles, Reason
 from irlens_tui.model.stack import Frame
@@ -347,11 +347,4 @@ def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
     return [Section([(line + so_far(workspace, entry), "")], target=OpenTab("compiles"), wraps=True)]
 
 
-VIEW = View(
-    "compiles",
-    _table,
-    _table_of_two_runs,
-    _sections,
-    has_rows=lambda facts: facts.has(HasCompiles) or has_compiled_kernels(facts),
-    headline=_headline,
-)
+VIEW = View(_table, _table_of_two_runs, _sections, headline=_headline)

@@ -41,6 +41,4 @@ def _sections(workspace: Workspace, request: Request) -> list[Section]:
     return sections or [paragraph("Nothing more is recorded about this.", "faint")]
 
 
-VIEW = View(
-    "details", sections=_sections, subject=lambda workspace, entry: entry, has_rows=lambda facts: True
-)
+VIEW = View(sections=_sections, subject=lambda workspace, entry: entry)

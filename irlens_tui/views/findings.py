@@ -178,4 +178,4 @@ def _table(workspace: Workspace, request: Request) -> Table:
     return table_of_changes([status, *columns], changes, empty, _record, caveats=caveats)
 
 
-VIEW = View("findings", _table, _table, _sections, has_rows=can_have_findings, headline=_headline)
+VIEW = View(_table, _table, _sections, headline=_headline)

@@ -93,4 +93,4 @@ def _table(workspace: Workspace, request: Request) -> Table:
     )
 
 
-VIEW = View("fusions", _table, has_rows=lambda facts: facts.has(FusionLog))
+VIEW = View(_table)

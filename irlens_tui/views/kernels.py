@@ -4,18 +4,17 @@ from collections.abc import Iterable, Mapping
 
 from irlens_tui.analysis.kernels import KernelRow, kernel_rows, short_name
 from irlens_tui.model.program import HasCompiles
-from irlens_tui.model.records import KernelLog, KernelRun, OpLog
+from irlens_tui.model.records import OpLog
 from irlens_tui.model.wording import duration, first_few, number, plural, size
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
 from irlens_tui.views import columns as shared
-from irlens_tui.views.figure_changes import compared_kernels
 from irlens_tui.views.table_sections import first_rows, rows_within
 from irlens_tui.views.targets import OpenTab
 from irlens_tui.views.view import Request, View
-from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.labels import Labels
 from irlens_tui.workspace.tree import Entry
+from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
 _FIELDS_OF = fields_of(
@@ -144,8 +143,10 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
     return first_rows("kernels", table, rows, (*names, *_HEADLINE_COLUMNS))
 
 
-def _has_rows(facts: Facts) -> bool:
-    return bool(facts.kernels) or facts.has(KernelRun) or facts.has(KernelLog)
+def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
+    from irlens_tui.views.figure_changes import compared_kernels  # One run's first screen has no use for it.
+
+    return compared_kernels(runs, request)
 
 
-VIEW = View("kernels", _table, compared_kernels, has_rows=_has_rows, headline=_headline, follows_scan=True)
+VIEW = View(_table, _table_of_two_runs, headline=_headline, follows_scan=True)

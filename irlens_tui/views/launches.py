@@ -134,10 +134,4 @@ def _each_launch(summary: LaunchSummary, read: _ReadLaunches) -> Iterator[Sectio
         yield Section(parts, target=_inspection(summary, number, read))
 
 
-VIEW = View(
-    "launches",
-    launch_table,
-    sections=_sections,
-    subject=_kernel_of,
-    has_rows=lambda facts: bool(facts.launch_counts),
-)
+VIEW = View(launch_table, sections=_sections, subject=_kernel_of)

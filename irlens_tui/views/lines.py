@@ -5,7 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from irlens_tui.analysis.changes import Change
-from irlens_tui.analysis.gpu.subjects import has_compiled_kernels
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.wording import number
 from irlens_tui.report.page import Target
@@ -153,4 +152,4 @@ def _table_of_two_runs(runs: TwoRuns, request: Request) -> Table:
     )
 
 
-VIEW = View("lines", _table, _table_of_two_runs, subject=kernel_or_entry, has_rows=has_compiled_kernels)
+VIEW = View(_table, _table_of_two_runs, subject=kernel_or_entry)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from irlens_tui.analysis.changes import Change
-from irlens_tui.analysis.gpu.subjects import has_compiled_kernels, kernel_around
+from irlens_tui.analysis.gpu.subjects import kernel_around
 from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.wording import number, size
@@ -152,11 +152,4 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
         yield Section([("Static counts for one iteration, not time.", "faint")])
 
 
-VIEW = View(
-    "loops",
-    _table,
-    _table_of_two_runs,
-    subject=kernel_or_entry,
-    has_rows=has_compiled_kernels,
-    headline=_headline,
-)
+VIEW = View(_table, _table_of_two_runs, subject=kernel_or_entry, headline=_headline)

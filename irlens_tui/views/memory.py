@@ -293,11 +293,4 @@ def _headline(workspace: Workspace, entry: Entry) -> list[Section]:
     ]
 
 
-VIEW = View(
-    "memory",
-    _table,
-    _table_of_two_runs,
-    _sections,
-    has_rows=lambda facts: facts.has(BufferLog) or has_compiled_kernels(facts),
-    headline=_headline,
-)
+VIEW = View(_table, _table_of_two_runs, _sections, headline=_headline)

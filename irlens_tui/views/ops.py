@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from irlens_tui.analysis.ops import NO_LINE, OpRow, op_rows
-from irlens_tui.model.records import OpLog
 from irlens_tui.model.wording import duration, number, plural
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Column, Table, column, fields_of
@@ -137,4 +136,4 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterable[Section]:
     )
 
 
-VIEW = View("ops", _table, compared_ops, has_rows=lambda facts: facts.has(OpLog), headline=_headline)
+VIEW = View(_table, compared_ops, headline=_headline)

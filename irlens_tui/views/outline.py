@@ -219,9 +219,4 @@ def _links_to_final_graphs(workspace: Workspace, entry: Entry | None) -> Iterato
                 yield Section([("Go to the final graph, ", ""), (step.id, "accent")], target=GoTo(step))
 
 
-VIEW = View(
-    "outline",
-    sections=_sections,
-    subject=lambda workspace, entry: entry,
-    has_rows=lambda facts: facts.has(FinalGraphs),
-)
+VIEW = View(sections=_sections, subject=lambda workspace, entry: entry)

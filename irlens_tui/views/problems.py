@@ -10,4 +10,4 @@ def _sections(workspace: Workspace, request: Request) -> list[Section]:
     return listed or [paragraph("No problems: everything was read.", "faint")]
 
 
-VIEW = View("problems", sections=_sections, has_rows=lambda facts: facts.problem_count > 0, follows_scan=True)
+VIEW = View(sections=_sections, follows_scan=True)

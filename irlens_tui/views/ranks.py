@@ -7,7 +7,6 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from irlens_tui.analysis.changes import Change
-from irlens_tui.analysis.findings.ranks import has_several_ranks
 from irlens_tui.diff.sequences import pair_by_key
 from irlens_tui.model.wording import plural, rank_list
 from irlens_tui.report.page import Section, Target, paragraph
@@ -156,4 +155,4 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
     yield Section([(line, "")], target=OpenTab("ranks"), wraps=True)
 
 
-VIEW = View("ranks", _table, _table_of_two_runs, _sections, has_rows=has_several_ranks, headline=_headline)
+VIEW = View(_table, _table_of_two_runs, _sections, headline=_headline)

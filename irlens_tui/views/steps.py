@@ -230,6 +230,4 @@ def _headline(workspace: Workspace, entry: Entry) -> Iterator[Section]:
         yield from more_in_tab("steps", len(gpus))
 
 
-VIEW = View(
-    "steps", _table, sections=_sections, has_rows=lambda facts: facts.has(GpuTime), headline=_headline
-)
+VIEW = View(_table, sections=_sections, headline=_headline)

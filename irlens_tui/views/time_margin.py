@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from irlens_tui.analysis.ops import op_rows
 from irlens_tui.model.records import OpLog
 from irlens_tui.model.wording import duration, plural
 from irlens_tui.report.page import Margin
@@ -20,6 +19,8 @@ def may_be_timed(run: Workspace, step: Entry) -> bool:
 
 def time_margin(run: Workspace, step: Entry) -> Margin:
     """Collect the measured time of each line. This reads the input, so it must not run on the UI thread."""
+    from irlens_tui.analysis.ops import op_rows  # Only a profile needs its imports.
+
     times: dict[int, float] = {}
     counts: Counter[int] = Counter()
     rows = [row for row in op_rows(run) if row.entry is step]

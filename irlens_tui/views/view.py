@@ -10,7 +10,6 @@ from irlens_tui.model.problem import TraceError
 from irlens_tui.model.records import OpGrouping, Profile
 from irlens_tui.report.page import Section
 from irlens_tui.report.table import Table
-from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
@@ -32,15 +31,12 @@ class Request(NamedTuple):
 class View(NamedTuple):
     """The functions that make pages run off the UI thread, and may read the input."""
 
-    name: str
     table: Callable[[Workspace, Request], Table] | None = None
     table_of_two_runs: Callable[[TwoRuns, Request], Table] | None = None
     sections: Callable[[Workspace, Request], Iterable[Section]] | None = None
     """What the tab shows in place of the table."""
     subject: Callable[[Workspace, Entry], Entry | None] | None = None
     """If the tab follows the selection: the entry that it is then about. Must be quick."""
-    has_rows: Callable[[Facts], bool] = lambda facts: False
-    """Must be quick. A tab without rows is left out, and an input with no tree opens on the first with."""
     headline: Callable[[Workspace, Entry], Iterable[Section]] | None = None
     """A few rows for the overview of an entry of one run, which is the tree's root for the whole input."""
     follows_scan: bool = False

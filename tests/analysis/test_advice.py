@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.registry import TABS
 from tests.helpers import DATA, cli
 
 SETTINGS = {
@@ -25,6 +25,6 @@ SETTINGS = {
     ],
 )
 def test_no_table_advises_another_frameworks_setting(sample, frameworks):
-    results = [cli("stats", DATA / sample, "--table", view.name) for view in VIEWS if view.table]
+    results = [cli("stats", DATA / sample, "--table", tab.name) for tab in TABS if tab.view.table]
     text = "".join(result.out + result.err for result in results)
     assert {name for name, pattern in SETTINGS.items() if re.search(pattern, text)} == frameworks

@@ -2,7 +2,7 @@ import pytest
 
 from irlens_tui.analysis.program.collectives import collectives_in
 from irlens_tui.model.text import Text
-from irlens_tui.views import collectives
+from irlens_tui.views.registry import tab_named
 from tests.helpers import CORPUS, DATA, cli, needs_corpus, opened, records, unpack
 
 
@@ -41,7 +41,7 @@ def test_a_bare_file_has_collectives_of_unknown_origin(sharded):
     final = next((sharded / "sharded128").glob("*cpu_after_optimizations.txt"))
     bare = final.rename(sharded / "golden.hlo")
     assert [row["added_by"] for row in rows_of(bare)] == [None] * 5
-    assert collectives.VIEW.has_rows(opened(bare).facts)
+    assert tab_named("collectives").has_rows(opened(bare).facts)
 
 
 def test_groups_keep_their_device_order_and_axes():
@@ -67,13 +67,13 @@ def test_fx_graphs_count_each_collective_once_and_no_wait(tmp_path, name):
         ("all_reduce", 384, "0"),
     ]
     assert {row["added_by"] for row in rows} == {"rank_1/0_0/dynamo_output_graph"}
-    assert collectives.VIEW.has_rows(opened(path).facts)
+    assert tab_named("collectives").has_rows(opened(path).facts)
 
 
 def test_the_tab_needs_collectives(sharded):
-    assert collectives.VIEW.has_rows(opened(sharded / "sharded128").facts)
+    assert tab_named("collectives").has_rows(opened(sharded / "sharded128").facts)
     for path in ("torch/breaks.log.gz", "xla/dump_to_stdout.log.gz"):
-        assert not collectives.VIEW.has_rows(opened(DATA / path).facts)
+        assert not tab_named("collectives").has_rows(opened(DATA / path).facts)
         assert cli("stats", DATA / path, "--table", "collectives").out.startswith("No collectives in")
 
 
@@ -163,7 +163,7 @@ def test_any_text_that_has_the_ops_has_a_table(tmp_path, content, expected):
     result = cli("stats", path, "--table", "collectives", "--json")
     assert [(row["op"], row["bytes"], row["groups"]) for row in result.records] == [expected]
     assert "cut off" not in result.err
-    assert collectives.VIEW.has_rows(opened(path).facts)
+    assert tab_named("collectives").has_rows(opened(path).facts)
 
 
 def test_the_ranks_table_knows_the_same_collectives():

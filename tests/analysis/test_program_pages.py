@@ -3,6 +3,7 @@
 import pytest
 
 from irlens_tui.views import collectives, compile_time, compiles, memory, ranks
+from irlens_tui.views.registry import tab_named
 from irlens_tui.views.targets import GoTo, Listing, Lookup
 from irlens_tui.views.view import Request
 from irlens_tui.workspace.run import Run
@@ -57,17 +58,17 @@ def test_each_page_says_something_and_its_rows_lead_into_the_tree(inputs, names)
 
 
 @pytest.mark.parametrize(
-    ("names", "view", "line"),
+    ("names", "tab", "line"),
     [
-        ("narrow", memory, "peak 45 KiB of 45.1 KiB reserved"),
-        ("narrow", collectives, "3 all-reduce, 18 KiB"),
-        ("job", ranks, "The ranks differ, and form 2 groups: ranks 0, 2 | rank 1"),
-        ("breaks", compiles, "15 compiles, 3 recompiles, 3 graph breaks, 2 failures"),
-        ("job", compile_time, " s summed over 3 ranks, most in "),
+        ("narrow", "memory", "peak 45 KiB of 45.1 KiB reserved"),
+        ("narrow", "collectives", "3 all-reduce, 18 KiB"),
+        ("job", "ranks", "The ranks differ, and form 2 groups: ranks 0, 2 | rank 1"),
+        ("breaks", "compiles", "15 compiles, 3 recompiles, 3 graph breaks, 2 failures"),
+        ("job", "time", " s summed over 3 ranks, most in "),
     ],
 )
-def test_headlines(inputs, names, view, line):
+def test_headlines(inputs, names, tab, line):
     workspace = workspace_of(inputs, names.split(","))
-    assert workspace.has_rows(view.VIEW.has_rows)
-    first = next(iter(view.VIEW.headline(workspace, workspace.tree.root)))
+    assert workspace.has_rows(tab_named(tab).has_rows)
+    first = next(iter(tab_named(tab).view.headline(workspace, workspace.tree.root)))
     assert line in "".join(text for text, _ in first.parts)

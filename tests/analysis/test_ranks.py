@@ -5,6 +5,7 @@ import pytest
 from irlens_tui.analysis.navigation import opening_entry
 from irlens_tui.model.wording import rank_list
 from irlens_tui.views import ranks
+from irlens_tui.views.registry import tab_named
 from irlens_tui.views.view import Request
 from irlens_tui.workspace.run import Run
 from tests.helpers import CORPUS, DATA, cli, needs_corpus, opened, records, unpack
@@ -88,7 +89,7 @@ def test_equal_ranks_say_what_was_compared_and_one_rank_is_unknown(job):
     )
     log_of(job, 2).unlink()
     assert "cannot be compared" in cli("stats", job, "--table", "ranks").out
-    assert not ranks.VIEW.has_rows(opened(job).facts)
+    assert not tab_named("ranks").has_rows(opened(job).facts)
 
 
 def test_the_tab_reads_the_ranks_that_wait_and_the_overview_does_not(job):
@@ -98,7 +99,7 @@ def test_the_tab_reads_the_ranks_that_wait_and_the_overview_does_not(job):
     workspace.loader.discover()
     while workspace.is_reading():
         workspace.loader.step()
-    assert ranks.VIEW.has_rows(workspace.facts)
+    assert tab_named("ranks").has_rows(workspace.facts)
     assert "11 ranks not read yet" in next(ranks.VIEW.headline(workspace, workspace.tree.root)).parts[0][0]
     assert ranks.VIEW.table(workspace, Request()).rows[0].groups == [[0, *range(2, 12)], [1]]
 

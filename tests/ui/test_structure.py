@@ -5,6 +5,7 @@ import re
 import stat
 import sys
 import tempfile
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
@@ -17,7 +18,7 @@ from irlens_tui.report.table import Table, column, fields_of
 from irlens_tui.views import kernels
 from irlens_tui.views.inspector import registry as inspector_registry
 from irlens_tui.views.inspector.topic import Answer, Topic
-from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.registry import TABS, Tab
 from irlens_tui.views.view import View
 from irlens_tui.workspace import inputs
 from irlens_tui.workspace.pairs import Pair
@@ -47,11 +48,16 @@ def fan_table(workspace, request):
 
 @pytest.fixture
 def register(monkeypatch):
-    known = list(VIEWS)
+    known = list(TABS)
     # The command reads the registry when it is imported.
     monkeypatch.delitem(sys.modules, "irlens_tui.cli.commands.stats", raising=False)
-    yield lambda view: VIEWS.insert(0, view)
-    VIEWS[:] = known
+
+    def add_first(name, view):
+        monkeypatch.setitem(sys.modules, f"irlens_tui.views.{name}", SimpleNamespace(VIEW=view))
+        TABS.insert(0, Tab(name, name, lambda facts: False))
+
+    yield add_first
+    TABS[:] = known
     sys.modules.pop("irlens_tui.cli.commands.stats", None)
 
 
@@ -64,7 +70,7 @@ def bugs(tmp_path, monkeypatch):
 
 async def test_a_new_record_and_its_view_need_only_their_registry_lines(tmp_path, monkeypatch, register):
     monkeypatch.setattr(inputs, "all_readers", lambda: [FanReader()])
-    register(View("fans", fan_table))
+    register("fans", View(fan_table))
     (tmp_path / "log").write_text("fans\n")
     assert records("stats", tmp_path / "log", "--table", "fans") == [{"name": "front", "rpm": 4200}]
     async with browsing(tmp_path / "log") as ui:
@@ -79,7 +85,7 @@ async def test_a_failing_view_runs_once_and_names_its_traceback(register, bugs):
         calls.append(request)
         raise KeyError("planted")
 
-    register(View("broken", broken))
+    register("broken", View(broken))
     async with browsing(MATMUL) as ui:
         await ui.press("1")
         await ui.press("]", "j")

@@ -63,4 +63,4 @@ async def test_a_profiles_kernel_names_stay_in_view():
         await ui.press("o")
         assert ui.screen.split("\n")[4].split()[1] != name
     async with browsing(next((DATA / "profiles").glob("*cpu_train*"))) as ui:
-        assert ui.app.browser.panes.tabs.view.name == "ops"
+        assert ui.app.browser.panes.tabs.tab.name == "ops"

@@ -9,13 +9,13 @@ from irlens_tui.cli.options import Opening, against_option, finish, json_option,
 from irlens_tui.model.records import OpGrouping
 from irlens_tui.report.output import Output, progress_on_terminal, warn
 from irlens_tui.report.table import Table, csv_text, plain_lines
-from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.registry import TABS
 from irlens_tui.views.view import Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import TwoRuns
 from irlens_tui.workspace.workspace import Workspace
 
-_TABLES = {view.name: view for view in VIEWS if view.table}
+_TABLES = {tab.name: tab.view for tab in TABS if tab.view.table}
 _VERDICT_LINES = 12
 
 
@@ -42,7 +42,7 @@ def command(
     if as_json and as_csv:
         raise click.UsageError("choose one of --json and --csv")
     if against and not _TABLES[name].table_of_two_runs:
-        names = [view.name for view in _TABLES.values() if view.table_of_two_runs]
+        names = [other for other, view in _TABLES.items() if view.table_of_two_runs]
         raise click.UsageError(f"--against works with these tables: {', '.join(names)}")
     if grouping and (name != "ops" or against):
         raise click.UsageError("--by goes with --table ops, in one run")

@@ -25,7 +25,7 @@ from irlens_tui.ui.viewer.looks_keys import LooksKeys
 from irlens_tui.ui.viewer.rewrite_keys import RewriteKeys
 from irlens_tui.ui.viewer.search import Search
 from irlens_tui.ui.viewer.value_keys import ValueKeys
-from irlens_tui.views import launches
+from irlens_tui.views.registry import tab_named
 from irlens_tui.views.targets import EditSource
 from irlens_tui.workspace.workspace import Workspace
 
@@ -112,13 +112,12 @@ class Keys:
     def _submenus(self) -> list[Group]:
         layout = self._layout
         benchmarks = "show or hide autotune benchmarks among the launches"
+        has_launches = tab_named("launches") in layout.tabs.shown()
         options = [
             *self._looks.actions(),
             *self._stepping.view_options(),
             Action("H", "hide or show the steps that changed nothing", layout.tree.toggle_unchanged),
-            Action(
-                "x", benchmarks, layout.tabs.toggle_benchmarks, applies=launches.VIEW in layout.tabs.shown()
-            ),
+            Action("x", benchmarks, layout.tabs.toggle_benchmarks, applies=has_launches),
         ]
         view = Group("View options", options, is_open=False)
         copy = Group("Ways to copy", self.copying.actions(), layout.active is layout.viewer, is_open=False)

@@ -43,7 +43,7 @@ def plain_text(parts: Parts) -> str:
     return "".join(text for text, _ in parts)
 
 
-class Canvas(Widget):
+class Canvas(Widget, inherit_css=False):
     ALLOW_SELECT: ClassVar[bool] = False
 
     class Resized(Message):
@@ -98,6 +98,8 @@ class Canvas(Widget):
         """Paint anew, and send what changed. If its size is about to change, Textual asks for the rows."""
         if at_next_layout or not all(node.display for node in self.ancestors_with_self):
             self._painted_size = None
+            if at_next_layout:
+                self.refresh()
             return
         before = self._painted
         size_before = self._painted_size

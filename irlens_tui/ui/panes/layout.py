@@ -18,13 +18,11 @@ from irlens_tui.ui.panes.overview import OverviewPane
 from irlens_tui.ui.panes.tabs import Tabs
 from irlens_tui.ui.panes.tree import TreePane
 from irlens_tui.ui.session.session import Session
-from irlens_tui.views import findings, kernels, outline
 from irlens_tui.views.inspector import stack, values
 from irlens_tui.views.inspector.row import inspect_row
 from irlens_tui.views.inspector.topic import Inspection
-from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.registry import TABS, Tab, tab_named
 from irlens_tui.views.targets import GoTo, OpenTab, OpenText, TableRow
-from irlens_tui.views.view import View
 
 _MIN_TREE_COLUMNS = 24
 _MAX_TREE_COLUMNS = 60
@@ -35,7 +33,7 @@ _BAR_ROWS = 2
 _NUMBER_KEYS = "1234567890"
 
 
-class SideBySide(Widget):
+class SideBySide(Widget, inherit_css=False):
     """Its children cover it, so it draws nothing."""
 
     BLANK = True
@@ -120,7 +118,7 @@ class Layout:
 
     def _follow(self, target: Target) -> None:
         if isinstance(target, OpenTab):
-            self.open_tab(next(view for view in VIEWS if view.name == target.view))
+            self.open_tab(tab_named(target.view))
         elif isinstance(target, TableRow):
             self._follow(inspect_row(target))
         elif isinstance(target, Inspection):
@@ -131,7 +129,7 @@ class Layout:
 
     def take_place_of(self, earlier: "Layout") -> None:
         """Keep the panes as the user had them before a reload."""
-        self.tabs.view = earlier.tabs.view
+        self.tabs.tab = earlier.tabs.tab
         self._tree_wanted = earlier._tree_wanted
         self._tables_wanted = earlier._tables_wanted
         self._inspector_wanted = earlier._inspector_wanted
@@ -159,7 +157,7 @@ class Layout:
         self._margins.fill()
         self._model_places.fill()
         if self._session.step or self.only_tables:
-            self.findings.prepare(asked=self.tabs.view is findings.VIEW)
+            self.findings.prepare(asked=self.tabs.tab.name == "findings")
 
     def _arrange_columns(self, width: int) -> None:
         self.tree.display = self.focused is self.tree or self._shows_tree(width)
@@ -220,7 +218,7 @@ class Layout:
     @property
     def _has_tables(self) -> bool:
         if self._tables_wanted is None:
-            return kernels.VIEW in self.tabs.with_rows()
+            return tab_named("kernels") in self.tabs.with_rows()
         return self._tables_wanted
 
     def actions(self) -> list[Action]:
@@ -239,17 +237,15 @@ class Layout:
 
     def tab_actions(self) -> list[Action]:
         """List the keys of the tabs. A digit stands for the same view whatever the input."""
-        numbers = dict(zip(VIEWS, _NUMBER_KEYS, strict=False))
+        numbers = dict(zip(TABS, _NUMBER_KEYS, strict=False))
         with_rows = self.tabs.with_rows()
         turning = Hint(2, "( )", "tabs") if self.active is self.tabs.pane else None
         return [
             Action(")", "next tab", partial(self._turn_tab, 1), turning),
             Action("(", "previous tab", partial(self._turn_tab, -1)),
             *(
-                Action(
-                    numbers.get(view, ""), view.name, partial(self.open_tab, view), applies=view in with_rows
-                )
-                for view in VIEWS
+                Action(numbers.get(tab, ""), tab.name, partial(self.open_tab, tab), applies=tab in with_rows)
+                for tab in TABS
             ),
         ]
 
@@ -285,22 +281,22 @@ class Layout:
         if self.active is self.tabs.pane:
             self._tables_wanted = False
             self.focus(self.viewer)
-        elif self.tabs.view in self.tabs.with_rows():
-            self.open_tab(self.tabs.view)
+        elif self.tabs.tab in self.tabs.with_rows():
+            self.open_tab(self.tabs.tab)
         else:
             self.open_tab(self.tabs.first_with_rows())
 
     def _turn_tab(self, direction: int) -> None:
-        views = self.tabs.shown()
-        self.open_tab(views[(views.index(self.tabs.view) + direction) % len(views)])
+        shown = self.tabs.shown()
+        self.open_tab(shown[(shown.index(self.tabs.tab) + direction) % len(shown)])
 
     def _offer_outline(self) -> None:
         """Show the outline without taking the keyboard, unless the user has opened or closed a table."""
         if self._tables_wanted is None:
             self._tables_wanted = True
-            self.tabs.view = outline.VIEW
+            self.tabs.tab = tab_named("outline")
 
-    def open_tab(self, view: View) -> None:
+    def open_tab(self, tab: Tab) -> None:
         self._tables_wanted = True
-        self.tabs.view = view
+        self.tabs.tab = tab
         self.focus(self.tabs.pane)

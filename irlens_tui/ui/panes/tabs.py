@@ -14,8 +14,7 @@ from irlens_tui.ui.kit.section_list import SectionList
 from irlens_tui.ui.kit.table import TablePane
 from irlens_tui.ui.kit.theme import Theme
 from irlens_tui.ui.session.session import Session
-from irlens_tui.views import kernels, ops, steps
-from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.registry import TABS, Tab, tab_named
 from irlens_tui.views.targets import GoTo, TableRow
 from irlens_tui.views.view import STILL_READING, Request, View
 from irlens_tui.workspace.tree import Entry
@@ -30,7 +29,7 @@ _HEADING_START = 2
 class Tabs:
     """It owns a table and a list, and shows the one that the view needs under the row of names."""
 
-    def __init__(self, theme: Theme, session: Session, clicked: Callable[[View], object]) -> None:
+    def __init__(self, theme: Theme, session: Session, clicked: Callable[[Tab], object]) -> None:
         self._session = session
         self._clicked = clicked
         self.table = TablePane(theme, session.tasks)
@@ -38,7 +37,7 @@ class Tabs:
         for pane in (self.table, self.section_list):
             pane.heading_clicked = self._click
             pane.display = False
-        self.view = VIEWS[0]
+        self.tab = TABS[0]
         self._benchmarks = False
         self._grouping: OpGrouping = "op"
         self._filling = session.tasks.new()
@@ -47,7 +46,7 @@ class Tabs:
 
     @property
     def pane(self) -> TablePane | SectionList:
-        return self.section_list if self.view.sections else self.table
+        return self.section_list if self.tab.view.sections else self.table
 
     @property
     def wanted_height(self) -> int:
@@ -56,25 +55,25 @@ class Tabs:
             return _ROWS_WHILE_WORKING
         return max(self.pane.wanted_height, _ROWS_WHILE_WORKING)
 
-    def with_rows(self) -> list[View]:
+    def with_rows(self) -> list[Tab]:
         workspace = self._session.workspace
-        views = [view for view in VIEWS if workspace.has_rows(view.has_rows)]
+        tabs = [tab for tab in TABS if workspace.has_rows(tab.has_rows)]
         if workspace.has_two_runs:
-            return [view for view in views if view.table_of_two_runs or view.sections]
-        return views
+            return [tab for tab in tabs if tab.view.table_of_two_runs or tab.view.sections]
+        return tabs
 
     @property
-    def preferred(self) -> View:
-        """Return the view that profiles open on: the split of one run, or the kernels of two."""
-        return VIEWS[0] if self._session.workspace.has_two_runs else steps.VIEW
+    def preferred(self) -> Tab:
+        """Return the tab that profiles open on: the split of one run, or the kernels of two."""
+        return TABS[0] if self._session.workspace.has_two_runs else tab_named("steps")
 
-    def first_with_rows(self) -> View:
-        """Pick the preferred view, or else the first table."""
-        return min(self.with_rows(), key=lambda view: (view is not self.preferred, view.table is None))
+    def first_with_rows(self) -> Tab:
+        """Pick the preferred tab, or else the first table."""
+        return min(self.with_rows(), key=lambda tab: (tab is not self.preferred, tab.view.table is None))
 
-    def shown(self) -> list[View]:
+    def shown(self) -> list[Tab]:
         with_rows = self.with_rows()
-        return [view for view in VIEWS if view in with_rows or view is self.view]
+        return [tab for tab in TABS if tab in with_rows or tab is self.tab]
 
     def toggle_benchmarks(self) -> None:
         self._benchmarks = not self._benchmarks
@@ -88,14 +87,14 @@ class Tabs:
                 "=",
                 "group the ops by name, by shape, or by your line",
                 self._regroup,
-                Hint(3, "=", "group") if self.view is ops.VIEW else None,
-                applies=self.view is ops.VIEW,
+                Hint(3, "=", "group") if self.tab.name == "ops" else None,
+                applies=self.tab.name == "ops",
             ),
             *self.table.actions(),
         ]
 
     def _regroup(self) -> None:
-        if self.view is not ops.VIEW or self._session.workspace.has_two_runs:
+        if self.tab.name != "ops" or self._session.workspace.has_two_runs:
             raise CannotAct("Only the op table of one run can be grouped")
         groupings = get_args(OpGrouping)
         self._grouping = groupings[(groupings.index(self._grouping) + 1) % len(groupings)]
@@ -114,11 +113,11 @@ class Tabs:
 
     def prepare(self, follows_scan: bool) -> None:
         """Fill the open tab. Unless it `follows_scan`, it is made again only once the input is read."""
-        self.pane.heading = [(name, self._role_of(view)) for view, name in self._names().items()]
-        view = self.view
+        self.pane.heading = [(name, self._role_of(tab)) for tab, name in self._names().items()]
+        view = self.tab.view
         workspace = self._session.workspace
         entry = self._session.selection.entry
-        if view is kernels.VIEW:
+        if self.tab.name == "kernels":
             self._point_at_kernel(entry)
         request = Request(grouping=self._grouping)
         if view.subject:
@@ -162,7 +161,7 @@ class Tabs:
         self, make: Callable[[View, Workspace, Request], Page], request: Request, is_refill: bool
     ) -> Callable[[], Page]:
         """Return the work of making a page. Its progress takes the place of "Working…", but never of rows."""
-        view = self.view
+        view = self.tab.view
         workspace = self._session.workspace
 
         def say(progress: str) -> None:
@@ -180,30 +179,30 @@ class Tabs:
         self.section_list.filter("")
         self.section_list.fill([paragraph(message, role)])
 
-    def _role_of(self, view: View) -> str:
-        if view is not self.view:
+    def _role_of(self, tab: Tab) -> str:
+        if tab is not self.tab:
             return ""
         return "cursor" if self.pane.active else "title+resting"
 
-    def _names(self) -> dict[View, str]:
-        names = {view: f" {view.name.title()} " for view in self.shown()}
+    def _names(self) -> dict[Tab, str]:
+        names = {tab: f" {tab.name.title()} " for tab in self.shown()}
         # The open tab stays in view, however many there are.
         room = self.pane.app.size.width - 3 * _HEADING_START
-        while self.view in list(names)[1:] and _end_of(self.view, names) > room:
+        while self.tab in list(names)[1:] and _end_of(self.tab, names) > room:
             del names[next(iter(names))]
         return names
 
     def _click(self, x: int) -> None:
         names = self._names()
-        for view in names:
-            if x < _HEADING_START + _end_of(view, names):
-                self._clicked(view)
+        for tab in names:
+            if x < _HEADING_START + _end_of(tab, names):
+                self._clicked(tab)
                 return
 
 
-def _end_of(view: View, names: dict[View, str]) -> int:
+def _end_of(tab: Tab, names: dict[Tab, str]) -> int:
     """Return the column at which a tab's name ends."""
-    return sum(map(len, list(names.values())[: list(names).index(view) + 1]))
+    return sum(map(len, list(names.values())[: list(names).index(tab) + 1]))
 
 
 def _sections(view: View, workspace: Workspace, request: Request) -> list[Section]:

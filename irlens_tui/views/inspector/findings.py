@@ -10,7 +10,6 @@ from irlens_tui.analysis.unknowns import Unknowns
 from irlens_tui.model.stack import best_frame
 from irlens_tui.model.wording import plural
 from irlens_tui.report.page import FINDING_MARK, Section, paragraph
-from irlens_tui.views.findings import SEVERITY_COLOURS, evidence_target
 from irlens_tui.views.inspector.topic import Answer, CursorLine, Topic
 from irlens_tui.workspace.tree import Entry
 
@@ -32,6 +31,8 @@ def _describe(line: CursorLine) -> Answer | None:
         clauses.append(f"{plural(len({each.subject for each in unknown}), 'rule')} could not be checked")
 
     def rows() -> Iterator[Section]:
+        from irlens_tui.views.findings import SEVERITY_COLOURS, evidence_target  # It is slow to import.
+
         for finding in [*here, *elsewhere]:
             label = (
                 f"{finding.severity} {finding.rule}  ",

@@ -2,9 +2,7 @@
 
 from irlens_tui.analysis.gpu.subjects import in_own_run, kernel_around
 from irlens_tui.model.problem import TraceError
-from irlens_tui.views.columns import place_text
 from irlens_tui.views.inspector.topic import Answer, CursorLine, Topic
-from irlens_tui.views.loops import FIGURES
 from irlens_tui.views.targets import OpenTab
 
 
@@ -12,6 +10,8 @@ def _describe(line: CursorLine) -> Answer | None:
     # These are slow to import.
     from irlens_tui.analysis.gpu.compiled import CompiledKernel
     from irlens_tui.analysis.gpu.loops import innermost_loops
+    from irlens_tui.views.columns import place_text
+    from irlens_tui.views.loops import FIGURES
 
     run, step = in_own_run(line.workspace, line.entry)
     kernel = kernel_around(run, step)

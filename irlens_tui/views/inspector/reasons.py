@@ -8,7 +8,6 @@ from irlens_tui.analysis.gpu.subjects import in_own_run
 from irlens_tui.model.program import FusionLog
 from irlens_tui.model.wording import plural, size
 from irlens_tui.report.page import Section, paragraph
-from irlens_tui.views.fusions import side_text
 from irlens_tui.views.inspector.topic import Answer, CursorLine, Topic
 from irlens_tui.views.targets import GoTo
 
@@ -34,6 +33,7 @@ def _refusals(line: CursorLine) -> Iterator[Section]:
     if not run.facts.has(FusionLog) or not line.op.results:
         return
     from irlens_tui.analysis.model.fusions import refusals_of_op
+    from irlens_tui.views.fusions import side_text
 
     name = line.op.results[0].name
     for refusal in refusals_of_op(run, step, name):

@@ -11,11 +11,10 @@ from irlens_tui.model.node import RANK, VARIANT
 from irlens_tui.model.wording import flattened
 from irlens_tui.report.page import Section, paragraph, text_line, titled
 from irlens_tui.report.table import shorten
-from irlens_tui.views import findings
 from irlens_tui.views.overview.demo import demo_samples
 from irlens_tui.views.overview.passes import passes
 from irlens_tui.views.overview.summary import summary_pages
-from irlens_tui.views.registry import VIEWS
+from irlens_tui.views.registry import TABS
 from irlens_tui.views.targets import GoTo
 from irlens_tui.views.view import STILL_READING
 from irlens_tui.workspace.labels import Labels
@@ -77,9 +76,9 @@ def overview_pages(workspace: Workspace, counts: ChangeCounts, entry: Entry, dem
             yield [*about, *body]
             shown_at = time.monotonic()
     yield [*about, *body]
-    for view in sorted(VIEWS, key=lambda view: view is not findings.VIEW):
-        if view.headline and workspace.has_rows(view.has_rows):
-            headlines += titled(view.name.title(), list(view.headline(workspace, entry)))
+    for tab in sorted(TABS, key=lambda tab: tab.name != "findings"):
+        if workspace.has_rows(tab.has_rows) and (headline := tab.view.headline):
+            headlines += titled(tab.name.title(), list(headline(workspace, entry)))
             yield [*about, *headlines, *body]
 
 
