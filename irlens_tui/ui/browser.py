@@ -199,7 +199,13 @@ class Browser(Screen[None], inherit_bindings=False, inherit_css=False):
         self._redraw_due = False
         self._news.clear()
         self._clear_alarm()
+        if self._idle_alarm:  # Idle work must not start between a key and its frame.
+            self._idle_alarm.cancel()
+            self._idle_alarm = None
         self._keyboard.release()
+        if self.session.is_loading and now < self._last_key + _ONE_FRAME_SECONDS:
+            self._redraw_at(self._last_key + _ONE_FRAME_SECONDS)
+            return  # A step that loads quickly is drawn once, together with the new cursor.
         self._keyboard.perform(self._prepare)
         for moment in (self.session.slow_at, self._keyboard.held_until):
             if moment and moment > now:
@@ -213,7 +219,7 @@ class Browser(Screen[None], inherit_bindings=False, inherit_css=False):
         """Return how long the frame waits for work, so that what loads quickly is drawn once."""
         if self._first_frame_by and (self.session.tasks.running() or not self._has_opened):
             return self._first_frame_by
-        if self.session.is_loading or self.panes.inspector.is_loading:
+        if self.panes.inspector.is_loading:
             return self._last_key + _ONE_FRAME_SECONDS
         return 0.0
 
@@ -228,8 +234,6 @@ class Browser(Screen[None], inherit_bindings=False, inherit_css=False):
         self._idle_at(time.monotonic() + _ONE_FRAME_SECONDS)
 
     def _idle_at(self, moment: float) -> None:
-        if self._idle_alarm:
-            self._idle_alarm.cancel()
         # Through the keyboard, which reports a failure. The event loop would only log it.
         loop = asyncio.get_running_loop()
         self._idle_alarm = loop.call_at(moment, self._keyboard.perform, self._use_idle_time)

@@ -19,6 +19,8 @@ _MAX_OPS_NAMED = 6
 _MAX_LINES_NAMED = 4
 _MAX_MODULES_NAMED = 3
 _MAX_RANGES_NAMED = 4
+_LONGEST_EXAMINED = 500_000
+"""A pattern takes 0.1 s for each MB of a line, during which the screen cannot draw."""
 _MAX_ATTRIBUTES_NAMED = 2
 _MAX_VALUE_COLUMNS = 24
 
@@ -102,10 +104,11 @@ def title(diff: Diff, rewrite: Rewrite) -> str:
     old = _side(diff.old, site.old)
     new = _side(diff.new, site.new)
     if change := edit_in_place(site):
-        if change is Change.ATTRIBUTE and (edited := _edited_attributes(diff, rewrite.sites)):
+        has_details = change is Change.ATTRIBUTE and _longest_line(diff, rewrite.sites) <= _LONGEST_EXAMINED
+        if has_details and (edited := _edited_attributes(diff, rewrite.sites)):
             subject = new if rewrite.added_ops else diff.new.statements[site.new[0]].text.split()[0]
             return f"{subject}: {edited}"
-        if change is Change.ATTRIBUTE and (values := _edited_values(diff, rewrite.sites)):
+        if has_details and (values := _edited_values(diff, rewrite.sites)):
             return f"{new}: {values}"
         # Source code has no ops, so which of its words are operands is not known.
         is_plain = change in (Change.ATTRIBUTE, Change.REWIRED) and not rewrite.added_ops
@@ -117,6 +120,10 @@ def title(diff: Diff, rewrite: Rewrite) -> str:
     if not site.old:
         return f"{new} added"
     return f"{old} → {new}" if rewrite.removed_ops or rewrite.added_ops else f"{new} edited"
+
+
+def _longest_line(diff: Diff, sites: Sequence[Site]) -> int:
+    return max(len(diff.new.statements[site.new[0]].text) for site in sites)
 
 
 def _edited_values(diff: Diff, sites: Sequence[Site]) -> str:

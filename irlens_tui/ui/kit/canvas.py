@@ -55,6 +55,13 @@ class Canvas(Widget, inherit_css=False):
         self._painted: list[Segments] = []
         self._painted_size: Size | None = None
 
+    @property
+    def size(self) -> Size:
+        """Return the room inside the padding. Textual would look it up in the layout, many times a frame."""
+        width, height = self.outer_size
+        padding = self.styles.padding
+        return Size(max(0, width - padding.width), max(0, height - padding.height))
+
     def paint(self, width: int, height: int) -> Iterable[Segments]:
         raise NotImplementedError
 
@@ -108,7 +115,8 @@ class Canvas(Widget, inherit_css=False):
         if size_before != self.size:
             self.refresh()
         elif regions := list(filter(None, map(_changed, count(), before, self._painted, repeat(width)))):
-            self.refresh(*(region.translate(-self.content_offset) for region in regions))
+            origin = -self.content_offset
+            self.refresh(*(region.translate(origin) for region in regions))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if self._painted_size != self.size:
