@@ -27,6 +27,12 @@ def with_progress(things: Collection[Thing], noun: str) -> Iterator[Thing]:
         yield thing
 
 
+def reading_state(share: float) -> str:
+    """Return "reading 40%". A format that is not read from start to end shows no share of 0 or 100."""
+    percent = int(share * 100)
+    return f"reading {percent}%" if 0 < percent < 100 else "reading"
+
+
 def is_progress_due() -> bool:
     """Say whether a report would be shown now, for a caller whose report is costly to make."""
     is_time = time.monotonic() - _last_report.get() >= _SECONDS_BETWEEN_REPORTS

@@ -3,9 +3,11 @@
 import json
 import os
 import shutil
+import signal
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import orjson
 
@@ -13,6 +15,9 @@ from irlens_tui.model.progress import progress_to
 from irlens_tui.terminal.safe_text import safe, safe_lines
 
 _ERASE_REST_OF_LINE = "\x1b[K"
+_SILENT_SECONDS = 1.0
+"""After so long without output or a report, the line says that the command is still at work."""
+_SECONDS_BETWEEN_CHECKS = 0.25
 
 
 class _ProgressLine:
@@ -21,15 +26,24 @@ class _ProgressLine:
     def __init__(self) -> None:
         self.is_allowed = False
         self._is_shown = False
+        self._started = self._last_written = time.monotonic()
 
     def show(self, progress: str) -> None:
         if self.is_allowed:
+            self._last_written = time.monotonic()
             self._is_shown = True
             room = shutil.get_terminal_size().columns - 1
-            line = f"irlens-tui: {safe(progress)}"[:room]
+            line = f"irlens-tui: {safe(progress)} ({self._last_written - self._started:.0f} s)"[:room]
             print(f"\r{line}{_ERASE_REST_OF_LINE}", end="", file=sys.stderr, flush=True)
 
+    def break_silence(self, *_: object) -> None:
+        """Stand in for work that reports no progress. This is a signal handler."""
+        if time.monotonic() - self._last_written >= _SILENT_SECONDS:
+            with suppress(RuntimeError):  # The signal came in the middle of a write to stderr.
+                self.show("working")
+
     def erase(self) -> None:
+        self._last_written = time.monotonic()
         if self._is_shown:
             self._is_shown = False
             print(f"\r{_ERASE_REST_OF_LINE}", end="", file=sys.stderr, flush=True)
@@ -107,8 +121,14 @@ def warn(message: str) -> None:
 def progress_on_terminal() -> Iterator[None]:
     """Show how far a command has come, on one line of stderr. A log file gets none."""
     _progress_line.is_allowed = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    if _progress_line.is_allowed:
+        # This clock runs only while the command computes. So it does not write over the password prompt of
+        # an `ssh` that feeds the command, and unlike a thread, it lets the command fork.
+        signal.signal(signal.SIGVTALRM, _progress_line.break_silence)
+        signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS_BETWEEN_CHECKS, _SECONDS_BETWEEN_CHECKS)
     try:
         with progress_to(_progress_line.show):
             yield
     finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         _progress_line.erase()

@@ -23,7 +23,6 @@ from irlens_tui.ui.session.opening import Opener
 from irlens_tui.ui.session.reloading import Reloader
 from irlens_tui.ui.session.session import Session
 from irlens_tui.ui.session.settings import Resume, Settings
-from irlens_tui.views.registry import TABS
 from irlens_tui.workspace.workspace import Workspace
 
 _SCAN_REDRAW_SECONDS = 0.2
@@ -265,11 +264,10 @@ class Browser(Screen[None], inherit_bindings=False, inherit_css=False):
         has_tree = bool(workspace.tree.root.children)
         if self._has_opened or workspace.is_empty() or (has_tree and session.step is None):
             return
-        if not has_tree:
+        if not has_tree and not self.panes.has_chosen_tab:
             tab = self.panes.tabs.first_with_rows()
             if tab is not self.panes.tabs.preferred and workspace.is_reading():
                 return  # That tab may yet get rows.
-            chosen = self.panes.tabs.tab
-            self.panes.open_tab(tab if chosen is TABS[0] else chosen)
+            self.panes.open_tab(tab)
         self._has_opened = True
         workspace.pause(_KEY_PRIORITY_SECONDS)

@@ -9,7 +9,7 @@ from irlens_tui.model.cancel import cancelled_by, checkpoint
 from irlens_tui.model.failure import report_failure
 from irlens_tui.model.node import Item
 from irlens_tui.model.problem import Problem, TraceError
-from irlens_tui.model.progress import is_progress_due, report_progress
+from irlens_tui.model.progress import is_progress_due, reading_state, report_progress
 from irlens_tui.readers.base import MoreScans, Scan
 from irlens_tui.workspace.inputs import Inputs
 from irlens_tui.workspace.tree import Provenance, Tree
@@ -117,7 +117,7 @@ class Loader:
                     checkpoint()
                     self._advance(job)
                     if is_progress_due():
-                        report_progress(f"reading {self.progress:.0%}")
+                        report_progress(reading_state(self.progress))
 
     def _requested_jobs(self, root: Hashable | None) -> list[_Job]:
         self.request(root)

@@ -1,7 +1,10 @@
 """The tabs at the bottom, and where their rows lead."""
 
 import re
+import threading
 
+from irlens_tui.ui.browser import Browser
+from irlens_tui.workspace.run import Run
 from tests.helpers import DATA, DEMO, read_bytes
 from tests.ui.driver import browsing
 from tests.ui.samples import BEFORE, MATMUL
@@ -64,3 +67,21 @@ async def test_a_profiles_kernel_names_stay_in_view():
         assert ui.screen.split("\n")[4].split()[1] != name
     async with browsing(next((DATA / "profiles").glob("*cpu_train*"))) as ui:
         assert ui.app.browser.panes.tabs.tab.name == "ops"
+
+
+async def test_a_table_says_that_it_is_partial_and_the_tab_chosen_meanwhile_stays(monkeypatch):
+    ended = threading.Event()
+    is_reading = Run.is_reading
+    at_rest = Browser.is_at_rest
+    monkeypatch.setattr(Run, "is_reading", lambda run: is_reading(run) or not ended.is_set())
+    monkeypatch.setattr(Browser, "is_at_rest", property(lambda browser: not browser.session.tasks.running()))
+    # This profile has no GPU steps, so the browser waits for the end before it chooses a tab.
+    async with browsing(next((DATA / "profiles").glob("*cpu_train*"))) as ui:
+        await ui.press("1")
+        await ui.until("still being read")
+        monkeypatch.setattr(Browser, "is_at_rest", at_rest)
+        ended.set()
+        ui.app.workspace.tree.notify()
+        await ui.until("No kernels")
+        assert "still being read" not in ui.screen
+        assert ui.app.browser.panes.tabs.tab.name == "kernels"

@@ -1,5 +1,6 @@
 """Steps against their bases, or one run against another."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -115,6 +116,9 @@ def command(
         out.line(sentence if stat else f"# {sentence}")
     for warning in tally.warnings():
         warn(warning)
+    is_plain = not (summary or raw or html or as_json or top)
+    if is_plain and tally.differs and workspace.has_two_trees and out.is_terminal and sys.stderr.isatty():
+        warn("--summary says in 25 lines why the two runs differ")
     # A record that was lost could have been one of the steps, unless a single one was asked for.
     if against or not is_one_step:
         tally.damaged |= workspace.health().damaged

@@ -7,7 +7,7 @@ import click
 from irlens_tui.analysis.navigation import owner_of
 from irlens_tui.cli.options import Opening, against_option, finish, json_option, opening_options
 from irlens_tui.model.records import OpGrouping
-from irlens_tui.report.output import Output, progress_on_terminal, warn
+from irlens_tui.report.output import Output, warn
 from irlens_tui.report.table import Table, csv_text, plain_lines
 from irlens_tui.views.registry import TABS
 from irlens_tui.views.view import Request, View
@@ -50,11 +50,10 @@ def command(
     out = Output()
     top = opening.select(workspace)
     request = Request(benchmarks=not no_benchmarks, grouping=grouping or "op", within=top)
-    with progress_on_terminal():
-        table = _table_within(_TABLES[name], workspace, request)
-        if top and top.node.text and not table.rows and (owner := owner_of(top)):
-            warn(f"{top.id} has no rows of its own; these are those of {owner.id}")
-            table = _table_within(_TABLES[name], workspace, request._replace(within=owner))
+    table = _table_within(_TABLES[name], workspace, request)
+    if top and top.node.text and not table.rows and (owner := owner_of(top)):
+        warn(f"{top.id} has no rows of its own; these are those of {owner.id}")
+        table = _table_within(_TABLES[name], workspace, request._replace(within=owner))
     if as_json:
         for row in table.rows:
             out.json(table.record(row))

@@ -16,6 +16,7 @@ from typing import Any
 
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import TraceError
+from irlens_tui.model.progress import report_progress
 from irlens_tui.readers.json_text import loads, mapping
 
 TIME_LIMIT_SECONDS = 120.0
@@ -93,6 +94,7 @@ def _run(python: str, scratch: Path) -> int:
     try:
         while process.poll() is None:
             checkpoint()
+            report_progress("compiling the kernel again")
             if time.monotonic() > deadline:
                 raise TraceError(f"{python}: the replay was stopped after {TIME_LIMIT_SECONDS:g} seconds")
             time.sleep(_POLL_SECONDS)

@@ -75,6 +75,10 @@ class Layout:
         return not self._workspace.is_empty() and not self._workspace.tree.root.children
 
     @property
+    def has_chosen_tab(self) -> bool:
+        return bool(self._tables_wanted)
+
+    @property
     def main(self) -> Scrolling:
         return self.overview if self.overview.is_wanted else self.viewer
 

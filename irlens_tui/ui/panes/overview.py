@@ -45,7 +45,8 @@ class OverviewPane(SectionList):
         if is_new or not (self._filling.running or self._complete_for == state):
             pages = partial(_pages, session, step.entry)
             self._filling.stream(pages, self._show, partial(self._ended, state))
-        self.heading = [("Overview", "title"), ("  working…" if self._filling.running else "", "faint")]
+        is_unfinished = self._filling.running or workspace.is_reading()
+        self.heading = [("Overview", "title"), ("  working…" if is_unfinished else "", "faint")]
 
     def _show(self, pages: list[list[Section]]) -> None:
         """Show the latest page. Rows arrive above the cursor too, so it finds its row again by the text."""

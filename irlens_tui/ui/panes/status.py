@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from irlens_tui.model.progress import reading_state
 from irlens_tui.model.wording import plural
 from irlens_tui.ui.kit.canvas import Canvas, Segments, width_of
 from irlens_tui.ui.kit.theme import Theme
@@ -57,7 +58,7 @@ class StatusBar(Canvas):
         if workspace.is_live():
             yield "following"
         elif workspace.is_reading():
-            yield f"reading {int(workspace.progress() * 100)}%"
+            yield reading_state(workspace.progress())
         if self._findings.count:
             yield f"{plural(self._findings.count, 'finding')} (key 7)"
         if problems := workspace.health().total:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar, get_args
+from typing import get_args
 
 from irlens_tui.model.progress import progress_to
 from irlens_tui.model.records import OpGrouping
@@ -20,8 +20,7 @@ from irlens_tui.views.view import STILL_READING, Request, View
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
-Page = TypeVar("Page")
-
+_PARTIAL = "so far; the input is still being read"
 _ROWS_WHILE_WORKING = 6
 _HEADING_START = 2
 
@@ -137,16 +136,16 @@ class Tabs:
             workspace.is_empty(),
             workspace.is_reading(),
         )
-        if view.sections:
-            fill = partial(self.section_list.fill, keep_place=is_refill)
-            self._filling.want(key, self._reporting(_sections, request, is_refill), fill, self._say)
-        else:
-            show = partial(self._show_table, keep_place=is_refill)
-            self._filling.want(key, self._reporting(_table, request, is_refill), show, self._say)
+        show = partial(self._show, keep_place=is_refill, is_partial=workspace.is_reading())
+        self._filling.want(key, self._reporting(request, is_refill), show, self._say)
 
-    def _show_table(self, table: Table, keep_place: bool) -> None:
-        self.table.show(table, keep_place)
-        self._pointed_at = None
+    def _show(self, page: Table | list[Section], keep_place: bool, is_partial: bool) -> None:
+        self.pane.caption = [(_PARTIAL, "warning")] if is_partial else ()
+        if isinstance(page, Table):
+            self.table.show(page, keep_place)
+            self._pointed_at = None
+        else:
+            self.section_list.fill(page, keep_place)
 
     def _point_at_kernel(self, entry: Entry | None) -> None:
         """Keep the row of the kernel on screen in view, while the user is elsewhere."""
@@ -157,24 +156,24 @@ class Tabs:
             self.table.point_at(lambda row: getattr(row, "entry", None) is kernel)
         self._pointed_at = kernel
 
-    def _reporting(
-        self, make: Callable[[View, Workspace, Request], Page], request: Request, is_refill: bool
-    ) -> Callable[[], Page]:
+    def _reporting(self, request: Request, is_refill: bool) -> Callable[[], Table | list[Section]]:
         """Return the work of making a page. Its progress takes the place of "Working…", but never of rows."""
         view = self.tab.view
         workspace = self._session.workspace
+        make = _sections if view.sections else _table
 
         def say(progress: str) -> None:
             if self._filled == (view, request) and self._filling.running and not is_refill:
                 self._say(f"Working… {progress}", "faint")
 
-        def work() -> Page:
+        def work() -> Table | list[Section]:
             with progress_to(lambda progress: self._session.tasks.post(partial(say, progress))):
                 return make(view, workspace, request)
 
         return work
 
     def _say(self, message: str, role: str = "warning") -> None:
+        self.pane.caption = ()
         self.table.show(Table([], [], message))
         self.section_list.filter("")
         self.section_list.fill([paragraph(message, role)])
