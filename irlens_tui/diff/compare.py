@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import pairwise
 
-from irlens_tui.diff.by_name import pair_by_name
+from irlens_tui.diff.by_name import NamePairing, pair_by_name
 from irlens_tui.diff.by_runs import pair_by_runs
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE, Matching, reads_alike
@@ -26,6 +26,13 @@ def compare(old: Document, new: Document, only_changes: bool = False) -> Diff:
         return _finish(by_name.matching(old, new))
     if new.dialect.is_paired_by_runs and (by_runs := pair_by_runs(old.reconciled(new), new.reconciled(old))):
         return by_runs.changes() if only_changes else _finish(by_runs.matching)
+    return compare_by_structure(old, new)
+
+
+def compare_by_name(old: Document, new: Document) -> Diff:
+    """Compare two texts of any size whose names are known to have survived."""
+    if old.outline and new.outline:
+        return _finish(NamePairing(old.dialect, old.outline, new.outline).matching(old, new))
     return compare_by_structure(old, new)
 
 

@@ -15,7 +15,7 @@ from irlens_tui.model.stack import Frame
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-    from irlens_tui.ir.outline import Outline
+    from irlens_tui.ir.outline import Cutout, Outline
 
 Locations = Mapping[int, tuple[Frame, ...]]
 """For each line (from 0) that has one, its source location; inlined calls outermost first."""
@@ -54,6 +54,8 @@ class Dialect:
     """A name holds throughout the text, so which statement counts as its definition can shift."""
     is_paired_by_runs: ClassVar[bool] = False
     """Its functions keep their names from step to step, so `diff/by_runs.py` can start from those."""
+    has_lasting_names: ClassVar[bool] = False
+    """Its names survive a pass, so an op can be followed by searching the texts, with no parse."""
     input_op: ClassVar[str | None] = None
     """The op of inputs that only their position tells apart."""
     elisions: ClassVar[Sequence[tuple[str, str]]] = ()
@@ -81,6 +83,18 @@ class Dialect:
 
     def units_of_lines(self, content: str, lines: Iterable[str]) -> list[str] | None:
         """Name the unit of each line, given in order. Return None unless names survive a pass."""
+        return None
+
+    def can_search_for(self, line: str) -> bool:
+        """Say whether a line is a whole statement that `same_line` and `neighbourhoods` can follow."""
+        return False
+
+    def same_line(self, old: str, new: str, offset: int) -> int | None:
+        """Find in `old` the line at an offset of `new`, if it is quick to see that a pass left it alone."""
+        return None
+
+    def neighbourhoods(self, old: str, new: str, offset: int) -> tuple[Cutout, Cutout] | None:
+        """Cut out of both texts the edit around the line at an offset of `new`, if that can be done."""
         return None
 
     def is_surely_intact(self, content: str) -> bool:

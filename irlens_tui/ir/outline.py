@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, count
+from typing import NamedTuple
 
 from irlens_tui.ir.parsed import Parsed, Statement, Unit
 from irlens_tui.model.cancel import checkpoint
@@ -15,6 +16,16 @@ from irlens_tui.model.progress import report_progress
 
 ENTRY = ""
 """The label of the unit that the text is about. Nothing may call it."""
+
+
+class Cutout(NamedTuple):
+    """The neighbourhood of one op, as a small program of its own."""
+
+    content: str
+    offsets: Mapping[int, int]
+    """For each line that is a copy, where it starts in the whole text."""
+    is_complete: bool
+    """It has all of the edit that the op is a part of."""
 
 
 @dataclass(slots=True, eq=False)

@@ -70,3 +70,9 @@ def split_lines(content: str) -> list[str]:
     if not lines[-1]:
         lines.pop()
     return lines
+
+
+def line_count(content: str) -> int:
+    """Count the lines that `split_lines` gives."""
+    has_unended_line = bool(content) and not content.endswith("\n")
+    return content.count("\n") + has_unended_line

@@ -100,6 +100,8 @@ class Linker:
         most_frames = max((len(old.frames) for old in alike if len(old.frames) <= len(op.frames)), default=0)
         alike = [old for old in alike if len(old.frames) == most_frames] or alike
         replaced = [old for old in relatives if self.pairs.is_replaced(old) and old.role is not Role.FUSION]
+        if op.role is Role.CONSTANT:  # An inlined constant may carry the origin of the call.
+            replaced = [old for old in replaced if old.role is not Role.CALL]
         old = self._single_out(alike or replaced, op)
         return Link(old, Evidence.PROVENANCE) if old else None
 

@@ -7,6 +7,13 @@ harder than it sounds where passes print only the function or loop that they ran
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from irlens_tui.analysis.lineage.by_search import (
+    TextLine,
+    cutout_map,
+    same_line_in,
+    searchable_base,
+    searchable_line,
+)
 from irlens_tui.analysis.lineage.evidence import Evidence
 from irlens_tui.analysis.lineage.pairs import contradict, function_name
 from irlens_tui.analysis.lineage.step_map import CREATED, TRAIL_ENDS, Origin, StepMap
@@ -19,6 +26,7 @@ from irlens_tui.diff.words import compact
 from irlens_tui.ir.graph import Op
 from irlens_tui.model.cancel import checkpoint
 from irlens_tui.model.problem import NotRecorded, TraceError
+from irlens_tui.model.text import Text
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -52,18 +60,24 @@ def history(
     workspace: Workspace, entry: Entry, document: Document, statement: int, unknowns: Unknowns
 ) -> list[HistoryRow]:
     """List the step that created a statement of `entry`'s text, then each that changed it. Noise has none."""
+    if not document.statements:
+        return []
     if document.dialect is not document.language:  # It is read raw.
-        line = document.statements[statement].line
-        document = Document(document.text)
-        statement = document.parsed.at_line(line)
-    if not document.statements or document.statements[statement].key is None:
+        return history_of_line(workspace, entry, document.text, document.statements[statement].line, unknowns)
+    walk = _Walk(workspace, unknowns)
+    return walk.back_from(walk.search_from(_Place(entry, document, statement)))
+
+
+def history_of_line(
+    workspace: Workspace, entry: Entry, text: Text, line: int, unknowns: Unknowns
+) -> list[HistoryRow]:
+    """Give the `history` of a line, counted from 0. The text is parsed only if that is needed."""
+    if not text.content:
         return []
     walk = _Walk(workspace, unknowns)
-    place: _Place | None = _Place(entry, document, statement)
-    while place:
-        checkpoint()
-        place = walk.step_back(place)
-    return walk.rows[::-1]
+    if start := searchable_line(entry, text, line):
+        return walk.back_from(walk.search(start))
+    return walk.back_from(_parsed_place(entry, text, line))
 
 
 def step_map_of(workspace: Workspace, entry: Entry, only_own_edits: bool) -> StepMap:
@@ -85,6 +99,45 @@ class _Walk:
         """The recorded step that a replay started from, once the walk has gone into that replay."""
         self._last_located: Op | None = None
         self.rows: list[HistoryRow] = []
+
+    def back_from(self, place: _Place | None) -> list[HistoryRow]:
+        if place and place.document.statements[place.statement].key is None:
+            return []
+        while place:
+            checkpoint()
+            earlier = self.step_back(place)
+            place = earlier and self.search_from(earlier)
+        return self.rows[::-1]
+
+    def search_from(self, place: _Place) -> _Place | None:
+        line = place.document.statements[place.statement].line
+        start = searchable_line(place.entry, place.document.text, line)
+        return self.search(start) if start else place
+
+    def search(self, line: TextLine) -> _Place | None:
+        """Go back for as long as a line's surroundings tell what each step did.
+
+        Return the place at which the whole texts must be compared, or None if the history is complete.
+        """
+        while base := searchable_base(self._workspace, line):
+            checkpoint()
+            if same := same_line_in(base, line):
+                line = same
+                continue
+            step = cutout_map(base, line)
+            if step is None:
+                break
+            origin = self._checked(step, step.statement)
+            if not step.can_tell(origin):
+                break
+            self._note_line(line, origin)
+            if origin.op is None:
+                return None
+            line = step.line_of(origin.op)
+        if begins_pipeline(line.entry) and self._workspace.blame_pair(line.entry).old is None:
+            self._note_line(line, Origin(None, _FIRST_TEXT, Evidence.NONE))
+            return None
+        return _parsed_place(line.entry, line.text, line.number)
 
     def step_back(self, place: _Place) -> _Place | None:
         """Note what the place's step did to the statement. Return where it was before, if that is known."""
@@ -151,24 +204,25 @@ class _Walk:
         return None
 
     def _untouched(self, step: StepMap, place: _Place) -> _Place | None:
-        """Skip a step without parsing its texts, if it plainly left the statement alone."""
+        """Skip a step without parsing its texts, if it changed nothing."""
         base = self._workspace.blame_pair(place.entry).old
         step_input = place.entry.node.input
         if base is None or step_input.direct_edits or step_input.parts:
             return None
-        if step.new.text.content != place.document.text.content:
-            return None
-        if step.changes_nothing:
+        if step.changes_nothing and step.new.text.content == place.document.text.content:
             return _Place(base, place.document, place.statement)
-        # Only a language with a statement on each line can answer this.
-        line = step.untouched_line(place.statement)
-        return None if line == NONE else _Place(base, step.old, line)
+        return None
 
     def _note(self, place: _Place, origin: Origin) -> None:
         if origin.change:
             line = place.document.statements[place.statement].line
             text = compact(place.document, place.statement).strip()
             self.rows.append(HistoryRow(place.entry, line, text, origin.change, origin.evidence))
+
+    def _note_line(self, line: TextLine, origin: Origin) -> None:
+        if origin.change:
+            text = compact(Document(Text(line.content, line.text.dialect)), 0).strip()
+            self.rows.append(HistoryRow(line.entry, line.number, text, origin.change, origin.evidence))
 
     def _before(self, place: _Place) -> _Place | None:
         """Find the earlier step that printed a statement of a step's input.
@@ -213,6 +267,11 @@ class _Walk:
         if earlier is None:
             self._note(here, Origin(None, _FIRST_TEXT if is_first else _NOT_COMPARED, Evidence.NONE))
         return earlier
+
+
+def _parsed_place(entry: Entry, text: Text, line: int) -> _Place:
+    document = Document(text)
+    return _Place(entry, document, document.parsed.at_line(line))
 
 
 def _last_dumps(step: Entry, missing: set[str]) -> Iterator[tuple[Entry, Document, str]]:

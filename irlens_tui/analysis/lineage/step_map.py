@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.lineage.evidence import Evidence, Linker, link_collective
 from irlens_tui.analysis.lineage.pairs import contradict, function_name
-from irlens_tui.diff.by_name import MIN_CHARACTERS, pair_by_name
+from irlens_tui.diff.by_name import pair_by_name
 from irlens_tui.diff.comparison import Comparison, changes_between, compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
@@ -110,26 +110,6 @@ class StepMap:
         if self._linker is None:
             return set()
         return self._linker.pairs.inlined_callees - {function.symbol for function in self.old.graph.functions}
-
-    def untouched_line(self, line: int) -> int:
-        """Return the old line of a new one if it is quick to see that it was left alone, or else NONE."""
-        old = self.old.text
-        new = self.new.text
-        if not self.is_whole or old.excerpt or new.excerpt or self.is_lowering:
-            return NONE
-        if old.content == new.content:
-            return line
-        if len(new.content) < MIN_CHARACTERS:
-            return NONE
-        # Where names survive a pass, an equal line reads the same values. Equal neighbours show it stayed.
-        around = new.content.split("\n", line + 2)[max(0, line - 1) : line + 2]
-        passage = "\n" + "\n".join(around) + "\n"
-        start = old.content.find(passage)
-        if not line or start < 0 or old.content.find(passage, start + 1) >= 0:
-            return NONE
-        if new.content.count(passage) > 1 or not self._are_in_same_units({0: around[1]}, {0: around[1]}):
-            return NONE
-        return old.content.count("\n", 0, start) + 2
 
     def edits(self, old_lines: Lines, new_lines: Lines) -> list[Edit] | None:
         """List the changes to these lines, and maybe others, without moves. Return None for a lowering."""

@@ -3,14 +3,13 @@
 import click
 
 from irlens_tui.analysis.lineage.blame import blame
-from irlens_tui.analysis.lineage.history import history
+from irlens_tui.analysis.lineage.history import history_of_line
 from irlens_tui.analysis.lineage.source_blame import SourceLine, blame_source
 from irlens_tui.analysis.pattern import Pattern
 from irlens_tui.analysis.unknowns import NOTHING_COMPARED, Unknowns
 from irlens_tui.cli.options import Opening, finish, json_option, opening_options
-from irlens_tui.diff.document import Document
 from irlens_tui.model.problem import TraceError
-from irlens_tui.model.text import split_lines
+from irlens_tui.model.text import line_count
 from irlens_tui.report.blame import blame_lines, blame_record, blame_summary, history_lines, history_record
 from irlens_tui.report.output import Output, warn
 from irlens_tui.workspace.tree import Entry
@@ -108,11 +107,11 @@ class _Answer:
         step = self._selected
         if step is None or step.node.text is None:
             raise TraceError("--line needs --at to name a step that has a text; `irlens-tui ls` lists them")
-        document = Document(step.node.text())
-        count = len(split_lines(document.text.content))
+        text = step.node.text()
+        count = line_count(text.content)
         if line > count:
             raise TraceError(f"{step.id} has only {count} lines")
-        rows = history(self._workspace, step, document, document.parsed.at_line(line - 1), self.unknowns)
+        rows = history_of_line(self._workspace, step, text, line - 1, self.unknowns)
         if not rows and not self.unknowns:
             raise TraceError(f"line {line} of {step.id} holds no code, so it has no history")
         for row in rows:

@@ -21,7 +21,7 @@ from irlens_tui.dialects.hlo.metadata import FrameTables, LazyLocations, op_name
 from irlens_tui.dialects.hlo.outline import Outliner, units_of_lines
 from irlens_tui.ir.builder import Builder
 from irlens_tui.ir.dialect import Dialect, Locations
-from irlens_tui.ir.outline import Outline
+from irlens_tui.ir.outline import Cutout, Outline
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.scanning import STRING, Memo, strip_comment
 
@@ -47,6 +47,7 @@ class Hlo(Dialect):
     name = "hlo"
     suffixes = (".hlo",)
     signature = r"HloModule |(?:ENTRY )?%[\w.\-]+ \(.*\{\s*$|ENTRY [\w.\-]+ \{"
+    has_lasting_names = True
     elisions = (
         (
             r"\{\.\.\.\}",
@@ -87,6 +88,23 @@ class Hlo(Dialect):
 
     def units_of_lines(self, content: str, lines: Iterable[str]) -> list[str] | None:
         return units_of_lines(content, lines) if self.is_surely_intact(content) else None
+
+    def can_search_for(self, line: str) -> bool:
+        if INSTRUCTION.match(line):
+            return not line.endswith(("{", "\r"))
+        return line == "}" or HEADER.match(line) is not None
+
+    def same_line(self, old: str, new: str, offset: int) -> int | None:
+        from irlens_tui.dialects.hlo.lookup import same_line
+
+        return same_line(old, new, offset)
+
+    def neighbourhoods(self, old: str, new: str, offset: int) -> tuple[Cutout, Cutout] | None:
+        from irlens_tui.dialects.hlo.lookup import Module
+        from irlens_tui.dialects.hlo.neighbourhood import neighbourhoods
+
+        read_line = self._lines.__getitem__
+        return neighbourhoods(Module(old, read_line), Module(new, read_line), offset)
 
     def is_surely_intact(self, content: str) -> bool:
         ending = content[-_ENDING_COLUMNS:].rstrip("\n")
