@@ -51,8 +51,8 @@ def modules_of_kernels(workspace: Workspace, code: Entry) -> Mapping[str, Sequen
 
 def _read_modules(workspace: Workspace, code: Entry) -> dict[str, list[str]]:
     pair = workspace.pair(code)
-    links = code.node.text().links if code.node.text else None
-    if links is None or not links.old or pair.old_text is None:
+    read_links = code.node.text().links if code.node.text else None
+    if read_links is None or pair.old_text is None or not (links := read_links()).old:
         return {}
     graph = Document(pair.old_text())
     by_call: defaultdict[Hashable, list[int]] = defaultdict(list)
@@ -62,6 +62,5 @@ def _read_modules(workspace: Workspace, code: Entry) -> dict[str, list[str]]:
     modules: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for call, statements in by_call.items():
         if module := graph.module_of_all(statements):
-            name = str(call).partition(":")[0]  # A call is `cpp_fused_add_0:3`, or just the kernel's name.
-            modules[name][dotted(module)] = None
+            modules[links.kernels[call]][dotted(module)] = None
     return {name: list(paths) for name, paths in modules.items()}

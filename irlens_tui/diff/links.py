@@ -16,7 +16,7 @@ class Linked(NamedTuple):
 
 class LinkIndex:
     def __init__(self, old: Document, new: Document) -> None:
-        given = new.text.links
+        given = new.text.links() if new.text.links else None
         self._by_location = given is None
         self._keys = (given.old, given.new) if given else (_location_keys(old), _location_keys(new))
         self._lines = tuple(_invert(keys) for keys in self._keys)

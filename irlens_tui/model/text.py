@@ -11,6 +11,8 @@ class Links(NamedTuple):
     new: Mapping[int, Collection[Hashable]]
     method: str
     """Completes "linked by …". With no keys at all, it says instead why there are none."""
+    kernels: Mapping[Hashable, str]
+    """For each key, the name of the kernel that it is a call of."""
 
 
 class Excerpt(NamedTuple):
@@ -38,8 +40,8 @@ class Text(NamedTuple):
     """How many leading lines are boilerplate, to be folded."""
     source_lines: Mapping[tuple[str, int], str] | None = None
     """The recorded code at (file, line), for the locations in this text."""
-    links: Links | None = None
-    """Replaces linking by the dialect's source locations."""
+    links: Callable[[], Links] | None = None
+    """Replaces linking by the dialect's source locations. Only the first call does the work."""
     ptx: str = ""
     """For SASS, the PTX that it was assembled from, whose source locations are the more exact."""
     excerpt: Excerpt | None = None

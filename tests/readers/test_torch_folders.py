@@ -40,7 +40,7 @@ def test_a_debug_folder_has_its_stages_kernels_and_trace(debug):
     ]
     workspace = opened(debug)
     assert not workspace.facts.problems and find(workspace, "0_0/forward")
-    assert text_at(workspace, rows[-1]["id"]).links.method == "provenance mappings"
+    assert text_at(workspace, rows[-1]["id"]).links().method == "provenance mappings"
     assert 'extern "C"' in text_at(workspace, "forward_1.0/kernels/cpp_fused_mul_silu_split_1").content
 
 

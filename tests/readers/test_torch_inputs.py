@@ -49,8 +49,10 @@ def saved(tmp_path):
 
 
 def comparable(text):
-    """Load the graph that names the inputs, since two functions are never equal."""
-    return text._replace(traced_from=text.traced_from and text.traced_from().content)
+    """Load the links and the graph that names the inputs, since two functions are never equal."""
+    return text._replace(
+        links=text.links and text.links(), traced_from=text.traced_from and text.traced_from().content
+    )
 
 
 def texts(path):

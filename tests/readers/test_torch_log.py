@@ -133,7 +133,7 @@ def test_mappings_link_a_node_to_its_own_call(train):
 
 
 def test_code_with_nothing_to_link_by_says_so(train):
-    links = text_at(train, "0_0/backward/inductor_output_code").links
+    links = text_at(train, "0_0/backward/inductor_output_code").links()
     assert not links.old and "INDUCTOR_PROVENANCE=1" in links.method
 
 
@@ -546,3 +546,22 @@ def test_a_warm_start_of_vllm_adds_and_removes_nothing(log):
     result = cli("diff", VLLM, warm, "--json")
     assert {row["status"] for row in result.records} == {"unknown"}
     assert (result.code, "VLLM_DISABLE_COMPILE_CACHE=1" in result.err) == (2, True)
+
+
+def test_a_payload_keeps_its_own_tabs(log):
+    text = text_at(opened(log(record("notes", "a\tb\n\tc"))), "notes")
+    assert (text.content, text.warnings) == ("a\tb\n\tc", ())
+
+
+def test_metrics_with_a_provenance_name_their_function_unless_they_are_cut(log):
+    metrics = {
+        "co_name": "f",
+        "co_filename": "m.py",
+        "co_firstlineno": 3,
+        "inductor_provenance": ['{"a": {}}'],
+    }
+    line = header({"compilation_metrics": metrics, **FRAME})
+    whole = opened(log(record("notes", "a"), line))
+    assert (find(whole, "0_0").label, whole.health().damaged) == ("0/0 f m.py:3", False)
+    cut = opened(log(record("notes", "a"), line[: line.index("{}}") + 2] + "\n"))
+    assert (find(cut, "0_0").label, cut.health().damaged) == ("0/0", True)

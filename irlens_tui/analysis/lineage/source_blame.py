@@ -121,8 +121,8 @@ def _gained_and_lost(step: StepMap, before: Lines, after: Lines) -> tuple[Lines,
         gained = sorted(line for edit in edits for line in among(edit.new, after))
         lost = sorted(line for edit in edits for line in among(edit.old, before))
         return {line: after[line] for line in gained}, {line: before[line] for line in lost}
-    links = step.new.text.links
-    if not after and links:
+    if not after and step.new.text.links:
+        links = step.new.text.links()
         raise NotRecorded(_UNLINKED if links.new else links.method)
     if not after and not step.new.locations:
         raise NotRecorded(_NO_LOCATIONS)
@@ -145,15 +145,14 @@ def _linked_lines(text: Text, before: Lines) -> Lines:
     """Find the lines of generated code, which has no locations, through their links to the graph's."""
     if text.links is None:
         return {}
-    keys = {key for line in before for key in text.links.old.get(line, ())}
+    links = text.links()
+    keys = {key for line in before for key in links.old.get(line, ())}
     lines = split_lines(text.content)
     linked = {
-        line: lines[line]
-        for line, line_keys in sorted(text.links.new.items())
-        if not keys.isdisjoint(line_keys)
+        line: lines[line] for line, line_keys in sorted(links.new.items()) if not keys.isdisjoint(line_keys)
     }
     # A kernel's body is linked as a whole, whatever else it computes, so the lines that name it stand for it.
-    kernels = {str(key).partition(":")[0] for key in keys}
+    kernels = {links.kernels[key] for key in keys}
     return {line: code for line, code in linked.items() if not kernels.isdisjoint(_names_in(code))} or linked
 
 

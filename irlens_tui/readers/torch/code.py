@@ -2,9 +2,9 @@
 
 import re
 import textwrap
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from irlens_tui.model.byte_search import lines_with
@@ -101,13 +101,17 @@ def kernel_key(code: Hashable, name: str) -> Hashable:
 
 
 def kernel_nodes(
-    code: Hashable, parent: Hashable, names: Iterable[str], text: LazyText, stack_traces: object = None
+    code: Hashable,
+    parent: Hashable,
+    names: Iterable[str],
+    text: LazyText,
+    stack_traces: Callable[[], object] | None,
 ) -> Iterator[Node]:
     """Yield a node for each of the named kernels.
 
-    `code` is the key of the node whose `text` defines them. `stack_traces` is the JSON that torch logs.
+    `code` is the key of the node whose `text` defines them. `stack_traces` reads the JSON that torch logs.
     """
-    stacks = kernel_stacks(stack_traces)
+    read_once = cache(stack_traces) if stack_traces else None
     for name in names:
         yield Node(
             kernel_key(code, name),
@@ -116,7 +120,7 @@ def kernel_nodes(
             "kernel",
             text=partial(_kernel_text, text, name),
             stem=_COUNTER.sub("", name),
-            stacks=stacks.get(name),
+            stacks=partial(kernel_stacks, read_once, name) if read_once else None,
         )
 
 

@@ -62,7 +62,7 @@ def batches(folder: str, files: Mapping[str, Source]) -> Iterator[list[Item]]:
     if _FINAL_GRAPH in files:
         items.append(FinalGraphs(key, lambda: [file_key(files[_FINAL_GRAPH])]))
     if _CODE in files:
-        items += kernel_items(files[_CODE], key, _json(files.get(f"{names.KERNEL_STACKS}.json")))
+        items += kernel_items(files[_CODE], key, partial(_json, files.get(f"{names.KERNEL_STACKS}.json")))
     if others := [file for name, file in files.items() if name not in _STEPS]:
         items.append(Node((key, "artifacts"), key, "artifacts", order=2))
         items += (artifact_node(file, (key, "artifacts"), file.name) for file in others)

@@ -1,6 +1,6 @@
 """What the files of both debug folders have in common."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
 from irlens_tui import dialects
@@ -52,7 +52,9 @@ def _artifact_text(source: Source) -> Text:
     return file_text(source, by_suffix) if by_suffix in ("python", "cpp") else text
 
 
-def kernel_items(source: Source, parent: Hashable, stack_traces: object = None) -> Iterator[Item]:
+def kernel_items(
+    source: Source, parent: Hashable, stack_traces: Callable[[], object] | None = None
+) -> Iterator[Item]:
     """Yield the kernels of a file of generated code, in a group below `parent`."""
     try:
         data = source.read_all()

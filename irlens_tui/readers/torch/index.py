@@ -16,6 +16,7 @@ from itertools import filterfalse
 from typing import Any
 
 from irlens_tui.dialects.collectives import may_communicate
+from irlens_tui.model.byte_search import find, rfind
 from irlens_tui.readers.json_text import integer, loads, mapping, mappings
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import summary_lines
@@ -34,7 +35,10 @@ _FIRST_LINE = re.compile(rb"([^\t\n].*)")
 _LINE = re.compile(rb"\n([^\t\n].*)")
 _CUT_PREFIX = re.compile(rb"V\d{0,4}(?: [^\]]*\]? ?)?")
 """A header that ends before its JSON: `V1225 05:16`."""
-_PID = slice(22, 29)
+_JSON_START = b'] {"'
+_CLOSING_BRACE = ord("}")
+_PID_START = 22
+_PID_END = 29
 """Where the process id stands in `V1225 05:16:11.510000 4242 torch/...`."""
 _CHROMIUM = b'chromium_event"'
 _BULK = tuple(f'{kind}"'.encode() for kind in names.BULK_KINDS)
@@ -56,13 +60,20 @@ def index(block: Block) -> list[Any]:
     """Most records are of these kinds, and in a run of them only the first needs an entry."""
     writer = b""
     for number, line in enumerate(lines, 1):
-        parts = line[1].split(b'] {"')
-        whole = len(parts) == 2 and parts[1][-1:] == b"}"  # It ends well, and hides no other header.
-        if whole and parts[1].startswith(covered) and (covered is _CHROMIUM or parts[0][_PID] == writer):
-            continue
-        writer = parts[0][_PID]
         start, line_end = line.span(1)
-        if whole and parts[1].startswith(_CHROMIUM):
+        mark = find(data, _JSON_START, start, line_end)
+        first_key = mark + len(_JSON_START)
+        # It ends well, and hides no other header.
+        whole = (
+            mark >= 0
+            and data[line_end - 1] == _CLOSING_BRACE
+            and find(data, _JSON_START, first_key, line_end) < 0
+        )
+        pid = data[start + _PID_START : start + _PID_END]
+        if whole and data.startswith(covered, first_key) and (covered is _CHROMIUM or pid == writer):
+            continue
+        writer = pid
+        if whole and data.startswith(_CHROMIUM, first_key):
             entries.append([TIMING, base + start])
             covered = _CHROMIUM
         elif header := HEADER.search(data, start, line_end):
@@ -95,7 +106,7 @@ def first_ranks(entries: list[Any]) -> dict[int | None, int]:
 
 def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, end: int) -> list[Any]:
     entries: list[Any] = []
-    envelope = _parsed(data[json_start:line_end])
+    envelope = _metrics_without_provenance(data, json_start, line_end) or _parsed(data[json_start:line_end])
     if not envelope:
         # A killed writer leaves half a header, and the next one is appended to the same line.
         entries.append([BROKEN, base + start])
@@ -130,6 +141,18 @@ def _header(data: bytes, base: int, start: int, json_start: int, line_end: int, 
     return [*entries, [RECORD, base + start, pid, name, context, fields]]
 
 
+def _metrics_without_provenance(data: bytes, start: int, end: int) -> Mapping[str, Any]:
+    """Parse a whole record of metrics, but for its provenance and the settings after that.
+
+    They can be megabytes: `{"compilation_metrics": {…, "inductor_provenance": …}, "frame_id": 0}`.
+    """
+    if not data.startswith(b'{"compilation_metrics": ', start) or find(data, _JSON_START, start, end) >= 0:
+        return {}
+    provenance = find(data, b', "inductor_provenance": ', start, end)
+    closing = rfind(data, b'}, "frame_id": ', start, end)
+    return _parsed(data[start:provenance] + data[closing:end]) if 0 < provenance < closing else {}
+
+
 def _parsed(text: bytes) -> Mapping[str, Any]:
     try:
         return mapping(loads(text))
@@ -158,9 +181,9 @@ def _callers(value: Mapping[str, Any]) -> list[Any]:
 def _model_class(data: bytes, start: int, end: int) -> str:
     """Find in a compile's guards the class whose method it compiled. A decorator has it in `args[0]`."""
     for local in (b"L['self']", b"L['args'][0]"):
-        at = data.find(b"GuardManager: source=%b, " % local, start, end)
+        at = find(data, b"GuardManager: source=%b, " % local, start, end)
         if at >= 0 and (guarded := _GUARDED_CLASS.match(data, at)):
-            is_model = local == b"L['self']" or data.find(b"%b._modules" % local, start, end) >= 0
+            is_model = local == b"L['self']" or find(data, b"%b._modules" % local, start, end) >= 0
             return guarded[1].decode()[:_MAX_NAME] if is_model else ""
     return ""
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cache, partial
 
 from irlens_tui.model.text import LazyText, Links, Text, split_lines
 from irlens_tui.readers.json_text import mapping
@@ -26,7 +27,11 @@ _NO_LINKS = (
 def linked(code: LazyText, graph: LazyText, mappings: Callable[[], object] | None) -> Text:
     """Return the code with links to the graph. `mappings` reads the JSON of the provenance mappings."""
     text = code()
-    lines = split_lines(text.content)
+    return text._replace(links=cache(partial(_links, text.content, graph, mappings)))
+
+
+def _links(code: str, graph: LazyText, mappings: Callable[[], object] | None) -> Links:
+    lines = split_lines(code)
     spans = kernel_spans(lines)
     nodes = nodes_by_kernel(mappings() if mappings else None)
     method = "provenance mappings" if nodes else "source-node comments"
@@ -38,7 +43,9 @@ def linked(code: LazyText, graph: LazyText, mappings: Callable[[], object] | Non
         for node in nodes[key]:
             if node in defined:
                 old[defined[node]].append(key)
-    return text._replace(links=Links(dict(old), new, method) if old else Links({}, {}, _NO_LINKS))
+    if not old:
+        return Links({}, {}, _NO_LINKS, {})
+    return Links(dict(old), new, method, {key: key.partition(":")[0] for key in nodes})
 
 
 def nodes_by_kernel(value: object) -> dict[str, list[str]]:

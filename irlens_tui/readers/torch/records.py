@@ -88,14 +88,18 @@ class TraceRecord(TorchRecord):
         header, newline, rest = data.partition(b"\n")
         envelope = self._envelope(header)
         digest = string(envelope.get("has_payload"))
-        lines = newline + rest
         if not digest:
-            return Content(envelope, payload_of(lines))
+            return Content(envelope, payload_of(newline + rest))
+        # Few payloads have a tab of their own, and dropping every tab is ten times as fast as `payload_of`.
+        without_tabs = rest.replace(b"\t", b"")[:-1]
+        if _checksum(without_tabs) == digest:
+            return Content(envelope, without_tabs)
+        lines = newline + rest
         # What follows a stray line is more of this payload, or that of a record whose header was destroyed.
         stray = _STRAY_LINE.search(lines)
         first = payload_of(lines[: stray.start()] if stray else lines)
         for payload in _readings(first, lines):
-            if hashlib.md5(payload, usedforsecurity=False).hexdigest() == digest:
+            if _checksum(payload) == digest:
                 return Content(envelope, payload)
         if glued := b'] {"' in first and HEADER.search(first):
             return Content(envelope, first[: glued.start()], False, True)
@@ -119,6 +123,10 @@ class TraceRecord(TorchRecord):
         if self.last or content.interrupted or (text.dialect == "fx" and lacks_return(text.content)):
             return text._replace(incomplete=True)
         return text._replace(warnings=(f"{self.source.path}: {self.name}: {_MISMATCH}",))
+
+
+def _checksum(payload: bytes) -> str:
+    return hashlib.md5(payload, usedforsecurity=False).hexdigest()
 
 
 def _readings(first: bytes, lines: bytes) -> Iterator[bytes]:

@@ -291,7 +291,7 @@ class _Layout:
         )
         if record.kernels:
             group = self.group(parent, "kernels", _KERNELS)
-            stack_traces = next((r.json() for r in lowering.records if r.name == names.KERNEL_STACKS), None)
+            stack_traces = next((r.json for r in lowering.records if r.name == names.KERNEL_STACKS), None)
             self.nodes += kernel_nodes(record.key, group, record.kernels, code, stack_traces)
 
     def _add_artifacts(self, parent: Hashable, records: Sequence[TorchRecord]) -> None:

@@ -1,9 +1,7 @@
 """Python tracebacks, as torch prints them into its records."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import partial
 
 from irlens_tui.model.stack import Frame, Stack
 from irlens_tui.readers.json_text import mapping
@@ -29,14 +27,7 @@ def call_stacks(recorded: object) -> Mapping[str, list[Stack]]:
     return stacks_by_key
 
 
-def kernel_stacks(recorded: object) -> Mapping[str, Callable[[], list[Stack]]]:
-    """Map each kernel's name to the stacks of all its calls, which are parsed when they are asked for."""
-    calls: defaultdict[str, dict[str, object]] = defaultdict(dict)
-    for key, tracebacks in mapping(recorded).items():
-        if tracebacks:
-            calls[key.partition(":")[0]][key] = tracebacks
-    return {name: partial(_distinct_stacks, kernel_calls) for name, kernel_calls in calls.items()}
-
-
-def _distinct_stacks(calls: object) -> list[Stack]:
+def kernel_stacks(read_recorded: Callable[[], object], kernel: str) -> list[Stack]:
+    """List the distinct stacks of all calls of a kernel."""
+    calls = {key: value for key, value in mapping(read_recorded()).items() if key.partition(":")[0] == kernel}
     return list(dict.fromkeys(stack for stacks in call_stacks(calls).values() for stack in stacks))

@@ -37,8 +37,8 @@ def _summary(frames: Sequence[Frame]) -> Parts:
 
 def _stacks_around(entry: Entry) -> Sequence[Stack]:
     for above in reversed(entry.lineage()):
-        if above.node.stacks:
-            return above.node.stacks()
+        if above.node.stacks and (stacks := above.node.stacks()):
+            return stacks
     return ()
 
 
