@@ -18,8 +18,8 @@ def seconds(microseconds):
     return round(microseconds / 1e6, 1)
 
 
-def event(phase, name, time):
-    return {"name": name, "ts": time, "ph": phase, "pid": 0, "tid": 0, "args": {"compile_id": "0/0"}}
+def event(phase, name, time, compile_id="0/0"):
+    return {"name": name, "ts": time, "ph": phase, "pid": 0, "tid": 0, "args": {"compile_id": compile_id}}
 
 
 def test_self_times_add_up_to_the_outermost_spans():
@@ -70,6 +70,23 @@ def test_tlparses_events_and_a_phase_inside_itself(tmp_path):
         json.dumps([event(*own) for own in events])
     )
     assert [tuple(row.values()) for row in rows_of(folder)] == [("a", 2, 10, 10), ("hung", 1, None, None)]
+
+
+def test_a_phase_in_another_thread_ends_none_that_it_crosses(tmp_path):
+    folder = unpack(DATA / "torch" / "tlparse_mlp.tar.xz", tmp_path)
+    events = [
+        event("B", "load", 0),
+        event("B", "compile_file", 1, "None"),
+        event("B", "wait", 3),
+        event("B", "compile_file", 4, "None"),
+        event("E", "compile_file", 50, "None"),
+        event("E", "compile_file", 60, "None"),
+        event("E", "wait", 61),
+        event("E", "load", 63),
+    ]
+    next(folder.rglob("index.html")).with_name("chromium_events.json").write_text(json.dumps(events))
+    rows = [tuple(row.values()) for row in rows_of(folder)]
+    assert rows == [("compile_file", 2, 57, 57), ("load", 1, 5, 63), ("wait", 1, 1, 58)]
 
 
 def test_the_bars_line_up_within_76_columns():

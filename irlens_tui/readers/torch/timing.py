@@ -22,6 +22,8 @@ _WRITER = re.compile(rb" (\d{1,20}) \S+$")
 _LONGEST_EVENT = 1 << 24
 _DEEPEST = 200
 """Real phases nest about 20 deep."""
+_NO_COMPILE = "None"
+"""The compile id of an event from a thread that is not compiling."""
 
 
 class PhaseEvent(NamedTuple):
@@ -88,27 +90,61 @@ def listed_events(source: Source) -> Iterator[PhaseEvent]:
 
 
 def outermost_spans(events: Iterable[PhaseEvent]) -> Iterator[Outermost]:
-    stacks: defaultdict[Hashable, list[_Open]] = defaultdict(list)
+    timelines: defaultdict[Hashable, _Timeline] = defaultdict(_Timeline)
     for event in events:
         fields = event.fields
         time = fields.get("ts")
-        name = string(fields.get("name"))
         if not isinstance(time, int | float) or not math.isfinite(time):
             continue
-        stack = stacks[event.pid, str(fields.get("pid")), str(fields.get("tid"))]
+        timeline = timelines[event.pid, str(fields.get("pid")), str(fields.get("tid"))]
         if fields.get("ph") == "B":
-            if len(stack) >= _DEEPEST:
-                yield from _without_end(stack.pop(0))
-            stack.append(_Open(name, event))
-        elif fields.get("ph") == "E" and any(opened.name == name for opened in stack):
-            ended = _close(stack, name, event)
-            if stack:
-                stack[-1].children.append(ended)
-            else:
-                yield ended
-    for stack in stacks.values():
-        for opened in stack:
+            yield from timeline.begin(_Open(string(fields.get("name")), event))
+        elif fields.get("ph") == "E":
+            yield from timeline.end(string(fields.get("name")), event)
+    for timeline in timelines.values():
+        for opened in (*timeline.stack, *timeline.in_background):
             yield from _without_end(opened)
+
+
+class _Timeline:
+    """Nests the phases of one process. torch logs all its threads as thread 0."""
+
+    def __init__(self) -> None:
+        self.stack: list[_Open] = []
+        self.in_background: list[_Open] = []
+        """Phases that a compile runs in other threads, such as `compile_file`. They do not nest."""
+        self._counted_until = -math.inf
+
+    def begin(self, opened: _Open) -> Iterator[Outermost]:
+        phases = self.stack
+        if _compile_of(opened.begin) == _NO_COMPILE and self._is_compiling():
+            phases = self.in_background
+        else:
+            self._counted_until = opened.begin.fields["ts"]
+        if len(phases) >= _DEEPEST:
+            yield from _without_end(phases.pop(0))
+        phases.append(opened)
+
+    def _is_compiling(self) -> bool:
+        return any(_compile_of(opened.begin) != _NO_COMPILE for opened in self.stack)
+
+    def end(self, name: str, event: PhaseEvent) -> Iterator[Outermost]:
+        time = event.fields["ts"]
+        earliest = next((opened for opened in self.in_background if opened.name == name), None)
+        if earliest and _compile_of(event) == _NO_COMPILE:
+            self.in_background.remove(earliest)
+            # Only the time that no other phase has had counts, so that the self times add up.
+            start = max(earliest.begin.fields["ts"], self._counted_until)
+            ended = Outermost(Span(name, max(0, time - start), ()), _NO_COMPILE, event.pid, event.offset)
+        elif any(opened.name == name for opened in self.stack):
+            ended = _close(self.stack, name, event)
+        else:
+            return
+        self._counted_until = time
+        if self.stack:
+            self.stack[-1].children.append(ended)
+        else:
+            yield ended
 
 
 def _close(stack: list[_Open], name: str, end: PhaseEvent) -> Outermost:
@@ -128,5 +164,5 @@ def _without_end(opened: _Open) -> list[Outermost]:
     return [unended, *opened.children]
 
 
-def _compile_of(begin: PhaseEvent) -> str:
-    return string(mapping(begin.fields.get("args")).get("compile_id"))
+def _compile_of(event: PhaseEvent) -> str:
+    return string(mapping(event.fields.get("args")).get("compile_id"))
