@@ -14,6 +14,7 @@ from irlens_tui.model.problem import TraceError
 from irlens_tui.storage.raw import Stream
 
 _MOST_BYTES_IN_MEMORY = 16 << 20
+_LEAST_CHUNK = 1 << 18
 
 
 class Extent(NamedTuple):
@@ -31,7 +32,7 @@ class PieceStore:
 
     def write(self, piece: bytes) -> bytes | Extent:
         """Return what `read` needs to give the piece back. Raise OSError if there is no room."""
-        packed = zlib_ng.compress(piece, 2)
+        packed = zlib_ng.compress(piece, 1)
         with self._lock:
             self._bytes_written += len(packed)
             if self._bytes_written <= _MOST_BYTES_IN_MEMORY:
@@ -53,6 +54,18 @@ class PieceStore:
 @lru_cache(maxsize=4)
 def _unpacked(packed: bytes) -> bytes:
     return zlib_ng.decompress(packed)
+
+
+def _joined(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Join pieces into chunks. With hundreds of writers they are small, and a scan pays for each."""
+    chunk = bytearray()
+    for piece in pieces:
+        chunk += piece
+        if len(chunk) >= _LEAST_CHUNK:
+            yield bytes(chunk)
+            chunk.clear()
+    if chunk:
+        yield bytes(chunk)
 
 
 class WriterLines:
@@ -102,7 +115,7 @@ class WriterLines:
     def _known_chunks(self, start: int) -> Iterator[bytes]:
         verbatim_size = self.verbatim_size
         if start >= verbatim_size:
-            yield from self._copied_chunks(start)
+            yield from _joined(self._copied_chunks(start))
             return
         for chunk in self._log.chunks(start):
             yield chunk[: verbatim_size - start]
