@@ -19,7 +19,6 @@ from irlens_tui.model.records import (
     OpRun,
     Origin,
     Peaks,
-    kernel_name,
 )
 from irlens_tui.model.stack import Frame
 from irlens_tui.model.wording import first_few
@@ -121,7 +120,7 @@ class _GeneratedKernels:
                 self._by_name[kernel.name].append(kernel)
 
     def _entry(self, run: OpRun) -> Entry | None:
-        namesakes = self._by_name.get(kernel_name(run.name), [])
+        namesakes = self._by_name.get(run.kernel or run.name, [])
         entries = [entry for kernel in namesakes if (entry := self._tree.locate(kernel.node, kernel.inside))]
         if len(entries) > 1:
             entries = that_report_as(run.name, entries)

@@ -76,6 +76,8 @@ class Reason(NamedTuple):
     """The library's line, if the graph broke below the user's."""
     hints: tuple[str, ...] = ()
     """What torch itself suggests."""
+    remedy: str = ""
+    """What avoids a recompile of this kind, if the kind is known."""
 
 
 class CompileSummary(NamedTuple):

@@ -1,6 +1,5 @@
 """Format-neutral facts for the tables. None means unknown, never 0."""
 
-import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -157,11 +156,6 @@ class KernelRun:
     """For a kernel that ran on the CPU, what its own code calls it in a profile."""
 
 
-def kernel_name(label: str) -> str:
-    """Drop the graph's number from what a profile calls a kernel: `graph_0_cpp_fused_add_1`."""
-    return re.sub(r"^graph_\d+_", "", label)
-
-
 class Compiled(NamedTuple):
     """Where an op would be in a compiler's trace of the same run."""
 
@@ -212,6 +206,8 @@ class OpRun:
     compiled: Compiled | None = None
     shared_with: tuple[Frame, ...] = ()
     """Other lines than `source` whose work it does too. Nothing says how its time divides among them."""
+    kernel: str = ""
+    """For a generated kernel that a profile calls by another name, the name that its compiler gave it."""
 
 
 class OpLog(NamedTuple):

@@ -20,29 +20,7 @@ if TYPE_CHECKING:
 _HINTS_SHOWN = 2
 _FAILURE_COLUMNS = 300
 _TEMPORARY_PATH = re.compile(r"/tmp/tmp\w+")
-_REMEDIES = (
-    (
-        r"size mismatch|stride mismatch|\.size\(\)\[",
-        "Mark that dimension with torch._dynamo.mark_dynamic, or pad it to one size.",
-    ),
-    (r"rank mismatch", "Reshape that input to one number of dimensions before the call."),
-    (
-        r"dtype mismatch|dispatch key set mismatch|device",
-        "Convert that input to one type and device before the call.",
-    ),
-    (
-        r"requires_grad mismatch|GLOBAL_STATE",
-        "Call it in one mode of grad and autocast, or accept a compile for each.",
-    ),
-    (
-        r"___check_(?:obj|type)_id|\bis (?:not )?None",
-        "Pass the same kind of object each time, and make functions and modules only once.",
-    ),
-    (r"\blen\(", "Give that list or dict one length, or stack its tensors into one."),
-    (r"[=<>]= -?\d", "Pass that number as a tensor, or keep it out of the compiled code."),
-    ("", "Keep that value constant, or keep it out of the compiled code."),
-)
-"""For what a failed guard says, such as `tensor 'x' size mismatch at index 0`. The first match counts."""
+_GENERAL_REMEDY = "Keep that value constant, or keep it out of the compiled code."
 
 
 def _examine(workspace: Workspace, root: Entry) -> Iterator[Finding | Unknown]:
@@ -124,14 +102,14 @@ def _recompile(cause: "Cause") -> Finding:
     function = cause.compile.summary.function
     guard = guard_of(cause.reason)
     message = f"The function{_at(function)} was compiled {plural(count, 'more time')}, since a guard failed"
-    message += f"{_at(cause.reason.place)}: {guard.rstrip('.')}. {_remedy(guard)}"
+    message += f"{_at(cause.reason.place)}: {guard.rstrip('.')}. {_remedy(cause.reason)}"
     finding = _finding(cause.compile, "recompile", message, cause.reason.place, cause.reason)
     # The first change of a size makes it dynamic, so one recompile is what torch intends.
     return finding._replace(severity="major" if count > 1 else "minor")
 
 
-def _remedy(guard: str) -> str:
-    return next(remedy for pattern, remedy in _REMEDIES if re.search(pattern, guard))
+def _remedy(reason: Reason | None) -> str:
+    return reason.remedy if reason and reason.remedy else _GENERAL_REMEDY
 
 
 def _limit(compiled: "Compile") -> Finding:
@@ -147,8 +125,7 @@ def _limit(compiled: "Compile") -> Finding:
     message = f"The function{_at(function)} hit the recompile limit, so {outcome}."
     if reason:
         message += f" The last guard that failed{_at(reason.place)}: {guard_of(reason).rstrip('.')}."
-    remedy = _remedy(guard_of(reason) if reason else "")
-    message += f" {remedy} Or raise torch._dynamo.config.recompile_limit."
+    message += f" {_remedy(reason)} Or raise torch._dynamo.config.recompile_limit."
     return _finding(compiled, "recompile-limit", message, function, reason)
 
 

@@ -27,6 +27,28 @@ _EXPLANATION = re.compile(r"\A.*\n +Explanation: (.*?)(?:\. [A-Z]|\.?$)", re.MUL
 """The first sentence of the line below the title."""
 _HINT = re.compile(r"^\s*Hint: (.+)$", re.MULTILINE)
 _STOCK_HINT = re.compile(r"(?:report|file) an issue|graph break is (?:fundamental|difficult)", re.IGNORECASE)
+_REMEDIES = (
+    (
+        r"size mismatch|stride mismatch|\.size\(\)\[",
+        "Mark that dimension with torch._dynamo.mark_dynamic, or pad it to one size.",
+    ),
+    (r"rank mismatch", "Reshape that input to one number of dimensions before the call."),
+    (
+        r"dtype mismatch|dispatch key set mismatch|device",
+        "Convert that input to one type and device before the call.",
+    ),
+    (
+        r"requires_grad mismatch|GLOBAL_STATE",
+        "Call it in one mode of grad and autocast, or accept a compile for each.",
+    ),
+    (
+        r"___check_(?:obj|type)_id|\bis (?:not )?None",
+        "Pass the same kind of object each time, and make functions and modules only once.",
+    ),
+    (r"\blen\(", "Give that list or dict one length, or stack its tensors into one."),
+    (r"[=<>]= -?\d", "Pass that number as a tensor, or keep it out of the compiled code."),
+)
+"""For what a failed guard says, such as `tensor 'x' size mismatch at index 0`. The first match counts."""
 _GUARD_PLACE = re.compile(r"  # (\S+):(\d{1,9}) in (\S+)")
 """`name == 'a'  # return x + len(name)  # project/m.py:15 in by_name`"""
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
@@ -93,7 +115,9 @@ def _recompile(compiled: CompileSection, metrics: Mapping[str, Any]) -> Reason |
     if not frames and (place := _GUARD_PLACE.search(first_line)) and not place[1].startswith("_dynamo/"):
         frames = (Frame(place[1], int(place[2]), place[3]),)
     text = first_line.partition("  # ")[0].strip()
-    return Reason(text, innermost_user_frame(frames) or compiled.function, record.key if record else None)
+    remedy = next((remedy for pattern, remedy in _REMEDIES if re.search(pattern, text)), "")
+    users_line = innermost_user_frame(frames) or compiled.function
+    return Reason(text, users_line, record.key if record else None, remedy=remedy)
 
 
 def _graph_break(record: TorchRecord) -> Reason:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from irlens_tui.model.records import Dims, KernelRun, Launchers, Origin, kernel_name
+from irlens_tui.model.records import Dims, KernelRun, Launchers, Origin
 from irlens_tui.readers.json_text import integer, mapping, string
 from irlens_tui.readers.profiles.kineto.events import KinetoEvent
 from irlens_tui.readers.profiles.kineto.gpu_work import COPIES, LATEST_US, LONGEST_US, GpuWork, span_of
@@ -30,10 +30,16 @@ MARKERS = (
 )
 """Each event used here holds one: ROCm's launch calls have `kernel`, Inductor's ops `kernel_hash`."""
 
+_GRAPH_NUMBER = re.compile(r"^graph_\d+_")
 _TELLING_OP = re.compile(r"ProfilerStep|(?:graph_\d+_)?cpp_fused\w*$")
 """A step's mark, or a kernel that Inductor generated for the CPU: `graph_0_cpp_fused_add_1`."""
 
 NO_ID = -1
+
+
+def kernel_name(label: str) -> str:
+    """Drop the graph's number from what a profile calls a kernel: `graph_0_cpp_fused_add_1`."""
+    return _GRAPH_NUMBER.sub("", label)
 
 
 class _Shape(NamedTuple):

@@ -10,6 +10,7 @@ from irlens_tui.model.records import Arithmetic, Compiled, OpGrouping, OpRun, Pe
 from irlens_tui.model.stack import Frame
 from irlens_tui.readers.profiles.kineto.costs import op_cost
 from irlens_tui.readers.profiles.kineto.gpus import Gpus
+from irlens_tui.readers.profiles.kineto.kernels import kernel_name
 from irlens_tui.readers.profiles.kineto.launchers import LaunchSites
 from irlens_tui.readers.profiles.kineto.origins import op_origin
 from irlens_tui.readers.profiles.kineto.timeline import Thread, Timeline, TorchOp
@@ -163,6 +164,7 @@ def _run(
         sum(call_totals.total_ns for call_totals in alike) / 1e3,
         sum(call_totals.self_ns for call_totals in alike) / 1e3,
         op_name=op.name,
+        kernel=kernel_name(op.name),
         type="annotation" if op.is_annotation else None,
         flops=_complete_sum(flops),
         bytes=_complete_sum(moved),
