@@ -37,16 +37,15 @@ def summarise_quickly(line: bytes) -> Summary | None:
     if not line.startswith(_START) or find(line, b'"event_type"', len(_START)) >= 0:
         return None
     metadata = find(line, b'"payload":{"metadata":')
-    paths = find(line, b',"file_path":{', metadata)
-    files = find(line, b'},"file_content":{"', paths)
+    files = find(line, b',"file_content":{"', metadata)
     is_parsed = _PARSED_END.fullmatch(line, line.rfind(b",")) is not None
     mappings = find(line, b',"source_mappings":{', files) if is_parsed else len(line)
     source = rfind(line, b'"},"python_source":{', files, mappings)
-    if min(metadata, paths, files, mappings, source) < 0:
+    if min(metadata, files, mappings, source) < 0:
         return None
     try:
         # Only if both slices close every bracket is the record whole.
-        payload = loads(b"{%b}}" % line[metadata:paths])["payload"]
+        payload = loads(b"{%b}}" % line[metadata:files])["payload"]
         closing = b"}}" if is_parsed else b""
         payload |= loads(b'{"payload":{%b%b' % (line[source + 3 : mappings], closing))["payload"]
         facts = {"has_ir": True} | _registers(payload, line, files, source)
@@ -62,8 +61,10 @@ def _registers(payload: Mapping[str, Any], line: bytes, start: int, end: int) ->
     last_file = rfind(line, b'":"', start, end)
     if line.endswith(b".json", 0, last_file):  # SASS would come after the metadata file.
         return {}
-    sass, ptx = (loads(b'"%b"' % _escaped_stage(line, stage, start, end)) for stage in (b"sass", b"ptx"))
-    return from_sass(sass, ptx)
+    sass = _escaped_stage(line, b"sass", start, end)
+    if not sass:
+        return {}
+    return from_sass(loads(b'"%b"' % sass), loads(b'"%b"' % _escaped_stage(line, b"ptx", start, end)))
 
 
 def _escaped_stage(line: bytes, stage: bytes, start: int, end: int) -> bytes:
