@@ -3,7 +3,8 @@
 import pytest
 
 from irlens_tui.model.node import Node
-from irlens_tui.workspace.ids import AmbiguousId, NoSuchId, find
+from irlens_tui.model.problem import AmbiguousId
+from irlens_tui.workspace.ids import NoSuchId, find
 from irlens_tui.workspace.run import Run
 
 

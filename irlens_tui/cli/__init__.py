@@ -3,6 +3,9 @@
 import gc
 import sys
 
+CHANGED = 1
+ERROR = 2
+
 _SWITCH_SECONDS = 0.001
 _LARGE_BLOCK = 8 << 20
 

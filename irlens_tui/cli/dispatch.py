@@ -1,4 +1,7 @@
-"""Chooses the command, and turns every failure into a line and an exit code."""
+"""Chooses the command, and turns every failure into a line and an exit code.
+
+It imports no reader, since `record` adds its start-up to every job.
+"""
 
 import os
 import re
@@ -8,13 +11,13 @@ from contextlib import nullcontext
 
 import click
 
+from irlens_tui.cli import ERROR
 from irlens_tui.cli.command_names import COMMAND_NAMES, PROGRAM, load_command
-from irlens_tui.cli.options import ERROR
 from irlens_tui.model.failure import report_failure
+from irlens_tui.model.problem import AmbiguousId
 from irlens_tui.report.output import progress_on_terminal, warn
 from irlens_tui.storage.raw import drain_in_background
 from irlens_tui.terminal.safe_text import safe
-from irlens_tui.workspace.ids import AmbiguousId
 
 _INTERRUPTED = 130
 _WITH_PROGRESS = ("ls", "show", "diff", "stats", "blame")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from irlens_tui.cli import ERROR
 from irlens_tui.model.problem import Problem, TraceError
 from irlens_tui.report.output import Output, warn
 from irlens_tui.storage.source import DEFAULT_MAX_RECORD_MB, ReadOptions
@@ -17,9 +18,6 @@ from irlens_tui.workspace.run import Run
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from irlens_tui.workspace.workspace import Workspace
-
-CHANGED = 1
-ERROR = 2
 
 Command = Callable[..., Any]
 

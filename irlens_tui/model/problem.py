@@ -15,6 +15,14 @@ class MissingInput(TraceError):
     """A path that the user named does not exist."""
 
 
+class AmbiguousId(TraceError):
+    """What the user gave for an id fits several entries."""
+
+    def __init__(self, message: str, candidates: list[str]) -> None:
+        super().__init__(message)
+        self.candidates = candidates
+
+
 class EndsInMidLine(NamedTuple):
     """Records that a log stops inside a line. Its job was killed, or the log only lacks its last newline."""
 

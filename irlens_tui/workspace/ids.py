@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from irlens_tui.model.problem import TraceError
+from irlens_tui.model.problem import AmbiguousId, TraceError
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
@@ -68,9 +68,3 @@ def _matching_ids(workspace: Workspace, wanted: str, release: bool) -> list[str]
 
 class NoSuchId(TraceError):
     pass
-
-
-class AmbiguousId(TraceError):
-    def __init__(self, message: str, candidates: list[str]) -> None:
-        super().__init__(message)
-        self.candidates = candidates

@@ -8,9 +8,8 @@ from itertools import chain
 import click
 
 from irlens_tui.analysis.summary.programs import Programs
+from irlens_tui.cli import CHANGED, ERROR
 from irlens_tui.cli.options import (
-    CHANGED,
-    ERROR,
     Opening,
     against_option,
     finish,

@@ -5,10 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from irlens_tui.analysis.navigation import opening_entry
-from irlens_tui.model.problem import TraceError
+from irlens_tui.model.problem import AmbiguousId, TraceError
 from irlens_tui.ui.session.session import Landing, Session, at_line
 from irlens_tui.ui.session.settings import Resume
-from irlens_tui.workspace.ids import AmbiguousId, find_alike, find_exact
+from irlens_tui.workspace.ids import find_alike, find_exact
 from irlens_tui.workspace.tree import Entry
 
 
