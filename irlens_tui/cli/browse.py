@@ -170,6 +170,9 @@ def _share_one_heap() -> None:
 
 def _wait_for_first_batch(workspace: Workspace) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
+    news = threading.Event()
+    workspace.subscribe(news.set)
     while workspace.is_empty() and time.monotonic() < deadline:
         workspace.check_not_empty()
-        time.sleep(0.002)
+        news.wait(deadline - time.monotonic())
+        news.clear()

@@ -62,6 +62,8 @@ def _omit_unchanged(dialect: Dialect, sides: list[Shown]) -> list[Shown]:
     if any(len(side.text) > _MAX_COLUMNS_FOR_OMISSIONS for side in sides):
         return sides
     for pattern in dialect.omissions:
+        if not any(pattern.search(side.text) for side in sides):
+            continue
         omitted = [[match.span(pattern.groups) for match in pattern.finditer(side.text)] for side in sides]
         if not any(map(_overlaps_a_mark, sides, omitted)):
             sides = list(map(_without, sides, omitted))

@@ -51,7 +51,7 @@ def recognise(
     A file that is opened `alone` is a bare file rather than part of a dump folder, whatever its name.
     `searched` bytes are known to show nothing. Unless `whole`, a named file is searched like any other.
     """
-    by_name = next((Recognised(reader, source) for reader in readers if reader.claims_name(source)), None)
+    by_name = _by_name(source, readers)
     if by_name and not source.explicit:
         return by_name
     window = opening = source.peek(FIRST_WINDOW)
@@ -79,6 +79,13 @@ def recognise(
     bare_files = readers[-1]
     assert isinstance(bare_files, BareFileReader)
     return None if source.is_open_pipe else _as_saved_ir(source, opening, bare_files)
+
+
+def _by_name(source: Source, readers: Sequence[Reader]) -> Recognised | None:
+    for reader in readers:
+        if reader.claims_name(source):
+            return Recognised(reader, source)
+    return None
 
 
 def producers_in(source: Source, window: bytes, readers: Sequence[Reader]) -> Iterator[Recognised]:

@@ -1,11 +1,14 @@
 """Syntax colours for one line at a time, worked out only for the lines on screen."""
 
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-from pygments.lexer import Lexer
 from pygments.token import Comment, Keyword, Name, Number, String, _TokenType
 
 from irlens_tui.ir.dialect import Dialect
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
 
 MAX_COLOURED_COLUMNS = 1000
 
@@ -24,7 +27,7 @@ _ROLES = (
 
 
 @cache
-def lexer_for(dialect: Dialect) -> Lexer | None:
+def lexer_for(dialect: Dialect) -> "Lexer | None":
     return dialect.lexer()
 
 

@@ -78,6 +78,7 @@ class Sheet:
         self.search: re.Pattern[str] | None = None
         """What the user is searching for."""
         self._cached_cell = method_cache(self, type(self)._cell)
+        self._both_sides = method_cache(self, Sheet._show)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -307,12 +308,16 @@ class Sheet:
     def _respeller(self) -> Respeller | None:
         return Respeller(self.diff) if self.diff and not is_patch(self.diff) else None
 
+    def _show(self, row: Row, short: bool) -> tuple[Shown | None, Shown | None]:
+        assert self.diff is not None
+        return show(self.diff, row, short)
+
     def _cell(self, row: Row, on_new: bool, respelled: bool, short: bool) -> Shown:
         if self.diff is None:
             document = self.document(on_new)
             index = row.new if on_new else row.old
             return shortened(document, index) if short else Shown(compact(document, index))
-        shown = show(self.diff, row, short)[on_new] or Shown("")
+        shown = self._both_sides(row, short)[on_new] or Shown("")
         return self._respeller.respell(row.old, shown) if respelled and self._respeller else shown
 
     def cell(self, row: Row, on_new: bool, respelled: bool) -> Shown:
