@@ -14,6 +14,9 @@ from irlens_tui.workspace.pairs import Pair
 from irlens_tui.workspace.tree import Entry, Tree
 from irlens_tui.workspace.workspace import Health, Workspace
 
+_CLOSING_STEPS = 4
+"""The batches that a scan has left once all its bytes are read."""
+
 
 class Run(Workspace):
     def __init__(
@@ -51,6 +54,10 @@ class Run(Workspace):
         self.loader.discover()
         while self.loader.busy and self.is_empty():
             self.loader.step()
+        # The rest waits for the first screen. But a small file would then be said to be still unread.
+        for _ in range(_CLOSING_STEPS):
+            if self.loader.progress >= 1:
+                self.loader.step()
         self.loader.run(self._stop)
 
     def close(self) -> None:

@@ -40,7 +40,7 @@ def first_diff(inputs):
     many, one = (measure.first_screen(inputs.ranks(count))[0] for count in (512, 1))
     yield Row("First diff: 512 ranks", many, "s", 1.1, one, "one rank")
     graph, step = (
-        measure.first_screen(path, text="%\n")[0] for path in (DATA / "nvfuser/big.dot.gz", MATMUL)
+        measure.first_screen(path, text="% ─╯")[0] for path in (DATA / "nvfuser/big.dot.gz", MATMUL)
     )
     yield Row("First screen: a 501-node graph", graph, "s", 1.1, step, "a Triton step")
 
