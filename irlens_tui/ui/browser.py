@@ -31,7 +31,7 @@ _KEY_PRIORITY_SECONDS = 0.15
 """How long after a key the scan and the tree's counts stand aside."""
 _ONE_FRAME_SECONDS = 0.03
 _FIRST_FRAME_SECONDS = 0.5
-"""How long the first frame waits for its step, stack and table. Drawing it without them would delay them."""
+"""How long the first frame waits for its step. Drawing the empty panes meanwhile would delay it."""
 
 
 class Browser(Screen[None], inherit_bindings=False, inherit_css=False):
@@ -226,11 +226,13 @@ class Browser(Screen[None], inherit_bindings=False, inherit_css=False):
         self._keyboard.perform(lambda: self.footer.offer(self.keys.hints()))
         for canvas in self.walk_children(Canvas):
             canvas.repaint(at_next_layout=bool(self._first_frame_by))
+        rest = _ONE_FRAME_SECONDS
         if self._first_frame_by:
             self._first_frame_by = 0.0
             self._held_screen.close()
             self.refresh(layout=True, repaint=False)
-        self._idle_at(time.monotonic() + _ONE_FRAME_SECONDS)
+            rest = _KEY_PRIORITY_SECONDS  # This frame is still to be painted.
+        self._idle_at(time.monotonic() + rest)
 
     def _idle_at(self, moment: float) -> None:
         # Through the keyboard, which reports a failure. The event loop would only log it.
@@ -270,4 +272,5 @@ class Browser(Screen[None], inherit_bindings=False, inherit_css=False):
                 return  # That tab may yet get rows.
             self.panes.open_tab(tab)
         self._has_opened = True
+        self._first_frame_by = min(self._first_frame_by, time.monotonic() + _ONE_FRAME_SECONDS)
         workspace.pause(_KEY_PRIORITY_SECONDS)

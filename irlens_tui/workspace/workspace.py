@@ -2,6 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from irlens_tui.workspace.facts import Facts
 from irlens_tui.workspace.pairing import like_step
 from irlens_tui.workspace.pairs import Basis, Pair
 from irlens_tui.workspace.tree import Entry, Tree
+
+_PREVIEWS_KEPT = 3
 
 
 class Health(NamedTuple):
@@ -44,7 +47,7 @@ class Workspace(ABC):
         self.facts = tree.facts
         self.count_cache = count_cache
         self._stop = threading.Event()
-        self._previewed: tuple[object, Comparison] | None = None
+        self._previewed: deque[tuple[object, Comparison]] = deque(maxlen=_PREVIEWS_KEPT)
 
     @abstractmethod
     def read(self) -> "Workspace":
@@ -151,16 +154,15 @@ class Workspace(ABC):
     def preview(self, pair: Pair) -> Comparison:
         """Compare a pair that may be shown next. The next `compare` can use the result."""
         comparison = pair.compare()
-        self._previewed = (_with_texts(pair), comparison)
+        if comparison.status == "changed":
+            self._previewed.append((_with_texts(pair), comparison))
         return comparison
 
     def compare(self, pair: Pair, raw: bool) -> Comparison:
         """Compare a pair to show it."""
-        previewed = self._previewed
-        self._previewed = None
-        if previewed and previewed[0] == _with_texts(pair) and not raw:
-            return previewed[1]
-        return pair.compare(raw)
+        previews = [comparison for key, comparison in list(self._previewed) if key == _with_texts(pair)]
+        self._previewed.clear()
+        return previews[0] if previews and not raw else pair.compare(raw)
 
     def _default_pair(self, entry: Entry) -> Pair:
         return self.step_pair(entry)
