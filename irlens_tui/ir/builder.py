@@ -1,39 +1,47 @@
 """Builds a `Parsed` from statements, by tying each name to the definition that is in scope."""
 
 from collections.abc import Sequence
-from itertools import count, repeat
+from itertools import count
+from operator import itemgetter
 from sys import intern
+from typing import Literal, NamedTuple
 
 from irlens_tui.ir.parsed import Ending, Parsed, Statement, Unit
 from irlens_tui.model.cancel import checkpoint
 
-_UNRESOLVED = -1
-_ALL_UNRESOLVED = repeat(_UNRESOLVED)
+NOISE = Statement(0, "")
+"""What is read from a line that is all noise."""
 
-_PendingUse = tuple[int, list[int], int]
-"""A use whose definition has not been seen yet: its statement, that one's operands, and its place in them."""
+_Scope = dict[str, int]
+"""The value behind each name."""
+
+
+class _ScopeChange(NamedTuple):
+    """Names that come into sight or leave it, just before a statement."""
+
+    statement: int
+    kind: Literal["opens", "closes", "redefines"]
+    names: _Scope
 
 
 class Builder:
-    """Resolves names by scope, forward references included.
+    """Collects a text's statements and scopes, and resolves every name at the end.
 
-    A name that nothing defines goes back into the key: only a name whose meaning is known may be renamed.
+    A name means its latest definition in the innermost scope that has one. If it is used before that scope
+    defines it, it means the first. A name that nothing defines goes back into the key: only a name whose
+    meaning is known may be renamed.
     """
 
     def __init__(self, undeclared: tuple[str, ...] = ()) -> None:
         """Start an empty text. A name that starts with one of `undeclared` may be renamed undefined."""
         self._undeclared = undeclared
         self._parsed = Parsed()
-        self._scopes: list[dict[str, int]] = [{}]
-        self._pending: list[list[_PendingUse]] = [[]]
-        """For each open scope."""
+        self._scopes: list[_Scope] = [{}]
+        self._changes = [_ScopeChange(0, "opens", self._scopes[0])]
         self._openers: list[int | None] = []
         """For each open scope but the outermost, the statement whose region it is."""
         self._unit: Unit | None = None
-
-    @property
-    def depth(self) -> int:
-        return len(self._scopes) - 1
+        self.depth = 0
 
     @property
     def in_unit(self) -> bool:
@@ -52,92 +60,71 @@ class Builder:
         self._parsed.statements.append(Statement(line, text))
 
     def add(self, statement: Statement, opens_after: int | None = None) -> None:
-        """Add a statement and resolve its uses.
+        """Add a statement.
 
         With `opens_after`, the statement opens a region. That many of its definitions are results, and the
         rest belong to the region's scope.
         """
         statements = self._parsed.statements
-        owner = self._parsed.owner
-        scope = self._scopes[-1]
         index = len(statements)
         if not index & 1023:
             checkpoint()
         statements.append(statement)
         statement.key = intern(statement.key or "")
-        if statement.uses:
-            statement.operands = operands = [scope.get(name, _UNRESOLVED) for name in statement.uses]
-            if _UNRESOLVED in operands:
-                self._wait_for_definitions(index, operands)
-        statement.first_value = len(owner)
-        if opens_after is None and len(statement.defs) == 1:  # This is nearly every statement.
-            scope[statement.defs[0]] = len(owner)
-            owner.append(index)
-            return
-        for position, name in enumerate(statement.defs):
-            if position == opens_after:
-                scope = self.open_scope(index)
-            scope[name] = len(owner)
-            owner.append(index)
-        if opens_after == len(statement.defs):
+        statement.first_value = len(self._parsed.owner)
+        if opens_after is None:
+            self._define(statement.defs, index)
+        else:
+            self._define(statement.defs[:opens_after], index)
             self.open_scope(index)
+            self._define(statement.defs[opens_after:], index)
 
-    def add_plain(self, first_line: int, texts: Sequence[str], read: Sequence[Statement | None]) -> None:
-        """Add lines in a row that open no region, as copies of what was read from each. None is noise.
+    def add_plain(self, first_line: int, texts: Sequence[str], read: Sequence[Statement]) -> None:
+        """Add lines in a row that open no region, as copies of what was read from each.
 
         It does what `add` does for each of them, in half the time. Most lines of a text come this way.
         """
-        checkpoint()
         statements = self._parsed.statements
         owner = self._parsed.owner
         scope = self._scopes[-1]
-        look_up = scope.get
         for line, text, op in zip(count(first_line), texts, read):
-            if op is None:
-                statements.append(Statement(line, text))
-                continue
             index = len(statements)
-            first_value = len(owner)
-            operands: Sequence[int] = ()
-            if uses := op.uses:
-                operands = resolved = list(map(look_up, uses, _ALL_UNRESOLVED))
-                if _UNRESOLVED in resolved:
-                    self._wait_for_definitions(index, resolved)
-            statements.append(
-                Statement(line, text, op.key, op.op, op.defs, uses, op.detail, 1, first_value, operands)
-            )
-            for name in op.defs:
-                scope[name] = len(owner)
+            value = len(owner)
+            defs = op.defs
+            statements.append(Statement(line, text, op.key, op.op, defs, op.uses, op.detail, 1, value))
+            if len(defs) == 1 and scope.setdefault(defs[0], value) == value:
                 owner.append(index)
+            elif defs:
+                self._define(defs, index)
+            if not index & 1023:
+                checkpoint()
 
-    def _wait_for_definitions(self, index: int, operands: list[int]) -> None:
-        """Note the uses that the innermost scope has not defined so far."""
-        self._pending[-1] += [
-            (index, operands, place) for place, value in enumerate(operands) if value == _UNRESOLVED
-        ]
+    def _define(self, names: Sequence[str], statement: int) -> None:
+        owner = self._parsed.owner
+        for name in names:
+            value = len(owner)
+            if self._scopes[-1].setdefault(name, value) != value:
+                self._changes.append(_ScopeChange(statement + 1, "redefines", {name: value}))
+            owner.append(statement)
 
-    def open_scope(self, opener: int | None = None) -> dict[str, int]:
+    def open_scope(self, opener: int | None = None) -> None:
         """Open a scope. With an opener, the statements in the scope form a region of that statement."""
-        self._scopes.append({})
-        self._pending.append([])
+        scope: _Scope = {}
+        self._scopes.append(scope)
+        self._changes.append(_ScopeChange(len(self._parsed.statements), "opens", scope))
         self._openers.append(opener)
-        return self._scopes[-1]
+        self.depth += 1
 
     def close_scope(self) -> None:
-        """Close the innermost scope, and hand the uses that it could not resolve to the one around it."""
+        """Close the innermost scope, unless it is the outermost."""
         if not self.depth:
             return
+        end = len(self._parsed.statements)
         opener = self._openers.pop()
         if opener is not None:
-            self._parsed.regions.append((opener, len(self._parsed.statements)))
-        scope = self._scopes.pop()
-        outer = self._scopes[-1]
-        for use in self._pending.pop():
-            index, operands, place = use
-            name = self._parsed.statements[index].uses[place]
-            operands[place] = scope.get(name, outer.get(name, _UNRESOLVED))
-            if operands[place] == _UNRESOLVED:
-                self._pending[-1].append(use)
+            self._parsed.regions.append((opener, end))
+        self._changes.append(_ScopeChange(end, "closes", self._scopes.pop()))
+        self.depth -= 1
 
     def begin_unit(self, name: str, is_entry: bool = False) -> None:
         """Start a unit, whose header is the next statement that is added."""
@@ -146,37 +133,56 @@ class Builder:
 
     def end_unit(self) -> None:
         if self._unit is not None:
-            self._parsed.units.append(self._unit._replace(end=len(self._parsed.statements)))
+            name, start, _, is_entry = self._unit
+            self._parsed.units.append(Unit(name, start, len(self._parsed.statements), is_entry))
             self._unit = None
 
     def finish(self, ending: Ending = "whole") -> Parsed:
+        """Go through the text again, now that each scope is complete, and resolve the uses."""
         self.end_unit()
         while self.depth:
             self.close_scope()
-        statements = self._parsed.statements
-        unresolved: set[int] = set()
-        for index, operands, place in self._pending[0]:
-            operands[place] = self._scopes[0].get(statements[index].uses[place], _UNRESOLVED)
-            if operands[place] == _UNRESOLVED:
-                unresolved.add(index)
-        self._parsed.use_undeclared({index: self._drop_unresolved(statements[index]) for index in unresolved})
+        in_sight: _Scope = {}
+        hidden: list[_Scope] = []  # For each open scope, the outer names that it defines too.
+        resolved = 0
+        for statement, kind, names in self._changes:
+            if statement > resolved:
+                self._resolve(resolved, statement, in_sight)
+                resolved = statement
+            if kind == "opens":
+                hidden.append({name: in_sight[name] for name in names if name in in_sight})
+            if kind == "closes":
+                for name in names:
+                    del in_sight[name]
+                names = hidden.pop()
+            in_sight.update(names)
+        self._resolve(resolved, len(self._parsed.statements), in_sight)
         self._parsed.ending = ending
         return self._parsed
 
-    def _drop_unresolved(self, statement: Statement) -> list[str]:
-        """Move the names that nothing defines into the key. Return those that may be renamed instead."""
-        uses = list(zip(statement.uses, statement.operands, strict=True))
+    def _resolve(self, start: int, end: int, in_sight: _Scope) -> None:
+        for index, statement in enumerate(self._parsed.statements[start:end], start):
+            uses = statement.uses
+            try:
+                if len(uses) > 1:
+                    statement.operands = itemgetter(*uses)(in_sight)
+                elif uses:
+                    statement.operands = (in_sight[uses[0]],)
+            except KeyError:
+                self._resolve_in_part(index, statement, in_sight)
+
+    def _resolve_in_part(self, index: int, statement: Statement, in_sight: _Scope) -> None:
+        """Move the names that nothing defines into the key, apart from those that may be renamed."""
+        uses = []
         in_key = []
-        renamable = []
-        for place, (name, value) in enumerate(uses):
-            if value != _UNRESOLVED:
-                continue
-            if name.startswith(self._undeclared):
-                renamable.append(name)
-                in_key.append(f"{place}={name[0]}")
+        for place, name in enumerate(statement.uses):
+            if name not in in_sight and name.startswith(self._undeclared):
+                in_sight[name] = self._parsed.add_undeclared(name, index)
+            if name in in_sight:
+                uses.append(name)
             else:
                 in_key.append(f"{place}={name}")
-        statement.key = f"{' '.join(in_key)}\0{statement.key}"
-        statement.uses = [name for name, value in uses if value != _UNRESOLVED]
-        statement.operands = [value for _, value in uses if value != _UNRESOLVED]
-        return renamable
+        if in_key:
+            statement.key = f"{' '.join(in_key)}\0{statement.key}"
+        statement.uses = uses
+        statement.operands = tuple(map(in_sight.__getitem__, uses))

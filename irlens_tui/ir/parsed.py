@@ -84,15 +84,20 @@ class Parsed:
         statement = self.statements[self.owner[value]]
         return statement.defs[value - statement.first_value]
 
+    def add_undeclared(self, name: str, first_user: int) -> int:
+        """Make a value that no statement defines, and return its number."""
+        value = len(self.owner)
+        self.undeclared[value] = name
+        self.owner.append(first_user)
+        return value
+
     def use_undeclared(self, mentions: Mapping[int, Sequence[str]]) -> None:
         """Add uses of undeclared names to statements, whose keys must already have these names blanked."""
         values: dict[str, int] = {}
         for index, names in sorted(mentions.items()):
             for name in names:
                 if name not in values:
-                    values[name] = len(self.owner)
-                    self.undeclared[len(self.owner)] = name
-                    self.owner.append(index)
+                    values[name] = self.add_undeclared(name, index)
             statement = self.statements[index]
             statement.uses = [*statement.uses, *names]
             statement.operands = [*statement.operands, *(values[name] for name in names)]

@@ -1,7 +1,7 @@
 """The pairing by name against the pairing by structure, which takes no name on trust."""
 
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from random import Random
 
 import pytest
@@ -43,7 +43,8 @@ def passes(tmp_path_factory):
 
 
 def _fields(parsed):
-    return [getattr(parsed, field.name) for field in fields(parsed)]
+    statements = [replace(statement, operands=tuple(statement.operands)) for statement in parsed.statements]
+    return [statements, *(getattr(parsed, field.name) for field in fields(parsed)[1:])]
 
 
 def both_ways(old, new):

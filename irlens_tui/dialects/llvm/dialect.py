@@ -9,8 +9,8 @@ from itertools import count
 from sys import intern
 from typing import TYPE_CHECKING
 
-from irlens_tui.dialects.llvm.metadata import METADATA, without_debug_metadata
-from irlens_tui.ir.builder import Builder
+from irlens_tui.dialects.llvm.metadata import DEBUG_NODE, METADATA, without_debug_metadata
+from irlens_tui.ir.builder import NOISE, Builder
 from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, Dialect, Locations
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.scanning import STRING, Memo, strip_comment
@@ -27,15 +27,18 @@ _TRIPLE = re.compile(r'target triple = "([^"\n]+)"')
 _CPU = re.compile(r'"target-cpu"="([^"\n]+)"')
 _NAMES = re.compile(rf"([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+)|{STRING}")
 """`%5`, `@f`, an attribute group `#0` or metadata `!7`, outside strings."""
-_UNQUOTED_NAMES = re.compile(r"([%@][\w$.\-]+|[#!]\d+)")
+_UNQUOTED_NAMES = re.compile(r"([%@#!](?:(?<=[%@])[\w$.\-]+|\d+))")
+"""The same names. A pattern that starts with one set of characters is searched for twice as fast."""
 _INDENTED_TOP_LEVEL = (" define ", " attributes #", " !")
 _DEBUG_ATTACHMENT = re.compile(r",? !dbg (!\d+)")
-_SOURCE_ATTACHMENT = re.compile(r"(?:, | )!(?:dbg|srcloc|DIAssignID) !\d+")
+_SOURCE_ATTACHMENT = re.compile(r", !(?:dbg|srcloc|DIAssignID) !\d+")
+_FUNCTION_ATTACHMENT = re.compile(r" !dbg !\d+")
 _DEBUG_LINE = re.compile(
     r"\s*(?:#dbg_|(?:(?:tail )?call|declare) void @llvm\.dbg\.|!llvm\.dbg\.cu |source_filename = )"
 )
 """`#dbg_value(i32 %0, !12)` or `call void @llvm.dbg.value(`"""
 _LABEL = re.compile(rf"([\w$.\-]+|{STRING}):")
+_LABEL_KEY = "%:"
 _RESULT = re.compile(rf"(?:attributes )?([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+) = ")
 """`%5 = `, `!7 = ` or `attributes #0 = `"""
 _OP = re.compile(r"(?:(?:must|no)?tail )?([a-z]\w*)")
@@ -69,13 +72,9 @@ class Llvm(Dialect):
     boilerplate = ((re.compile(r"\btail (?=call)"), ""),)
 
     def __init__(self) -> None:
-        self._code = Memo(self._read_code)
-        self._instructions = Memo(self._read_instruction)
-
-    def _read_code(self, line: str) -> str:
-        """Return a line without its noise, and with one space for any indentation."""
-        code = "" if _DEBUG_LINE.match(line) else self.clean(line).strip()
-        return f" {code}" if code and line[0] == " " else code
+        self._lines = Memo(self._read_line)
+        self._readings = Memo(self._read_code)
+        self._ops = Memo(_op_of)
 
     def conditions(self, content: str) -> Conditions:
         versions = dict(_COMPILER.findall(content)[:1])
@@ -87,72 +86,72 @@ class Llvm(Dialect):
             settings["unsafe-fp-math"] = str('"unsafe-fp-math"="true"' in content).lower()
         return Conditions(self.name, None, versions, settings)
 
-    def _read_instruction(self, code: str) -> Statement | None:
-        """Read an instruction by itself. The result is shared, so it is copied before it is placed."""
+    def _read_line(self, line: str) -> Statement:
+        if line.startswith("!") and (node := DEBUG_NODE.match(line)):
+            return Statement(0, node[0])
+        code = "" if _DEBUG_LINE.match(line) else self.clean(line).strip()
+        return self._readings[f" {code}" if line.startswith(" ") else code]
+
+    def _read_code(self, code: str) -> Statement:
+        """Read a clean line that has one space for any indentation. The result has that line as its text.
+
+        An instruction or a label reads the same anywhere. Any other line is left without a key.
+        """
         text = code.lstrip()
         if not text:
-            return None
-        result = _RESULT.match(text)
-        word = _OP.match(text, result.end() if result else 0)
-        statement = Statement(0, text, op=word[1] if word else "", defs=(result[1],) if result else ())
+            return NOISE
+        if text[-1] == ":" and (label := _LABEL.fullmatch(text)):
+            return Statement(0, code, _LABEL_KEY, defs=(f"%{label[1]}",))
+        if code[0] != " " or text == "}" or code.startswith(_INDENTED_TOP_LEVEL):
+            return Statement(0, code)
         if '"' in text:
+            result = _RESULT.match(text)
+            statement = Statement(0, code, defs=(result[1],) if result else ())
             self._blank_names(statement, text)
-        else:  # Splitting is much quicker than a replacement that calls back.
-            pieces = _UNQUOTED_NAMES.split(text)
-            statement.key = "%".join(pieces[::2])
-            statement.uses = pieces[3::2] if result else pieces[1::2]
-        statement.key = intern(statement.key or "")
-        return statement
+            statement.op = _op_of(statement.key or "")
+            return statement
+        pieces = _UNQUOTED_NAMES.split(text)  # That is much quicker than a replacement that calls back.
+        names = pieces[1::2]
+        key = intern("%".join(pieces[::2]))
+        results = key.startswith("% = ")
+        return Statement(0, code, key, self._ops[key], names[:results], names[results:])
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         characters = sum(map(len, lines))
-        self._code.begin_text(characters)
-        self._instructions.begin_text(characters)
-        texts = list(map(self._code.__getitem__, lines))
-        # Nearly all lines are instructions or noise. These are the others.
-        others = [
-            number
-            for number, text in enumerate(texts)
-            if text and (text[0] != " " or text[-1] in ":}" or text.startswith(_INDENTED_TOP_LEVEL))
-        ]
+        for memo in (self._lines, self._readings, self._ops):
+            memo.begin_text(characters)
+        read = list(map(self._lines.__getitem__, lines))
+        others = {number: line.text for number, line in enumerate(read) if line.key is None and line.text}
         # The dump of one function or loop uses attribute groups and metadata, but does not define them.
-        is_excerpt = not any(texts[number].lstrip().startswith(("attributes #", "!")) for number in others)
-        builder = Builder(undeclared=("#", "!") if is_excerpt else ())
+        is_excerpt = not any(code.lstrip().startswith(("attributes #", "!")) for code in others.values())
         if not is_excerpt:
-            texts = without_debug_metadata([text.lstrip() for text in texts])
-        if any(texts[number].lstrip().startswith("%0 = type ") for number in others):
-            texts = list(map(_with_types_named, texts))
+            for number, code in without_debug_metadata(read, others).items():
+                read[number] = self._readings[code]
+            others = {number: read[number].text for number in others if read[number].text}
+        if any(code.lstrip().startswith("%0 = type ") for code in others.values()):
+            read = [self._readings[_with_types_named(line.text)] for line in read]
+        builder = Builder(undeclared=("#", "!") if is_excerpt else ())
         start = 0
-        header = -1
-        for number in [*others, len(lines)]:
-            builder.add_plain(
-                start, lines[start:number], list(map(self._instructions.__getitem__, texts[start:number]))
-            )
+        for number in others:
+            builder.add_plain(start, lines[start:number], read[start:number])
             start = number + 1
-            if number == len(lines):
-                break
             line = lines[number]
-            text = texts[number].lstrip()
-            # The header defines the entry block, whose label is only printed if it has a name.
-            is_entry_label = header >= 0 and _LABEL.fullmatch(text) and not any(texts[header + 1 : number])
-            header = -1
-            if not text or is_entry_label or (line.startswith(_ATTRIBUTES) and not is_excerpt):
-                builder.noise(number, line)
-            elif line.startswith(_ATTRIBUTES):
+            text = read[number].text.lstrip()
+            if line.startswith(_ATTRIBUTES) and is_excerpt:
                 builder.add(Statement(number, line, text))  # It is all that shows them.
+            elif line.startswith(_ATTRIBUTES):
+                builder.noise(number, line)
             elif text.startswith("define "):
-                _add_function(builder, number, line, text, _entry_label(texts, number))
-                header = number
+                _add_function(builder, number, line, text, _take_entry_label(read, number))
             else:
                 self._add_other(builder, number, line, text)
+        builder.add_plain(start, lines[start:], read[start:])
         return builder.finish("damaged" if builder.depth else "whole")
 
     def _add_other(self, builder: Builder, number: int, line: str, text: str) -> None:
-        """Add a label, a global, a function's end, or a line that is indented in an unusual way."""
+        """Add a global, a function's end, or a line that is indented in an unusual way."""
         result = _RESULT.match(text)
-        if label := _LABEL.fullmatch(text):
-            builder.add(Statement(number, line, "%:", defs=(f"%{label[1]}",)))
-        elif not line[0].isspace() and not builder.depth and (result or text.startswith("declare ")):
+        if not line[0].isspace() and not builder.depth and (result or text.startswith("declare ")):
             self._add_global(builder, Statement(number, line), text, result[1] if result else "")
         else:
             word = _OP.match(text, result.end() if result else 0) if line[0].isspace() else None
@@ -180,7 +179,11 @@ class Llvm(Dialect):
         if text.startswith(_ATTRIBUTES):
             return text.rstrip()
         text = strip_comment(text, ";")
-        return _SOURCE_ATTACHMENT.sub("", text) if " !" in text else text
+        if " !" in text:
+            text = _SOURCE_ATTACHMENT.sub("", text)
+        if " !dbg " in text:
+            text = _FUNCTION_ATTACHMENT.sub("", text)
+        return text
 
     def value_spans(self, text: str) -> Iterator[tuple[int, int, str]]:
         if label := _LABEL.fullmatch(text):
@@ -249,21 +252,32 @@ def _with_types_named(text: str) -> str:
     )
 
 
-def _entry_label(texts: Sequence[str], header: int) -> str:
-    """Find the name of a function's entry block. An unnamed one has no label line, yet a phi can name it."""
-    first = next((texts[number].lstrip() for number in range(header + 1, len(texts)) if texts[number]), "")
-    if label := _LABEL.fullmatch(first):
-        return f"%{label[1]}"
+def _op_of(key: str) -> str:
+    word = _OP.match(key.removeprefix("% = "))
+    return word[1] if word else ""
+
+
+def _take_entry_label(read: list[Statement], header: int) -> str:
+    """Find the name of a function's entry block, and make its label noise, since the header defines it.
+
+    An unnamed one has no label line, yet a phi can name it.
+    """
     labels = set()
-    named = []
-    for number in range(header + 1, len(texts)):
-        text = texts[number].lstrip()
-        if text == "}" or text.startswith("define "):
+    phis = []
+    is_first = True
+    for number in range(header + 1, len(read)):
+        line = read[number]
+        if line.key == _LABEL_KEY:
+            if is_first:
+                read[number] = NOISE
+                return line.defs[0]
+            labels.add(line.defs[0])
+        elif line.op == "phi" or (line.key is None and " phi " in line.text):
+            phis.append(line.text)
+        elif line.key is None and line.text.lstrip().startswith(("}", "define ")):
             break
-        if text.endswith(":"):
-            labels.add(f"%{text[:-1]}")
-        elif " phi " in text:
-            named += _PREDECESSOR.findall(text)
+        is_first = is_first and line is NOISE
+    named = (name for phi in phis for name in _PREDECESSOR.findall(phi))
     return next((name for name in named if name not in labels), "")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from irlens_tui.dialects.mlir.aliases import (
     MAX_TYPE_DEPTH,
@@ -12,9 +12,10 @@ from irlens_tui.dialects.mlir.aliases import (
     expand_aliases,
     written_in_place,
 )
-from irlens_tui.dialects.mlir.lines import Line, other_than_plain_ops, read_line
+from irlens_tui.dialects.mlir.lines import Line, read_line, unwrapped
 from irlens_tui.dialects.mlir.locations import locations, strip_locations, strip_pretty_locations
 from irlens_tui.dialects.mlir.parser import AROUND, NAMES, Parser, read_without_context
+from irlens_tui.dialects.mlir.plain_ops import PlainOps
 from irlens_tui.dialects.mlir.short_forms import (
     OMISSIONS,
     SHORT_FORMS,
@@ -67,7 +68,7 @@ class Mlir(Dialect):
 
     def __init__(self) -> None:
         self._lines = Memo(self._read_line)
-        self._plain_ops = Memo(lambda code: read_without_context(code)[0])
+        self._plain_ops = PlainOps(self._read_line)
         self._other_ops = Memo(read_without_context)
 
     def _read_line(self, text: str) -> Line:
@@ -78,25 +79,22 @@ class Mlir(Dialect):
     def parse(self, lines: Sequence[str]) -> Parsed:
         characters = sum(map(len, lines))
         self._lines.begin_text(characters)
-        self._plain_ops.begin_text(characters)
         self._other_ops.begin_text(characters)
-        read = list(map(self._lines.__getitem__, lines))
+        ops = self._plain_ops.read(lines, characters)
+        others = [number for number, op in enumerate(ops) if op is None]
+        plain = cast(list[Statement], ops)  # The others are passed over.
         parser = Parser(lines, self._other_ops)
         start = 0
-        for number, line, span in other_than_plain_ops(read):
-            self._add_plain(parser, lines, read, slice(start, number))
+        for number, line, span in unwrapped(lines, others, self._lines):
+            if start < number:
+                parser.builder.add_plain(start, lines[start:number], plain[start:number])
             text = lines[number]
             if span > 1:
                 text = text[: len(text) - len(text.lstrip())] + line.code
             parser.add(Statement(number, text, span=span), line)
             start = number + span
-        self._add_plain(parser, lines, read, slice(start, len(lines)))
+        parser.builder.add_plain(start, lines[start:], plain[start:])
         return parser.builder.finish("damaged" if parser.builder.depth else "whole")
-
-    def _add_plain(self, parser: Parser, lines: Sequence[str], read: Sequence[Line], part: slice) -> None:
-        if part.start < part.stop:
-            ops = [self._plain_ops[line.code] if line.code else None for line in read[part]]
-            parser.builder.add_plain(part.start, lines[part], ops)
 
     def is_surely_intact(self, content: str) -> bool:
         self._lines.begin_text(len(content))

@@ -1,7 +1,8 @@
 """The lines of MLIR: which braces each opens and closes, and which of them a person wrapped."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from irlens_tui.ir.scanning import STRING, without_strings
@@ -80,33 +81,40 @@ def _is_unfinished(bare: str, opens: int) -> bool:
     return bare.count("(") > bare.count(")") or bare.endswith((",", " :", " =", " ->"))
 
 
-def other_than_plain_ops(lines: Sequence[Line]) -> Iterator[tuple[int, Line, int]]:
-    """Yield the first line, the unwrapped text and the length of each statement but one-line plain ops."""
-    starts = {number for number, line in enumerate(lines) if line.code and not line.is_plain_op}
-    wrapped = [number for number, line in enumerate(lines) if line.may_be_wrapped]
-    if not wrapped:
-        yield from ((number, lines[number], 1) for number in sorted(starts))
-        return
+def unwrapped(
+    texts: Sequence[str], numbers: Sequence[int], read: Mapping[str, Line]
+) -> Iterator[tuple[int, Line, int]]:
+    """Yield the first line, the unwrapped text and the length of the statements on some lines.
+
+    Those lines must include all that may be wrapped.
+    """
+    wrapped = [number for number in numbers if read[texts[number]].may_be_wrapped]
+    may_go_on = set(wrapped)
     for number in wrapped:  # It may go on with the statement above it.
-        above = next((other for other in range(number - 1, -1, -1) if lines[other].code), number)
-        starts.update((above, number))
+        above = (other for other in range(number - 1, -1, -1) if read[texts[other]].code)
+        may_go_on.update(islice(above, 1))
     end = 0
-    for first in sorted(starts):
-        if first >= end:
-            line, end = _unwrapped(lines, first)
-            yield first, line, end - first
+    for first in sorted(may_go_on.union(numbers)):
+        if first < end:
+            continue
+        line = read[texts[first]]
+        end = first + 1
+        if first in may_go_on:
+            line, end = _joined_from(texts, first, read)
+        yield first, line, end - first
 
 
-def _unwrapped(lines: Sequence[Line], first: int) -> tuple[Line, int]:
+def _joined_from(texts: Sequence[str], first: int, read: Mapping[str, Line]) -> tuple[Line, int]:
     """Join the lines of the statement that starts on one. Return it, and the line after it."""
-    line = lines[first]
+    line = read[texts[first]]
     end = first + 1
-    for following in range(first + 1, min(len(lines), first + _MAX_WRAPPED_LINES)):
-        if lines[following].code:
-            if not _goes_on(line, lines[following]):
+    for number in range(first + 1, min(len(texts), first + _MAX_WRAPPED_LINES)):
+        following = read[texts[number]]
+        if following.code:
+            if not _goes_on(line, following):
                 break
-            line = read_line(_joined(line.code, lines[following].code))
-            end = following + 1
+            line = read_line(_joined(line.code, following.code))
+            end = number + 1
     return line, end
 
 
