@@ -3,24 +3,25 @@
 Runs of statements that read alike are paired, and judged, a whole run at a time. Only what is left, with its
 neighbours, is paired by structure, so the slow work is in proportion to the change.
 
-Like any pairing, this cannot hide a change. But look-alike lines can mislead it into inventing one, so at any
-sign of that there is no result, and the structure of the whole text decides.
+Like any pairing, this cannot hide a change. But look-alike lines can mislead it into inventing one. So the
+pairs that contradict each other are left to the structure too. If the result still shows signs of that, the
+whole text is paired by its structure as well, and the shorter diff wins.
 """
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import accumulate, chain, compress, count, repeat
+from itertools import accumulate, chain, compress, count, pairwise, repeat
 from operator import ne
 from typing import NamedTuple
 
 from irlens_tui.diff.document import Document
+from irlens_tui.diff.marks import Marks
 from irlens_tui.diff.matching import NONE, Matching, MatchSide
+from irlens_tui.diff.pair_statements import pair_edits_in_gaps
 from irlens_tui.diff.pair_units import pair_everything
-from irlens_tui.diff.result import Change, Diff, Row
-from irlens_tui.diff.rows import kind_of_edit
-from irlens_tui.diff.sequences import LCS_BUDGET, IndexPair, equal_runs, increasing, unique_pairs
+from irlens_tui.diff.sequences import LCS_BUDGET, IndexPair, equal_runs, unique_pairs
 from irlens_tui.ir.parsed import Parsed
 
 MIN_STATEMENTS = 100
@@ -29,15 +30,50 @@ _MIN_IN_RUNS = 0.5
 """The share of the shorter text that must lie in equal runs. With less, little would be saved."""
 _FEW_READERS = 8
 """When equal ops are merged, the readers of all but one are marked. With more, it matters which one."""
+_MAX_CROSSED = 0.2
+"""The share of the marks that may come from reading the one look-alike in the place of the other."""
 
 
-def pair_by_runs(old: Document, new: Document) -> "RunPairing | None":
+def mark_by_runs(old: Document, new: Document) -> Marks | None:
     is_long = min(len(old.statements), len(new.statements)) >= MIN_STATEMENTS
     is_whole = old.parsed.ending == new.parsed.ending == "whole"
     if not (is_long and is_whole and new.dialect.is_paired_by_runs):
         return None
-    pairing = RunPairing(old, new)
-    return pairing if pairing.pair() else None
+    if any(side.parsed.owner or side.parsed.units for side in (old, new)):
+        return _RunPairing(old, new).mark()
+    return _mark_lines(Matching(old, new))
+
+
+def _mark_lines(matching: Matching) -> Marks | None:
+    """Pair texts that have no values, such as machine code before its registers are read."""
+    old = matching.old
+    new = matching.new
+    left = old.members[0]
+    right = new.members[0]
+    if len(left) * len(right) > LCS_BUDGET:
+        return None
+    for x, y, length in equal_runs([old.keys[i] for i in left], [new.keys[j] for j in right]):
+        matching.pair_run(left[x : x + length], right[y : y + length])
+    left = [i for i in left if old.partner[i] == NONE]
+    right = [j for j in right if new.partner[j] == NONE]
+    for x, y in unique_pairs([old.keys[i] for i in left], [new.keys[j] for j in right]):
+        matching.pair(left[x], right[y])
+    marks = Marks(matching, doubtful=[i for i, statement in enumerate(old.statements) if statement.detail])
+    marks.lacks_edits = True
+    return marks
+
+
+def pair_edited_lines(marks: Marks) -> None:
+    """Pair each removed line with the added one that reads like an edit of it. Both stay marked."""
+    matching = marks.matching
+    old = matching.old
+    new = matching.new
+    in_order = [(i, j) for i, j in enumerate(old.partner) if j != NONE and i not in marks.displaced]
+    pair_edits_in_gaps(matching, in_order, marks.removed, marks.added)
+    marks.edited.update(i for i in marks.removed if old.partner[i] != NONE)
+    marks.removed = [i for i in marks.removed if old.partner[i] == NONE]
+    marks.added = [j for j in marks.added if new.partner[j] == NONE]
+    marks.lacks_edits = False
 
 
 class _Columns:
@@ -46,24 +82,30 @@ class _Columns:
     def __init__(self, parsed: Parsed) -> None:
         all_keys = [statement.key for statement in parsed.statements]
         self.indexes = [index for index, key in enumerate(all_keys) if key is not None]
-        statements = list(map(parsed.statements.__getitem__, self.indexes))
+        statements = [statement for statement in parsed.statements if statement.key is not None]
         operands = [statement.operands for statement in statements]
-        self.keys = list(map(all_keys.__getitem__, self.indexes))
+        self.keys = [statement.key for statement in statements]
         self.details = [statement.detail for statement in statements]
         self.operands = list(chain.from_iterable(operands))
-        self.operand_starts = list(accumulate(map(len, operands), initial=0))
+        self.operand_counts = list(map(len, operands))
+        self.operand_starts = list(accumulate(self.operand_counts, initial=0))
         self.first_undeclared = len(parsed.owner) - len(parsed.undeclared)
         self.value_starts = [*[statement.first_value for statement in statements], self.first_undeclared]
-        self.sizes = [(len(statement.defs), len(statement.operands)) for statement in statements]
-        owner_keys = list(map(all_keys.__getitem__, parsed.owner))
-        owner_keys[self.first_undeclared :] = repeat(None, len(parsed.undeclared))
-        operand_keys = tuple(map(owner_keys.__getitem__, self.operands))
-        by_statement = map(operand_keys.__getitem__, map(slice, self.operand_starts, self.operand_starts[1:]))
+        owner_keys = [all_keys[index] for index in parsed.owner[: self.first_undeclared]]
+        owner_keys += repeat(None, len(parsed.undeclared))
+        operand_keys = tuple([owner_keys[value] for value in self.operands])
+        by_statement = [operand_keys[start:end] for start, end in pairwise(self.operand_starts)]
         self.labels = list(map(hash, zip(self.keys, by_statement, strict=True)))
         """Each key together with those of its operands, which tells most look-alikes apart."""
 
     def place_of(self, statement: int) -> int:
         return bisect_left(self.indexes, statement)
+
+    def values_in(self, run: slice) -> range:
+        return range(self.value_starts[run.start], self.value_starts[run.stop])
+
+    def operands_in(self, run: slice) -> list[int]:
+        return self.operands[self.operand_starts[run.start] : self.operand_starts[run.stop]]
 
 
 _columns_of = lru_cache(maxsize=2)(_Columns)  # A text is a step, and then the next step's base.
@@ -76,51 +118,54 @@ class _Run(NamedTuple):
     new: slice
 
 
-class RunPairing:
+class _RunPairing:
     def __init__(self, old: Document, new: Document) -> None:
-        self.matching = Matching(old, new)
+        self._matching = Matching(old, new)
         self._old = _columns_of(old.parsed)
         self._new = _columns_of(new.parsed)
         self._runs: list[_Run] = []
-        self._outside_runs: tuple[list[int], list[int]] = ([], [])
-        self._edited: set[IndexPair] = set()
 
-    def pair(self) -> bool:
-        """Pair all that can be paired. Return False if the result is not to be trusted."""
-        old_keys = self._old.keys
-        new_keys = self._new.keys
-        if len(old_keys) == len(new_keys) and Counter(old_keys) == Counter(new_keys) and old_keys != new_keys:
-            return False  # Its functions may only be in another order, which the structure tells.
+    def mark(self) -> Marks | None:
+        """Pair all that can be paired. Return None if the texts have too little in common for that."""
+        if self._may_only_be_reordered():
+            return None
         units = list(self._pair_units())
-        if sum(run.old.stop - run.old.start for run in self._runs) < _MIN_IN_RUNS * min(
-            len(old_keys), len(new_keys)
-        ):
-            return False
-        self._outside_runs = (
-            _outside(self._old, [run.old for run in self._runs]),
-            _outside(self._new, [run.new for run in self._runs]),
-        )
+        in_runs = sum(run.old.stop - run.old.start for run in self._runs)
+        if in_runs < _MIN_IN_RUNS * min(len(self._old.keys), len(self._new.keys)):
+            return None
         for run in self._runs:
             self._pair_run(run)
-        self._pair_the_rest(units)
-        partner = self.matching.old.partner
-        others = ((index, partner[index]) for index in self._outside_runs[0] if partner[index] != NONE)
-        doubtful = chain(others, self._differing_in_runs(len(self.matching.old.owner)))
-        self._edited = {pair for pair in doubtful if not self.matching.unchanged(*pair)}
-        rewirings = Counter(self._rewirings())
-        return not any(self._is_suspect(was, now, readers) for (was, now), readers in rewirings.items())
+        differing = self._differing_in_runs()
+        if loosened := self._loosen_contradictions(differing):
+            differing = self._differing_in_runs()
+        old_outside = _outside(self._old, [run.old for run in self._runs]) + [i for i, _ in loosened]
+        new_outside = _outside(self._new, [run.new for run in self._runs]) + [j for _, j in loosened]
+        self._pair_the_rest(units, old_outside, new_outside, differing)
+        self._matching.pair_undeclared(old_outside, self._undeclared_in_runs())
+        return Marks(self._matching, [*old_outside, *(i for i, _ in differing), *self._unequal_in_runs()])
+
+    def _may_only_be_reordered(self) -> bool:
+        """Say whether only the order of the functions or inputs may differ, which the structure tells."""
+        old = self._matching.old
+        if len(old.members) <= 2 and old.document.dialect.input_op is None:
+            return False
+        old_keys = self._old.keys
+        new_keys = self._new.keys
+        return (
+            len(old_keys) == len(new_keys) and old_keys != new_keys and Counter(old_keys) == Counter(new_keys)
+        )
 
     def _pair_units(self) -> Iterator[IndexPair]:
         """Pair functions by their names and find their runs. Pair aliases and globals by how they read."""
-        old = self.matching.old
-        new = self.matching.new
+        old = self._matching.old
+        new = self._matching.new
         if len(old.members) == 1 == len(new.members):
             self._find_runs(old.members[0], new.members[0])
         for old_unit, new_unit in unique_pairs(_unit_labels(old, self._old), _unit_labels(new, self._new)):
             if old_unit:
                 old_members = old.members[old_unit]
                 new_members = new.members[new_unit]
-                self.matching.pair(old_members[0], new_members[0])
+                self._matching.pair(old_members[0], new_members[0])
                 self._find_runs(old_members[1:-1], new_members[1:-1])
                 yield old_unit, new_unit
 
@@ -137,116 +182,123 @@ class RunPairing:
             before = slice(old_start + old_offset, old_start + old_offset + length)
             after = slice(new_start + new_offset, new_start + new_offset + length)
             # Equal labels are only equal hashes, and say nothing of how many values are defined.
-            if old.keys[before] == new.keys[after] and old.sizes[before] == new.sizes[after]:
+            if (
+                old.keys[before] == new.keys[after]
+                and old.operand_counts[before] == new.operand_counts[after]
+                and len(old.values_in(before)) == len(new.values_in(after))
+            ):
                 self._runs.append(_Run(before, after))
 
     def _pair_run(self, run: _Run) -> None:
-        old_partner = self.matching.old.partner
-        new_partner = self.matching.new.partner
-        for old, new in zip(self._old.indexes[run.old], self._new.indexes[run.new], strict=True):
-            old_partner[old] = new
-            new_partner[new] = old
-        old_values = self._old.value_starts
-        new_values = self._new.value_starts
-        partners = range(new_values[run.new.start], new_values[run.new.stop])
-        self.matching.value_partner[old_values[run.old.start] : old_values[run.old.stop]] = partners
+        self._matching.pair_run(self._old.indexes[run.old], self._new.indexes[run.new])
+        values = self._old.values_in(run.old)
+        self._matching.value_partner[values.start : values.stop] = self._new.values_in(run.new)
 
-    def _operands_of(self, run: _Run) -> tuple[list[int], list[int]]:
-        old_starts = self._old.operand_starts
-        new_starts = self._new.operand_starts
-        return (
-            self._old.operands[old_starts[run.old.start] : old_starts[run.old.stop]],
-            self._new.operands[new_starts[run.new.start] : new_starts[run.new.stop]],
-        )
+    def _unequal_operands(self, run: _Run) -> Iterator[tuple[int, int]]:
+        """Yield each operand whose partner is not in its place: its statement's place, and its value."""
+        old = self._old
+        before = old.operands_in(run.old)
+        partner = self._matching.value_partner
+        translated = [partner[value] for value in before]
+        after = self._new.operands_in(run.new)
+        if translated != after:
+            first = old.operand_starts[run.old.start]
+            for at in compress(count(), map(ne, translated, after)):
+                yield bisect_right(old.operand_starts, first + at) - 1, before[at]
 
-    def _differing_in_runs(self, values_judged: int) -> Iterator[IndexPair]:
-        """Yield the pairs that differ in a detail, or in an operand among the first so many values."""
+    def _differing_in_runs(self) -> list[IndexPair]:
+        """List the pairs that differ in a detail, or in an operand that some statement defines."""
         old = self._old
         new = self._new
-        partner_of = self.matching.value_partner.__getitem__
+        differing = []
         for run in self._runs:
-            before, after = self._operands_of(run)
-            first = old.operand_starts[run.old.start]
-            unequal = compress(count(), map(ne, map(partner_of, before), after))
-            places = {
-                bisect_right(old.operand_starts, first + at) - 1
-                for at in unequal
-                if before[at] < values_judged
-            }
+            places = {place for place, value in self._unequal_operands(run) if value < old.first_undeclared}
             if old.details[run.old] != new.details[run.new]:
                 places.update(
                     compress(count(run.old.start), map(ne, old.details[run.old], new.details[run.new]))
                 )
-            for place in places:
-                yield old.indexes[place], new.indexes[place + run.new.start - run.old.start]
+            shift = run.new.start - run.old.start
+            differing += [(old.indexes[place], new.indexes[place + shift]) for place in places]
+        return differing
 
-    def _pair_the_rest(self, units: list[IndexPair]) -> None:
-        """Pair by structure, as if the texts had only what is outside the runs, and what that touches."""
-        matching = self.matching
+    def _unequal_in_runs(self) -> Iterator[int]:
+        """Yield the old statements that differ in an operand, now that the undeclared ones are paired too."""
+        for run in self._runs if self._matching.old.undeclared else ():
+            for place, _ in self._unequal_operands(run):
+                yield self._old.indexes[place]
+
+    def _loosen_contradictions(self, differing: list[IndexPair]) -> set[IndexPair]:
+        """Part each pair that reads two values which have other partners, and part those partners too."""
+        matching = self._matching
         old = matching.old
         new = matching.new
-        kept = list(self._differing_in_runs(self._old.first_undeclared))
+        doubted: set[int] = set()
+        for i, j in differing:
+            for was, now in zip(old.statements[i].operands, new.statements[j].operands, strict=True):
+                if was in old.undeclared or now in new.undeclared or matching.value_partner[was] == now:
+                    continue
+                sources = (old.owner[was], new.partner[new.owner[now]])
+                paired = [source for source in sources if source != NONE and old.partner[source] != NONE]
+                if paired:
+                    doubted.update((i, *paired))
+        headers = {members[0] for members in old.members[1:]}
+        loosened = {(i, old.partner[i]) for i in doubted - headers}
+        for i, _ in loosened:
+            matching.part(i)
+        return loosened
+
+    def _pair_the_rest(
+        self,
+        units: list[IndexPair],
+        old_outside: list[int],
+        new_outside: list[int],
+        differing: list[IndexPair],
+    ) -> None:
+        """Pair by structure, as if the texts had only what is outside the runs, and what that touches."""
+        matching = self._matching
+        old = matching.old
+        new = matching.new
+        kept = list(differing)
         # The ends of each run say between which statements the others stand.
         for run in self._runs:
             kept.append((self._old.indexes[run.old.start], self._new.indexes[run.new.start]))
             kept.append((self._old.indexes[run.old.stop - 1], self._new.indexes[run.new.stop - 1]))
-        old_wanted = _with_operands(old, [*self._outside_runs[0], *(index for index, _ in kept)])
-        new_wanted = _with_operands(new, [*self._outside_runs[1], *(index for _, index in kept)])
+        old_wanted = _with_operands(old, [*old_outside, *(index for index, _ in kept)])
+        new_wanted = _with_operands(new, [*new_outside, *(index for _, index in kept)])
         all_members = (old.members, new.members)
-        old.members = _by_unit(old, old_wanted.union(map(new.partner.__getitem__, new_wanted)))
-        new.members = _by_unit(new, new_wanted.union(map(old.partner.__getitem__, old_wanted)))
+        old.members = _by_unit(old, old_wanted.union([new.partner[index] for index in new_wanted]))
+        new.members = _by_unit(new, new_wanted.union([old.partner[index] for index in old_wanted]))
         pair_everything(matching, units)
-        old.members = _by_unit(old, self._outside_runs[0])
-        matching.pair_undeclared(self._undeclared_in_runs())
         old.members, new.members = all_members
 
     def _undeclared_in_runs(self) -> Iterator[IndexPair]:
         """Yield each use of a value that has no definition, with the new side's value in its place."""
-        is_undeclared = self._old.first_undeclared.__le__
-        for run in self._runs if self.matching.old.undeclared else ():
-            before, after = self._operands_of(run)
-            yield from compress(zip(before, after, strict=False), map(is_undeclared, before))
+        first_undeclared = self._old.first_undeclared
+        for run in self._runs:
+            operands = zip(self._old.operands_in(run.old), self._new.operands_in(run.new), strict=True)
+            yield from [(was, now) for was, now in operands if was >= first_undeclared]
 
-    def _rewirings(self) -> Iterator[IndexPair]:
-        """Yield the old and the new value wherever an op reads another one, and is the same otherwise."""
-        old = self.matching.old
-        new = self.matching.new
-        for old_index, new_index in self._edited:
-            before = old.statements[old_index]
-            after = new.statements[new_index]
-            if before.key == after.key:
-                for was, now in zip(before.operands, after.operands, strict=False):
-                    if was not in old.undeclared and self.matching.value_partner[was] != now:
-                        yield was, now
 
-    def _is_suspect(self, was: int, now: int, readers: int) -> bool:
-        """Say whether a rewiring may only come from a run that paired the wrong ones of two look-alikes."""
-        old = self.matching.old
-        new = self.matching.new
-        are_alike = old.statements[old.owner[was]].key == new.statements[new.owner[now]].key
-        if self.matching.value_partner[was] == NONE:
-            return are_alike and readers > _FEW_READERS
-        return are_alike or new.partner[new.owner[now]] != NONE
+def may_be_misled(marks: Marks) -> bool:
+    """Say whether many of the marks may only come from pairing the wrong ones of some look-alikes."""
+    readers = Counter(_look_alike_rewirings(marks))
+    value_partner = marks.matching.value_partner
+    crossed = sum(times for (was, _), times in readers.items() if value_partner[was] != NONE)
+    is_often_crossed = crossed > 1 and 2 * crossed >= _MAX_CROSSED * marks.size
+    return is_often_crossed or max(readers.values(), default=0) > _FEW_READERS
 
-    def changes(self) -> Diff:
-        """Return a diff with only the rows of the changes, in no order. That is enough to count them."""
-        matching = self.matching
-        old = matching.old
-        new = matching.new
-        rows = [
-            Row(index, NONE, Change.REMOVED) for index in self._outside_runs[0] if old.partner[index] == NONE
-        ]
-        rows += [
-            Row(NONE, index, Change.ADDED) for index in self._outside_runs[1] if new.partner[index] == NONE
-        ]
-        rows += [Row(*pair, kind_of_edit(matching, *pair)) for pair in self._edited]
-        for members in old.members:
-            order = [partner for partner in map(old.partner.__getitem__, members) if partner != NONE]
-            if order != sorted(order):
-                pairs = [(new.partner[index], index) for index in order]
-                moved = set(pairs).difference(increasing(pairs), self._edited)
-                rows += [Row(*pair, Change.MOVED) for pair in moved]
-        return Diff(old.document, new.document, rows, old.partner, new.partner, matching.value_partner)
+
+def _look_alike_rewirings(marks: Marks) -> Iterator[IndexPair]:
+    """Yield the old and the new value wherever an op that is the same otherwise reads a look-alike."""
+    old = marks.matching.old
+    new = marks.matching.new
+    for i in marks.edited:
+        j = old.partner[i]
+        if old.keys[i] == new.keys[j]:
+            for was, now in zip(old.statements[i].operands, new.statements[j].operands, strict=False):
+                is_rewired = was < old.first_undeclared and marks.matching.value_partner[was] != now
+                if is_rewired and old.keys[old.owner[was]] == new.keys[new.owner[now]]:
+                    yield was, now
 
 
 def _unit_labels(side: MatchSide, columns: _Columns) -> list[object]:
@@ -271,8 +323,9 @@ def _outside(columns: _Columns, runs: Iterable[slice]) -> list[int]:
 
 
 def _with_operands(side: MatchSide, statements: list[int]) -> set[int]:
-    values = chain.from_iterable([side.statements[index].operands for index in statements])
-    return set(statements).union(map(side.owner.__getitem__, values))
+    owner = side.owner
+    sources = [owner[value] for index in statements for value in side.statements[index].operands]
+    return {*statements, *sources}
 
 
 def _by_unit(side: MatchSide, statements: Iterable[int]) -> list[list[int]]:

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from itertools import pairwise
+from operator import attrgetter
 
 from irlens_tui.diff.by_name import NamePairing, pair_by_name
-from irlens_tui.diff.by_runs import pair_by_runs
+from irlens_tui.diff.by_runs import mark_by_runs, may_be_misled, pair_edited_lines
 from irlens_tui.diff.document import Document
+from irlens_tui.diff.marks import Marks
 from irlens_tui.diff.matching import NONE, Matching, reads_alike
 from irlens_tui.diff.pair_units import pair_everything
 from irlens_tui.diff.result import Change, Diff, Row
@@ -16,57 +18,71 @@ from irlens_tui.model.progress import report_progress
 _MAX_EDITS_IN_PLACE = 64
 _TOLERATED_EXCESS = 1.1
 """How many times the lines of a line diff may be marked, before a second pairing is tried."""
+_size = attrgetter("size")
 
 
-def compare(old: Document, new: Document, only_changes: bool = False) -> Diff:
-    """Compare two texts of one language. With `only_changes`, the diff may have no other rows."""
+def compare(old: Document, new: Document) -> Diff:
+    """Compare two texts of one language."""
     if old.statements is new.statements:
         return _identity(old, new)
+    marks = mark(old, new)
+    if marks.lacks_edits:
+        pair_edited_lines(marks)
+    return _with_rows(marks)
+
+
+def mark(old: Document, new: Document) -> Marks:
+    """Find what `compare` would mark, in the quickest way that suits the texts."""
     if by_name := pair_by_name(old, new):
-        return _finish(by_name.matching(old, new))
-    if new.dialect.is_paired_by_runs and (by_runs := pair_by_runs(old.reconciled(new), new.reconciled(old))):
-        return by_runs.changes() if only_changes else _finish(by_runs.matching)
-    return compare_by_structure(old, new)
+        return _judge(by_name.matching(old, new))
+    if new.dialect.is_paired_by_runs and (marks := mark_by_runs(old.reconciled(new), new.reconciled(old))):
+        return min(_mark_by_structure(old, new), marks, key=_size) if may_be_misled(marks) else marks
+    return _mark_by_structure(old, new)
 
 
 def compare_by_name(old: Document, new: Document) -> Diff:
     """Compare two texts of any size whose names are known to have survived."""
     if old.outline and new.outline:
-        return _finish(NamePairing(old.dialect, old.outline, new.outline).matching(old, new))
+        return _with_rows(_judge(NamePairing(old.dialect, old.outline, new.outline).matching(old, new)))
     return compare_by_structure(old, new)
 
 
 def compare_by_structure(old: Document, new: Document) -> Diff:
     """Compare without taking any name on trust, which means looking at every line."""
+    return _with_rows(_mark_by_structure(old, new))
+
+
+def _mark_by_structure(old: Document, new: Document) -> Marks:
     if new.dialect.is_verbatim:
-        return _finish(_line_by_line(old, new))
-    diff = _compare_statements(old.reconciled(new), new.reconciled(old))
-    if diff.changes and (old_flow := old.dialect.by_data_flow(old.parsed, new.parsed)):
+        return _judge(_line_by_line(old, new))
+    marks = _mark_statements(old.reconciled(new), new.reconciled(old))
+    if marks.size and (old_flow := old.dialect.by_data_flow(old.parsed, new.parsed)):
         # The literal reading wins a tie: where no register was renamed, it is the more direct one.
         new_flow = new.dialect.by_data_flow(new.parsed, old.parsed) or new.parsed
-        diff = min(diff, _compare_statements(old.read_as(old_flow), new.read_as(new_flow)), key=_marked)
-    return diff
+        marks = min(marks, _mark_statements(old.read_as(old_flow), new.read_as(new_flow)), key=_size)
+    return marks
 
 
-def _compare_statements(old: Document, new: Document) -> Diff:
+def _mark_statements(old: Document, new: Document) -> Marks:
     """Pair the statements by structure. Where that may mark too much, try other ways and take the best."""
     edits = _edits_in_place(old, new)
     if edits == 0:
-        return _finish(_in_place(old, new))
+        return _judge(_in_place(old, new))
     matching = Matching(old, new)
     pair_everything(matching)
-    diff = _finish(matching)
+    marks = _judge(matching)
     # Equal statements can tempt the structural pairing into a longer story than the plain one.
-    if edits is not None and edits < len(diff.changes) and 2 * edits <= _marked(diff):
-        diff = _finish(_in_place(old, new))
-    if _marks_unedited_lines(diff):
-        diff = min(diff, _finish(_led_by_equal_lines(old, new)), key=_marked)
+    is_all_in_place = not (marks.removed or marks.added or marks.displaced)
+    if edits is not None and 2 * edits + is_all_in_place <= marks.size:
+        marks = _judge(_in_place(old, new))
+    if _marks_unedited_lines(marks):
+        marks = min(marks, _judge(_led_by_equal_lines(old, new)), key=_size)
     if _inputs_by_first_use(old) != _inputs_by_first_use(new):
         matching = Matching(old, new)
         matching.orders_inputs = False
         pair_everything(matching)
-        diff = min(diff, _finish(matching), key=_marked_ops)
-    return diff
+        marks = min(marks, _judge(matching), key=_marked_ops)
+    return marks
 
 
 def _inputs_by_first_use(document: Document) -> list[int]:
@@ -79,14 +95,11 @@ def _inputs_by_first_use(document: Document) -> list[int]:
     return [positions[value] for value in read if value in positions]
 
 
-def _marked_ops(diff: Diff) -> int:
+def _marked_ops(marks: Marks) -> int:
     """Count the marked statements, where the inputs that only moved count as one edit together."""
-    moved_inputs = sum(
-        row.change is Change.MOVED and diff.new.statements[row.new].op == diff.new.dialect.input_op
-        for row in diff.changes
-        if row.new != NONE
-    )
-    return _marked(diff) - 2 * max(0, moved_inputs - 1)
+    old = marks.matching.old
+    moved_inputs = sum(old.statements[i].op == old.document.dialect.input_op for i in marks.moved)
+    return marks.size - 2 * max(0, moved_inputs - 1)
 
 
 def _identity(old: Document, new: Document) -> Diff:
@@ -98,20 +111,18 @@ def _identity(old: Document, new: Document) -> Diff:
     )
 
 
-def _marked(diff: Diff) -> int:
-    """Count the marked statements, on both sides together."""
-    return sum((row.old != NONE) + (row.new != NONE) for row in diff.changes)
-
-
-def _marks_unedited_lines(diff: Diff) -> bool:
+def _marks_unedited_lines(marks: Marks) -> bool:
     """Say whether a line diff might mark clearly less. It marks at least the lines that one side lacks."""
-    edited = _marked(diff) - sum(row.change is Change.MOVED for row in diff.changes)
+    edited = marks.size - 2 * len(marks.moved)
     if not edited:
         return False
-    old, new = (
-        Counter(s.text for s in side.statements if s.key is not None) for side in (diff.old, diff.new)
-    )
-    return edited > _TOLERATED_EXCESS * ((old - new).total() + (new - old).total())
+    sides = (marks.matching.old, marks.matching.new)
+    old, new = ([s.text for s in side.statements if s.key is not None] for side in sides)
+    if edited <= _TOLERATED_EXCESS * len(set(old).symmetric_difference(new)):  # A quick look is often enough.
+        return False
+    surplus = Counter(old)
+    surplus.subtract(new)
+    return edited > _TOLERATED_EXCESS * sum(map(abs, surplus.values()))
 
 
 def _led_by_equal_lines(old: Document, new: Document) -> Matching:
@@ -126,18 +137,20 @@ def _led_by_equal_lines(old: Document, new: Document) -> Matching:
     return matching
 
 
-def _finish(matching: Matching) -> Diff:
-    old = matching.old
-    new = matching.new
+def _judge(matching: Matching) -> Marks:
     report_progress("comparing lines")
-    matching.pair_undeclared()
-    rows = build_rows(matching)
+    matching.pair_undeclared(range(len(matching.old.partner)))
+    return Marks(matching)
+
+
+def _with_rows(marks: Marks) -> Diff:
+    matching = marks.matching
     return Diff(
-        old.document,
-        new.document,
-        rows,
-        old_partner=old.partner,
-        new_partner=new.partner,
+        matching.old.document,
+        matching.new.document,
+        build_rows(marks),
+        old_partner=matching.old.partner,
+        new_partner=matching.new.partner,
         value_partner=matching.value_partner,
         coarse=matching.aligner.coarse,
     )

@@ -8,7 +8,8 @@ from irlens_tui.dialects import PLAIN
 from irlens_tui.dialects.fx.inputs import dynamo_inputs
 from irlens_tui.dialects.mlir.bytecode import DIGEST
 from irlens_tui.diff.by_name import pair_by_name
-from irlens_tui.diff.compare import compare
+from irlens_tui.diff.by_runs import pair_edited_lines
+from irlens_tui.diff.compare import compare, mark
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.origins import without_false_pairs
@@ -42,14 +43,7 @@ def compare_texts(old: LazyText | None, new: LazyText | None, raw: bool = False)
     return comparison._replace(diff=without_false_pairs(comparison.diff))
 
 
-def changes_between(old: Text, new: Text) -> Comparison:
-    """Compare two texts only to count or list their changes. It may have no other rows, and no caveats."""
-    return _compare_texts(lambda: old, lambda: new, raw=False, only_changes=True)
-
-
-def _compare_texts(
-    old: LazyText | None, new: LazyText | None, raw: bool, only_changes: bool = False
-) -> Comparison:
+def _compare_texts(old: LazyText | None, new: LazyText | None, raw: bool) -> Comparison:
     """Compare without reading the source locations, which have no say in the status or the counts."""
     damage: list[str] = []
     gaps: list[str] = []
@@ -60,28 +54,53 @@ def _compare_texts(
         return Comparison("unknown", before, after, None, warnings, damaged=bool(damage))
     if before.language is not after.language:
         return Comparison("lowered", before, after, None, warnings, damaged=bool(damage))
-    diff = compare(before, after, only_changes)
+    diff = compare(before, after)
     if _stops_short(before, after):
         warnings += ("the new text stops short of the old one, so the rest is not compared",)
         return Comparison(
             "changed" if diff.changes else "unknown", before, after, diff, warnings, damaged=True
         )
-    if not only_changes:
-        warnings += tuple(_caveats(diff))
+    warnings += tuple(_caveats(diff))
     return Comparison(diff.status, before, after, diff, warnings, damaged=bool(damage))
+
+
+def changed_lines(old: Document, new: Document) -> list[tuple[range, range]] | None:
+    """List the old and new lines, from 0, of each change other than a move. That builds no rows.
+
+    Return None if the texts are damaged or of two languages. `compare_texts` says more about those.
+    """
+    if not _are_sound(old, new) or _stops_short(old, new):
+        return None
+    marks = mark(old, new)
+    if marks.lacks_edits:
+        pair_edited_lines(marks)
+    before = marks.matching.old
+    after = marks.matching.new
+    return [
+        *((before.statements[i].lines, after.statements[before.partner[i]].lines) for i in marks.edited),
+        *((before.statements[i].lines, range(0)) for i in marks.removed),
+        *((range(0), after.statements[j].lines) for j in marks.added),
+    ]
 
 
 def count_texts(old: Text, new: Text) -> Counts:
     """Return the counts of `compare_texts`. Equal texts are not parsed, nor is what a pass left alone."""
     before = Document(old)
     after = Document(new)
-    is_sound = not (old.warnings or new.warnings or before.damaged or after.damaged)
-    if is_sound and before.language is after.language:
+    if _are_sound(before, after):
         if old.content == new.content and old.excerpt == new.excerpt:
             return Counts("same", 0, 0, 0)
         if by_name := pair_by_name(before, after):
             return by_name.counts
-    return changes_between(old, new).counts
+        if old.content != new.content and not _stops_short(before, after):
+            return mark(before, after).counts
+    return _compare_texts(lambda: old, lambda: new, raw=False).counts
+
+
+def _are_sound(old: Document, new: Document) -> bool:
+    """Say whether two texts are of one language, and show no sign of damage."""
+    is_damaged = old.text.warnings or new.text.warnings or old.damaged or new.damaged
+    return not is_damaged and old.language is new.language
 
 
 def _stops_short(old: Document, new: Document) -> bool:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import chain, groupby
+from itertools import groupby
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.sequences import Aligner
@@ -29,13 +29,15 @@ class MatchSide:
         self.owner = document.parsed.owner
         self.undeclared = document.parsed.undeclared
         self.are_declared = self.undeclared.keys().isdisjoint
+        self.first_undeclared = len(self.owner) - len(self.undeclared)
+        self.keys = [statement.key for statement in statements]
         self.partner = [NONE] * len(statements)
         self.unit_of = [0] * len(statements)
         for number, unit in enumerate(document.parsed.units, 1):
             self.unit_of[unit.start : unit.end] = [number] * (unit.end - unit.start)
         self.members: list[list[int]] = [[] for _ in range(len(document.parsed.units) + 1)]
         """Each unit's statements, noise left out."""
-        significant = [index for index, statement in enumerate(statements) if statement.key is not None]
+        significant = [index for index, key in enumerate(self.keys) if key is not None]
         for number, members in groupby(significant, self.unit_of.__getitem__):
             self.members[number] += members
         self.unit_partner = [NONE] * len(self.members)
@@ -96,6 +98,21 @@ class Matching:
         for old_value, new_value in zip(left, right, strict=False):
             self.value_partner[old_value] = new_value
 
+    def pair_run(self, left: Sequence[int], right: Sequence[int]) -> None:
+        """Pair statements one by one, but not their values."""
+        old_partner = self.old.partner
+        new_partner = self.new.partner
+        for i, j in zip(left, right, strict=True):
+            old_partner[i] = j
+            new_partner[j] = i
+
+    def part(self, i: int) -> None:
+        """Undo the pairing of an old statement and its values."""
+        self.new.partner[self.old.partner[i]] = NONE
+        self.old.partner[i] = NONE
+        for value in self.old.statements[i].values:
+            self.value_partner[value] = NONE
+
     def pair_equal_units(self, old_unit: int, new_unit: int) -> None:
         """Pair two units of the same text, with no noise in it, line by line and all at once."""
         self.pair_units(old_unit, new_unit)
@@ -109,14 +126,14 @@ class Matching:
         count = last.values.stop - first.first_value
         self.value_partner[first.first_value : last.values.stop] = range(start, start + count)
 
-    def pair_undeclared(self, other_votes: Iterable[tuple[int, int]] = ()) -> None:
-        """Pair the values that have no definition by their users' votes. A tie goes to an equal name."""
+    def pair_undeclared(self, voters: Iterable[int], other_votes: Iterable[tuple[int, int]] = ()) -> None:
+        """Pair the values that have no definition by the votes of old statements, or else by name."""
         old = self.old
         new = self.new
         if not old.undeclared or not new.undeclared:
             return
         ballots = list(other_votes)
-        for i in chain.from_iterable(old.members):
+        for i in voters:
             j = old.partner[i]
             before = old.statements[i]
             if j != NONE and not old.are_declared(before.operands) and before.key == new.statements[j].key:

@@ -23,6 +23,12 @@ def pair_everything(matching: Matching, given: Sequence[IndexPair] = ()) -> None
     """Pair all units and their statements. The `given` units are paired whatever the evidence says."""
     old = matching.old
     new = matching.new
+    given = given or _sole_namesakes(old, new)
+    if len(given) == min(len(old.members), len(new.members)) - 1:  # One side has no other unit.
+        for old_unit, new_unit in ((0, 0), *given):
+            matching.pair_units(old_unit, new_unit)
+            pair_statements(matching, old_unit, new_unit)
+        return
     old_shallow = _hash_units(old)
     new_shallow = _hash_units(new)
     pairing = _UnitPairing(matching)
@@ -48,6 +54,13 @@ def pair_everything(matching: Matching, given: Sequence[IndexPair] = ()) -> None
     pairing.by_label(_names(old), _names(new))
 
 
+def _sole_namesakes(old: MatchSide, new: MatchSide) -> list[IndexPair]:
+    """Pair the units of two texts that each have just one function, of the same name."""
+    if len(old.members) == 2 == len(new.members) and _names(old) == _names(new) != [None, None]:
+        return [(1, 1)]
+    return []
+
+
 def _hash_units(side: MatchSide) -> list[int]:
     """Set each unit's hash, which covers its callees. Return the hashes that do not cover them."""
     statements = side.statements
@@ -63,7 +76,9 @@ def _hash_units(side: MatchSide) -> list[int]:
         for index in members:
             statement = statements[index]
             parts.append(statement.key)
-            for value in side.declared_operands(statement):
+            for value in statement.operands:
+                if value >= side.first_undeclared:
+                    continue
                 home = unit_of[owner[value]]
                 if home == unit:
                     parts.append(value - base)
@@ -150,6 +165,10 @@ class _UnitPairing:
         self._old = matching.old
         self._new = matching.new
 
+    @property
+    def is_done(self) -> bool:
+        return NONE not in self._old.unit_partner or NONE not in self._new.unit_partner
+
     def _free(self, old_unit: int, new_unit: int) -> bool:
         return self._old.unit_partner[old_unit] == NONE == self._new.unit_partner[new_unit]
 
@@ -197,6 +216,8 @@ class _UnitPairing:
     def by_label(self, old_labels: Sequence[Hashable], new_labels: Sequence[Hashable]) -> None:
         """Pair equal labels in file order. Units that nothing refers to go first, as they settle the rest."""
         for roots_only in (True, False):
+            if self.is_done:
+                return
             old = [(unit, old_labels[unit]) for unit in self._candidates(self._old, roots_only)]
             new = [(unit, new_labels[unit]) for unit in self._candidates(self._new, roots_only)]
             pairs = pair_by_key(old, new, itemgetter(1)).pairs
@@ -247,6 +268,8 @@ class _UnitPairing:
         return [unit for unit in units if unit not in called]
 
     def by_likeness(self, edited_only: bool) -> None:
+        if self.is_done:
+            return
         old_units = self._candidates(self._old, edited_only)
         new_units = self._candidates(self._new, edited_only)
         if edited_only:

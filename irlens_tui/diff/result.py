@@ -77,6 +77,18 @@ class Counts(NamedTuple):
         return f"{lines} ↕{self.moved}".strip() if self.moved else lines
 
 
+class MarkedLines(NamedTuple):
+    """Line numbers, from 1."""
+
+    added: list[int]
+    removed: list[int]
+    moved: list[tuple[int, int]]
+    """The old line and the new one."""
+
+    def counts(self, status: Status) -> Counts:
+        return Counts(status, len(self.added), len(self.removed), len(self.moved))
+
+
 @dataclass(frozen=True)
 class Diff:
     old: Document
@@ -106,27 +118,32 @@ class Diff:
         return "same" if self.old.text.content == self.new.text.content else "cosmetic"
 
     @cached_property
-    def removed_lines(self) -> list[int]:
-        return _lines(self.old, (row.old for row in self.changes if row.change is not Change.MOVED))
-
-    @cached_property
-    def added_lines(self) -> list[int]:
-        return _lines(self.new, (row.new for row in self.changes if row.change is not Change.MOVED))
-
-    @cached_property
-    def moved_lines(self) -> list[tuple[int, int]]:
+    def _marked_lines(self) -> MarkedLines:
+        edits = [row for row in self.changes if row.change is not Change.MOVED]
         moved = [row.old for row in self.changes if row.change is Change.MOVED and row.old != NONE]
-        removed = set(self.removed_lines)
-        added = set(self.added_lines)
-        pairs = {
-            (self.old.statements[i].line + 1, self.new.statements[self.old_partner[i]].line + 1)
-            for i in moved
-        }
-        return sorted(pair for pair in pairs if pair[0] not in removed and pair[1] not in added)
+        return marked_lines(
+            self.old,
+            self.new,
+            removed=[row.old for row in edits],
+            added=[row.new for row in edits],
+            moved=[(i, self.old_partner[i]) for i in moved],
+        )
+
+    @property
+    def removed_lines(self) -> list[int]:
+        return self._marked_lines.removed
+
+    @property
+    def added_lines(self) -> list[int]:
+        return self._marked_lines.added
+
+    @property
+    def moved_lines(self) -> list[tuple[int, int]]:
+        return self._marked_lines.moved
 
     @property
     def counts(self) -> Counts:
-        return Counts(self.status, len(self.added_lines), len(self.removed_lines), len(self.moved_lines))
+        return self._marked_lines.counts(self.status)
 
     @cached_property
     def type_only(self) -> int:
@@ -193,7 +210,22 @@ class Diff:
         return next(filter(None, names), "")
 
 
-def _lines(document: Document, statements: Iterable[int]) -> list[int]:
-    return sorted(
-        {line + 1 for index in statements if index != NONE for line in document.statements[index].lines}
-    )
+def marked_lines(
+    old: Document,
+    new: Document,
+    removed: Iterable[int],
+    added: Iterable[int],
+    moved: Iterable[tuple[int, int]],
+) -> MarkedLines:
+    """Find the lines of marked statements. One that several share counts as moved only if none is edited."""
+    removed_lines = _lines(old, removed)
+    added_lines = _lines(new, added)
+    moves = {(old.statements[i].line + 1, new.statements[j].line + 1) for i, j in moved}
+    moved_lines = [(was, now) for was, now in moves if was not in removed_lines and now not in added_lines]
+    return MarkedLines(sorted(added_lines), sorted(removed_lines), sorted(moved_lines))
+
+
+def _lines(document: Document, indexes: Iterable[int]) -> set[int]:
+    statements = [document.statements[index] for index in indexes if index != NONE]
+    lines = {statement.line + 1 for statement in statements}
+    return lines.union(line + 1 for statement in statements if statement.span > 1 for line in statement.lines)

@@ -31,14 +31,14 @@ class Aligner:
         """Find the positions of a longest common subsequence."""
         if len(old) == 1 == len(new):  # Most gaps.
             return [(0, 0)] if old[0] == new[0] else []
+        if set(old).isdisjoint(new):
+            return []
         numbers: dict[Hashable, int] = {}
         a = [numbers.setdefault(item, len(numbers)) for item in old]
         in_old = len(numbers)
         # What only one side has cannot be common, and leaving it out saves budget.
         new_at = [at for at, item in enumerate(new) if item in numbers]
         b = [numbers[new[at]] for at in new_at]
-        if not b:
-            return []
         shared = set(b)
         old_at = (
             range(len(a)) if len(shared) == in_old else [at for at, item in enumerate(a) if item in shared]
@@ -71,7 +71,7 @@ def _exact(a: list[int], b: list[int]) -> list[IndexPair]:
     return _positions(Indel.opcodes(a, b))
 
 
-def equal_runs(old: Sequence[int], new: Sequence[int]) -> list[tuple[int, int, int]]:
+def equal_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int, int]]:
     """Find a longest common subsequence as runs: where each starts on either side, and its length."""
     if old == new:
         return [(0, 0, len(old))]

@@ -31,7 +31,7 @@ def both_ways(old, new):
 
 
 def is_paired_by_runs(old, new):
-    return by_runs.pair_by_runs(Document(old), Document(new)) is not None
+    return by_runs.mark_by_runs(Document(old), Document(new)) is not None
 
 
 def marked(diff):

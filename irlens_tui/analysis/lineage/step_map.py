@@ -8,7 +8,7 @@ from typing import NamedTuple
 from irlens_tui.analysis.lineage.evidence import Evidence, Linker, link_collective
 from irlens_tui.analysis.lineage.pairs import contradict, function_name
 from irlens_tui.diff.by_name import pair_by_name
-from irlens_tui.diff.comparison import Comparison, changes_between, compare_texts
+from irlens_tui.diff.comparison import Comparison, changed_lines, compare_texts
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.result import Change, Diff
@@ -118,7 +118,9 @@ class StepMap:
                 return []
             if pairing := pair_by_name(self.old, self.new):
                 return [Edit(_one_line(old), _one_line(new)) for old, new in pairing.changed_lines()]
-        diff = _diff_of(changes_between(self.old.text, self.new.text))
+        if (changes := changed_lines(self.old, self.new)) is not None:
+            return [Edit(*lines) for lines in changes]
+        diff = self._diff()
         if diff is None:
             return None
         return [_edit(diff, *diff.pair_of(row)) for row in diff.changes if row.change is not Change.MOVED]
