@@ -23,10 +23,10 @@ def without_counter(text: str) -> str:
     return _COUNTED.sub(lambda match: f"{match[match.lastindex or 0]}#", text)
 
 
-def blank_kernel_counters(parsed: Parsed, content: str) -> None:
+def blank_kernel_counters(parsed: Parsed, all_keys: str) -> None:
     """Turn the names into values, so that two kernels which differ only in their counters stay apart."""
     mentions: dict[int, list[str]] = {}
-    for hint in filter(content.__contains__, _HINTS):
+    for hint in filter(all_keys.__contains__, _HINTS):
         for index, statement in enumerate(parsed.statements):
             key = statement.key
             if key and hint in key and index not in mentions:

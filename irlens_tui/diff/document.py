@@ -28,10 +28,11 @@ _LARGE = 1 << 19
 _BOM = "\ufeff"
 
 
-def _drop_common_noise(parsed: Parsed, content: str) -> Parsed:
+def _drop_common_noise(parsed: Parsed) -> Parsed:
     """Drop the noise that a producer writes into texts of any language."""
-    blank_kernel_counters(parsed, content)
-    if has_bytecode(content):
+    keys = "\n".join({statement.key or "" for statement in parsed.statements})  # Far shorter than the text.
+    blank_kernel_counters(parsed, keys)
+    if has_bytecode(keys):
         digest_bytecode(parsed)
     return parsed
 
@@ -40,7 +41,7 @@ def _parse(content: str, dialect: str) -> Parsed:
     if outline := _outlines.get(content, dialect):
         return outline.parsed()
     if not named(dialect).is_verbatim:
-        return _drop_common_noise(named(dialect).parse(split_lines(content.removeprefix(_BOM))), content)
+        return _drop_common_noise(named(dialect).parse(split_lines(content.removeprefix(_BOM))))
     parsed = PLAIN.parse(split_lines(content))
     if parsed.statements and not content.endswith("\n"):
         parsed.statements[-1].key = parsed.statements[-1].text + "\n"  # `patch` needs this to differ
@@ -110,7 +111,7 @@ class Document:
         parsed = self.dialect.reconciled(self.parsed, other.parsed)
         if parsed is self.parsed:
             return self
-        return self.read_as(_drop_common_noise(parsed, self.text.content))
+        return self.read_as(_drop_common_noise(parsed))
 
     @cached_property
     def damaged(self) -> bool:

@@ -53,10 +53,10 @@ _NUMBERED_TYPE = re.compile(
 """A type such as the `%0` of `alloca %0`, `%0* %p` or `store %0 %1`. Values have the same numbers."""
 _PREDECESSOR = re.compile(r", (%[\w$.\-]+) \]")
 _ATTRIBUTES = "; Function Attrs: "
-# A slot index, a debug record such as `DBG_VALUE $edi, $noreg, !"sum"`, a location, a metadata number.
-_MACHINE_NOISE = re.compile(
-    r"^(?:\d*B?\t)? *DBG_[A-Z_]+ .*|^\d*B?\t|,? debug-(?:location !|instr-number )\d+|(?<= !)\d+\b"
-)
+_MACHINE_PREFIX = re.compile(r"(?:\d*B?\t)?(?: *DBG_[A-Z_]+ .*)?")
+"""A slot index such as `2464B`, and a debug record such as `DBG_VALUE $edi, $noreg, !"sum"`."""
+_MACHINE_LOCATION = re.compile(r" debug-(?:location !|instr-number )\d+")
+_METADATA_NUMBER = re.compile(r" !\d+\b")
 _MACHINE_OP = re.compile(r"(?:^| )([A-Z]\w+)")
 _TYPE = re.compile(r"\b(?:i\d+|half|bfloat|float|double|ptr(?: addrspace\(\d+\))?)(?![\w.])|<\d+ x (?=\w)")
 """`i32`, `ptr addrspace(1)`, or the start of `<4 x float>`."""
@@ -240,7 +240,11 @@ class LlvmMachine(Dialect):
         return True
 
     def clean(self, text: str) -> str:
-        return _MACHINE_NOISE.sub("", strip_comment(text, ";"))
+        text = _MACHINE_PREFIX.sub("", strip_comment(text, ";"), count=1)
+        if " debug-" in text:
+            *before, rest = _MACHINE_LOCATION.split(text)
+            text = "".join([part.removesuffix(",") for part in before]) + rest
+        return _METADATA_NUMBER.sub(" !", text) if " !" in text else text
 
 
 def _with_types_named(text: str) -> str:

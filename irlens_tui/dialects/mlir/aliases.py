@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from irlens_tui.dialects.mlir.parser import ALIAS, NAMES
 from irlens_tui.ir.parsed import Parsed
@@ -20,15 +21,19 @@ def alias_definitions(parsed: Parsed) -> dict[str, str]:
     return {alias[1]: text[alias.end() :].strip() for text in headers if (alias := ALIAS.match(text))}
 
 
-def written_in_place(parsed: Parsed, definitions: Iterable[str]) -> set[str]:
-    """Find the attributes and types of these definitions' kinds that a text has in place of an alias.
+def kinds_of(definitions: Iterable[str]) -> frozenset[str]:
+    """Collect how some definitions start, such as `affine_map<`."""
+    return frozenset(definition.partition("<")[0] + "<" for definition in definitions if "<" in definition)
+
+
+@lru_cache(maxsize=2)  # Each of two texts is reconciled with the other.
+def written_in_place(parsed: Parsed, kinds: frozenset[str]) -> set[str]:
+    """Find the attributes and types of these kinds that a text has in place of an alias.
 
     Each comes with the text's own aliases expanded, so it can be compared with a definition of another text.
     """
-    kinds = {definition.partition("<")[0] + "<" for definition in definitions if "<" in definition}
     aliases = alias_definitions(parsed)
-    texts = (statement.text for statement in parsed.statements)
-    content = "\n".join(texts)
+    content = "\n".join([statement.text for statement in parsed.statements])
     in_place = set()
     for kind in kinds:
         for mention in re.finditer(f"{re.escape(kind)}(?=(.*))", content):

@@ -10,6 +10,7 @@ from irlens_tui.dialects.mlir.aliases import (
     MAX_TYPE_DEPTH,
     alias_definitions,
     expand_aliases,
+    kinds_of,
     written_in_place,
 )
 from irlens_tui.dialects.mlir.lines import Line, read_line, unwrapped
@@ -98,9 +99,10 @@ class Mlir(Dialect):
 
     def is_surely_intact(self, content: str) -> bool:
         self._lines.begin_text(len(content))
+        texts = content.removeprefix("\ufeff").split("\n")
         depth = 0
-        for text in content.removeprefix("\ufeff").split("\n"):
-            if "{" in text or "}" in text:
+        for text, plain_op in zip(texts, self._plain_ops.read(texts, len(content)), strict=True):
+            if plain_op is None:
                 line = self._lines[text]
                 depth = max(0, depth - line.closes) + line.opens
         return not depth
@@ -133,9 +135,8 @@ class Mlir(Dialect):
             return parsed
         expanded = {name: expand_aliases(text, definitions) for name, text in definitions.items()}
         if alias_definitions(other):
-            in_place = written_in_place(parsed, expanded.values()) | written_in_place(
-                other, expanded.values()
-            )
+            kinds = kinds_of(expanded.values())
+            in_place = written_in_place(parsed, kinds) | written_in_place(other, kinds)
             chosen = {name: definitions[name] for name, text in expanded.items() if text in in_place}
         else:  # It was printed without aliases, and may leave out the `#hal.target` of `#hal.target<…>` too.
             written = "\n".join(statement.text for statement in other.statements)

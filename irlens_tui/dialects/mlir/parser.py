@@ -45,6 +45,13 @@ class Parser:
     def add(self, statement: Statement, line: Line) -> None:
         builder = self.builder
         code = line.code
+        if code == "}":  # Nearly half of these lines are just that.
+            builder.close_scope()
+            statement.key = code
+            builder.add(statement)
+            if builder.depth <= self._unit_depth:
+                builder.end_unit()
+            return
         # A brace that follows an op on its line, as in `return %x }`, closes only after that op.
         closes_first = code[0] == "}" or line.opens > 0
         if closes_first:

@@ -48,10 +48,7 @@ class Dump:
 
     def split(self) -> tuple[Text, str]:
         """Return the IR, and whatever else was printed before the next header."""
-        data = self.source.read(self.body, self.end)
-        functions = len(self.contents.functions) if self.contents.headless else None
-        split = _split_small if len(data) < _LARGE_DUMP else _split_large
-        return split(data, self.header.language, functions)
+        return _read_small(self) if self.size < _LARGE_DUMP else _read(self)
 
     @property
     def has_ir(self) -> bool:
@@ -93,6 +90,13 @@ class Dump:
         return tuple(name for key in inside if (name := name_in(key)))[:1]
 
 
+def _read(dump: Dump) -> tuple[Text, str]:
+    data = dump.source.read(dump.body, dump.end)
+    functions = len(dump.contents.functions) if dump.contents.headless else None
+    split = _split_small if len(data) < _LARGE_DUMP else _split_large
+    return split(data, dump.header.language, functions)
+
+
 def _split(data: bytes, language: str, functions_before_headless: int | None) -> tuple[Text, str]:
     content = decode(data)
     if language == "mlir":
@@ -109,6 +113,7 @@ def _split(data: bytes, language: str, functions_before_headless: int | None) ->
 
 
 # A dump is read as a step, as a base, and for each function that is taken from it. And most equal the last.
+_read_small = lru_cache(maxsize=32)(_read)
 _split_small = lru_cache(maxsize=32)(_split)
 _split_large = lru_cache(maxsize=2)(_split)
 

@@ -6,23 +6,27 @@ loop's, and a module's table says nothing about the `!dbg !12` of either.
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Set
+from functools import lru_cache
 from itertools import count
 
 _METADATA = re.compile(r"!(\d+)")
-_LOCATION = re.compile(r"(?:, | )!dbg !\d+")
-_NUMBERS = re.compile(r"(?<=[%#!])\d+")
+_LOCATION = re.compile(r", !dbg !\d+")
+_FUNCTION_LOCATION = re.compile(r" !dbg !\d+")
+_NUMBERS = re.compile(r"[%#!]\d+")
 
 
 def without_locations(code: str) -> str:
     """Drop the `!dbg` numbers, so that they are not looked up in another dump's table."""
-    return _LOCATION.sub("", code)
+    return _FUNCTION_LOCATION.sub("", _LOCATION.sub("", code))
 
 
-def numbers_in(code: str) -> set[str]:
-    return set(_METADATA.findall(code))
+@lru_cache(maxsize=4)  # Each loop pass asks about the same function again.
+def numbers_in(code: str) -> frozenset[str]:
+    return frozenset(_METADATA.findall(code))
 
 
-def renumbered(code: str, like: str, in_use: set[str]) -> str:
+def renumbered(code: str, like: str, in_use: Set[str]) -> str:
     """Give the metadata in `code` the numbers that the same instructions have in `like`.
 
     Any other gets a number that is not `in_use` where the code is going. No two numbers become one, so an
@@ -30,12 +34,13 @@ def renumbered(code: str, like: str, in_use: set[str]) -> str:
     """
     if "!" not in code:
         return code
-    votes: Counter[tuple[str, str]] = Counter()
+    ballots: list[tuple[str, str]] = []
     like_lines = _metadata_by_instruction(like)
     for instruction, lines in _metadata_by_instruction(code).items():
         if len(lines) == len(like_lines[instruction]):
             for numbers, like_numbers in zip(lines, like_lines[instruction], strict=True):
-                votes.update(zip(numbers, like_numbers, strict=False))
+                ballots += zip(numbers, like_numbers, strict=False)
+    votes = Counter(ballots)
     new_numbers: dict[str, str] = {}
     taken = set()
     for (number, like_number), _ in votes.most_common():
@@ -57,5 +62,11 @@ def _metadata_by_instruction(code: str) -> defaultdict[str, list[list[str]]]:
     numbers = defaultdict(list)
     for line in code.split("\n"):
         if "!" in line:
-            numbers[_NUMBERS.sub("", line)].append(_METADATA.findall(line))
+            instruction, in_line = _split_numbers(line)
+            numbers[instruction].append(in_line)
     return numbers
+
+
+@lru_cache(maxsize=4096)
+def _split_numbers(line: str) -> tuple[str, list[str]]:
+    return _NUMBERS.sub("%", line), _METADATA.findall(line)

@@ -1,7 +1,7 @@
 """Cuts an LLVM dump out of a log, and moves functions between dumps of different scope."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from functools import lru_cache
 
 from irlens_tui.model.text import Text
@@ -9,12 +9,14 @@ from irlens_tui.readers.pass_log.llvm_metadata import numbers_in, renumbered, wi
 from irlens_tui.readers.pass_log.symbols import NAME
 from irlens_tui.readers.program_output import LineSyntax, separate_output
 
-_CHATTER = re.compile(
-    r"^ *(?:Running (?:pass|analysis)|Invalidating analysis|Skipping pass|Clearing all analysis"
-    r"|\*\*\* IR Pass)\b.*\n?",
-    re.MULTILINE,
+_CHATTER_LINE = (
+    r" *(?:Running (?:pass|analysis)|Invalidating analysis|Skipping pass|Clearing all analysis"
+    r"|\*\*\* IR Pass)\b.*\n?"
 )
 """`Running pass: InstCombinePass on f`"""
+_CHATTER = re.compile(f"^{_CHATTER_LINE}", re.MULTILINE)
+_LATER_CHATTER = re.compile(rf"\n(?! *[^ RISC*]){_CHATTER_LINE}")
+"""Finds it far more quickly than a pattern that starts with `^`."""
 _UNIT = re.compile(r"\A\s*\((?:loop|function|scc): .*\n")
 """` (loop: %body)` stands above a dump that is wider than what its pass ran on."""
 _MACHINE_START = "# Machine code for function "
@@ -52,16 +54,22 @@ _DUMP_START = re.compile(
     re.MULTILINE,
 )
 _SYMBOL = re.compile(f"@({NAME})")
-_NUMBERS = re.compile(r"(?<=[#!])\d+")
+_NUMBERED = re.compile(r"[#!]\d+")
 _ATTRIBUTES = "; Function Attrs: "
+_ENTITY = re.compile(
+    rf"\n(?:{_ATTRIBUTES}.*\n)?(?:{_MACHINE_START}(?P<machine>.*?)(?=: |\n)|(?P<setting>target .*?)(?= = |\n)"
+    rf"|(?:(?P<defines>define )|declare |(?=@)).*?@(?P<symbol>{NAME})).*"
+)
+"""The first line of a function, a line like `@table = …` or `declare void @f()`, or `target triple = …`."""
+_CLOSING_LINE = re.compile(rf"\n(?:\}}|{_MACHINE_END}).*")
 _GROUP = re.compile(r" #\d+")
 
 
 def without_chatter(content: str) -> str:
     """Remove the pass manager's progress lines, which are neither IR nor the program's output."""
-    if not any(word in content for word in ("unning ", " analysis", "Skipping pass", "*** IR Pass")):
-        return content
-    return _CHATTER.sub("", content)
+    if _CHATTER.match(content) or _LATER_CHATTER.search(content):
+        return _CHATTER.sub("", content)
+    return content
 
 
 def split(content: str) -> tuple[Text, str]:
@@ -123,28 +131,23 @@ def _ends_inside_function(ir: str) -> bool:
 
 
 def _entities(content: str) -> Iterator[tuple[str, str]]:
-    """Split the text into functions, globals and settings, each with its name. Other lines get ""."""
-    lines: list[str] = []
-    name = ""
-    in_function = False
-    for line in content.removesuffix("\n").split("\n"):
-        lines.append(line)
-        if in_function:
-            in_function = not line.startswith(("}", _MACHINE_END))
-        elif line.startswith(_MACHINE_START):
-            name = line.removeprefix(_MACHINE_START).partition(": ")[0]
-            in_function = True
-        elif line.startswith(("define ", "declare ", "@")) and (symbol := _SYMBOL.search(line)):
-            name = symbol[1].strip('"')
-            in_function = line.startswith("define ")
-        elif line.startswith("target "):
-            name = line.partition(" = ")[0]
-        if not in_function and not line.startswith(_ATTRIBUTES):
-            yield name, "\n".join(lines) + "\n"
-            lines = []
-            name = ""
-    if lines:
-        yield name, "\n".join(lines) + "\n"
+    """Split the text into functions, globals and settings, each with its name. The lines between get ""."""
+    if not content.endswith("\n"):
+        content += "\n"
+    end = 0
+    # The patterns start with the line end before them, since one character is quick to search for.
+    searched = f"\n{content}"
+    while entity := _ENTITY.search(searched, end):
+        if entity.start() > end:
+            yield "", content[end : entity.start()]
+        end = entity.end()
+        if entity["defines"] or entity["machine"] is not None:
+            closing = _CLOSING_LINE.search(searched, end)
+            end = closing.end() if closing else len(content)
+        name = entity["machine"] or entity["setting"] or (entity["symbol"] or "").strip('"')
+        yield name, content[entity.start() : end]
+    if end < len(content):
+        yield "", content[end:]
 
 
 @lru_cache(maxsize=2)
@@ -196,9 +199,9 @@ def _attributes_comment(function: str) -> str:
     return function.partition("\n")[0].removeprefix(_ATTRIBUTES)
 
 
-def _in_terms_of(code: str, like: str, numbers_in_module: set[str]) -> str:
+def _in_terms_of(code: str, like: str, numbers_in_module: Set[str]) -> str:
     """Rewrite a function so that its attribute group and metadata fit the module that `like` is from."""
-    if _NUMBERS.sub("", code) == _NUMBERS.sub("", like):
+    if code == like or _NUMBERED.sub("#", code) == _NUMBERED.sub("#", like):
         return like
     code = renumbered(without_locations(code), without_locations(like), numbers_in_module)
     attributes = _attributes_comment(code)

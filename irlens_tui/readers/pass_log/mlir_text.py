@@ -32,11 +32,10 @@ _LINES = LineSyntax(
 _LONG_ATTRIBUTE = re.compile(r"\[\n((?: {4}.*,\n)+)\]>")
 """IREE's `#util.composite<8xi8, [`, a line for each part, then `]>`. It is not indented with its op."""
 _SYMBOL = re.compile(rf"^( {{0,200}}){SYMBOL_OP}.*\{{[ \t\r]*$", re.MULTILINE)
-_DEFINITION = re.compile(r"^([#!](?!loc\d* )[\w$]+) = ((?:.*\S)?)[ \t\r]*\n", re.MULTILINE)
-"""A line like `#blocked = #ttg.blocked<…>`, but no location."""
-_LOCATION = re.compile(r"^(#loc\d*) = loc\((.*)\)[ \t\r]*$", re.MULTILINE)
+_DEFINITION = re.compile(r"\n([#!](?!loc\d* )[\w$]+) = ((?:.*\S)?)[ \t\r]*(?=\n)")
+"""A line like `#blocked = #ttg.blocked<…>`, but no location. With `^`, the search would be slow."""
+_LOCATION = re.compile(r"\n(#loc\d*) = loc\((.*)\)[ \t\r]*$", re.MULTILINE)
 """A line like `#loc3 = loc("m.py":14:3)`."""
-_LATER_ALIAS = re.compile(r"\n[#!]")
 _USE = re.compile(r"([#!][\w$]+)(?![\w$.<])")
 _ATTRIBUTE = re.compile(r"\((?<=\w\()([#!][\w.]+)?<")
 """`target(#hal.executable.target<`. An op that fixes the kind prints just `target(<`, or else an alias."""
@@ -44,6 +43,7 @@ _LAST_WORD = re.compile(r"\b\w+\Z")
 _OP_NAME = re.compile(r"\b\w+\.[\w.]+")
 _BUILTIN = "builtin."
 """A module is printed with this inside an op of another dialect, and without it on its own."""
+_OPENING_LENGTH = 8
 _LONGEST_EXPANSION = 1 << 16
 """Aliases can be defined by each other so that their length doubles with each line."""
 
@@ -110,7 +110,8 @@ def _members(code: str) -> Iterator[tuple[tuple[str, int], re.Match[str], int]]:
 
 
 def _indented(code: str, depth: int) -> str:
-    return "".join(f"{' ' * depth}{line}\n" for line in code.rstrip("\n").split("\n"))
+    margin = " " * depth
+    return margin + code.rstrip("\n").replace("\n", f"\n{margin}") + "\n"
 
 
 def _dedented(code: str, depth: int) -> str:
@@ -118,14 +119,10 @@ def _dedented(code: str, depth: int) -> str:
 
 
 def without_aliases(text: Text) -> str:
-    if not _may_define_aliases(text.content):
+    definitions = _definitions(text.content)
+    if not definitions:
         return text.content
-    return _spell_out(_DEFINITION.sub("", text.content), _definitions(text.content))
-
-
-def _may_define_aliases(content: str) -> bool:
-    """Look for an alias faster than a pattern that starts with `^` can. Most dumps of functions have none."""
-    return content.startswith(("#", "!")) or _LATER_ALIAS.search(content) is not None
+    return _spell_out(_DEFINITION.sub("", f"\n{text.content}")[1:], definitions)
 
 
 def member(text: Text, path: Path) -> str | None:
@@ -180,11 +177,11 @@ def with_members(code: str, newer: Mapping[Path, Text]) -> str:
     return "".join([*pieces, code[offset:]])
 
 
-@lru_cache(maxsize=2)  # Many functions are cut from one module.
+@lru_cache(maxsize=4)  # Many functions are cut from one module.
 def _definitions(content: str, line: re.Pattern[str] = _DEFINITION) -> Mapping[str, str]:
     """Spell out each alias in full, as the dump of a single function writes it."""
     definitions: dict[str, str] = {}
-    for name, value in line.findall(content) if _may_define_aliases(content) else ():
+    for name, value in line.findall(f"\n{content}"):
         if len(spelt := _spell_out(value, definitions)) < _LONGEST_EXPANSION:
             definitions[name] = spelt
     return definitions
@@ -206,12 +203,31 @@ def with_aliases(content: str, like: Text) -> str:
         short = "(<" + value.partition("<")[2]
         if "<" in value and short not in like.content:
             names[short] = f"({name}"
-    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    content = re.sub(longest_first, lambda value: names[value[0]], content)
+    content = _replaced(content, names)
     used = set(_USE.findall(content))
     lines = []
-    for definition in reversed(list(_DEFINITION.finditer(like.content))):
+    for definition in reversed(list(_DEFINITION.finditer(f"\n{like.content}"))):
         if definition[1] in used:
             used.update(_USE.findall(definition[2]))
-            lines.append(definition[0])
+            lines.append(f"{definition[0][1:]}\n")
     return "".join(reversed(lines)) + content
+
+
+def _replaced(content: str, replacements: Mapping[str, str]) -> str:
+    """Replace the longest of some texts wherever one starts. A pattern of them all is slow to compile."""
+    openings = re.compile(
+        "|".join(sorted({re.escape(text[:_OPENING_LENGTH]) for text in replacements if text}))
+    )
+    lengths = sorted({len(text) for text in replacements if text}, reverse=True)
+    pieces: list[str] = []
+    copied = 0
+    searched = 0
+    while lengths and (opening := openings.search(content, searched)):
+        start = opening.start()
+        searched = start + 1
+        for length in lengths:
+            if (text := content[start : start + length]) in replacements:
+                pieces += (content[copied:start], replacements[text])
+                copied = searched = start + len(text)
+                break
+    return "".join([*pieces, content[copied:]])
