@@ -27,8 +27,8 @@ _TRIPLE = re.compile(r'target triple = "([^"\n]+)"')
 _CPU = re.compile(r'"target-cpu"="([^"\n]+)"')
 _NAMES = re.compile(rf"([%@][\w$.\-]+|[%@]{STRING}|[#!]\d+)|{STRING}")
 """`%5`, `@f`, an attribute group `#0` or metadata `!7`, outside strings."""
-_UNQUOTED_NAMES = re.compile(r"([%@#!](?:(?<=[%@])[\w$.\-]+|\d+))")
-"""The same names. A pattern that starts with one set of characters is searched for twice as fast."""
+_UNQUOTED_NAMES = re.compile(r"([%@#!](?:(?<=[%@])[A-Za-z0-9_$.\-]+|[0-9]+))")
+"""The same names in ASCII. A pattern that starts with one set of characters is found twice as fast."""
 _INDENTED_TOP_LEVEL = (" define ", " attributes #", " !")
 _DEBUG_ATTACHMENT = re.compile(r",? !dbg (!\d+)")
 _SOURCE_ATTACHMENT = re.compile(r", !(?:dbg|srcloc|DIAssignID) !\d+")
@@ -104,14 +104,14 @@ class Llvm(Dialect):
             return Statement(0, code, _LABEL_KEY, defs=(f"%{label[1]}",))
         if code[0] != " " or text == "}" or code.startswith(_INDENTED_TOP_LEVEL):
             return Statement(0, code)
-        if '"' in text:
+        if '"' in text or not text.isascii():
             result = _RESULT.match(text)
             statement = Statement(0, code, defs=(result[1],) if result else ())
             self._blank_names(statement, text)
             statement.op = _op_of(statement.key or "")
             return statement
         pieces = _UNQUOTED_NAMES.split(text)  # That is much quicker than a replacement that calls back.
-        names = pieces[1::2]
+        names = tuple(map(intern, pieces[1::2]))  # They are looked up for each text that has this line.
         key = intern("%".join(pieces[::2]))
         results = key.startswith("% = ")
         return Statement(0, code, key, self._ops[key], names[:results], names[results:])

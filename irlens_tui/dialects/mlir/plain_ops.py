@@ -6,6 +6,7 @@ so each such form is read only once.
 
 import re
 from collections.abc import Callable, Sequence
+from sys import intern
 from typing import NamedTuple
 
 from irlens_tui.dialects.mlir.lines import Line
@@ -15,7 +16,7 @@ from irlens_tui.ir.builder import NOISE
 from irlens_tui.ir.parsed import Statement
 from irlens_tui.ir.scanning import Memo
 
-_VALUE = re.compile(r"(%[\w$.\-]+)")
+_VALUE = re.compile(r"(%[A-Za-z0-9_$.\-]+)")
 _GAP = "\n"
 """Stands for each value in a form. No line holds one."""
 
@@ -24,7 +25,7 @@ class _Form(NamedTuple):
     """What is read from a line whose values are called `%0`, `%1` and so on, in their order."""
 
     op: Statement
-    other_names: list[str]
+    other_names: tuple[str, ...]
     """The aliases, symbols and blocks that it uses."""
     use_places: list[int]
     """Where each use stands in a list of the line's values and then the `other_names`."""
@@ -52,11 +53,11 @@ class PlainOps:
         op, other_names, use_places = form
         if op is NOISE:
             return NOISE
-        names = pieces[1::2]
+        names = tuple(map(intern, pieces[1::2]))  # They are looked up for each text that has this line.
         results = len(op.defs)
         if other_names:
             names += other_names
-            uses = [names[place] for place in use_places]
+            uses = tuple([names[place] for place in use_places])
         else:
             uses = names[results:]
         return Statement(0, "", op.key, op.op, names[:results], uses, op.detail)
@@ -66,12 +67,12 @@ class PlainOps:
         values = [f"%{number}" for number in range(len(rest))]
         line = self._read_line(start + "".join(map(str.__add__, values, rest)))
         if not line.code:
-            return _Form(NOISE, [], [])
+            return _Form(NOISE, (), [])
         if line.may_be_wrapped or not line.is_plain_op:
             return None
         op, _ = read_without_context(line.code)
         if [*op.defs, *(name for name in op.uses if name[0] == "%")] != values:
             return None  # What looked like a value stands in a string or a comment.
-        other_names = [name for name in op.uses if name[0] != "%"]
-        places = {name: place for place, name in enumerate(values + other_names)}
+        other_names = tuple([name for name in op.uses if name[0] != "%"])
+        places = {name: place for place, name in enumerate([*values, *other_names])}
         return _Form(op, other_names, [places[name] for name in op.uses])
