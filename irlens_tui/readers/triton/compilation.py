@@ -43,9 +43,10 @@ def summarise_quickly(line: bytes) -> Summary | None:
     source = rfind(line, b'"},"python_source":{', files, mappings)
     if min(metadata, files, mappings, source) < 0:
         return None
+    paths = find(line, b',"file_path":{', metadata, files)  # `record` writes none.
     try:
         # Only if both slices close every bracket is the record whole.
-        payload = loads(b"{%b}}" % line[metadata:files])["payload"]
+        payload = loads(b"{%b}}" % line[metadata : files if paths < 0 else paths])["payload"]
         closing = b"}}" if is_parsed else b""
         payload |= loads(b'{"payload":{%b%b' % (line[source + 3 : mappings], closing))["payload"]
         facts = {"has_ir": True} | _registers(payload, line, files, source)
