@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from irlens_tui.diff.document import Document
 from irlens_tui.diff.links import LinkIndex
+from irlens_tui.readers.triton.compilation import summarise, summarise_quickly
 from tests.helpers import DATA, DEMO, cli, opened, read_bytes, records, text_at
 
 TRITON = DATA / "triton"
@@ -239,3 +240,15 @@ def test_a_parsed_file_is_no_copy_of_the_start_of_its_raw_log(tmp_path):
     (tmp_path / "log_.ndjson").write_bytes(first_line + b"\n")
     shutil.copy(TRITON / "norm_before_parsed.ndjson.gz", tmp_path / "log__mapped.ndjson.gz")
     assert records("stats", tmp_path) == records("stats", TRITON / "norm_before.ndjson.gz")
+
+
+@pytest.mark.parametrize("path", [MATMUL, ATTENTION, TRITON / "attention_gfx942.ndjson.gz"])
+@pytest.mark.parametrize("is_parsed", [False, True])
+def test_the_quick_index_of_a_compilation_equals_the_full_one(path, is_parsed):
+    event = json.loads(read_bytes(path).partition(b"\n")[0])
+    if is_parsed:
+        event["payload"] |= {"ir_stages": [{"name": "ttir"}], "source_mappings": {"ttir": {"1": {}}}}
+        event["occurrence_id"] = 0
+    line = json.dumps(event, separators=(",", ":")).encode()
+    assert summarise_quickly(line) == summarise(event, line) is not None
+    assert summarise_quickly(line[:-1]) is None
