@@ -63,10 +63,9 @@ class Output:
         self._write(safe(text).encode() + b"\n")
 
     def lines(self, texts: Iterable[str]) -> None:
-        for text in texts:
-            if self.closed:
-                return
-            self.line(text)
+        """Write lines all at once. Under PYTHONUNBUFFERED, each write is a system call."""
+        if not self.closed:
+            self._write("".join([f"{safe(text)}\n" for text in texts]).encode())
 
     def styled(self, text: str) -> None:
         """Write a line that was made safe before it was coloured."""
@@ -97,7 +96,8 @@ class Output:
         if not self.is_terminal:  # From now on, a pager or a filter may be writing to the terminal.
             _progress_line.is_allowed = _progress_line.is_allowed and sys.stdout.seekable()
         try:
-            sys.stdout.buffer.write(data)
+            while data:  # A signal can cut an unbuffered write short.
+                data = data[sys.stdout.buffer.write(data) :]
             if flush or self.is_terminal:
                 sys.stdout.buffer.flush()
         except BrokenPipeError:

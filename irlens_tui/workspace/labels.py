@@ -61,7 +61,7 @@ class Labels:
 
 
 def _spell(names: Sequence[str], traits: Mapping[str, str]) -> str:
-    return " ".join(f"{name}={traits[name]}" for name in names if name in traits)
+    return " ".join([f"{name}={traits[name]}" for name in names if name in traits])
 
 
 def _telling(variants: Sequence[Mapping[str, str]]) -> list[str]:

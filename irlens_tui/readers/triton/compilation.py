@@ -185,8 +185,8 @@ def _total_us(times: object) -> int | None:
     listed = mapping(times).get("lowering_stages")
     if not isinstance(listed, list) or not listed:
         return None  # No stage ran, so nothing was compiled.
-    stages = [stage[-1] for stage in listed if isinstance(stage, list) and stage]
-    return sum(integer(part) or 0 for part in (*stages, *mapping(times).values()))
+    stages = [stage[-1] for stage in listed if type(stage) is list and stage]
+    return sum(filter(None, map(integer, (*stages, *mapping(times).values()))))
 
 
 def option_traits(metadata: Mapping[str, Any]) -> list[tuple[str, str]]:
