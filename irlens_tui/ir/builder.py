@@ -1,6 +1,6 @@
 """Builds a `Parsed` from statements, by tying each name to the definition that is in scope."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 from operator import itemgetter
 from sys import intern
@@ -51,6 +51,10 @@ class Builder:
         """Say whether the innermost scope has defined the name so far."""
         return name in self._scopes[-1]
 
+    def known_of(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Pick the names that the innermost scope has defined so far."""
+        return tuple(filter(self._scopes[-1].__contains__, names))
+
     def sees(self, name: str) -> bool:
         """Say whether any open scope has defined the name so far."""
         return any(name in scope for scope in self._scopes)
@@ -79,10 +83,11 @@ class Builder:
             self.open_scope(index)
             self._define(statement.defs[opens_after:], index)
 
-    def add_plain(self, first_line: int, texts: Sequence[str], read: Sequence[Statement]) -> None:
+    def add_plain(self, first_line: int, texts: Sequence[str], read: Iterable[Statement]) -> None:
         """Add lines in a row that open no region, as copies of what was read from each.
 
         It does what `add` does for each of them, in half the time. Most lines of a text come this way.
+        Each is added before the next is taken from `read`.
         """
         statements = self._parsed.statements
         owner = self._parsed.owner

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from irlens_tui.dialects.fx.comments import Tags, says_no_source, source_of, tags_of
 from irlens_tui.dialects.fx.inputs import input_path, with_shared_inputs_named
 from irlens_tui.dialects.fx.sizes import IN_TYPE, SIZE_SYMBOL, blank_size_symbols
-from irlens_tui.ir.builder import Builder
+from irlens_tui.ir.builder import NOISE, Builder
 from irlens_tui.ir.dialect import Dialect, Locations
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.scanning import SINGLE_QUOTED, STRING, Memo
@@ -48,8 +48,8 @@ _DECLARATION = re.compile(rf"\b(\w+): {STRING}(?=;|$)")
 """An input that is declared in the body: `x: "f32[4]";`"""
 _PARAMETER = re.compile(rf"(\*{{0,2}})(\w+)(?: ?: ?({STRING}|(?:[\w.]|\[[^\]]*\])+))?( ?= ?[^,]+)?")
 """`x: "f32[4]"`, `*args` or `n: int = 3`"""
-_NAMES = re.compile(rf"{_QUOTED}|(?<![\w.])(self\.\w+|[A-Za-z_]\w*)\b")
-"""`add_1` or `self.weight`, outside strings."""
+_NAMES = re.compile(rf"{_QUOTED}|(?<![\w.])(self\.\w+|[A-Za-z_]\w*)\b[\w.]*")
+"""`add_1` or `self.weight`, outside strings. The match takes in the `.ops.aten` after a name, to be quick."""
 _KEYWORD_SIGN = re.compile(r" = |=(?!=)")
 """What follows the `dim` of `dim = 1`."""
 _WORD = re.compile(r"\w+")
@@ -62,6 +62,17 @@ _HAND_WRITTEN = re.compile(
 )
 """What no printed graph has: control flow, a method besides `forward`, or `nn.Module` for short."""
 _OPERATORS = {"[": "getitem"} | {f" {sign} ": f"operator{sign}" for sign in ("+", "-", "*", "/", "//", "@")}
+_HEADINGS = ("Graph signature:", "def ")
+_FLATTENS = "tree_flatten_spec("
+
+
+class _Line(NamedTuple):
+    text: str
+    """Without noise or indentation."""
+    is_plain: bool = False
+    """It is one whole node, or noise that tags no node."""
+    indent: int = 0
+    node: _NodeText | None = None
 
 
 class Fx(Dialect):
@@ -79,12 +90,27 @@ class Fx(Dialect):
     )
 
     def __init__(self) -> None:
-        self._code = Memo(lambda line: self.clean(line).strip())
+        self._lines = Memo(self._read_line)
         self._nodes = Memo(lambda text: [_NodeText(part) for part in _parts(text)])
+
+    def _read_line(self, line: str) -> _Line:
+        text = self.clean(line).strip()
+        if not text:
+            tags = tags_of(line)
+            return _Line(text, is_plain=not (tags and tags.words))
+        is_node = not (_CLASS.match(line) or text.startswith(_HEADINGS) or _DECLARATION.match(text))
+        if (
+            is_node
+            and not text.endswith(("(", "["))
+            and _FLATTENS not in text
+            and len(self._nodes[text]) == 1
+        ):
+            return _Line(text, True, len(line) - len(line.lstrip()), self._nodes[text][0])
+        return _Line(text)
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         characters = sum(map(len, lines))
-        self._code.begin_text(characters)
+        self._lines.begin_text(characters)
         self._nodes.begin_text(characters)
         builder = Builder()
         class_indents: list[int] = []
@@ -92,11 +118,16 @@ class Fx(Dialect):
         tags = Tags()
         tagged: dict[int, Tags] = {}
         listed = _listed_modules(lines)
+        read = list(map(self._lines.__getitem__, lines))
         while number < len(lines):
             line = lines[number]
-            text = self._code[line]
+            text = read[number].text
             span = 1
-            if not text:
+            if body_indent and not tags.words and (end := _end_of_plain(read, number, body_indent)) > number:
+                nodes = (plain.node.read(builder) if plain.node else NOISE for plain in read[number:end])
+                builder.add_plain(number, lines[number:end], nodes)
+                span = end - number
+            elif not text:
                 builder.noise(number, line)
                 tags = tags_of(line) or tags
             elif number < listed:
@@ -125,7 +156,8 @@ class Fx(Dialect):
             number += span
         parsed = builder.finish()
         blank_size_symbols(parsed)
-        self._apply_tags(parsed, tagged)
+        if tagged:
+            self._apply_tags(parsed, tagged)
         return parsed
 
     def _apply_tags(self, parsed: Parsed, tags_by_line: Mapping[int, Tags]) -> None:
@@ -222,9 +254,8 @@ class Fx(Dialect):
             if not match[1]:
                 for symbol in SIZE_SYMBOL.finditer(text, *match.span()):
                     yield symbol.start(), symbol.end(), IN_TYPE + symbol[0]
-            is_keyword = _KEYWORD_SIGN.match(text, match.end())
-            if match[1] and (not is_keyword or (target and match.start() < target.end())):
-                yield match.start(), match.end(), match[1]
+            elif not _KEYWORD_SIGN.match(text, match.end(1)) or (target and match.start() < target.end()):
+                yield match.start(), match.end(1), match[1]
 
     def spell(self, name: str, like: str) -> str:
         return name if like.startswith("self.") else name.removeprefix("self.").removeprefix(IN_TYPE)
@@ -252,6 +283,15 @@ class Fx(Dialect):
         from irlens_tui.dialects.lexers import FxLexer
 
         return FxLexer()
+
+
+def _end_of_plain(read: Sequence[_Line], start: int, body_indent: int) -> int:
+    """Find the first line from `start` on that is not plain, or is indented unlike the body."""
+    for number in range(start, len(read)):
+        _, is_plain, indent, node = read[number]
+        if not is_plain or (node and indent != body_indent):
+            return number
+    return len(read)
 
 
 def _begin_class(builder: Builder, indents: list[int], header: re.Match[str], number: int, text: str) -> None:
@@ -311,7 +351,7 @@ class _NodeText:
         mentions = [
             match
             for match in _NAMES.finditer(body)
-            if match[1] and not _KEYWORD_SIGN.match(body, match.end())
+            if match[1] and not _KEYWORD_SIGN.match(body, match.end(1))
         ]
         self._names = [match[1] for match in mentions]
         self._starts = [match.start() for match in mentions]
@@ -321,32 +361,41 @@ class _NodeText:
     def statement(self, builder: Builder, number: int, line: str, span: int) -> Statement:
         if self._only_orders_inputs(builder):
             return _NodeText(self.text.replace(" = ", " <- ", 1)).statement(builder, number, line, span)
-        uses = tuple([name for name in self._names if builder.knows(name) or name.startswith("self.")])
-        read = self._readings.get(uses) or self._readings.setdefault(uses, self._read(set(uses)))
-        return Statement(number, line, read.key, read.op, read.defs, list(uses), read.detail, span)
+        read = self.read(builder)
+        return Statement(number, line, read.key, read.op, read.defs, read.uses, read.detail, span)
+
+    def read(self, builder: Builder) -> Statement:
+        """Read the node as the next one of a graph. The result is shared, so copy it before placing it."""
+        known = builder.known_of(self._names)
+        return self._readings.get(known) or self._readings.setdefault(known, self._read(known))
 
     def _only_orders_inputs(self, builder: Builder) -> bool:
         """Say whether the node only gives the order of inputs that were declared above."""
-        if self._target is None or "tree_flatten_spec(" not in self.text:
+        if self._target is None or _FLATTENS not in self.text:
             return False
         return all(map(builder.knows, _WORD.findall(self._target[1])))
 
-    def _read(self, values: set[str]) -> Statement:
+    def _read(self, known: tuple[str, ...]) -> Statement:
         body = self._body
+        values = set(known)
+        uses = []
         pieces = []
         end = 0
         for name, start in zip(self._names, self._starts, strict=True):
-            if name in values:
+            if name in values or name.startswith("self."):
+                uses.append(name)
                 pieces.append(body[end:start])
                 end = start + len(name)
         blanked = "%".join([*pieces, body[end:]])
         if self._target is None:
-            return Statement(0, self.text, blanked, "output" if self.text.startswith("return") else "")
+            return Statement(
+                0, self.text, blanked, "output" if self.text.startswith("return") else "", (), uses
+            )
         defs = _WORD.findall(self._target[1])
         typed, detail = _split_type(self._target[2])
         owner = "self." if body.startswith("self.") else ""
         key = f"{', '.join('%' * len(defs))}{typed} = {owner}{blanked}"
-        return Statement(0, self.text, key, _op(blanked, body), defs, detail=detail)
+        return Statement(0, self.text, key, _op(blanked, body), defs, uses, detail)
 
 
 def _op(blanked: str, body: str) -> str:

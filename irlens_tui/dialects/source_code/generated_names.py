@@ -27,6 +27,7 @@ _UNPACKED_INPUTS = re.compile(r"\s+(\w+(?:, \w+)*),? = args$")
 _WORD = r"""'[^']*'|"[^"]*"|(?<![\w.])({})(?![\w(]|=(?!=))"""
 """Takes a name that is in no string, and is neither called nor a keyword."""
 _NVFUSER_KERNEL = re.compile(r"__global__ void .{0,200}\bnvfuser_\w+\(")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _MAX_DEPTH = 200
 """A name is looked up in every open block, so a damaged text must not open them without end."""
 
@@ -90,7 +91,7 @@ def _blank(statement: Statement, code: str, names: re.Pattern[str], builder: Bui
         name = match[match.lastindex or 0]
         if not match.lastindex:
             return name
-        stem = "input" if match.lastindex > 1 or name.startswith("primals_") else re.sub(r"\d", "", name)
+        stem = "input" if match.lastindex > 1 or name.startswith("primals_") else name.translate(_NO_DIGITS)
         if name in defs or builder.sees(name):
             uses.append(name)
             return f"{stem}#"
