@@ -98,8 +98,10 @@ def value_spans(document: Document, index: int, text: str) -> Iterator[tuple[int
         return
     used = dict(zip(statement.uses, statement.operands, strict=True))
     defined = dict(zip(statement.defs, statement.values, strict=True))
-    spans = list(document.dialect.value_spans(text))
-    surplus = Counter(name for _, _, name in spans) - Counter((*statement.defs, *statement.uses))
+    spans = [span for span in document.dialect.value_spans(text) if span[2] in used or span[2] in defined]
+    surplus = Counter([name for _, _, name in spans])
+    for name in (*statement.defs, *statement.uses):
+        surplus[name] -= 1
     for start, end, name in spans:
         # Without its boilerplate, an op can be spelled like a value: `add = add.Tensor(x, 1)`.
         if surplus[name] > 0 and _CALLED.match(text, end):
@@ -202,15 +204,22 @@ def _mark(diff: Diff, i: int, j: int, a: str, b: str) -> tuple[Shown, Shown]:
     new_values = [(start, end, (value,)) for start, end, value in value_spans(diff.new, j, b)]
     (old_spans, old_words) = _words(a, old_values)
     (new_spans, new_words) = _words(b, new_values)
-    common = Aligner().common(old_words, new_words)
-    if len(old_words) == len(new_words):
-        # `[1, 2]` to `[4, 1]` is two changed numbers, though the longest match would keep the 1.
-        in_place = [(at, at) for at, (x, y) in enumerate(zip(old_words, new_words, strict=True)) if x == y]
-        if len(old_words) - len(in_place) <= 2 * (len(old_words) - len(common)):
-            common = in_place
+    common = _common_words(old_words, new_words)
     old_marks = _unmatched(old_spans, {x for x, _ in common})
     new_marks = _unmatched(new_spans, {y for _, y in common})
     return Shown(a, old_marks), Shown(b, new_marks)
+
+
+def _common_words(old: list[Hashable], new: list[Hashable]) -> list[tuple[int, int]]:
+    """Pair equal words. `[1, 2]` to `[4, 1]` is two changed numbers, though the longest match keeps the 1."""
+    if len(old) != len(new):
+        return Aligner().common(old, new)
+    in_place = [(at, at) for at, (x, y) in enumerate(zip(old, new, strict=True)) if x == y]
+    changed = len(old) - len(in_place)
+    if changed <= 2:  # The longest match leaves out at least one.
+        return in_place
+    longest = Aligner().common(old, new)
+    return in_place if changed <= 2 * (len(old) - len(longest)) else longest
 
 
 def _words(text: str, values: list[tuple[int, int, tuple[int]]]) -> tuple[list[ColumnSpan], list[Hashable]]:

@@ -5,8 +5,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from irlens_tui.diff.matching import NONE
-from irlens_tui.diff.result import QUIET, Change, Diff, Row
-from irlens_tui.diff.words import ColumnSpan, Respeller, Shown, show
+from irlens_tui.diff.result import EDITS, QUIET, Change, Diff, Row
+from irlens_tui.diff.words import ColumnSpan, Respeller, Shown, compact, show
 from irlens_tui.terminal.safe_text import safe, safe_lines
 
 _NOT_A_PATCH = (
@@ -72,9 +72,18 @@ class RowWriter:
         self._respeller = None if is_patch(diff) else Respeller(diff)
 
     def lines(self, rows: Sequence[Row]) -> Iterator[UnifiedLine]:
+        edits: dict[Row, tuple[Shown | None, Shown | None]] = {}  # An edit's new side comes after its old.
         for row, on_new in unified_order(rows):
-            if row.change is not Change.UNCOMPARED:
-                yield from _lines(self._diff, row, on_new, self._respeller)
+            if row.change is Change.UNCOMPARED:
+                continue
+            if row.change not in EDITS:
+                document, index = (self._diff.new, row.new) if on_new else (self._diff.old, row.old)
+                shown: Shown | None = Shown(compact(document, index))
+            elif on_new:
+                shown = (edits.pop(row, None) or show(self._diff, row))[1]
+            else:
+                shown = edits.setdefault(row, show(self._diff, row))[0]
+            yield from _lines(self._diff, row, on_new, shown or Shown(""), self._respeller)
 
 
 def _hunk_header(diff: Diff, hunk: range) -> str:
@@ -97,9 +106,10 @@ def sign_of(row: Row, on_new: bool) -> str:
     return "+" if on_new else "-"
 
 
-def _lines(diff: Diff, row: Row, on_new: bool, respeller: Respeller | None) -> Iterator[UnifiedLine]:
+def _lines(
+    diff: Diff, row: Row, on_new: bool, shown: Shown, respeller: Respeller | None
+) -> Iterator[UnifiedLine]:
     document, index = (diff.new, row.new) if on_new else (diff.old, row.old)
-    shown = show(diff, row)[on_new] or Shown("")
     if respeller and not on_new:
         shown = respeller.respell(index, shown)
     sign = sign_of(row, on_new)
