@@ -230,7 +230,7 @@ class Browser(Screen[None], inherit_bindings=False, inherit_css=False):
         if self._first_frame_by:
             self._first_frame_by = 0.0
             self._held_screen.close()
-            self.refresh(layout=True, repaint=False)
+            self.refresh(layout=True)
             rest = _KEY_PRIORITY_SECONDS  # This frame is still to be painted.
         self._idle_at(time.monotonic() + rest)
 

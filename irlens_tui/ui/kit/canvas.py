@@ -105,8 +105,6 @@ class Canvas(Widget, inherit_css=False):
         """Paint anew, and send what changed. If its size is about to change, Textual asks for the rows."""
         if at_next_layout or not all(node.display for node in self.ancestors_with_self):
             self._painted_size = None
-            if at_next_layout:
-                self.refresh()
             return
         before = self._painted
         size_before = self._painted_size
