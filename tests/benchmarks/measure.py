@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,13 +95,19 @@ def start_up(make, text):
         return terminal.wait_for(text) - terminal.started
 
 
-def first_screen(*arguments, text=FIRST_DIFF):
-    """Measure the seconds to the first screen of the browser and of the baseline app, taking turns."""
-    turns = [
-        (start_up(lambda: browser(*arguments), text), start_up(lambda: Terminal(BASELINE), "ready"))
-        for _ in range(RUNS)
-    ]
-    return tuple(statistics.median(column) for column in zip(*turns, strict=True))
+def starts_in_turns(*starts):
+    """Return the median seconds of each start, given as a maker of a terminal and a text to await."""
+    turns = [[start_up(*start) for start in starts] for _ in range(RUNS)]
+    return [statistics.median(column) for column in zip(*turns, strict=True)]
+
+
+def first_screen(*arguments):
+    """Measure the seconds to the first diff of the browser, and to the first screen of the baseline app."""
+    return starts_in_turns((partial(browser, *arguments), FIRST_DIFF), (partial(Terminal, BASELINE), "ready"))
+
+
+def first_screens(*paths, text=FIRST_DIFF):
+    return starts_in_turns(*((partial(browser, path), text) for path in paths))
 
 
 def finish_reading(terminal):

@@ -37,11 +37,9 @@ def first_diff(inputs):
     yield first_diff_row("1 GB of TORCH_TRACE", 2, inputs.torch(GB))
     yield first_diff_row("1 GB MLIR log", 3, inputs.mlir_log())
     yield first_diff_row("20,000 HLO files", 3, inputs.hlo_folder())
-    many, one = (measure.first_screen(inputs.ranks(count))[0] for count in (512, 1))
+    many, one = measure.first_screens(inputs.ranks(512), inputs.ranks(1))
     yield Row("First diff: 512 ranks", many, "s", 1.1, one, "one rank")
-    graph, step = (
-        measure.first_screen(path, text="% ─╯")[0] for path in (DATA / "nvfuser/big.dot.gz", MATMUL)
-    )
+    graph, step = measure.first_screens(DATA / "nvfuser/big.dot.gz", MATMUL, text="% ─╯")
     yield Row("First screen: a 501-node graph", graph, "s", 1.1, step, "a Triton step")
 
 
