@@ -48,7 +48,7 @@ class Finding(NamedTuple):
         return self.severity != "minor"
 
 
-def _whole_input(workspace: Workspace) -> Sequence[Entry]:
+def _whole_input(workspace: Workspace, top: Entry | None) -> Sequence[Entry]:
     return [workspace.tree.root]
 
 
@@ -57,8 +57,11 @@ class Finder(NamedTuple):
     """Whether the input has anything for it to look at. Must be quick."""
     examine: Callable[[Workspace, Entry], Iterable[Finding | Unknown]]
     """Given one run and one of the subjects. It may read the input; its answers are remembered."""
-    subjects: Callable[[Workspace], Sequence[Entry]] = _whole_input
-    """The parts that can be examined apart. What is found in one is about it, or lies below it."""
+    subjects: Callable[[Workspace, Entry | None], Sequence[Entry]] = _whole_input
+    """The parts that can be examined apart. What is found in one is about it, or lies below it.
+
+    It gets the entry that is asked about, and may leave out the parts that are neither around nor below that.
+    """
     looks_below: bool = True
     """False if its findings are about the subjects themselves, so a question about a part of one skips it."""
     revise: Callable[[Workspace, Finding], Finding] = lambda workspace, finding: finding

@@ -23,8 +23,8 @@ _ARGUMENT_TYPE = re.compile(r"\*|[iu]\d+\b")
 """The start of a trait such as `*f16/16` or `i32`. Any other value is that of a constant."""
 
 
-def _kernels_with_variants(workspace: Workspace) -> list[Entry]:
-    variants = (kernel for kernel in compiled_kernels(workspace) if kernel.node.family == VARIANT)
+def _kernels_with_variants(workspace: Workspace, top: Entry | None) -> list[Entry]:
+    variants = (kernel for kernel in compiled_kernels(workspace, top) if kernel.node.family == VARIANT)
     groups = dict.fromkeys(variant.parent for variant in variants)
     return [group for group in groups if group and group.parent and len(group.children) > 1]
 

@@ -64,7 +64,7 @@ def findings_in(workspace: Workspace, top: Entry | None = None) -> Findings:
         top = None
     collected = Findings([], [])
     for finder in FINDERS:
-        subjects = finder.subjects(workspace) if finder.applies(workspace.facts) else ()
+        subjects = finder.subjects(workspace, top) if finder.applies(workspace.facts) else ()
         related = [
             subject
             for subject in subjects

@@ -10,8 +10,13 @@ def has_compiled_kernels(facts: Facts) -> bool:
     return any(kernel.has_stages for kernel in list(facts.kernels.values()))
 
 
-def compiled_kernels(workspace: Workspace) -> list[Entry]:
-    kernels = (kernel for kernel in list(workspace.facts.kernels.values()) if kernel.has_stages)
+def compiled_kernels(workspace: Workspace, top: Entry | None = None) -> list[Entry]:
+    """List the compiled kernels, or only those around and below `top`."""
+    known = workspace.facts.kernels
+    keys = list(known)
+    if top and top.parent:
+        keys = [entry.node.key for entry in (*top.lineage(), *top.known_descendants())]
+    kernels = (kernel for key in keys if (kernel := known.get(key)) and kernel.has_stages)
     return [entry for kernel in kernels if (entry := workspace.tree.get(kernel.node))]
 
 

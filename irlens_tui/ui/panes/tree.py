@@ -76,8 +76,12 @@ class TreePane(Scrolling):
             self.cursor = self._rows.index(wanted)
             if cursor_on is None:
                 self.top = self.cursor - height
-            elif not self.top <= self.cursor < self.top + self.page - 2:
-                self.top = self.cursor - self.page // 3
+            else:
+                self._bring_cursor_into_view()
+
+    def _bring_cursor_into_view(self) -> None:
+        if not self.top <= self.cursor < self.top + self.page - 2:
+            self.top = self.cursor - self.page // 3
 
     def _add_rows(self, parent: Entry, filtered: bool, wanted: Entry | None) -> None:
         if not parent.kept:
@@ -126,10 +130,18 @@ class TreePane(Scrolling):
         above = set(entry.lineage()[:-1])
         if entry in self._expanded:
             above.add(entry)
+        expanded_before = set(self._expanded)
         self._expanded -= self._opened_in_passing - above
         self._opened_in_passing = (self._opened_in_passing & above) | (above - self._expanded)
         self._expanded |= above
-        self.rebuild(entry)
+        # From one step to another, the rows stay as they are. Making 10,000 of them anew would slow the key.
+        is_step_to_step = self.entry is not None and self.entry.node.kind == entry.node.kind == "step"
+        keeps_rows = is_step_to_step and self._expanded == expanded_before
+        if keeps_rows and not (self._hides_unchanged or self.query_text) and entry in self._rows:
+            self.cursor = self._rows.index(entry)
+            self._bring_cursor_into_view()
+        else:
+            self.rebuild(entry)
 
     def prepare(self) -> None:
         tree = self._workspace.tree
@@ -168,8 +180,7 @@ class TreePane(Scrolling):
         self.filtering.start(words, self.rebuild)
         if kept:
             self.reveal(kept)
-        else:
-            self.rebuild()
+        self.rebuild(kept)
 
     def _has_children(self, entry: Entry) -> bool:
         return bool(entry.children) or entry.stale or entry.node.family == RANK
