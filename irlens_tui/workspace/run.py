@@ -52,7 +52,7 @@ class Run(Workspace):
 
     def _read_in_background(self) -> None:
         self.loader.discover()
-        while self.loader.busy and self.is_empty():
+        while self.loader.busy and not self._has_read_anything():
             self.loader.step()
         # The rest waits for the first screen. But a small file would then be said to be still unread.
         for _ in range(_CLOSING_STEPS):
@@ -112,8 +112,11 @@ class Run(Workspace):
         return Health(facts.problems, facts.problem_count, facts.damaged, bool(self._inputs.refused))
 
     def is_empty(self) -> bool:
+        return not (self._has_read_anything() or self.loader.unread_roots)
+
+    def _has_read_anything(self) -> bool:
         has_nodes = any(e.children or e.node.family != RANK for e in self.tree.root.children[:64])
-        return not (has_nodes or self.facts.has_own_rows or self.loader.unread_roots)
+        return has_nodes or self.facts.has_own_rows
 
     def check_not_empty(self) -> None:
         if self._inputs.is_blank or not self.is_empty() or self.loader.busy or self.loader.live:
