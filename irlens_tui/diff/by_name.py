@@ -9,7 +9,7 @@ any sign of that there is no result, and the structure decides.
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
-from functools import lru_cache
+from contextlib import suppress
 from itertools import repeat
 
 from irlens_tui.diff.document import Document
@@ -20,7 +20,7 @@ from irlens_tui.diff.pair_units import pair_everything
 from irlens_tui.diff.result import Counts
 from irlens_tui.diff.sequences import IndexPair, increasing
 from irlens_tui.ir.dialect import Dialect
-from irlens_tui.ir.outline import ENTRY, Outline, OutlineBlock
+from irlens_tui.ir.outline import ENTRY, NotPlain, Outline, OutlineBlock
 from irlens_tui.model.text import Text
 
 MIN_CHARACTERS = 50_000
@@ -29,20 +29,29 @@ _MIN_KEPT_NAMES = 0.25
 """The share of the smaller text's names that the other must have too."""
 
 
+_last_pairing: dict[tuple[Outline, Outline], "NamePairing | None"] = {}
+"""It has one entry at most. A step is counted first, and then shown."""
+
+
 def pair_by_name(old: Document, new: Document) -> "NamePairing | None":
     if len(new.text.content) < MIN_CHARACTERS:
         return None
     before = old.outline
     after = new.outline
-    return _pair_outlines(old.dialect, before, after) if before and after else None
-
-
-@lru_cache(maxsize=1)  # A step is counted first, and then shown.
-def _pair_outlines(dialect: Dialect, old: Outline, new: Outline) -> "NamePairing | None":
-    if not _keeps_names(old, new):
+    if not (before and after):
         return None
-    pairing = NamePairing(dialect, old, new)
-    return pairing if pairing.is_convincing() else None
+    with suppress(KeyError):
+        return _last_pairing[before, after]
+    _last_pairing.clear()  # Free it before the next is made.
+    pairing = _last_pairing[before, after] = _pair_outlines(old.dialect, before, after)
+    return pairing
+
+
+def _pair_outlines(dialect: Dialect, old: Outline, new: Outline) -> "NamePairing | None":
+    with suppress(NotPlain):
+        if _keeps_names(old, new) and (pairing := NamePairing(dialect, old, new)).is_convincing():
+            return pairing
+    return None
 
 
 def _keeps_names(old: Outline, new: Outline) -> bool:
@@ -50,13 +59,13 @@ def _keeps_names(old: Outline, new: Outline) -> bool:
     for label in old.units.keys() & new.units.keys():
         before = old.units[label]
         after = new.units[label]
-        if before is after:
-            kept += len(before.offsets)
+        if before.text == after.text:
+            kept += before.size - 2
         elif shared := sum(map(after.offsets.__contains__, before.offsets)):
             kept += shared
         elif label != ENTRY:
             return False  # Not even an argument is left, so the name has gone to another unit.
-    sizes = (sum([len(block.offsets) for block in side.blocks]) for side in (old, new))
+    sizes = (sum([block.size - 2 for block in side.units.values()]) for side in (old, new))
     return kept >= _MIN_KEPT_NAMES * min(sizes)
 
 
@@ -78,8 +87,10 @@ class NamePairing:
     @property
     def counts(self) -> Counts:
         """Count the changes between the two texts, which must not be equal."""
-        if self._added or self._removed or self._moved:
-            return Counts("changed", len(self._added), len(self._removed), self._moved)
+        added = len(self._added) + sum(block.size - 1 for block in self._right.headers_only)
+        removed = len(self._removed) + sum(block.size - 1 for block in self._left.headers_only)
+        if added or removed or self._moved:
+            return Counts("changed", added, removed, self._moved)
         return Counts("cosmetic", 0, 0, 0)
 
     def _pair_extracts(self) -> None:
@@ -148,7 +159,7 @@ class NamePairing:
         if self._old_outline.heading.key != self._new_outline.heading.key:
             return True
         sides = (self._left, self._right)
-        old_size, new_size = (sum([len(block.lines) for block in side.blocks]) for side in sides)
+        old_size, new_size = (sum([block.size for block in side.blocks]) for side in sides)
         return old_size != new_size or _unit_keys(self._left) != _unit_keys(self._right)
 
     def _reuses_names(self) -> bool:
@@ -183,6 +194,8 @@ class NamePairing:
         for i in self._removed:
             yield old_lines[i], NONE if old.partner[i] == NONE else new_lines[old.partner[i]]
         yield from ((NONE, new_lines[j]) for j in self._added if new.partner[j] == NONE)
+        yield from ((line, NONE) for line in self._left.lines_left_out())
+        yield from ((NONE, line) for line in self._right.lines_left_out())
 
     def matching(self, old: Document, new: Document) -> Matching:
         """Extend the pairing of the extracts to the whole texts."""

@@ -1,6 +1,7 @@
 """One side of a comparison: a text, its dialect, and what the dialect makes of it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from irlens_tui.dialects.kernel_names import blank_kernel_counters
 from irlens_tui.dialects.mlir.bytecode import digest_bytecode, has_bytecode
 from irlens_tui.ir.dialect import Locations, Setting
 from irlens_tui.ir.module_path import ModulePath, common_path, instance_in
-from irlens_tui.ir.outline import Outline
+from irlens_tui.ir.outline import NotPlain, Outline
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.model.problem import TraceError
 from irlens_tui.model.stack import Frame
@@ -39,7 +40,8 @@ def _drop_common_noise(parsed: Parsed) -> Parsed:
 
 def _parse(content: str, dialect: str) -> Parsed:
     if outline := _outlines.get(content, dialect):
-        return outline.parsed()
+        with suppress(NotPlain):
+            return outline.parsed()
     if not named(dialect).is_verbatim:
         return _drop_common_noise(named(dialect).parse(split_lines(content.removeprefix(_BOM))))
     parsed = PLAIN.parse(split_lines(content))
@@ -58,9 +60,10 @@ class _Recent(Generic[Made]):
     def get(self, content: str, dialect: str) -> Made:
         # Texts that differ nearly always differ in length, so comparing is quicker than hashing.
         cached = next((item for item in self._latest if item[1] == dialect and item[0] == content), None)
-        cached = cached or (content, dialect, self._make(content, dialect))
-        kept = 2 if len(content) > _LARGE else 4
-        self._latest = [cached, *(item for item in self._latest if item is not cached)][:kept]
+        others_kept = 1 if len(content) > _LARGE else 3
+        self._latest = others = [item for item in self._latest if item is not cached][:others_kept]
+        cached = cached or (content, dialect, self._make(content, dialect))  # The oldest is freed by now.
+        self._latest = [cached, *others]
         return cached[2]
 
 

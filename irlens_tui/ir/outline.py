@@ -4,7 +4,7 @@ Only a language whose names survive a pass has one, and only a plain text of it:
 a line, and every name defined exactly once in its unit.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, count
@@ -28,19 +28,46 @@ class Cutout(NamedTuple):
     """It has all of the edit that the op is a part of."""
 
 
+class NotPlain(Exception):
+    """A block's lines turn out not to be what an outline needs."""
+
+
+class Body(NamedTuple):
+    lines: Sequence[Statement]
+    offsets: Mapping[str, int]
+    """Where each name in a unit is defined."""
+
+
 @dataclass(slots=True, eq=False)
 class OutlineBlock:
-    """A unit, or the lines between two. All texts that hold it share it, so it knows no line numbers."""
+    """A unit, or the lines between two. All texts that hold it share it, so it knows no line numbers.
+
+    The lines of a unit that calls no other may be left unread. Equal bytes of it have an equal meaning.
+    """
 
     text: str
-    """It may start with empty lines, which `lines` leaves out."""
-    lines: Sequence[Statement]
+    """It may start with empty lines, which `size` and `lines` leave out."""
+    size: int
     name: str
     label: str | None
     """The name that a unit's header defines, or `ENTRY`. None outside the units."""
-    offsets: Mapping[str, int]
-    """Where each name in a unit's body is defined."""
     callees: frozenset[str]
+    body: Body | Callable[[str], Body]
+    """Its lines, or the function that reads them from `text` and may raise NotPlain."""
+
+    def read(self) -> Body:
+        body = self.body
+        if not isinstance(body, Body):
+            body = self.body = body(self.text)
+        return body
+
+    @property
+    def lines(self) -> Sequence[Statement]:
+        return self.read().lines
+
+    @property
+    def offsets(self) -> Mapping[str, int]:
+        return self.read().offsets
 
 
 @dataclass(eq=False)
@@ -60,12 +87,15 @@ class Outline:
 
     @cached_property
     def first_lines(self) -> dict[OutlineBlock, int]:
-        return {block: end - 1 - len(block.lines) for block, end in zip(self.blocks, self._ends, strict=True)}
+        return {block: end - 1 - block.size for block, end in zip(self.blocks, self._ends, strict=True)}
 
     def parsed(self) -> Parsed:
-        """Give what `Dialect.parse` gives, in half the time. Each line of a unit but its last is a value."""
+        """Give what `Dialect.parse` gives, in half the time, or raise NotPlain.
+
+        Each line of a unit but its last is a value.
+        """
         units = self.units.values()
-        first_values = accumulate([len(block.lines) - 1 for block in units], initial=0)
+        first_values = accumulate([block.size - 1 for block in units], initial=0)
         headers = dict(zip(self.units, first_values, strict=False))
         parsed = Parsed()
         statements = parsed.statements
@@ -89,12 +119,13 @@ def _placed(
     block: OutlineBlock, first_line: int, first_value: int, headers: Mapping[str, int]
 ) -> list[Statement]:
     """Copy a unit's shared statements to their lines in one text, and resolve their names."""
-    numbers = list(range(first_value, first_value + len(block.lines)))
-    values = dict(zip(block.offsets, numbers[1:], strict=False))
+    lines, offsets = block.read()
+    numbers = list(range(first_value, first_value + block.size))
+    values = dict(zip(offsets, numbers[1:], strict=False))
     for name in block.callees:
         values[name] = headers[name]
     value_of = values.__getitem__
     return [
         Statement(n, s.text, s.key, s.op, s.defs, s.uses, s.detail, 1, value, [*map(value_of, s.uses)] or ())
-        for n, value, s in zip(count(first_line), numbers, block.lines)
+        for n, value, s in zip(count(first_line), numbers, lines)
     ]

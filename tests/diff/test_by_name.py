@@ -1,6 +1,7 @@
 """The pairing by name against the pairing by structure, which takes no name on trust."""
 
 import re
+from contextlib import suppress
 from dataclasses import fields, replace
 from random import Random
 
@@ -11,6 +12,7 @@ from irlens_tui.diff import by_name, document
 from irlens_tui.diff.compare import compare_by_structure
 from irlens_tui.diff.comparison import compare_texts, count_texts
 from irlens_tui.diff.document import Document
+from irlens_tui.ir.outline import NotPlain
 from irlens_tui.model.text import Text, split_lines
 from tests.diff.samples import EDITS, NAMES, edited, sample
 from tests.helpers import CORPUS, DATA, opened, unpack
@@ -54,7 +56,8 @@ def both_ways(old, new):
     comparison = compare_texts(lambda: old, lambda: new)
     by_structure = compare_by_structure(Document(old), Document(new))
     if outline := comparison.new.outline:
-        assert _fields(outline.parsed()) == _fields(named("hlo").parse(split_lines(new.content)))
+        with suppress(NotPlain):
+            assert _fields(outline.parsed()) == _fields(named("hlo").parse(split_lines(new.content)))
     assert count_texts(old, new) == comparison.counts
     assert comparison.diff.status == by_structure.status
     return comparison.diff, by_structure

@@ -14,6 +14,8 @@ INSTRUCTION = re.compile(
     r"\((?:(?P<operands>[^()\[/#]*)\))?"
 )
 """`ROOT %add.3 = f32[4]{0} add(%a, %b)`. It has the operands only if they are names and nothing else."""
+DEFINED_NAME = re.compile(r"\n +(?:ROOT )?%?([\w.\-]+) = ")
+"""Finds the name of each instruction in a whole text."""
 HEADER = re.compile(r"(ENTRY )?%?([\w.\-]+) (\(.* )?\{\s*$")
 """`ENTRY %main.5 (a: f32[4]) -> f32[] {`"""
 TABLE = re.compile(r'\d+ ["{]|(?:FileNames|FunctionNames|FileLocations|StackFrames)\s*$')

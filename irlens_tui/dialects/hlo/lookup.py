@@ -7,13 +7,12 @@ from collections.abc import Callable
 from itertools import accumulate
 from typing import NamedTuple
 
-from irlens_tui.dialects.hlo.instructions import COMPUTATION
+from irlens_tui.dialects.hlo.instructions import COMPUTATION, DEFINED_NAME
 from irlens_tui.dialects.hlo.metadata import op_name, split_metadata
 from irlens_tui.ir.outline import ENTRY
 from irlens_tui.ir.parsed import Statement
 from irlens_tui.model.lazy import cached_property
 
-_DEFINED_NAME = re.compile(r"\n +(?:ROOT )?%?([^ \n]+) = ")
 _START_OF_BLOCK = re.compile(r"\n\n(%?([^ \n]+)) ")
 _NEAR = 600
 """In characters, which is about four instructions."""
@@ -69,7 +68,7 @@ class Computation:
         text = module.content[start : self.end]
         self.lines = text.split("\n")
         """They do not include the closing brace."""
-        self.names = ["", *_DEFINED_NAME.findall(text)]
+        self.names = ["", *DEFINED_NAME.findall(text)]
         if self.end < 0 or len(self.names) != len(self.lines) or len(self.lines) == 1:
             raise IrregularText
         self.label = _label_at(module.content, start)
@@ -156,7 +155,7 @@ class Module:
 
 
 def names_in(content: str) -> set[str]:
-    return set(_DEFINED_NAME.findall(content))
+    return set(DEFINED_NAME.findall(content))
 
 
 def same_line(old: str, new: str, offset: int) -> int | None:

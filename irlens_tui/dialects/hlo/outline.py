@@ -3,14 +3,27 @@
 from collections.abc import Callable, Iterable
 from itertools import chain
 
+from irlens_tui.dialects.hlo.instructions import COMPUTATION, DEFINED_NAME, HEADER
 from irlens_tui.dialects.kernel_names import has_counter
 from irlens_tui.dialects.mlir.bytecode import has_bytecode
-from irlens_tui.ir.outline import ENTRY, Outline, OutlineBlock
+from irlens_tui.ir.outline import ENTRY, Body, NotPlain, Outline, OutlineBlock
 from irlens_tui.ir.parsed import Statement
 from irlens_tui.ir.scanning import Memo
 from irlens_tui.model.cancel import checkpoint
 
 _MAX_KEYS = 20_000
+_NO_CALLEES: frozenset[str] = frozenset()
+_SIGNS_OF_MORE = (
+    "calls=",
+    "to_apply=",
+    "body=",
+    "condition=",
+    "select=",
+    "scatter=",
+    "computation=",
+    "computations=",
+    "\r",
+)
 _OPENER = "{\n"
 
 
@@ -21,11 +34,11 @@ class Outliner:
         self._plain_keys: set[str | None] = set()
 
     def outline(self, content: str) -> Outline | None:
-        self._blocks.begin_text(len(content))
+        self._blocks.begin_text(0)  # Keep only the last text's blocks. Each step leaves a dead ENTRY behind.
         if len(self._plain_keys) > _MAX_KEYS:
             self._plain_keys = set()
-        trimmed = content.rstrip("\n")
-        read_blocks = list(map(self._blocks.__getitem__, trimmed.split("\n\n")))
+        texts, final_newlines = _split_at_empty_lines(content)
+        read_blocks = list(map(self._blocks.__getitem__, texts))
         blocks = [block for block in read_blocks if block]
         units = {block.label: block for block in blocks if block.label is not None}
         outside = [block for block in blocks if block.label is None]
@@ -38,37 +51,75 @@ class Outliner:
         if len(significant) != 1 or significant[0] is not heading:
             return None
         callees = set(chain.from_iterable([block.callees for block in blocks]))
-        entry_name = units[ENTRY].lines[0].defs[0]
-        if entry_name in units or not callees <= units.keys():
+        if COMPUTATION + units[ENTRY].name in units or not callees <= units.keys():
             return None
-        return Outline(blocks, units, heading, len(content) - len(trimmed))
+        return Outline(blocks, units, heading, final_newlines)
 
     def _block(self, text: str) -> OutlineBlock | None:
         checkpoint()
-        lines = list(map(self._read_line, text.lstrip("\n").split("\n")))
-        if not self._are_plain({line.key for line in lines}):
+        start = len(text) - len(text.lstrip("\n"))
+        size = text.count("\n", start) + 1
+        header = HEADER.match(text, start, max(0, text.find("\n", start)))
+        if header is None:
+            lines = self._read_lines(text)
+            if any(line.defs for line in lines) or not self._are_plain(lines):
+                return None
+            return OutlineBlock(text, size, "", None, _NO_CALLEES, Body(lines, {}))
+        is_entry, name, _ = header.groups()
+        label = ENTRY if is_entry else COMPUTATION + name
+        if not is_entry and _can_stay_unread(text, size):
+            return OutlineBlock(text, size, name, label, _NO_CALLEES, self._leaf_body)
+        try:
+            body, callees = self._body_and_callees(text)
+        except NotPlain:
             return None
-        header = lines[0]
-        body = lines[1:-1]
-        closer = lines[-1]
-        if header.op or not header.defs:
-            is_outside = not any(line.defs for line in lines)
-            return OutlineBlock(text, lines, "", None, {}, frozenset()) if is_outside else None
-        offsets = {line.defs[0]: offset for offset, line in enumerate(body, 1) if line.op}
-        if len(offsets) < len(body) or not closer.text.startswith("}"):
-            return None
-        callees = frozenset(chain.from_iterable([line.uses for line in body])).difference(offsets)
-        label = ENTRY if (header.key or "").startswith("ENTRY ") else header.defs[0]
-        if any(not name.startswith("@") for name in callees):
-            return None
-        return OutlineBlock(text, lines, header.defs[0].removeprefix("@"), label, offsets, callees)
+        return OutlineBlock(text, size, name, label, callees or _NO_CALLEES, body)
 
-    def _are_plain(self, keys: set[str | None]) -> bool:
-        unseen = keys - self._plain_keys
+    def _read_lines(self, text: str) -> list[Statement]:
+        return list(map(self._read_line, text.lstrip("\n").split("\n")))
+
+    def _body_and_callees(self, text: str) -> tuple[Body, frozenset[str]]:
+        lines = self._read_lines(text)
+        instructions = lines[1:-1]
+        offsets = {line.defs[0]: offset for offset, line in enumerate(instructions, 1) if line.op}
+        callees = frozenset(chain.from_iterable([line.uses for line in instructions])).difference(offsets)
+        is_whole = lines[0].defs and len(offsets) == len(instructions) and lines[-1].text.startswith("}")
+        if not (is_whole and self._are_plain(lines) and all(name[0] == COMPUTATION for name in callees)):
+            raise NotPlain
+        return Body(lines, offsets), callees
+
+    def _leaf_body(self, text: str) -> Body:
+        body, callees = self._body_and_callees(text)
+        if callees:
+            raise NotPlain
+        return body
+
+    def _are_plain(self, lines: list[Statement]) -> bool:
+        unseen = {line.key for line in lines} - self._plain_keys
         if any(key and _needs_context(key) for key in unseen):
             return False
         self._plain_keys |= unseen
         return True
+
+
+def _can_stay_unread(computation: str, size: int) -> bool:
+    """Say whether a quick look shows one instruction on each line, none of which calls a computation."""
+    if any(word in computation for word in _SIGNS_OF_MORE) or computation.count(_OPENER) > 1:
+        return False
+    if not computation.endswith("\n}") or len(DEFINED_NAME.findall(computation)) != size - 2:
+        return False
+    return not (has_counter(computation) or has_bytecode(computation))
+
+
+def _split_at_empty_lines(content: str) -> tuple[list[str], int]:
+    """Return the blocks of a text, and the number of newlines at its end. The whole text is not copied."""
+    texts = content.split("\n\n")
+    final_newlines = 0
+    while len(texts) > 1 and not texts[-1].strip("\n"):
+        final_newlines += len(texts.pop()) + 2
+    last = texts.pop()
+    texts.append(last.rstrip("\n"))
+    return texts, final_newlines + len(last) - len(texts[-1])
 
 
 def units_of_lines(content: str, lines: Iterable[str]) -> list[str] | None:
