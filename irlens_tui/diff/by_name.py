@@ -29,28 +29,29 @@ _MIN_KEPT_NAMES = 0.25
 """The share of the smaller text's names that the other must have too."""
 
 
-_last_pairing: dict[tuple[Outline, Outline], "NamePairing | None"] = {}
-"""It has one entry at most. A step is counted first, and then shown."""
+_last_pairing: list[tuple[tuple[str, str], "NamePairing | None"]] = []
+"""The two texts that were paired last, and the result. A step is counted first, and then shown."""
 
 
 def pair_by_name(old: Document, new: Document) -> "NamePairing | None":
-    if len(new.text.content) < MIN_CHARACTERS:
+    if len(new.text.content) < MIN_CHARACTERS or not new.dialect.has_lasting_names:
         return None
-    before = old.outline
-    after = new.outline
-    if not (before and after):
+    if old.text.excerpt or new.text.excerpt:
         return None
-    with suppress(KeyError):
-        return _last_pairing[before, after]
-    _last_pairing.clear()  # Free it before the next is made.
-    pairing = _last_pairing[before, after] = _pair_outlines(old.dialect, before, after)
+    contents = (old.text.content, new.text.content)
+    if known := [pairing for paired, pairing in _last_pairing if paired == contents]:
+        return known[0]
+    _last_pairing.clear()  # It holds two outlines, which are freed before the next ones are made.
+    pairing = _pair_outlines(old.dialect, old.outline, new.outline)
+    _last_pairing[:] = [(contents, pairing)]
     return pairing
 
 
-def _pair_outlines(dialect: Dialect, old: Outline, new: Outline) -> "NamePairing | None":
+def _pair_outlines(dialect: Dialect, old: Outline | None, new: Outline | None) -> "NamePairing | None":
     with suppress(NotPlain):
-        if _keeps_names(old, new) and (pairing := NamePairing(dialect, old, new)).is_convincing():
-            return pairing
+        if old and new and _keeps_names(old, new):
+            pairing = NamePairing(dialect, old, new)
+            return pairing if pairing.is_convincing() else None
     return None
 
 
@@ -59,7 +60,7 @@ def _keeps_names(old: Outline, new: Outline) -> bool:
     for label in old.units.keys() & new.units.keys():
         before = old.units[label]
         after = new.units[label]
-        if before.text == after.text:
+        if before.is_same(after):
             kept += before.size - 2
         elif shared := sum(map(after.offsets.__contains__, before.offsets)):
             kept += shared
@@ -123,7 +124,7 @@ class NamePairing:
         for unit, before in enumerate(self._left.blocks, 1):
             if (partner := self._extracts.old.unit_partner[unit]) != NONE:
                 after = self._right.blocks[partner - 1]
-                if before.text != after.text:
+                if not before.is_same(after):
                     yield unit, before, after
 
     def _partners(self, unit: int, before: OutlineBlock, after: OutlineBlock) -> list[int]:
@@ -209,7 +210,7 @@ class NamePairing:
         matching.pair(0, 0)
         for label, before in self._old_outline.units.items():
             after = self._new_outline.units.get(label)
-            if after and after.text == before.text:
+            if after and after.is_same(before):
                 matching.pair_equal_units(old_unit[old_start[before]], new_unit[new_start[after]])
         for unit, before, after in self._edited_units():
             i = old_start[before]

@@ -66,18 +66,28 @@ class _Recent(Generic[Made]):
         self._latest = [cached, *others]
         return cached[2]
 
+    def hold(self, content: str) -> str:
+        """Make a text the last to be dropped, if it is here. Return the copy of it that is held."""
+        latest = self._latest
+        for held in latest:
+            if held[0] == content:
+                self._latest = [held, *(item for item in latest if item is not held)]
+                return held[0]
+        return content
 
-_contents = _Recent(lambda content, _: content)
+
 _intact = _Recent(lambda content, dialect: named(dialect).is_surely_intact(content))
 _parses = _Recent(_parse)
 _traced_parses = _Recent(_parse)
 _outlines = _Recent(lambda content, dialect: named(dialect).outline(content))
+_RECENTS = (_intact, _outlines, _parses)
 
 
 class Document:
     def __init__(self, text: Text, raw: bool = False) -> None:
-        if len(text.content) > _LARGE:  # One copy serves as this step and as the next one's base.
-            text = text._replace(content=_contents.get(text.content, ""))
+        # Going backwards, the other side is read first, and would push this one out.
+        for recent in _RECENTS:
+            text = text._replace(content=recent.hold(text.content))
         self.text = text
         self.language = named(text.dialect)
         self.dialect = PLAIN if raw else self.language

@@ -128,11 +128,7 @@ def extracts(old: Outline, new: Outline) -> tuple[Extract, Extract]:
 
 def _unequal_units(outline: Outline, other: Outline) -> dict[str, OutlineBlock]:
     others = other.units
-    return {
-        label: block
-        for label, block in outline.units.items()
-        if label not in others or others[label].text != block.text
-    }
+    return {label: block for label, block in outline.units.items() if not block.is_same(others.get(label))}
 
 
 def _lines_only_in(block: OutlineBlock, other: OutlineBlock) -> list[int]:

@@ -45,20 +45,27 @@ class OutlineBlock:
     The lines of a unit that calls no other may be left unread. Equal bytes of it have an equal meaning.
     """
 
-    text: str
-    """It may start with empty lines, which `size` and `lines` leave out."""
+    text: str | None
+    """None for the entry. Nearly every pass edits that, so it is not worth a copy."""
+    empty_lines: int
+    """How many stand above it, besides the one that follows each block."""
     size: int
+    """In lines."""
     name: str
     label: str | None
     """The name that a unit's header defines, or `ENTRY`. None outside the units."""
     callees: frozenset[str]
-    body: Body | Callable[[str], Body]
-    """Its lines, or the function that reads them from `text` and may raise NotPlain."""
+    body: Body | Callable[[], Body]
+    """Its lines, or a function that reads them and may raise NotPlain."""
+
+    def is_same(self, other: "OutlineBlock | None") -> bool:
+        """Say whether another block is known to have the same text."""
+        return other is not None and self.text is not None and self.text == other.text
 
     def read(self) -> Body:
         body = self.body
         if not isinstance(body, Body):
-            body = self.body = body(self.text)
+            body = self.body = body()
         return body
 
     @property
@@ -83,7 +90,7 @@ class Outline:
     @cached_property
     def _ends(self) -> list[int]:
         """Return, for each block, the line after the empty one that follows it."""
-        return list(accumulate([block.text.count("\n") + 2 for block in self.blocks]))
+        return list(accumulate([block.empty_lines + block.size + 1 for block in self.blocks]))
 
     @cached_property
     def first_lines(self) -> dict[OutlineBlock, int]:

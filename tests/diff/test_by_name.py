@@ -12,7 +12,7 @@ from irlens_tui.diff import by_name, document
 from irlens_tui.diff.compare import compare_by_structure
 from irlens_tui.diff.comparison import compare_texts, count_texts
 from irlens_tui.diff.document import Document
-from irlens_tui.ir.outline import NotPlain
+from irlens_tui.ir.outline import Body, NotPlain
 from irlens_tui.model.text import Text, split_lines
 from tests.diff.samples import EDITS, NAMES, edited, sample
 from tests.helpers import CORPUS, DATA, opened, unpack
@@ -177,6 +177,21 @@ def test_a_small_edit_is_judged_in_a_small_extract(passes):
     new, _ = edited(old, "hlo", "type", Random(0))
     outlines = (Document(Text(content, "hlo")).outline for content in (old, new))
     assert all(len(extract.parsed.statements) < 12 for extract in by_name.extracts(*outlines))
+
+
+def test_a_computation_that_a_pass_left_alone_is_not_read(passes):
+    old = passes[-1][1].replace("%param_", "%unseen_")
+    new, _ = edited(old, "hlo", "type", Random(0))
+    assert count_texts(Text(old, "hlo"), Text(new, "hlo")).brief == "+1 -1"
+    units = Document(Text(new, "hlo")).outline.units.values()
+    assert sum(isinstance(block.body, Body) for block in units) < len(units) / 2
+
+
+def test_a_caller_is_changed_once_its_callee_has_another_name(passes):
+    old = passes[-1][1]
+    for name in Random(0).sample(_COMPUTATION.findall(old), 8):
+        diff, _ = both_ways(old, old.replace(f"\n{name} (", f"\n{name}.other ("))
+        assert diff.status == "changed"
 
 
 @pytest.mark.parametrize("name", ["fused.hlo", "stablehlo.mlir", "ttgir", "llir"])

@@ -83,7 +83,7 @@ class Hlo(Dialect):
         return Statement(0, line, _MODULE_NUMBER.sub(r"\1", self.clean(line).strip()))
 
     def outline(self, content: str) -> Outline | None:
-        self._begin_text(len(content))
+        self._begin_text(len(content) // 4)  # Most of its lines are in blocks that are known, or stay unread.
         return self._outliner.outline(content)
 
     def units_of_lines(self, content: str, lines: Iterable[str]) -> list[str] | None:

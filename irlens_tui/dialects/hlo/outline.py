@@ -1,6 +1,7 @@
 """Splits HLO into its computations, at the empty lines that XLA prints between them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 from irlens_tui.dialects.hlo.instructions import COMPUTATION, DEFINED_NAME, HEADER
@@ -34,11 +35,16 @@ class Outliner:
         self._plain_keys: set[str | None] = set()
 
     def outline(self, content: str) -> Outline | None:
-        self._blocks.begin_text(0)  # Keep only the last text's blocks. Each step leaves a dead ENTRY behind.
+        self._blocks.begin_text(0)  # Blocks are large, so only the last text's are kept.
         if len(self._plain_keys) > _MAX_KEYS:
             self._plain_keys = set()
-        texts, final_newlines = _split_at_empty_lines(content)
-        read_blocks = list(map(self._blocks.__getitem__, texts))
+        end = len(content)
+        while content.endswith("\n", 0, end):
+            end -= 1
+        read_blocks = [
+            self._block(text) if text.startswith("ENTRY ") else self._blocks[text]
+            for text in _split_at_empty_lines(content, end)
+        ]
         blocks = [block for block in read_blocks if block]
         units = {block.label: block for block in blocks if block.label is not None}
         outside = [block for block in blocks if block.label is None]
@@ -53,7 +59,7 @@ class Outliner:
         callees = set(chain.from_iterable([block.callees for block in blocks]))
         if COMPUTATION + units[ENTRY].name in units or not callees <= units.keys():
             return None
-        return Outline(blocks, units, heading, final_newlines)
+        return Outline(blocks, units, heading, len(content) - end)
 
     def _block(self, text: str) -> OutlineBlock | None:
         checkpoint()
@@ -64,16 +70,18 @@ class Outliner:
             lines = self._read_lines(text)
             if any(line.defs for line in lines) or not self._are_plain(lines):
                 return None
-            return OutlineBlock(text, size, "", None, _NO_CALLEES, Body(lines, {}))
+            return OutlineBlock(text, start, size, "", None, _NO_CALLEES, Body(lines, {}))
         is_entry, name, _ = header.groups()
         label = ENTRY if is_entry else COMPUTATION + name
         if not is_entry and _can_stay_unread(text, size):
-            return OutlineBlock(text, size, name, label, _NO_CALLEES, self._leaf_body)
+            return OutlineBlock(text, start, size, name, label, _NO_CALLEES, partial(self._leaf_body, text))
         try:
             body, callees = self._body_and_callees(text)
         except NotPlain:
             return None
-        return OutlineBlock(text, size, name, label, callees or _NO_CALLEES, body)
+        return OutlineBlock(
+            None if is_entry else text, start, size, name, label, callees or _NO_CALLEES, body
+        )
 
     def _read_lines(self, text: str) -> list[Statement]:
         return list(map(self._read_line, text.lstrip("\n").split("\n")))
@@ -111,15 +119,13 @@ def _can_stay_unread(computation: str, size: int) -> bool:
     return not (has_counter(computation) or has_bytecode(computation))
 
 
-def _split_at_empty_lines(content: str) -> tuple[list[str], int]:
-    """Return the blocks of a text, and the number of newlines at its end. The whole text is not copied."""
-    texts = content.split("\n\n")
-    final_newlines = 0
-    while len(texts) > 1 and not texts[-1].strip("\n"):
-        final_newlines += len(texts.pop()) + 2
-    last = texts.pop()
-    texts.append(last.rstrip("\n"))
-    return texts, final_newlines + len(last) - len(texts[-1])
+def _split_at_empty_lines(content: str, end: int) -> Iterator[str]:
+    """Yield the blocks one by one. Most are known already, so a list would be a needless copy of the text."""
+    start = 0
+    while (gap := content.find("\n\n", start, end)) >= 0:
+        yield content[start:gap]
+        start = gap + 2
+    yield content[start:end]
 
 
 def units_of_lines(content: str, lines: Iterable[str]) -> list[str] | None:
