@@ -82,9 +82,12 @@ class _Columns:
     def __init__(self, parsed: Parsed) -> None:
         all_keys = [statement.key for statement in parsed.statements]
         self.indexes = [index for index, key in enumerate(all_keys) if key is not None]
-        statements = [statement for statement in parsed.statements if statement.key is not None]
+        statements = parsed.statements
+        self.keys = all_keys
+        if len(self.indexes) < len(statements):
+            statements = [statements[index] for index in self.indexes]
+            self.keys = [all_keys[index] for index in self.indexes]
         operands = [statement.operands for statement in statements]
-        self.keys = [statement.key for statement in statements]
         self.details = [statement.detail for statement in statements]
         self.operands = list(chain.from_iterable(operands))
         self.operand_counts = list(map(len, operands))

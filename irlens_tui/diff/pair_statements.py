@@ -212,9 +212,9 @@ class _Pairing:
             old_names = dict(zip(old_flow.members, _keys_and_names(self._old, old_flow.members), strict=True))
             new_names = dict(zip(new_flow.members, _keys_and_names(self._new, new_flow.members), strict=True))
             self._pair_unique(old_names, new_names)
-        if self._may_pair(_untyped_keys):
+        if self._may_be_retyped():
             self._pair_unique(old_flow.hashes(_untyped_keys, False), new_flow.hashes(_untyped_keys, False))
-            self._spread(_untyped_keys)
+        self._spread(_untyped_keys)
         if self._may_pair(_keys) and self._pair_in_gaps(self._exact_hashes_of):
             self._spread(_untyped_keys)
         if self._may_pair(_untyped_keys) and self._pair_runs():
@@ -248,6 +248,12 @@ class _Pairing:
         """Say whether two unpaired statements share a label. If not, a whole stage can be skipped."""
         labels = set(labeller(self._old, self._old_flow.free()))
         return bool(labels) and not labels.isdisjoint(labeller(self._new, self._new_flow.free()))
+
+    def _may_be_retyped(self) -> bool:
+        """Say whether an unpaired statement has no like on the other side, but would without its types."""
+        old_free, new_free = self._shared_labels(_untyped_keys)
+        old_keys = {self._old.keys[i] for i in old_free}
+        return old_keys != {self._new.keys[j] for j in new_free}
 
     def _shared_labels(self, labeller: Labeller) -> tuple[_Labels, _Labels]:
         """Label the unpaired statements of both sides, and keep those whose label the other side has too."""

@@ -91,8 +91,9 @@ def _hash_units(side: MatchSide) -> list[int]:
         callees.append(called)
     deep = shallow
     for _ in range(_CALL_DEPTH):
+        hash_of = deep.__getitem__
         deep = [
-            hash((body, *[deep[callee] for callee in called])) if called else body
+            hash((body, *map(hash_of, called))) if called else body
             for body, called in zip(shallow, callees, strict=True)
         ]
     side.unit_hash = [0, *deep[1:]]

@@ -75,6 +75,7 @@ class Llvm(Dialect):
         self._lines = Memo(self._read_line)
         self._readings = Memo(self._read_code)
         self._ops = Memo(_op_of)
+        self._globals = Memo(self._read_global)
 
     def conditions(self, content: str) -> Conditions:
         versions = dict(_COMPILER.findall(content)[:1])
@@ -118,7 +119,7 @@ class Llvm(Dialect):
 
     def parse(self, lines: Sequence[str]) -> Parsed:
         characters = sum(map(len, lines))
-        for memo in (self._lines, self._readings, self._ops):
+        for memo in (self._lines, self._readings, self._ops, self._globals):
             memo.begin_text(characters)
         read = list(map(self._lines.__getitem__, lines))
         others = {number: line.text for number, line in enumerate(read) if line.key is None and line.text}
@@ -152,7 +153,10 @@ class Llvm(Dialect):
         """Add a global, a function's end, or a line that is indented in an unusual way."""
         result = _RESULT.match(text)
         if not line[0].isspace() and not builder.depth and (result or text.startswith("declare ")):
-            self._add_global(builder, Statement(number, line), text, result[1] if result else "")
+            name, read = self._globals[text]
+            builder.begin_unit(name)
+            builder.add_plain(number, [line], [read])
+            builder.end_unit()
         else:
             word = _OP.match(text, result.end() if result else 0) if line[0].isspace() else None
             statement = Statement(
@@ -167,13 +171,18 @@ class Llvm(Dialect):
         last = content.rfind("define ")
         return last < 0 or content.find("\n}\n", last) >= 0
 
-    def _add_global(self, builder: Builder, statement: Statement, text: str, name: str) -> None:
-        symbol = SYMBOL.search(text)
-        builder.begin_unit(name or (symbol[0] if symbol else ""))
-        if name and (name[0] != "@" or _LOCAL_LINKAGE.match(text, len(f"{name} = "))):
-            statement.defs = (name,)
-        self._add_named(builder, statement, text)
-        builder.end_unit()
+    def _read_global(self, text: str) -> tuple[str, Statement]:
+        """Read a declaration, or a line like `@table = …` or `!7 = …`. Return its name too."""
+        statement = Statement(0, text)
+        if result := _RESULT.match(text):
+            name = result[1]
+            if name[0] != "@" or _LOCAL_LINKAGE.match(text, len(f"{name} = ")):
+                statement.defs = (name,)
+        else:
+            symbol = SYMBOL.search(text)
+            name = symbol[0] if symbol else ""
+        self._blank_names(statement, text)
+        return name, statement
 
     def clean(self, text: str) -> str:
         if text.startswith(_ATTRIBUTES):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence, Set
+from itertools import chain
 from typing import NamedTuple
 
 from irlens_tui.ir.parsed import Statement
@@ -31,7 +32,7 @@ def without_debug_metadata(read: Sequence[Statement], others: Mapping[int, str])
     Take what was read from each line, and the text of those that are no instruction or label. Return the
     new text of each line that changes.
     """
-    mentioned = {name for line in read for name in line.uses}
+    mentioned = set(chain.from_iterable([line.uses for line in read]))
     information = {}
     plain = {}
     rest = {}

@@ -32,7 +32,9 @@ _LANDMARKS = (
     # The look ahead rules out a line much faster than the lazy match after it would.
     r"|[^\s#](?=.*Pipeline failed).*?Pipeline failed while executing \[`\w+|" + _CRASHES
 )
-LANDMARK = re.compile((r"\n(?!   |#l|[!\n]|  %)" + _LANDMARKS + ")").encode())
+_NO_LANDMARK = r"[!\n\t]|  (?:[ %]|br |store |call )|#l|[0-9]+(?:B\t|: )"
+"""How most lines start. Ruling them out first is quicker than trying each landmark on them."""
+LANDMARK = re.compile(rf"\n(?!{_NO_LANDMARK}){_LANDMARKS})".encode())
 """A line that starts like `module {`, `  tt.func @f(…) {`, `define void @f` or `}`, or reports a crash."""
 _DEEP_LANDMARKS = rf"| {{4,200}}{SYMBOL_OP}{_OPENS}| {{2,200}}{GLOBAL_STORE}"
 DEEP_LANDMARK = re.compile((r"\n(?! +%|#l|[!\n])" + _LANDMARKS + _DEEP_LANDMARKS + ")").encode())

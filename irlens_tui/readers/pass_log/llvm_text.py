@@ -99,21 +99,19 @@ def split_before_headless(content: str, function_count: int) -> tuple[Text, str]
 
 def _end_of_dump(ir: str) -> int:
     """Find the end of the last line that can only be IR, since a dump has no end mark."""
-    if _ends_inside_function(ir):
-        return len(ir)
     function_start = _last_line_starting(ir, _FUNCTION_START)
+    closing = _CLOSING_LINE.search(ir, function_start) if function_start >= 0 else None
+    if function_start >= 0 and closing is None:
+        return len(ir)
     # A loop or region is printed as bare blocks.
     is_blocks = function_start < 0 and not _TOP_LEVEL_LINE.match(ir.lstrip("\n"))
     telling_line = _INSTRUCTION_LINE if is_blocks else _TOP_LEVEL_LINE
-    end = 0
-    if function_start >= 0:
-        closings = (ir.find(f"\n{closing}", function_start) for closing in _FUNCTION_END)
-        end = ir.find("\n", min(offset for offset in closings if offset >= 0) + 1) + 1 or len(ir)
-    offset = end
-    for line in ir[end:].split("\n"):
-        offset += len(line) + 1
+    end = min(closing.end() + 1, len(ir)) if closing else 0
+    last = len(ir)
+    for line in reversed(ir[end:].split("\n")):
         if telling_line.match(line) or line.startswith("; Exit blocks"):
-            end = offset
+            return last + 1
+        last -= len(line) + 1
     return end
 
 
