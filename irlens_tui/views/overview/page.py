@@ -1,7 +1,6 @@
 """Puts an overview together from its blocks, the quickest first."""
 
 import os
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -24,7 +23,6 @@ from irlens_tui.workspace.workspace import Workspace
 
 Page = list[Section]
 
-_SECONDS_BETWEEN_VERSIONS = 0.1
 _FIELD_COLUMNS = 200
 _LISTED = 30
 _LABEL_COLUMNS = 48
@@ -70,12 +68,8 @@ def overview_pages(workspace: Workspace, counts: ChangeCounts, entry: Entry, dem
         return
     headlines: Page = []
     body: Page = []
-    shown_at = time.monotonic()
     for body in _body(workspace, counts, entry):
-        if time.monotonic() - shown_at > _SECONDS_BETWEEN_VERSIONS:
-            yield [*about, *body]
-            shown_at = time.monotonic()
-    yield [*about, *body]
+        yield [*about, *body]
     for tab in sorted(TABS, key=lambda tab: tab.name != "findings"):
         if workspace.has_rows(tab.has_rows) and (headline := tab.view.headline):
             headlines += titled(tab.name.title(), list(headline(workspace, entry)))

@@ -1,5 +1,6 @@
 """The passes of a container: those that changed the most, and the size of the code over all of them."""
 
+import time
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from irlens_tui.workspace.pairs import Basis
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.workspace import Workspace
 
+_SECONDS_BETWEEN_VERSIONS = 0.1
 _LISTED = 7
 _LABEL_COLUMNS = 38
 _COUNT_COLUMNS = 6
@@ -45,16 +47,19 @@ class _Pass(NamedTuple):
 
 
 def passes(workspace: Workspace, counts: ChangeCounts, top: Entry) -> Iterator[list[Section]]:
-    """Yield the page again after each step that is counted, and each top rewrite that is found."""
+    """Yield the page now and then while the steps are counted, and after each top rewrite that is found."""
     steps = list(passes_in(workspace.tree, top))
     done = []
     uncompared = Unknowns()
     rewrites: dict[Entry, Heading] = {}
+    shown_at = time.monotonic()
     for step in steps:
         done.append(_measured(step, counts.count(step, Basis())))
         if done[-1].counts.status == "unknown":
             uncompared.add_step(step)
-        yield _sections(done, rewrites, f"counted {len(done):,} of {len(steps):,}…", is_counting=True)
+        if time.monotonic() - shown_at > _SECONDS_BETWEEN_VERSIONS:
+            yield _sections(done, rewrites, f"counted {len(done):,} of {len(steps):,}…", is_counting=True)
+            shown_at = time.monotonic()
     state = _tally(done)
     caveat = [paragraph(uncompared.summary(), "warning")] if uncompared else []
     yield [*_sections(done, rewrites, state), *caveat]
