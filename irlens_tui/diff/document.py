@@ -1,5 +1,7 @@
 """One side of a comparison: a text, its dialect, and what the dialect makes of it."""
 
+import weakref
+from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from copy import copy
@@ -110,8 +112,7 @@ class Document:
 
     def read_as(self, parsed: Parsed) -> "Document":
         document = copy(self)
-        vars(document).pop("graph", None)
-        vars(document).pop("placement", None)
+        vars(document).pop("_program", None)
         document.parsed = parsed
         document.statements = parsed.statements
         return document
@@ -153,15 +154,16 @@ class Document:
         return self.language.locations(lines)
 
     @cached_property
+    def _program(self) -> "_Program":
+        return _program_of(self)
+
+    @property
     def graph(self) -> "Graph":
         """Return the program's ops and values. Read raw, a text has none."""
-        from irlens_tui.ir.graph import Graph
+        return self._program.graph
 
-        return Graph(
-            self.parsed, self.dialect, op_reader(self.dialect), lambda: self.locations, self._traced_from
-        )
-
-    def _traced_from(self) -> "Graph | None":
+    def traced_from(self) -> "Graph | None":
+        """Load the earlier graph that has the same inputs, under their names in the model."""
         if self.text.traced_from is None:
             return None
         try:
@@ -171,12 +173,10 @@ class Document:
         # It is parsed apart, so that it does not push the steps on show out of the cache.
         return earlier.read_as(_traced_parses.get(earlier.text.content, earlier.dialect.name)).graph
 
-    @cached_property
+    @property
     def placement(self) -> "Placement | None":
         """Place the ops in the model's modules. Return None for a text that is no model, such as a kernel."""
-        from irlens_tui.ir.modules.placement import Placement
-
-        return Placement(self.graph) if self.graph.reader.is_model() else None
+        return self._program.placement
 
     def module_of(self, statement: int) -> ModulePath:
         """Return the module of a statement, such as `("layers", "17", "mlp")`, or () if none is known."""
@@ -214,3 +214,39 @@ class Document:
     def unit_name(self, statement: int) -> str:
         unit = self.parsed.unit_at(statement)
         return unit.name if unit else ""
+
+
+class _Program:
+    """Owns the graph of a parsed text, and lets it be freed once the last document that uses it is gone."""
+
+    def __init__(self, document: Document) -> None:
+        from irlens_tui.ir.graph import Graph
+
+        # The graph must not lead back to this object, so it asks a copy of the document.
+        self.source = source = document.read_as(document.parsed)
+        reader = op_reader(source.dialect)
+        self.graph = Graph(
+            source.parsed, source.dialect, reader, lambda: source.locations, source.traced_from
+        )
+        weakref.finalize(self, self.graph.forget).atexit = False
+
+    @cached_property
+    def placement(self) -> "Placement | None":
+        from irlens_tui.ir.modules.placement import Placement
+
+        return Placement(self.graph) if self.graph.reader.is_model() else None
+
+
+_large_programs: deque[_Program] = deque(maxlen=2)
+
+
+def _program_of(document: Document) -> _Program:
+    """Let a large step share its graph with the next one's base, so that its ops are placed only once."""
+    if len(document.text.content) <= _LARGE:
+        return _Program(document)
+    for program in list(_large_programs):
+        if program.source.parsed is document.parsed and program.source.text == document.text:
+            return program
+    program = _Program(document)
+    _large_programs.append(program)
+    return program

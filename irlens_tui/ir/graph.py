@@ -9,16 +9,17 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from irlens_tui.ir.dialect import Dialect, Locations
 from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.types import Layout, Type, UnknownLayout
 from irlens_tui.model.cancel import checkpoint
-from irlens_tui.model.lazy import cached_property
+from irlens_tui.model.lazy import cached_property, drop_cached
 from irlens_tui.model.stack import Frame
 
 _NO_PARENT = -1
@@ -238,10 +239,10 @@ class Op:
             return None
         return self.graph.op_at(index)
 
-    @property
+    @cached_property
     def children(self) -> Sequence[Op]:
         """List the ops that stand directly inside this one."""
-        return self.graph.children.get(self, ())
+        return self.graph.reader.children(self)
 
     def enclosing(self, role: Role) -> Op | None:
         """Return the innermost op around this one that has the role, such as its loop or its function."""
@@ -351,12 +352,28 @@ class Graph:
     ) -> None:
         self.parsed = parsed
         self.dialect = dialect
-        self.reader = reader(self)
+        self._reader_class = reader
         self._locate = locate
         self.traced_from = traced_from
         """Loads the earlier graph that has the same inputs under their names in the model."""
-        self._ops: dict[int, Op] = {}
-        self._values: dict[tuple[int, int], Value] = {}
+        self._ops: MutableMapping[int, Op] = {}
+        self._values: MutableMapping[tuple[int, int], Value] = {}
+
+    @cached_property
+    def reader(self) -> OpReader:
+        return self._reader_class(self)
+
+    def forget(self) -> None:
+        """Drop all that was worked out, so that the graph is freed as soon as nobody holds it or a handle.
+
+        Handles and their graph refer to each other, and the program collects such cycles rarely. A handle
+        that is still held stays valid.
+        """
+        if self._ops or self._values:
+            drop_cached([*self._ops.values(), *self._values.values()])
+            self._ops = WeakValueDictionary(self._ops)
+            self._values = WeakValueDictionary(self._values)
+        drop_cached([self])
 
     def op_at(self, statement: int) -> Op:
         """Return the op that a statement is, or is a part of."""
@@ -377,7 +394,10 @@ class Graph:
         return [self.op_at(index) for index, statement in statements if is_op(statement)]
 
     def named(self, *names: str) -> list[Op]:
-        return [op for op in self.ops if op.name in names]
+        """List the ops of these names. It makes no handle for any other."""
+        is_op = self.reader.is_op
+        statements = enumerate(self.parsed.statements)
+        return [self.op_at(index) for index, each in statements if each.op in names and is_op(each)]
 
     def with_role(self, *roles: Role) -> list[Op]:
         return [op for op in self.ops if op.role in roles]
@@ -433,7 +453,7 @@ class Graph:
     def callers(self) -> dict[Op, list[Op]]:
         """Group the ops that call a function by that function."""
         callers = defaultdict(list)
-        for op in self.ops:
+        for op in self.reader.possible_callers():
             for function in op.callees:
                 callers[function].append(op)
         return dict(callers)
@@ -509,6 +529,17 @@ class OpReader:
     def operands(self, op: Op) -> list[Value]:
         uses = zip(op.statement.uses, op.statement.operands, strict=True)
         return [self.graph.value(number) for name, number in uses if self.is_data(name)]
+
+    def operand_numbers(self, op: Op) -> Sequence[int]:
+        """Give the `number` of each operand. A language can do that faster than by making each `Value`."""
+        return [value.number for value in op.operands]
+
+    def children(self, op: Op) -> Sequence[Op]:
+        return self.graph.children.get(op, ())
+
+    def possible_callers(self) -> Iterable[Op]:
+        """List the ops that may have callees, in the order of the text."""
+        return self.graph.ops
 
     def results(self, op: Op) -> list[Value]:
         return self.defined_by(op.statement)

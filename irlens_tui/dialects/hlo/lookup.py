@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from irlens_tui.dialects.hlo.instructions import COMPUTATION, DEFINED_NAME
-from irlens_tui.dialects.hlo.metadata import op_name, split_metadata
+from irlens_tui.dialects.hlo.metadata import scope_of
 from irlens_tui.ir.outline import ENTRY
 from irlens_tui.ir.parsed import Statement
 from irlens_tui.model.lazy import cached_property
@@ -41,7 +41,7 @@ class Line(NamedTuple):
 
     @property
     def scope(self) -> str:
-        return op_name(split_metadata(self.text)[1]) or ""
+        return scope_of(self.text)
 
     def inputs(self) -> list[Line]:
         """List the operands, and the root of each computation that the instruction calls."""

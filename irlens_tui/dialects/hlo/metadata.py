@@ -7,6 +7,7 @@ from irlens_tui.ir.scanning import STRING
 from irlens_tui.model.stack import Frame
 
 _START = ", metadata={"
+_USUAL_START = ", metadata={op_name="
 _METADATA = re.compile(rf', metadata=\{{[^{{}}"]*(?:(?:{STRING}|\{{[^{{}}]*\}})[^{{}}"]*)*\}}')
 """`, metadata={op_name="jit(f)/mul" stack_frame_id=3}`"""
 _STRING_OR_START = re.compile(rf"{STRING}|, metadata=\{{")
@@ -28,6 +29,16 @@ def split_metadata(text: str) -> tuple[str, str]:
 def op_name(metadata: str) -> str | None:
     quoted = dict(_FIELD.findall(metadata)).get("op_name")
     return None if quoted is None else _unquote(quoted)
+
+
+def scope_of(instruction: str) -> str:
+    """Return an instruction's `op_name`, or "" if it has none."""
+    head, _, rest = instruction.partition('"')
+    if head.endswith(_USUAL_START):  # This is nearly every instruction, and it needs no pattern.
+        name, is_closed, rest = rest.partition('"')
+        if is_closed and "\\" not in name and "}" in rest:
+            return name
+    return (rest and op_name(split_metadata(instruction)[1])) or ""
 
 
 def _unquote(quoted: str) -> str:

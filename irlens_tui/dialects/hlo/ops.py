@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from irlens_tui.dialects.collectives import hlo_collective, is_host_transfer
 from irlens_tui.dialects.hlo.instructions import COMPUTATION, INSTRUCTION
-from irlens_tui.dialects.hlo.metadata import op_name, split_metadata
+from irlens_tui.dialects.hlo.metadata import scope_of
 from irlens_tui.dialects.jax_names import input_path, scope_path
 from irlens_tui.ir.graph import Flow, Op, OpReader, Role, Sharding, Transfer, Value, flows_between
 from irlens_tui.ir.module_path import ModulePath
@@ -19,6 +19,7 @@ _TILES = re.compile(r"\{devices=\[(\d{1,9}(?:,\d{1,9})*)\]")
 """`{devices=[4,1]<=[4]}`"""
 _TRIP_COUNT = re.compile(r'"known_trip_count\\?":\{\\?"n\\?":\\?"(\d{1,18})')
 """`"known_trip_count":{"n":"6"}`. Older versions print it inside a string."""
+_PARAMETER_NUMBER = re.compile(r" parameter\((\d{1,19})\)")
 _MAX_TUPLE_DEPTH = 16
 _NO_WORK = ("parameter", "constant", "tuple", "get-tuple-element", "bitcast")
 _ROLES = {
@@ -41,7 +42,7 @@ class HloOps(OpReader):
     def role(self, op: Op) -> Role:
         if hlo_collective(op.name) and not is_host_transfer(op.code):
             return Role.COLLECTIVE
-        return _ROLES.get(op.name) or super().role(op)
+        return _ROLES.get(op.name, Role.OTHER) if op.name else super().role(op)
 
     def transfer(self, op: Op) -> Transfer | None:
         kind = hlo_collective(op.name)
@@ -62,10 +63,29 @@ class HloOps(OpReader):
             return operands[: len(operands) - len(op.attributes["control-predecessors"].split(","))]
         return operands
 
+    def operand_numbers(self, op: Op) -> Sequence[int]:
+        statement = op.statement
+        if "control-predecessors=" in (statement.key or ""):
+            return super().operand_numbers(op)
+        if statement.uses and not self.is_data(statement.uses[-1]):  # The callees come last.
+            return statement.operands[: sum(map(self.is_data, statement.uses))]
+        return statement.operands
+
+    def children(self, op: Op) -> Sequence[Op]:
+        unit = None if op.name else self.graph.parsed.unit_at(op.index)
+        if unit is None or unit.start != op.index:
+            return ()
+        statements = self.graph.parsed.statements
+        return [self.graph.op_at(index) for index in range(unit.start + 1, unit.end) if statements[index].op]
+
+    def possible_callers(self) -> list[Op]:
+        statements = self.graph.parsed.statements
+        calls_none = {statements[unit.start].first_value for unit in self.graph.parsed.units}.isdisjoint
+        return [self.graph.op_at(at) for at, each in enumerate(statements) if not calls_none(each.operands)]
+
     def arguments(self, op: Op) -> list[Value]:
         """List a computation's parameters by their numbers. Each is also the result of its own op."""
-        parameters = [child for child in op.children if child.role is Role.INPUT]
-        parameters.sort(key=lambda parameter: parameter.integer("number") or 0)
+        parameters = sorted([child for child in op.children if child.name == "parameter"], key=_number_of)
         return [parameter.results[0] for parameter in parameters]
 
     def callees(self, op: Op) -> list[Op]:
@@ -180,7 +200,12 @@ class HloOps(OpReader):
         return True
 
     def scope(self, op: Op) -> str:
-        return op_name(split_metadata(op.statement.text)[1]) or ""
+        return scope_of(op.statement.text)
+
+
+def _number_of(parameter: Op) -> int:
+    number = _PARAMETER_NUMBER.search(parameter.statement.key or "")
+    return int(number[1]) if number else 0
 
 
 def _tuple_element(shape: Type | None, index: int) -> Type | None:

@@ -4,8 +4,9 @@ A wrong place is worse than none, so the search is narrow. It knows only what th
 so it reports the difference that it sees, and never the pass's motive.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache
 from statistics import median_low
 from typing import NamedTuple
 
@@ -287,18 +288,17 @@ def find_missed(rewrites: Rewrites) -> list[list[Missed]]:
     """List the missed places of each rewrite. A place is listed only for the first one that it is like."""
     diff = rewrites.diff
     changed = {index for rewrite in rewrites.found for site in rewrite.sites for index in site.old}
-    unchanged: defaultdict[str, list[Op]] = defaultdict(list)
-    for op in diff.old.graph.ops:
-        if op.index not in changed:
-            unchanged[op.name].append(op)
+    named = cache(diff.old.graph.named)
     missed: list[list[Missed]] = []
     for rewrite in rewrites.found:
         places = []
         # Ops that were only removed were dead or repeated, and that does not show in their likes.
         if len(rewrite.sites) >= _MIN_SITES and rewrite.added_ops and len(rewrite.removed_ops) >= _MIN_OPS:
             pattern = _Pattern(diff, rewrite.example)
-            if _MIN_OPS <= len(pattern.ops) <= _MAX_OPS and (candidates := unchanged[pattern.ops[0].name]):
-                places = _Search(diff, rewrite, pattern).missed_among(candidates, changed)
+            if _MIN_OPS <= len(pattern.ops) <= _MAX_OPS:
+                candidates = [op for op in named(pattern.ops[0].name) if op.index not in changed]
+                if candidates:
+                    places = _Search(diff, rewrite, pattern).missed_among(candidates, changed)
         changed.update(place.statement for place in places)
         missed.append(places)
     return missed

@@ -9,7 +9,8 @@ stands after the last one ends it.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from operator import attrgetter
 from statistics import median_low
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from irlens_tui.ir.graph import Op, Value
 from irlens_tui.ir.module_path import Instance, ModulePath, common_path, instance_in
 from irlens_tui.ir.modules.flow import DataFlow
 from irlens_tui.model.cancel import checkpoint
+
+_depth = attrgetter("depth")
 
 
 class Weight(NamedTuple):
@@ -59,15 +62,17 @@ class _Border(NamedTuple):
 
 def weight_readers(flow: DataFlow, weights: Iterable[Value]) -> tuple[dict[Op, Value], dict[Op, list[Value]]]:
     """Find the ops that only prepare one weight, as a transpose does, and the ops that then apply weights."""
-    origins = {weight: weight for weight in weights}
+    origins = {weight.number: weight for weight in weights}
     preparing: dict[Op, Value] = {}
     applying: dict[Op, list[Value]] = {}
-    for op in flow.ops:
-        read = [origins[value] for value in op.operands if value in origins]
-        if read and len(op.operands) == 1:
+    for op, numbers in flow.reads.items():
+        if origins.keys().isdisjoint(numbers):
+            continue
+        read = [origins[number] for number in numbers if number in origins]
+        if len(numbers) == 1:
             preparing[op] = read[0]
-            origins.update(dict.fromkeys(op.results, read[0]))
-        elif read:
+            origins.update({result.number: read[0] for result in op.results})
+        else:
             applying[op] = read
     return preparing, applying
 
@@ -83,17 +88,16 @@ class _Placer:
         shared = _shared_weights(weights, applying)
         self._paths = {op: weights[value].module for op, value in preparing.items() if value not in shared}
         self._anchors: dict[Op, _Anchor] = {}
-        depths: dict[Op, int] = {}
+        depths = _depths(flow)
         uses = Counter[Value]()
-        for op in flow.ops:
-            depths[op] = 1 + max((depths.get(producer, 0) for producer in flow.producers[op]), default=0)
-            read = [value for value in applying.get(op, ()) if value not in shared]
+        for op, values in applying.items():
+            read = [value for value in values if value not in shared]
             if module := common_path(weights[value].module for value in read):
                 uses[read[0]] += 1
                 self._anchors[op] = _Anchor(module, depths[op], weights[read[0]], uses[read[0]])
                 self._paths[op] = module
-        self._last = self._nearest_anchors(flow.ops, flow.producers, direction=1)
-        self._next = self._nearest_anchors(reversed(flow.ops), flow.users, direction=-1)
+        self._last = self._nearest_anchors(flow.ops, flow.producers, choose=max)
+        self._next = self._nearest_anchors(reversed(flow.ops), flow.users, choose=min)
         self._anchor_counts = Counter(
             anchor.module[:length]
             for anchor in self._anchors.values()
@@ -104,15 +108,16 @@ class _Placer:
         self._borders: dict[Op, _Border] = {}
 
     def _nearest_anchors(
-        self, ops: Iterable[Op], neighbours: Mapping[Op, list[Op]], direction: int
+        self, ops: Iterable[Op], neighbours: Mapping[Op, list[Op]], choose: Callable[..., _Anchor]
     ) -> dict[Op, _Anchor]:
-        """Find each op's deepest anchor upstream, or with the direction -1 its shallowest one downstream."""
+        """Find each op's deepest anchor upstream with `max`, or its shallowest one downstream with `min`."""
+        checkpoint()
         nearest = dict(self._anchors)
         for op in ops:
             if op not in nearest:
                 reached = [nearest[other] for other in neighbours[op] if other in nearest]
                 if reached:
-                    nearest[op] = max(reached, key=lambda anchor: anchor.depth * direction)
+                    nearest[op] = choose(reached, key=_depth) if len(reached) > 1 else reached[0]
         return nearest
 
     def place(self) -> dict[Op, ModulePath]:
@@ -197,6 +202,18 @@ class _Placer:
 
     def _any_in(self, ops: list[Op], placed: set[Op], layer: Instance) -> bool:
         return any(op in placed and self._paths[op] == layer.path for op in ops)
+
+
+def _depths(flow: DataFlow) -> dict[Op, int]:
+    """Give each op the length of the longest chain of ops that leads to it."""
+    depths: dict[Op, int] = {}
+    for op, producers in flow.producers.items():
+        deepest = 0
+        for producer in producers:
+            if producer in depths and depths[producer] > deepest:
+                deepest = depths[producer]
+        depths[op] = deepest + 1
+    return depths
 
 
 def _kind(op: Op, neighbours: list[Op]) -> Hashable:

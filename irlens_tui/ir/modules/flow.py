@@ -1,7 +1,7 @@
 """The ops of a model in the order in which they run, with who reads whom."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from irlens_tui.ir.graph import Graph, Op, Role, Value
 from irlens_tui.model.cancel import checkpoint
@@ -21,7 +21,7 @@ class DataFlow:
         self.graph = graph
         self.main = main = _main_function(graph)
         self.inputs: list[Value] = []
-        top_level = graph.children.get(main, [])
+        top_level = main.children if main else graph.children.get(None, [])
         if main:
             self.inputs = main.arguments
         self.inputs = self.inputs or [op.results[0] for op in top_level if op.role is Role.INPUT]
@@ -32,21 +32,29 @@ class DataFlow:
         self.ops: list[Op] = []
         self.outputs = [op for op in top_level if op.role is Role.OUTPUT]
         self._add(top_level, depth=0)
-        listed = set(self.ops)
+        self.reads = {op: graph.reader.operand_numbers(op) for op in self.ops}
+        """The numbers of each op's operands. A handle for each value of a large model would cost too much."""
         self.producers: dict[Op, list[Op]] = {}
         self.users: defaultdict[Op, list[Op]] = defaultdict(list)
-        for op in self.ops:
-            checkpoint()
-            self.producers[op] = [value.owner for value in op.operands if value.owner in listed]
-            for producer in self.producers[op]:
-                self.users[producer].append(op)
         self.constants: set[Op] = set()
         """The ops that depend on no input, such as a literal and its broadcast."""
-        for op in self.ops:
-            if all(value.owner in self.constants for value in op.operands):
+        self._connect()
+
+    def _connect(self) -> None:
+        checkpoint()
+        owner = self.graph.parsed.owner
+        listed = {op.index: op for op in self.ops}
+        if self.graph.reader.has_continuations:
+            parts = self.graph.nesting.first_statements.items()
+            listed |= {part: listed[first] for part, first in parts if first in listed}
+        for op, numbers in self.reads.items():
+            producers = self.producers[op] = [listed[owner[n]] for n in numbers if owner[n] in listed]
+            for producer in producers:
+                self.users[producer].append(op)
+            if len(producers) == len(numbers) and self.constants.issuperset(producers):
                 self.constants.add(op)
 
-    def _add(self, ops: list[Op], depth: int) -> None:
+    def _add(self, ops: Sequence[Op], depth: int) -> None:
         for op in ops:
             if op.role in _NO_COMPUTATION:
                 continue

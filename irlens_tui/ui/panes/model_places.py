@@ -1,15 +1,11 @@
 """Finds out, when idle, which modules the step's lines and rewrites are in, and what its pass missed."""
 
-import gc
 from collections.abc import Callable
 
 from irlens_tui.diff.rewrites.grouping import Rewrites
 from irlens_tui.diff.rewrites.wording import Heading, heading
 from irlens_tui.ui.session.session import Session
 from irlens_tui.ui.session.step import Step
-
-_LARGE_GRAPH = 10_000
-"""In statements. The graphs of such a step take tens of megabytes."""
 
 
 class ModelPlaces:
@@ -50,9 +46,6 @@ def _placed(step: Step) -> tuple[Rewrites, list[Heading]] | None:
     from irlens_tui.diff.rewrites.places import with_places  # What it imports would slow the start.
 
     comparison = step.sheet.comparison
-    if comparison.new and len(comparison.new.statements) > _LARGE_GRAPH:
-        # A graph is full of cycles, and the program collects those rarely. Free those of the steps before.
-        gc.collect()
     for document in filter(None, (comparison.old, comparison.new)):
         if document.placement:
             document.placement.prepare_lookups()
