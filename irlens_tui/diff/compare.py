@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 from operator import attrgetter
 
+from irlens_tui.diff.abridge import Abridged, abridge
 from irlens_tui.diff.by_name import NamePairing, pair_by_name
 from irlens_tui.diff.by_runs import mark_by_runs, may_be_misled, pair_edited_lines
 from irlens_tui.diff.document import Document
@@ -25,10 +26,22 @@ def compare(old: Document, new: Document) -> Diff:
     """Compare two texts of one language."""
     if old.statements is new.statements:
         return _identity(old, new)
+    if abridged := mark_abridged(old, new):
+        texts, short_marks = abridged
+        return _with_rows(_judge(texts.whole_matching(short_marks)))
     marks = mark(old, new)
     if marks.lacks_edits:
         pair_edited_lines(marks)
     return _with_rows(marks)
+
+
+def mark_abridged(old: Document, new: Document) -> tuple[Abridged, Marks] | None:
+    """Mark two modules without the definitions that they share. Return None if that is not enough."""
+    if texts := abridge(old, new):
+        marks = mark(texts.old.document, texts.new.document)
+        if texts.speaks_for_the_whole(marks):
+            return texts, marks
+    return None
 
 
 def mark(old: Document, new: Document) -> Marks:

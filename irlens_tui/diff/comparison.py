@@ -9,8 +9,9 @@ from irlens_tui.dialects.fx.inputs import dynamo_inputs
 from irlens_tui.dialects.mlir.bytecode import DIGEST
 from irlens_tui.diff.by_name import pair_by_name
 from irlens_tui.diff.by_runs import pair_edited_lines
-from irlens_tui.diff.compare import compare, mark
+from irlens_tui.diff.compare import compare, mark, mark_abridged
 from irlens_tui.diff.document import Document
+from irlens_tui.diff.marks import Marks
 from irlens_tui.diff.matching import NONE
 from irlens_tui.diff.origins import without_false_pairs
 from irlens_tui.diff.result import Change, Counts, Diff, Row, Status
@@ -69,9 +70,15 @@ def changed_lines(old: Document, new: Document) -> list[tuple[range, range]] | N
 
     Return None if the texts are damaged or of two languages. `compare_texts` says more about those.
     """
-    if not _are_sound(old, new) or _stops_short(old, new):
+    if not _are_sound(old, new):
         return None
-    marks = mark(old, new)
+    if abridged := mark_abridged(old, new):
+        texts, marks = abridged
+        return [(texts.old.whole_lines(was), texts.new.whole_lines(now)) for was, now in _lines_of(marks)]
+    return None if _stops_short(old, new) else _lines_of(mark(old, new))
+
+
+def _lines_of(marks: Marks) -> list[tuple[range, range]]:
     if marks.lacks_edits:
         pair_edited_lines(marks)
     before = marks.matching.old
@@ -92,6 +99,8 @@ def count_texts(old: Text, new: Text) -> Counts:
             return Counts("same", 0, 0, 0)
         if by_name := pair_by_name(before, after):
             return by_name.counts
+        if abridged := mark_abridged(before, after):
+            return abridged[1].counts
         if old.content != new.content and not _stops_short(before, after):
             return mark(before, after).counts
     return _compare_texts(lambda: old, lambda: new, raw=False).counts

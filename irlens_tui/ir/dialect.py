@@ -15,6 +15,7 @@ from irlens_tui.model.stack import Frame
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
+    from irlens_tui.ir.definitions import ModuleSyntax
     from irlens_tui.ir.outline import Cutout, Outline
 
 Locations = Mapping[int, tuple[Frame, ...]]
@@ -54,6 +55,8 @@ class Dialect:
     """A name holds throughout the text, so which statement counts as its definition can shift."""
     is_paired_by_runs: ClassVar[bool] = False
     """Its functions keep their names from step to step, so `diff/by_runs.py` can start from those."""
+    module_syntax: ClassVar[ModuleSyntax | None] = None
+    """Finds a module's definitions, so that `diff/abridge.py` can leave out those that a pass left alone."""
     has_lasting_names: ClassVar[bool] = False
     """Its names survive a pass, so an op can be followed by searching the texts, with no parse."""
     input_op: ClassVar[str | None] = None

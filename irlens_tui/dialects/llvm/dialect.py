@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from irlens_tui.dialects.llvm.metadata import DEBUG_NODE, METADATA, without_debug_metadata
 from irlens_tui.ir.builder import NOISE, Builder
+from irlens_tui.ir.definitions import QUOTED_ON_ONE_LINE, ModuleSyntax
 from irlens_tui.ir.dialect import MAX_INLINE_DEPTH, Dialect, Locations
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.scanning import STRING, Memo, strip_comment
@@ -60,6 +61,19 @@ _METADATA_NUMBER = re.compile(r" !\d+\b")
 _MACHINE_OP = re.compile(r"(?:^| )([A-Z]\w+)")
 _TYPE = re.compile(r"\b(?:i\d+|half|bfloat|float|double|ptr(?: addrspace\(\d+\))?)(?![\w.])|<\d+ x (?=\w)")
 """`i32`, `ptr addrspace(1)`, or the start of `<4 x float>`."""
+_NAME = rf"(?:[\w$.\-]+|{QUOTED_ON_ONE_LINE})"
+_DEFINITIONS = (
+    rf"(?:{_ATTRIBUTES}.*\n)?define [^@\n]*(@{_NAME}).*(?:\n(?!\}}|define ).*)*\n\}}",
+    rf"(?:{_ATTRIBUTES}.*\n)?declare [^@\n]*(@{_NAME})",
+    rf"([@!]{_NAME}) = ",
+    rf"(%{_NAME}) = type ",
+    r"attributes (#\d+) = ",
+)
+_MODULE_SYNTAX = ModuleSyntax(
+    # Debug information counts only up to its `!DI`. Any other definition takes the blank lines after it.
+    definition=re.compile(rf"\n(?:(!\d+) = (?:distinct )?!DI|(?:{'|'.join(_DEFINITIONS)}).*(?:\n(?=\n))*)"),
+    outer_name=re.compile(rf"(@{_NAME}|%(?!\d){_NAME}|#\d+|!(?<!!dbg !)\d+)|{QUOTED_ON_ONE_LINE}"),
+)
 _FIELD = re.compile(rf"\b(\w+): ({STRING}|!?\d{{1,9}})")
 
 
@@ -68,6 +82,7 @@ class Llvm(Dialect):
     suffixes = (".ll", ".llir")
     signature = r"source_filename = |target (?:datalayout|triple) = |define .*@.*\{\s*$"
     names = _NAMES
+    module_syntax = _MODULE_SYNTAX
     is_paired_by_runs = True
     boilerplate = ((re.compile(r"\btail (?=call)"), ""),)
 

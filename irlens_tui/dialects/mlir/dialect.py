@@ -24,6 +24,7 @@ from irlens_tui.dialects.mlir.short_forms import (
     long_name,
     spelled_like,
 )
+from irlens_tui.ir.definitions import QUOTED_ON_ONE_LINE, ModuleSyntax
 from irlens_tui.ir.dialect import Dialect, Locations, Setting
 from irlens_tui.ir.parsed import Parsed, Statement
 from irlens_tui.ir.scanning import STRING, Memo, strip_comment
@@ -44,6 +45,17 @@ _CARRIED_TYPES = re.compile(r"(iter_args\([^()]*\)) -> ")
 _RESOURCE_USE = re.compile(r"dense_resource<(?!__elided__>)([^<>]{1,999})>")
 _RESOURCE_DEFINITION = re.compile(r'^ *(\S+): "0x', re.MULTILINE)
 """`weight_1: "0x0400…"`, in the section of resources at the end of a file."""
+_SYMBOL = rf"@(?:[\w$.]+|{QUOTED_ON_ONE_LINE})"
+_MODULE_SYNTAX = ModuleSyntax(
+    definition=re.compile(
+        r"\n(?:([#!][A-Za-z_]\w*) = .*"
+        # These ops use no value from outside. Each ends on the first line that is indented like its start.
+        rf"|  (?:\w+\.(?:func|executable|module)|module) (?:\w+ )*({_SYMBOL}).*\{{"
+        r"(?:\n(?:   |  \^).*|\n(?=\n))*\n  \}(?!.*\{\n).*)"
+    ),
+    outer_name=re.compile(rf"({_SYMBOL}|[#!](?!loc\d*\b)[A-Za-z_]\w*(?![\w.<]))|{QUOTED_ON_ONE_LINE}"),
+)
+_CLOSING_LINE = re.compile(r"\n *\}")
 _MISSING_RESOURCES = "constants whose dense_resource is not in the text are not compared"
 
 
@@ -55,6 +67,7 @@ class Mlir(Dialect):
         r'|"?(?:builtin\.)?module\b.*\{\s*$|"?(?:func|tt|llvm)\.func\b'
     )
     names = NAMES
+    module_syntax = _MODULE_SYNTAX
     is_paired_by_runs = True
     elisions = (
         (
@@ -98,14 +111,13 @@ class Mlir(Dialect):
         return parser.builder.finish("damaged" if parser.builder.depth else "whole")
 
     def is_surely_intact(self, content: str) -> bool:
-        self._lines.begin_text(len(content))
-        texts = content.removeprefix("\ufeff").split("\n")
-        depth = 0
-        for text, plain_op in zip(texts, self._plain_ops.read(texts, len(content)), strict=True):
-            if plain_op is None:
-                line = self._lines[text]
-                depth = max(0, depth - line.closes) + line.opens
-        return not depth
+        """Look for one op as the printer writes it: each region ends on a line of its own, the op's last."""
+        return (
+            content.count("\n}") == 1
+            and content.rfind("{\n") < content.rfind("\n}")
+            and content.count("{\n") == len(_CLOSING_LINE.findall(content))
+            and content.count("{") == content.count("}")
+        )
 
     def has_last_part(self, content: str) -> bool:
         """Look for the locations. They are defined last, so a text cut among them closes every brace."""

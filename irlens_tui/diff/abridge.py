@@ -1,0 +1,206 @@
+"""Leaves out of two modules the definitions that both have alike, so that those are not even parsed.
+
+Equal bytes can be the change, if a name in them has come to mean something else. So one line stands in for
+all that is left out, and uses the names that this shares with the rest. The short texts speak for the whole
+ones only if that line comes out unchanged.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Set
+from functools import cache, lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from irlens_tui.dialects.kernel_names import has_counter
+from irlens_tui.diff.document import Document
+from irlens_tui.diff.marks import Marks
+from irlens_tui.diff.matching import NONE, Matching
+from irlens_tui.diff.sequences import IndexPair
+from irlens_tui.ir.definitions import ModuleSyntax, is_table_entry
+from irlens_tui.ir.scanning import Memo
+from irlens_tui.model.text import Text
+
+MIN_LEFT_OUT = 0.4
+"""The share of a text that must be left out. A whole text is parsed only once for two steps."""
+_MAX_TABLE_DEPTH = 32
+"""How long a chain of table entries may be, each of which uses the next."""
+
+
+class _Module:
+    """A text as a list of pieces: its definitions, and what stands between them."""
+
+    def __init__(self, content: str, syntax: ModuleSyntax) -> None:
+        self.pieces = list(syntax.pieces(content))
+        named = [piece for piece in self.pieces if piece[0]]
+        self.definitions = dict(named)
+        if len(self.definitions) < len(named) or (named and has_counter(content)):
+            self.definitions = {}  # A name is defined twice, or more than its names can be renamed.
+
+    def first_lines(self) -> list[int]:
+        """List the line on which each piece starts, and last the number of lines."""
+        return list(accumulate([text.count("\n") for _, text in self.pieces], initial=0))
+
+
+_module = lru_cache(maxsize=2)(_Module)  # A text is a step, and then the next step's base.
+
+
+@cache
+def _names_memo(syntax: ModuleSyntax) -> Memo[frozenset[str]]:
+    return Memo(syntax.names_in)
+
+
+class ShortText:
+    """What remains of one text, and where its lines came from."""
+
+    def __init__(self, whole: Document, module: _Module, left_out: Set[str], stand_in: "_StandIn") -> None:
+        self.whole = whole
+        self.left_out: list[range] = []
+        """The lines of each definition that is left out, in the whole text."""
+        self._starts: list[int] = []
+        self._whole_starts: list[int] = []
+        texts = []
+        line = 0
+        first_lines = module.first_lines()
+        for (name, text), start, end in zip(module.pieces, first_lines, first_lines[1:], strict=False):
+            if name in left_out:
+                self.left_out.append(range(start, end))
+                if name != stand_in.replaces:
+                    continue
+                self.stand_in_line = line
+                text = stand_in.text
+                end = start + 1
+            texts.append(text)
+            self._starts.append(line)
+            self._whole_starts.append(start)
+            line += end - start
+        self.document = Document(Text("".join(texts)[1:] + "\n", whole.text.dialect))
+
+    def whole_line(self, line: int) -> int:
+        piece = bisect_right(self._starts, line) - 1
+        return self._whole_starts[piece] + line - self._starts[piece]
+
+    def whole_lines(self, lines: range) -> range:
+        start = self.whole_line(lines.start) if lines else 0
+        return range(start, start + len(lines))
+
+    def left_out_before(self, line: int) -> int:
+        """Count the definitions that were left out above one of the lines that remain."""
+        return bisect_left(self.left_out, self.whole_line(line), key=lambda lines: lines.start)
+
+
+class _StandIn(NamedTuple):
+    replaces: str
+    """The definition in whose place it stands."""
+    text: str
+
+
+class Abridged(NamedTuple):
+    old: ShortText
+    new: ShortText
+
+    def speaks_for_the_whole(self, marks: Marks) -> bool:
+        """Say whether the marks of the short texts are also those of the whole ones."""
+        old = marks.matching.old
+        new = marks.matching.new
+        stand_in = old.document.parsed.at_line(self.old.stand_in_line)
+        if old.partner[stand_in] != new.document.parsed.at_line(self.new.stand_in_line):
+            return False
+        if stand_in in marks.edited or stand_in in marks.displaced:
+            return False
+        # Outside the units, order counts. A pair across something that is left out would be a move.
+        return all(
+            self.old.left_out_before(old.statements[i].line)
+            == self.new.left_out_before(new.statements[old.partner[i]].line)
+            for i in old.members[0]
+            if old.partner[i] != NONE
+        )
+
+    def whole_matching(self, marks: Marks) -> Matching:
+        """Pair the whole texts like the short ones, and what was left out line by line."""
+        whole_old = self.old.whole
+        whole_new = self.new.whole
+        matching = Matching(whole_old.reconciled(whole_new), whole_new.reconciled(whole_old))
+        matching.aligner = marks.matching.aligner
+        matching.pair_units(0, 0)
+        old = matching.old
+        new = matching.new
+        old_at = {each.line: i for i, each in enumerate(old.statements) if each.key is not None}
+        new_at = {each.line: j for j, each in enumerate(new.statements) if each.key is not None}
+        for old_line, new_line in self._paired_lines(marks):
+            if old_line in old_at and new_line in new_at:
+                i = old_at[old_line]
+                j = new_at[new_line]
+                if old.unit_partner[old.unit_of[i]] == NONE == new.unit_partner[new.unit_of[j]]:
+                    matching.pair_units(old.unit_of[i], new.unit_of[j])
+                if old.unit_partner[old.unit_of[i]] == new.unit_of[j]:
+                    matching.pair(i, j)
+        return matching
+
+    def _paired_lines(self, marks: Marks) -> Iterator[IndexPair]:
+        old = marks.matching.old
+        new = marks.matching.new
+        for statement, j in zip(old.statements, old.partner, strict=True):
+            if j != NONE and statement.line != self.old.stand_in_line:
+                yield self.old.whole_line(statement.line), self.new.whole_line(new.statements[j].line)
+        for old_lines, new_lines in zip(self.old.left_out, self.new.left_out, strict=True):
+            yield from zip(old_lines, new_lines, strict=True)
+
+
+def abridge(old: Document, new: Document) -> Abridged | None:
+    """Shorten two undamaged texts of one language. Return None if too little of them can be left out."""
+    syntax = new.dialect.module_syntax
+    if syntax is None or old.text.excerpt or new.text.excerpt:
+        return None
+    before = _module(old.text.content, syntax)
+    after = _module(new.text.content, syntax)
+    equal = {name: text for name, text in before.definitions.items() if after.definitions.get(name) == text}
+    enough = MIN_LEFT_OUT * sum(len(text) for _, text in after.pieces)
+    if not equal or sum(map(len, equal.values())) < enough:
+        return None
+    names_in = _names_memo(syntax)
+    names_in.begin_text(len(new.text.content))
+    pieces = [*before.pieces, *after.pieces]
+    left_out = _unaffected(equal, {name for name, _ in pieces if name not in equal}, names_in)
+    kept = [text for name, text in pieces if name not in left_out]
+    used_by_rest = _keep_used_entries(left_out, kept, names_in)
+    if not left_out or sum(map(len, left_out.values())) < enough:
+        return None
+    if list(left_out) != [name for name in after.definitions if name in left_out]:
+        return None
+    shared = used_by_rest.intersection(set().union(*map(names_in.__getitem__, left_out.values())))
+    # In the place of a function, it sees all the names that a function does.
+    place = max(left_out, key=lambda name: not is_table_entry(name))
+    stand_in = _StandIn(place, f"\nleft.out {', '.join(sorted(shared))}")
+    abridged = Abridged(
+        ShortText(old, before, left_out.keys(), stand_in), ShortText(new, after, left_out.keys(), stand_in)
+    )
+    return abridged if all(side.document.parsed.ending == "whole" for side in abridged) else None
+
+
+def _unaffected(
+    equal: Mapping[str, str], differing: Set[str], names_in: Mapping[str, frozenset[str]]
+) -> dict[str, str]:
+    """Pick the equal definitions that use no table entry that differs, not even through other entries."""
+    unaffected = dict(equal)
+    for _ in range(_MAX_TABLE_DEPTH):
+        entries = set(filter(is_table_entry, differing))
+        if not entries:
+            return unaffected
+        differing = {name for name, text in unaffected.items() if not entries.isdisjoint(names_in[text])}
+        for name in differing:
+            del unaffected[name]
+    return {}
+
+
+def _keep_used_entries(
+    left_out: dict[str, str], kept: Iterable[str], names_in: Mapping[str, frozenset[str]]
+) -> set[str]:
+    """Take out of `left_out` the table entries that the kept texts use. Return all the names that stay."""
+    names: set[str] = set().union(*map(names_in.__getitem__, kept))
+    waiting = list(names)
+    for name in waiting:
+        if name in left_out and is_table_entry(name):
+            found = names_in[left_out.pop(name)]
+            names |= found
+            waiting += found
+    return names
