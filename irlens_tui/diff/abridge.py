@@ -24,6 +24,8 @@ MIN_LEFT_OUT = 0.4
 """The share of a text that must be left out. A whole text is parsed only once for two steps."""
 _MAX_TABLE_DEPTH = 32
 """How long a chain of table entries may be, each of which uses the next."""
+_KERNEL_COUNTERS = "#kernel counters"
+"""They can be renamed too, and have no definition. So they count as a table entry that always differs."""
 
 
 class _Module:
@@ -33,8 +35,8 @@ class _Module:
         self.pieces = list(syntax.pieces(content))
         named = [piece for piece in self.pieces if piece[0]]
         self.definitions = dict(named)
-        if len(self.definitions) < len(named) or (named and has_counter(content)):
-            self.definitions = {}  # A name is defined twice, or more than its names can be renamed.
+        if len(self.definitions) < len(named):  # A name is defined twice.
+            self.definitions = {}
 
     def first_lines(self) -> list[int]:
         """List the line on which each piece starts, and last the number of lines."""
@@ -45,8 +47,8 @@ _module = lru_cache(maxsize=2)(_Module)  # A text is a step, and then the next s
 
 
 @cache
-def _names_memo(syntax: ModuleSyntax) -> Memo[frozenset[str]]:
-    return Memo(syntax.names_in)
+def _names_memo(syntax: ModuleSyntax) -> Memo[set[str]]:
+    return Memo(lambda text: syntax.names_in(text) | ({_KERNEL_COUNTERS} if has_counter(text) else set()))
 
 
 class ShortText:
@@ -149,7 +151,7 @@ class Abridged(NamedTuple):
 def abridge(old: Document, new: Document) -> Abridged | None:
     """Shorten two undamaged texts of one language. Return None if too little of them can be left out."""
     syntax = new.dialect.module_syntax
-    if syntax is None or old.text.excerpt or new.text.excerpt:
+    if syntax is None or not (old.is_surely_intact and new.is_surely_intact):
         return None
     before = _module(old.text.content, syntax)
     after = _module(new.text.content, syntax)
@@ -160,7 +162,8 @@ def abridge(old: Document, new: Document) -> Abridged | None:
     names_in = _names_memo(syntax)
     names_in.begin_text(len(new.text.content))
     pieces = [*before.pieces, *after.pieces]
-    left_out = _unaffected(equal, {name for name, _ in pieces if name not in equal}, names_in)
+    differing = {name for name, _ in pieces if name not in equal}
+    left_out = _unaffected(equal, differing | {_KERNEL_COUNTERS}, names_in)
     kept = [text for name, text in pieces if name not in left_out]
     used_by_rest = _keep_used_entries(left_out, kept, names_in)
     if not left_out or sum(map(len, left_out.values())) < enough:
@@ -178,7 +181,7 @@ def abridge(old: Document, new: Document) -> Abridged | None:
 
 
 def _unaffected(
-    equal: Mapping[str, str], differing: Set[str], names_in: Mapping[str, frozenset[str]]
+    equal: Mapping[str, str], differing: Set[str], names_in: Mapping[str, set[str]]
 ) -> dict[str, str]:
     """Pick the equal definitions that use no table entry that differs, not even through other entries."""
     unaffected = dict(equal)
@@ -193,7 +196,7 @@ def _unaffected(
 
 
 def _keep_used_entries(
-    left_out: dict[str, str], kept: Iterable[str], names_in: Mapping[str, frozenset[str]]
+    left_out: dict[str, str], kept: Iterable[str], names_in: Mapping[str, set[str]]
 ) -> set[str]:
     """Take out of `left_out` the table entries that the kept texts use. Return all the names that stay."""
     names: set[str] = set().union(*map(names_in.__getitem__, kept))

@@ -132,9 +132,12 @@ class Document:
         content = self.text.content
         if self.text.incomplete or has_hole(content):
             return True
-        if not self._excerpt and _intact.get(content, self.dialect.name):
-            return False
-        return self.parsed.ending == "damaged"
+        return not self.is_surely_intact and self.parsed.ending == "damaged"
+
+    @property
+    def is_surely_intact(self) -> bool:
+        """Say whether the text is as its printer writes it, by a quick look."""
+        return not self._excerpt and _intact.get(self.text.content, self.dialect.name)
 
     @property
     def is_cut(self) -> bool:

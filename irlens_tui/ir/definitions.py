@@ -18,8 +18,8 @@ class ModuleSyntax(NamedTuple):
 
     The last group that matches is its name. A match may end early in a line whose rest is noise.
     """
-    outer_name: re.Pattern[str]
-    """Finds in group 1 each name that may stand for another definition."""
+    outer_names: tuple[tuple[str, str], ...]
+    """For each kind of name that may stand for another definition, its sign and a pattern for the rest."""
 
     def pieces(self, content: str) -> Iterator[tuple[str, str]]:
         """Yield each definition with its name, and what stands between two of them with the name "".
@@ -37,8 +37,13 @@ class ModuleSyntax(NamedTuple):
                 return
         yield "", content[end:]
 
-    def names_in(self, text: str) -> frozenset[str]:
-        return frozenset(filter(None, self.outer_name.findall(text)))
+    def names_in(self, text: str) -> set[str]:
+        """Find the outer names in a text. What looks like one in a string or a comment is found too."""
+        return {
+            sign + name
+            for sign, rest in self.outer_names
+            for name in set(re.findall(f"{sign}(?=({rest}))", text))
+        }
 
 
 def is_table_entry(name: str) -> bool:

@@ -76,3 +76,22 @@ def test_real_passes_get_the_same_verdict_and_hardly_more_marks(log):
             marks += sum(map(len, marked(diff)))
             marks_by_structure += sum(map(len, marked(by_structure)))
     assert 0 < marks <= 1.1 * marks_by_structure
+
+
+def test_machine_code_shows_an_edited_line_as_one_edit_and_counts_it_alike():
+    lines = [f"  $eax = ADD32ri $eax, {number}" for number in range(8)]
+    edited_lines = [*lines[:3], "  $eax = ADD32ri $ebx, 3", *lines[4:]]
+    old, new = (Text("\n".join(each) + "\n", "llvm-machine") for each in (lines, edited_lines))
+    diff, _ = both_ways(old, new)
+    assert [(row.old, row.new) for row in diff.changes] == [(3, 3)]
+
+
+def test_a_run_that_pairs_the_wrong_look_alike_marks_none_of_its_readers():
+    def program(*constants):
+        lines = [f"  %{name} = test.make : i32" for name in constants]
+        lines += [f"  test.use{number} %b : i32" for number in range(4)]
+        return Text("\n".join(["func.func @f() {", *lines, "}", ""]), "mlir")
+
+    for old in (program("a", "b"), program("b", "a")):
+        diff, _ = both_ways(old, program("b"))
+        assert diff.counts.brief == "+0 -1"

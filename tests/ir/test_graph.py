@@ -1,5 +1,7 @@
 """The graph gives the same kind of answer in every language."""
 
+import weakref
+
 import pytest
 
 from irlens_tui.diff.document import Document
@@ -191,3 +193,19 @@ def test_a_real_text_gives_a_consistent_graph_even_if_it_is_cut(name, share):
         for result in op.results:
             types = [source.type for source in (result, *result.sources) if source.type]
             assert len({stated.bytes() for stated in types if not stated.parts}) <= 1
+
+
+ONE_USE = Text("func.func @f(%x: i32) {\n  %y = test.op %x : i32\n  test.use %y : i32\n}\n", "mlir")
+
+
+def test_a_graph_is_freed_with_its_document():
+    document = Document(ONE_USE)
+    assert document.graph.named("test.op")[0].results[0].users
+    graph = weakref.ref(document.graph)
+    del document
+    assert graph() is None
+
+
+def test_a_handle_stays_valid_after_its_document_is_gone():
+    (op,) = Document(ONE_USE).graph.named("test.op")
+    assert op.results[0].users[0].operands[0].owner is op

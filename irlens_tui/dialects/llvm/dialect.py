@@ -72,7 +72,7 @@ _DEFINITIONS = (
 _MODULE_SYNTAX = ModuleSyntax(
     # Debug information counts only up to its `!DI`. Any other definition takes the blank lines after it.
     definition=re.compile(rf"\n(?:(!\d+) = (?:distinct )?!DI|(?:{'|'.join(_DEFINITIONS)}).*(?:\n(?=\n))*)"),
-    outer_name=re.compile(rf"(@{_NAME}|%(?!\d){_NAME}|#\d+|!(?<!!dbg !)\d+)|{QUOTED_ON_ONE_LINE}"),
+    outer_names=(("@", _NAME), ("%", rf"(?!\d){_NAME}"), ("#", r"\d+"), ("!", r"(?<!!dbg !)\d+")),
 )
 _FIELD = re.compile(rf"\b(\w+): ({STRING}|!?\d{{1,9}})")
 

@@ -45,15 +45,16 @@ _CARRIED_TYPES = re.compile(r"(iter_args\([^()]*\)) -> ")
 _RESOURCE_USE = re.compile(r"dense_resource<(?!__elided__>)([^<>]{1,999})>")
 _RESOURCE_DEFINITION = re.compile(r'^ *(\S+): "0x', re.MULTILINE)
 """`weight_1: "0x0400…"`, in the section of resources at the end of a file."""
-_SYMBOL = rf"@(?:[\w$.]+|{QUOTED_ON_ONE_LINE})"
+_ALIAS_USE = r"(?!loc\d*\b)[A-Za-z_]\w*(?![\w.<])"
+_SYMBOL = rf"(?:[\w$.]+|{QUOTED_ON_ONE_LINE})"
 _MODULE_SYNTAX = ModuleSyntax(
     definition=re.compile(
         r"\n(?:([#!][A-Za-z_]\w*) = .*"
         # These ops use no value from outside. Each ends on the first line that is indented like its start.
-        rf"|  (?:\w+\.(?:func|executable|module)|module) (?:\w+ )*({_SYMBOL}).*\{{"
+        rf"|  (?:\w+\.(?:func|executable|module)|module) (?:\w+ )*(@{_SYMBOL}).*\{{"
         r"(?:\n(?:   |  \^).*|\n(?=\n))*\n  \}(?!.*\{\n).*)"
     ),
-    outer_name=re.compile(rf"({_SYMBOL}|[#!](?!loc\d*\b)[A-Za-z_]\w*(?![\w.<]))|{QUOTED_ON_ONE_LINE}"),
+    outer_names=(("@", _SYMBOL), ("#", _ALIAS_USE), ("!", _ALIAS_USE)),
 )
 _CLOSING_LINE = re.compile(r"\n *\}")
 _MISSING_RESOURCES = "constants whose dense_resource is not in the text are not compared"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from irlens_tui.model.byte_search import find
 from irlens_tui.readers.pass_log.header import LONGEST_HEADER, MARKER, Header, parse_header
 from irlens_tui.readers.pass_log.landmarks import DEEP_LANDMARK, LANDMARK, holds_modules, landmarks
 from irlens_tui.readers.program_output import blank_progress_bars
@@ -71,7 +72,7 @@ def listed_dumps(data: bytes) -> Iterator[tuple[Header, list[str], int, int, int
 def _headers(data: bytes) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each header. One can begin in mid-line, but always ends its line."""
     line_end = 0
-    while (marker := data.find(MARKER, line_end)) >= 0:
+    while (marker := find(data, MARKER, line_end)) >= 0:
         line_end = data.find(b"\n", marker) + 1 or len(data)
         marker = data.rfind(MARKER, marker, line_end)
         line_start = data.rfind(b"\n", 0, marker) + 1
@@ -82,10 +83,8 @@ def _headers(data: bytes) -> Iterator[tuple[int, int]]:
 
 def _invalidations(data: bytes) -> Iterator[tuple[int, int]]:
     """Find lines like `*** IR Pass LoopFullUnrollPass invalidated ***`, which stand in for a header."""
-    line_end = (
-        0 if b"*" in data else len(data)
-    )  # One byte is found much faster, and MLIR seldom has this one.
-    while (marker := data.find(_INVALIDATED, line_end)) >= 0:
+    line_end = 0
+    while (marker := find(data, _INVALIDATED, line_end)) >= 0:
         start = data.rfind(_PASS_OPENER, max(line_end, marker - LONGEST_HEADER), marker)
         line_end = data.find(b"\n", marker) + 1 or len(data)
         if start >= 0 and parse_header(data[start:line_end]):

@@ -1,7 +1,7 @@
 """Cuts an MLIR dump out of a log, and moves functions between dumps of different scope."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from irlens_tui.model.cancel import checkpoint
@@ -37,6 +37,7 @@ _DEFINITION = re.compile(r"\n([#!](?!loc\d* )[\w$]+) = ((?:.*\S)?)[ \t\r]*(?=\n)
 _LOCATION = re.compile(r"\n(#loc\d*) = loc\((.*)\)[ \t\r]*$", re.MULTILINE)
 """A line like `#loc3 = loc("m.py":14:3)`."""
 _USE = re.compile(r"([#!][\w$]+)(?![\w$.<])")
+_ATTRIBUTE_USE = re.compile(r"(#[\w$]+)(?![\w$.<])")
 _ATTRIBUTE = re.compile(r"\((?<=\w\()([#!][\w.]+)?<")
 """`target(#hal.executable.target<`. An op that fixes the kind prints just `target(<`, or else an alias."""
 _LAST_WORD = re.compile(r"\b\w+\Z")
@@ -182,15 +183,20 @@ def _definitions(content: str, line: re.Pattern[str] = _DEFINITION) -> Mapping[s
     """Spell out each alias in full, as the dump of a single function writes it."""
     definitions: dict[str, str] = {}
     for name, value in line.findall(f"\n{content}"):
-        if len(spelt := _spell_out(value, definitions)) < _LONGEST_EXPANSION:
+        if len(spelt := _spell_out(value, definitions, _USE)) < _LONGEST_EXPANSION:
             definitions[name] = spelt
     return definitions
 
 
-def _spell_out(content: str, definitions: Mapping[str, str]) -> str:
+def _uses_of(aliases: Iterable[str]) -> re.Pattern[str]:
+    """Choose the pattern for some aliases. One that starts with a literal is twenty times as fast."""
+    return _USE if any(name[0] == "!" for name in aliases) else _ATTRIBUTE_USE
+
+
+def _spell_out(content: str, definitions: Mapping[str, str], uses: re.Pattern[str] | None = None) -> str:
     if not definitions:
         return content
-    pieces = _USE.split(content)  # The names are at the odd places.
+    pieces = (uses or _uses_of(definitions)).split(content)  # The names are at the odd places.
     pieces[1::2] = map(definitions.get, pieces[1::2], pieces[1::2])
     return "".join(pieces)
 
@@ -204,7 +210,7 @@ def with_aliases(content: str, like: Text) -> str:
         if "<" in value and short not in like.content:
             names[short] = f"({name}"
     content = _replaced(content, names)
-    used = set(_USE.findall(content))
+    used = set(_uses_of(_definitions(like.content)).findall(content))
     lines = []
     for definition in reversed(list(_DEFINITION.finditer(f"\n{like.content}"))):
         if definition[1] in used:
@@ -215,19 +221,15 @@ def with_aliases(content: str, like: Text) -> str:
 
 def _replaced(content: str, replacements: Mapping[str, str]) -> str:
     """Replace the longest of some texts wherever one starts. A pattern of them all is slow to compile."""
-    openings = re.compile(
-        "|".join(sorted({re.escape(text[:_OPENING_LENGTH]) for text in replacements if text}))
-    )
+    openings = {text[:_OPENING_LENGTH] for text in replacements if text}
+    starts = [match.start() for opening in openings for match in re.finditer(re.escape(opening), content)]
     lengths = sorted({len(text) for text in replacements if text}, reverse=True)
     pieces: list[str] = []
     copied = 0
-    searched = 0
-    while lengths and (opening := openings.search(content, searched)):
-        start = opening.start()
-        searched = start + 1
-        for length in lengths:
+    for start in sorted(starts):
+        for length in lengths if start >= copied else ():
             if (text := content[start : start + length]) in replacements:
                 pieces += (content[copied:start], replacements[text])
-                copied = searched = start + len(text)
+                copied = start + len(text)
                 break
     return "".join([*pieces, content[copied:]])
