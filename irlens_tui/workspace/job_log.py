@@ -25,12 +25,13 @@ class Plan(NamedTuple):
 
 def plan_reading(source: Source, first: Recognised, readers: Sequence[Reader], pieces: PieceStore) -> Plan:
     """Plan for `first`, which recognised `source`, and for the other producers that may print to it."""
+    others = [reader for reader in readers if reader.reads_job_output and reader is not first.reader]
     if not (first.reader.reads_job_output or first.form.shape):
-        return Plan([(first.reader, first.source)], [])
+        earlier = _plan_writers(source, producers_in(source, _before_its_trace(first), others), pieces)
+        return Plan([(first.reader, first.source), *earlier.sources], earlier.scans)
     source = with_line_feeds(source, source.peek(FIRST_WINDOW))
     if not first.reader.reads_job_output:
         return _plan_writers(source, [first], pieces)
-    others = [reader for reader in readers if reader.reads_job_output and reader is not first.reader]
     may_grow = source.live
     opening = source.peek(_FIRST_LOOK)
     early = list(producers_in(source, opening, others))
@@ -38,6 +39,16 @@ def plan_reading(source: Source, first: Recognised, readers: Sequence[Reader], p
     if may_grow or len(opening) == _FIRST_LOOK:
         plan.scans.append(_LateProducers(source, _without(others, early), pieces))
     return plan
+
+
+def _before_its_trace(recognised: Recognised) -> bytes:
+    """Return what stands before a trace that usually has a file to itself, and so is usually nothing."""
+    reader, source, _ = recognised
+    if not reader.markers:
+        return b""
+    opening = source.peek(FIRST_WINDOW)
+    line, _ = next(iter(marked_lines(opening, reader.markers)), (0, 0))
+    return opening[:line]
 
 
 def _plan_writers(log: Source, producers: Iterable[Recognised], pieces: PieceStore) -> Plan:

@@ -78,3 +78,10 @@ def test_interleaved_processes_are_named_as_the_cause(tmp_path):
     result = cli("ls", tmp_path / "log", "--changes", "--json")
     assert "several processes" in result.err
     assert {row["status"] for row in result.records if row["kind"] == "step"} == {"unknown"}
+
+
+def test_a_line_like_a_triton_event_hides_no_pass(tmp_path):
+    (tmp_path / "clean").write_bytes(LOGS[0])
+    (tmp_path / "mixed").write_bytes(LOGS[0] + b'{"event_type":"compilation"}\n')
+    clean, mixed = (cli("ls", tmp_path / name, "--json").records for name in ("clean", "mixed"))
+    assert [row["id"] for row in mixed] == [row["id"] for row in clean]
