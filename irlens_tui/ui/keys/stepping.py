@@ -189,7 +189,7 @@ class StepKeys:
         session = self._session
         step = self._session.step
         basis = self._session.selection.basis
-        if step is None or step.is_overview or session.is_loading or self._workspace.is_reading():
+        if step is None or step.is_overview or session.is_loading:
             return False
         start = step.entry
         guess = session.lookahead.guess

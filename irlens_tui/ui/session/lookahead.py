@@ -87,8 +87,10 @@ class Lookahead:
                 prepared.ended.set()
             _colour_opening(prepared.step)
 
+        # While the trace is still read, the next step may be yet to come. So it is looked for again after.
+        wish = (shown.sheet, basis, self.guess, self._workspace.is_reading())
         # The user has not asked for this step. If it fails, they are told when they do.
-        self._task.want((shown.sheet, basis, self.guess), load, lambda _: None, lambda _: None)
+        self._task.want(wish, load, lambda _: None, lambda _: None)
 
     def take(self, entry: Entry, basis: Basis) -> Prepared | None:
         """Return what was prepared for this step, and give up work on any other."""
