@@ -14,6 +14,7 @@ from irlens_tui.diff.pair_units import pair_everything
 from irlens_tui.diff.result import Change, Diff, Row
 from irlens_tui.diff.rows import build_rows
 from irlens_tui.diff.sequences import Aligner, similar_pairs
+from irlens_tui.ir.parsed import Statement
 from irlens_tui.model.progress import report_progress
 
 _MAX_EDITS_IN_PLACE = 64
@@ -79,14 +80,14 @@ def _mark_by_structure(old: Document, new: Document) -> Marks:
 def _mark_statements(old: Document, new: Document) -> Marks:
     """Pair the statements by structure. Where that may mark too much, try other ways and take the best."""
     edits = _edits_in_place(old, new)
-    if edits == 0:
+    if edits == [] or (edits and _cannot_be_moves(edits, old, new)):
         return _judge(_in_place(old, new))
     matching = Matching(old, new)
     pair_everything(matching)
     marks = _judge(matching)
     # Equal statements can tempt the structural pairing into a longer story than the plain one.
     is_all_in_place = not (marks.removed or marks.added or marks.displaced)
-    if edits is not None and 2 * edits + is_all_in_place <= marks.size:
+    if edits and 2 * len(edits) + is_all_in_place <= marks.size:
         marks = _judge(_in_place(old, new))
     if _marks_unedited_lines(marks):
         marks = min(marks, _judge(_led_by_equal_lines(old, new)), key=_size)
@@ -177,8 +178,8 @@ def _shape(document: Document) -> list[tuple[int, int]]:
     return [(rank[unit.start], rank[unit.end]) for unit in document.parsed.units]
 
 
-def _edits_in_place(old: Document, new: Document) -> int | None:
-    """Count the statements that differ if the nth is paired with the nth. Return None if that is unsound.
+def _edits_in_place(old: Document, new: Document) -> list[tuple[Statement, Statement]] | None:
+    """List the statements that differ if the nth is paired with the nth. Return None if that is unsound.
 
     Values are numbered in order, so under this pairing equal operands have equal numbers. A cut text is
     compared as far as it goes only if nothing differs up to there.
@@ -188,20 +189,35 @@ def _edits_in_place(old: Document, new: Document) -> int | None:
     shorter = old if len(left) < len(right) else new
     if len(left) != len(right) and shorter.parsed.ending != "partial":
         return None
-    edits = 0
+    edits = []
     for a, b in zip(left, right, strict=False):
         if not reads_alike(a, b) or list(a.operands) != list(b.operands):
-            edits += 1
+            edits.append((a, b))
             if a.op == old.dialect.input_op and a.defs != b.defs:
                 return None  # Another input in its place is no edit of this one.
-        if a.first_value != b.first_value or edits > _MAX_EDITS_IN_PLACE:
+        if a.first_value != b.first_value or len(edits) > _MAX_EDITS_IN_PLACE:
             return None
     old_shape = _shape(old)
     new_shape = _shape(new)
     if len(left) != len(right):
         start_alike = all(a[0] == b[0] for a, b in zip(old_shape, new_shape, strict=False))
-        return 0 if start_alike and not edits else None
+        return [] if start_alike and not edits else None
     return edits if old_shape == new_shape else None
+
+
+def _cannot_be_moves(edits: list[tuple[Statement, Statement]], old: Document, new: Document) -> bool:
+    """Say whether each edit gives a statement that no edit takes away, so that no reordering explains it."""
+
+    def with_operands(document: Document, statement: Statement) -> tuple[str | None, ...]:
+        owner = document.parsed.owner
+        return statement.key, *(document.statements[owner[value]].key for value in statement.operands)
+
+    if old.parsed.undeclared or new.parsed.undeclared:  # Their numbers say nothing of which is which.
+        return False
+    if any(was.key != now.key for was, now in edits):
+        return {was.key for was, _ in edits}.isdisjoint(now.key for _, now in edits)
+    taken_away = {with_operands(old, was) for was, _ in edits}
+    return taken_away.isdisjoint(with_operands(new, now) for _, now in edits)
 
 
 def _in_place(old: Document, new: Document) -> Matching:

@@ -70,9 +70,8 @@ def write_steps(trace, folder):
             (folder / entry.id.replace("/", " ")[:200]).write_text(entry.node.text().content)
 
 
-def fx_runs(inputs):
-    """Yield the CPU seconds of `diff` on two traces, beside git's for the texts of their steps."""
-    traces = [inputs.recorded("llama32"), inputs.recorded("llama32-edited")]
+def fx_row(title, traces):
+    """Measure the CPU seconds of `diff` on two traces, beside git's for the texts of their steps."""
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch, "old"), Path(scratch, "new")]
         for trace, folder in zip(traces, folders, strict=True):
@@ -80,7 +79,12 @@ def fx_runs(inputs):
         ours, git = measure.in_turns(
             measure.irlens("diff", "--no-cache", *traces), [program("git"), "diff", "--no-index", *folders]
         )
-    yield Row("`diff`, two traces of 32 layers", ours.cpu_seconds, "CPU s", 15, git.cpu_seconds, "git diff")
+    return Row(f"`diff`, 32 layers, {title}", ours.cpu_seconds, "CPU s", 15, git.cpu_seconds, "git diff")
+
+
+def fx_runs(inputs):
+    for title, name in (("one constant changed", "llama32-edited"), ("another activation", "llama32-gelu")):
+        yield fx_row(title, [inputs.recorded("llama32"), inputs.recorded(name)])
 
 
 def history_row(title, dump):

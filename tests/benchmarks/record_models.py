@@ -1,6 +1,6 @@
 """Records the compiles of small real models, for `tests.benchmarks.lineage` and the benchmark `fx_runs`.
 
-    python record_models.py FOLDER [llama gpt2 t5 llama32 llama32-edited flax iree zlib]
+    python record_models.py FOLDER [llama gpt2 t5 llama32 llama32-edited llama32-gelu flax iree zlib]
 
 The Python must have torch, transformers, JAX, flax and IREE. `zlib` needs clang and Debian's zlib1g-dev.
 """
@@ -24,6 +24,7 @@ def transformers_model(name):
     sizes = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2}
     layers = 32 if name.startswith("llama32") else 2
     sizes["rms_norm_eps"] = 1e-5 if name.endswith("-edited") else 1e-6
+    sizes["hidden_act"] = "gelu" if name.endswith("-gelu") else "silu"
     return hf.LlamaModel(hf.LlamaConfig(vocab_size=64, num_hidden_layers=layers, use_cache=False, **sizes))
 
 

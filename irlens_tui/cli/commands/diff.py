@@ -1,13 +1,15 @@
 """Steps against their bases, or one run against another."""
 
+from __future__ import annotations
+
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import click
 
-from irlens_tui.analysis.summary.programs import Programs
 from irlens_tui.cli import CHANGED, ERROR
 from irlens_tui.cli.options import (
     Opening,
@@ -30,6 +32,9 @@ from irlens_tui.workspace.step_inputs import changed_inputs
 from irlens_tui.workspace.tree import Entry
 from irlens_tui.workspace.two_runs import Side, TwoRuns
 from irlens_tui.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from irlens_tui.analysis.summary.programs import Programs
 
 _NOTHING_COMPARED = (
     "nothing could be compared. Give exactly two files as OLD and NEW, or a trace with steps; "
@@ -93,6 +98,8 @@ def command(
     unchanged = 0
     programs = None
     if isinstance(workspace, TwoRuns) and (summary or html) and not raw:
+        from irlens_tui.analysis.summary.programs import Programs  # It would slow the start of a plain diff.
+
         programs = Programs(workspace, None if base else top)
     elif summary:
         raise click.UsageError("--summary compares two runs or two files: give OLD and NEW")

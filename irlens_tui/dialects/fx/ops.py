@@ -50,7 +50,13 @@ class FxOps(OpReader):
         return not name.startswith(("self.", IN_TYPE))
 
     def role(self, op: Op) -> Role:
-        return _role_named(op.name) or super().role(op)
+        return (_role_named(op.name) or Role.OTHER) if op.name else super().role(op)
+
+    def operand_numbers(self, op: Op) -> Sequence[int]:
+        statement = op.statement
+        if all(map(str.isidentifier, statement.uses)):  # Nearly every node reads only data.
+            return statement.operands
+        return super().operand_numbers(op)
 
     def transfer(self, op: Op) -> Transfer | None:
         kind = torch_collective(op.name)

@@ -16,7 +16,7 @@ from itertools import filterfalse
 from typing import Any
 
 from irlens_tui.dialects.collectives import may_communicate
-from irlens_tui.model.byte_search import find, rfind
+from irlens_tui.model.byte_search import count, find, rfind
 from irlens_tui.readers.json_text import integer, loads, mapping, mappings
 from irlens_tui.readers.torch import names
 from irlens_tui.readers.torch.code import summary_lines
@@ -52,15 +52,14 @@ _MAX_KEPT_PAYLOAD = 1 << 16
 def index(block: Block) -> list[Any]:
     data = block.data
     base = block.offset
-    lines = [*filter(None, [_FIRST_LINE.match(data)]), *_LINE.finditer(data)]
+    lines = _lines_outside_payloads(data)
     entries: list[Any] = [
-        [BLOCK, base, block.end, summary_lines(data, 0, lines[0].start() if lines else len(data))]
+        [BLOCK, base, block.end, summary_lines(data, 0, max(0, lines[0][0] - 1) if lines else len(data))]
     ]
     covered: bytes | tuple[bytes, ...] = ()
     """Most records are of these kinds, and in a run of them only the first needs an entry."""
     writer = b""
-    for number, line in enumerate(lines, 1):
-        start, line_end = line.span(1)
+    for number, (start, line_end) in enumerate(lines, 1):
         mark = find(data, _JSON_START, start, line_end)
         first_key = mark + len(_JSON_START)
         # It ends well, and hides no other header.
@@ -79,18 +78,33 @@ def index(block: Block) -> list[Any]:
         elif header := HEADER.search(data, start, line_end):
             if header.start() > start:
                 entries.append([BROKEN, base + start])
-            end = lines[number].start() if number < len(lines) else len(data)
+            end = lines[number][0] - 1 if number < len(lines) else len(data)
             entries += _header(data, base, header.start(), header.end() - 1, line_end, end)
             covered = (
                 _BULK if entries[-1][_KIND] == RECORD and entries[-1][_RECORD_NAME] == names.BULK else ()
             )
-        elif line[1].strip():
+        elif (line := data[start:line_end]).strip():
             if entries[-1][_KIND] != STRAY:
                 entries.append([STRAY, base + start, 0, False])
             has_payload = data.startswith(b"\n\t", line_end)
             entries[-1][_STRAY_COUNT] += 1
-            entries[-1][_STRAY_DAMAGE] |= has_payload or bool(_CUT_PREFIX.fullmatch(line[1]))
+            entries[-1][_STRAY_DAMAGE] |= has_payload or bool(_CUT_PREFIX.fullmatch(line))
     return entries
+
+
+def _lines_outside_payloads(data: bytes) -> list[tuple[int, int]]:
+    """Find the start and end of each line that is not empty and does not start with a tab."""
+    lines = []
+    end = 0
+    while start := find(data, b"\nV", end) + 1:
+        end = find(data, b"\n", start)
+        end = len(data) if end < 0 else end
+        lines.append((start, end))
+    # Counting is far quicker than the pattern, and nearly always shows that headers are all there is.
+    if len(lines) < count(data, b"\n") - count(data, b"\n\t") - data.endswith(b"\n"):
+        lines = [line.span(1) for line in _LINE.finditer(data)]
+    first = _FIRST_LINE.match(data)
+    return [first.span(), *lines] if first else lines
 
 
 def first_ranks(entries: list[Any]) -> dict[int | None, int]:
