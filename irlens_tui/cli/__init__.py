@@ -22,5 +22,13 @@ def main() -> None:
     from irlens_tui.cli.dispatch import run
 
     code = run(sys.argv[1:])
-    gc.freeze()  # Or the interpreter would collect it all on the way out.
+    _leave_memory_to_the_system()
     sys.exit(code)
+
+
+def _leave_memory_to_the_system() -> None:
+    """Keep the interpreter from freeing every cache, object by object, on its way out."""
+    modules = [module for name, module in sys.modules.copy().items() if name.startswith("irlens_tui")]
+    held: list[object] = [vars(module).copy() for module in modules]
+    held.append(held)  # A cycle that is frozen is never collected.
+    gc.freeze()

@@ -28,10 +28,8 @@ MIN_STATEMENTS = 100
 """A shorter text is paired by its structure in about a millisecond."""
 _MIN_IN_RUNS = 0.5
 """The share of the shorter text that must lie in equal runs. With less, little would be saved."""
-_FEW_READERS = 8
-"""When equal ops are merged, the readers of all but one are marked. With more, it matters which one."""
-_MAX_CROSSED = 0.2
-"""The share of the marks that may come from reading the one look-alike in the place of the other."""
+_MAX_AVOIDABLE = 0.2
+"""The share of the marks that pairing other look-alikes may seem to avoid, before the structure is asked."""
 
 
 def mark_by_runs(old: Document, new: Document) -> Marks | None:
@@ -283,12 +281,21 @@ class _RunPairing:
 
 
 def may_be_misled(marks: Marks) -> bool:
-    """Say whether many of the marks may only come from pairing the wrong ones of some look-alikes."""
-    readers = Counter(_look_alike_rewirings(marks))
-    value_partner = marks.matching.value_partner
-    crossed = sum(times for (was, _), times in readers.items() if value_partner[was] != NONE)
-    is_often_crossed = crossed > 1 and 2 * crossed >= _MAX_CROSSED * marks.size
-    return is_often_crossed or max(readers.values(), default=0) > _FEW_READERS
+    """Say whether many of the marks may only come from pairing the wrong ones of some look-alikes.
+
+    Pairing an old value with the look-alike that its readers now read would unmark those readers. But it
+    would mark the unchanged readers of both.
+    """
+    rewired = Counter(_look_alike_rewirings(marks))
+    if 2 * rewired.total() < _MAX_AVOIDABLE * marks.size or not rewired:
+        return False
+    old = marks.matching.old
+    new = marks.matching.new
+    unchanged = [i for i, j in enumerate(old.partner) if j != NONE and i not in marks.edited]
+    old_readers = Counter(chain.from_iterable([old.statements[i].operands for i in unchanged]))
+    new_readers = Counter(chain.from_iterable([new.statements[old.partner[i]].operands for i in unchanged]))
+    gains = [times - old_readers[was] - new_readers[now] for (was, now), times in rewired.items()]
+    return 2 * sum(gain for gain in gains if gain > 0) >= _MAX_AVOIDABLE * marks.size
 
 
 def _look_alike_rewirings(marks: Marks) -> Iterator[IndexPair]:

@@ -53,14 +53,21 @@ def pass_commands(inputs):
 
 
 def real_logs(inputs):
-    """Yield CPU seconds, of one run each, beside git's for each dump and the last one of its function."""
+    """Yield CPU seconds beside git's for each dump and the last one of its function. They take turns."""
     for title, name, pattern in REAL_LOGS:
         log = inputs.real_log(name)
-        floor = float(subprocess.check_output([sys.executable, CORPUS.parent / "tools/git_floor.py", log]))
-        listing = measure.run_once(changes(log))
-        yield Row(f"`ls --changes`, {title}", listing.cpu_seconds, "CPU s", 12, floor, "git diff")
-        blaming = measure.run_once(measure.irlens("blame", "--find", pattern, "--no-cache", log))
-        yield Row(f"`blame --find {pattern}`, {title}", blaming.cpu_seconds, "CPU s", 6, floor, "git diff")
+        floor_command = [sys.executable, CORPUS.parent / "tools/git_floor.py", log]
+        turns = [
+            (
+                float(subprocess.check_output(floor_command)),
+                measure.run_once(changes(log)).cpu_seconds,
+                measure.run_once(measure.irlens("blame", "--find", pattern, "--no-cache", log)).cpu_seconds,
+            )
+            for _ in range(measure.RUNS)
+        ]
+        floor, listing, blaming = map(statistics.median, zip(*turns, strict=True))
+        yield Row(f"`ls --changes`, {title}", listing, "CPU s", 12, floor, "git diff")
+        yield Row(f"`blame --find {pattern}`, {title}", blaming, "CPU s", 6, floor, "git diff")
 
 
 def write_steps(trace, folder):
