@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from irlens_tui.ir.module_path import ModulePath
 from irlens_tui.ir.parsed import Parsed
@@ -16,6 +17,7 @@ _INDEX_AND_ATTRIBUTE = re.compile(r"(\d+)_(.+)")
 _TRACED_INPUT = re.compile(r"arg(\d{1,9})_1|primals_([1-9]\d{0,8})")
 
 
+@lru_cache(maxsize=4096)  # Each stage of a graph has the same inputs.
 def model_path(name: str) -> ModulePath:
     """Read `L_self_modules_layers_modules_3_parameters_weight_` as `layers`, `3`, `weight`.
 

@@ -23,8 +23,9 @@ _LISTED_CALL = re.compile(r"\[target=([^\]]*)\](?:\(args = (\(.*\)), kwargs = (\
 """`[target=operator.add](args = (%x, 1), kwargs = {})`"""
 _KEYWORD = re.compile(r"(\w+)(?: ?= ?(?!=)|: )(.*)")
 """`dim = -1`, or `dim: -1` in a list of nodes."""
+_INPUT = "placeholder"
 _ROLES = {
-    "placeholder": Role.INPUT,
+    _INPUT: Role.INPUT,
     "get_attr": Role.CONSTANT,
     "output": Role.OUTPUT,
     "call_module": Role.CALL,
@@ -74,7 +75,7 @@ class FxOps(OpReader):
 
     def arguments(self, op: Op) -> list[Value]:
         """List a graph's inputs. Each is also the result of its own op."""
-        return [child.results[0] for child in op.children if child.role is Role.INPUT]
+        return [child.results[0] for child in op.children if child.name == _INPUT]
 
     def callees(self, op: Op) -> list[Op]:
         """List the subgraphs. `cond(x, branch, …)` has one through `branch = self.true_graph_0`."""
@@ -105,7 +106,7 @@ class FxOps(OpReader):
         return value.sources
 
     def value_type(self, value: Value) -> Type | None:
-        annotation = _ANNOTATION.match(value.owner.code)
+        annotation = _ANNOTATION.match(value.owner.statement.text.lstrip())
         return _annotated_type(annotation[1]) if annotation else None
 
     def is_model(self) -> bool:
@@ -115,7 +116,7 @@ class FxOps(OpReader):
         return dotted(value.source_path)
 
     def source_path(self, value: Value) -> ModulePath:
-        if value.owner.role is not Role.INPUT:
+        if value.owner.name != _INPUT:
             return ()
         return model_path(value.name) or self._traced_inputs.get(value, ())
 
@@ -177,7 +178,9 @@ def _annotated_type(annotation: str) -> Type | None:
 
 
 def _main_inputs(graph: Graph) -> list[Value]:
-    return [op.results[0] for op in graph.children.get(graph.entry, ()) if op.role is Role.INPUT]
+    if graph.entry:
+        return graph.entry.arguments
+    return [op.results[0] for op in graph.children.get(None, ()) if op.name == _INPUT]
 
 
 def _may_be_same(one: Type | None, other: Type | None) -> bool:

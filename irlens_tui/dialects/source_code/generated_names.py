@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from irlens_tui.dialects.fx.sizes import SymbolOrder
 from irlens_tui.ir.builder import Builder
@@ -10,7 +11,7 @@ from irlens_tui.ir.parsed import Parsed, Statement
 _INDUCTOR_NAME = r"(?:buf|tmp|primals_|tangents_|p?s|u)\d+|arg\d+_1"
 """`buf3`, `s0` or `arg2_1`"""
 _NVFUSER_NAME = r"(?:[Tabdfi]|ptr)\d+"
-_BOUNDED = r"(?<![\w.%])({})(?![^\W_])"
+_BOUNDED = r"\b(?<![.%])({})(?![^\W_])"
 """Takes `buf0` from `buf0_handle`, and nothing from `ld.b32`."""
 GENERATED_NAME = re.compile(_BOUNDED.format(f"{_INDUCTOR_NAME}|{_NVFUSER_NAME}"))
 
@@ -44,7 +45,7 @@ def with_generated_names(statements: list[Statement], content: str) -> Parsed:
 def _bind(statements: Sequence[Statement], names: re.Pattern[str], function: re.Pattern[str]) -> Parsed:
     """Define each local where its block first names it. Assigning to it again counts as a use."""
     builder = Builder()
-    order = SymbolOrder()
+    in_order = cache(SymbolOrder().sort)  # Each layer of a model has many of the same lines.
     with_inputs = _with_inputs(names, statements)
     in_scope = names
     for statement in statements:
@@ -58,7 +59,7 @@ def _bind(statements: Sequence[Statement], names: re.Pattern[str], function: re.
             in_scope = with_inputs if _WRAPPER_FUNCTION.match(statement.key) else names
         code = statement.key
         if builder.depth:
-            _blank(statement, order.sort(code), in_scope, builder)
+            _blank(statement, in_order(code), in_scope, builder)
         builder.add(statement)
         if builder.depth:
             _follow_braces(code, builder)
@@ -67,7 +68,8 @@ def _bind(statements: Sequence[Statement], names: re.Pattern[str], function: re.
 
 def _with_inputs(generated: re.Pattern[str], statements: Sequence[Statement]) -> re.Pattern[str]:
     """Widen the pattern of generated names by the wrapper's other inputs, which it finds in group 2."""
-    unpackings = filter(None, (_UNPACKED_INPUTS.match(statement.key or "") for statement in statements))
+    keys = [statement.key for statement in statements if statement.key and statement.key.endswith(" = args")]
+    unpackings = filter(None, map(_UNPACKED_INPUTS.match, keys))
     others = [name for match in unpackings for name in match[1].split(", ") if not generated.fullmatch(name)]
     if not others:
         return generated

@@ -30,7 +30,7 @@ class DataFlow:
         self.opened: set[Op] = set()
         """The loops and calls whose bodies are listed."""
         self.ops: list[Op] = []
-        self.outputs = [op for op in top_level if op.role is Role.OUTPUT]
+        self.outputs: list[Op] = []
         self._add(top_level, depth=0)
         self.reads = {op: graph.reader.operand_numbers(op) for op in self.ops}
         """The numbers of each op's operands. A handle for each value of a large model would cost too much."""
@@ -55,11 +55,14 @@ class DataFlow:
                 self.constants.add(op)
 
     def _add(self, ops: Sequence[Op], depth: int) -> None:
-        for op in ops:
-            if op.role in _NO_COMPUTATION:
+        # Asking the reader is quicker than `op.role`, which would remember the answer in each handle.
+        for op, role in zip(ops, map(self.graph.reader.role, ops), strict=True):
+            if role is Role.OUTPUT and not depth:
+                self.outputs.append(op)
+            if role in _NO_COMPUTATION:
                 continue
             self.ops.append(op)
-            if op.role in _RUNS_A_BODY and depth < _MAX_NESTING and self._holds_modules(op):
+            if role in _RUNS_A_BODY and depth < _MAX_NESTING and self._holds_modules(op):
                 body = list(body_of(op))
                 self.opened.add(op)
                 self.callers.update(dict.fromkeys(body, op))

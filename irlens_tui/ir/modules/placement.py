@@ -36,7 +36,7 @@ class Placement:
     def _scopes(self) -> dict[Op, ModulePath]:
         scopes: dict[Op, ModulePath] = {}
         for op in self.flow.ops:
-            path = op.scope_path
+            path = self.flow.graph.reader.scope_path(op)
             if caller := self.flow.callers.get(op):  # Scopes start anew in a function.
                 around = scopes[caller]
                 if not is_within(path, around):
