@@ -53,6 +53,7 @@ class Entry:
         "node",
         "parent",
         "provenance",
+        "revision",
         "stale",
         "visitors",
     )
@@ -63,6 +64,8 @@ class Entry:
         self.id: str = f"{parent.id}/{slug}" if parent and parent.id else slug
         self.stale = node.children is not None
         """Its lazy children have not been made since the node last changed."""
+        self.revision = 0
+        """How often its node was replaced. A node that has grown can be equal to the one before it."""
         self.made: tuple[Entry, ...] = ()
         self.kept = False
         """Someone holds on to its children, so they are never released."""
@@ -141,6 +144,7 @@ class Entry:
             if self.parent and node.order != self.node.order:
                 self.parent._sorted = False
             self.node = node
+            self.revision += 1
             self.stale = node.children is not None
 
     def disown(self, child: Entry) -> None:

@@ -30,3 +30,17 @@ async def test_a_step_that_gains_a_parent_stays_on_screen(tmp_path):
         assert ui.at.count("/") > earlier_id.count("/")
         assert ui.at.endswith("/0009.algsimp")
         assert ui.cursor_line == line
+
+
+async def test_the_tree_shows_the_passes_of_every_write_to_a_log(tmp_path):
+    log = tmp_path / "log"
+    dumps = [f"// -----// IR Dump After Pass{n} (pass-{n}) //----- //\nmodule {{\n}}\n\n" for n in range(6)]
+    log.write_text("".join(dumps[:2]))
+    async with browsing(log, follow=True) as ui:
+        await ui.until("Pass1")
+        await ui.press("j")  # Once the user has moved, only the tree asks for the steps.
+        for number in range(2, 6):
+            with log.open("a") as out:
+                out.write(dumps[number])
+            await ui.until(f"Pass{number}")
+        assert all(f"Pass{number}" in ui.screen for number in range(6))

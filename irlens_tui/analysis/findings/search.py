@@ -99,7 +99,7 @@ def _answers(workspace: Workspace, finder: Finder, subject: Entry) -> _Answers:
     version: object = facts.version
     if subject.parent:
         parts = [subject] if finder.looks_below else subject.children
-        version = [(part.node, facts.kernels.get(part.node.key)) for part in parts]
+        version = [(part.node, part.revision, facts.kernels.get(part.node.key)) for part in parts]
     known = remembered.get((finder, subject))
     if known is None or known[0] != version:
         try:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from irlens_tui.analysis.findings.search import findings_in
 from irlens_tui.analysis.gpu.subjects import in_own_run, kernel_around
-from irlens_tui.model.node import Node
 from irlens_tui.report.page import FINDING_MARK
 from irlens_tui.ui.session.session import Session
 from irlens_tui.workspace.tree import Entry
@@ -12,13 +11,16 @@ from irlens_tui.workspace.tree import Entry
 _VARIANTS_OF_CLOSED_GROUP = 16
 """A closed group with more is not marked: examining them all would keep a core busy."""
 
+_Kernels = list[tuple[Entry, int]]
+"""Each with its revision."""
+
 
 class FindingMarks:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._workspace = session.workspace
         self._task = session.tasks.new()
-        self._counts: dict[Entry, tuple[Sequence[Node], int]] = {}
+        self._counts: dict[Entry, tuple[_Kernels, int]] = {}
         """For each row: the kernels that were examined, and their distinct findings."""
 
     def mark(self, entry: Entry) -> tuple[str, ...]:
@@ -28,15 +30,14 @@ class FindingMarks:
     def examine_rows(self, visible: Sequence[Entry]) -> None:
         if self._task.running or self._workspace.is_reading():
             return
-        wanted = {entry: nodes for entry in visible if (nodes := self._kernel_nodes(entry))}
-        stale = {
-            e: nodes for e, nodes in wanted.items() if e not in self._counts or self._counts[e][0] != nodes
-        }
+        wanted = {entry: kernels for entry in visible if (kernels := self._kernels(entry))}
+        examined = {entry: self._counts[entry][0] for entry in wanted if entry in self._counts}
+        stale = {entry: kernels for entry, kernels in wanted.items() if examined.get(entry) != kernels}
 
-        def count() -> Iterator[tuple[Entry, tuple[Sequence[Node], int]]]:
-            for entry, nodes in stale.items():
+        def count() -> Iterator[tuple[Entry, tuple[_Kernels, int]]]:
+            for entry, kernels in stale.items():
                 findings = findings_in(self._workspace, entry).findings
-                yield entry, (nodes, len({finding.message for finding in findings if finding.matters}))
+                yield entry, (kernels, len({finding.message for finding in findings if finding.matters}))
 
         if stale:
             self._task.stream(count, self._counts.update, self._ended)
@@ -45,10 +46,10 @@ class FindingMarks:
         if failure:
             self._session.say(failure)
 
-    def _kernel_nodes(self, entry: Entry) -> list[Node]:
-        """Return the node of the row's kernel, or the nodes of its variants."""
+    def _kernels(self, entry: Entry) -> _Kernels:
+        """Return the row's kernel, or its variants."""
         run, run_entry = in_own_run(self._workspace, entry)
         candidates = [run_entry] if run_entry.node.kind == "kernel" else run_entry.children
         if len(candidates) > _VARIANTS_OF_CLOSED_GROUP:
             return []
-        return [each.node for each in candidates if kernel_around(run, each) is each]
+        return [(each, each.revision) for each in candidates if kernel_around(run, each) is each]

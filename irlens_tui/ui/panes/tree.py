@@ -149,7 +149,7 @@ class TreePane(Scrolling):
             if self.entry and not self.query_text:
                 self._open_new_groups_above(self.entry)
             self.rebuild()
-        stale = {entry: entry.node for entry in (self._root, *self._expanded) if entry.stale}
+        stale = {entry: entry.revision for entry in (self._root, *self._expanded) if entry.stale}
         if stale and not self._expanding.running:
             self._expanding.want(stale, lambda: list(map(tree.children, stale)), lambda _: self.rebuild())
         if self._session.is_loading:

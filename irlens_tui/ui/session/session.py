@@ -254,7 +254,7 @@ class Session:
             load = partial(
                 load_step, self.workspace, step.entry, self.selection.basis, self.viewer.arrangement
             )
-            self._refreshing.want((step.sheet, step.entry.node), load, partial(self._refreshed, step))
+            self._refreshing.want((step.sheet, step.entry.revision), load, partial(self._refreshed, step))
 
     def _follow_move(self, moved: Step, successor: Entry | None) -> None:
         """Stay on the same line of a step that has gained a parent."""
