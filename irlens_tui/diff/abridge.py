@@ -7,7 +7,7 @@ ones only if that line comes out unchanged.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Set
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -38,9 +38,15 @@ class _Module:
         if len(self.definitions) < len(named):  # A name is defined twice.
             self.definitions = {}
 
+    @cached_property
     def first_lines(self) -> list[int]:
         """List the line on which each piece starts, and last the number of lines."""
         return list(accumulate([text.count("\n") for _, text in self.pieces], initial=0))
+
+    def shares_with(self, other: "_Module", lines: Iterable[int]) -> bool:
+        """Say whether each of these lines stands in a definition that the other text has alike."""
+        pieces = {self.pieces[bisect_right(self.first_lines, line) - 1] for line in lines}
+        return all(other.definitions.get(name) == text for name, text in pieces)
 
 
 _module = lru_cache(maxsize=2)(_Module)  # A text is a step, and then the next step's base.
@@ -62,7 +68,7 @@ class ShortText:
         self._whole_starts: list[int] = []
         texts = []
         line = 0
-        first_lines = module.first_lines()
+        first_lines = module.first_lines
         for (name, text), start, end in zip(module.pieces, first_lines, first_lines[1:], strict=False):
             if name in left_out:
                 self.left_out.append(range(start, end))
@@ -146,6 +152,18 @@ class Abridged(NamedTuple):
                 yield self.old.whole_line(statement.line), self.new.whole_line(new.statements[j].line)
         for old_lines, new_lines in zip(self.old.left_out, self.new.left_out, strict=True):
             yield from zip(old_lines, new_lines, strict=True)
+
+
+def are_in_equal_definitions(
+    old: Document, new: Document, old_lines: Iterable[int], new_lines: Iterable[int]
+) -> bool:
+    """Say, without a parse, whether some lines of two texts all stand in definitions that both have alike."""
+    syntax = new.dialect.module_syntax
+    if syntax is None:
+        return False
+    before = _module(old.text.content, syntax)
+    after = _module(new.text.content, syntax)
+    return before.shares_with(after, old_lines) and after.shares_with(before, new_lines)
 
 
 def abridge(old: Document, new: Document) -> Abridged | None:

@@ -56,6 +56,7 @@ class Output:
     def __init__(self) -> None:
         self.is_terminal = sys.stdout.isatty()
         self.colour = self.is_terminal and "NO_COLOR" not in os.environ and os.environ.get("TERM") != "dumb"
+        self._is_file = sys.stdout.seekable()
         self.closed = False
         """The reader has gone, as `head` does. That is no error."""
 
@@ -92,9 +93,11 @@ class Output:
     def _write(self, data: bytes, flush: bool = False) -> None:
         if self.closed:
             return
-        _progress_line.erase()
-        if not self.is_terminal:  # From now on, a pager or a filter may be writing to the terminal.
-            _progress_line.is_allowed = _progress_line.is_allowed and sys.stdout.seekable()
+        if self.is_terminal:
+            _progress_line.erase()
+        elif _progress_line.is_allowed and not self._is_file:
+            _progress_line.erase()
+            _progress_line.is_allowed = False  # From now on, a pager or a filter may write to the terminal.
         try:
             while data:  # A signal can cut an unbuffered write short.
                 data = data[sys.stdout.buffer.write(data) :]

@@ -120,12 +120,13 @@ class Inputs:
             raise Missing("the corpus is not beside this checkout")
         return self._made(f"{name}.log", lambda path: path.write_bytes(lzma.decompress(archive.read_bytes())))
 
-    def recorded(self, name):
+    def recorded(self, name, file=None):
         """Return a model's recording. Making one needs the producers, so that is left to the user."""
         folder = self.folder / "models"
-        if not (folder / name).exists():
+        recording = folder / (file or name)
+        if not recording.exists():
             raise Missing(f"record it with `python tests/benchmarks/record_models.py {folder} {name}`")
-        return folder / name
+        return recording
 
     def hlo_folder(self):
         return self._made("hlo-folder", lambda path: xla_inputs.hlo_folder(path, 20_000))

@@ -52,22 +52,31 @@ def pass_commands(inputs):
     yield Row("Its memory, forks included", measure.peak_of_all_processes(blame), "MB", 250)
 
 
-def real_logs(inputs):
+def log_rows(title, log, pattern):
     """Yield CPU seconds beside git's for each dump and the last one of its function. They take turns."""
+    floor_command = [sys.executable, CORPUS.parent / "tools/git_floor.py", log]
+    blame = measure.irlens("blame", "--find", pattern, "--no-cache", log)
+    turns = [
+        (
+            float(subprocess.check_output(floor_command)),
+            measure.run_once(changes(log)).cpu_seconds,
+            measure.run_once(blame).cpu_seconds,
+        )
+        for _ in range(measure.RUNS)
+    ]
+    floor, listing, blaming = map(statistics.median, zip(*turns, strict=True))
+    yield Row(f"`ls --changes`, {title}", listing, "CPU s", 12, floor, "git diff")
+    yield Row(f"`blame --find {pattern}`, {title}", blaming, "CPU s", 6, floor, "git diff")
+
+
+def real_logs(inputs):
     for title, name, pattern in REAL_LOGS:
-        log = inputs.real_log(name)
-        floor_command = [sys.executable, CORPUS.parent / "tools/git_floor.py", log]
-        turns = [
-            (
-                float(subprocess.check_output(floor_command)),
-                measure.run_once(changes(log)).cpu_seconds,
-                measure.run_once(measure.irlens("blame", "--find", pattern, "--no-cache", log)).cpu_seconds,
-            )
-            for _ in range(measure.RUNS)
-        ]
-        floor, listing, blaming = map(statistics.median, zip(*turns, strict=True))
-        yield Row(f"`ls --changes`, {title}", listing, "CPU s", 12, floor, "git diff")
-        yield Row(f"`blame --find {pattern}`, {title}", blaming, "CPU s", 6, floor, "git diff")
+        yield from log_rows(title, inputs.real_log(name), pattern)
+
+
+def module_scope(inputs):
+    """Yield the rows of a log in which each dump is the whole module, and so has a matching line."""
+    yield from log_rows("25 MB of whole LLVM modules", inputs.recorded("zlib", "enough.log"), "llvm.memset")
 
 
 def write_steps(trace, folder):
@@ -171,6 +180,7 @@ BENCHMARKS = {
     for benchmark in (
         pass_commands,
         real_logs,
+        module_scope,
         fx_runs,
         history,
         large_steps,

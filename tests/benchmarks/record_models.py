@@ -1,4 +1,4 @@
-"""Records the compiles of small real models, for `tests.benchmarks.lineage` and the benchmark `fx_runs`.
+"""Records the compiles of small real models, for `tests.benchmarks.lineage` and some of the benchmarks.
 
     python record_models.py FOLDER [llama gpt2 t5 llama32 llama32-edited llama32-gelu flax iree zlib]
 

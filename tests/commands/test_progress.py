@@ -65,3 +65,14 @@ def test_only_a_terminal_is_told_of_the_summary():
 
 def test_a_log_file_gets_no_progress():
     assert "\r" not in cli("ls", "--changes", LOG).err
+
+
+def test_progress_stays_up_while_the_answer_goes_to_a_file(tmp_path):
+    screen = Screen(io.BytesIO(), encoding="utf-8", newline="", write_through=True)
+    with (
+        (tmp_path / "out").open("w") as file,
+        contextlib.redirect_stdout(file),
+        contextlib.redirect_stderr(screen),
+    ):
+        run(["ls", "--changes", str(LOG)])
+    assert _PROGRESS_THEN_ERASED.fullmatch(screen.buffer.getvalue().decode())

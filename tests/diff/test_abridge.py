@@ -117,6 +117,13 @@ def test_an_op_that_moves_past_an_executable_that_is_left_out_has_moved():
     assert checked_counts(mlir(table, executable), mlir(executable, table)).moved == 1
 
 
+def test_blame_can_pass_over_the_lines_of_equal_functions():
+    same = function("same", "call void @ext(i32 7)")
+    old, new = (Document(llvm(same, function("f", f"call void @ext(i32 {number})"))) for number in (1, 2))
+    assert abridge.are_in_equal_definitions(old, new, [1], [1])
+    assert not abridge.are_in_equal_definitions(old, new, [1], [1, 6])
+
+
 @cache
 def real_pairs(log):
     workspace = opened(DATA / "mlir" / log)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from irlens_tui.analysis.lineage.evidence import Evidence, Linker, link_collective
 from irlens_tui.analysis.lineage.pairs import contradict, function_name
+from irlens_tui.diff.abridge import are_in_equal_definitions
 from irlens_tui.diff.by_name import pair_by_name
 from irlens_tui.diff.comparison import Comparison, changed_lines, compare_texts
 from irlens_tui.diff.document import Document
@@ -115,6 +116,8 @@ class StepMap:
         """List the changes to these lines, and maybe others, without moves. Return None for a lowering."""
         if self.is_whole and not (self.old.text.excerpt or self.new.text.excerpt or self.is_lowering):
             if self._are_in_same_units(old_lines, new_lines):
+                return []
+            if are_in_equal_definitions(self.old, self.new, old_lines, new_lines):
                 return []
             if pairing := pair_by_name(self.old, self.new):
                 return [Edit(_one_line(old), _one_line(new)) for old, new in pairing.changed_lines()]
