@@ -25,13 +25,16 @@ class Plan(NamedTuple):
 
 def plan_reading(source: Source, first: Recognised, readers: Sequence[Reader], pieces: PieceStore) -> Plan:
     """Plan for `first`, which recognised `source`, and for the other producers that may print to it."""
-    others = [reader for reader in readers if reader.reads_job_output and reader is not first.reader]
     if not (first.reader.reads_job_output or first.form.shape):
-        earlier = _plan_writers(source, producers_in(source, _before_its_trace(first), others), pieces)
-        return Plan([(first.reader, first.source), *earlier.sources], earlier.scans)
+        plan = Plan([(first.reader, first.source)], [])
+        if before := _before_its_trace(first):
+            earlier = _plan_writers(source, producers_in(source, before, _others(first, readers)), pieces)
+            plan = Plan([*plan.sources, *earlier.sources], earlier.scans)
+        return plan
     source = with_line_feeds(source, source.peek(FIRST_WINDOW))
     if not first.reader.reads_job_output:
         return _plan_writers(source, [first], pieces)
+    others = _others(first, readers)
     may_grow = source.live
     opening = source.peek(_FIRST_LOOK)
     early = list(producers_in(source, opening, others))
@@ -41,10 +44,14 @@ def plan_reading(source: Source, first: Recognised, readers: Sequence[Reader], p
     return plan
 
 
+def _others(first: Recognised, readers: Sequence[Reader]) -> list[Reader]:
+    return [reader for reader in readers if reader.reads_job_output and reader is not first.reader]
+
+
 def _before_its_trace(recognised: Recognised) -> bytes:
     """Return what stands before a trace that usually has a file to itself, and so is usually nothing."""
     reader, source, _ = recognised
-    if not reader.markers:
+    if not reader.markers or reader.claims_name(source):  # Hundreds of ranks are planned without a read.
         return b""
     opening = source.peek(FIRST_WINDOW)
     line, _ = next(iter(marked_lines(opening, reader.markers)), (0, 0))
