@@ -49,7 +49,8 @@ class _Module:
         return all(other.definitions.get(name) == text for name, text in pieces)
 
 
-_module = lru_cache(maxsize=2)(_Module)  # A text is a step, and then the next step's base.
+# A text is a step, and then the next step's base. Going backwards, a third text is read in between.
+_module = lru_cache(maxsize=3)(_Module)
 
 
 @cache

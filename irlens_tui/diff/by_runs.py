@@ -109,7 +109,8 @@ class _Columns:
         return self.operands[self.operand_starts[run.start] : self.operand_starts[run.stop]]
 
 
-_columns_of = lru_cache(maxsize=2)(_Columns)  # A text is a step, and then the next step's base.
+# A text is a step, and then the next step's base. Going backwards, a third text is read in between.
+_columns_of = lru_cache(maxsize=3)(_Columns)
 
 
 class _Run(NamedTuple):

@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 MAX_PROCESSES = 3
 """A GPU node has many cores, but shares them. And each process holds a few texts of its own."""
 _BATCH = 8000
-_SECONDS_ALONE = 0.05
+_SECONDS_ALONE = 0.1
 """A list that is done by then was not worth the forks."""
 
 

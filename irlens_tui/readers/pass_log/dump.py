@@ -115,7 +115,7 @@ def _split(data: bytes, language: str, functions_before_headless: int | None) ->
 # A dump is read as a step, as a base, and for each function that is taken from it. And most equal the last.
 _read_small = lru_cache(maxsize=32)(_read)
 _split_small = lru_cache(maxsize=32)(_split)
-_split_large = lru_cache(maxsize=2)(_split)
+_split_large = lru_cache(maxsize=3)(_split)
 
 
 @dataclass(frozen=True, slots=True)
