@@ -19,7 +19,7 @@ def table_line(row):
         result = row.figure
     else:
         result = row.figure / row.baseline
-        cells = [f"{row.baseline:.3g} {row.unit} ({row.baseline_name})", f"{result:.2g}", f"{row.limit:.2g}"]
+        cells = [f"{row.baseline:.3g} {row.unit} ({row.baseline_name})", f"{result:.3g}", f"{row.limit:.3g}"]
     return f"| {' | '.join([row.work, figure, *cells, 'yes' if result <= row.limit else '**no**'])} |"
 
 
