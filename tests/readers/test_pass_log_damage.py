@@ -1,5 +1,6 @@
 """Cut, corrupt and spliced logs."""
 
+import lzma
 import re
 
 import pytest
@@ -85,3 +86,13 @@ def test_a_line_like_a_triton_event_hides_no_pass(tmp_path):
     (tmp_path / "mixed").write_bytes(LOGS[0] + b'{"event_type":"compilation"}\n')
     clean, mixed = (cli("ls", tmp_path / name, "--json").records for name in ("clean", "mixed"))
     assert [row["id"] for row in mixed] == [row["id"] for row in clean]
+
+
+def test_an_llvm_log_needs_no_final_newline_but_its_last_line_must_be_whole(tmp_path):
+    log = lzma.decompress((DATA / "mlir/clang16_dbg_after.log.xz").read_bytes()).rstrip(b"\n")
+    last_status = {}
+    for name, content in (("clean", log + b"\n"), ("bare", log), ("cut", log[:-1])):
+        (tmp_path / name).write_bytes(content)
+        rows = cli("ls", "--changes", "--json", tmp_path / name).records
+        last_status[name] = [row["status"] for row in rows if row["kind"] == "step"][-1]
+    assert last_status == {"clean": "same", "bare": "same", "cut": "unknown"}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Set
 from functools import lru_cache
 
+from irlens_tui.dialects import named
 from irlens_tui.model.text import Text
 from irlens_tui.readers.pass_log.llvm_metadata import numbers_in, renumbered, without_locations
 from irlens_tui.readers.pass_log.symbols import NAME
@@ -80,10 +81,17 @@ def split(content: str) -> tuple[Text, str]:
         content, _MACHINE_LINES if is_machine else LLVM_LINES, _end_of_dump
     )
     last_line = ir.rstrip().rpartition("\n")[2]
-    is_cut_in_line = bool(ir) and not ir.endswith("\n") and not last_line.startswith(_FUNCTION_END)
+    is_cut_in_line = bool(ir) and not ir.endswith("\n") and not _is_finished(last_line)
     is_cut = is_cut_in_line or _ends_inside_function(ir)
     ir = ir.strip("\n")
     return Text(ir and f"{ir}\n", "llvm-machine" if is_machine else "llvm", is_cut, warnings), output
+
+
+def _is_finished(line: str) -> bool:
+    """Say whether a line shows its own end, as a function's last does, or a table's `!7 = !{!8}`."""
+    if line.startswith(("!", "attributes #")) and line.endswith((")", "}")):
+        return not named("llvm").is_cut(line)
+    return line.startswith(_FUNCTION_END)
 
 
 def split_before_headless(content: str, function_count: int) -> tuple[Text, str]:
