@@ -37,9 +37,14 @@ def mark_by_runs(old: Document, new: Document) -> Marks | None:
     is_whole = old.parsed.ending == new.parsed.ending == "whole"
     if not (is_long and is_whole and new.dialect.is_paired_by_runs):
         return None
-    if any(side.parsed.owner or side.parsed.units for side in (old, new)):
-        return _RunPairing(old, new).mark()
-    return _mark_lines(Matching(old, new))
+    if not any(side.parsed.owner or side.parsed.units for side in (old, new)):
+        return _mark_lines(Matching(old, new))
+    pairing = _RunPairing(old, new)
+    marks = pairing.mark(repairs=True)
+    if marks and pairing.is_repair_worse(marks):
+        unrepaired = _RunPairing(old, new).mark(repairs=False)
+        return unrepaired if unrepaired and unrepaired.size <= marks.size else marks
+    return marks
 
 
 def _mark_lines(matching: Matching) -> Marks | None:
@@ -126,9 +131,15 @@ class _RunPairing:
         self._old = _columns_of(old.parsed)
         self._new = _columns_of(new.parsed)
         self._runs: list[_Run] = []
+        self._contradicting: set[int] = set()
+        """The old statements in runs that read a value whose partner is not in its place."""
+        self._touched_by_repair: set[IndexPair] = set()
 
-    def mark(self) -> Marks | None:
-        """Pair all that can be paired. Return None if the texts have too little in common for that."""
+    def mark(self, repairs: bool) -> Marks | None:
+        """Pair all that can be paired. Return None if the texts have too little in common for that.
+
+        With `repairs`, the pairs in runs that contradict each other are left to the structure.
+        """
         if self._may_only_be_reordered():
             return None
         units = list(self._pair_units())
@@ -138,13 +149,27 @@ class _RunPairing:
         for run in self._runs:
             self._pair_run(run)
         differing = self._differing_in_runs()
-        if loosened := self._loosen_contradictions(differing):
+        loosened = self._loosen_contradictions(differing) if repairs else set()
+        if loosened:
+            differed = differing
             differing = self._differing_in_runs()
+            self._touched_by_repair = loosened.union(set(differing).difference(differed))
         old_outside = _outside(self._old, [run.old for run in self._runs]) + [i for i, _ in loosened]
         new_outside = _outside(self._new, [run.new for run in self._runs]) + [j for _, j in loosened]
         self._pair_the_rest(units, old_outside, new_outside, differing)
         self._matching.pair_undeclared(old_outside, self._undeclared_in_runs())
         return Marks(self._matching, [*old_outside, *(i for i, _ in differing), *self._unequal_in_runs()])
+
+    def is_repair_worse(self, marks: Marks) -> bool:
+        """Say whether the repair marked more than the contradictions would have marked."""
+        old = self._matching.old
+        new = self._matching.new
+        changed = marks.edited | marks.displaced
+        marked = sum(
+            (old.partner[i] == NONE or i in changed) + (new.partner[j] == NONE or new.partner[j] in changed)
+            for i, j in self._touched_by_repair
+        )
+        return marked > 2 * len(self._contradicting)
 
     def _may_only_be_reordered(self) -> bool:
         """Say whether only the order of the functions or inputs may differ, which the structure tells."""
@@ -242,6 +267,7 @@ class _RunPairing:
                 sources = (old.owner[was], new.partner[new.owner[now]])
                 paired = [source for source in sources if source != NONE and old.partner[source] != NONE]
                 if paired:
+                    self._contradicting.add(i)
                     doubted.update((i, *paired))
         headers = {members[0] for members in old.members[1:]}
         loosened = {(i, old.partner[i]) for i in doubted - headers}

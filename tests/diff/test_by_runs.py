@@ -95,3 +95,15 @@ def test_a_run_that_pairs_the_wrong_look_alike_marks_none_of_its_readers():
     for old in (program("a", "b"), program("b", "a")):
         diff, _ = both_ways(old, program("b"))
         assert diff.counts.brief == "+0 -1"
+
+
+def test_a_branch_whose_targets_are_swapped_is_marked_on_its_own_line():
+    def program(first, second):
+        lines = [f"br i1 %c, label %{first}, label %{second}"]
+        lines += ["a:", "call void @f()", "br label %end", "b:", "call void @g()", "br label %end"]
+        lines += ["end:", "ret void"]
+        body = "".join(f"{line}\n" if line.endswith(":") else f"  {line}\n" for line in lines)
+        return Text(f"define void @h(i1 %c) {{\n{body}}}\n", "llvm")
+
+    diff, _ = both_ways(program("a", "b"), program("b", "a"))
+    assert marked(diff) == ([2], [2], [])
