@@ -507,3 +507,9 @@ func.func @f(%x: tensor<4xf32, #encoding>) attributes {order = #map} {
 )
 def test_a_nested_alias_may_be_printed_inline(inline, expected):
     assert status(NESTED_ALIAS, "mlir", "[#map]", f"[{inline}]") == expected
+
+
+@pytest.mark.parametrize("other", ["%0", "%3"], ids=["an argument", "a result"])
+def test_a_value_in_the_place_of_the_unnamed_entry_block_is_no_renaming_of_it(other):
+    text = "define void @f(i32 %0) {\n  br label %2\n2:\n  %3 = phi i32 [ 0, %1 ]\n  ret void\n}\n"
+    assert compare(text, text.replace("%1", other), "llvm").status == "changed"

@@ -288,25 +288,24 @@ def _op_of(key: str) -> str:
 def _take_entry_label(read: list[Statement], header: int) -> str:
     """Find the name of a function's entry block, and make its label noise, since the header defines it.
 
-    An unnamed one has no label line, yet a phi can name it.
+    An unnamed one has no label line, yet a phi can name it. Its name is one that nothing else defines.
     """
-    labels = set()
+    defined: set[str] = set()
     phis = []
     is_first = True
     for number in range(header + 1, len(read)):
         line = read[number]
-        if line.key == _LABEL_KEY:
-            if is_first:
-                read[number] = NOISE
-                return line.defs[0]
-            labels.add(line.defs[0])
-        elif line.op == "phi" or (line.key is None and " phi " in line.text):
+        if line.key == _LABEL_KEY and is_first:
+            read[number] = NOISE
+            return line.defs[0]
+        defined.update(line.defs)
+        if line.op == "phi" or (line.key is None and " phi " in line.text):
             phis.append(line.text)
         elif line.key is None and line.text.lstrip().startswith(("}", "define ")):
             break
         is_first = is_first and line is NOISE
     named = (name for phi in phis for name in _PREDECESSOR.findall(phi))
-    return next((name for name in named if name not in labels), "")
+    return next((name for name in named if name not in defined), "")
 
 
 def _add_function(builder: Builder, number: int, line: str, text: str, entry: str) -> None:
@@ -324,6 +323,8 @@ def _add_function(builder: Builder, number: int, line: str, text: str, entry: st
         return "%"
 
     key = _NAMES.sub(blank, text)
+    if entry in arguments:
+        entry = ""
     builder.close_scope()
     builder.begin_unit(symbol[0] if symbol else "")
     builder.add(Statement(number, line, key, "", [*own_name, *arguments, entry], uses), len(own_name))
