@@ -21,11 +21,17 @@ from irlens_tui.ir.scanning import Memo
 from irlens_tui.model.text import Text
 
 MIN_LEFT_OUT = 0.4
-"""The share of a text that must be left out. A whole text is parsed only once for two steps."""
+"""The share of a text that must be left out.
+
+With less, the whole text is quicker: its parse serves two steps, while a short text may be made for each.
+"""
 _MAX_TABLE_DEPTH = 32
 """How long a chain of table entries may be, each of which uses the next."""
 _KERNEL_COUNTERS = "#kernel counters"
-"""They can be renamed too, and have no definition. So they count as a table entry that always differs."""
+"""A made-up table entry that always differs. It keeps in every definition with a name like `nvfuser_12`.
+
+The number in such a name may be renamed, and the line that stands in for the rest could not check that.
+"""
 
 
 class _Module:
@@ -98,12 +104,16 @@ class ShortText:
 
 
 class _StandIn(NamedTuple):
+    """The one line that stands in for all that is left out, such as `left.out #0, @f`."""
+
     replaces: str
     """The definition in whose place it stands."""
     text: str
 
 
 class Abridged(NamedTuple):
+    """Two texts without the definitions that they have alike."""
+
     old: ShortText
     new: ShortText
 
@@ -188,15 +198,22 @@ def abridge(old: Document, new: Document) -> Abridged | None:
     if not left_out or sum(map(len, left_out.values())) < enough:
         return None
     if list(left_out) != [name for name in after.definitions if name in left_out]:
-        return None
-    shared = used_by_rest.intersection(set().union(*map(names_in.__getitem__, left_out.values())))
-    # In the place of a function, it sees all the names that a function does.
-    place = max(left_out, key=lambda name: not is_table_entry(name))
-    stand_in = _StandIn(place, f"\nleft.out {', '.join(sorted(shared))}")
+        return None  # What would be left out was reordered, which may be a change.
+    stand_in = _stand_in_for(left_out, used_by_rest, names_in)
     abridged = Abridged(
         ShortText(old, before, left_out.keys(), stand_in), ShortText(new, after, left_out.keys(), stand_in)
     )
     return abridged if all(side.document.parsed.ending == "whole" for side in abridged) else None
+
+
+def _stand_in_for(
+    left_out: Mapping[str, str], used_by_rest: set[str], names_in: Mapping[str, set[str]]
+) -> _StandIn:
+    """Make a line that uses each name which both the left-out definitions and the rest use."""
+    shared = {name for text in left_out.values() for name in names_in[text] if name in used_by_rest}
+    # Aliases stand outside the module. In the place of a function, the line sees the module's own names too.
+    place = next((name for name in left_out if not is_table_entry(name)), next(iter(left_out)))
+    return _StandIn(place, f"\nleft.out {', '.join(sorted(shared))}")
 
 
 def _unaffected(

@@ -37,7 +37,7 @@ def compare(old: Document, new: Document) -> Diff:
 
 
 def mark_abridged(old: Document, new: Document) -> tuple[Abridged, Marks] | None:
-    """Mark two modules without the definitions that they share. Return None if that is not enough."""
+    """Mark two modules without the definitions they share. Return None if the whole texts are needed."""
     if texts := abridge(old, new):
         marks = mark(texts.old.document, texts.new.document)
         if texts.speaks_for_the_whole(marks):
@@ -80,7 +80,7 @@ def _mark_by_structure(old: Document, new: Document) -> Marks:
 def _mark_statements(old: Document, new: Document) -> Marks:
     """Pair the statements by structure. Where that may mark too much, try other ways and take the best."""
     edits = _edits_in_place(old, new)
-    if edits == [] or (edits and _cannot_be_moves(edits, old, new)):
+    if edits is not None and (not edits or _cannot_be_moves(edits, old, new)):
         return _judge(_in_place(old, new))
     matching = Matching(old, new)
     pair_everything(matching)
@@ -206,7 +206,7 @@ def _edits_in_place(old: Document, new: Document) -> list[tuple[Statement, State
 
 
 def _cannot_be_moves(edits: list[tuple[Statement, Statement]], old: Document, new: Document) -> bool:
-    """Say whether each edit gives a statement that no edit takes away, so that no reordering explains it."""
+    """Say whether no new statement of these edits reads like an old one. Then none was merely moved."""
 
     def with_operands(document: Document, statement: Statement) -> tuple[str | None, ...]:
         owner = document.parsed.owner

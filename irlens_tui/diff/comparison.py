@@ -100,7 +100,8 @@ def count_texts(old: Text, new: Text) -> Counts:
         if by_name := pair_by_name(before, after):
             return by_name.counts
         if abridged := mark_abridged(before, after):
-            return abridged[1].counts
+            _, marks = abridged
+            return marks.counts
         if old.content != new.content and not _stops_short(before, after):
             return mark(before, after).counts
     return _compare_texts(lambda: old, lambda: new, raw=False).counts

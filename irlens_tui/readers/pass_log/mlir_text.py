@@ -37,7 +37,9 @@ _DEFINITION = re.compile(r"\n([#!](?!loc\d* )[\w$]+) = ((?:.*\S)?)[ \t\r]*(?=\n)
 _LOCATION = re.compile(r"\n(#loc\d*) = loc\((.*)\)[ \t\r]*$", re.MULTILINE)
 """A line like `#loc3 = loc("m.py":14:3)`."""
 _USE = re.compile(r"([#!][\w$]+)(?![\w$.<])")
+"""A use of an attribute's alias, such as `#map`, or of a type's, such as `!vector`."""
 _ATTRIBUTE_USE = re.compile(r"(#[\w$]+)(?![\w$.<])")
+"""Only the first kind."""
 _ATTRIBUTE = re.compile(r"\((?<=\w\()([#!][\w.]+)?<")
 """`target(#hal.executable.target<`. An op that fixes the kind prints just `target(<`, or else an alias."""
 _LAST_WORD = re.compile(r"\b\w+\Z")
@@ -227,7 +229,9 @@ def _replaced(content: str, replacements: Mapping[str, str]) -> str:
     pieces: list[str] = []
     copied = 0
     for start in sorted(starts):
-        for length in lengths if start >= copied else ():
+        if start < copied:  # It lies inside the text that was just replaced.
+            continue
+        for length in lengths:
             if (text := content[start : start + length]) in replacements:
                 pieces += (content[copied:start], replacements[text])
                 copied = start + len(text)
